@@ -1,0 +1,154 @@
+#include <array>
+#include <pinion/circuit.hpp>
+
+#include "core/operators/building.hpp"
+
+namespace pinion {
+namespace {
+
+using detail::Access;
+using detail::CircuitData;
+using detail::Declaration;
+
+Declaration& declare(CircuitData& circuit, FieldInfo info) {
+  if (info.name.empty()) reject("a {} needs a name", to_string(info.role));
+  const auto [entry, is_new] =
+      circuit.declaration_named.emplace(info.name, circuit.declarations.size());
+  if (!is_new) {
+    reject("'{}' is already a {}; choose another name", info.name,
+           to_string(circuit.declarations[entry->second].info.role));
+  }
+  return circuit.declarations.emplace_back(Declaration{.info = std::move(info)});
+}
+
+/// Declares a field whose planes are new input slots.
+Field declare_input(const std::shared_ptr<CircuitData>& circuit, const FieldInfo& info) {
+  Declaration& declaration = declare(*circuit, info);
+  const auto change =
+      info.role == FieldRole::param ? ir::Change::on_request : ir::Change::each_step;
+  for (std::size_t plane = 0; plane < plane_count(info.type); ++plane) {
+    declaration.planes.push_back(
+        circuit->graph.input(circuit->slots.size(), plane_shape(info.type), change));
+    circuit->slots.push_back({circuit->declarations.size() - 1, plane});
+  }
+  Field field = Access::field(circuit, info.type, declaration.planes);
+  detail::name_planes(field, info.name);
+  return field;
+}
+
+Field declare_with_initial(const std::shared_ptr<CircuitData>& circuit, const std::string& name,
+                           FieldRole role, const Operand& operand) {
+  const Field initial = detail::as_field(operand, circuit);
+  for (ir::NodeId id : ir::needed_by(circuit->graph, detail::planes_of(initial))) {
+    if (circuit->graph[id].op != ir::Op::input) continue;
+    const FieldInfo& used =
+        circuit->declarations[circuit->slots[circuit->graph[id].id].declaration].info;
+    if (used.role == FieldRole::sensor) {
+      reject("the initial value of '{}' cannot use the sensor '{}', which has no data before reset",
+             name, used.name);
+    }
+  }
+  Field field = declare_input(circuit, {name, role, initial.type()});
+  circuit->declarations.back().initial = detail::planes_of(initial);
+  return field;
+}
+
+}  // namespace
+
+std::string to_string(FieldRole role) {
+  constexpr std::array names{"param", "state", "sensor", "probe"};
+  return names.at(static_cast<std::size_t>(role));
+}
+
+void detail::name_planes(const Field& field, const std::string& name) {
+  const ir::NodeIds& planes = planes_of(field);
+  for (std::size_t k = 0; k < planes.size(); ++k) {
+    graph_of(field).name(planes[k], planes.size() == 1 ? name : fmt::format("{}{}", name, k));
+  }
+}
+
+void State::set_next(const Operand& value) const {
+  CircuitData& circuit = *Access::data(*this);
+  const Field next = detail::as_field(value, Access::data(*this));
+  Declaration& declaration = circuit.declarations[circuit.declaration_named.at(name_)];
+  if (!declaration.next.empty()) {
+    reject("'{}' already has a next value; combine the two into one expression", name_);
+  }
+  if (!detail::broadcasts_to(next.type(), type())) {
+    reject("'{}' is a {}, so its next value must be one too, or broadcast to it; got a {}", name_,
+           to_string(type()), to_string(next.type()));
+  }
+  const Field whole = detail::broadcast(next, type());
+  detail::name_planes(whole, name_ + "_next");
+  declaration.next = detail::planes_of(whole);
+}
+
+Circuit::Circuit() : data_(std::make_shared<CircuitData>()) {}
+
+Field Circuit::param(const std::string& name, const Array& value) {
+  const FieldType type{{}, value.shape()};
+  check_type(type);
+  Field field = declare_input(data_, {name, FieldRole::param, type});
+  data_->declarations.back().param_value = value;
+  return field;
+}
+
+State Circuit::state(const std::string& name, const Operand& initial) {
+  return {declare_with_initial(data_, name, FieldRole::state, initial), name};
+}
+
+Field Circuit::sensor(const std::string& name, const Operand& initial) {
+  return declare_with_initial(data_, name, FieldRole::sensor, initial);
+}
+
+void Circuit::probe(const std::string& name, const Operand& value) {
+  const Field field = detail::as_field(value, data_);
+  const auto known = data_->declaration_named.find(name);
+  if (known != data_->declaration_named.end() &&
+      data_->declarations[known->second].planes == detail::planes_of(field)) {
+    return;  // Readable already.
+  }
+  declare(*data_, {name, FieldRole::probe, field.type()}).planes = detail::planes_of(field);
+  detail::name_planes(field, name);
+}
+
+void Circuit::require(const Field& condition, const std::string& message) {
+  const Field checked = detail::as_field(condition, data_);
+  if (checked.type() != FieldType{}) {
+    reject("a condition must be a 0-D scalar, but got a {}; reduce it, as with field_reduce_min",
+           to_string(checked.type()));
+  }
+  const ir::NodeId node = detail::planes_of(checked)[0];
+  if (data_->graph[node].varies()) {
+    reject("a condition may use params and constants, but no state, sensor, time or noise");
+  }
+  data_->requirements.push_back({node, message});
+}
+
+void Circuit::set_initial(const std::string& name, const Array& value) {
+  std::vector<std::string> choices;
+  for (Declaration& declaration : data_->declarations) {
+    if (declaration.initial.empty()) continue;
+    const FieldInfo& info = declaration.info;
+    choices.push_back(info.name);
+    if (info.name != name) continue;
+    if (value.shape() != info.type.array_shape()) {
+      reject("'{}' is a {} and takes an array of shape {}, but got {}", name, to_string(info.type),
+             to_string(info.type.array_shape()), to_string(value.shape()));
+    }
+    declaration.initial =
+        detail::planes_of(field(value, static_cast<int>(info.type.tensor.size())));
+    return;
+  }
+  reject("there is no state called '{}'{}", name, suggestion(name, choices));
+}
+
+void Circuit::set_precision(Precision precision) { data_->precision = precision; }
+
+std::vector<FieldInfo> Circuit::fields() const {
+  std::vector<FieldInfo> infos;
+  for (const Declaration& declaration : data_->declarations) infos.push_back(declaration.info);
+  return infos;
+}
+
+}  // namespace pinion

@@ -1,0 +1,208 @@
+#include <algorithm>
+#include <charconv>
+#include <functional>
+#include <pinion/config.hpp>
+
+#include "core/support/messages.hpp"
+
+namespace pinion {
+namespace {
+
+using Words = std::vector<std::string>;
+
+// The spellings of each enum, in the order of its values.
+Words spellings(ExecutionMode /*of*/) { return {"gpu", "acc", "cpu", "threads", "seq"}; }
+Words spellings(Schedule /*of*/) { return {"auto", "gpu", "cpu"}; }
+Words spellings(Tune /*of*/) { return {"auto", "off", "full"}; }
+Words spellings(Topic /*of*/) { return {"optimizer", "opencl-devices", "profiler"}; }
+Words spellings(Precision /*of*/) { return {"f32", "f64"}; }
+
+std::size_t choose(std::string_view text, const Words& words) {
+  const auto found = std::ranges::find(words, lowercase(text));
+  if (found == words.end()) reject("'{}' is not a valid value{}", text, suggestion(text, words));
+  return found - words.begin();
+}
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  return text.substr(0, text.find_last_not_of(" \t") + 1);
+}
+
+void parse(std::string_view text, std::string& value) { value = text; }
+void parse(std::string_view text, std::filesystem::path& value) { value = text; }
+void parse(std::string_view text, bool& value) {
+  value = choose(text, {"false", "true", "0", "1", "no", "yes", "off", "on"}) % 2 == 1;
+}
+void parse(std::string_view text, unsigned& value) {
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc{} || end != text.end()) reject("'{}' is not a whole number", text);
+}
+template <class Enum>
+requires std::is_enum_v<Enum>
+void parse(std::string_view text, Enum& value) {
+  const bool is_alias = std::is_same_v<Enum, ExecutionMode> && lowercase(text) == "jtp";
+  value = static_cast<Enum>(choose(is_alias ? "threads" : text, spellings(value)));
+}
+template <class T>
+void parse(std::string_view text, std::optional<T>& value) {
+  value.reset();
+  if (!text.empty()) parse(text, value.emplace());
+}
+template <class T>
+void parse(std::string_view text, std::vector<T>& values) {
+  values.clear();
+  while (!text.empty()) {
+    const std::size_t length = std::min(text.find(','), text.size());
+    parse(trimmed(text.substr(0, length)), values.emplace_back());
+    text.remove_prefix(std::min(length + 1, text.size()));
+  }
+}
+
+std::string show(const std::string& value) { return value; }
+std::string show(const std::filesystem::path& value) { return value.string(); }
+std::string show(bool value) { return value ? "true" : "false"; }
+std::string show(unsigned value) { return fmt::to_string(value); }
+template <class Enum>
+requires std::is_enum_v<Enum> std::string show(Enum value) {
+  return spellings(value).at(static_cast<std::size_t>(value));
+}
+template <class T>
+std::string show(const std::optional<T>& value) {
+  return value ? show(*value) : "";
+}
+template <class T>
+std::string show(const std::vector<T>& values) {
+  std::string text;
+  for (const T& value : values) text += (text.empty() ? "" : ",") + show(value);
+  return text;
+}
+
+struct Switch {
+  SwitchInfo info;
+  std::function<void(Config&, std::string_view)> set;
+  std::function<std::string(const Config&)> get;
+};
+
+template <class T>
+Switch row(T Config::*member, SwitchInfo info) {
+  return {std::move(info),
+          [=](Config& config, std::string_view text) {
+            T value{};
+            parse(text, value);
+            config.*member = std::move(value);
+          },
+          [=](const Config& config) { return show(config.*member); }};
+}
+
+/// A count from 1 to `most`, or "auto", which is kept as 0.
+Switch count_row(unsigned Config::*member, unsigned most, SwitchInfo info) {
+  return {
+      std::move(info),
+      [=](Config& config, std::string_view text) {
+        unsigned count = 0;
+        if (lowercase(text) != "auto") {
+          parse(text, count);
+          if (count < 1 || count > most)
+            reject("{} is out of range; use 1 to {}, or auto", count, most);
+        }
+        config.*member = count;
+      },
+      [=](const Config& config) { return config.*member == 0 ? "auto" : show(config.*member); }};
+}
+
+const std::vector<Switch>& table() {
+  static const std::vector<Switch> rows{
+      row(&Config::thread_sharing, {"thread-sharing", "",
+                                    "The supervisor and device actors share the scheduler's "
+                                    "threads, instead of having one each."}),
+      count_row(&Config::scheduler_threads, 4096,
+                {"scheduler-threads", "N",
+                 "The size of the shared pool of threads; auto is one for each core."}),
+      row(&Config::execution_mode,
+          {"execution-mode", "MODE,...",
+           "Where to run, tried in order: gpu, acc and cpu are kinds of OpenCL device; threads (or "
+           "jtp) and seq run the reference interpreter on the host."}),
+      row(&Config::devices,
+          {"devices", "N",
+           "The device to use, by its number in `pinion devices`. Without it, the best one."}),
+      row(&Config::platform_filter,
+          {"platform-filter", "TEXT",
+           "Use only OpenCL platforms with this text in their name or vendor, in any case."}),
+      row(&Config::precision,
+          {"precision", "f32|f64",
+           "The precision of the whole circuit. Without it, the model's own, or else f32."}),
+      row(&Config::fast_math, {"fast-math", "",
+                               "Lets the OpenCL compiler use relaxed maths and flush subnormals. "
+                               "Results then depend on the schedule."}),
+      row(&Config::optimize,
+          {"optimize", "",
+           "false turns off fusion and the other passes, and makes every named field readable."}),
+      row(&Config::schedule, {"schedule", "auto|gpu|cpu",
+                              "The shape of generated kernels. auto follows the kind of device; "
+                              "the others are for testing."}),
+      count_row(&Config::steps_per_launch, 1U << 30,
+                {"steps-per-launch", "N",
+                 "The most steps that one kernel launch computes; 1 turns time blocking off."}),
+      row(&Config::tune,
+          {"tune", "auto|off|full",
+           "full times candidate kernels before the first step, and remembers the winner. auto "
+           "does so during a run that is long enough to repay it. off uses the cost model alone."}),
+      row(&Config::buffer_sharing,
+          {"buffer-sharing", "",
+           "Intermediate fields that are never alive together share device memory."}),
+      row(&Config::cache_dir, {"cache-dir", "FOLDER",
+                               "Where compiled programs and tuning results are kept. Without it, "
+                               "`pinion` in $XDG_CACHE_HOME or ~/.cache."}),
+      row(&Config::delete_program_cache, {"delete-program-cache", "",
+                                          "Empties the program cache, so that every program is "
+                                          "rebuilt, and shows the compiler's log."}),
+      row(&Config::print_source,
+          {"print-source", "", "Prints the OpenCL C of each program that is built."}),
+      row(&Config::print_optimized,
+          {"print-optimized", "", "Prints the optimized circuit, kernel by kernel."}),
+      row(&Config::dump_flags,
+          {"dump-flags", "",
+           "The `pinion` command prints each switch, its value and where that came from."}),
+      row(&Config::verbose, {"verbose", "TOPIC,...",
+                             "Explains decisions: optimizer (kernels and time blocking), "
+                             "opencl-devices (the choice of device), profiler (tuning)."}),
+  };
+  return rows;
+}
+
+const Switch& find_switch(std::string_view name) {
+  Words names;
+  for (const Switch& candidate : table()) {
+    if (candidate.info.name == name) return candidate;
+    names.push_back(candidate.info.name);
+  }
+  reject("there is no switch '{}'{}", name, suggestion(name, names));
+}
+
+}  // namespace
+
+void Config::set(std::string_view name, std::string_view value) {
+  const Switch& found = find_switch(name);
+  try {
+    found.set(*this, trimmed(value));
+  } catch (const InputError& error) {
+    reject("{}: {}", name, error.what());
+  }
+}
+
+std::string Config::get(std::string_view name) const { return find_switch(name).get(*this); }
+
+std::string SwitchInfo::environment_variable() const {
+  std::string variable = "PINION_";
+  for (const char c : name)
+    variable += c == '-' ? '_' : static_cast<char>(c >= 'a' ? c - 'a' + 'A' : c);
+  return variable;
+}
+
+std::vector<SwitchInfo> switches() {
+  std::vector<SwitchInfo> infos;
+  for (const Switch& entry : table()) infos.push_back(entry.info);
+  return infos;
+}
+
+}  // namespace pinion

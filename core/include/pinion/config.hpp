@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <pinion/field_type.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pinion {
+
+enum class ExecutionMode : std::uint8_t { gpu, acc, cpu, threads, seq };
+enum class Schedule : std::uint8_t { automatic, gpu, cpu };
+enum class Tune : std::uint8_t { automatic, off, full };
+enum class Topic : std::uint8_t { optimizer, opencl_devices, profiler };
+
+/// How a runtime works. Each member is a switch of docs/switches.md, with `_` for `-`.
+/// The defaults ignore the environment.
+struct Config {
+  bool thread_sharing = false;
+  /// 0 is one for each core.
+  unsigned scheduler_threads = 0;
+
+  std::vector<ExecutionMode> execution_mode{ExecutionMode::gpu, ExecutionMode::acc,
+                                            ExecutionMode::cpu, ExecutionMode::threads};
+  /// Numbers from `list_devices`. Empty picks the best.
+  std::vector<unsigned> devices{};
+  std::string platform_filter{};
+
+  /// Empty keeps the circuit's own.
+  std::optional<Precision> precision{};
+  bool fast_math = false;
+  bool optimize = true;
+  Schedule schedule = Schedule::automatic;
+  /// 0 leaves the choice to Pinion.
+  unsigned steps_per_launch = 0;
+  Tune tune = Tune::automatic;
+  bool buffer_sharing = true;
+
+  /// Empty is `pinion` in the user's cache folder.
+  std::filesystem::path cache_dir{};
+  bool delete_program_cache = false;
+
+  bool print_source = false;
+  bool print_optimized = false;
+  bool dump_flags = false;
+  std::vector<Topic> verbose{};
+
+  /// Sets a switch from text, as a flag does: `set("thread-sharing", "true")`.
+  void set(std::string_view name, std::string_view value);
+  /// A switch's value as text.
+  std::string get(std::string_view name) const;
+};
+
+struct SwitchInfo {
+  std::string name;
+  /// How the value is written. Empty for a boolean.
+  std::string value_form;
+  std::string effect;
+
+  /// "PINION_THREAD_SHARING"
+  std::string environment_variable() const;
+};
+
+/// Every switch.
+std::vector<SwitchInfo> switches();
+
+}  // namespace pinion

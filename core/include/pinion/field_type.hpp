@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace pinion {
+
+/// Lengths of axes, slowest first.
+using Shape = std::vector<std::int64_t>;
+
+/// The product of the lengths; 1 for no axes.
+std::int64_t element_count(const Shape& shape);
+
+/// The format of every real number in a simulation.
+enum class Precision : std::uint8_t { f32, f64 };
+
+/// A grid of 0 to 3 axes, with a scalar, a vector or a matrix at each point.
+struct FieldType {
+  Shape shape{};
+  Shape tensor{};
+
+  std::int64_t points() const { return element_count(shape); }
+  std::int64_t components() const { return element_count(tensor); }
+  /// The shape of this field as an array: field axes, then tensor axes.
+  Shape array_shape() const;
+
+  bool operator==(const FieldType&) const = default;
+};
+
+/// "[64, 64]"
+std::string to_string(const Shape& shape);
+/// "f32" or "f64"
+std::string to_string(Precision precision);
+/// "scalar field [64, 64]", "0-D vector [3]"
+std::string to_string(const FieldType& type);
+
+}  // namespace pinion

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <map>
+#include <pinion/circuit.hpp>
+#include <string>
+
+namespace pinion {
+
+/// Replacements for a model's consts and params, by name, written as in a model: {"n", "512"}.
+using Overrides = std::map<std::string, std::string>;
+
+/// What a model file describes.
+struct Model {
+  Circuit circuit;
+  /// The value of each const, as JSON.
+  std::map<std::string, std::string> consts;
+};
+
+}  // namespace pinion

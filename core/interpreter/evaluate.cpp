@@ -1,0 +1,243 @@
+#include "core/interpreter/evaluate.hpp"
+
+#include <Random123/philox.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <thread>
+#include <unordered_map>
+
+#include "core/support/arithmetic.hpp"
+
+namespace pinion::interpreter {
+namespace {
+
+using ir::Node;
+using ir::NodeId;
+using ir::NodeIds;
+using ir::Op;
+
+std::int64_t linear(const Shape& position, const Shape& shape, std::size_t axes) {
+  std::int64_t offset = 0;
+  for (std::size_t axis = 0; axis < axes; ++axis) offset = offset * shape[axis] + position[axis];
+  return offset;
+}
+
+Shape position_at(std::int64_t offset, const Shape& shape) {
+  Shape position(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0; offset /= shape[axis]) {
+    position[axis] = offset % shape[axis];
+  }
+  return position;
+}
+
+/// Stored results depend on this definition (see docs/language.md), so it must never change.
+double random_value(const Node& node, const Shape& position, std::int64_t time) {
+  const std::int64_t column = position.empty() ? 0 : position.back();
+  const std::int64_t row = position.empty() ? 0 : linear(position, node.shape, position.size() - 1);
+  const auto word = [](auto value) { return static_cast<std::uint32_t>(value); };
+  const auto words =
+      r123::Philox4x32{}({{word(column / 4), word(row), word(time), word(time >> 32)}},
+                         {{word(node.id), word(node.id >> 32)}});
+  return (words[column % 4] >> 8) * 0x1p-24;
+}
+
+/// Pairwise and in double, so that long sums stay accurate.
+double combine(Op combiner, std::span<const double> values) {
+  if (values.size() == 1) return values[0];
+  const std::size_t half = values.size() / 2;
+  return ir::apply(combiner, Precision::f64, combine(combiner, values.first(half)),
+                   combine(combiner, values.subspan(half)));
+}
+
+class Evaluator {
+ public:
+  Evaluator(const ir::Graph& graph, const Environment& environment)
+      : graph_(graph), environment_(environment) {}
+
+  std::vector<Values> run(const NodeIds& roots) {
+    const NodeIds order = whole_nodes(roots);
+    std::unordered_map<NodeId, int> readers;
+    for (NodeId root : roots) ++readers[root];
+    for (NodeId id : order) {
+      for (NodeId source : sources_of(id)) ++readers[source];
+    }
+    for (NodeId id : order) {
+      known_[id] = compute(id);
+      for (NodeId source : sources_of(id)) {
+        if (--readers[source] == 0) known_.erase(source);
+      }
+    }
+    std::vector<Values> results;
+    for (NodeId root : roots) results.push_back(known_.at(root));
+    return results;
+  }
+
+ private:
+  /// The nodes whose whole values `compute(id)` reads.
+  NodeIds sources_of(NodeId id) const {
+    const Node& node = graph_[id];
+    if (node.op != Op::fold) return node.operands;
+    const NodeIds body = ir::fold_body(graph_, node);
+    NodeIds sources = node.operands;
+    for (NodeId part : body) {
+      sources.insert(sources.end(), graph_[part].operands.begin(), graph_[part].operands.end());
+    }
+    std::erase_if(sources, [&](NodeId source) { return std::ranges::count(body, source) > 0; });
+    for (NodeId part : body) {
+      if (graph_[part].op == Op::load) sources.push_back(graph_[part].operands[0]);
+    }
+    return sources;
+  }
+
+  NodeIds whole_nodes(const NodeIds& roots) const {
+    NodeIds order = ir::needed_by(graph_, roots);
+    std::unordered_map<NodeId, bool> wanted;
+    for (NodeId root : roots) wanted[root] = true;
+    for (auto id = order.rbegin(); id != order.rend(); ++id) {
+      if (!wanted[*id]) continue;
+      for (NodeId source : sources_of(*id)) wanted[source] = true;
+    }
+    std::erase_if(order, [&](NodeId id) { return !wanted[id]; });
+    return order;
+  }
+
+  Values compute(NodeId id) const {
+    const Node& node = graph_[id];
+    if (node.op == Op::input) return environment_.input(node.id);
+    ir::Table result;
+    if (node.op == Op::table) {
+      result = *graph_.table_of(id);
+      for (double& value : result) value = rounded(value);
+    } else if (node.op == Op::reduce) {
+      result = reduce(node);
+    } else if (node.op == Op::fold) {
+      result = fold(node);
+    } else {
+      result = sweep(node, node.shape, {}, {});
+    }
+    return std::make_shared<const ir::Table>(std::move(result));
+  }
+
+  ir::Table reduce(const Node& node) const {
+    const std::span<const double> all = *known_.at(node.operands[0]);
+    ir::Table result(element_count(node.shape));
+    const std::size_t run = all.size() / result.size();
+    for (std::size_t i = 0; i < result.size(); ++i) {
+      result[i] = rounded(combine(node.combiner, all.subspan(i * run, run)));
+    }
+    return result;
+  }
+
+  ir::Table fold(const Node& node) const {
+    const NodeId operand = node.operands[0];
+    const Shape& whole = graph_[operand].shape;
+    const Shape folded(whole.begin() + std::ssize(node.shape), whole.end());
+    const NodeIds body = ir::fold_body(graph_, node);
+    ir::Table totals(element_count(node.shape), ir::identity_of(node.combiner));
+    Shape trailing(folded.size());
+    do {
+      Slices slices;
+      for (NodeId part : body) slices[part] = sweep(graph_[part], node.shape, trailing, slices);
+      const Reader term = reader(operand, trailing, slices);
+      for (std::size_t i = 0; i < totals.size(); ++i) {
+        totals[i] = ir::apply(node.combiner, environment_.precision, totals[i], term(i));
+      }
+    } while (advance(trailing, folded));
+    return totals;
+  }
+
+  /// Values of a fold's body at one position of the folded axes.
+  using Slices = std::unordered_map<NodeId, ir::Table>;
+
+  struct Reader {
+    const double* first = nullptr;
+    std::size_t stride = 0;
+    double operator()(std::size_t i) const { return first == nullptr ? 0 : first[i * stride]; }
+  };
+
+  Reader reader(NodeId id, const Shape& trailing, const Slices& slices) const {
+    if (const auto slice = slices.find(id); slice != slices.end()) return {slice->second.data(), 1};
+    const Shape& shape = graph_[id].shape;
+    if (shape.empty()) return {known_.at(id)->data(), 0};
+    const Shape folded(shape.end() - std::ssize(trailing), shape.end());
+    return {known_.at(id)->data() + linear(trailing, folded, folded.size()),
+            static_cast<std::size_t>(element_count(folded))};
+  }
+
+  /// The node's values over its `leading` axes, with the others held at `trailing`.
+  ir::Table sweep(const Node& node, const Shape& leading, const Shape& trailing,
+                  const Slices& slices) const {
+    ir::Table result(element_count(leading));
+    if (ir::is_scalar_op(node.op)) {
+      std::array<Reader, 3> in{};
+      std::ranges::transform(node.operands, in.begin(),
+                             [&](NodeId operand) { return reader(operand, trailing, slices); });
+      in_parallel(result.size(), [&](std::size_t i, std::size_t end) {
+        for (; i < end; ++i) {
+          result[i] = ir::apply(node.op, environment_.precision, in[0](i), in[1](i), in[2](i));
+        }
+      });
+      return result;
+    }
+    const ir::Table* source = node.op == Op::load ? known_.at(node.operands[0]).get() : nullptr;
+    in_parallel(result.size(), [&](std::size_t i, std::size_t end) {
+      Shape position = joined(position_at(static_cast<std::int64_t>(i), leading), trailing);
+      for (; i < end; ++i, advance(position, leading)) {
+        result[i] = source != nullptr ? (*source)[source_offset(node, position)]
+                                      : rounded(leaf_value(node, position));
+      }
+    });
+    return result;
+  }
+
+  static std::int64_t source_offset(const Node& load, const Shape& position) {
+    std::int64_t offset = 0;
+    for (const ir::Index& index : load.indices) {
+      offset = offset * index.extent + index.resolve(index.raw(position));
+    }
+    return offset;
+  }
+
+  double leaf_value(const Node& node, const Shape& position) const {
+    const std::int64_t time = node.ahead + (node.varies() ? environment_.time : 0);
+    const auto period = static_cast<std::int64_t>(node.id);
+    switch (node.op) {
+      case Op::time: return static_cast<double>(period == 0 ? time : time % period);
+      case Op::random: return random_value(node, position, time);
+      case Op::before: return node.indices[0].raw(position) < 0 ? 1 : 0;
+      case Op::beyond: return node.indices[0].raw(position) >= node.indices[0].extent ? 1 : 0;
+      case Op::coordinate:
+        return static_cast<double>(node.indices[0].resolve(node.indices[0].raw(position)));
+      default: return node.value;
+    }
+  }
+
+  template <class Work>
+  void in_parallel(std::size_t count, const Work& work) const {
+    constexpr std::size_t least_per_thread = 1 << 15;
+    const std::size_t parts =
+        std::clamp<std::size_t>(count / least_per_thread, 1, environment_.threads);
+    std::vector<std::jthread> helpers;
+    for (std::size_t part = 1; part < parts; ++part) {
+      helpers.emplace_back(work, count * part / parts, count * (part + 1) / parts);
+    }
+    work(0, count / parts);
+  }
+
+  double rounded(double value) const { return ir::round_to(environment_.precision, value); }
+
+  const ir::Graph& graph_;
+  const Environment& environment_;
+  std::unordered_map<NodeId, Values> known_;
+};
+
+}  // namespace
+
+std::vector<Values> evaluate(const ir::Graph& graph, const NodeIds& roots,
+                             const Environment& environment) {
+  return Evaluator(graph, environment).run(roots);
+}
+
+}  // namespace pinion::interpreter

@@ -1,0 +1,124 @@
+#include "core/io/png.hpp"
+
+#include <png.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csetjmp>
+#include <cstring>
+#include <limits>
+
+#include "core/support/messages.hpp"
+
+namespace pinion::io {
+namespace {
+
+/// libpng's simplified reader converts gamma, which would change the numbers, so this uses the
+/// full one. It reports errors by longjmp: all state lives in members, which that leaves intact.
+class Decoder {
+ public:
+  explicit Decoder(std::string_view bytes) : rest_(bytes), file_size_(bytes.size()) {}
+  ~Decoder() { png_destroy_read_struct(&png_, &info_, nullptr); }
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+
+  Array decode() {
+    if (!read_samples()) reject("it is a damaged PNG file ({})", problem_);
+    Shape shape{png_get_image_height(png_, info_), png_get_image_width(png_, info_)};
+    if (png_get_channels(png_, info_) == 3) shape.push_back(3);
+    std::vector<double> values(samples_.size());
+    std::ranges::transform(samples_, values.begin(), [](double sample) { return sample / 65535; });
+    return {std::move(shape), std::move(values)};
+  }
+
+ private:
+  bool read_samples() {
+    if (setjmp(png_jmpbuf(png_)) != 0) return false;
+    png_set_read_fn(png_, this, supply);
+    png_read_info(png_, info_);
+    const std::size_t height = png_get_image_height(png_, info_);
+    constexpr std::size_t best_compression = 1100;
+    if (png_get_rowbytes(png_, info_) * height > best_compression * file_size_) {
+      png_error(png_, "too short for the size that it declares");
+    }
+    png_set_expand_16(png_);
+    png_set_strip_alpha(png_);
+    png_set_swap(png_);
+    png_set_interlace_handling(png_);
+    png_read_update_info(png_, info_);
+    const std::size_t row_length = png_get_rowbytes(png_, info_) / 2;
+    samples_.resize(row_length * height);
+    for (std::size_t row = 0; row < height; ++row) {
+      rows_.push_back(reinterpret_cast<png_bytep>(&samples_[row * row_length]));
+    }
+    png_read_image(png_, rows_.data());
+    return true;
+  }
+
+  static void supply(png_structp png, png_bytep into, std::size_t count) {
+    std::string_view& rest = static_cast<Decoder*>(png_get_io_ptr(png))->rest_;
+    if (count > rest.size()) png_error(png, "cut short");
+    std::memcpy(into, rest.data(), count);
+    rest.remove_prefix(count);
+  }
+
+  static void fail(png_structp png, const char* message) {
+    static_cast<Decoder*>(png_get_error_ptr(png))->problem_ = message;
+    png_longjmp(png, 1);
+  }
+
+  std::string_view rest_;
+  std::size_t file_size_;
+  std::string problem_;
+  std::vector<std::uint16_t> samples_;
+  std::vector<png_bytep> rows_;
+  png_structp png_ =
+      png_create_read_struct(PNG_LIBPNG_VER_STRING, this, fail, [](png_structp, const char*) {});
+  png_infop info_ = png_create_info_struct(png_);
+};
+
+struct Levels {
+  double black = 0;
+  double white = 1;
+};
+
+/// A flat field has no range of its own, and is shown on [0, 1].
+Levels own_range(const Array& array) {
+  Levels found{std::numeric_limits<double>::infinity(), -std::numeric_limits<double>::infinity()};
+  for (std::size_t i = 0; i < array.size(); ++i) {
+    if (std::isfinite(array[i]))
+      found = {std::min(found.black, array[i]), std::max(found.white, array[i])};
+  }
+  return found.black < found.white ? found : Levels{};
+}
+
+}  // namespace
+
+bool is_png(std::string_view bytes) { return bytes.starts_with("\x89PNG"); }
+
+Array decode_png(std::string_view bytes) { return Decoder(bytes).decode(); }
+
+std::string encode_png(const Array& array) {
+  const bool is_colour = array.shape().size() == 3;
+  const Levels levels = is_colour ? Levels{} : own_range(array);
+  std::vector<png_byte> samples(array.size());
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    const double level = (array[i] - levels.black) / (levels.white - levels.black);
+    samples[i] = static_cast<png_byte>(std::lround(255 * (level > 0 ? std::min(level, 1.0) : 0)));
+  }
+
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  image.height = static_cast<png_uint_32>(array.shape()[0]);
+  image.width = static_cast<png_uint_32>(array.shape()[1]);
+  image.format = is_colour ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY;
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::string bytes(size, '\0');
+  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, samples.data(), 0, nullptr) == 0) {
+    throw Error(fmt::format("cannot encode a PNG image: {}", image.message));
+  }
+  bytes.resize(size);
+  return bytes;
+}
+
+}  // namespace pinion::io

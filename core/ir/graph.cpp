@@ -1,0 +1,174 @@
+#include "core/ir/graph.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <tuple>
+#include <unordered_set>
+
+namespace pinion::ir {
+namespace {
+
+std::size_t hash_of(const Node& node) {
+  auto hash = static_cast<std::uint64_t>(node.op);
+  const auto mix = [&](auto part) {
+    hash = (std::rotl(hash, 23) ^ static_cast<std::uint64_t>(part)) * 0x9e3779b97f4a7c15;
+  };
+  mix(std::bit_cast<std::uint64_t>(node.value));
+  mix(node.id);
+  mix(node.ahead);
+  std::ranges::for_each(node.shape, mix);
+  std::ranges::for_each(node.operands, mix);
+  for (const Index& index : node.indices) mix(index.offset);
+  return hash;
+}
+
+/// Drops edge rules that never apply, so that equal reads become one node.
+void normalise(Index& index, const Shape& reader) {
+  const Interval range = index.range(reader);
+  if (range.low == range.high) {
+    index = Index::fixed(index.resolve(range.low), reader.size(), index.extent);
+    return;
+  }
+  if (range.low >= 0) index.low = Edge::any;
+  if (range.high < index.extent) index.high = Edge::any;
+}
+
+}  // namespace
+
+bool Node::operator==(const Node& other) const {
+  // By bits: 0 and -0 differ, and NaN equals itself.
+  const auto members = [](const Node& n) {
+    return std::tuple_cat(std::tuple(std::bit_cast<std::uint64_t>(n.value)),
+                          std::tie(n.op, n.shape, n.operands, n.indices, n.id, n.ahead, n.combiner,
+                                   n.block, n.change));
+  };
+  return members(*this) == members(other);
+}
+
+NodeId Graph::add(Node node) {
+  if (!node.operands.empty()) node.change = Change::never;
+  for (NodeId operand : node.operands) node.change = std::max(node.change, nodes_[operand].change);
+  const std::size_t hash = hash_of(node);
+  for (auto [match, end] = by_hash_.equal_range(hash); match != end; ++match) {
+    if (nodes_[match->second] == node) return match->second;
+  }
+  by_hash_.emplace(hash, size());
+  nodes_.push_back(std::move(node));
+  notes_.push_back(current_note_);
+  return size() - 1;
+}
+
+NodeId Graph::constant(double value, Shape shape) {
+  return add({.op = Op::constant, .shape = std::move(shape), .value = value});
+}
+
+NodeId Graph::table(std::shared_ptr<const Table> numbers, Shape shape) {
+  const auto id = static_cast<std::size_t>(std::ranges::find(tables_, numbers) - tables_.begin());
+  if (id == tables_.size()) tables_.push_back(std::move(numbers));
+  return add({.op = Op::table, .shape = std::move(shape), .id = id});
+}
+
+NodeId Graph::input(std::uint64_t slot, Shape shape, Change change) {
+  return add({.op = Op::input, .shape = std::move(shape), .id = slot, .change = change});
+}
+
+NodeId Graph::scalar(Op op, NodeIds operands) {
+  Shape shape;
+  for (NodeId operand : operands) {
+    if (!nodes_[operand].is_uniform()) shape = nodes_[operand].shape;
+  }
+  return add({.op = op, .shape = std::move(shape), .operands = std::move(operands)});
+}
+
+NodeId Graph::load(NodeId source, Indices indices, Shape shape) {
+  if (nodes_[source].op == Op::constant) return constant(nodes_[source].value, std::move(shape));
+  const auto is_in_place = [&] {
+    return shape == nodes_[source].shape && indices == identity_indices(shape);
+  };
+  if (is_in_place()) return source;
+  for (Index& index : indices) normalise(index, shape);
+  if (shape == nodes_[source].shape) {
+    // An axis of length 1 has nowhere else to read.
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (shape[axis] == 1) indices[axis] = Index::along(axis, shape.size(), 1);
+    }
+    if (is_in_place()) return source;
+  }
+  return add({.op = Op::load,
+              .shape = std::move(shape),
+              .operands = {source},
+              .indices = std::move(indices)});
+}
+
+NodeId Graph::position(Op op, Index index, Shape shape) {
+  if (op == Op::coordinate) {
+    normalise(index, shape);
+  } else {
+    const Interval range = index.range(shape);
+    const auto holds = [&](std::int64_t raw) {
+      return op == Op::before ? raw < 0 : raw >= index.extent;
+    };
+    if (holds(range.low) == holds(range.high)) return constant(holds(range.low) ? 1 : 0, shape);
+    index.low = index.high = Edge::any;
+  }
+  return add({.op = op, .shape = std::move(shape), .indices = {std::move(index)}});
+}
+
+NodeId Graph::spread(NodeId node, const Shape& shape) {
+  return nodes_[node].shape == shape ? node : load(node, {}, shape);
+}
+
+NodeId Graph::copy(const Graph& from, NodeId id, NodeIds operands) {
+  Node node = from[id];
+  if (node.op == Op::table) return table(from.table_of(id), node.shape);
+  if (node.op == Op::load) return load(operands[0], node.indices, node.shape);
+  node.operands = std::move(operands);
+  return add(std::move(node));
+}
+
+void Graph::name(NodeId id, const std::string& name) {
+  if (notes_[id].name.empty()) notes_[id].name = name;
+}
+
+NodeIds needed_by(const Graph& graph, const NodeIds& roots,
+                  const std::function<bool(NodeId)>& stop) {
+  struct Visit {
+    NodeId id;
+    std::size_t next_operand;
+  };
+  NodeIds order;
+  std::unordered_set<NodeId> seen;
+  std::vector<Visit> path;
+  const auto enter = [&](NodeId id) {
+    if (!seen.insert(id).second) return;
+    path.push_back({id, stop && stop(id) ? graph[id].operands.size() : 0});
+  };
+  for (NodeId root : roots) {
+    enter(root);
+    while (!path.empty()) {
+      Visit& visit = path.back();
+      const NodeIds& operands = graph[visit.id].operands;
+      if (visit.next_operand < operands.size()) {
+        enter(operands[visit.next_operand++]);
+      } else {
+        order.push_back(visit.id);
+        path.pop_back();
+      }
+    }
+  }
+  return order;
+}
+
+NodeIds fold_body(const Graph& graph, const Node& fold) {
+  const auto is_outside = [&](NodeId id) {
+    const Node& node = graph[id];
+    return node.shape != graph[fold.operands[0]].shape || node.is_given() || node.op == Op::fold ||
+           node.op == Op::reduce;
+  };
+  NodeIds body = needed_by(graph, fold.operands,
+                           [&](NodeId id) { return is_outside(id) || graph[id].op == Op::load; });
+  std::erase_if(body, is_outside);
+  return body;
+}
+
+}  // namespace pinion::ir

@@ -1,0 +1,80 @@
+#include "core/ir/index.hpp"
+
+#include <algorithm>
+
+#include "core/support/arithmetic.hpp"
+
+namespace pinion::ir {
+
+Index Index::along(std::size_t axis, std::size_t rank, std::int64_t extent) {
+  Index index = fixed(0, rank, extent);
+  index.scales[axis] = 1;
+  return index;
+}
+
+Index Index::fixed(std::int64_t position, std::size_t rank, std::int64_t extent) {
+  return {.scales = Shape(rank), .offset = position, .extent = extent};
+}
+
+std::int64_t Index::raw(const Shape& position) const {
+  std::int64_t value = offset;
+  for (std::size_t axis = 0; axis < scales.size(); ++axis) value += scales[axis] * position[axis];
+  return value;
+}
+
+std::int64_t Index::resolve(std::int64_t raw) const {
+  if (raw >= 0 && raw < extent) return raw;
+  const Edge edge = raw < 0 ? low : high;
+  if (edge == Edge::cyclic) return floor_mod(raw, extent);
+  if (edge == Edge::reflect) {
+    const std::int64_t phase = floor_mod(raw, 2 * extent);
+    return std::min(phase, 2 * extent - 1 - phase);
+  }
+  return raw < 0 ? 0 : extent - 1;
+}
+
+Interval Index::range(const Shape& reader) const {
+  Interval all{offset, offset};
+  for (std::size_t axis = 0; axis < scales.size(); ++axis) {
+    (scales[axis] < 0 ? all.low : all.high) += scales[axis] * (reader[axis] - 1);
+  }
+  return all;
+}
+
+bool Index::stays_inside(const Shape& reader) const {
+  const Interval all = range(reader);
+  return all.low >= 0 && all.high < extent;
+}
+
+bool Index::follows(std::size_t axis) const {
+  return axis < scales.size() && scales[axis] == 1 &&
+         std::ranges::count(scales, 0) + 1 == std::ssize(scales);
+}
+
+Indices identity_indices(const Shape& shape) {
+  Indices indices;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    indices.push_back(Index::along(axis, shape.size(), shape[axis]));
+  }
+  return indices;
+}
+
+std::optional<Index> compose(const Index& inner, const Indices& outer, const Shape& reader) {
+  Index result = inner;
+  result.scales = Shape(reader.size());
+  for (std::size_t axis = 0; axis < outer.size(); ++axis) {
+    const std::int64_t scale = inner.scales[axis];
+    const Index& via = outer[axis];
+    if (scale == 0) continue;
+    if (via.low != Edge::any || via.high != Edge::any) {
+      const bool passes_through = inner.follows(axis) && inner.offset == 0;
+      if (passes_through && inner.extent == via.extent) return via;
+      return std::nullopt;
+    }
+    result.offset += scale * via.offset;
+    for (std::size_t k = 0; k < reader.size(); ++k) result.scales[k] += scale * via.scales[k];
+  }
+  return result;
+}
+
+}  // namespace pinion::ir

@@ -1,0 +1,266 @@
+#include "core/language/build_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+
+#include "core/language/builtins.hpp"
+#include "core/language/evaluator.hpp"
+#include "core/language/operations.hpp"
+#include "core/operators/building.hpp"
+#include "core/requirements.hpp"
+
+namespace pinion::language {
+namespace {
+
+/// Drops a byte-order mark, and ends every line with a plain newline.
+std::string normalised(std::string_view text) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  std::string plain;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text.substr(i, 2) != "\r\n") plain += text[i] == '\r' ? '\n' : text[i];
+  }
+  return plain;
+}
+
+std::string to_json(const Value& value) {
+  if (value.number() != nullptr && std::isfinite(*value.number())) return value.literal();
+  if (value.list() != nullptr) {
+    std::vector<std::string> items;
+    for (const Value& item : *value.list()) items.push_back(to_json(item));
+    return fmt::format("[{}]", fmt::join(items, ", "));
+  }
+  std::string quoted = "\"";
+  for (const unsigned char c : value.text() != nullptr ? *value.text() : value.literal()) {
+    quoted += c < ' ' || c == '"' || c == '\\' ? fmt::format("\\u{:04x}", c)
+                                               : std::string(1, static_cast<char>(c));
+  }
+  return quoted + '"';
+}
+
+/// Carries out the statements that declare a circuit, and leaves the rest to the evaluator.
+class ModelBuilder {
+ public:
+  ModelBuilder(std::filesystem::path path, const Overrides& overrides, const Readers& readers)
+      : path_(std::move(path)), overrides_(overrides), readers_(readers) {}
+
+  Model build() {
+    const Block& file = parse_file(path_);
+    note_imports(file);
+    const auto top = std::make_shared<Scope>(builtins_);
+    evaluator_.run(file, top);
+    for (const auto& [name, text] : overrides_) {
+      if (std::ranges::count(settable_, name) == 0) {
+        reject("cannot set '{}': {} has no const or param of that name{}", name, path_.string(),
+               suggestion(name, settable_));
+      }
+    }
+    keep_labels(*top);
+    Requirements(data(), data().precision).check(declared_params(data()));
+    return std::move(model_);
+  }
+
+ private:
+  detail::CircuitData& data() const { return *detail::Access::data(model_.circuit); }
+
+  const Block& parse_file(const std::filesystem::path& path) {
+    const std::string text = readers_.text(path);
+    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+      reject("{} is UTF-16 text; save it as UTF-8", path.string());
+    }
+    return files_.emplace_back(
+        parse(sources_.emplace_back(Source{path.string(), normalised(text)})));
+  }
+
+  /// Overrides reach a module's const only if the model imports it.
+  void note_imports(const Block& block) {
+    for (const Statement& statement : block) {
+      for (const Block& inner : statement.blocks) note_imports(inner);
+      if (statement.kind != Statement::import) continue;
+      const std::vector<Expression>& parts = statement.parts;
+      for (std::size_t i = 1; i < parts.size(); i += 2) {
+        imported_as_[{parts[0].token.text, parts[i].token.text}] = parts[i + 1].token.text;
+      }
+    }
+  }
+
+  void keep_labels(const Scope& top) {
+    for (const auto& [name, binding] : top.own()) {
+      const Field* field = binding.value.field();
+      if (field == nullptr || data().declaration_named.contains(name)) continue;
+      data().labels[name] = {{name, FieldRole::probe, field->type()}, detail::planes_of(*field)};
+    }
+  }
+
+  void declare(const Statement& statement, const ScopePtr& scope) {
+    const bool suits_a_module = statement.kind == Statement::import ||
+                                statement.kind == Statement::assertion ||
+                                statement.token.is("const");
+    if (!importing_.empty() && !suits_a_module) {
+      reject("an imported file holds functions and consts; move this line to the model");
+    }
+    switch (statement.kind) {
+      case Statement::import: return import(statement, *scope);
+      case Statement::feedback: return feedback(statement, scope);
+      case Statement::assertion: return assertion(statement, scope);
+      case Statement::precision: return precision(evaluator_.evaluate(statement.parts[0], scope));
+      default: return declare_name(statement, scope);
+    }
+  }
+
+  void declare_name(const Statement& statement, const ScopePtr& scope) {
+    const std::string& role = statement.token.text;
+    const Token& name = statement.parts[0].token;
+    Circuit& circuit = model_.circuit;
+    Value value = evaluator_.evaluate(statement.parts.back(), scope);
+    if (role == "probe") {
+      circuit.probe(name.text, to_field(value, circuit));
+      if (statement.parts.size() > 1) scope->bind(name, value);
+      return;
+    }
+    if (role == "state") {
+      value = circuit.state(name.text, to_field(value, circuit));
+    } else if (role == "sensor") {
+      value = circuit.sensor(name.text, to_field(value, circuit));
+    } else if (!value.is_build_time()) {
+      reject(
+          "a {} takes a number or list known at build time, but got {}; name a field with {} = ...",
+          role, value.describe(), name.text);
+    } else if (role == "param") {
+      value = circuit.param(name.text, param_value(name.text, value));
+    } else if (const auto known_as = public_name(name.text)) {
+      value = overridden(*known_as, value);
+      model_.consts[*known_as] = to_json(value);
+    }
+    scope->bind(name, value, role);
+  }
+
+  std::optional<std::string> public_name(const std::string& constant) const {
+    if (importing_.empty()) return constant;
+    const auto found = imported_as_.find({importing_.back(), constant});
+    return found == imported_as_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  Array param_value(const std::string& name, const Value& declared) {
+    const Shape shape = to_array(declared).shape();
+    Array value = to_array(overridden(name, declared));
+    if (value.shape() != shape) {
+      reject("the param '{}' has the shape {}, but the value given for it has {}", name,
+             to_string(shape), to_string(value.shape()));
+    }
+    return value;
+  }
+
+  Value overridden(const std::string& name, const Value& declared) {
+    settable_.push_back(name);
+    const auto given = overrides_.find(name);
+    if (given == overrides_.end()) return declared;
+    const std::string& text = given->second;
+    // A shell strips the quotes from a string.
+    if (declared.text() != nullptr && !text.starts_with('"') && !text.starts_with('\''))
+      return text;
+    const std::size_t first = std::min(text.find_first_not_of(' '), text.size());
+    const Source& source =
+        sources_.emplace_back(Source{"the value for " + name, text.substr(first)});
+    Value value = evaluator_.evaluate(parse_expression(source), builtins_);
+    const bool lost_its_kind = declared.number() != nullptr && value.number() == nullptr;
+    if (!value.is_build_time() || lost_its_kind) {
+      reject("'{}' is {}, so it cannot be set to {}", name, declared.describe(), value.describe());
+    }
+    return value;
+  }
+
+  void feedback(const Statement& statement, const ScopePtr& scope) {
+    const auto connect = [&](const Value& target, const Value& next) {
+      if (target.state() == nullptr) {
+        throw ModelError(
+            statement.parts[0].token.where,
+            fmt::format("only a state has a next value, but this is {}; declare it with "
+                        "state NAME = INITIAL",
+                        target.describe()));
+      }
+      target.state()->set_next(to_field_beside(next, target.state()->type(), model_.circuit));
+    };
+    const Value target = evaluator_.evaluate(statement.parts[0], scope);
+    const Value next = evaluator_.evaluate(statement.parts[1], scope);
+    if (target.list() == nullptr) return connect(target, next);
+    const Value::List& states = *target.list();
+    if (next.list() == nullptr || next.list()->size() != states.size()) {
+      reject("{0} states need a list of {0} values, but got {1}", states.size(), next.describe());
+    }
+    for (std::size_t i = 0; i < states.size(); ++i) connect(states[i], (*next.list())[i]);
+  }
+
+  void assertion(const Statement& statement, const ScopePtr& scope) {
+    const Value condition = evaluator_.evaluate(statement.parts[0], scope);
+    if (condition.field() == nullptr && is_true(condition)) return;
+    std::string message = "assertion failed";
+    if (statement.parts.size() > 1)
+      message += ": " + to_text(evaluator_.evaluate(statement.parts[1], scope));
+    if (condition.field() == nullptr) throw InputError(message);
+    model_.circuit.require(*condition.field(), annotate(statement.token.where, message));
+  }
+
+  void precision(const Value& value) {
+    const std::string& name = to_text(value);
+    if (name != "f32" && name != "f64")
+      reject(R"(the precision is "f32" or "f64", but got "{}")", name);
+    model_.circuit.set_precision(name == "f32" ? Precision::f32 : Precision::f64);
+  }
+
+  void import(const Statement& statement, Scope& scope) {
+    const std::string& module = statement.parts[0].token.text;
+    const auto& offered = load_module(module).own();
+    for (std::size_t i = 1; i < statement.parts.size(); i += 2) {
+      const Token& name = statement.parts[i].token;
+      const auto found = offered.find(name.text);
+      if (found == offered.end()) {
+        std::vector<std::string> names;
+        for (const auto& entry : offered) names.push_back(entry.first);
+        throw ModelError(name.where, fmt::format("{}.pin defines no '{}'{}", module, name.text,
+                                                 suggestion(name.text, names)));
+      }
+      scope.bind(statement.parts[i + 1].token, found->second.value, found->second.role);
+    }
+  }
+
+  const Scope& load_module(const std::string& module) {
+    if (std::ranges::count(importing_, module) > 0) {
+      reject("the imports form a circle: {} -> {}", fmt::join(importing_, " -> "), module);
+    }
+    if (!modules_.contains(module)) {
+      const auto scope = std::make_shared<Scope>(builtins_);
+      importing_.push_back(module);
+      evaluator_.run(parse_file(path_.parent_path() / (module + ".pin")), scope);
+      importing_.pop_back();
+      modules_[module] = scope;
+    }
+    return *modules_[module];
+  }
+
+  std::filesystem::path path_;
+  const Overrides& overrides_;
+  const Readers& readers_;
+  Model model_;
+  std::deque<Source> sources_;
+  std::deque<Block> files_;
+  CallContext context_{model_.circuit, [this](const std::string& file) {
+                         return readers_.array(path_.parent_path() / file);
+                       }};
+  ScopePtr builtins_ = std::make_shared<Scope>(builtins(context_));
+  Evaluator evaluator_{model_.circuit, std::bind_front(&ModelBuilder::declare, this)};
+  std::map<std::string, ScopePtr> modules_;
+  std::vector<std::string> importing_;
+  /// The model's name for a module's name.
+  std::map<std::pair<std::string, std::string>, std::string> imported_as_;
+  std::vector<std::string> settable_;
+};
+
+}  // namespace
+
+Model build_model(const std::filesystem::path& path, const Overrides& overrides,
+                  const Readers& readers) {
+  return ModelBuilder(path, overrides, readers).build();
+}
+
+}  // namespace pinion::language

@@ -1,0 +1,233 @@
+#include "core/language/lexer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+namespace pinion::language {
+namespace {
+
+using namespace std::string_view_literals;
+
+// Longer symbols come before their prefixes.
+constexpr std::array symbols{"<=="sv, "**="sv, "//="sv, "**"sv, "//"sv, "<="sv, ">="sv, "=="sv,
+                             "!="sv,  "+="sv,  "-="sv,  "*="sv, "/="sv, "%="sv, "+"sv,  "-"sv,
+                             "*"sv,   "/"sv,   "%"sv,   "<"sv,  ">"sv,  "="sv,  "("sv,  ")"sv,
+                             "["sv,   "]"sv,   ","sv,   ":"sv,  ";"sv,  "."sv};
+
+struct Mistake {
+  std::string_view typed;
+  std::string_view advice;
+};
+
+constexpr std::string_view plain_minus = "this is a typographic dash or minus; type a plain -";
+constexpr std::string_view plain_quote = "this is a typographic quote; type a plain \"";
+constexpr std::array mistakes{
+    Mistake{"^", "there is no ^ operator; write a power as x ** 2"},
+    Mistake{"&", "there is no & operator; multiply conditions on fields, or use 'and' on numbers"},
+    Mistake{"|",
+            "there is no | operator; use max(a, b) on conditions on fields, or 'or' on numbers"},
+    Mistake{"~", "there is no ~ operator; use 1 - condition on fields, or 'not' on numbers"},
+    Mistake{"!", "there is no ! operator; use 1 - condition on fields, or 'not' on numbers"},
+    Mistake{"{", "models have no braces; use [ ] for a list, and indentation for a block"},
+    Mistake{"\u2212", plain_minus},
+    Mistake{"\u2013", plain_minus},
+    Mistake{"\u2014", plain_minus},
+    Mistake{"\u2018", plain_quote},
+    Mistake{"\u2019", plain_quote},
+    Mistake{"\u201C", plain_quote},
+    Mistake{"\u201D", plain_quote},
+    Mistake{"\u00D7", "this is a multiplication sign; type *"},
+    Mistake{"\u00B7", "this is a middle dot; type * to multiply"},
+    Mistake{"\u00A0", "this is a no-break space; type a plain space"},
+    Mistake{"\u200B", "there is an invisible zero-width space here; delete it"},
+};
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_letter(char c) {
+  return c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c & 0x80) != 0;
+}
+
+class Lexer {
+ public:
+  explicit Lexer(const Source& source) : here_{&source} {}
+
+  std::vector<Token> run() {
+    while (!rest().empty()) {
+      if (open_brackets_.empty() && at_line_start_) indentation();
+      if (!rest().empty()) next_token();
+    }
+    if (!open_brackets_.empty()) {
+      const Token& bracket = open_brackets_.back();
+      throw ModelError(bracket.where, fmt::format("this '{}' is never closed", bracket.text));
+    }
+    end_line();
+    for (; indents_.size() > 1; indents_.pop_back()) emit(Token::dedent);
+    emit(Token::end);
+    return std::move(tokens_);
+  }
+
+ private:
+  std::string_view rest() const {
+    return std::string_view(here_.source->text).substr(here_.offset);
+  }
+  char peek(std::size_t ahead = 0) const { return ahead < rest().size() ? rest()[ahead] : '\0'; }
+
+  void skip(std::size_t count = 1) {
+    const std::string_view skipped = rest().substr(0, count);
+    here_.line += static_cast<int>(std::ranges::count(skipped, '\n'));
+    here_.offset += skipped.size();
+  }
+
+  void emit(Token::Kind kind) { tokens_.push_back({.kind = kind, .where = here_}); }
+
+  void end_line() {
+    if (!at_line_start_) emit(Token::newline);
+    at_line_start_ = true;
+  }
+
+  void indentation() {
+    constexpr int tab_width = 8;
+    int width = 0;
+    for (; peek() == ' ' || peek() == '\t'; skip()) {
+      width = peek() == ' ' ? width + 1 : (width / tab_width + 1) * tab_width;
+    }
+    if (rest().empty() || peek() == '\n' || peek() == '#') return;
+    at_line_start_ = false;
+    if (width > indents_.back()) {
+      indents_.push_back(width);
+      emit(Token::indent);
+    }
+    for (; width < indents_.back(); indents_.pop_back()) emit(Token::dedent);
+    if (width != indents_.back()) {
+      throw ModelError(
+          here_,
+          "this line's indentation matches no enclosing block; check for tabs mixed with spaces");
+    }
+  }
+
+  void next_token() {
+    const char c = peek();
+    if (c == ' ' || c == '\t') {
+      skip();
+    } else if (c == '#') {
+      skip(rest().find('\n'));
+    } else if (c == '\\' && peek(1) == '\n') {
+      skip(2);
+    } else if (c == '\n') {
+      if (open_brackets_.empty()) end_line();
+      skip();
+    } else if (is_digit(c) || (c == '.' && is_digit(peek(1)))) {
+      number();
+    } else if (c == '"' || c == '\'') {
+      string();
+    } else if (is_letter(c) && mistake_here() == nullptr) {
+      name();
+    } else {
+      symbol();
+    }
+  }
+
+  const Mistake* mistake_here() const {
+    const auto* found = std::ranges::find_if(
+        mistakes, [&](const Mistake& mistake) { return rest().starts_with(mistake.typed); });
+    return found == mistakes.end() ? nullptr : found;
+  }
+
+  void name() {
+    Token token{.kind = Token::name, .where = here_};
+    for (; (is_letter(peek()) || is_digit(peek())) && mistake_here() == nullptr; skip()) {
+      token.text += peek();
+    }
+    tokens_.push_back(std::move(token));
+  }
+
+  void number() {
+    Token token{.kind = Token::number, .where = here_};
+    const auto digits = [&] {
+      for (; is_digit(peek()) || (peek() == '_' && is_digit(peek(1))); skip()) {
+        if (peek() != '_') token.text += peek();
+      }
+    };
+    const auto take = [&](std::size_t count) {
+      token.text += rest().substr(0, count);
+      skip(count);
+      digits();
+    };
+    digits();
+    if (peek() == '.') take(1);
+    if (peek() == 'e' || peek() == 'E') {
+      const std::size_t marks = peek(1) == '-' || peek(1) == '+' ? 2 : 1;
+      if (is_digit(peek(marks))) take(marks);
+    }
+    if (peek() == 'j' || peek() == 'J') {
+      token.kind = Token::imaginary;
+      skip();
+    }
+    if (is_letter(peek()) && mistake_here() == nullptr) {
+      throw ModelError(here_, "a number cannot run into a name; to multiply, write 2 * x");
+    }
+    const char* first = token.text.data();
+    if (std::from_chars(first, first + token.text.size(), token.value).ec != std::errc{}) {
+      throw ModelError(token.where, "this number is out of range; use inf or 0 if you mean those");
+    }
+    tokens_.push_back(std::move(token));
+  }
+
+  void string() {
+    Token token{.kind = Token::string, .where = here_};
+    const bool is_long = peek(1) == peek() && peek(2) == peek();
+    const std::string quote(is_long ? 3 : 1, peek());
+    for (skip(quote.size()); !rest().starts_with(quote); skip()) {
+      if (rest().empty() || (peek() == '\n' && !is_long)) {
+        throw ModelError(token.where,
+                         fmt::format("this string is never closed; end it with {}", quote));
+      }
+      const std::size_t escape = peek() == '\\' ? R"(\"'nt)"sv.find(peek(1)) : std::string::npos;
+      if (escape != std::string::npos) skip();
+      token.text += escape == std::string::npos ? peek() : "\\\"'\n\t"sv[escape];
+    }
+    skip(quote.size());
+    tokens_.push_back(std::move(token));
+  }
+
+  void symbol() {
+    const auto* found = std::ranges::find_if(
+        symbols, [&](std::string_view symbol) { return rest().starts_with(symbol); });
+    if (found == symbols.end()) {
+      if (const Mistake* mistake = mistake_here()) throw ModelError(here_, mistake->advice);
+      if (peek() < ' ') throw ModelError(here_, "this is not text; a model is a UTF-8 text file");
+      throw ModelError(here_, fmt::format("'{}' has no meaning in a model", peek()));
+    }
+    const Token& token = tokens_.emplace_back(Token{Token::symbol, here_, std::string(*found)});
+    if (token.is("(") || token.is("[")) open_brackets_.push_back(token);
+    if (token.is(")") || token.is("]")) close_bracket(token);
+    skip(found->size());
+  }
+
+  void close_bracket(const Token& closer) {
+    if (open_brackets_.empty()) {
+      throw ModelError(closer.where, fmt::format("this '{}' closes nothing", closer.text));
+    }
+    const Token& opener = open_brackets_.back();
+    if (opener.is("(") != closer.is(")")) {
+      throw ModelError(closer.where, fmt::format("this '{}' does not match the '{}' on line {}",
+                                                 closer.text, opener.text, opener.where.line));
+    }
+    open_brackets_.pop_back();
+  }
+
+  Position here_;
+  bool at_line_start_ = true;
+  std::vector<int> indents_{0};
+  std::vector<Token> open_brackets_;
+  std::vector<Token> tokens_;
+};
+
+}  // namespace
+
+std::vector<Token> tokenize(const Source& source) { return Lexer(source).run(); }
+
+}  // namespace pinion::language

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/language/lexer.hpp"
+#include "core/value.hpp"
+
+namespace pinion::language {
+
+/// The names of one file, call or comprehension.
+class Scope {
+ public:
+  explicit Scope(std::shared_ptr<Scope> outer) : outer_(std::move(outer)) {}
+  explicit Scope(const std::map<std::string, Value>& names);
+
+  /// Searches this scope, then the enclosing ones.
+  const Value& look_up(const Token& name) const;
+  /// A name that has a `role` (const, param, state or sensor) can never be bound again.
+  void bind(const Token& name, Value value, const std::string& role = {});
+
+  struct Binding {
+    Value value;
+    std::string role{};
+    int line = 0;
+  };
+  const std::map<std::string, Binding>& own() const { return names_; }
+  void clear() { names_.clear(); }
+
+ private:
+  std::shared_ptr<Scope> outer_;
+  std::map<std::string, Binding> names_;
+};
+
+using ScopePtr = std::shared_ptr<Scope>;
+
+}  // namespace pinion::language

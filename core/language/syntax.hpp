@@ -1,0 +1,77 @@
+// The syntax tree of a model.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/language/lexer.hpp"
+
+namespace pinion::language {
+
+struct Definition;
+
+struct Expression {
+  enum Kind : std::uint8_t {
+    absent,       ///< A part that was left out.
+    atom,         ///< `token` is a name or a literal.
+    list,         ///< The items. Tuples are lists too.
+    unary,        ///< `token`, applied to the one part.
+    arithmetic,   ///< Parts, joined from the left by `marks`. Flat, so that a long sum is not deep.
+    comparison,   ///< Parts, each compared with the next by `marks`.
+    logical,      ///< Parts, joined by `token`: `and` or `or`.
+    conditional,  ///< Condition, value if true, value if false.
+    call,         ///< Callee, then arguments, of which the last ones have `marks` as keywords.
+    subscript,    ///< Subject, then one subscript for each axis.
+    range,        ///< Start, stop, step.
+    comprehension,  ///< Item, then clauses.
+    loop_clause,    ///< Target, list.
+    filter_clause,  ///< Condition.
+    lambda,         ///< `definition`.
+  };
+
+  Kind kind = absent;
+  Token token{};
+  std::vector<Expression> parts{};
+  std::vector<Token> marks{};
+  std::shared_ptr<const Definition> definition{};
+
+  bool is_name() const { return kind == atom && token.kind == Token::name; }
+};
+
+struct Statement;
+using Block = std::vector<Statement>;
+
+struct Statement {
+  enum Kind : std::uint8_t {
+    expression,   ///< Value.
+    declaration,  ///< Name, value. `token` is const, param, state, sensor or probe.
+    assignment,   ///< Targets, then the value.
+    feedback,     ///< State, next value.
+    import,       ///< Module, then pairs of a name and its local name.
+    assertion,    ///< Condition, message.
+    precision,    ///< Value.
+    definition,   ///< A lambda that has a name.
+    jump,         ///< `token` is return (with a value), break, continue or pass.
+    loop,         ///< Target, list; one block.
+    branch,       ///< Conditions, with a block each, and perhaps one more block for `else`.
+  };
+
+  Kind kind = expression;
+  Token token{};
+  std::vector<Expression> parts{};
+  std::vector<Block> blocks{};
+};
+
+struct Definition {
+  std::string name;
+  std::vector<std::string> parameters{};
+  /// For the last parameters.
+  std::vector<Expression> defaults{};
+  Block body{};
+};
+
+Block parse(const Source& source);
+/// A source that holds one expression and nothing else.
+Expression parse_expression(const Source& source);
+
+}  // namespace pinion::language

@@ -1,0 +1,140 @@
+#include "core/operators/building.hpp"
+#include "core/operators/registry.hpp"
+
+namespace pinion {
+
+using detail::pointwise;
+using ir::Op;
+
+Field add(const Operand& a, const Operand& b) { return pointwise("add", Op::add, {a, b}); }
+Field subtract(const Operand& a, const Operand& b) {
+  return pointwise("subtract", Op::subtract, {a, b});
+}
+Field multiply(const Operand& a, const Operand& b) {
+  return pointwise("multiply", Op::multiply, {a, b});
+}
+Field divide(const Operand& a, const Operand& b) { return pointwise("divide", Op::divide, {a, b}); }
+Field modulo(const Operand& a, const Operand& b) { return pointwise("modulo", Op::modulo, {a, b}); }
+Field pow(const Operand& x, const Operand& p) { return pointwise("pow", Op::pow, {x, p}); }
+Field atan2(const Operand& y, const Operand& x) { return pointwise("atan2", Op::atan2, {y, x}); }
+Field max(const Operand& a, const Operand& b) { return pointwise("max", Op::max, {a, b}); }
+Field min(const Operand& a, const Operand& b) { return pointwise("min", Op::min, {a, b}); }
+Field fmax(const Operand& a, const Operand& b) { return pointwise("fmax", Op::fmax, {a, b}); }
+Field fmin(const Operand& a, const Operand& b) { return pointwise("fmin", Op::fmin, {a, b}); }
+
+Field floor_modulo(const Operand& a, const Operand& b) {
+  const Field rest = pointwise("floor_modulo", Op::modulo, {a, b});
+  const Field divisor = detail::as_field(b, detail::Access::data(rest));
+  const Field zero = pointwise("floor_modulo", Op::copysign, {0.0, divisor});
+  return where(rest == 0, zero, where((rest < 0) != (divisor < 0), rest + divisor, rest));
+}
+
+Field floor_divide(const Operand& a, const Operand& b) {
+  // floor(a / b) is wrong where the quotient rounds up to a whole number.
+  const Field rest = pointwise("floor_divide", Op::modulo, {a, b});
+  const Field divisor = detail::as_field(b, detail::Access::data(rest));
+  const Field below = (rest != 0) * ((rest < 0) != (divisor < 0));
+  return where(divisor == 0, a / divisor, round((a - rest) / divisor) - below);
+}
+
+Field clip(const Operand& x, const Operand& low, const Operand& high) {
+  const std::vector<Field> fields = detail::as_fields("clip", {x, low, high});
+  detail::common_type("clip", fields);
+  return min(max(fields[0], low), high);
+}
+
+Field where(const Operand& condition, const Operand& a, const Operand& b) {
+  return pointwise("where", Op::select, {condition, a, b});
+}
+
+Field abs(const Field& x) { return pointwise("abs", Op::abs, {x}); }
+Field acos(const Field& x) { return pointwise("acos", Op::acos, {x}); }
+Field asin(const Field& x) { return pointwise("asin", Op::asin, {x}); }
+Field atan(const Field& x) { return pointwise("atan", Op::atan, {x}); }
+Field ceil(const Field& x) { return pointwise("ceil", Op::ceil, {x}); }
+Field copy(const Field& x) { return x; }
+Field cos(const Field& x) { return pointwise("cos", Op::cos, {x}); }
+Field cosh(const Field& x) { return pointwise("cosh", Op::cosh, {x}); }
+Field erf(const Field& x) { return pointwise("erf", Op::erf, {x}); }
+Field exp(const Field& x) { return pointwise("exp", Op::exp, {x}); }
+Field floor(const Field& x) { return pointwise("floor", Op::floor, {x}); }
+Field log(const Field& x) { return pointwise("log", Op::log, {x}); }
+Field negate(const Field& x) { return pointwise("negate", Op::negate, {x}); }
+Field reciprocal(const Field& x) { return 1 / x; }
+Field round(const Field& x) { return pointwise("round", Op::round, {x}); }
+Field sigmoid(const Field& x) { return 1 / (1 + exp(-x)); }
+Field signum(const Field& x) { return (x > 0) - (x < 0); }
+Field sin(const Field& x) { return pointwise("sin", Op::sin, {x}); }
+Field sinh(const Field& x) { return pointwise("sinh", Op::sinh, {x}); }
+Field sq(const Field& x) { return x * x; }
+Field sqrt(const Field& x) { return pointwise("sqrt", Op::sqrt, {x}); }
+Field tan(const Field& x) { return pointwise("tan", Op::tan, {x}); }
+Field tanh(const Field& x) { return pointwise("tanh", Op::tanh, {x}); }
+
+Field less(const Operand& a, const Operand& b) { return pointwise("less", Op::less, {a, b}); }
+Field less_equal(const Operand& a, const Operand& b) {
+  return pointwise("less_equal", Op::less_equal, {a, b});
+}
+Field greater(const Operand& a, const Operand& b) { return pointwise("greater", Op::less, {b, a}); }
+Field greater_equal(const Operand& a, const Operand& b) {
+  return pointwise("greater_equal", Op::less_equal, {b, a});
+}
+Field equal(const Operand& a, const Operand& b) { return pointwise("equal", Op::equal, {a, b}); }
+Field not_equal(const Operand& a, const Operand& b) {
+  return pointwise("not_equal", Op::not_equal, {a, b});
+}
+
+void register_pointwise(Registry& registry) {
+  registry.begin_family("Pointwise", true);
+  registry.add("add", add, {"a", "b"}, "`a + b`.");
+  registry.add("subtract", subtract, {"a", "b"}, "`a - b`.");
+  registry.add("multiply", multiply, {"a", "b"}, "`a * b`, element by element, for matrices too.");
+  registry.add("divide", divide, {"a", "b"}, "`a / b`.");
+  registry.add("floor_divide", floor_divide, {"a", "b"}, "`a // b`: the quotient, rounded down.");
+  registry.add("floor_modulo", floor_modulo, {"a", "b"},
+               "`a % b`: the remainder with the sign of `b`, as in Python.");
+  registry.add("modulo", modulo, {"a", "b"}, "The remainder with the sign of `a`, as C's `fmod`.");
+  registry.add("pow", pow, {"x", "p"}, "`x ** p`. A negative `x` needs a whole `p`, or gives NaN.");
+  registry.add("atan2", atan2, {"y", "x"}, "The angle of the point (x, y), in [-π, π].");
+  registry.add("max", max, {"a", "b"}, "The larger; NaN if either is NaN.");
+  registry.add("min", min, {"a", "b"}, "The smaller; NaN if either is NaN.");
+  registry.add("fmax", fmax, {"a", "b"}, "The larger; a NaN is ignored.");
+  registry.add("fmin", fmin, {"a", "b"}, "The smaller; a NaN is ignored.");
+  registry.add("clip", clip, {"x", "low", "high"}, "`min(max(x, low), high)`; NaN stays NaN.");
+  registry.add("where", where, {"condition", "a", "b"},
+               "`a` where `condition` is not 0, else `b`.");
+  registry.add("negate", negate, {"x"}, "`-x`.");
+  registry.add("reciprocal", reciprocal, {"x"}, "`1 / x`.");
+  registry.add("copy", copy, {"x"}, "`x` itself. It costs nothing.");
+  registry.add("abs", abs, {"x"}, "The absolute value.");
+  registry.add("signum", signum, {"x"}, "1, 0 or -1 by the sign; 0 for NaN.");
+  registry.add("floor", floor, {"x"}, "Rounds down.");
+  registry.add("ceil", ceil, {"x"}, "Rounds up.");
+  registry.add("round", round, {"x"}, "Rounds to the nearest whole number, ties to even.");
+  registry.add("sq", sq, {"x"}, "`x * x`.");
+  registry.add("sqrt", sqrt, {"x"}, "The square root.");
+  registry.add("exp", exp, {"x"}, "e to the power `x`.");
+  registry.add("log", log, {"x"}, "The natural logarithm.");
+  registry.add("sin", sin, {"x"}, "The sine of an angle in radians.");
+  registry.add("cos", cos, {"x"}, "The cosine of an angle in radians.");
+  registry.add("tan", tan, {"x"}, "The tangent of an angle in radians.");
+  registry.add("asin", asin, {"x"}, "The inverse sine.");
+  registry.add("acos", acos, {"x"}, "The inverse cosine.");
+  registry.add("atan", atan, {"x"}, "The inverse tangent.");
+  registry.add("sinh", sinh, {"x"}, "The hyperbolic sine.");
+  registry.add("cosh", cosh, {"x"}, "The hyperbolic cosine.");
+  registry.add("tanh", tanh, {"x"}, "The hyperbolic tangent.");
+  registry.add("erf", erf, {"x"}, "The error function.");
+  registry.add("sigmoid", sigmoid, {"x"}, "`1 / (1 + exp(-x))`.");
+
+  registry.begin_family("Comparison", true);
+  registry.add("less", less, {"a", "b"}, "`a < b`, as 1 or 0.");
+  registry.add("less_equal", less_equal, {"a", "b"}, "`a <= b`, as 1 or 0.");
+  registry.add("greater", greater, {"a", "b"}, "`a > b`, as 1 or 0.");
+  registry.add("greater_equal", greater_equal, {"a", "b"}, "`a >= b`, as 1 or 0.");
+  registry.add("equal", equal, {"a", "b"}, "`a == b`, as 1 or 0.");
+  registry.add("not_equal", not_equal, {"a", "b"},
+               "`a != b`, as 1 or 0. The only comparison that a NaN satisfies.");
+}
+
+}  // namespace pinion

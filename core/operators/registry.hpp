@@ -1,0 +1,141 @@
+// One registration makes a C++ operator callable from models, and lists it in the reference.
+#pragma once
+
+#include <pinion/reference.hpp>
+#include <utility>
+
+#include "core/value.hpp"
+
+namespace pinion {
+
+/// A file's numbers, of which the last `tensor_axes` axes are known to be a tensor's.
+struct LoadedArray {
+  Array values;
+  int tensor_axes = 0;
+};
+
+/// What a call from a model can reach.
+struct CallContext {
+  Circuit& circuit;
+  /// Reads a data file, by a path relative to the model.
+  std::function<LoadedArray(const std::string& path)> read;
+};
+
+struct Parameter {
+  Parameter(const char* name) : name(name) {}  // NOLINT(google-explicit-constructor)
+  Parameter(const char* name, Value fallback) : name(name), fallback(std::move(fallback)) {}
+
+  std::string name;
+  std::optional<Value> fallback;
+};
+
+class Registry {
+ public:
+  /// Hands out a call's arguments as C++ types.
+  class Call {
+   public:
+    Call(const std::string& function, const std::vector<Parameter>& parameters,
+         std::vector<const Value*> values, const CallContext& context)
+        : function_(function),
+          parameters_(parameters),
+          values_(std::move(values)),
+          context_(context) {}
+
+    template <class T>
+    T get(std::size_t position) const;
+    const CallContext& context() const { return context_; }
+
+   private:
+    template <class Convert>
+    auto converted(std::size_t position, Convert convert) const;
+
+    const std::string& function_;
+    const std::vector<Parameter>& parameters_;
+    std::vector<const Value*> values_;
+    const CallContext& context_;
+  };
+
+  struct Entry {
+    OperatorInfo info;
+    std::vector<Parameter> parameters;
+    /// Numbers in give a number out, at build time.
+    bool is_pointwise = false;
+    std::function<Field(const Call&)> build;
+
+    Value operator()(const Arguments& arguments, const CallContext& context) const;
+  };
+
+  /// Every operator.
+  static const Registry& standard();
+
+  const Entry* find(std::string_view name) const;
+  const std::vector<Entry>& entries() const { return entries_; }
+
+  /// Starts a section of the reference.
+  void begin_family(std::string title, bool is_pointwise = false);
+
+  void add(std::string name, std::vector<Parameter> parameters, std::string definition,
+           std::function<Field(const Call&)> build);
+
+  template <class... Types>
+  void add(std::string name, Field (*function)(Types...), std::vector<Parameter> parameters,
+           std::string definition) {
+    add(std::move(name), std::move(parameters), std::move(definition),
+        [=](const Call& call) { return std::apply(function, unpack<Types...>(call)); });
+  }
+
+  template <class... Types>
+  void add(std::string name, Field (Circuit::*source)(Types...), std::vector<Parameter> parameters,
+           std::string definition) {
+    add(std::move(name), std::move(parameters), std::move(definition), [=](const Call& call) {
+      return std::apply(std::bind_front(source, &call.context().circuit), unpack<Types...>(call));
+    });
+  }
+
+ private:
+  template <class... Types>
+  static auto unpack(const Call& call) {
+    return [&]<std::size_t... Position>(std::index_sequence<Position...>) {
+      return std::tuple<std::decay_t<Types>...>{call.get<std::decay_t<Types>>(Position)...};
+    }
+    (std::index_sequence_for<Types...>{});
+  }
+
+  std::vector<Entry> entries_;
+  std::string family_;
+  bool family_is_pointwise_ = false;
+};
+
+// The types that an operator's arguments may have.
+template <>
+Value Registry::Call::get(std::size_t position) const;
+template <>
+Field Registry::Call::get(std::size_t position) const;
+template <>
+Operand Registry::Call::get(std::size_t position) const;
+template <>
+std::vector<Operand> Registry::Call::get(std::size_t position) const;
+template <>
+Border Registry::Call::get(std::size_t position) const;
+template <>
+Array Registry::Call::get(std::size_t position) const;
+template <>
+Shape Registry::Call::get(std::size_t position) const;
+template <>
+int Registry::Call::get(std::size_t position) const;
+template <>
+std::int64_t Registry::Call::get(std::size_t position) const;
+template <>
+std::optional<std::int64_t> Registry::Call::get(std::size_t position) const;
+template <>
+std::string Registry::Call::get(std::size_t position) const;
+
+// One for each file of operators.
+void register_sources(Registry& registry);
+void register_pointwise(Registry& registry);
+void register_indexing(Registry& registry);
+void register_filters(Registry& registry);
+void register_tensors(Registry& registry);
+void register_reductions(Registry& registry);
+
+}  // namespace pinion

@@ -1,0 +1,25 @@
+#include "core/support/log.hpp"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+#include <algorithm>
+
+namespace pinion {
+
+Log::Log(const Config& config)
+    : logger_(std::make_shared<spdlog::logger>("pinion",
+                                               std::make_shared<spdlog::sinks::stderr_sink_mt>())),
+      topics_(config.verbose) {
+  logger_->set_pattern("%v");
+}
+
+void Log::warn(std::string_view message) const { logger_->warn("pinion: warning: {}", message); }
+
+void Log::print(std::string_view message) const { logger_->info("{}", message); }
+
+void Log::explain(Topic topic, std::string_view message) const {
+  if (std::ranges::count(topics_, topic) > 0) print(message);
+}
+
+}  // namespace pinion

@@ -1,0 +1,184 @@
+#include "core/value.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/operators/building.hpp"
+
+namespace pinion {
+namespace {
+
+constexpr int deepest_list = 100;
+
+[[noreturn]] void expected(std::string_view wanted, const Value& value) {
+  reject("expected {}, but got {}", wanted, value.describe());
+}
+
+void flatten(const Value& value, const Shape& shape, std::size_t axis, std::vector<double>& into) {
+  if (axis == shape.size()) {
+    into.push_back(to_number(value));
+    return;
+  }
+  if (value.list() == nullptr || std::ssize(*value.list()) != shape[axis]) {
+    reject("the rows of a nested list must be equally long: expected a list of {}, but got {}",
+           shape[axis], value.describe());
+  }
+  for (const Value& item : *value.list()) flatten(item, shape, axis + 1, into);
+}
+
+Border single_border(const Value& value) {
+  if (value.text() != nullptr) return Border::named(*value.text());
+  if (value.number() != nullptr) return *value.number();
+  if (value.field() != nullptr) return *value.field();
+  expected(R"(a border ("zero", "clamp", "cyclic", "reflect" or the value outside))", value);
+}
+
+}  // namespace
+
+Value::Value(List items) {
+  for (const Value& item : items) nesting_ = std::max(nesting_, item.nesting_);
+  if (++nesting_ > deepest_list) reject("lists nest at most {} deep", deepest_list);
+  held_ = std::make_shared<const List>(std::move(items));
+}
+
+const Field* Value::field() const {
+  return state() != nullptr ? state() : std::get_if<Field>(&held_);
+}
+
+const Value::List* Value::list() const {
+  const auto* shared = std::get_if<std::shared_ptr<const List>>(&held_);
+  return shared != nullptr ? shared->get() : nullptr;
+}
+
+const Function* Value::function() const {
+  const auto* shared = std::get_if<std::shared_ptr<const Function>>(&held_);
+  return shared != nullptr ? shared->get() : nullptr;
+}
+
+bool Value::is_build_time() const {
+  if (list() != nullptr) return std::ranges::all_of(*list(), &Value::is_build_time);
+  return number() != nullptr || complex() != nullptr || text() != nullptr;
+}
+
+std::string Value::describe() const {
+  if (number() != nullptr) return "the number " + literal();
+  if (complex() != nullptr) return "the complex number " + literal();
+  if (text() != nullptr) return "the string " + literal();
+  if (field() != nullptr) return "a " + to_string(field()->type());
+  if (list() != nullptr) return "a list of " + counted(std::ssize(*list()), "item");
+  if (function() != nullptr) return fmt::format("the function '{}'", function()->name);
+  return "None";
+}
+
+std::string Value::literal() const {
+  if (number() != nullptr) return fmt::to_string(*number());
+  if (complex() != nullptr) return fmt::format("{}{:+}j", complex()->real(), complex()->imag());
+  if (text() != nullptr) return fmt::format("\"{}\"", *text());
+  if (list() == nullptr) return describe();
+  std::vector<std::string> items;
+  for (const Value& item : *list()) items.push_back(item.literal());
+  return fmt::format("[{}]", fmt::join(items, ", "));
+}
+
+double to_number(const Value& value) {
+  if (value.number() == nullptr) expected("a number known at build time", value);
+  return *value.number();
+}
+
+std::int64_t to_integer(const Value& value) {
+  const double* number = value.number();
+  if (number == nullptr) expected("a whole number known at build time", value);
+  if (*number != std::floor(*number)) expected("a whole number", value);
+  if (std::abs(*number) > 0x1p53) expected("a whole number of at most 2**53", value);
+  return static_cast<std::int64_t>(*number);
+}
+
+const std::string& to_text(const Value& value) {
+  if (value.text() == nullptr) expected("a string", value);
+  return *value.text();
+}
+
+const Value::List& to_list(const Value& value) {
+  if (value.list() == nullptr) expected("a list", value);
+  return *value.list();
+}
+
+Shape to_shape(const Value& value) {
+  if (value.number() != nullptr) return {to_integer(value)};
+  if (value.list() == nullptr) expected("a list of whole numbers, such as [64, 64]", value);
+  Shape shape;
+  for (const Value& item : *value.list()) shape.push_back(to_integer(item));
+  return shape;
+}
+
+Array to_array(const Value& value) {
+  Shape shape;
+  for (const Value* first = &value; first->list() != nullptr; first = first->list()->data()) {
+    if (first->list()->empty()) expected("a list of numbers", *first);
+    shape.push_back(std::ssize(*first->list()));
+  }
+  std::vector<double> numbers;
+  flatten(value, shape, 0, numbers);
+  return {std::move(shape), std::move(numbers)};
+}
+
+Field to_field(const Value& value, Circuit& circuit) {
+  if (value.field() != nullptr) return *value.field();
+  if (value.complex() != nullptr) expected("a real value, since fields hold real numbers", value);
+  if (value.number() == nullptr && value.list() == nullptr) {
+    expected("a field, a number or a list of numbers", value);
+  }
+  if (value.list() != nullptr && std::ranges::any_of(*value.list(), &Value::field)) {
+    reject("expected one field, but got a list of them; join them with vector_field([...])");
+  }
+  return circuit.field(to_array(value));
+}
+
+Field to_field_beside(const Value& value, const FieldType& other, Circuit& circuit) {
+  if (value.list() == nullptr || !value.is_build_time()) return to_field(value, circuit);
+  const Array array = to_array(value);
+  const bool is_grid =
+      array.shape() != other.tensor && (array.shape() == other.shape || array.shape().size() > 2);
+  return circuit.field(array, is_grid ? 0 : static_cast<int>(array.shape().size()));
+}
+
+Border to_border(const Value& value) {
+  if (value.list() == nullptr) return single_border(value);
+  std::vector<Border> axes;
+  for (const Value& axis : *value.list()) {
+    const Value::List* ends = axis.list();
+    if (ends != nullptr && ends->size() != 2) expected("a pair of borders for two ends", axis);
+    axes.push_back(ends == nullptr
+                       ? single_border(axis)
+                       : Border::ends(single_border(ends->front()), single_border(ends->back())));
+  }
+  return Border::axes(axes);
+}
+
+std::vector<const Value*> bind_arguments(const std::string& function,
+                                         const std::vector<std::string>& parameters,
+                                         std::size_t required, const Arguments& arguments) {
+  const auto usage = [&] { return fmt::format("{}({})", function, fmt::join(parameters, ", ")); };
+  if (arguments.positional.size() > parameters.size()) {
+    reject("{} takes at most {}, but got {}", usage(), counted(std::ssize(parameters), "argument"),
+           arguments.positional.size());
+  }
+  std::vector<const Value*> bound(parameters.size());
+  for (std::size_t i = 0; i < arguments.positional.size(); ++i) bound[i] = &arguments.positional[i];
+  for (std::size_t i = 0; i < arguments.keywords.size(); ++i) {
+    const std::string& keyword = arguments.keywords[i];
+    const auto found = std::ranges::find(parameters, keyword);
+    if (found == parameters.end()) {
+      reject("{} has no argument '{}'{}", usage(), keyword, suggestion(keyword, parameters));
+    }
+    const Value*& slot = bound[found - parameters.begin()];
+    if (slot != nullptr) reject("{} got '{}' twice", usage(), keyword);
+    slot = &arguments.keyword_values[i];
+  }
+  for (std::size_t i = 0; i < required; ++i) {
+    if (bound[i] == nullptr) reject("{} needs the argument '{}'", usage(), parameters[i]);
+  }
+  return bound;
+}
+
+}  // namespace pinion
