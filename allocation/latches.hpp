@@ -1,0 +1,38 @@
+// A latch is a buffer that temporary registers use in turn.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "optimizer/kernel_circuit.hpp"
+
+namespace pinion::allocation {
+
+struct Latches {
+  std::vector<std::int64_t> bytes{};
+  std::map<optimizer::RegisterId, std::size_t> latch_of{};
+};
+
+/// Decides which temporary registers share a latch. What is safe depends on the order in which a
+/// device may run the tasks.
+class LatchAllocator {
+ public:
+  virtual ~LatchAllocator() = default;
+  virtual Latches allocate(const optimizer::KernelCircuit& circuit) const = 0;
+};
+
+/// A latch for each register.
+class PrivateLatches final : public LatchAllocator {
+ public:
+  Latches allocate(const optimizer::KernelCircuit& circuit) const override;
+};
+
+/// For a queue that finishes each task before it starts the next. A task may write a latch once all
+/// readers of its last tenant were enqueued earlier, so nothing runs in place.
+class InOrderLatches final : public LatchAllocator {
+ public:
+  Latches allocate(const optimizer::KernelCircuit& circuit) const override;
+};
+
+}  // namespace pinion::allocation

@@ -1,0 +1,17 @@
+#include "allocation/plan.hpp"
+
+#include <numeric>
+
+namespace pinion::allocation {
+
+std::int64_t Plan::device_bytes() const {
+  return std::accumulate(buffer_bytes.begin(), buffer_bytes.end(), std::int64_t{0});
+}
+
+void Binding::rotate(const std::vector<optimizer::Handover>& rotation) {
+  moving_.clear();
+  for (const optimizer::Handover& move : rotation) moving_.push_back(buffer_of_[move.from]);
+  for (std::size_t k = 0; k < rotation.size(); ++k) buffer_of_[rotation[k].to] = moving_[k];
+}
+
+}  // namespace pinion::allocation

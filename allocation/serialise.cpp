@@ -1,0 +1,70 @@
+#include <cereal/archives/portable_binary.hpp>
+#include <cereal/types/deque.hpp>
+#include <cereal/types/memory.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/vector.hpp>
+#include <sstream>
+
+#include "allocation/plan.hpp"
+
+// Structured bindings must name every member, so a new one cannot be forgotten here.
+#define SERIALISE_MEMBERS(Type, ...)               \
+  template <class Archive>                         \
+  void serialize(Archive& archive, Type& object) { \
+    auto& [__VA_ARGS__] = object;                  \
+    archive(__VA_ARGS__);                          \
+  }
+
+namespace pinion {
+SERIALISE_MEMBERS(FieldType, shape, tensor)
+SERIALISE_MEMBERS(FieldInfo, name, role, type)
+}  // namespace pinion
+
+namespace pinion::ir {
+SERIALISE_MEMBERS(Index, scales, offset, extent, low, high)
+SERIALISE_MEMBERS(Node, op, shape, operands, indices, value, id, ahead, combiner, block, change)
+SERIALISE_MEMBERS(Note, name, place, step)
+
+/// A kernel's graph is finished, so it needs no index for interning.
+template <class Archive>
+void serialize(Archive& archive, Graph& graph) {
+  archive(graph.nodes_, graph.notes_, graph.tables_);
+}
+}  // namespace pinion::ir
+
+namespace pinion::optimizer {
+SERIALISE_MEMBERS(Target, style, precision, compute_units, vector_width, local_bytes,
+                  most_group_items, most_buffers, has_shuffles)
+SERIALISE_MEMBERS(Tile, owned, streams, items, cells, before, shuffles)
+SERIALISE_MEMBERS(Kernel, name, graph, inputs, outputs, domain, tile)
+SERIALISE_MEMBERS(Register, shape, kind)
+SERIALISE_MEMBERS(Task, kind, subject, reads, writes)
+SERIALISE_MEMBERS(Handover, to, from)
+SERIALISE_MEMBERS(Phase, name, tasks, steps, handovers, results, expected_seconds)
+SERIALISE_MEMBERS(NamedField, info, planes, observe)
+SERIALISE_MEMBERS(KernelCircuit, target, registers, kernels, tables, phases, advances, trials,
+                  fields, time_blocking)
+}  // namespace pinion::optimizer
+
+namespace pinion::allocation {
+SERIALISE_MEMBERS(Plan, circuit, buffer_bytes, buffer_of, rotations)
+
+std::string serialise(const Plan& plan) {
+  std::ostringstream stream;
+  cereal::PortableBinaryOutputArchive{stream}(plan);
+  return std::move(stream).str();
+}
+
+Plan deserialise(std::string_view bytes) {
+  std::istringstream stream{std::string(bytes)};
+  Plan plan;
+  try {
+    cereal::PortableBinaryInputArchive{stream}(plan);
+  } catch (const cereal::Exception& error) {
+    throw Error(std::string("the plan is damaged: ") + error.what());
+  }
+  return plan;
+}
+
+}  // namespace pinion::allocation

@@ -1,0 +1,25 @@
+pinion_library(pinion_optimizer
+  assembler.cpp
+  cpu_tiles.cpp
+  exchange.cpp
+  fuse.cpp
+  gpu_cost.cpp
+  gpu_tiles.cpp
+  kernel.cpp
+  lower.cpp
+  optimize.cpp
+  passes/carry.cpp
+  passes/contract.cpp
+  passes/hoist.cpp
+  passes/inline_loads.cpp
+  passes/simplify.cpp
+  passes/split_reductions.cpp
+  passes/unroll.cpp
+  rounds.cpp
+  schedule.cpp
+  stages.cpp
+  stencil.cpp
+  tiles.cpp
+  time_blocking.cpp
+)
+target_link_libraries(pinion_optimizer PUBLIC pinion_core)

@@ -1,0 +1,188 @@
+#include "optimizer/fuse.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "optimizer/rounds.hpp"
+#include "optimizer/stencil.hpp"
+
+namespace pinion::optimizer {
+namespace {
+
+using ir::NodeId;
+using ir::NodeIds;
+using ir::Op;
+using NodeSet = std::unordered_set<NodeId>;
+
+/// The nodes of one kernel.
+struct Group {
+  int round = 0;
+  Shape domain{};
+  NodeIds members{};
+  /// What it reads from memory.
+  NodeSet inputs{};
+  /// The members that may yet have to be stored.
+  std::int64_t live = 0;
+  /// The block of its reductions, which fixes its tile.
+  std::optional<Shape> block{};
+  bool has_windows = false;
+};
+
+FusedKernel extract(const ir::Graph& graph, const Shape& domain, const NodeIds& outputs,
+                    const std::function<bool(NodeId)>& is_input) {
+  FusedKernel fused{.kernel = {.domain = domain}, .reads = {}, .writes = outputs};
+  const auto as_argument = [&](ir::Graph& into, NodeId id,
+                               const NodeIds&) -> std::optional<NodeId> {
+    if (!is_input(id)) return std::nullopt;
+    fused.kernel.inputs.push_back(
+        into.input(fused.reads.size(), graph[id].shape, graph[id].change));
+    fused.reads.push_back(id);
+    return fused.kernel.inputs.back();
+  };
+  fused.kernel.outputs = rewrite_into(fused.kernel.graph, graph, outputs, as_argument, is_input);
+  return fused;
+}
+
+/// Packs the nodes of each round and domain into as few kernels as the device's limits allow.
+class Packer {
+ public:
+  Packer(const ir::Computation& computation, const Target& target, const Fusion& fusion)
+      : graph_(computation.graph),
+        target_(target),
+        fuses_(fusion.enabled),
+        rounds_(assign_rounds(computation, fusion.most_reach)) {}
+
+  std::vector<FusedKernel> pack() {
+    for (NodeId id : rounds_.order) {
+      for (NodeId operand : operands_of(id)) ++users_left_[operand];
+    }
+    for (NodeId id : rounds_.order) {
+      if (graph_[id].op == Op::constant && !rounds_.stored[id]) continue;
+      if (groups_.empty() || !fits(id)) {
+        groups_.push_back({.round = rounds_.round[id], .domain = domain_of(graph_, id)});
+      }
+      add(id);
+    }
+
+    std::vector<FusedKernel> kernels;
+    for (const Group& group : groups_) {
+      NodeIds outputs = group.members;
+      std::erase_if(outputs, [&](NodeId id) { return !rounds_.stored[id]; });
+      if (outputs.empty()) continue;
+      kernels.push_back(extract(graph_, group.domain, outputs,
+                                [&](NodeId id) { return group.inputs.contains(id); }));
+    }
+    return kernels;
+  }
+
+ private:
+  /// For a fold, what its body needs from outside.
+  NodeIds operands_of(NodeId id) const {
+    const ir::Node& node = graph_[id];
+    if (node.op != Op::fold) return node.operands;
+    const auto is_outside = [&](NodeId part) {
+      return graph_[part].is_uniform() || graph_[part].is_given() || rounds_.stored[part];
+    };
+    NodeIds outside = needed_by(graph_, node.operands, is_outside);
+    std::erase_if(outside, std::not_fn(is_outside));
+    return outside;
+  }
+
+  bool is_here(NodeId id) const { return home_[id] == groups_.size(); }
+
+  bool needs_window(NodeId id) const {
+    return graph_[id].gathers() && is_here(graph_[id].operands[0]);
+  }
+
+  bool fits(NodeId id) const {
+    // OpenCL compilers slow down badly on longer kernels.
+    constexpr std::size_t most_members = 4000;
+    const Group& group = groups_.back();
+    const ir::Node& node = graph_[id];
+    if (group.round != rounds_.round[id] || group.domain != domain_of(graph_, id)) return false;
+    if (!fuses_ && !node.is_uniform() && cost_of(graph_, graph_[group.members.back()]) > 0)
+      return false;
+    if (node.op == Op::reduce &&
+        (group.has_windows || group.block.value_or(node.block) != node.block))
+      return false;
+    if (needs_window(id) && group.block) return false;
+    const std::int64_t most_added = 1 + most_recomputed_inputs * std::ssize(operands_of(id));
+    return group.members.size() < most_members &&
+           std::ssize(group.inputs) + group.live + most_added <= target_.most_buffers;
+  }
+
+  void add(NodeId id) {
+    Group& group = groups_.back();
+    const ir::Node& node = graph_[id];
+    if (node.op == Op::reduce) group.block = node.block;
+    if (needs_window(id)) group.has_windows = true;
+    for (NodeId operand : operands_of(id)) {
+      const bool was_last_use = --users_left_[operand] == 0;
+      if (is_here(operand)) {
+        if (was_last_use && !rounds_.stored[operand]) --group.live;
+      } else if (const auto inputs = node.gathers() ? std::nullopt : inputs_to_recompute(operand)) {
+        group.inputs.insert(inputs->begin(), inputs->end());
+      } else {
+        rounds_.stored[operand] = true;
+        group.inputs.insert(operand);
+      }
+    }
+    group.members.push_back(id);
+    ++group.live;
+    home_[id] = groups_.size();
+  }
+
+  /// What the current kernel must read to compute again a node of an earlier one, if that is
+  /// cheaper than writing the node and reading it back.
+  std::optional<NodeIds> inputs_to_recompute(NodeId root) const {
+    std::int64_t budget = graph_[root].is_uniform() ? 100 : 30;
+    std::int64_t planes = 0;
+    NodeIds inputs;
+    needed_by(graph_, {root}, [&](NodeId id) {
+      const ir::Node& node = graph_[id];
+      if (node.op == Op::constant || budget < 0) return true;
+      if (node.is_given() || rounds_.stored[id]) {
+        inputs.push_back(id);
+        if (!node.is_uniform()) ++planes;
+        return true;
+      }
+      const std::int64_t cost = cost_of(graph_, node);
+      const bool needs_window = node.gathers() && !graph_[node.operands[0]].is_given() &&
+                                !rounds_.stored[node.operands[0]];
+      const bool would_fuse = !fuses_ && cost > 0 && !node.is_uniform();
+      budget = needs_window || would_fuse || node.op == Op::fold
+                   ? -1
+                   : budget - std::max<std::int64_t>(cost, 1);
+      return false;
+    });
+    if (budget < 0 || planes > 2 || std::ssize(inputs) > most_recomputed_inputs)
+      return std::nullopt;
+    return inputs;
+  }
+
+  static constexpr std::int64_t most_recomputed_inputs = 4;
+
+  const ir::Graph& graph_;
+  const Target& target_;
+  bool fuses_;
+  Rounds rounds_;
+  std::vector<Group> groups_;
+  /// The number of each node's group, from 1.
+  std::vector<std::size_t> home_ = std::vector<std::size_t>(graph_.size());
+  std::vector<int> users_left_ = std::vector<int>(graph_.size());
+};
+
+}  // namespace
+
+std::vector<FusedKernel> fuse(const ir::Computation& computation, const Target& target,
+                              const Fusion& fusion) {
+  if (target.style != Style::host) return Packer(computation, target, fusion).pack();
+  const ir::Graph& graph = computation.graph;
+  const auto is_given = [&](NodeId id) { return graph[id].is_given(); };
+  NodeIds outputs = computation.roots;
+  std::erase_if(outputs, is_given);
+  if (outputs.empty()) return {};
+  return {extract(graph, {}, outputs, is_given)};
+}
+
+}  // namespace pinion::optimizer

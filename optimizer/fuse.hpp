@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "core/ir/rewrite.hpp"
+#include "optimizer/kernel.hpp"
+#include "optimizer/target.hpp"
+
+namespace pinion::optimizer {
+
+/// A kernel, with the nodes of the whole computation that its arguments hold.
+struct FusedKernel {
+  Kernel kernel;
+  ir::NodeIds reads;
+  ir::NodeIds writes;
+};
+
+struct Fusion {
+  bool enabled = true;
+  /// How far, in cells, a chain of stencils within one kernel may reach. 0 keeps none on chip.
+  std::int64_t most_reach = 0;
+};
+
+/// Divides a computation into kernels, in an order in which they can run. Its roots must be
+/// distinct. The kernels have no tiles yet.
+std::vector<FusedKernel> fuse(const ir::Computation& computation, const Target& target,
+                              const Fusion& fusion);
+
+}  // namespace pinion::optimizer

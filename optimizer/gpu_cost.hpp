@@ -1,0 +1,34 @@
+#pragma once
+
+#include "optimizer/exchange.hpp"
+#include "optimizer/tiles.hpp"
+
+namespace pinion::optimizer {
+
+/// Estimates the seconds that one launch of a kernel takes on a GPU.
+class GpuCost {
+ public:
+  GpuCost(const Kernel& kernel, const Pipeline& pipeline, const Target& target);
+
+  double plain(const Tile& tile) const;
+  double windowed(const Tile& tile, const std::vector<Needs>& needs,
+                  const Exchange& exchange) const;
+  /// Whether a group of this many work-items keeps its windows in registers.
+  bool fits_registers(const Tile& tile, std::int64_t items) const;
+
+ private:
+  double registers(const Tile& tile) const;
+
+  const Kernel& kernel_;
+  const Pipeline& pipeline_;
+  const Target& target_;
+  Traffic traffic_;
+  /// For one cell, through all stages.
+  double instructions_ = 0;
+  /// Values that each cell keeps from one row to the next.
+  double kept_rows_ = 0;
+  /// The most values that a cell has in use within a stage.
+  double working_values_ = 0;
+};
+
+}  // namespace pinion::optimizer

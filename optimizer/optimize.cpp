@@ -1,0 +1,206 @@
+#include "optimizer/optimize.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <ranges>
+#include <unordered_map>
+
+#include "optimizer/assembler.hpp"
+#include "optimizer/lower.hpp"
+#include "optimizer/passes/passes.hpp"
+#include "optimizer/time_blocking.hpp"
+
+namespace pinion::optimizer {
+namespace {
+
+using ir::NodeId;
+using ir::NodeIds;
+
+/// Values to compute in one phase, and where each goes.
+struct Assignments {
+  Computation values{};
+  RegisterIds destinations{};
+
+  void add(const ir::Graph& from, const NodeIds& nodes, const RegisterIds& registers) {
+    const NodeIds copies = rewrite_into(values.graph, from, nodes);
+    values.roots.insert(values.roots.end(), copies.begin(), copies.end());
+    destinations.insert(destinations.end(), registers.begin(), registers.end());
+  }
+};
+
+/// Runs the passes, in this order: lower, simplify, contract, hoist, carry, unroll, and for each
+/// phase those of `schedule`.
+class Optimizer {
+ public:
+  Optimizer(const detail::CircuitData& circuit, const Target& target, const Options& options)
+      : target_(target),
+        options_(options),
+        optimizes_(options.optimize && target.style != Style::host),
+        lowered_(lower(circuit, !options.optimize)) {
+    result_.target = target;
+    result_.registers = lowered_.registers;
+    if (target.style != Style::host)
+      lowered_.whole = contract(simplify(lowered_.whole, target.precision));
+    initial_.add(lowered_.whole.graph, lowered_.initial.of(lowered_.whole), lowered_.initialised);
+    hoist();
+    step_ = {with_hoisted(lowered_.next.of(lowered_.whole)), lowered_.changing};
+    single_ = schedule_step(step_, target_, optimizes_);
+    obstacle_ = find_obstacle(step_);
+    if (optimizes_) carry_if_faster();
+  }
+
+  KernelCircuit finish() {
+    add_phase("initialise", initial_);
+    add_phase("refresh", refresh_);
+    add_phase("prime", carried_);
+    add_advances();
+    add_probes();
+    return std::move(result_);
+  }
+
+ private:
+  void hoist() {
+    const auto& [graph, roots] = lowered_.whole;
+    NodeIds kept = optimizes_ ? find_hoistable(graph, lowered_.next.of(lowered_.whole)) : NodeIds{};
+    // A table is uploaded once, whichever later phase reads it.
+    const NodeIds later(roots.begin(),
+                        roots.begin() + static_cast<std::ptrdiff_t>(lowered_.initial.first));
+    std::ranges::copy_if(needed_by(graph, later), std::back_inserter(kept),
+                         [&graph = graph](NodeId id) { return graph[id].op == ir::Op::table; });
+    for (const ir::Change change : {ir::Change::never, ir::Change::on_request}) {
+      NodeIds nodes;
+      RegisterIds registers;
+      for (NodeId id : kept) {
+        if (graph[id].change != change || hoisted_.contains(id)) continue;
+        nodes.push_back(id);
+        registers.push_back(assembler_.add_register(graph[id].shape, Register::lasting));
+      }
+      if (change == ir::Change::never) {
+        initial_.add(graph, nodes, registers);
+      } else {
+        refresh_ = {with_hoisted(nodes), registers};
+      }
+      for (std::size_t k = 0; k < nodes.size(); ++k) hoisted_[nodes[k]] = registers[k];
+    }
+  }
+
+  /// Nodes of the whole circuit, reading from their registers what has been hoisted so far.
+  Computation with_hoisted(const NodeIds& nodes) const {
+    const ir::Graph& from = lowered_.whole.graph;
+    const auto is_hoisted = [&](NodeId id) { return hoisted_.contains(id); };
+    const auto as_input = [&](ir::Graph& into, NodeId id, const NodeIds&) -> std::optional<NodeId> {
+      if (!is_hoisted(id)) return std::nullopt;
+      return into.input(hoisted_.at(id), from[id].shape, from[id].change);
+    };
+    Computation part;
+    part.roots = rewrite_into(part.graph, from, nodes, as_input, is_hoisted);
+    return part;
+  }
+
+  void carry_if_faster() {
+    const NodeIds reductions = find_carriable(step_.next);
+    if (reductions.empty()) return;
+    RegisterIds slots(reductions.size());
+    std::iota(slots.begin(), slots.end(), result_.registers.size());
+    Advance carried = schedule_step(carry(step_, reductions, slots), target_, true);
+    if (carried.scheduled.seconds > 0.97 * single_.scheduled.seconds) return;
+    single_ = std::move(carried);
+    for (NodeId id : reductions)
+      assembler_.add_register(step_.next.graph[id].shape, Register::lasting);
+    carried_.add(step_.next.graph, reductions, slots);
+  }
+
+  std::string why_not_blocked(bool none_fits) const {
+    if (!optimizes_) return "the optimizer is off";
+    if (options_.most_steps == 1) return "steps-per-launch is 1";
+    if (obstacle_) return *obstacle_;
+    return none_fits ? "two steps do not fit on chip" : "more would not be faster";
+  }
+
+  void add_advances() {
+    std::vector<Advance> all;
+    if (optimizes_ && !obstacle_) all = schedule_blocks(step_, options_.most_steps, target_);
+    // The estimates are rough, so a block must promise a clear gain.
+    const auto pays = [&](const Advance& block) {
+      return block.seconds_per_step() < 0.85 * single_.seconds_per_step();
+    };
+    const auto best = std::ranges::min_element(all, {}, &Advance::seconds_per_step);
+    const bool is_blocked = best != all.end() && pays(*best);
+    result_.time_blocking = is_blocked ? "chosen by the cost model" : why_not_blocked(all.empty());
+
+    // Shorter blocks take what is left of a count. They are built only when a run needs them.
+    std::int64_t longest = is_blocked ? best->steps : 0;
+    for (const Advance& block : all | std::views::reverse) {
+      if (block.steps > longest || !pays(block)) continue;
+      result_.advances.push_back(add_advance(block));
+      longest = (block.steps + 1) / 2;
+    }
+    result_.advances.push_back(add_advance(single_));
+
+    all.push_back(single_);
+    for (const Advance& trial :
+         promising_variants(all, target_, optimizes_ ? options_.most_trials : 0)) {
+      result_.trials.push_back(add_advance(trial));
+    }
+  }
+
+  PhaseId add_advance(const Advance& advance) {
+    RegisterIds destinations;
+    std::vector<Handover> handovers = advance.passed_on;
+    for (RegisterId state : advance.computed) {
+      destinations.push_back(assembler_.next_register(state));
+      handovers.push_back({state, destinations.back()});
+    }
+    const std::string name = advance.steps == 1 ? "step" : fmt::format("steps{}", advance.steps);
+    const PhaseId id = assembler_.add_phase(name, advance.scheduled, destinations);
+    result_.phases[id].steps = advance.steps;
+    result_.phases[id].handovers = std::move(handovers);
+    result_.phases[id].expected_seconds = advance.scheduled.seconds;
+    return id;
+  }
+
+  void add_probes() {
+    result_.fields = lowered_.fields;
+    for (std::size_t k = 0; k < result_.fields.size(); ++k) {
+      NamedField& field = result_.fields[k];
+      if (field.info.role != FieldRole::probe) continue;
+      Assignments probe{with_hoisted(lowered_.values[k].of(lowered_.whole))};
+      for (NodeId root : probe.values.roots) {
+        probe.destinations.push_back(
+            assembler_.add_register(probe.values.graph[root].shape, Register::temporary));
+      }
+      field.observe = add_phase("probe_" + field.info.name, probe);
+      field.planes = result_.phases.back().results = probe.destinations;
+    }
+  }
+
+  PhaseId add_phase(const std::string& name, const Assignments& assignments) {
+    return assembler_.add_phase(name, schedule(assignments.values, target_, optimizes_),
+                                assignments.destinations);
+  }
+
+  const Target& target_;
+  const Options& options_;
+  bool optimizes_;
+  Lowered lowered_;
+  KernelCircuit result_;
+  Assembler assembler_{result_};
+  std::unordered_map<NodeId, RegisterId> hoisted_;
+  Assignments initial_;
+  Assignments refresh_;
+  Assignments carried_;
+  Step step_;
+  Advance single_;
+  std::optional<std::string> obstacle_;
+};
+
+}  // namespace
+
+KernelCircuit optimize(const detail::CircuitData& circuit, const Target& target,
+                       const Options& options) {
+  return Optimizer(circuit, target, options).finish();
+}
+
+}  // namespace pinion::optimizer

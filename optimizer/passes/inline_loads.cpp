@@ -1,0 +1,137 @@
+#include <algorithm>
+#include <ranges>
+#include <unordered_map>
+
+#include "optimizer/passes/passes.hpp"
+#include "optimizer/stencil.hpp"
+
+namespace pinion::optimizer {
+namespace {
+
+using ir::NodeId;
+using ir::NodeIds;
+using ir::Op;
+
+/// How many reductions lie one after another upstream of each node of a growing graph.
+class ReductionDepths {
+ public:
+  int of(const ir::Graph& graph, NodeId wanted) {
+    for (auto id = static_cast<NodeId>(depths_.size()); id <= wanted; ++id) {
+      int depth = 0;
+      for (NodeId operand : graph[id].operands) depth = std::max(depth, depths_[operand]);
+      depths_.push_back(depth + (graph[id].op == Op::reduce ? 1 : 0));
+    }
+    return depths_[wanted];
+  }
+
+ private:
+  std::vector<int> depths_;
+};
+
+/// The nodes that would be computed in the same pass as some reduction.
+std::vector<bool> feeding_reductions(const Computation& computation) {
+  const ir::Graph& graph = computation.graph;
+  ReductionDepths depths;
+  std::vector<bool> feeds(graph.size());
+  const NodeIds order = needed_by(graph, computation.roots);
+  for (NodeId id : order | std::views::reverse) {
+    const bool is_reduction = graph[id].op == Op::reduce;
+    for (NodeId operand : graph[id].operands) {
+      if (is_reduction || (feeds[id] && depths.of(graph, operand) == depths.of(graph, id)))
+        feeds[operand] = true;
+    }
+  }
+  return feeds;
+}
+
+/// Moves one load through the expression that it reads, down to the values that are stored anyway.
+class Push {
+ public:
+  Push(ir::Graph& graph, ReductionDepths& depths, const ir::Node& load, NodeId source)
+      : graph_(graph), depths_(depths), load_(load), source_(source) {}
+
+  std::optional<NodeId> within(std::int64_t most_operations) {
+    if (!can_enter(source_)) return std::nullopt;
+    std::int64_t operations = 0;
+    std::int64_t newly_stored = 0;
+    const NodeIds cone = needed_by(graph_, {source_}, [&](NodeId id) {
+      if (!can_enter(id)) {
+        if (!is_at_hand(id)) ++newly_stored;
+        return true;
+      }
+      return !ir::is_scalar_op(graph_[id].op) || ++operations > most_operations;
+    });
+    if (operations > most_operations || newly_stored > 1) return std::nullopt;
+    for (NodeId id : cone) moved_[id] = move(id);
+    return graph_.spread(moved_[source_], load_.shape);
+  }
+
+ private:
+  bool is_at_hand(NodeId id) {
+    const ir::Node& node = graph_[id];
+    return node.is_uniform() || node.is_given() ||
+           depths_.of(graph_, id) < depths_.of(graph_, source_);
+  }
+
+  std::optional<ir::Indices> composed(const ir::Node& node) const {
+    ir::Indices indices;
+    for (const ir::Index& inner : node.indices) {
+      const auto index = compose(inner, load_.indices, load_.shape);
+      if (!index) return std::nullopt;
+      indices.push_back(*index);
+    }
+    return indices;
+  }
+
+  bool can_enter(NodeId id) {
+    const ir::Node& node = graph_[id];
+    if (node.op == Op::constant) return !node.is_uniform();
+    if (is_at_hand(id) || node.op == Op::random || node.op == Op::fold || node.op == Op::reduce)
+      return false;
+    return ir::is_scalar_op(node.op) ? !ir::scalar_op(node.op).is_approximate()
+                                     : composed(node).has_value();
+  }
+
+  NodeId move(NodeId id) {
+    const ir::Node& node = graph_[id];
+    if (node.is_uniform()) return id;
+    if (!can_enter(id) || node.op == Op::constant)
+      return graph_.load(id, load_.indices, load_.shape);
+    if (ir::is_scalar_op(node.op)) {
+      NodeIds operands = node.operands;
+      for (NodeId& operand : operands) operand = moved_[operand];
+      return graph_.scalar(node.op, operands);
+    }
+    const ir::Indices indices = composed(node).value();
+    return node.op == Op::load ? graph_.load(node.operands[0], indices, load_.shape)
+                               : graph_.position(node.op, indices[0], load_.shape);
+  }
+
+  ir::Graph& graph_;
+  ReductionDepths& depths_;
+  const ir::Node& load_;
+  NodeId source_;
+  std::unordered_map<NodeId, NodeId> moved_;
+};
+
+}  // namespace
+
+Computation inline_loads(const Computation& computation) {
+  const ir::Graph& from = computation.graph;
+  const std::vector<bool> feeds_reduction = feeding_reductions(computation);
+  ReductionDepths depths;
+  return rewrite(computation,
+                 [&](ir::Graph& into, NodeId id, const NodeIds& in) -> std::optional<NodeId> {
+                   const ir::Node& load = from[id];
+                   // Other stencils are served from rolling windows, which recompute nothing.
+                   if (!load.gathers() || (is_stencil(from, load) && !feeds_reduction[id]))
+                     return std::nullopt;
+                   const std::int64_t reads = element_count(load.shape);
+                   const std::int64_t elements = element_count(into[in[0]].shape);
+                   std::int64_t most_operations = reads > elements ? 0 : 4;
+                   if (reads * 4 <= elements && elements > 4096) most_operations = 100;
+                   return Push(into, depths, load, in[0]).within(most_operations);
+                 });
+}
+
+}  // namespace pinion::optimizer

@@ -1,0 +1,95 @@
+#include "optimizer/schedule.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <unordered_set>
+
+#include "optimizer/passes/passes.hpp"
+#include "optimizer/stencil.hpp"
+#include "optimizer/tiles.hpp"
+
+namespace pinion::optimizer {
+namespace {
+
+using ir::NodeId;
+using ir::Op;
+
+/// Each root gets a register of its own, so one that is shared, or given, needs a copy.
+void separate_roots(Computation& computation) {
+  auto& [graph, roots] = computation;
+  std::unordered_set<NodeId> seen;
+  for (std::size_t k = 0; k < roots.size(); ++k) {
+    const NodeId root = roots[k];
+    if (seen.insert(root).second && graph[root].op != Op::input && graph[root].op != Op::constant)
+      continue;
+    graph.current_note() = graph.note(root);
+    roots[k] = graph.add({.op = Op::copy, .shape = graph[root].shape, .operands = {root}, .id = k});
+  }
+}
+
+Computation prepared(Computation computation, const Target& target, bool optimize) {
+  if (target.style != Style::host) {
+    if (optimize) computation = inline_loads(computation);
+    computation = split_reductions(computation, target);
+  }
+  separate_roots(computation);
+  return computation;
+}
+
+/// Gives each kernel its best tile, and adds up their seconds. False if one has none.
+bool choose_tiles(Scheduled& scheduled, const Target& target) {
+  scheduled.seconds = 0;
+  for (FusedKernel& fused : scheduled.kernels) {
+    const std::vector<RatedTile> tiles = rate_tiles(fused.kernel, target);
+    if (tiles.empty()) return false;
+    fused.kernel.tile = tiles[0].tile;
+    scheduled.seconds += tiles[0].seconds;
+  }
+  return true;
+}
+
+bool has_chained_stencils(const Computation& computation) {
+  const ir::Graph& graph = computation.graph;
+  return std::ranges::any_of(needed_by(graph, computation.roots), [&](NodeId id) {
+    return is_stencil(graph, graph[id]) && !graph[graph[id].operands[0]].is_given();
+  });
+}
+
+}  // namespace
+
+Scheduled schedule(const Computation& computation, const Target& target, bool optimize) {
+  Scheduled best{.computation = prepared(computation, target, optimize), .kernels = {}};
+  best.kernels = fuse(best.computation, target, {.enabled = optimize});
+  choose_tiles(best, target);
+  if (!optimize || target.style == Style::host || !has_chained_stencils(best.computation))
+    return best;
+
+  for (const std::int64_t reach : {2, 4, 8, 16}) {
+    Scheduled deeper{.computation = {},
+                     .kernels = fuse(best.computation, target, {.most_reach = reach})};
+    if (!choose_tiles(deeper, target)) break;
+    const bool is_whole = deeper.kernels.size() == 1;
+    if (deeper.seconds < best.seconds) {
+      best.kernels = std::move(deeper.kernels);
+      best.seconds = deeper.seconds;
+    }
+    if (is_whole) break;
+  }
+  return best;
+}
+
+std::optional<Scheduled> schedule_in_one_pass(const Computation& computation,
+                                              const Target& target) {
+  Scheduled whole{.computation = prepared(computation, target, true), .kernels = {}};
+  whole.kernels = fuse(whole.computation, target, {.most_reach = std::numeric_limits<int>::max()});
+  const auto reads_only_inputs = [&](const FusedKernel& fused) {
+    return std::ranges::all_of(fused.reads, [&](NodeId id) {
+      return whole.computation.graph[id].is_given() || whole.computation.graph[id].is_uniform();
+    });
+  };
+  if (!std::ranges::all_of(whole.kernels, reads_only_inputs) || !choose_tiles(whole, target))
+    return std::nullopt;
+  return whole;
+}
+
+}  // namespace pinion::optimizer

@@ -1,0 +1,26 @@
+// From a computation to tiled kernels, by the cost model.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "optimizer/fuse.hpp"
+
+namespace pinion::optimizer {
+
+struct Scheduled {
+  /// After the passes. Its roots are distinct, and none is an input.
+  ir::Computation computation;
+  std::vector<FusedKernel> kernels;
+  /// The cost model's estimate.
+  double seconds = 0;
+};
+
+/// Fuses stencils as deeply as pays.
+Scheduled schedule(const ir::Computation& computation, const Target& target, bool optimize);
+
+/// Fuses all stencils, and stores nothing but the roots. Nothing if that does not fit the device.
+std::optional<Scheduled> schedule_in_one_pass(const ir::Computation& computation,
+                                              const Target& target);
+
+}  // namespace pinion::optimizer

@@ -1,0 +1,30 @@
+// Loads that read only near the reader's own position, and so can be served on chip.
+#pragma once
+
+#include <vector>
+
+#include "core/ir/graph.hpp"
+
+namespace pinion::optimizer {
+
+bool is_stencil(const ir::Graph& graph, const ir::Node& load);
+
+/// A reader at `position` finds its value `offset` cells away.
+struct EdgeCase {
+  std::int64_t position;
+  std::int64_t offset;
+};
+
+/// Where a clamping or reflecting index departs from its usual offset. A cyclic one never does,
+/// because tiles wrap around the field.
+std::vector<EdgeCase> edge_cases(const ir::Index& index);
+
+bool wraps(const ir::Index& index);
+
+/// Every offset at which a stencil load reads.
+std::vector<Shape> stencil_offsets(const ir::Node& load);
+
+/// Roughly the machine instructions for one element, leaving out the operands.
+std::int64_t cost_of(const ir::Graph& graph, const ir::Node& node);
+
+}  // namespace pinion::optimizer

@@ -1,0 +1,129 @@
+#include "optimizer/time_blocking.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "optimizer/stencil.hpp"
+#include "optimizer/tiles.hpp"
+
+namespace pinion::optimizer {
+namespace {
+
+using ir::NodeId;
+
+/// Drops the roots that need no computing, because they are what some state holds now.
+Advance without_delays(Computation& next, const RegisterIds& states, std::int64_t steps) {
+  Advance advance{.steps = steps};
+  std::set<std::uint64_t> unclaimed(states.begin(), states.end());
+  ir::NodeIds roots;
+  for (std::size_t k = 0; k < states.size(); ++k) {
+    const ir::Node& value = next.graph[next.roots[k]];
+    if (value.op == ir::Op::input && unclaimed.erase(value.id) > 0) {
+      advance.passed_on.push_back({states[k], static_cast<RegisterId>(value.id)});
+    } else {
+      advance.computed.push_back(states[k]);
+      roots.push_back(next.roots[k]);
+    }
+  }
+  next.roots = std::move(roots);
+  return advance;
+}
+
+/// Nothing if so many steps do not fit on chip.
+std::optional<Advance> schedule_block(const Step& step, std::int64_t steps, const Target& target) {
+  Computation next = unroll(step, steps);
+  Advance advance = without_delays(next, step.states, steps);
+  auto scheduled = schedule_in_one_pass(next, target);
+  if (!scheduled) return std::nullopt;
+  advance.scheduled = std::move(*scheduled);
+  return advance;
+}
+
+/// The place of the kernel that moves the most memory.
+std::size_t main_kernel(const Advance& advance, const Target& target) {
+  const auto& kernels = advance.scheduled.kernels;
+  const auto bytes_moved = [&](const FusedKernel& fused) {
+    const Traffic traffic = traffic_of(fused.kernel, target);
+    return traffic.read + traffic.written;
+  };
+  return std::ranges::max_element(kernels, {}, bytes_moved) - kernels.begin();
+}
+
+}  // namespace
+
+Advance schedule_step(const Step& step, const Target& target, bool optimize) {
+  Computation next = step.next;
+  Advance advance = without_delays(next, step.states, 1);
+  advance.scheduled = schedule(next, target, optimize);
+  return advance;
+}
+
+std::vector<Advance> schedule_blocks(const Step& step, std::int64_t most_steps,
+                                     const Target& target) {
+  // The OpenCL compiler's time, which delays the first step, grows with the kernel.
+  const std::int64_t most_nodes = target.style == Style::gpu ? 2000 : 1000;
+  std::vector<Advance> blocks;
+  for (const std::int64_t steps : {2, 3, 4, 5, 6, 8, 10, 12, 16, 24}) {
+    if (steps > most_steps || steps * step.next.graph.size() > most_nodes) break;
+    std::optional<Advance> block = schedule_block(step, steps, target);
+    if (!block) break;
+    const bool is_past_the_best =
+        !blocks.empty() && block->seconds_per_step() > 1.15 * blocks.back().seconds_per_step();
+    blocks.push_back(std::move(*block));
+    if (is_past_the_best) break;
+  }
+  return blocks;
+}
+
+std::vector<Advance> promising_variants(const std::vector<Advance>& advances, const Target& target,
+                                        std::size_t most) {
+  struct Variant {
+    const Advance* advance;
+    RatedTile rated;
+    double rank;
+  };
+  std::vector<Variant> variants;
+  for (const Advance& advance : advances) {
+    if (most == 0 || advance.scheduled.kernels.empty()) continue;
+    const std::vector<RatedTile> tiles =
+        rate_tiles(advance.scheduled.kernels[main_kernel(advance, target)].kernel, target);
+    // Each variant makes those that resemble it less interesting.
+    std::map<std::pair<Shape, Shape>, int> alike;
+    double seen = 0;
+    for (const auto& [tile, seconds] : tiles) {
+      const double total = advance.scheduled.seconds - tiles[0].seconds + seconds;
+      const int repeats = tile.items.empty() ? 0 : alike[{tile.cells, tile.items}]++;
+      const double staleness = 1 + 0.2 * repeats + 0.05 * std::sqrt(seen++);
+      variants.push_back(
+          {&advance, {tile, total}, total / static_cast<double>(advance.steps) * staleness});
+    }
+  }
+  std::ranges::stable_sort(variants, {}, &Variant::rank);
+  std::vector<Advance> chosen;
+  for (std::size_t k = 0; k < std::min(most, variants.size()); ++k) {
+    Advance& advance = chosen.emplace_back(*variants[k].advance);
+    advance.scheduled.kernels[main_kernel(advance, target)].kernel.tile = variants[k].rated.tile;
+    advance.scheduled.seconds = variants[k].rated.seconds;
+  }
+  return chosen;
+}
+
+std::optional<std::string> find_obstacle(const Step& step) {
+  const ir::Graph& graph = step.next.graph;
+  for (NodeId id : needed_by(graph, step.next.roots)) {
+    const ir::Node& node = graph[id];
+    const bool is_far = node.gathers() && !is_stencil(graph, node);
+    if (!node.varies() || (node.op != ir::Op::reduce && !is_far)) continue;
+    const std::string& place = graph.note(id).place;
+    return fmt::format("{}{} is in the feedback loop",
+                       is_far ? "a slice, flip, long shift or wide filter" : "a reduction",
+                       place.empty() ? "" : " at " + place);
+  }
+  return std::nullopt;
+}
+
+}  // namespace pinion::optimizer

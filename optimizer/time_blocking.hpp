@@ -1,0 +1,39 @@
+// Computing several steps in one pass over memory.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "optimizer/passes/passes.hpp"
+#include "optimizer/schedule.hpp"
+
+namespace pinion::optimizer {
+
+/// Some steps, scheduled.
+struct Advance {
+  std::int64_t steps = 1;
+  Scheduled scheduled{};
+  /// The state that each root is the new value of.
+  RegisterIds computed{};
+  /// States that only take over another state's value, and so its buffer.
+  std::vector<Handover> passed_on{};
+
+  double seconds_per_step() const { return scheduled.seconds / static_cast<double>(steps); }
+};
+
+Advance schedule_step(const Step& step, const Target& target, bool optimize);
+
+/// The blocks of 2 to `most_steps` steps that are worth considering.
+std::vector<Advance> schedule_blocks(const Step& step, std::int64_t most_steps,
+                                     const Target& target);
+
+/// Up to `most` of the advances, with various tiles for their main kernels: good ones by the cost
+/// model, and unlike each other.
+std::vector<Advance> promising_variants(const std::vector<Advance>& advances, const Target& target,
+                                        std::size_t most);
+
+/// Why each step needs the whole of the step before, with the line of the model that does it.
+std::optional<std::string> find_obstacle(const Step& step);
+
+}  // namespace pinion::optimizer
