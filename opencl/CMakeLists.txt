@@ -1,0 +1,17 @@
+pinion_library(pinion_opencl
+  cache.cpp
+  device.cpp
+  executor.cpp
+  generator/code.cpp
+  generator/cpu_writer.cpp
+  generator/dialect.cpp
+  generator/expressions.cpp
+  generator/generator.cpp
+  generator/gpu_writer.cpp
+  generator/kernel_writer.cpp
+  generator/site.cpp
+  program.cpp
+  transfers.cpp
+)
+target_include_directories(pinion_opencl SYSTEM PRIVATE ${OPENCL_CLHPP_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+target_link_libraries(pinion_opencl PUBLIC pinion_allocation PRIVATE OpenCL::OpenCL ${XXHASH_LIBRARY})

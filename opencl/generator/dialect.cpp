@@ -1,0 +1,95 @@
+#include "opencl/generator/dialect.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace pinion::opencl {
+namespace {
+
+constexpr std::string_view philox = R"(
+// Philox4x32-10: four uniform values for the four columns from 4 * quad.
+static inline float4 random_quad(uint quad, uint row, long time, ulong key) {
+  uint a = quad, b = row, c = (uint)time, d = (uint)(time >> 32);
+  uint k0 = (uint)key, k1 = (uint)(key >> 32);
+  #pragma unroll
+  for (int turn = 0; turn < 10; ++turn, k0 += 0x9E3779B9u, k1 += 0xBB67AE85u) {
+    const ulong p = (ulong)0xD2511F53u * a, q = (ulong)0xCD9E8D57u * c;
+    a = (uint)(q >> 32) ^ b ^ k0, b = (uint)q, c = (uint)(p >> 32) ^ d ^ k1, d = (uint)p;
+  }
+  return convert_float4(as_int4((uint4)(a, b, c, d) >> 8)) * 0x1p-24f;
+}
+
+static inline float random_cell(long column, uint row, long time, ulong key) {
+  const float4 all = random_quad((uint)(column >> 2), row, time, key);
+  return column & 2 ? (column & 1 ? all.w : all.z) : (column & 1 ? all.y : all.x);
+}
+)";
+
+constexpr std::string_view shuffles = R"(
+// The value that another work-item of the warp holds.
+static inline float from_item_float(float value, int item) {
+  float theirs;
+  asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, 0xffffffff;" : "=f"(theirs) : "f"(value), "r"(item));
+  return theirs;
+}
+)";
+
+constexpr std::string_view double_shuffles = R"(
+static inline double from_item_double(double value, int item) {
+  const float2 halves = as_float2(value);
+  return as_double((float2)(from_item_float(halves.x, item), from_item_float(halves.y, item)));
+}
+)";
+
+}  // namespace
+
+std::string Dialect::literal(double value) const {
+  std::string text;
+  if (!std::isfinite(value)) {
+    text = fmt::format("({}){}", real(), std::isnan(value) ? "NAN" : "INFINITY");
+  } else {
+    const bool is_single = precision == Precision::f32;
+    text = is_single ? fmt::to_string(std::abs(static_cast<float>(value)))
+                     : fmt::to_string(std::abs(value));
+    if (text.find_first_of(".e") == std::string::npos) text += ".0";
+    if (is_single) text += 'f';
+  }
+  return std::signbit(value) ? "(-" + text + ")" : text;
+}
+
+std::string Dialect::lane(const std::string& vector, std::int64_t lane) const {
+  return lanes == 1 ? vector : fmt::format("{}.s{:x}", vector, lane);
+}
+
+std::string Dialect::pack(const std::vector<std::string>& values) const {
+  return lanes == 1 ? values[0] : fmt::format("({})({})", vector(), fmt::join(values, ", "));
+}
+
+std::string Dialect::vector_at(const std::string& space, const std::string& pointer,
+                               bool is_aligned) const {
+  return fmt::format("*({} {}{}*)({})", space, is_aligned || lanes == 1 ? "" : "unaligned_",
+                     vector(), pointer);
+}
+
+std::string preamble(const optimizer::Target& target, const std::string& kernels) {
+  const auto uses = [&](const std::string& word) {
+    return kernels.find(word) != std::string::npos;
+  };
+  std::string text = "#pragma OPENCL FP_CONTRACT OFF\n";
+  if (target.precision == Precision::f64) text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+  for (Dialect dialect{target.precision, 2}; dialect.lanes <= target.vector_width;
+       dialect.lanes *= 2) {
+    if (!uses("unaligned_" + dialect.vector() + "*")) continue;
+    // On PoCL, a load through this type is twice as fast as vloadn.
+    text +=
+        fmt::format("typedef {} unaligned_{} __attribute__((ext_vector_type({}), aligned({})));\n",
+                    dialect.real(), dialect.vector(), dialect.lanes, target.real_bytes());
+  }
+  if (uses("random_quad(") || uses("random_cell(")) text += philox;
+  if (uses("from_item_float(") || uses("from_item_double(")) text += shuffles;
+  if (uses("from_item_double(")) text += double_shuffles;
+  return text;
+}
+
+}  // namespace pinion::opencl

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "optimizer/target.hpp"
+
+namespace pinion::opencl {
+
+/// How reals, and vectors of them, are spelled in one kernel.
+struct Dialect {
+  Precision precision;
+  std::int64_t lanes;
+
+  std::string real() const { return precision == Precision::f32 ? "float" : "double"; }
+  std::string vector() const { return widened(real()); }
+  /// What a comparison of vectors gives.
+  std::string mask() const { return widened(precision == Precision::f32 ? "int" : "long"); }
+
+  /// Exact, and the same in every locale.
+  std::string literal(double value) const;
+  std::string lane(const std::string& vector, std::int64_t lane) const;
+  /// A vector of these lanes, or of one value throughout.
+  std::string pack(const std::vector<std::string>& values) const;
+  /// The vector that starts at a pointer, as something to read or assign to.
+  std::string vector_at(const std::string& space, const std::string& pointer,
+                        bool is_aligned) const;
+
+ private:
+  std::string widened(const std::string& scalar) const {
+    return lanes == 1 ? scalar : scalar + std::to_string(lanes);
+  }
+};
+
+/// The types and functions that `kernels` use, to go in front of them.
+std::string preamble(const optimizer::Target& target, const std::string& kernels);
+
+}  // namespace pinion::opencl

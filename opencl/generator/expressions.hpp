@@ -1,0 +1,80 @@
+// The statements for a kernel's nodes, which both schedules share.
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+
+#include "opencl/generator/site.hpp"
+#include "optimizer/stages.hpp"
+
+namespace pinion::opencl {
+
+/// A node's value in the generated code.
+struct Term {
+  std::string text;
+  /// False if all lanes have the same value, so that `text` is a scalar.
+  bool is_vector = false;
+  /// Given if the value is 1 where this holds, and 0 elsewhere.
+  std::optional<Condition> condition{};
+};
+
+using Terms = std::unordered_map<ir::NodeId, Term>;
+
+/// Gives the vector that a window holds at an offset from the site.
+using ReadWindow = std::function<std::string(const optimizer::Tap&)>;
+
+class Expressions {
+ public:
+  /// `buffers` has the names of the kernel's inputs.
+  Expressions(Code& code, const Dialect& dialect, Addressing& addressing,
+              const optimizer::Kernel& kernel, const optimizer::Pipeline& pipeline,
+              const optimizer::Target& target, const std::vector<std::string>& buffers)
+      : code_(code),
+        dialect_(dialect),
+        addressing_(addressing),
+        graph_(kernel.graph),
+        pipeline_(pipeline),
+        target_(target),
+        buffers_(buffers) {}
+
+  /// Writes the nodes without axes, which all later calls can use.
+  void write_prologue();
+  const Term& uniform(ir::NodeId id) const { return uniforms_.at(id); }
+
+  /// Writes those of `nodes` that `terms` lacks, and adds them to it.
+  void write(const ir::NodeIds& nodes, const Site& site, const ReadWindow& window, Terms& terms);
+
+  /// A node's value, whether it was written here, in the prologue or by an earlier stage.
+  Term term_of(ir::NodeId id, const Site& site, const ReadWindow& window, const Terms& terms);
+  /// Reads an input at the site itself.
+  Term fetch(ir::NodeId input, const Site& site);
+  std::string as_vector(const Term& term) const;
+  Term apply(ir::Op op, const std::vector<Term>& operands, const std::string& hint = {});
+  Term choose(const Condition& condition, const Term& a, const Term& b,
+              const std::string& hint = {});
+
+  std::string hint_for(ir::NodeId id) const { return graph_.note(id).name; }
+
+ private:
+  Term compute(ir::NodeId id, const Site& site, const ReadWindow& window, const Terms& terms);
+  Term named(const std::string& hint, const std::string& expression, bool is_vector);
+  Term from_condition(const Condition& condition) const;
+  Term by_lane(const std::string& hint, bool varies,
+               const std::function<std::string(std::int64_t)>& lane);
+  Term read(ir::NodeId input, const ir::Indices& indices, const Site& site);
+  Term tap(const ir::Node& load, const Site& site, const ReadWindow& window, Shape offset,
+           std::size_t axis);
+  Term random(const ir::Node& node, const Site& site);
+  Term fold(ir::NodeId id, Site site);
+
+  Code& code_;
+  const Dialect& dialect_;
+  Addressing& addressing_;
+  const ir::Graph& graph_;
+  const optimizer::Pipeline& pipeline_;
+  const optimizer::Target& target_;
+  const std::vector<std::string>& buffers_;
+  Terms uniforms_;
+};
+
+}  // namespace pinion::opencl

@@ -1,0 +1,32 @@
+#include "opencl/generator/generator.hpp"
+
+#include "opencl/generator/kernel_writer.hpp"
+#include "optimizer/tiles.hpp"
+
+namespace pinion::opencl {
+
+std::string generate(const std::vector<const optimizer::Kernel*>& kernels,
+                     const optimizer::Target& target) {
+  const auto write = target.style == optimizer::Style::gpu ? write_gpu_kernel : write_cpu_kernel;
+  std::string text;
+  for (const optimizer::Kernel* kernel : kernels) text += '\n' + write(*kernel, target);
+  return preamble(target, text) + text;
+}
+
+std::string entry_point(const optimizer::Kernel& kernel) {
+  // The number at the end keeps it unique, however much of the name is lost.
+  const std::size_t number = kernel.name.rfind('_');
+  return "run_" + to_identifier(kernel.name.substr(0, number)) + kernel.name.substr(number);
+}
+
+std::int64_t group_size(const optimizer::Kernel& kernel) {
+  return element_count(kernel.tile.items);
+}
+
+std::int64_t group_count(const optimizer::Kernel& kernel, std::int64_t length) {
+  Shape region = kernel.domain;
+  if (!region.empty()) region[0] = length;
+  return element_count(optimizer::tile_counts(region, kernel.tile.owned));
+}
+
+}  // namespace pinion::opencl

@@ -1,0 +1,297 @@
+// The GPU schedule. A work-item holds a patch of cells, and its windows, in registers. The cells on
+// a patch's rim reach the neighbours through shuffles or local memory.
+#include <algorithm>
+#include <utility>
+
+#include "opencl/generator/kernel_writer.hpp"
+#include "optimizer/exchange.hpp"
+
+namespace pinion::opencl {
+namespace {
+
+using ir::NodeId;
+using ir::Op;
+using optimizer::Location;
+using optimizer::Share;
+using optimizer::Stage;
+using optimizer::Tap;
+
+class GpuWriter final : public KernelWriter {
+ public:
+  using KernelWriter::KernelWriter;
+
+ private:
+  /// One vector of the patch.
+  struct Row {
+    Shape cell;
+    Site site;
+    /// When it is among the tile's own cells.
+    std::string is_owned;
+  };
+
+  void declare_local_memory() override {
+    if (exchange_.slots > 0)
+      code_.line("local {} shared[{}];", dialect_.real(), 2 * exchange_.slots * items_);
+    if (items_ > 1 && std::ranges::any_of(kernel_.outputs,
+                                          [&](NodeId id) { return graph_[id].op == Op::reduce; })) {
+      code_.line("local {} leaves[{}], branches[{}];", dialect_.real(), items_, branch_count());
+    }
+  }
+
+  void write_tile() override {
+    locate_rows();
+    accumulators_ = declare_accumulators("total");
+    if (exchange_.slots > 0) code_.line("int bank = 0;");
+    if (tile_.streams) {
+      stream();
+    } else {
+      for (std::size_t stage = 0; stage < pipeline_.stages.size(); ++stage) write_stage(stage);
+    }
+    for (const auto& [reduction, total] : accumulators_) finish_reduction(reduction, total);
+  }
+
+  std::size_t first_held_axis() const { return tile_.streams ? 1 : 0; }
+
+  void locate_rows() {
+    const std::size_t last = domain_.size() - 1;
+    code_.line("const int item = get_local_id(0);");
+    for (std::size_t axis = first_held_axis(); axis <= last; ++axis) {
+      code_.line("const int item{} = item / {} % {};", axis, item_stride(axis), tile_.items[axis]);
+      code_.line("const {} at{} = {} + item{} * {};", addressing_.index_type(), axis,
+                 plus(begin(axis), -tile_.before[axis]), axis, tile_.cells[axis]);
+    }
+    Shape vectors = tile_.cells;
+    vectors.back() = 1;
+    for (const Shape& cell : positions_in(vectors)) {
+      Site site{std::vector<Position>(domain_.size()), last, domain_.back(), general_lanes()};
+      std::vector<std::string> bounds;
+      for (std::size_t axis = first_held_axis(); axis <= last; ++axis) {
+        const std::string at = plus(fmt::format("at{}", axis), cell[axis]);
+        site.axes[axis] = settle(axis, at);
+        if (tile_.before[axis] > 0) bounds.push_back(fmt::format("{} >= {}", at, begin(axis)));
+        bounds.push_back(fmt::format("{} < {}", at, end(axis)));
+      }
+      rows_.push_back(
+          {cell, site, code_.let("bool", "owned", fmt::to_string(fmt::join(bounds, " && ")))});
+    }
+  }
+
+  /// The place in the field of a held cell, which may lie in the halo or past the last tile.
+  Position settle(std::size_t axis, const std::string& at) {
+    const std::int64_t extent = domain_[axis];
+    const Position raw{at, {-tile_.before[axis], extent + tile_.items[axis] * tile_.cells[axis]}};
+    if (axis + 1 < domain_.size() || general_lanes() == Site::scattered)
+      return addressing_.settle(raw, extent, pipeline_.wraps[axis]);
+    const std::int64_t last_vector = round_up(extent, dialect_.lanes) - dialect_.lanes;
+    const bool wraps = pipeline_.wraps[axis];
+    return {addressing_.settle(raw, wraps ? extent : last_vector + 1, wraps).text,
+            {0, last_vector}};
+  }
+
+  std::int64_t item_stride(std::size_t axis) const {
+    return element_count(
+        Shape(tile_.items.begin() + static_cast<std::ptrdiff_t>(axis) + 1, tile_.items.end()));
+  }
+
+  /// A row's site, in the streamed layer at `at`.
+  Site site_in_layer(const Row& row, const std::string& at) {
+    Site site = row.site;
+    const std::int64_t overrun = tile_.owned[0] + warm_up_rows() + most_unrolled;
+    site.axes[0] = addressing_.settle({at, {-warm_up_rows(), domain_[0] + overrun}}, domain_[0],
+                                      pipeline_.wraps[0]);
+    return site;
+  }
+
+  void stream() {
+    // Unrolling by a window's depth turns the copies that age it into mere renaming.
+    std::int64_t unrolled = 2;
+    for (const auto& [id, window] : pipeline_.windows) {
+      unrolled = std::clamp(window.rows, unrolled, most_unrolled);
+      for (std::int64_t age = 1; age < window.rows; ++age) {
+        for (const Row& row : rows_) {
+          held_[{id, age, row.cell}] = code_.variable(
+              dialect_.vector(), fmt::format("{}_age{}", expressions_.hint_for(id), age), "0");
+        }
+      }
+    }
+    const std::string first_row = plus("begin0", -warm_up_rows());
+    for_each_fetch(first_row, [&](const Share& key, const std::string& value) {
+      fetched_early_[key] =
+          code_.variable(dialect_.vector(), expressions_.hint_for(key.source) + "_ahead", value);
+    });
+
+    code_.line("#pragma unroll {}", unrolled);
+    code_.open(fmt::format("for (int turn = 0; turn < {}; ++turn)",
+                           round_up(tile_.owned[0] + warm_up_rows(), unrolled)));
+    code_.line("const {} layer = {} + turn;", addressing_.index_type(), first_row);
+    for_each_fetch("layer + 1", [&](const Share& key, const std::string& value) {
+      fetched_[key] = code_.variable("const " + dialect_.vector(),
+                                     expressions_.hint_for(key.source), fetched_early_[key]);
+      code_.line("{} = {};", fetched_early_[key], value);
+    });
+    for (std::size_t stage = 0; stage < pipeline_.stages.size(); ++stage) write_stage(stage);
+    age_windows();
+    code_.close();
+  }
+
+  /// Reads each input for the turn in which the owned layer is `layer`. Reading it a turn early
+  /// hides the latency of memory.
+  void for_each_fetch(const std::string& layer,
+                      const std::function<void(const Share&, const std::string&)>& use) {
+    for (const Stage& stage : pipeline_.stages) {
+      for (NodeId id : stage.nodes) {
+        if (graph_[id].op != Op::input) continue;
+        for (const Row& row : rows_) {
+          use({id, 0, row.cell}, expressions_.as_vector(expressions_.fetch(
+                                     id, site_in_layer(row, plus(layer, stage.lead())))));
+        }
+      }
+    }
+  }
+
+  void age_windows() {
+    code_.line("");
+    for (const auto& [id, window] : pipeline_.windows) {
+      for (std::int64_t age = window.rows - 1; age > 0; --age) {
+        for (const Row& row : rows_)
+          code_.line("{} = {};", held_.at({id, age, row.cell}), held_.at({id, age - 1, row.cell}));
+      }
+    }
+  }
+
+  void write_stage(std::size_t number) {
+    const Stage& stage = pipeline_.stages[number];
+    comment_on(number);
+    const auto round = std::ranges::find(exchange_.rounds, number, &optimizer::Round::first_stage);
+    if (round != exchange_.rounds.end()) publish(*round);
+
+    const std::string layer = tile_.streams ? plus("layer", stage.lead()) : "";
+    for (const Row& row : rows_) {
+      const Site site = tile_.streams ? site_in_layer(row, layer) : row.site;
+      const ReadWindow window = [&](const Tap& tap) { return read_window(number, tap, row.cell); };
+      Terms terms;
+      for (NodeId id : stage.nodes) {
+        if (const auto early = fetched_.find({id, 0, row.cell}); early != fetched_.end())
+          terms[id] = {early->second, true};
+      }
+      expressions_.write(stage.nodes, site, window, terms);
+      for (NodeId id : stage.results) {
+        if (!pipeline_.windows.contains(id)) continue;
+        held_[{id, 0, row.cell}] =
+            code_.variable("const " + dialect_.vector(), expressions_.hint_for(id) + "_age0",
+                           expressions_.as_vector(terms.at(id)));
+      }
+      std::vector conditions{row.is_owned};
+      if (tile_.streams) conditions.push_back(fmt::format("{0} >= begin0 && {0} < end0", layer));
+      pending_.emplace_back([=, this, &stage] { store_outputs(stage, site, terms, conditions); });
+      for (const auto& [reduction, total] : accumulators_) {
+        const Term value = expressions_.term_of(graph_[reduction].operands[0], site, window, terms);
+        const Term nothing{dialect_.literal(ir::identity_of(graph_[reduction].combiner))};
+        accumulate(reduction, total, expressions_.choose({row.is_owned}, value, nothing), site);
+      }
+    }
+    // With the stores last, the loads of all rows are in flight together.
+    for (const auto& store : std::exchange(pending_, {})) store();
+  }
+
+  std::string held_cell(Share share) const {
+    const std::int64_t lane = std::exchange(share.cell.back(), 0);
+    return dialect_.lane(held_.at(share), lane);
+  }
+
+  void publish(const optimizer::Round& round) {
+    round_ = &round;
+    code_.line("bank ^= {};", exchange_.slots * items_);
+    bank_ = code_.variable("local " + dialect_.real() + "* const", "bank", "shared + bank");
+    for (std::int64_t slot = 0; slot < std::ssize(round.shares); ++slot) {
+      code_.line("{}[{}] = {};", bank_, plus("item", slot * items_), held_cell(round.shares[slot]));
+    }
+    code_.line("barrier(CLK_LOCAL_MEM_FENCE);");
+  }
+
+  /// The number of the work-item at a distance. On each axis, work-items form a ring.
+  std::string neighbour(const Shape& distance) {
+    std::vector<std::string> parts;
+    for (std::size_t axis = first_held_axis(); axis < distance.size(); ++axis) {
+      const std::int64_t count = tile_.items[axis];
+      parts.push_back(fmt::format("(item{} + {}) % {} * {}", axis, floor_mod(distance[axis], count),
+                                  count, item_stride(axis)));
+    }
+    return code_.let("int", "neighbour", fmt::to_string(fmt::join(parts, " + ")));
+  }
+
+  std::string read_window(std::size_t stage, const Tap& tap, Shape cell) {
+    const Location first = locate(pipeline_, tile_, stage, tap, cell);
+    if (first.route == Location::own && tap.offset.back() == 0) return held_.at(first.share);
+    std::vector<std::string> lanes;
+    for (; cell.back() < dialect_.lanes; ++cell.back()) {
+      const auto [share, distance, route] = locate(pipeline_, tile_, stage, tap, cell);
+      std::string value = held_cell(share);
+      if (route == Location::shuffle) {
+        value = fmt::format("from_item_{}({}, {})", dialect_.real(), value, neighbour(distance));
+      } else if (route == Location::local_memory) {
+        const std::int64_t slot = std::ranges::find(round_->shares, share) - round_->shares.begin();
+        value = fmt::format("{}[{}]", bank_, plus(neighbour(distance), slot * items_));
+      }
+      lanes.push_back(route == Location::own ? value : code_.let(dialect_.real(), "rim", value));
+    }
+    return code_.let(dialect_.vector(), expressions_.hint_for(tap.source), dialect_.pack(lanes));
+  }
+
+  /// About the square root of the group's size, which is a power of two.
+  std::int64_t branch_count() const {
+    return std::int64_t{1} << std::bit_width(static_cast<std::uint64_t>(items_)) / 2;
+  }
+
+  /// The combination of `count` values in local memory, `stride` apart.
+  std::string combine_run(Op combiner, const std::string& array, const std::string& start,
+                          std::int64_t count, std::int64_t stride) {
+    std::string run = code_.variable(dialect_.real(), "run", fmt::format("{}[{}]", array, start));
+    code_.open(fmt::format("for (int k = 1; k < {}; ++k)", count));
+    const Term next{fmt::format("{}[{} + k * {}]", array, start, stride)};
+    code_.line("{} = {};", run, expressions_.apply(combiner, {{run}, next}).text);
+    code_.close();
+    return run;
+  }
+
+  void finish_reduction(NodeId reduction, const std::string& total) {
+    const Op combiner = graph_[reduction].combiner;
+    const std::int64_t branches = branch_count();
+    code_.line("");
+    if (items_ == 1) return store_partial(reduction, combine_lanes(combiner, total).text);
+    code_.line("leaves[item] = {};", combine_lanes(combiner, total).text);
+    code_.line("barrier(CLK_LOCAL_MEM_FENCE);");
+    code_.open(fmt::format("if (item < {})", branches));
+    code_.line("branches[item] = {};",
+               combine_run(combiner, "leaves", "item", items_ / branches, branches));
+    code_.close();
+    code_.line("barrier(CLK_LOCAL_MEM_FENCE);");
+    code_.open("if (item == 0)");
+    store_partial(reduction, combine_run(combiner, "branches", "0", branches, 1));
+    code_.close();
+  }
+
+  static constexpr std::int64_t most_unrolled = 3;
+
+  const std::int64_t items_ = element_count(tile_.items);
+  const optimizer::Exchange exchange_ =
+      plan_exchange(pipeline_, find_needs(pipeline_, tile_), tile_, target_);
+  std::vector<Row> rows_;
+  // These map a node, an age and the first cell of a row to a variable.
+  std::map<Share, std::string> held_;
+  std::map<Share, std::string> fetched_early_;
+  std::map<Share, std::string> fetched_;
+  std::map<NodeId, std::string> accumulators_;
+  std::vector<std::function<void()>> pending_;
+  /// The latest round, and where it lies in local memory.
+  const optimizer::Round* round_ = nullptr;
+  std::string bank_;
+};
+
+}  // namespace
+
+std::string write_gpu_kernel(const optimizer::Kernel& kernel, const optimizer::Target& target) {
+  return GpuWriter(kernel, target).write();
+}
+
+}  // namespace pinion::opencl

@@ -1,0 +1,194 @@
+#include "opencl/generator/site.hpp"
+
+#include <algorithm>
+
+namespace pinion::opencl {
+namespace {
+
+using ir::Edge;
+using ir::Index;
+
+/// The position for an `i` that is past one end of an axis of length `n`.
+std::string past_end(Edge edge, bool is_low, bool is_near, const std::string& i, std::int64_t n) {
+  if (edge == Edge::cyclic) {
+    if (is_near) return plus(i, is_low ? n : -n);
+    return fmt::format("({0} % {1} + {1}) % {1}", i, n);
+  }
+  if (edge == Edge::reflect) {
+    if (is_near) return fmt::format("{} - {}", is_low ? -1 : 2 * n - 1, i);
+    return fmt::format("min(({0} % {1} + {1}) % {1}, ({2} - {0} % {1}) % {1})", i, 2 * n,
+                       4 * n - 1);
+  }
+  return fmt::to_string(is_low ? 0 : n - 1);
+}
+
+bool is_simple(const std::string& expression) { return expression.find(' ') == std::string::npos; }
+
+}  // namespace
+
+std::string Addressing::name(const std::string& hint, const std::string& expression) {
+  return is_simple(expression) ? expression : code_.let(index_type_, hint, expression);
+}
+
+Position Addressing::resolve(const Position& raw, const Index& index) {
+  const std::int64_t n = index.extent;
+  const auto [low, high] = raw.range;
+  if (low == high)
+    return {fmt::to_string(index.resolve(low)), {index.resolve(low), index.resolve(low)}};
+  if (low >= 0 && high < n) return raw;
+  const std::string i = name("i", raw.text);
+  std::string choice;
+  if (low < 0)
+    choice += fmt::format("{} < 0 ? {} : ", i, past_end(index.low, true, low >= -n, i, n));
+  if (high >= n)
+    choice +=
+        fmt::format("{} >= {} ? {} : ", i, n, past_end(index.high, false, high < 2 * n, i, n));
+  return {name("i", choice + i), {0, n - 1}};
+}
+
+Position Addressing::settle(const Position& raw, std::int64_t extent, bool wraps) {
+  const Edge edge = wraps ? Edge::cyclic : Edge::clamp;
+  const Position inside = resolve(raw, {.extent = extent, .low = edge, .high = edge});
+  return {name("i", inside.text), inside.range};
+}
+
+Position Addressing::lane_position(const Site& site, std::int64_t lane) {
+  const Position& first = site.axes[site.lane_axis];
+  const Position moved{plus(first.text, lane), {first.range.low + lane, first.range.high + lane}};
+  return site.lanes == Site::scattered ? settle(moved, site.row_length, true) : moved;
+}
+
+Position Addressing::raw(const Index& index, const Site& site, std::int64_t lane) {
+  Position sum{"", {index.offset, index.offset}};
+  std::int64_t offset = index.offset;
+  for (std::size_t axis = 0; axis < index.scales.size(); ++axis) {
+    const std::int64_t scale = index.scales[axis];
+    if (scale == 0) continue;
+    const bool has_lanes = axis == site.lane_axis;
+    const Position term = has_lanes ? lane_position(site, lane) : site.axes[axis];
+    // Keeping the lane in the constant lets neighbouring lanes share their loads.
+    const bool is_displaced = has_lanes && site.lanes != Site::scattered;
+    const std::string& base = is_displaced ? site.axes[axis].text : term.text;
+    if (is_displaced) offset += scale * lane;
+    sum.text +=
+        (sum.text.empty() ? "" : " + ") + (scale == 1 ? base : fmt::format("{} * {}", scale, base));
+    sum.range.low += scale * (scale > 0 ? term.range.low : term.range.high);
+    sum.range.high += scale * (scale > 0 ? term.range.high : term.range.low);
+  }
+  sum.text = plus(sum.text, offset);
+  return sum;
+}
+
+bool Addressing::varies_by_lane(const Index& index, const Site& site) const {
+  return dialect_.lanes > 1 && site.lane_axis < index.scales.size() &&
+         index.scales[site.lane_axis] != 0;
+}
+
+Condition Addressing::within(const Index& index, const Site& site, const ir::Interval& wanted) {
+  const auto test = [&](std::int64_t lane) -> std::string {
+    const auto [text, range] = raw(index, site, lane);
+    if (range.high < wanted.low || range.low > wanted.high) return "0";
+    if (range.low >= wanted.low && range.high <= wanted.high) return "1";
+    if (wanted.low == wanted.high) return fmt::format("({} == {})", text, wanted.low);
+    if (range.low >= wanted.low) return fmt::format("({} <= {})", text, wanted.high);
+    if (range.high <= wanted.high) return fmt::format("({} >= {})", text, wanted.low);
+    return fmt::format("({0} >= {1} && {0} <= {2})", text, wanted.low, wanted.high);
+  };
+  if (!varies_by_lane(index, site)) return {test(0)};
+  std::vector<std::string> tests;
+  for (std::int64_t lane = 0; lane < dialect_.lanes; ++lane) tests.push_back(test(lane));
+  if (std::ranges::count(tests, tests[0]) == dialect_.lanes) return {tests[0]};
+  return {code_.let(dialect_.mask(), "edge",
+                    fmt::format("-({})({})", dialect_.mask(), fmt::join(tests, ", "))),
+          true};
+}
+
+std::string Addressing::offset(const Shape& shape, const std::vector<std::string>& positions) {
+  const Shape padded = target_.padded(shape);
+  std::string row;
+  for (std::size_t axis = 0; axis + 1 < shape.size(); ++axis) {
+    const std::string position = name("i", positions[axis]);
+    // The cast keeps a product of two literals from overflowing.
+    const std::string cast = index_type_ == "long" && row.empty() ? "(long)" : "";
+    row = row.empty() ? cast + position : fmt::format("({} + {})", row, position);
+    row = fmt::format("{} * {}", row, padded[axis + 1]);
+  }
+  if (shape.empty()) return "0";
+  return row.empty() ? positions.back()
+                     : fmt::format("{} + {}", name("row", row), positions.back());
+}
+
+std::string Addressing::offset(const Shape& shape, const ir::Indices& indices, const Site& site,
+                               std::int64_t lane) {
+  std::vector<std::string> positions;
+  for (const Index& index : indices)
+    positions.push_back(resolve(raw(index, site, lane), index).text);
+  return offset(shape, positions);
+}
+
+bool Addressing::runs_along_row(const ir::Indices& indices, const Site& site) const {
+  const auto varying = std::ranges::count_if(
+      indices, [&](const Index& index) { return varies_by_lane(index, site); });
+  return site.lanes != Site::scattered && varying == 1 &&
+         indices.back().scales[site.lane_axis] == 1;
+}
+
+std::optional<std::string> Addressing::read_whole(const std::string& buffer, const Shape& shape,
+                                                  const ir::Indices& indices, const Site& site) {
+  const Index& along = indices.back();
+  const bool is_aligned = site.lanes == Site::aligned && along.follows(site.lane_axis) &&
+                          along.offset % dialect_.lanes == 0 &&
+                          target_.lanes(shape) >= dialect_.lanes;
+  // Unused lanes may read a row's padding.
+  const bool is_own_row = is_aligned && along.offset == 0 && along.extent >= site.row_length;
+  const bool is_inside = raw(along, site, 0).range.low >= 0 &&
+                         raw(along, site, dialect_.lanes - 1).range.high < along.extent;
+  if (!is_own_row && !(is_inside && (is_aligned || target_.style == optimizer::Style::cpu)))
+    return std::nullopt;
+  const std::string pointer = fmt::format("{} + {}", buffer, offset(shape, indices, site, 0));
+  return dialect_.vector_at("global const", pointer,
+                            is_aligned && target_.style == optimizer::Style::gpu);
+}
+
+std::string Addressing::read(const std::string& buffer, const Shape& shape,
+                             const ir::Indices& indices, const Site& site) {
+  const auto element = [&](std::int64_t lane) {
+    return fmt::format("{}[{}]", buffer, offset(shape, indices, site, lane));
+  };
+  if (std::ranges::none_of(indices,
+                           [&](const Index& index) { return varies_by_lane(index, site); }))
+    return element(0);
+
+  // A short shift along the row finds most of its lanes in the vector at the site itself.
+  std::string own;
+  const std::int64_t shift = indices.back().offset;
+  if (runs_along_row(indices, site)) {
+    if (const auto whole = read_whole(buffer, shape, indices, site)) return *whole;
+    if (site.lanes == Site::aligned && indices.back().follows(site.lane_axis) &&
+        std::abs(shift) < dialect_.lanes && shape.back() == site.row_length &&
+        site.row_length % dialect_.lanes == 0) {
+      ir::Indices unshifted = indices;
+      unshifted.back().offset = 0;
+      if (const auto whole = read_whole(buffer, shape, unshifted, site))
+        own = code_.let(dialect_.vector(), "here", *whole);
+    }
+  }
+  std::vector<std::string> lanes;
+  for (std::int64_t lane = 0; lane < dialect_.lanes; ++lane) {
+    const bool is_own = !own.empty() && lane + shift >= 0 && lane + shift < dialect_.lanes;
+    lanes.push_back(is_own ? dialect_.lane(own, lane + shift)
+                           : code_.let(dialect_.real(), "cell", element(lane)));
+  }
+  return dialect_.pack(lanes);
+}
+
+void Addressing::write(const std::string& buffer, const Shape& shape, const Site& site,
+                       const std::string& value) {
+  std::vector<std::string> positions;
+  for (const Position& position : site.axes) positions.push_back(position.text);
+  const std::string pointer = fmt::format("{} + {}", buffer, offset(shape, positions));
+  code_.line("{} = {};",
+             dialect_.vector_at("global", pointer, target_.style == optimizer::Style::gpu), value);
+}
+
+}  // namespace pinion::opencl

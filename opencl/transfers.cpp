@@ -1,0 +1,131 @@
+#include "opencl/transfers.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace pinion::opencl {
+namespace {
+
+constexpr std::size_t tray_bytes = 1 << 20;
+constexpr std::size_t largest_in_tray = 16 << 10;
+constexpr std::size_t smallest_block = 64 << 10;
+/// More pinned memory than this is given back after each batch.
+constexpr std::size_t most_kept = 64 << 20;
+
+std::size_t aligned(std::size_t bytes, std::size_t alignment) {
+  return (bytes + alignment - 1) / alignment * alignment;
+}
+
+/// Calls `copy(offset in the array, offset in the buffer, bytes)` for each row of a plane.
+template <class Copy>
+void for_each_row(const Shape& shape, const optimizer::Target& target, const Copy& copy) {
+  const std::int64_t total = element_count(shape) * target.real_bytes();
+  if (target.padded(shape) == shape) return copy(0, 0, total);
+  const std::int64_t row = shape.back() * target.real_bytes();
+  const std::int64_t pitch = target.padded(shape).back() * target.real_bytes();
+  for (std::int64_t k = 0; k * row < total; ++k) copy(k * row, k * pitch, row);
+}
+
+}  // namespace
+
+PinnedMemory::PinnedMemory(const cl::Context& context, cl::CommandQueue queue, std::size_t size)
+    : queue_(std::move(queue)),
+      size_(size),
+      buffer_(context, CL_MEM_ALLOC_HOST_PTR, size),
+      data_(static_cast<std::byte*>(
+          queue_.enqueueMapBuffer(buffer_, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0, size))) {}
+
+PinnedMemory::~PinnedMemory() {
+  clEnqueueUnmapMemObject(queue_(), buffer_(), data_, 0, nullptr, nullptr);
+  clFinish(queue_());
+}
+
+Transfers::Transfers(const cl::Context& context, const cl::Device& device, cl::CommandQueue queue,
+                     const optimizer::Target& target)
+    : context_(context),
+      queue_(std::move(queue)),
+      mapping_queue_(context, device),
+      target_(target),
+      alignment_(device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8),
+      tray_(context, CL_MEM_READ_WRITE, tray_bytes),
+      tray_on_host_(context, mapping_queue_, tray_bytes) {}
+
+std::byte* Transfers::staging(std::size_t bytes) {
+  bytes = aligned(bytes, 64);
+  for (; current_block_ < blocks_.size() && block_used_ + bytes > blocks_[current_block_]->size();
+       ++current_block_)
+    block_used_ = 0;
+  if (current_block_ == blocks_.size()) {
+    blocks_.push_back(
+        std::make_unique<PinnedMemory>(context_, mapping_queue_, std::max(bytes, smallest_block)));
+  }
+  block_used_ += bytes;
+  return blocks_[current_block_]->data() + block_used_ - bytes;
+}
+
+void Transfers::upload(const cl::Buffer& to, const Array& values) {
+  const std::size_t bytes = bytes_of(values.shape());
+  std::byte* padded = staging(bytes);
+  if (bytes != values.bytes().size()) std::memset(padded, 0, bytes);
+  for_each_row(values.shape(), target_,
+               [&](std::size_t in_array, std::size_t in_buffer, std::size_t count) {
+                 std::memcpy(padded + in_buffer, &values.bytes()[in_array], count);
+               });
+  queue_.enqueueWriteBuffer(to, CL_FALSE, 0, bytes, padded);
+}
+
+bool Transfers::has_room_for(std::size_t planes, const Shape& shape) const {
+  return bytes_of(shape) <= largest_in_tray &&
+         tray_used_ + planes * aligned(bytes_of(shape), alignment_) <= tray_bytes;
+}
+
+std::size_t Transfers::take_from_tray(const Shape& shape) {
+  const std::size_t offset = tray_used_;
+  tray_used_ += aligned(bytes_of(shape), alignment_);
+  downloads_.push_back({tray_on_host_.data() + offset, shape});
+  return offset;
+}
+
+void Transfers::download(const cl::Buffer& from, const Shape& shape) {
+  const std::size_t bytes = bytes_of(shape);
+  if (has_room_for(1, shape)) {
+    queue_.enqueueCopyBuffer(from, tray_, 0, take_from_tray(shape), bytes);
+    return;
+  }
+  std::byte* to = staging(bytes);
+  downloads_.push_back({to, shape});
+  queue_.enqueueReadBuffer(from, CL_FALSE, 0, bytes, to);
+}
+
+cl::Buffer Transfers::reserve(const Shape& shape) {
+  const cl_buffer_region region{take_from_tray(shape), bytes_of(shape)};
+  cl::Buffer& part = tray_parts_[{region.origin, region.size}];
+  if (part() == nullptr)
+    part = tray_.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
+  return part;
+}
+
+void Transfers::close() {
+  if (tray_used_ > 0)
+    queue_.enqueueReadBuffer(tray_, CL_FALSE, 0, tray_used_, tray_on_host_.data());
+}
+
+std::vector<Array> Transfers::collect() {
+  std::vector<Array> planes;
+  planes.reserve(downloads_.size());
+  for (const Download& download : downloads_) {
+    Array& plane = planes.emplace_back(Array::zeros(download.shape, target_.precision));
+    for_each_row(download.shape, target_,
+                 [&](std::size_t in_array, std::size_t in_buffer, std::size_t count) {
+                   std::memcpy(&plane.bytes()[in_array], download.data + in_buffer, count);
+                 });
+  }
+  downloads_.clear();
+  tray_used_ = current_block_ = block_used_ = 0;
+  std::size_t kept = 0;
+  std::erase_if(blocks_, [&](const auto& block) { return (kept += block->size()) > most_kept; });
+  if (tray_parts_.size() > tray_bytes / alignment_) tray_parts_.clear();
+  return planes;
+}
+
+}  // namespace pinion::opencl
