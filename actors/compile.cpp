@@ -1,0 +1,112 @@
+#include "actors/compile.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <limits>
+#include <thread>
+
+#include "actors/host_executor.hpp"
+#include "actors/stopwatch.hpp"
+#include "actors/tuner.hpp"
+#include "allocation/allocate.hpp"
+#include "allocation/describe.hpp"
+#include "core/support/messages.hpp"
+#include "optimizer/optimize.hpp"
+
+namespace pinion::actors {
+namespace {
+
+unsigned host_threads(const Config& config) {
+  const auto mode = std::ranges::find_if(
+      config.execution_mode, [](ExecutionMode one) { return one >= ExecutionMode::threads; });
+  return *mode == ExecutionMode::seq ? 1 : std::max(std::thread::hardware_concurrency(), 1U);
+}
+
+void check_memory(const Compiled& compiled) {
+  const Plan& plan = *compiled.plan;
+  const auto size = [](auto bytes) { return format_bytes(static_cast<double>(bytes)); };
+  std::int64_t needed = plan.device_bytes();
+  std::int64_t available = ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
+  std::int64_t largest_allowed = available;
+  if (compiled.device) {
+    available = compiled.device->info.memory_bytes;
+    largest_allowed = compiled.device->largest_buffer_bytes;
+  } else {
+    needed *= 8 / plan.circuit.target.real_bytes();  // The interpreter keeps doubles.
+  }
+  const std::int64_t largest = plan.buffer_bytes.empty() ? 0 : std::ranges::max(plan.buffer_bytes);
+  if (needed <= available && largest <= largest_allowed) return;
+  reject(
+      "the model is too big for its device: it needs {} of memory, with {} in its largest buffer, "
+      "but {} has {} and "
+      "allows {} in one buffer; use a smaller grid or another device",
+      size(needed), size(largest), compiled.device_name(), size(available), size(largest_allowed));
+}
+
+}  // namespace
+
+std::string Compiled::device_name() const {
+  if (device) return device->info.name;
+  return fmt::format("the host's interpreter ({})", counted(host_threads(config), "thread"));
+}
+
+std::unique_ptr<Executor> Compiled::make_executor() const {
+  return device ? opencl::make_executor(plan, *device, config, log)
+                : make_host_executor(plan, host_threads(config));
+}
+
+std::vector<FieldInfo> Compiled::fields() const {
+  std::vector<FieldInfo> infos;
+  for (const optimizer::NamedField& field : plan->circuit.fields) infos.push_back(field.info);
+  return infos;
+}
+
+Plan make_plan(const Circuit& circuit, const optimizer::Target& target, const Config& config,
+               std::size_t most_trials) {
+  const optimizer::Options options{.optimize = config.optimize,
+                                   .most_steps = config.steps_per_launch == 0
+                                                     ? std::numeric_limits<int>::max()
+                                                     : config.steps_per_launch,
+                                   .most_trials = most_trials};
+  optimizer::KernelCircuit kernels =
+      optimizer::optimize(*detail::Access::data(circuit), target, options);
+  if (config.buffer_sharing) return allocate(std::move(kernels), allocation::InOrderLatches{});
+  return allocate(std::move(kernels), allocation::PrivateLatches{});
+}
+
+Compiled compile(const Circuit& circuit, const Config& config) {
+  const Stopwatch stopwatch;
+  const detail::CircuitData& data = *detail::Access::data(circuit);
+  const Precision precision = config.precision.value_or(data.precision);
+  Compiled compiled{config,  Log(config),           opencl::choose_device(config),
+                    nullptr, declared_params(data), {data, precision}};
+  compiled.requirements.check(compiled.params);
+  compiled.log.explain(Topic::opencl_devices,
+                       fmt::format("execution-mode {} leads to {}", config.get("execution-mode"),
+                                   compiled.device_name()));
+
+  const optimizer::Target target =
+      compiled.device
+          ? compiled.device->target(config.schedule, precision)
+          : optimizer::Target{
+                .style = optimizer::Style::host, .precision = precision, .vector_width = 1};
+  // Without sharing, each trial's intermediates would take memory of their own.
+  const bool may_tune = config.tune != Tune::off && config.buffer_sharing;
+  Plan plan = make_plan(circuit, target, config, may_tune ? trial_count : 0);
+  if (const auto winner =
+          compiled.device ? Winners(plan, *compiled.device, config).recall() : std::nullopt) {
+    plan.circuit.advances = plan.circuit.advances_with(*winner);
+    if (plan.circuit.phases[*winner].steps > 1)
+      plan.circuit.time_blocking = "chosen by measurement";
+    compiled.is_tuned = true;
+  }
+  compiled.plan = std::make_shared<const Plan>(std::move(plan));
+  check_memory(compiled);
+  compiled.log.explain(Topic::optimizer, describe(*compiled.plan));
+  if (config.print_optimized) compiled.log.print(list_kernels(*compiled.plan));
+  compiled.seconds = stopwatch.seconds();
+  return compiled;
+}
+
+}  // namespace pinion::actors

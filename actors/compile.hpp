@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "core/requirements.hpp"
+#include "opencl/executor.hpp"
+
+namespace pinion::actors {
+
+/// A circuit, planned for the place where it will run.
+struct Compiled {
+  Config config;
+  Log log;
+  /// Nothing for a mode on the host.
+  std::optional<opencl::Device> device;
+  std::shared_ptr<const Plan> plan;
+  ParamValues params;
+  Requirements requirements;
+  /// Whether the plan already leads with a winner that the tuner remembered.
+  bool is_tuned = false;
+  double seconds = 0;
+
+  std::string device_name() const;
+  std::unique_ptr<Executor> make_executor() const;
+  std::vector<FieldInfo> fields() const;
+};
+
+/// Chooses the device and makes the plan. Refuses a circuit that does not fit.
+Compiled compile(const Circuit& circuit, const Config& config);
+
+/// The same for a given target, whatever it would take to run it.
+Plan make_plan(const Circuit& circuit, const optimizer::Target& target, const Config& config,
+               std::size_t most_trials);
+
+}  // namespace pinion::actors

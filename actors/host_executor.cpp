@@ -1,0 +1,143 @@
+#include "actors/host_executor.hpp"
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "core/interpreter/evaluate.hpp"
+
+namespace pinion::actors {
+namespace {
+
+using interpreter::Values;
+using optimizer::Task;
+
+/// The registers of a plan, and what batches do to them.
+class Machine {
+ public:
+  Machine(std::shared_ptr<const Plan> plan, unsigned threads)
+      : plan_(std::move(plan)), circuit_(plan_->circuit), threads_(threads) {}
+
+  BatchResult run(const Batch& batch) {
+    BatchResult result;
+    for (const auto& command : batch)
+      std::visit([&](const auto& one) { execute(one, result); }, command);
+    return result;
+  }
+
+ private:
+  Values& at(RegisterId id) { return buffers_[binding_[id]]; }
+  void store(RegisterId id, const Array& values) {
+    at(id) = std::make_shared<const ir::Table>(values.to_vector());
+  }
+
+  void execute(const RunPhase& run, BatchResult& result) {
+    const optimizer::Phase& phase = circuit_.phases[run.phase];
+    for (std::int64_t turn = 0; turn < run.count; ++turn) {
+      for (const Task& task : phase.tasks) execute(task, run.time + turn * phase.steps);
+      if (!run.is_rehearsal) binding_.rotate(plan_->rotations[run.phase]);
+    }
+    if (phase.steps > 0) result.launches += run.count * std::ssize(phase.tasks);
+  }
+
+  void execute(const Task& task, std::int64_t time) {
+    if (task.kind == Task::upload) return store(task.writes[0], circuit_.uploaded_by(task));
+    const optimizer::Kernel& kernel = circuit_.kernels[task.subject];
+    const auto input = [&](std::uint64_t slot) { return at(task.reads[slot]); };
+    const std::vector<Values> outputs = interpreter::evaluate(
+        kernel.graph, kernel.outputs, {circuit_.target.precision, time, input, threads_});
+    for (std::size_t k = 0; k < outputs.size(); ++k) at(task.writes[k]) = outputs[k];
+  }
+
+  void execute(const WritePlane& write, BatchResult& /*result*/) {
+    store(write.target, write.values);
+  }
+
+  void execute(const ReadField& read, BatchResult& result) {
+    const optimizer::NamedField& field = circuit_.fields[read.field];
+    if (field.observe) execute(RunPhase{*field.observe, read.time}, result);
+    for (RegisterId plane : field.planes)
+      result.planes.push_back(circuit_.array_for(plane, *at(plane)));
+  }
+
+  std::shared_ptr<const Plan> plan_;
+  const optimizer::KernelCircuit& circuit_;
+  unsigned threads_;
+  allocation::Binding binding_{*plan_};
+  std::vector<Values> buffers_{plan_->buffer_bytes.size()};
+};
+
+class HostExecutor final : public Executor {
+ public:
+  HostExecutor(std::shared_ptr<const Plan> plan, unsigned threads)
+      : machine_(std::move(plan), threads) {}
+
+  void prepare(const std::vector<PhaseId>& /*phases*/) override {}
+
+  void submit(Batch batch) override {
+    const std::scoped_lock lock(mutex_);
+    jobs_.push_back({std::move(batch)});
+    has_work_.notify_one();
+  }
+
+  void when_finished(std::function<void()> notify) override {
+    std::unique_lock lock(mutex_);
+    if (finished_ < jobs_.size()) {
+      jobs_.back().notify = std::move(notify);
+      return;
+    }
+    lock.unlock();
+    notify();
+  }
+
+  std::optional<BatchResult> take_finished() override {
+    const std::scoped_lock lock(mutex_);
+    if (finished_ == 0) return std::nullopt;
+    Job job = std::move(jobs_.front());
+    jobs_.pop_front();
+    --finished_;
+    if (job.failure) std::rethrow_exception(job.failure);
+    return std::move(job.result);
+  }
+
+ private:
+  struct Job {
+    Batch batch;
+    std::function<void()> notify{};
+    BatchResult result{};
+    std::exception_ptr failure{};
+  };
+
+  void work(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (has_work_.wait(lock, stop, [&] { return finished_ < jobs_.size(); })) {
+      Job& job = jobs_[finished_];
+      lock.unlock();
+      try {
+        job.result = machine_.run(job.batch);
+      } catch (const std::exception&) {
+        job.failure = std::current_exception();
+      }
+      lock.lock();
+      ++finished_;
+      if (job.notify) job.notify();
+    }
+  }
+
+  Machine machine_;
+  std::mutex mutex_;
+  std::condition_variable_any has_work_;
+  std::deque<Job> jobs_;
+  /// How many of the first jobs have ended.
+  std::size_t finished_ = 0;
+  std::jthread worker_{[this](const std::stop_token& stop) { work(stop); }};
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> make_host_executor(std::shared_ptr<const Plan> plan, unsigned threads) {
+  return std::make_unique<HostExecutor>(std::move(plan), threads);
+}
+
+}  // namespace pinion::actors

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "opencl/executor.hpp"
+
+namespace pinion::actors {
+
+/// Runs a plan for the host style through the reference interpreter, on threads of its own.
+std::unique_ptr<Executor> make_host_executor(std::shared_ptr<const Plan> plan, unsigned threads);
+
+}  // namespace pinion::actors

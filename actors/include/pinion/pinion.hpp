@@ -1,0 +1,16 @@
+// The whole public interface.
+#pragma once
+
+#include <pinion/array.hpp>
+#include <pinion/border.hpp>
+#include <pinion/circuit.hpp>
+#include <pinion/config.hpp>
+#include <pinion/devices.hpp>
+#include <pinion/error.hpp>
+#include <pinion/files.hpp>
+#include <pinion/model.hpp>
+#include <pinion/operators.hpp>
+#include <pinion/reference.hpp>
+#include <pinion/runtime.hpp>
+#include <pinion/simulation.hpp>
+#include <pinion/version.hpp>

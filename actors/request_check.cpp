@@ -1,0 +1,75 @@
+#include "actors/request_check.hpp"
+
+#include <algorithm>
+
+#include "core/planes.hpp"
+#include "core/support/messages.hpp"
+
+namespace pinion::actors {
+namespace {
+
+using optimizer::NamedField;
+
+void add_writes(const NamedField& field, const Array& value, const Plan& plan,
+                std::vector<WritePlane>& writes) {
+  const FieldType& type = field.info.type;
+  if (value.shape() != type.array_shape()) {
+    reject("'{}' is a {} and takes an array of shape {}, but got {}", field.info.name,
+           to_string(type), to_string(type.array_shape()), to_string(value.shape()));
+  }
+  std::vector<Array> planes = split_planes(value, type, plan.circuit.target.precision);
+  for (std::size_t k = 0; k < planes.size(); ++k)
+    writes.push_back({field.planes[k], std::move(planes[k])});
+}
+
+}  // namespace
+
+std::uint32_t find_field(const std::string& name, const Plan& plan) {
+  const std::vector<NamedField>& fields = plan.circuit.fields;
+  const auto found = std::ranges::find_if(
+      fields, [&](const NamedField& field) { return field.info.name == name; });
+  if (found != fields.end()) return static_cast<std::uint32_t>(found - fields.begin());
+  std::vector<std::string> names;
+  names.reserve(fields.size());
+  for (const NamedField& field : fields) names.push_back(field.info.name);
+  reject("there is no state, param, sensor or probe called '{}'{}", name, suggestion(name, names));
+}
+
+std::vector<WritePlane> param_writes(const ParamValues& values, const Plan& plan) {
+  std::vector<WritePlane> writes;
+  for (const auto& [name, value] : values) {
+    const NamedField& field = plan.circuit.fields[find_field(name, plan)];
+    if (field.info.role != FieldRole::param)
+      reject("set changes a param, but '{}' is a {}", name, to_string(field.info.role));
+    add_writes(field, value, plan, writes);
+  }
+  return writes;
+}
+
+CheckedRequest check_request(const Request& request, const Compiled& compiled,
+                             const ParamValues& params) {
+  const Plan& plan = *compiled.plan;
+  if (request.steps < 0) reject("the number of steps cannot be negative, but is {}", request.steps);
+  CheckedRequest checked{.sets = request.sets, .reset = request.reset, .steps = request.steps};
+  if (!param_writes(request.sets, plan).empty()) {
+    ParamValues after = request.sets;
+    after.insert(params.begin(), params.end());
+    compiled.requirements.check(after);
+  }
+  for (const auto& [name, value] : request.writes) {
+    const NamedField& field = plan.circuit.fields[find_field(name, plan)];
+    if (field.info.role != FieldRole::state && field.info.role != FieldRole::sensor) {
+      reject("write changes a state or sensor, but '{}' is a {}", name, to_string(field.info.role));
+    }
+    add_writes(field, value, plan, checked.writes);
+  }
+  for (const auto& [name, every] : request.recordings) {
+    if (every < 1)
+      reject("the interval for recording '{}' must be 1 or more, but is {}", name, every);
+    checked.recordings.push_back({find_field(name, plan), every});
+  }
+  for (const std::string& name : request.reads) checked.reads.push_back(find_field(name, plan));
+  return checked;
+}
+
+}  // namespace pinion::actors

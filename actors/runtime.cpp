@@ -1,0 +1,37 @@
+#include <fmt/format.h>
+
+#include <pinion/runtime.hpp>
+
+#include "actors/supervisor_link.hpp"
+#include "allocation/describe.hpp"
+#include "opencl/cache.hpp"
+
+namespace pinion {
+
+Runtime::Runtime(Config config)
+    : config_(std::move(config)), system_(actors::make_actor_system(config_)) {
+  if (config_.delete_program_cache) opencl::Cache(config_, opencl::Cache::programs).clear();
+}
+
+Simulation Runtime::launch(const Circuit& circuit) const {
+  Simulation simulation(
+      std::make_shared<const actors::SupervisorLink>(system_, actors::compile(circuit, config_)));
+  simulation.reset();
+  return simulation;
+}
+
+std::string Runtime::describe(const Circuit& circuit) const {
+  const actors::Compiled compiled = actors::compile(circuit, config_);
+  std::size_t longest_name = 0;
+  for (const FieldInfo& field : compiled.fields())
+    longest_name = std::max(longest_name, field.name.size());
+  std::string text = fmt::format("device: {}\nprecision: {}\nfields:\n", compiled.device_name(),
+                                 to_string(compiled.plan->circuit.target.precision));
+  for (const FieldInfo& field : compiled.fields()) {
+    text += fmt::format("  {:6} {:{}}  {}\n", to_string(field.role), field.name, longest_name,
+                        to_string(field.type));
+  }
+  return text + allocation::describe(*compiled.plan) + '\n';
+}
+
+}  // namespace pinion

@@ -1,0 +1,12 @@
+add_executable(pinion
+  cli/command_line.cpp
+  cli/commands.cpp
+  cli/inspect.cpp
+  cli/interruption.cpp
+  cli/main.cpp
+  cli/outputs.cpp
+  cli/progress.cpp
+  cli/run.cpp
+)
+pinion_configure(pinion)
+target_link_libraries(pinion PRIVATE Pinion::pinion Boost::program_options nlohmann_json::nlohmann_json)

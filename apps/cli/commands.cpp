@@ -1,0 +1,41 @@
+#include "apps/cli/commands.hpp"
+
+#include <cstdio>
+#include <pinion/files.hpp>
+#include <system_error>
+
+#include "core/support/messages.hpp"
+
+namespace pinion::cli {
+
+std::vector<Option> model_options() {
+  return {{"set", Option::repeated, "NAME=VALUE", "Overrides a const or param. May be repeated."},
+          {"load", Option::repeated, "STATE=FILE",
+           "Takes an initial value from a .npy or PNG file. May be repeated."}};
+}
+
+Model model_of(const CommandLine& line) {
+  Overrides overrides;
+  for (const std::string& text : line.repeated("set")) {
+    auto [name, value] = split_assignment(text, "--set NAME=VALUE");
+    overrides[name] = std::move(value);
+  }
+  Model model = load_model(line.operand(), overrides);
+  for (const std::string& text : line.repeated("load")) {
+    const auto [name, path] = split_assignment(text, "--load STATE=FILE");
+    try {
+      model.circuit.set_initial(name, load_array(path));
+    } catch (const InputError& error) {
+      reject("--load {}: {}", text, error.what());
+    }
+  }
+  return model;
+}
+
+void emit(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw Error("cannot write to standard output: " + std::generic_category().message(errno));
+  }
+}
+
+}  // namespace pinion::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <pinion/model.hpp>
+
+#include "apps/cli/command_line.hpp"
+
+namespace pinion::cli {
+
+enum ExitStatus : std::uint8_t { done = 0, failed = 1, bad_input = 2, interrupted = 130 };
+
+Command run_command();
+Command check_command();
+Command devices_command();
+Command ops_command();
+Command switches_command();
+
+/// `--set` and `--load`, for the commands that take a model.
+std::vector<Option> model_options();
+Model model_of(const CommandLine& line);
+
+/// Writes data to standard output. Throws if that fails.
+void emit(std::string_view text);
+
+}  // namespace pinion::cli

@@ -1,0 +1,122 @@
+// The commands that only tell.
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <pinion/pinion.hpp>
+
+#include "apps/cli/commands.hpp"
+#include "core/support/messages.hpp"
+
+namespace pinion::cli {
+namespace {
+
+int check(const CommandLine& line) {
+  const Runtime runtime(line.config());
+  emit(runtime.describe(model_of(line).circuit));
+  return done;
+}
+
+std::string kind_of(const DeviceInfo& device) {
+  return Config{.execution_mode = {device.kind}}.get("execution-mode");
+}
+
+int devices(const CommandLine& line) {
+  nlohmann::ordered_json all = nlohmann::json::array();
+  std::string text;
+  for (const DeviceInfo& device : list_devices()) {
+    all.push_back({{"number", device.number},
+                   {"kind", kind_of(device)},
+                   {"name", device.name},
+                   {"platform", device.platform},
+                   {"platform_vendor", device.platform_vendor},
+                   {"driver", device.driver},
+                   {"compute_units", device.compute_units},
+                   {"memory_bytes", device.memory_bytes},
+                   {"has_doubles", device.has_doubles}});
+    text += fmt::format("{}: {} ({}), {}, {}, {}\n   {}, driver {}\n", device.number, device.name,
+                        kind_of(device), counted(device.compute_units, "compute unit"),
+                        format_bytes(static_cast<double>(device.memory_bytes)),
+                        device.has_doubles ? "f32 and f64" : "f32 only", device.platform,
+                        device.driver);
+  }
+  if (all.empty())
+    fmt::print(stderr,
+               "pinion: there is no OpenCL device; install a driver, such as pocl-opencl-icd\n");
+  emit(line.has("json") ? all.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n'
+                        : text);
+  return done;
+}
+
+std::string table_cell(std::string text) {
+  for (std::size_t at = text.find('|'); at != std::string::npos; at = text.find('|', at + 2))
+    text.insert(at, "\\");
+  return text;
+}
+
+int ops(const CommandLine& line) {
+  const bool is_markdown = line.has("markdown");
+  Words names;
+  std::string text;
+  std::string family;
+  for (const OperatorInfo& info : operator_reference()) {
+    names.push_back(info.name);
+    if (!line.operand().empty() && info.name != line.operand()) continue;
+    if (info.family != family) {
+      family = info.family;
+      text += text.empty() ? "" : "\n";
+      text += is_markdown ? fmt::format("## {}\n\n| Operator | Result |\n|---|---|\n", family)
+                          : family + '\n';
+    }
+    text += is_markdown ? fmt::format("| `{}` | {} |\n", info.usage, table_cell(info.definition))
+                        : fmt::format("  {}\n      {}\n", info.usage, info.definition);
+  }
+  if (text.empty())
+    reject("there is no operator '{}'{}", line.operand(), suggestion(line.operand(), names));
+  emit(text);
+  return done;
+}
+
+int list_switches(const CommandLine& /*line*/) {
+  std::string text = "| Switch | Default | Effect |\n|---|---|---|\n";
+  for (const SwitchInfo& info : switches()) {
+    text += fmt::format("| `--{}{}` | {} | {} |\n", info.name,
+                        info.value_form.empty() ? "" : " " + table_cell(info.value_form),
+                        Config{}.get(info.name), info.effect);
+  }
+  emit(text);
+  return done;
+}
+
+}  // namespace
+
+Command check_command() {
+  return {"check",
+          "MODEL",
+          "Shows a model's fields, types, kernels and memory, without running it.",
+          model_options(),
+          true,
+          check};
+}
+
+Command devices_command() {
+  return {"devices",
+          "",
+          "Lists the OpenCL devices, by number.",
+          {{"json", Option::flag, "", "As JSON."}},
+          false,
+          devices};
+}
+
+Command ops_command() {
+  return {"ops",
+          "[NAME]",
+          "Shows the reference of all operators, or of one.",
+          {{"markdown", Option::flag, "", "As Markdown tables."}},
+          false,
+          ops};
+}
+
+Command switches_command() {
+  return {"switches", "", "Lists the switches, as a Markdown table.", {}, false, list_switches};
+}
+
+}  // namespace pinion::cli

@@ -1,0 +1,61 @@
+#include <algorithm>
+#include <new>
+#include <pinion/version.hpp>
+
+#include "apps/cli/commands.hpp"
+#include "core/support/messages.hpp"
+
+namespace pinion::cli {
+namespace {
+
+std::string overview(const std::vector<Command>& commands) {
+  std::string text = "Pinion runs simulations on grids.\n\nUsage:\n";
+  for (const Command& command : commands) {
+    text += fmt::format("  pinion {:14} {}\n", fmt::format("{} {}", command.name, command.operand),
+                        command.summary);
+  }
+  return text + "  pinion --version\n\n`pinion COMMAND --help` lists a command's options.\n";
+}
+
+int dispatch(const Words& words) {
+  const std::vector<Command> commands{run_command(), check_command(), devices_command(),
+                                      ops_command(), switches_command()};
+  if (words.empty()) {
+    fmt::print(stderr, "{}", overview(commands));
+    return bad_input;
+  }
+  if (words[0] == "--help" || words[0] == "-h" || words[0] == "--version") {
+    emit(words[0] == "--version" ? fmt::format("pinion {}\n", version()) : overview(commands));
+    return done;
+  }
+  Words names;
+  for (const Command& command : commands) {
+    names.emplace_back(command.name);
+    if (words[0] != command.name) continue;
+    const CommandLine line(command, {words.begin() + 1, words.end()});
+    if (!line.has("help")) return command.run(line);
+    emit(command.help());
+    return done;
+  }
+  reject("there is no command '{}'{}", words[0], suggestion(words[0], names));
+}
+
+}  // namespace
+}  // namespace pinion::cli
+
+int main(int argc, char** argv) {
+  using namespace pinion;
+  const auto complain = [](const char* message, cli::ExitStatus status) {
+    std::fprintf(stderr, "pinion: %s\n", message);
+    return status;
+  };
+  try {
+    return cli::dispatch({argv + 1, argv + argc});
+  } catch (const InputError& error) {
+    return complain(error.what(), cli::bad_input);
+  } catch (const std::bad_alloc&) {
+    return complain("the host is out of memory", cli::failed);
+  } catch (const std::exception& error) {
+    return complain(error.what(), cli::failed);
+  }
+}
