@@ -27,3 +27,8 @@ target_link_libraries(pinion_all INTERFACE pinion_actors pinion_io)
 add_library(Pinion::pinion ALIAS pinion_all)
 
 add_subdirectory(apps)
+
+if(PINION_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -10,3 +10,9 @@ add_executable(pinion
 )
 pinion_configure(pinion)
 target_link_libraries(pinion PRIVATE Pinion::pinion Boost::program_options nlohmann_json::nlohmann_json)
+
+foreach(tool time sweep)
+  add_executable(pinion-${tool} bench/${tool}.cpp)
+  pinion_configure(pinion-${tool})
+  target_link_libraries(pinion-${tool} PRIVATE Pinion::pinion)
+endforeach()

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <pinion/pinion.hpp>
+#include <string>
+#include <vector>
+
+namespace pinion::bench {
+
+/// MODEL COUNT [NAME=VALUE | --SWITCH=VALUE | @RECORDED_FIELD]...
+struct Arguments {
+  explicit Arguments(const std::vector<std::string>& words) {
+    if (words.size() < 2)
+      throw InputError("expected MODEL COUNT [NAME=VALUE | --SWITCH=VALUE | @FIELD]...");
+    model = words[0];
+    count = std::stoll(words[1]);
+    for (auto word = words.begin() + 2; word != words.end(); ++word) {
+      const std::string name = word->substr(0, word->find('='));
+      const std::string value = name == *word ? "true" : word->substr(name.size() + 1);
+      if (name.starts_with("--")) {
+        config.set(name.substr(2), value);
+      } else if (name.starts_with('@')) {
+        recordings.push_back({name.substr(1)});
+      } else {
+        overrides[name] = value;
+      }
+    }
+  }
+
+  std::string model;
+  std::int64_t count = 0;
+  Config config;
+  Overrides overrides;
+  std::vector<Recording> recordings;
+};
+
+}  // namespace pinion::bench

@@ -1,0 +1,36 @@
+"""The few operations on which JAX and PyTorch differ, so that a workload is written once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+Array = Any
+
+
+@dataclass(frozen=True)
+class Arrays:
+    xp: Any
+    put: Callable[[Any], Array]
+    """Moves a NumPy array to the device, in the precision in use."""
+
+    def pad(self, a: Array) -> Array:
+        if self.xp.__name__ == "torch":
+            return self.xp.nn.functional.pad(a, (1, 1) * a.ndim)
+        return self.xp.pad(a, 1)
+
+    def shift(self, a: Array, axis: int, by: int, border: str) -> Array:
+        """Moves an array one cell along an axis, or not at all."""
+        if by == 0:
+            return a
+        if border == "cyclic":
+            return self.xp.roll(a, by, axis)
+        if border == "zero":
+            window = [slice(1, -1)] * a.ndim
+            window[axis] = slice(0, -2) if by > 0 else slice(2, None)
+            return self.pad(a)[tuple(window)]
+        cuts = [slice(0, 1), slice(0, -1)] if by > 0 else [slice(1, None), slice(-1, None)]
+        return self.xp.concatenate([a[(slice(None),) * axis + (cut,)] for cut in cuts], axis)
+
+    def laplacian(self, a: Array, border: str) -> Array:
+        around = sum(self.shift(a, axis, by, border) for axis in range(a.ndim) for by in (1, -1))
+        return around - 2 * a.ndim * a

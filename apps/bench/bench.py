@@ -1,0 +1,99 @@
+"""Checks Pinion's results, times it beside its peers, and prints the ratios as a Markdown table."""
+
+import argparse
+import importlib
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from peers import torch_arrays
+from workloads import WORKLOADS, Size, State, Workload
+
+ROOT = Path(__file__).resolve().parents[2]
+CHECKED_STEPS = 31
+"""Enough for the longest block of steps, and a remainder."""
+TOLERANCE = 2e-4
+PEERS = {"jax": "peers", "torch": "peers", "taichi": "taichi_peer"}
+
+
+def run(program: Path, *arguments: object) -> str:
+    command = [str(program), *map(str, arguments)]
+    return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def pinion_states(binaries: Path, work: Workload, size: Size, *switches: str) -> list[State]:
+    """Pinion's planes at time 0, and after the checked steps."""
+    with tempfile.TemporaryDirectory() as folder:
+        saves = [f"--save={name}={folder}/{name}.npy" for name in work.states]
+        options = [f"--set=n={size.n}", f"--steps={CHECKED_STEPS}", f"--every={CHECKED_STEPS}"]
+        run(binaries / "pinion", "run", work.model, *options, *saves, *switches)
+        series = [np.load(f"{folder}/{name}.npy") for name in work.states]
+    planes = [plane for a in series for plane in (np.moveaxis(a, -1, 0) if a.shape[-1] == 9 else [a])]
+    return [tuple(plane[k] for plane in planes) for k in (0, 1)]
+
+
+def checked_start(binaries: Path, work: Workload, size: Size) -> State:
+    """The initial state, once Pinion's steps from it agree with float64 array code."""
+    start, end = pinion_states(binaries, work, size, "--tune=off")
+    end_of_single_steps = pinion_states(binaries, work, size, "--steps-per-launch=1")[1]
+    if not all(np.array_equal(a, b) for a, b in zip(end, end_of_single_steps, strict=True)):
+        sys.exit(f"{work.model}: time blocking changed the result")
+
+    start += (np.float32(0),) if work.has_clock else ()
+    ar = torch_arrays("float64")
+    state, step = tuple(map(ar.put, start)), work.build(ar, size.n)
+    for _ in range(CHECKED_STEPS):
+        state = step(state)
+    for found, wanted in zip(end, state, strict=False):
+        error = float(ar.xp.linalg.vector_norm(ar.put(found) - wanted) / ar.xp.linalg.vector_norm(wanted))
+        if not error < TOLERANCE:
+            sys.exit(f"{work.model}: a plane is wrong, with a relative error of {error:.2e}")
+    return start
+
+
+def time_pinion(binaries: Path, work: Workload, size: Size, *switches: str) -> float:
+    recorded = [f"@{work.recorded[0]}"] if work.recorded else []
+    arguments = [work.model, size.steps, f"n={size.n}", *recorded, *switches]
+    return float(run(binaries / "pinion-time", *arguments).split()[0])
+
+
+def figure(us: float | None) -> str:
+    return "" if us is None else f"{us:,.0f}" if us >= 100 else f"{us:.3g}"
+
+
+def measure(binaries: Path, work: Workload, size: Size, peers: list[str], tune: bool) -> list[str]:
+    start = checked_start(binaries, work, size)
+    timers = [getattr(importlib.import_module(PEERS[peer]), f"time_{peer}") for peer in peers]
+    theirs = [timer(work, size, start) for timer in timers]
+    fastest = min((us for us in theirs if us is not None), default=float("nan"))
+    modes = [["--tune=off", "--steps-per-launch=1"], ["--tune=off"]] + [["--tune=full"]] * tune
+    ours = [time_pinion(binaries, work, size, *switches) for switches in modes]
+    return [str(size.n), *map(figure, theirs), *(f"{figure(us)} ({fastest / us:.2f}×)" for us in ours)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--size", choices=["gpu", "cpu"], required=True)
+    parser.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=["jax", "torch"])
+    parser.add_argument("--tune", action="store_true", help="also time --tune full")
+    parser.add_argument("--bin", type=Path, default=ROOT / "build/bin", help="Pinion's programs")
+    args = parser.parse_args()
+    # JAX would otherwise take most of the GPU's memory for good.
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    os.environ["PINION_EXECUTION_MODE"] = args.size
+
+    heads = ["Workload", "n", *args.peers, "Pinion, one step a launch", "Pinion"]
+    heads += ["Pinion, tuned"] * args.tune
+    print("|", " | ".join(heads), "|\n|" + "---|" * len(heads), flush=True)
+    for name in args.only:
+        work = WORKLOADS[name]
+        cells = measure(args.bin.resolve(), work, getattr(work, args.size), args.peers, args.tune)
+        print("|", " | ".join([name, *cells]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

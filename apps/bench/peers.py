@@ -1,0 +1,72 @@
+"""Times a workload in JAX and in torch.compile, each at its best, in microseconds a step."""
+
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from arrays import Array, Arrays
+from workloads import Size, State, Workload
+
+
+def median_us(run: Callable[[], object], steps: int) -> float:
+    """The median of five runs, after one to warm up."""
+    run()
+    seconds = []
+    for _ in range(5):
+        start = time.perf_counter()
+        run()
+        seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds) / steps * 1e6
+
+
+def torch_arrays(precision: str) -> Arrays:
+    import torch
+
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    dtype = getattr(torch, precision)
+    return Arrays(torch, lambda a: torch.as_tensor(np.asarray(a), device=device).to(dtype).contiguous())
+
+
+def time_jax(work: Workload, size: Size, start: State) -> float:
+    """The whole loop is one program. The best of three unroll factors counts."""
+    import jax
+
+    ar = Arrays(jax.numpy, lambda a: jax.numpy.asarray(np.asarray(a, np.float32)))
+    state, step = tuple(map(ar.put, start)), work.build(ar, size.n)
+
+    def body(s: State, _: None) -> tuple[State, Array]:
+        s = step(s)
+        return s, work.recorded[1](s) if work.recorded else None
+
+    def timed(unroll: int) -> float:
+        loop = jax.jit(lambda s: jax.lax.scan(body, s, None, size.steps, unroll=unroll))
+        return median_us(lambda: jax.block_until_ready(loop(state)), size.steps)
+
+    return min(timed(unroll) for unroll in (1, 2, 4))
+
+
+def time_torch(work: Workload, size: Size, start: State) -> float:
+    """One step is compiled. On a GPU, the whole loop is replayed as a CUDA graph."""
+    import torch
+
+    torch.compiler.reset()
+    ar = torch_arrays("float32")
+    state = tuple(map(ar.put, start))
+    step = torch.compile(work.build(ar, size.n), dynamic=False)
+
+    def loop() -> None:
+        s, kept = state, []
+        for _ in range(size.steps):
+            s = step(s)
+            if work.recorded:
+                kept.append(work.recorded[1](s).clone())
+
+    if not torch.cuda.is_available():
+        return median_us(loop, size.steps)
+    loop()
+    graph: Any = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        loop()
+    return median_us(lambda: (graph.replay(), torch.cuda.synchronize()), size.steps)

@@ -1,0 +1,137 @@
+// Seeded random circuits, on the device. The suite also runs under Oclgrind.
+#include <algorithm>
+#include <thread>
+
+#include "tests/support/helpers.hpp"
+#include "tests/support/random_circuit.hpp"
+
+namespace pinion::testing {
+namespace {
+
+using optimizer::KernelCircuit;
+
+/// Runs a plan straight through an executor, with `leader` for as many steps as it can take.
+Snapshot execute(const Plan& plan, PhaseId leader, std::int64_t steps, std::int64_t regions = 1) {
+  const Config config = device_config();
+  const KernelCircuit& circuit = plan.circuit;
+  const std::int64_t blocks = steps / circuit.phases[leader].steps;
+  const std::int64_t blocked = blocks * circuit.phases[leader].steps;
+  Batch batch{WritePlane{circuit.fields[0].planes[0], Array::from_floats({}, {0.625})},
+              RunPhase{KernelCircuit::initialise},
+              RunPhase{KernelCircuit::refresh},
+              RunPhase{KernelCircuit::prime},
+              RunPhase{leader, 0, blocks},
+              RunPhase{circuit.advances.back(), blocked, steps - blocked}};
+  for (std::uint32_t field = 0; field < circuit.fields.size(); ++field)
+    batch.emplace_back(ReadField{field, steps});
+
+  const auto executor =
+      opencl::make_executor(std::make_shared<const Plan>(plan),
+                            opencl::choose_device(config).value(), config, Log(config), regions);
+  executor->prepare(phases_of(batch, plan));
+  executor->submit(batch);
+  std::optional<BatchResult> result;
+  while (!(result = executor->take_finished())) std::this_thread::yield();
+  Snapshot planes;
+  for (const Array& plane : result->planes) planes[std::to_string(planes.size())] = plane;
+  return planes;
+}
+
+Plan plan_with_trials(const Circuit& circuit, Schedule schedule, unsigned most_steps) {
+  const optimizer::Target target =
+      opencl::choose_device(device_config()).value().target(schedule, Precision::f32);
+  return actors::make_plan(circuit, target, {.steps_per_launch = most_steps}, 200);
+}
+
+Schedule schedule_for(unsigned seed) { return seed % 8 < 4 ? Schedule::cpu : Schedule::gpu; }
+
+}  // namespace
+
+TEST_SUITE("kernels") {
+  TEST_CASE("optimized kernels agree with the interpreter") {
+    for (const unsigned seed : seeds(8)) {
+      const Circuit circuit = random_circuit(seed, seed % 3 == 0 ? Reach::local : Reach::global);
+      const Snapshot expected = run(circuit, interpreter_config(), 3);
+      for (const Schedule schedule : {Schedule::cpu, Schedule::gpu}) {
+        INFO("seed ", seed, schedule == Schedule::cpu ? ", CPU schedule" : ", GPU schedule");
+        Config config = device_config(schedule);
+        config.steps_per_launch = 2;
+        check_close(run(circuit, config, 3), expected, 2e-5);
+      }
+    }
+  }
+
+  TEST_CASE("f64 kernels agree with the interpreter to double precision") {
+    for (const unsigned seed : seeds(2)) {
+      CAPTURE(seed);
+      Circuit circuit = random_circuit(seed + 1000, Reach::global);
+      circuit.set_precision(Precision::f64);
+      Config config = device_config(seed % 2 == 0 ? Schedule::cpu : Schedule::gpu);
+      config.steps_per_launch = 2;
+      check_close(run(circuit, config, 3), run(circuit, interpreter_config(), 3), 1e-12);
+    }
+  }
+
+  TEST_CASE("every number of unrolled steps, and every tile, gives the plain run's bits") {
+    int blocked = 0;
+    for (const unsigned seed : seeds(8)) {
+      CAPTURE(seed);
+      const Plan plan =
+          plan_with_trials(random_circuit(seed + 2000, Reach::local), schedule_for(seed), 3);
+      const KernelCircuit& circuit = plan.circuit;
+      const Snapshot plain = execute(plan, circuit.advances.back(), 7);
+      for (const std::int64_t steps : {1, 2, 3}) {
+        std::vector<PhaseId> trials = circuit.trials;
+        std::erase_if(trials, [&](PhaseId id) { return circuit.phases[id].steps != steps; });
+        if (trials.empty()) continue;
+        const PhaseId trial = trials[std::size_t{seed} * 7919 % trials.size()];
+        INFO(steps, " steps in ",
+             to_string(circuit.kernels[circuit.phases[trial].tasks.back().subject].tile));
+        check_same_bits(execute(plan, trial, 7, 1 + seed % 2), plain);
+        blocked += static_cast<int>(steps > 1);
+      }
+    }
+    CHECK(blocked > 0);
+  }
+
+  TEST_CASE("two half regions, and a plan that was serialised, give the plain run's bits") {
+    for (const unsigned seed : seeds(6)) {
+      CAPTURE(seed);
+      const Plan plan =
+          plan_with_trials(random_circuit(seed + 3000, Reach::global), schedule_for(seed), 1);
+      const Plan copy = allocation::deserialise(serialise(plan));
+      CHECK(serialise(copy) == serialise(plan));
+      const PhaseId step = plan.circuit.advances.back();
+      const Snapshot plain = execute(plan, step, 3);
+      check_same_bits(execute(copy, step, 3), plain);
+      check_same_bits(execute(plan, step, 3, 2), plain);
+    }
+  }
+
+  TEST_CASE("reductions that span several tiles give the same bits in two regions") {
+    const Model model = model_from(
+        "param gain = 1\n"
+        "state u = uniform([150, 70], seed=1)\n"
+        "u <== gain * (u - field_reduce_mean(u * laplacian(u, border='reflect')))\n"
+        "probe wide = field_reduce_sum(u[:, :3] * full([150, 3], 0.5, tensor=[33]))\n");
+    for (const Schedule schedule : {Schedule::cpu, Schedule::gpu}) {
+      const Plan plan = plan_with_trials(model.circuit, schedule, 1);
+      const PhaseId step = plan.circuit.advances.back();
+      check_same_bits(execute(plan, step, 2, 2), execute(plan, step, 2));
+      check_close(run(model.circuit, device_config(schedule), 2),
+                  run(model.circuit, interpreter_config(), 2), 1e-5);
+    }
+  }
+}
+
+TEST_CASE("the unfused circuit agrees with the interpreter") {
+  for (const unsigned seed : seeds(2)) {
+    CAPTURE(seed);
+    const Circuit circuit = random_circuit(seed + 4000, Reach::global);
+    Config config = device_config();
+    config.optimize = false;
+    check_close(run(circuit, config, 3), run(circuit, interpreter_config(), 3), 2e-5);
+  }
+}
+
+}  // namespace pinion::testing

@@ -1,0 +1,136 @@
+#include "tests/support/helpers.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <numeric>
+
+#include "core/language/build_model.hpp"
+
+namespace pinion::testing {
+
+Scratch::Scratch() {
+  std::string pattern = (std::filesystem::temp_directory_path() / "pinion-test-XXXXXX").string();
+  REQUIRE(::mkdtemp(pattern.data()) != nullptr);
+  path_ = pattern;
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+Model model_from(const std::string& text, const Overrides& overrides,
+                 const std::map<std::string, std::string>& modules) {
+  const auto read = [&](const std::filesystem::path& path) {
+    if (path != "model.pin" && !modules.contains(path))
+      throw InputError("cannot read " + path.string());
+    return path == "model.pin" ? text : modules.at(path);
+  };
+  return language::build_model("model.pin", overrides, {read, {}});
+}
+
+Circuit benchmark_model(const std::string& name, int n) {
+  return load_model("apps/bench/models/" + name + ".pin", {{"n", std::to_string(n)}}).circuit;
+}
+
+Config interpreter_config() { return {.execution_mode = {ExecutionMode::seq}}; }
+
+Config device_config(Schedule schedule) {
+  return {.execution_mode = {ExecutionMode::gpu, ExecutionMode::acc, ExecutionMode::cpu},
+          .schedule = schedule,
+          .tune = Tune::off};
+}
+
+optimizer::Target gpu_target() {
+  return {.style = optimizer::Style::gpu,
+          .compute_units = 132,
+          .local_bytes = 48 << 10,
+          .most_group_items = 1024,
+          .has_shuffles = true};
+}
+
+optimizer::Target cpu_target() {
+  return {.style = optimizer::Style::cpu,
+          .compute_units = 2,
+          .vector_width = 8,
+          .local_bytes = 512 << 10};
+}
+
+Plan plan_for(const Circuit& circuit, const optimizer::Target& target, const Config& config) {
+  return actors::make_plan(circuit, target, config, 0);
+}
+
+std::vector<optimizer::Kernel> step_kernels(const Plan& plan) {
+  std::vector<optimizer::Kernel> kernels;
+  for (const optimizer::Task& task : plan.circuit.phases[plan.circuit.advances.back()].tasks) {
+    kernels.push_back(plan.circuit.kernels[task.subject]);
+  }
+  return kernels;
+}
+
+Snapshot snapshot_of(const Simulation& simulation) {
+  Snapshot all;
+  for (const FieldInfo& field : simulation.fields()) all[field.name] = simulation.read(field.name);
+  return all;
+}
+
+Snapshot run(const Circuit& circuit, const Config& config, std::int64_t steps) {
+  const Simulation simulation = Runtime(config).launch(circuit);
+  simulation.step(steps);
+  return snapshot_of(simulation);
+}
+
+bool same_bits(const Numbers& a, const Numbers& b) {
+  return std::ranges::equal(a, b, [](double x, double y) {
+    return std::isnan(x) ? std::isnan(y) : x == y && std::signbit(x) == std::signbit(y);
+  });
+}
+
+void check_same_bits(const Snapshot& actual, const Snapshot& expected) {
+  for (const auto& field : expected) {
+    CAPTURE(field.first);
+    CHECK(same_bits(actual.at(field.first).to_vector(), field.second.to_vector()));
+  }
+}
+
+void check_close(const Snapshot& actual, const Snapshot& expected, double tolerance) {
+  for (const auto& field : expected) {
+    CAPTURE(field.first);
+    const Array& found = actual.at(field.first);
+    const Array& wanted = field.second;
+    REQUIRE(found.shape() == wanted.shape());
+    double scale = 1;
+    for (double value : wanted.to_vector()) scale = std::max(scale, std::abs(value));
+    std::size_t wrong = 0;
+    while (wrong < wanted.size() && std::abs(found[wrong] - wanted[wrong]) <= tolerance * scale)
+      ++wrong;
+    CHECK_MESSAGE(wrong == wanted.size(), "element ", wrong, " is ", found[wrong % found.size()],
+                  ", not ", wanted[wrong % found.size()]);
+  }
+}
+
+std::string error_of(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+void check_mentions(const std::string& text, const std::vector<std::string>& parts) {
+  for (const std::string& part : parts)
+    CHECK_MESSAGE(text.find(part) != std::string::npos, "'", part, "' is not in: ", text);
+}
+
+std::vector<unsigned> seeds(unsigned count) {
+  const char* chosen = std::getenv("TEST_SEEDS");
+  const std::string range = chosen != nullptr ? chosen : "1:" + std::to_string(count);
+  const auto first = static_cast<unsigned>(std::stoul(range));
+  std::vector<unsigned> all(std::stoul(range.substr(range.find(':') + 1)) + 1 - first);
+  std::iota(all.begin(), all.end(), first);
+  return all;
+}
+
+}  // namespace pinion::testing

@@ -1,0 +1,143 @@
+#include "tests/support/random_circuit.hpp"
+
+#include <pinion/operators.hpp>
+#include <random>
+
+namespace pinion::testing {
+namespace {
+
+class Generator {
+ public:
+  Generator(unsigned seed, Reach reach) : random_(seed), reach_(reach), shape_(pick_shape(seed)) {}
+
+  Circuit build() {
+    gain_.push_back(circuit_.param("gain", 0.625));
+    std::vector<State> states;
+    for (std::int64_t k = 0, count = 1 + below(3); k < count; ++k) {
+      states.push_back(
+          circuit_.state("s" + std::to_string(k), circuit_.uniform(shape_, below(100)) - 0.5));
+      pool_.push_back(states.back());
+    }
+    const State pair = circuit_.state("pair", vector_field({0.25, pool_[0]}));
+    const State delayed = circuit_.state("delayed", circuit_.full(shape_, 0.125));
+    const State clock = circuit_.state("clock", 0.0);
+    pool_.insert(pool_.end(), {vector_element(pair, 1), delayed});
+    gain_.push_back(clock);
+
+    for (std::int64_t k = 4 + below(5); k > 0; --k)
+      pool_.push_back(reach_ == Reach::global && below(3) == 0 ? far() : near());
+    for (const State& state : states)
+      state.set_next(0.5 * any() + 0.25 * shifted(recent(), 1) + 0.25 * recent());
+    pair.set_next(0.5 * shifted(pair, 1) + 0.5 * recent());
+    delayed.set_next(states[0]);
+    clock.set_next(0.5 * clock + 0.25);
+    circuit_.probe("total", field_reduce_mean(recent() * any()));
+    return std::move(circuit_);
+  }
+
+ private:
+  std::int64_t below(std::int64_t bound) { return static_cast<std::int64_t>(random_() % bound); }
+  std::int64_t one_of(const Shape& choices) { return choices[below(std::ssize(choices))]; }
+  Field any() { return pool_[below(std::ssize(pool_))]; }
+  Field recent() { return pool_[pool_.size() - 1 - below(2)]; }
+
+  /// Lengths of 1 and 2, primes, whole tiles, and one past them.
+  Shape pick_shape(unsigned seed) {
+    if (seed % 4 == 0) return {one_of({1, 2, 7, 64, 257, 1025, 4099})};
+    if (seed % 4 == 1)
+      return {one_of({1, 2, 5, 9}), one_of({1, 2, 7, 17}), one_of({1, 3, 13, 32, 33})};
+    return {one_of({1, 2, 11, 33, 37}), one_of({1, 2, 5, 32, 67, 128, 129})};
+  }
+
+  Border end() {
+    const std::int64_t kind = below(6);
+    if (kind < 4) return static_cast<Border::Kind>(kind);
+    return kind == 4 ? Border(0.75) : Border(gain_[0]);
+  }
+
+  Border border() {
+    if (below(2) == 0) return end();
+    std::vector<Border> axes;
+    while (axes.size() < shape_.size()) {
+      const Border low = end();
+      axes.push_back(below(3) == 0 ? Border::ends(low, end()) : low);
+    }
+    return Border::axes(axes);
+  }
+
+  Field shifted(const Field& x, std::int64_t radius) {
+    Shape offsets;
+    while (offsets.size() < shape_.size()) offsets.push_back(below(2 * radius + 1) - radius);
+    return shift(x, offsets, border());
+  }
+
+  /// Weights whose magnitudes add up to at most 1.
+  Field table(const Shape& shape) {
+    std::vector<double> values(element_count(shape));
+    for (double& value : values)
+      value = static_cast<double>(below(17) - 8) / 8 / static_cast<double>(values.size());
+    return circuit_.field({shape, values});
+  }
+
+  Field near() {
+    const Field a = recent();
+    const Field b = any();
+    Shape taps(shape_.size(), 1);
+    switch (below(11)) {
+      case 0: return shifted(a, 3);
+      case 1: return 0.0625 * laplacian(a, border());
+      case 2:
+        for (std::int64_t& length : taps) length = 1 + below(shape_.size() == 3 ? 2 : 3);
+        if (const Field filter = table(taps); below(2) == 0)
+          return convolve(a, filter, border());
+        else
+          return cross_correlate(a, filter, border());
+      case 3: return a * b - 0.25 * gain_[below(2)];
+      case 4:
+        return where(circuit_.coordinates(shape_, static_cast<int>(below(std::ssize(shape_)))) < 3,
+                     a, b);
+      case 5: return max(a, shifted(b, 1)) / (2 + b * b);
+      case 6: return below(2) == 0 ? tanh(a + b) : sin(a) * exp(-sq(b));
+      case 7:
+        return 0.5 * a + 0.125 * circuit_.uniform_noise(shape_, 3) + 0.03125 * circuit_.time(5);
+      case 8: return a * shifted(circuit_.uniform(shape_, 7), 1);
+      case 9: return clip(a + table(shape_), -0.5, gain_[0]);
+      default: return 0.5 * (a + shifted(b, 1));
+    }
+  }
+
+  Field far() {
+    const Field a = recent();
+    const Field b = any();
+    std::vector<Subscript> point;
+    for (std::int64_t length : shape_) point.emplace_back(below(length));
+    Shape taps(shape_.size(), shape_.size() == 3 ? 3 : 2);
+    taps.back() = shape_.size() == 1 ? 83 : 11 + 30 * static_cast<std::int64_t>(shape_.size() == 2);
+    switch (below(8)) {
+      case 0: return 0.5 * (a - field_reduce_mean(b));
+      case 1:
+        return b * field_reduce_max(a) +
+               0.125 * field_reduce_min(0.125 * laplacian(b * a, border()));
+      case 2: return flip(a * b);
+      case 3: return shifted(a, 40);
+      case 4: return a * subscript(b + a, point) / 2;
+      case 5: return convolve(a, table(taps) * gain_[1], border());
+      case 6: return b * field_reduce_mean(subscript(a * a, {Range{.step = -2}}));
+      default: return reduce_sum(shifted(a * circuit_.full(shape_, 1.0 / 70, {70}), 1));
+    }
+  }
+
+  std::mt19937 random_;
+  Reach reach_;
+  Shape shape_;
+  Circuit circuit_;
+  std::vector<Field> pool_;
+  /// 0-D fields: a param, and a state.
+  std::vector<Field> gain_;
+};
+
+}  // namespace
+
+Circuit random_circuit(unsigned seed, Reach reach) { return Generator(seed, reach).build(); }
+
+}  // namespace pinion::testing

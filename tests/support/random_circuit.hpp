@@ -1,0 +1,16 @@
+#pragma once
+
+#include <pinion/circuit.hpp>
+
+namespace pinion::testing {
+
+enum class Reach : std::uint8_t {
+  local,   ///< Only stencils feed back, so steps can be blocked.
+  global,  ///< Reductions, slices, flips and wide filters do too.
+};
+
+/// A circuit with feedback, of an awkward size. Its values stay bounded and depend smoothly on each
+/// other, so that rounding errors stay small.
+Circuit random_circuit(unsigned seed, Reach reach);
+
+}  // namespace pinion::testing
