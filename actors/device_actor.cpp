@@ -9,7 +9,7 @@
 namespace pinion::actors {
 namespace {
 
-/// A callback adds about 50 µs on a GPU, so work as short as this is polled instead.
+/// A notification adds about 50 µs, so work as short as this is polled instead.
 constexpr double longest_poll_seconds = 100e-6;
 /// PoCL drops the callback of a failed command, so overdue events are looked at anyway.
 constexpr std::chrono::milliseconds watch_interval{200};

@@ -1,6 +1,7 @@
 pinion_library(pinion_opencl
   cache.cpp
   device.cpp
+  event_watcher.cpp
   executor.cpp
   generator/code.cpp
   generator/cpu_writer.cpp

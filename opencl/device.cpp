@@ -16,6 +16,11 @@ ExecutionMode kind_of(cl_device_type type) {
   return (type & CL_DEVICE_TYPE_CPU) != 0 ? ExecutionMode::cpu : ExecutionMode::acc;
 }
 
+bool is_nvidia(const cl::Device& device) {
+  return device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_nv_device_attribute_query") !=
+         std::string::npos;
+}
+
 Device describe(const cl::Platform& platform, const cl::Device& device, std::size_t number) {
   return {.info = {.number = static_cast<unsigned>(number),
                    .kind = kind_of(device.getInfo<CL_DEVICE_TYPE>()),
@@ -29,12 +34,8 @@ Device describe(const cl::Platform& platform, const cl::Device& device, std::siz
                    .has_doubles = device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0},
           .largest_buffer_bytes =
               static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()),
+          .has_late_callbacks = is_nvidia(device),
           .handle = std::make_shared<const Device::Handle>(Device::Handle{device})};
-}
-
-bool is_nvidia(const cl::Device& device) {
-  return device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_nv_device_attribute_query") !=
-         std::string::npos;
 }
 
 std::string listing(const std::vector<Device>& devices) {

@@ -13,6 +13,7 @@ struct Device {
 
   DeviceInfo info{};
   std::int64_t largest_buffer_bytes = 0;
+  bool has_late_callbacks = false;
   std::shared_ptr<const Handle> handle{};
 
   /// The device and its driver, for the keys of caches.

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/support/messages.hpp"
+#include "opencl/event_watcher.hpp"
 #include "opencl/generator/generator.hpp"
 #include "opencl/program.hpp"
 #include "opencl/transfers.hpp"
@@ -109,13 +110,9 @@ class OpenClExecutor final : public Executor {
   }
 
   void when_finished(std::function<void()> notify) override {
-    using Notify = std::function<void()>;
-    auto owned = std::make_unique<Notify>(std::move(notify));
-    const auto call = [](cl_event, cl_int, void* data) {
-      (*std::unique_ptr<Notify>(static_cast<Notify*>(data)))();
-    };
-    attempt("watching an event",
-            [&] { flights_.back().end.setCallback(CL_COMPLETE, call, owned.release()); });
+    cl::Event& end = flights_.back().end;
+    if (watcher_) return watcher_->watch(end, std::move(notify));
+    attempt("watching an event", [&] { notify_by_callback(end, std::move(notify)); });
   }
 
   std::optional<BatchResult> take_finished() override {
@@ -150,6 +147,7 @@ class OpenClExecutor final : public Executor {
       if (circuit_.registers[id].kind != Register::temporary) allocate(id);
     }
     for (int flight = 0; flight < 2; ++flight) spare_transfers_.push_back(make_transfers());
+    if (device_.has_late_callbacks) watcher_.emplace();
     builder_.emplace(context_, device_, config_, log_);
   }
 
@@ -274,6 +272,7 @@ class OpenClExecutor final : public Executor {
   std::map<RegisterId, cl::Buffer> diverted_;
   std::deque<Flight> flights_;
   std::vector<std::unique_ptr<Transfers>> spare_transfers_;
+  std::optional<EventWatcher> watcher_;
 };
 
 }  // namespace

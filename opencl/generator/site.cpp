@@ -30,6 +30,12 @@ std::string Addressing::name(const std::string& hint, const std::string& express
   return is_simple(expression) ? expression : code_.let(index_type_, hint, expression);
 }
 
+/// NVIDIA's assembler before CUDA 13.4 can miscompile a 32-bit min that is joined with a max
+/// against the literal 0 (VIMNMX.RELU, on Hopper). It cannot know that this expression is 0.
+std::string Addressing::clamping_zero() {
+  return index_type_ == "int" ? name("zero", "(int)(first >> 62)") : "0";
+}
+
 Position Addressing::resolve(const Position& raw, const Index& index) {
   const std::int64_t n = index.extent;
   const auto [low, high] = raw.range;
@@ -38,8 +44,12 @@ Position Addressing::resolve(const Position& raw, const Index& index) {
   if (low >= 0 && high < n) return raw;
   const std::string i = name("i", raw.text);
   std::string choice;
-  if (low < 0)
-    choice += fmt::format("{} < 0 ? {} : ", i, past_end(index.low, true, low >= -n, i, n));
+  if (low < 0) {
+    const bool clamps = index.low == Edge::any || index.low == Edge::clamp;
+    const std::string zero = clamps ? clamping_zero() : "0";
+    choice += fmt::format("{} < {} ? {} : ", i, zero,
+                          clamps ? zero : past_end(index.low, true, low >= -n, i, n));
+  }
   if (high >= n)
     choice +=
         fmt::format("{} >= {} ? {} : ", i, n, past_end(index.high, false, high < 2 * n, i, n));

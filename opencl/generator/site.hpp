@@ -69,6 +69,7 @@ class Addressing {
              const std::string& value);
 
  private:
+  std::string clamping_zero();
   std::string offset(const Shape& shape, const std::vector<std::string>& positions);
   std::string offset(const Shape& shape, const ir::Indices& indices, const Site& site,
                      std::int64_t lane);
