@@ -35,8 +35,8 @@ void serialize(Archive& archive, Graph& graph) {
 
 namespace pinion::optimizer {
 SERIALISE_MEMBERS(Target, style, precision, compute_units, vector_width, local_bytes,
-                  most_group_items, most_buffers, has_shuffles)
-SERIALISE_MEMBERS(Tile, owned, streams, items, cells, before, shuffles)
+                  most_group_items, most_buffers, speaks_ptx)
+SERIALISE_MEMBERS(Tile, owned, streams, items, cells, before, shuffles, prefetches)
 SERIALISE_MEMBERS(Kernel, name, graph, inputs, outputs, domain, tile)
 SERIALISE_MEMBERS(Register, shape, kind)
 SERIALISE_MEMBERS(Task, kind, subject, reads, writes)

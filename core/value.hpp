@@ -13,13 +13,7 @@
 namespace pinion {
 
 class Value;
-
-/// What a call passes.
-struct Arguments {
-  std::vector<Value> positional{};
-  std::vector<std::string> keywords{};
-  std::vector<Value> keyword_values{};
-};
+struct Arguments;
 
 struct Function {
   std::string name;
@@ -66,6 +60,13 @@ class Value {
                std::shared_ptr<const List>, std::shared_ptr<const Function>>
       held_;
   int nesting_ = 0;
+};
+
+/// What a call passes.
+struct Arguments {
+  std::vector<Value> positional{};
+  std::vector<std::string> keywords{};
+  std::vector<Value> keyword_values{};
 };
 
 double to_number(const Value& value);

@@ -112,7 +112,7 @@ optimizer::Target Device::target(Schedule schedule, Precision precision) const {
         .most_group_items = static_cast<std::int64_t>(
             std::min<std::size_t>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(), 1024)),
         .most_buffers = std::min<std::int64_t>(argument_words, 128) - other_arguments,
-        .has_shuffles =
+        .speaks_ptx =
             is_nvidia(device) && device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() >= 5};
   });
 }

@@ -11,13 +11,17 @@ class GpuCost {
   GpuCost(const Kernel& kernel, const Pipeline& pipeline, const Target& target);
 
   double plain(const Tile& tile) const;
-  double windowed(const Tile& tile, const std::vector<Needs>& needs,
-                  const Exchange& exchange) const;
+  double windowed(const Tile& tile, const std::vector<Needs>& needs) const;
   /// Whether a group of this many work-items keeps its windows in registers.
   bool fits_registers(const Tile& tile, std::int64_t items) const;
 
+  /// The vectors that a work-item reads from memory for each row.
+  double fetches(const Tile& tile) const;
+
  private:
-  double registers(const Tile& tile) const;
+  double registers(const Tile& tile, double published) const;
+  /// The share of its bytes that a launch moves at the speed of main memory, not of the cache.
+  double uncached_share() const;
 
   const Kernel& kernel_;
   const Pipeline& pipeline_;
@@ -25,6 +29,7 @@ class GpuCost {
   Traffic traffic_;
   /// For one cell, through all stages.
   double instructions_ = 0;
+  double inputs_ = 0;
   /// Values that each cell keeps from one row to the next.
   double kept_rows_ = 0;
   /// The most values that a cell has in use within a stage.

@@ -69,7 +69,7 @@ std::vector<Tile> patches(const Shape& domain, const Target& target) {
         if (has_rows) patch.cells[rank - 2] = rows;
         all.push_back(patch);
         patch.shuffles = true;
-        if (target.has_shuffles) all.push_back(patch);
+        if (target.speaks_ptx) all.push_back(patch);
       }
     }
   }
@@ -117,7 +117,7 @@ std::vector<Tile> groups_of(const Tile& patch, const Shape& domain, const Pipeli
 
 std::set<std::int64_t> stream_lengths(std::int64_t extent) {
   std::set<std::int64_t> lengths;
-  for (std::int64_t wanted : {8, 16, 32, 48, 64, 96, 128, 192, 256})
+  for (std::int64_t wanted : {8, 16, 32, 48, 64, 80, 96, 112, 128, 160, 192, 256})
     lengths.insert(ceil_div(extent, ceil_div(extent, wanted)));
   return lengths;
 }
@@ -142,7 +142,10 @@ std::vector<RatedTile> rate_gpu_tiles(const Kernel& kernel, const Pipeline& pipe
     }
     return rated;
   }
-  for (const Tile& patch : patches(kernel.domain, target)) {
+  for (Tile& patch : patches(kernel.domain, target)) {
+    // More addresses than this cost registers and instructions that the prefetch does not repay.
+    constexpr double most_prefetches = 6;
+    patch.prefetches = target.speaks_ptx && patch.streams && cost.fetches(patch) <= most_prefetches;
     if (!cost.fits_registers(patch, 1)) continue;
     const std::vector<Needs> needs = find_needs(pipeline, patch);
     for (Tile& tile : groups_of(patch, kernel.domain, pipeline, target)) {
@@ -152,7 +155,7 @@ std::vector<RatedTile> rate_gpu_tiles(const Kernel& kernel, const Pipeline& pipe
       for (std::int64_t length :
            tile.streams ? stream_lengths(kernel.domain[0]) : std::set{tile.owned[0]}) {
         tile.owned[0] = length;
-        rated.push_back({tile, cost.windowed(tile, needs, exchange)});
+        rated.push_back({tile, cost.windowed(tile, needs)});
       }
     }
   }

@@ -17,7 +17,10 @@ struct Tile {
   Shape items{};   ///< The work-items of a group.
   Shape cells{};   ///< The cells that each holds. The last axis is a vector.
   Shape before{};  ///< The halo cells in front of the owned ones.
+  /// Whether neighbours in a row swap values directly, and not through local memory.
   bool shuffles = false;
+  /// Whether inputs are brought into the cache some rows before they are read.
+  bool prefetches = false;
 
   bool operator==(const Tile&) const = default;
 };

@@ -27,8 +27,8 @@ struct Target {
   std::int64_t most_group_items = 256;
   /// The most buffers that one kernel can take.
   std::int64_t most_buffers = 120;
-  /// Whether 32 neighbouring work-items can swap values without local memory.
-  bool has_shuffles = false;
+  /// Whether kernels can use NVIDIA's instructions for shuffles and for prefetching.
+  bool speaks_ptx = false;
 
   std::int64_t real_bytes() const { return size_of(precision); }
 

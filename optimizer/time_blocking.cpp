@@ -97,7 +97,7 @@ std::vector<Advance> promising_variants(const std::vector<Advance>& advances, co
     for (const auto& [tile, seconds] : tiles) {
       const double total = advance.scheduled.seconds - tiles[0].seconds + seconds;
       const int repeats = tile.items.empty() ? 0 : alike[{tile.cells, tile.items}]++;
-      const double staleness = 1 + 0.2 * repeats + 0.05 * std::sqrt(seen++);
+      const double staleness = 1 + 0.1 * repeats + 0.04 * std::sqrt(seen++);
       variants.push_back(
           {&advance, {tile, total}, total / static_cast<double>(advance.steps) * staleness});
     }

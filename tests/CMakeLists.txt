@@ -1,12 +1,46 @@
 find_package(doctest REQUIRED)
 
 add_executable(pinion-tests
+  actors/simulation_test.cpp
+  allocation/allocate_test.cpp
+  core/circuit_test.cpp
+  core/language_test.cpp
+  opencl/cache_test.cpp
+  opencl/known_faults_test.cpp
+  opencl/program_test.cpp
   opencl/random_circuits_test.cpp
+  optimizer/fusion_test.cpp
   support/helpers.cpp
   support/main.cpp
   support/random_circuit.cpp
 )
 pinion_configure(pinion-tests)
-target_compile_options(pinion-tests PRIVATE -O1)
+target_compile_options(pinion-tests PRIVATE -O0)
 target_compile_definitions(pinion-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-target_link_libraries(pinion-tests PRIVATE Pinion::pinion doctest::doctest)
+target_link_libraries(pinion-tests PRIVATE Pinion::pinion doctest::doctest OpenCL::OpenCL)
+
+# Tests run from the root, and keep their compiled programs out of the user's cache.
+function(pinion_test name)
+  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT
+    "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache/${name};TEST_PINION=$<TARGET_FILE:pinion>")
+endfunction()
+
+pinion_test(kernels pinion-tests --test-suite=kernels)
+foreach(folder core optimizer allocation opencl actors)
+  pinion_test(${folder} pinion-tests --test-suite-exclude=kernels --source-file=*/tests/${folder}/*)
+endforeach()
+
+find_program(OCLGRIND oclgrind)
+if(OCLGRIND)
+  pinion_test(kernels-under-oclgrind ${CMAKE_CURRENT_SOURCE_DIR}/opencl/oclgrind.sh
+              $<TARGET_FILE:pinion-tests> --test-suite=kernels)
+else()
+  message(WARNING "There is no oclgrind, so kernels will not be checked for races")
+endif()
+
+# The system's own Python is the one that has its NumPy, SciPy and Pillow packages.
+find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
+foreach(subject command files operators)
+  pinion_test(apps-${subject} ${TEST_PYTHON} -B -m unittest discover -s tests/apps -p test_${subject}.py)
+endforeach()

@@ -31,7 +31,9 @@ def pinion_states(binaries: Path, work: Workload, size: Size, *switches: str) ->
         options = [f"--set=n={size.n}", f"--steps={CHECKED_STEPS}", f"--every={CHECKED_STEPS}"]
         run(binaries / "pinion", "run", work.model, *options, *saves, *switches)
         series = [np.load(f"{folder}/{name}.npy") for name in work.states]
-    planes = [plane for a in series for plane in (np.moveaxis(a, -1, 0) if a.shape[-1] == 9 else [a])]
+    planes = [
+        plane for a in series for plane in (np.moveaxis(a, -1, 0) if a.shape[-1] == 9 else [a])
+    ]
     return [tuple(plane[k] for plane in planes) for k in (0, 1)]
 
 
@@ -48,7 +50,9 @@ def checked_start(binaries: Path, work: Workload, size: Size) -> State:
     for _ in range(CHECKED_STEPS):
         state = step(state)
     for found, wanted in zip(end, state, strict=False):
-        error = float(ar.xp.linalg.vector_norm(ar.put(found) - wanted) / ar.xp.linalg.vector_norm(wanted))
+        error = float(
+            ar.xp.linalg.vector_norm(ar.put(found) - wanted) / ar.xp.linalg.vector_norm(wanted)
+        )
         if not error < TOLERANCE:
             sys.exit(f"{work.model}: a plane is wrong, with a relative error of {error:.2e}")
     return start
@@ -71,7 +75,11 @@ def measure(binaries: Path, work: Workload, size: Size, peers: list[str], tune: 
     fastest = min((us for us in theirs if us is not None), default=float("nan"))
     modes = [["--tune=off", "--steps-per-launch=1"], ["--tune=off"]] + [["--tune=full"]] * tune
     ours = [time_pinion(binaries, work, size, *switches) for switches in modes]
-    return [str(size.n), *map(figure, theirs), *(f"{figure(us)} ({fastest / us:.2f}×)" for us in ours)]
+    return [
+        str(size.n),
+        *map(figure, theirs),
+        *(f"{figure(us)} ({fastest / us:.2f}×)" for us in ours),
+    ]
 
 
 def main() -> None:

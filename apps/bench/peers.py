@@ -26,7 +26,9 @@ def torch_arrays(precision: str) -> Arrays:
 
     device = "cuda" if torch.cuda.is_available() else "cpu"
     dtype = getattr(torch, precision)
-    return Arrays(torch, lambda a: torch.as_tensor(np.asarray(a), device=device).to(dtype).contiguous())
+    return Arrays(
+        torch, lambda a: torch.as_tensor(np.asarray(a), device=device).to(dtype).contiguous()
+    )
 
 
 def time_jax(work: Workload, size: Size, start: State) -> float:

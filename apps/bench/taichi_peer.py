@@ -1,4 +1,4 @@
-"""Gray-Scott and wave3d in Taichi, on the CPU. Taichi compiles these functions from their source."""
+"""Gray-Scott and wave3d in Taichi, on the CPU."""
 
 from typing import Any
 

@@ -164,11 +164,23 @@ WORKLOADS = {
     "gray-scott": Workload(*GRAY_SCOTT, Size(8192, 240), Size(2048, 48)),
     "gray-scott-small": Workload(*GRAY_SCOTT, Size(256, 4000), Size(256, 1000)),
     "lbm": Workload(f"{MODELS}/lbm.pin", ("f",), lbm, Size(4096, 240), Size(1024, 48)),
-    "wave3d": Workload(f"{MODELS}/wave3d.pin", ("p", "previous"), wave3d, Size(512, 120), Size(192, 24)),
-    "poisson-cg": Workload(f"{MODELS}/poisson_cg.pin", ("x", "r", "p", "rr"), poisson_cg, Size(4096, 200), Size(1024, 100)),
+    "wave3d": Workload(
+        f"{MODELS}/wave3d.pin", ("p", "previous"), wave3d, Size(512, 120), Size(192, 24)
+    ),
+    "poisson-cg": Workload(
+        f"{MODELS}/poisson_cg.pin",
+        ("x", "r", "p", "rr"),
+        poisson_cg,
+        Size(4096, 200),
+        Size(1024, 100),
+    ),
     "cylinder": Workload("examples/cylinder.pin", ("f",), cylinder, Size(2048, 240), Size(512, 48)),
     "seismic": Workload(*SEISMIC, has_clock=True),
     "seismogram": Workload(*SEISMIC, has_clock=True, recorded=("receivers", receivers)),
-    "spiral": Workload("examples/spiral.pin", ("excitation", "recovery"), spiral, Size(7919, 240), Size(1999, 48)),
-    "cahn-hilliard": Workload("examples/cahn_hilliard.pin", ("c",), cahn_hilliard, Size(8192, 240), Size(2048, 48)),
+    "spiral": Workload(
+        "examples/spiral.pin", ("excitation", "recovery"), spiral, Size(7919, 240), Size(1999, 48)
+    ),
+    "cahn-hilliard": Workload(
+        "examples/cahn_hilliard.pin", ("c",), cahn_hilliard, Size(8192, 240), Size(2048, 48)
+    ),
 }

@@ -35,6 +35,12 @@ static inline float from_item_float(float value, int item) {
 }
 )";
 
+constexpr std::string_view cache_hint = R"(
+static inline void into_cache(global const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+}
+)";
+
 constexpr std::string_view double_shuffles = R"(
 static inline double from_item_double(double value, int item) {
   const float2 halves = as_float2(value);
@@ -89,6 +95,7 @@ std::string preamble(const optimizer::Target& target, const std::string& kernels
   if (uses("random_quad(") || uses("random_cell(")) text += philox;
   if (uses("from_item_float(") || uses("from_item_double(")) text += shuffles;
   if (uses("from_item_double(")) text += double_shuffles;
+  if (uses("into_cache(")) text += cache_hint;
   return text;
 }
 

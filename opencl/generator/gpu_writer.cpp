@@ -96,7 +96,8 @@ class GpuWriter final : public KernelWriter {
   /// A row's site, in the streamed layer at `at`.
   Site site_in_layer(const Row& row, const std::string& at) {
     Site site = row.site;
-    const std::int64_t overrun = tile_.owned[0] + warm_up_rows() + most_unrolled;
+    const std::int64_t overrun =
+        tile_.owned[0] + warm_up_rows() + most_unrolled + prefetch_distance;
     site.axes[0] = addressing_.settle({at, {-warm_up_rows(), domain_[0] + overrun}}, domain_[0],
                                       pipeline_.wraps[0]);
     return site;
@@ -115,36 +116,46 @@ class GpuWriter final : public KernelWriter {
       }
     }
     const std::string first_row = plus("begin0", -warm_up_rows());
-    for_each_fetch(first_row, [&](const Share& key, const std::string& value) {
+    for_each_input(first_row, [&](const Share& key, const Site& site) {
       fetched_early_[key] =
-          code_.variable(dialect_.vector(), expressions_.hint_for(key.source) + "_ahead", value);
+          code_.variable(dialect_.vector(), expressions_.hint_for(key.source) + "_ahead",
+                         expressions_.as_vector(expressions_.fetch(key.source, site)));
     });
 
     code_.line("#pragma unroll {}", unrolled);
     code_.open(fmt::format("for (int turn = 0; turn < {}; ++turn)",
                            round_up(tile_.owned[0] + warm_up_rows(), unrolled)));
     code_.line("const {} layer = {} + turn;", addressing_.index_type(), first_row);
-    for_each_fetch("layer + 1", [&](const Share& key, const std::string& value) {
-      fetched_[key] = code_.variable("const " + dialect_.vector(),
-                                     expressions_.hint_for(key.source), fetched_early_[key]);
-      code_.line("{} = {};", fetched_early_[key], value);
-    });
+    fetch_ahead();
     for (std::size_t stage = 0; stage < pipeline_.stages.size(); ++stage) write_stage(stage);
     age_windows();
     code_.close();
   }
 
-  /// Reads each input for the turn in which the owned layer is `layer`. Reading it a turn early
-  /// hides the latency of memory.
-  void for_each_fetch(const std::string& layer,
-                      const std::function<void(const Share&, const std::string&)>& use) {
+  /// Inputs are read a turn early, which hides the latency of the cache. Where the device can, they
+  /// are brought into the cache earlier still, which costs no registers.
+  void fetch_ahead() {
+    for_each_input("layer + 1", [&](const Share& key, const Site& site) {
+      const std::string value = expressions_.as_vector(expressions_.fetch(key.source, site));
+      fetched_[key] = code_.variable("const " + dialect_.vector(),
+                                     expressions_.hint_for(key.source), fetched_early_[key]);
+      code_.line("{} = {};", fetched_early_[key], value);
+    });
+    if (!tile_.prefetches) return;
+    for_each_input(plus("layer", prefetch_distance), [&](const Share& key, const Site& site) {
+      code_.line("into_cache({});",
+                 addressing_.pointer(buffers_[graph_[key.source].id], domain_, site));
+    });
+  }
+
+  /// Visits each row of each input, at its site for the turn in which the owned layer is `layer`.
+  void for_each_input(const std::string& layer,
+                      const std::function<void(const Share&, const Site&)>& visit) {
     for (const Stage& stage : pipeline_.stages) {
       for (NodeId id : stage.nodes) {
         if (graph_[id].op != Op::input) continue;
-        for (const Row& row : rows_) {
-          use({id, 0, row.cell}, expressions_.as_vector(expressions_.fetch(
-                                     id, site_in_layer(row, plus(layer, stage.lead())))));
-        }
+        for (const Row& row : rows_)
+          visit({id, 0, row.cell}, site_in_layer(row, plus(layer, stage.lead())));
       }
     }
   }
@@ -272,6 +283,7 @@ class GpuWriter final : public KernelWriter {
   }
 
   static constexpr std::int64_t most_unrolled = 3;
+  static constexpr std::int64_t prefetch_distance = 3;
 
   const std::int64_t items_ = element_count(tile_.items);
   const optimizer::Exchange exchange_ =

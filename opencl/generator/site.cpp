@@ -192,13 +192,18 @@ std::string Addressing::read(const std::string& buffer, const Shape& shape,
   return dialect_.pack(lanes);
 }
 
+std::string Addressing::pointer(const std::string& buffer, const Shape& shape, const Site& site) {
+  std::vector<std::string> positions;
+  positions.reserve(site.axes.size());
+  for (const Position& position : site.axes) positions.push_back(position.text);
+  return fmt::format("{} + {}", buffer, offset(shape, positions));
+}
+
 void Addressing::write(const std::string& buffer, const Shape& shape, const Site& site,
                        const std::string& value) {
-  std::vector<std::string> positions;
-  for (const Position& position : site.axes) positions.push_back(position.text);
-  const std::string pointer = fmt::format("{} + {}", buffer, offset(shape, positions));
-  code_.line("{} = {};",
-             dialect_.vector_at("global", pointer, target_.style == optimizer::Style::gpu), value);
+  const bool is_aligned = target_.style == optimizer::Style::gpu;
+  code_.line("{} = {};", dialect_.vector_at("global", pointer(buffer, shape, site), is_aligned),
+             value);
 }
 
 }  // namespace pinion::opencl

@@ -64,6 +64,8 @@ class Addressing {
   /// The elements of a buffer at `indices`: a vector, or a scalar if no index varies by lane.
   std::string read(const std::string& buffer, const Shape& shape, const ir::Indices& indices,
                    const Site& site);
+  /// The address of the first cell of a site.
+  std::string pointer(const std::string& buffer, const Shape& shape, const Site& site);
   /// Stores a vector at a site that is aligned.
   void write(const std::string& buffer, const Shape& shape, const Site& site,
              const std::string& value);

@@ -47,7 +47,7 @@ optimizer::Target gpu_target() {
           .compute_units = 132,
           .local_bytes = 48 << 10,
           .most_group_items = 1024,
-          .has_shuffles = true};
+          .speaks_ptx = true};
 }
 
 optimizer::Target cpu_target() {

@@ -1,0 +1,61 @@
+# Shared by the scripts. All that it prints goes to standard error.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/pinion-tools
+
+# install_packages PURPOSE...: installs what scripts/packages.txt lists and the machine lacks.
+install_packages() {
+  local purpose package wanted=() missing=()
+  for purpose in "$@"; do
+    wanted+=($(sed -n "s/^$purpose //p" "$root/scripts/packages.txt"))
+  done
+  if ! command -v apt-get >/dev/null; then
+    [ -x "$root/build/bin/pinion" ] ||
+      echo "This is not Debian. Install your system's equivalents of: ${wanted[*]}" >&2
+    return
+  fi
+  for package in "${wanted[@]}"; do
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+      missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  if [ "$(id -u)" -ne 0 ]; then
+    if ! command -v sudo >/dev/null; then
+      echo "There is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+      exit 1
+    fi
+    apt=(sudo "${apt[@]}")
+  fi
+  echo "Installing ${missing[*]}" >&2
+  "${apt[@]}" update >&2 </dev/null
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+# build TARGET [CMAKE_OPTION...]: configures build/ if needed, and builds. Silent if up to date.
+build() (
+  local target=$1 options=("${@:2}")
+  mkdir -p "$root/build"
+  exec 9>"$root/build/.lock" </dev/null
+  if command -v flock >/dev/null; then flock 9; fi
+  if [ ! -f "$root/build/CMakeCache.txt" ]; then
+    options=(-G Ninja -DPINION_BUILD_TESTS=OFF "${options[@]}")
+    if command -v ccache >/dev/null; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+  fi
+  if [ ${#options[@]} -gt 0 ] || [ ! -f "$root/build/cmake_install.cmake" ]; then
+    cmake -S "$root" -B "$root/build" --log-level=WARNING "${options[@]}" >&2
+  fi
+  CCACHE_BASEDIR=$root cmake --build "$root/build" --target "$target" --parallel "$(nproc)" |
+    sed -u '/^ninja: no work to do/d' >&2
+)
+
+# python_tools NAME PACKAGE...: prints the folder of a virtual environment that has the packages.
+python_tools() {
+  local folder=$cache/$1
+  if [ "$(cat "$folder/installed" 2>/dev/null)" != "${*:2}" ]; then
+    python3 -m venv --clear "$folder" >&2 && "$folder/bin/pip" install -q "${@:2}" >&2 || exit 1
+    echo "${*:2}" >"$folder/installed"
+  fi
+  echo "$folder/bin"
+}

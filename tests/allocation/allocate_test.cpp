@@ -1,0 +1,79 @@
+#include <algorithm>
+
+#include "tests/support/helpers.hpp"
+#include "tests/support/random_circuit.hpp"
+
+namespace pinion::testing {
+namespace {
+
+constexpr std::int64_t plane_bytes = std::int64_t{4} * 256 * 256;
+
+Plan plan_of(const std::string& text, const Config& config) {
+  return plan_for(model_from("state u = uniform([256, 256], seed=1)\n" + text).circuit,
+                  gpu_target(), config);
+}
+
+}  // namespace
+
+TEST_CASE("a changing state is a flip-flop, and a constant one a single buffer") {
+  CHECK(plan_of("u <== laplacian(u)", {}).device_bytes() == 2 * plane_bytes);
+  CHECK(plan_of("state mask = u\nu <== mask * laplacian(u)", {}).device_bytes() == 3 * plane_bytes);
+}
+
+TEST_CASE("a delay line rotates its buffers, and copies nothing") {
+  const Plan plan =
+      plan_of("state a = u\nstate b = u\nu <== u - b\na <== u\nb <== a", {.steps_per_launch = 1});
+  CHECK(plan.device_bytes() == 4 * plane_bytes);
+  CHECK(step_kernels(plan).at(0).outputs.size() == 1);
+
+  allocation::Binding binding(plan);
+  const allocation::BufferId first = binding[0];
+  for (int step = 0; step < 2; ++step) binding.rotate(plan.rotations[plan.circuit.advances.back()]);
+  CHECK(binding[2] == first);
+}
+
+TEST_CASE("an unfused chain of fifty stages shares two latches") {
+  const std::string chain =
+      "def chain(x):\n    for i in range(50):\n        x = sin(x)\n    return x\nu <== chain(u)";
+  const Plan shared = plan_of(chain, {.optimize = false});
+  CHECK(step_kernels(shared).size() == 50);
+  CHECK(shared.device_bytes() == (2 + 2) * plane_bytes);
+  CHECK(plan_of(chain, {.optimize = false, .buffer_sharing = false}).device_bytes() ==
+        (2 + 49) * plane_bytes);
+}
+
+TEST_CASE("no task reads a buffer that another register has taken since") {
+  for (const unsigned seed : seeds(60)) {
+    CAPTURE(seed);
+    const Plan plan =
+        plan_for(random_circuit(seed, Reach::global), cpu_target(), {.optimize = seed % 2 == 0});
+    const optimizer::KernelCircuit& circuit = plan.circuit;
+    for (const optimizer::Phase& phase : circuit.phases) {
+      std::map<allocation::BufferId, RegisterId> tenant;
+      for (RegisterId id = 0; id < circuit.registers.size(); ++id) {
+        if (circuit.registers[id].kind == optimizer::Register::lasting)
+          tenant[plan.buffer_of[id]] = id;
+      }
+      const auto is_intact = [&](RegisterId id) {
+        return tenant.contains(plan.buffer_of[id]) && tenant[plan.buffer_of[id]] == id;
+      };
+      for (const optimizer::Task& task : phase.tasks) {
+        for (RegisterId id : task.writes) {
+          tenant[plan.buffer_of[id]] = id;
+          CHECK(plan.buffer_bytes[plan.buffer_of[id]] >=
+                circuit.target.buffer_bytes(circuit.registers[id].shape));
+        }
+        CHECK(std::ranges::all_of(task.reads, is_intact));
+      }
+      CHECK(std::ranges::all_of(phase.results, is_intact));
+    }
+  }
+}
+
+TEST_CASE("a plan that is cut short is refused") {
+  const std::string bytes = serialise(plan_of("u <== u + 1", {}));
+  check_mentions(error_of([&] { allocation::deserialise(bytes.substr(0, bytes.size() / 2)); }),
+                 {"damaged"});
+}
+
+}  // namespace pinion::testing
