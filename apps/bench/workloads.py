@@ -118,7 +118,8 @@ def spiral(ar: Arrays, _n: int) -> Step:
     def step(s: State) -> State:
         u, v = s
         firing = 50 * u * (1 - u) * (u - (v + 0.06) * (1 / 0.75))
-        return u + 0.02 * firing + 0.16 * ar.laplacian(u, "clamp") + 1e-6, v + 0.02 * (u - v)
+        spread = 0.16 * ar.laplacian(u, "clamp")
+        return ar.xp.clip(u + 0.02 * firing + spread, 1e-6, 0.9999), v + 0.02 * (u - v)
 
     return step
 
