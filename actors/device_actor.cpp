@@ -46,8 +46,12 @@ class DeviceActor final : public caf::event_based_actor {
             [this](const Quit&) { quit(); }};
   }
 
-  /// The last handle may die in a driver's callback, where releasing the executor is forbidden.
-  void on_exit() override { executor_.reset(); }
+  /// Releasing the executor waits for the device and fills the program cache, so that too gets a
+  /// thread of its own.
+  void on_exit() override {
+    const auto last_owner = std::make_shared<std::shared_ptr<Executor>>(std::move(executor_));
+    system().spawn<caf::detached>([last_owner] { last_owner->reset(); });
+  }
 
  private:
   /// Takes in a message, and then does all that has become possible.

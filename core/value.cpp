@@ -14,16 +14,44 @@ constexpr int deepest_list = 100;
   reject("expected {}, but got {}", wanted, value.describe());
 }
 
-void flatten(const Value& value, const Shape& shape, std::size_t axis, std::vector<double>& into) {
-  if (axis == shape.size()) {
-    into.push_back(to_number(value));
-    return;
+/// The lengths of a list, of its first item, and so on.
+Shape nested_shape(const Value& value) {
+  Shape shape;
+  for (const Value* first = &value; first->list() != nullptr; first = first->list()->data()) {
+    if (first->list()->empty()) expected("a list of numbers", *first);
+    shape.push_back(std::ssize(*first->list()));
   }
+  return shape;
+}
+
+/// Visits the innermost items of nested lists, in C order.
+void for_each_item(const Value& value, const Shape& shape, std::size_t axis,
+                   const std::function<void(const Value&)>& visit) {
+  if (axis == shape.size()) return visit(value);
   if (value.list() == nullptr || std::ssize(*value.list()) != shape[axis]) {
     reject("the rows of a nested list must be equally long: expected a list of {}, but got {}",
            shape[axis], value.describe());
   }
-  for (const Value& item : *value.list()) flatten(item, shape, axis + 1, into);
+  for (const Value& item : *value.list()) for_each_item(item, shape, axis + 1, visit);
+}
+
+/// A small grid, such as a filter, in which some items are 0-D fields.
+Field grid_of_items(const Value& value, Circuit& circuit) {
+  const Shape shape = nested_shape(value);
+  Field place = circuit.zeros(shape);
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    place = place * static_cast<double>(shape[axis]) + circuit.coordinates(shape, axis);
+  }
+  Field grid = circuit.zeros(shape);
+  double count = 0;
+  for_each_item(value, shape, 0, [&](const Value& item) {
+    if (item.field() != nullptr && !item.field()->shape().empty()) {
+      reject("expected one field, but got a list of them; join them with vector_field([...])");
+    }
+    grid = where(place == count++,
+                 item.field() != nullptr ? Operand(*item.field()) : to_number(item), grid);
+  });
+  return grid;
 }
 
 Border single_border(const Value& value) {
@@ -112,14 +140,10 @@ Shape to_shape(const Value& value) {
 }
 
 Array to_array(const Value& value) {
-  Shape shape;
-  for (const Value* first = &value; first->list() != nullptr; first = first->list()->data()) {
-    if (first->list()->empty()) expected("a list of numbers", *first);
-    shape.push_back(std::ssize(*first->list()));
-  }
+  const Shape shape = nested_shape(value);
   std::vector<double> numbers;
-  flatten(value, shape, 0, numbers);
-  return {std::move(shape), std::move(numbers)};
+  for_each_item(value, shape, 0, [&](const Value& item) { numbers.push_back(to_number(item)); });
+  return {shape, std::move(numbers)};
 }
 
 Field to_field(const Value& value, Circuit& circuit) {
@@ -128,18 +152,18 @@ Field to_field(const Value& value, Circuit& circuit) {
   if (value.number() == nullptr && value.list() == nullptr) {
     expected("a field, a number or a list of numbers", value);
   }
-  if (value.list() != nullptr && std::ranges::any_of(*value.list(), &Value::field)) {
-    reject("expected one field, but got a list of them; join them with vector_field([...])");
-  }
-  return circuit.field(to_array(value));
+  return value.is_build_time() ? circuit.field(to_array(value)) : grid_of_items(value, circuit);
 }
 
 Field to_field_beside(const Value& value, const FieldType& other, Circuit& circuit) {
-  if (value.list() == nullptr || !value.is_build_time()) return to_field(value, circuit);
-  const Array array = to_array(value);
-  const bool is_grid =
-      array.shape() != other.tensor && (array.shape() == other.shape || array.shape().size() > 2);
-  return circuit.field(array, is_grid ? 0 : static_cast<int>(array.shape().size()));
+  const Shape shape = nested_shape(value);
+  if (shape.empty() || shape.size() > 2 || (shape == other.shape && shape != other.tensor))
+    return to_field(value, circuit);
+  if (value.is_build_time() || shape.size() == 2)
+    return circuit.field(to_array(value), static_cast<int>(shape.size()));
+  std::vector<Operand> components;
+  for (const Value& item : *value.list()) components.emplace_back(to_field(item, circuit));
+  return vector_field(components);
 }
 
 Border to_border(const Value& value) {

@@ -174,16 +174,13 @@ class OpenClExecutor final : public Executor {
     std::vector<const Kernel*> kernels;
     kernels.reserve(numbers.size());
     for (std::uint32_t number : numbers) kernels.push_back(&circuit_.kernels[number]);
-    const std::string source = generate(kernels, circuit_.target);
-    const auto [program, was_cached] = builder_->build(source);
+    const cl::Program program = builder_->build(generate(kernels, circuit_.target));
     for (std::uint32_t number : numbers) {
       auto launcher = std::make_unique<Launcher>(program, circuit_.kernels[number]);
       launcher->check_fit(device_.handle->device);
       launcher->warm_up(side_queue_, placeholder_);
       launchers_[number] = std::move(launcher);
     }
-    side_queue_.finish();
-    if (!was_cached) builder_->remember(source, program);
   }
 
   std::unique_ptr<Transfers> make_transfers() const {

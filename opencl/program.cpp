@@ -28,14 +28,14 @@ ProgramBuilder::ProgramBuilder(cl::Context context, const Device& device, const 
       prints_source_(config.print_source),
       rebuilds_(config.delete_program_cache) {}
 
-ProgramBuilder::Built ProgramBuilder::build(const std::string& source) const {
+cl::Program ProgramBuilder::build(const std::string& source) {
   if (prints_source_) log_.print(source);
   if (const auto binary = cache_.find(key_of(source))) {
     try {
       cl::Program program(context_, {device_},
                           cl::Program::Binaries{{binary->begin(), binary->end()}});
       program.build(options_.c_str());
-      return {program, true};
+      return program;
     } catch (const cl::Error&) {
       // The driver no longer takes it. A build from source replaces it.
     }
@@ -55,15 +55,17 @@ ProgramBuilder::Built ProgramBuilder::build(const std::string& source) const {
                     device_.getInfo<CL_DEVICE_NAME>(), status_name(error.err()), compiler_log()));
   }
   if (rebuilds_) log_.print("built a program; the compiler's log:\n" + compiler_log());
-  return {program, false};
+  return new_programs_[key_of(source)] = program;
 }
 
-void ProgramBuilder::remember(const std::string& source, const cl::Program& program) const {
-  try {
-    const std::vector<unsigned char> binary = program.getInfo<CL_PROGRAM_BINARIES>().at(0);
-    if (!binary.empty()) cache_.store(key_of(source), std::string(binary.begin(), binary.end()));
-  } catch (const cl::Error&) {
-    // Some drivers have no binary to give. The next run builds again.
+ProgramBuilder::~ProgramBuilder() {
+  for (const auto& [key, program] : new_programs_) {
+    try {
+      const std::vector<unsigned char> binary = program.getInfo<CL_PROGRAM_BINARIES>().at(0);
+      if (!binary.empty()) cache_.store(key, std::string(binary.begin(), binary.end()));
+    } catch (const std::exception&) {
+      // Some drivers have no binary to give. The next run builds again.
+    }
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "core/support/log.hpp"
@@ -13,16 +14,14 @@ class ProgramBuilder {
  public:
   ProgramBuilder(cl::Context context, const Device& device, const Config& config, Log log);
 
-  struct Built {
-    cl::Program program;
-    bool was_cached;
-  };
+  /// Adds the new programs to the cache. PoCL compiles a program again to give its binary, which
+  /// would delay the first step if it came any earlier.
+  ~ProgramBuilder();
+  ProgramBuilder(const ProgramBuilder&) = delete;
+  ProgramBuilder& operator=(const ProgramBuilder&) = delete;
 
   /// A failure's message has the compiler's log.
-  Built build(const std::string& source) const;
-  /// Adds a program to the cache. PoCL makes machine code at a kernel's first launch, and its
-  /// binary holds what it has made by then, so this comes after that launch.
-  void remember(const std::string& source, const cl::Program& program) const;
+  cl::Program build(const std::string& source);
 
  private:
   std::string key_of(const std::string& source) const {
@@ -37,6 +36,8 @@ class ProgramBuilder {
   Log log_;
   bool prints_source_;
   bool rebuilds_;
+  /// Those that the cache lacks, by key.
+  std::map<std::string, cl::Program> new_programs_;
 };
 
 }  // namespace pinion::opencl

@@ -5,19 +5,8 @@
 #include <algorithm>
 
 namespace pinion::optimizer {
-namespace {
 
 using ir::NodeId;
-
-bool do_the_same(const Kernel& a, const Kernel& b) {
-  if (a.outputs != b.outputs || a.domain != b.domain || a.tile != b.tile) return false;
-  for (NodeId id = 0; id < a.graph.size(); ++id) {
-    if (!(a.graph[id] == b.graph[id])) return false;
-  }
-  return true;
-}
-
-}  // namespace
 
 RegisterId Assembler::add_register(const Shape& shape, Register::Kind kind) {
   circuit_.registers.push_back({shape, kind});
@@ -66,7 +55,8 @@ PhaseId Assembler::add_phase(std::string name, const Scheduled& scheduled,
 std::uint32_t Assembler::add_kernel(Kernel kernel, const std::string& phase) {
   for (auto [known, end] = kernels_by_size_.equal_range(kernel.graph.size()); known != end;
        ++known) {
-    if (do_the_same(circuit_.kernels[known->second], kernel)) return known->second;
+    const Kernel& twin = circuit_.kernels[known->second];
+    if (twin.tile == kernel.tile && compute_the_same(twin, kernel)) return known->second;
   }
   const auto number = static_cast<std::uint32_t>(circuit_.kernels.size());
   kernel.name = fmt::format("{}_{}", phase, number);

@@ -14,4 +14,13 @@ std::string to_string(const Tile& tile) {
   return tile.shuffles ? text + ", shuffles" : text;
 }
 
+bool compute_the_same(const Kernel& a, const Kernel& b) {
+  if (a.graph.size() != b.graph.size() || a.outputs != b.outputs || a.domain != b.domain)
+    return false;
+  for (ir::NodeId id = 0; id < a.graph.size(); ++id) {
+    if (!(a.graph[id] == b.graph[id])) return false;
+  }
+  return true;
+}
+
 }  // namespace pinion::optimizer

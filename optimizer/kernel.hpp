@@ -39,4 +39,7 @@ struct Kernel {
   Tile tile{};
 };
 
+/// Whether two kernels differ in nothing but their names and tiles.
+bool compute_the_same(const Kernel& a, const Kernel& b);
+
 }  // namespace pinion::optimizer

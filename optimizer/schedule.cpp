@@ -1,6 +1,7 @@
 #include "optimizer/schedule.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <limits>
 #include <unordered_set>
 
@@ -38,12 +39,25 @@ Computation prepared(Computation computation, const Target& target, bool optimiz
 
 /// Gives each kernel its best tile, and adds up their seconds. False if one has none.
 bool choose_tiles(Scheduled& scheduled, const Target& target) {
+  // A long circuit is mostly a loop, so its kernels repeat. The latest few are looked up.
+  constexpr std::size_t most_remembered = 32;
+  std::deque<std::pair<const Kernel*, double>> rated;
   scheduled.seconds = 0;
   for (FusedKernel& fused : scheduled.kernels) {
-    const std::vector<RatedTile> tiles = rate_tiles(fused.kernel, target);
+    Kernel& kernel = fused.kernel;
+    const auto twin = std::ranges::find_if(
+        rated, [&](const auto& one) { return compute_the_same(*one.first, kernel); });
+    if (twin != rated.end()) {
+      kernel.tile = twin->first->tile;
+      scheduled.seconds += twin->second;
+      continue;
+    }
+    const std::vector<RatedTile> tiles = rate_tiles(kernel, target);
     if (tiles.empty()) return false;
-    fused.kernel.tile = tiles[0].tile;
+    kernel.tile = tiles[0].tile;
     scheduled.seconds += tiles[0].seconds;
+    rated.emplace_front(&kernel, tiles[0].seconds);
+    if (rated.size() > most_remembered) rated.pop_back();
   }
   return true;
 }

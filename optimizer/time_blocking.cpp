@@ -88,7 +88,10 @@ std::vector<Advance> promising_variants(const std::vector<Advance>& advances, co
   };
   std::vector<Variant> variants;
   for (const Advance& advance : advances) {
-    if (most == 0 || advance.scheduled.kernels.empty()) continue;
+    // Among many kernels, one kernel's tile matters too little.
+    constexpr std::size_t most_kernels = 8;
+    const std::size_t kernels = advance.scheduled.kernels.size();
+    if (most == 0 || kernels == 0 || kernels > most_kernels) continue;
     const std::vector<RatedTile> tiles =
         rate_tiles(advance.scheduled.kernels[main_kernel(advance, target)].kernel, target);
     // Each variant makes those that resemble it less interesting.

@@ -44,7 +44,7 @@ def time_jax(work: Workload, size: Size, start: State) -> float:
 
     def timed(unroll: int) -> float:
         loop = jax.jit(lambda s: jax.lax.scan(body, s, None, size.steps, unroll=unroll))
-        return median_us(lambda: jax.block_until_ready(loop(state)), size.steps)
+        return median_us(lambda: loop(state)[0][0].block_until_ready(), size.steps)
 
     return min(timed(unroll) for unroll in (1, 2, 4))
 
@@ -71,4 +71,9 @@ def time_torch(work: Workload, size: Size, start: State) -> float:
     graph: Any = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         loop()
-    return median_us(lambda: (graph.replay(), torch.cuda.synchronize()), size.steps)
+
+    def replay() -> None:
+        graph.replay()
+        torch.cuda.synchronize()
+
+    return median_us(replay, size.steps)

@@ -33,6 +33,8 @@ bool has_step(const std::string& path) { return path_at(path, 0) != path; }
 
 OutputSpec parse_spec(const std::string& target, std::string path,
                       std::optional<std::int64_t> every) {
+  if (target.find(',') != std::string::npos)
+    reject("'{}' names several fields; repeat the option for each", target);
   const std::size_t at = target.find('@');
   if (at != std::string::npos)
     every = parse_count(target.substr(at + 1), 1, "the interval in " + target);

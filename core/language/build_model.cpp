@@ -175,8 +175,8 @@ class ModelBuilder {
       if (target.state() == nullptr) {
         throw ModelError(
             statement.parts[0].token.where,
-            fmt::format("only a state has a next value, but this is {}; declare it with "
-                        "state NAME = INITIAL",
+            fmt::format("only a whole state has a next value, but this is {}; declare it with "
+                        "state NAME = INITIAL, and change a part of it with where(mask, a, b)",
                         target.describe()));
       }
       target.state()->set_next(to_field_beside(next, target.state()->type(), model_.circuit));

@@ -11,9 +11,9 @@ namespace {
 constexpr int deepest_nesting = 200;
 
 bool is_name(const Token& token) {
-  constexpr std::array reserved{"and",  "as",  "assert", "break",  "continue", "def", "elif",
-                                "else", "for", "from",   "if",     "import",   "in",  "lambda",
-                                "not",  "or",  "pass",   "return", "while"};
+  constexpr std::array reserved{"and",    "as",  "assert", "break", "continue", "def",  "elif",
+                                "else",   "for", "from",   "if",    "import",   "in",   "is",
+                                "lambda", "not", "or",     "pass",  "return",   "while"};
   return token.kind == Token::name && std::ranges::find(reserved, token.text) == reserved.end();
 }
 
@@ -163,6 +163,7 @@ Expression ExpressionParser::chain(Expression::Kind kind, Rule operand,
       expect("in");
       mark.text = "not in";
     }
+    if (mark.is("is")) mark.text = accept("not") ? "!=" : "==";
     all.parts.push_back((this->*operand)());
   }
   return all;
@@ -185,7 +186,7 @@ Expression ExpressionParser::negation() {
 
 Expression ExpressionParser::comparison() {
   return chain(Expression::comparison, &ExpressionParser::sum,
-               {"<", "<=", ">", ">=", "==", "!=", "in", "not"});
+               {"<", "<=", ">", ">=", "==", "!=", "in", "not", "is"});
 }
 
 Expression ExpressionParser::sum() {

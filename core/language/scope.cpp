@@ -17,13 +17,12 @@ const Value& Scope::look_up(const Token& name) const {
   for (const Scope* scope = this; scope != nullptr; scope = scope->outer_.get()) {
     for (const auto& entry : scope->names_) visible.push_back(entry.first);
   }
-  const std::string advice = suggestion(name.text, visible);
-  throw ModelError(
-      name.where,
-      fmt::format("unknown name '{}'{}", name.text,
-                  advice.empty()
-                      ? "; define it above this line, or see `pinion ops` for the operators"
-                      : advice));
+  std::string advice = suggestion(name.text, visible);
+  if (advice.empty())
+    advice =
+        "; define it above this line, put it in quotes if it is a string, or see `pinion ops` for "
+        "the operators";
+  throw ModelError(name.where, fmt::format("unknown name '{}'{}", name.text, advice));
 }
 
 void Scope::bind(const Token& name, Value value, const std::string& role) {

@@ -22,8 +22,11 @@ std::vector<FilterAxis> filter_axes(std::string_view operation, const Field& x, 
   detail::expect_axes(operation, x);
   const std::size_t rank = x.shape().size();
   if (filter.shape().size() != rank) {
-    reject("{}: a {} needs a filter with {} too, but got a {}", operation, to_string(x.type()),
-           counted(std::ssize(x.shape()), "axis", "axes"), to_string(filter.type()));
+    reject(
+        "{}: a {} needs a filter with {} too, but got a {}; write a filter as nested lists, and "
+        "scale one as k * field([...])",
+        operation, to_string(x.type()), counted(std::ssize(x.shape()), "axis", "axes"),
+        to_string(filter.type()));
   }
   std::vector<FilterAxis> axes;
   for (std::size_t axis = 0; axis < rank; ++axis) {

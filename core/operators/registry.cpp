@@ -57,6 +57,8 @@ Array Registry::Call::get(std::size_t position) const {
 
 template <>
 Shape Registry::Call::get(std::size_t position) const {
+  // A bare number is one axis, but the second number of zeros(4, 4) is no tensor shape.
+  if (parameters_[position].fallback) converted(position, to_list);
   return converted(position, to_shape);
 }
 

@@ -128,7 +128,7 @@ TEST_CASE("recordings arrive for each multiple of their interval") {
   for (const Sample& sample : reply.recordings[0])
     CHECK(sample.value.scalar() == static_cast<double>(sample.time + 11));
   for (const Sample& sample : reply.recordings[1])
-    CHECK(sample.value.scalar() == static_cast<double>(sample.time / 7 * 7 + 10));
+    CHECK(sample.value.scalar() == static_cast<double>(sample.time - sample.time % 7 + 10));
 }
 
 TEST_CASE("the thread policy decides which threads run the actors") {

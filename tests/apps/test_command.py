@@ -49,7 +49,7 @@ class Command(CommandTest):
         self.refused(["run"], "MODEL")
         self.refused(["run", "absent.pin"], "absent.pin", "No such file")
         self.refused([*run, "--step=3"], "did you mean '--steps'")
-        self.refused([*run, "--steps=-1"], "whole number")
+        self.refused([*run, "--steps", "-1"], "whole number")
         self.refused([*run, "--optimize", "false"], "--name=false")
         self.refused([*run, "--set=rat=1"], "did you mean 'rate'")
         self.refused([*run, "--print=w"], "probe w")

@@ -23,6 +23,7 @@ TEST_CASE("build-time expressions mean what they do in Python") {
       {"7 // 2, -7 // 2, 7 % -3, -7 % 3, 1 // 0.1", "[3, -4, -2, 2, 9]"},
       {"1 < 2 < 3, 1 < 3 < 2, not 0, 0 or 5, 1 and 0", "[1, 0, 1, 5, 0]"},
       {"1 if 2 in [1, 2] else 1 / 0", "1"},
+      {"None is None, 1 is not None", "[1, 1]"},
       {"[1, 2] + [0] * 2", "[1, 2, 0, 0]"},
       {"range(10)[8:2:-2], range(3)[-1]", "[[8, 6, 4], 2]"},
       {"[[i * j for j in range(2)] for i in range(4) if i % 2]", "[[0, 1], [0, 3]]"},
@@ -106,6 +107,13 @@ TEST_CASE("all states change at once, and other fields follow them") {
   CHECK(after("sensor s = [1, 2]\nstate u = zeros([2])\nu <== u + s", 3, "u") == Numbers{3, 6});
 }
 
+TEST_CASE("a list may hold fields: as a filter, or as the components of a vector") {
+  CHECK(after("param k = 3\nprobe y = convolve([[0, 1, 0]], [[k, -2 * k, 5]])", 0, "y") ==
+        Numbers{3, -6, 5});
+  CHECK(after("state v = vector_field([1, 2])\nv <== [vector_element(v, 1), 7]", 1, "v") ==
+        Numbers{2, 7});
+}
+
 TEST_CASE("the model's precision holds unless the switch is given") {
   const Model model = model_from("precision \"f64\"\nstate u = pi");
   Config config = interpreter_config();
@@ -130,7 +138,7 @@ TEST_CASE("an error gives its place, shows the line, and says what would work") 
       {u + "u = u + 1", {":2:1:", "u <== ..."}},
       {u + "u <= u + 1", {":2:1:", "<=="}},
       {u + "u <== u\nu <== u", {":3:3:", "already has a next value"}},
-      {u + "x = u\nx = x + 1\nx <== u", {":4:1:", "only a state"}},
+      {u + "x = u\nx = x + 1\nx <== u", {":4:1:", "only a whole state"}},
       {u + "u <== zeros([3, 4])", {":2:3:", "[4, 4]", "[3, 4]"}},
       {u + "x = u + zeros([4])", {":2:7:", "[4, 4]", "[4]", "must be equal"}},
       {u + "x = shift(u, [1])", {":2:5:", "2 offsets"}},
@@ -145,6 +153,7 @@ TEST_CASE("an error gives its place, shows the line, and says what would work") 
       {"sensor s = 0\nstate u = s + 1", {":2:1:", "sensor 's'"}},
       {"param p = 2\nassert p < 1, 'too fast'", {":2:1:", "too fast"}},
       {"x = zeros([2.5])", {"whole number", "2.5"}},
+      {"x = zeros(4, 4)", {"'tensor'", "a list"}},
       {"x = zeros([0, 2])", {"1 or more"}},
       {"x = zeros([2, 2, 2, 2])", {"at most 3 axes"}},
       {"x = field([[1, 2], [3]])", {"equally long"}},
