@@ -96,9 +96,10 @@ Compiled compile(const Circuit& circuit, const Config& config) {
   Plan plan = make_plan(circuit, target, config, may_tune ? trial_count : 0);
   if (const auto winner =
           compiled.device ? Winners(plan, *compiled.device, config).recall() : std::nullopt) {
-    plan.circuit.advances = plan.circuit.advances_with(*winner);
-    if (plan.circuit.phases[*winner].steps > 1)
-      plan.circuit.time_blocking = "chosen by measurement";
+    optimizer::KernelCircuit& kernels = plan.circuit;
+    const bool could_block = kernels.advances.size() > 1 || kernels.phases[*winner].steps > 1;
+    if (could_block) kernels.time_blocking = "chosen by measurement";
+    kernels.advances = kernels.advances_with(*winner);
     compiled.is_tuned = true;
   }
   compiled.plan = std::make_shared<const Plan>(std::move(plan));

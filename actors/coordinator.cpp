@@ -17,8 +17,9 @@ constexpr std::size_t most_flights = 2;
 constexpr double batch_seconds = 4e-3;
 /// Drivers block a caller that queues much more.
 constexpr std::int64_t most_launches = 256;
-/// Tuning takes a few seconds of compiling. A run that has gone this long is likely to repay them.
-constexpr double seconds_before_tuning = 30;
+/// Tuning takes up to half a minute of one core for compiling, and gains about a tenth. A run that
+/// has gone this long is likely to go on long enough to repay that.
+constexpr double seconds_before_tuning = 120;
 
 }  // namespace
 

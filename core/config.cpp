@@ -146,7 +146,7 @@ const std::vector<Switch>& table() {
       row(&Config::tune,
           {"tune", "auto|off|full",
            "full times candidate kernels before the first step, and remembers the winner. auto "
-           "does so during a run that is long enough to repay it. off uses the cost model alone."}),
+           "does so once a run has stepped for two minutes. off uses the cost model alone."}),
       row(&Config::buffer_sharing,
           {"buffer-sharing", "",
            "Intermediate fields that are never alive together share device memory."}),

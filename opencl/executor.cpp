@@ -155,9 +155,21 @@ class OpenClExecutor final : public Executor {
     const allocation::BufferId buffer = plan_->buffer_of[id];
     if (buffers_[buffer]() != nullptr) return;
     const auto bytes = static_cast<std::size_t>(plan_->buffer_bytes[buffer]);
-    buffers_[buffer] = cl::Buffer(context_, CL_MEM_READ_WRITE, bytes);
+    buffers_[buffer] = staggered_buffer(buffer, bytes);
     // Touching it now finds out whether the memory exists, and keeps page faults out of the steps.
     side_queue_.enqueueFillBuffer(buffers_[buffer], cl_uint{0}, 0, bytes);
+  }
+
+  /// On a CPU, planes that all start at one offset in a page fight over the same few cache lines,
+  /// which halves the speed of a kernel that streams many. So each starts a little further on.
+  cl::Buffer staggered_buffer(std::size_t number, std::size_t bytes) const {
+    const std::size_t alignment =
+        device_.handle->device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8;
+    const bool is_cpu = device_.info.kind == ExecutionMode::cpu;
+    const cl_buffer_region region{is_cpu ? number % 32 * 3 * alignment : 0, bytes};
+    cl::Buffer whole(context_, CL_MEM_READ_WRITE, region.origin + bytes);
+    if (region.origin == 0) return whole;
+    return whole.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
   }
 
   void prepare(const Phase& phase) {

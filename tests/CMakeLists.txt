@@ -1,6 +1,7 @@
 find_package(doctest REQUIRED)
 
 add_executable(pinion-tests
+  actors/coordinator_test.cpp
   actors/simulation_test.cpp
   allocation/allocate_test.cpp
   core/circuit_test.cpp

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -19,17 +20,24 @@ TOLERANCE = 2e-4
 PEERS = {"jax": "peers", "torch": "peers", "taichi": "taichi_peer"}
 
 
-def run(program: Path, *arguments: object) -> str:
-    command = [str(program), *map(str, arguments)]
-    return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
+@dataclass(frozen=True)
+class Programs:
+    """Pinion's programs, held to one kind of device."""
+
+    folder: Path
+    mode: str
+
+    def run(self, name: str, *arguments: object) -> str:
+        command = [str(self.folder / name), *map(str, arguments), f"--execution-mode={self.mode}"]
+        return subprocess.check_output(command, cwd=ROOT, text=True)
 
 
-def pinion_states(binaries: Path, work: Workload, size: Size, *switches: str) -> list[State]:
+def pinion_states(programs: Programs, work: Workload, size: Size, *switches: str) -> list[State]:
     """Pinion's planes at time 0, and after the checked steps."""
     with tempfile.TemporaryDirectory() as folder:
         saves = [f"--save={name}={folder}/{name}.npy" for name in work.states]
         options = [f"--set=n={size.n}", f"--steps={CHECKED_STEPS}", f"--every={CHECKED_STEPS}"]
-        run(binaries / "pinion", "run", work.model, *options, *saves, *switches)
+        programs.run("pinion", "run", work.model, *options, *saves, *switches)
         series = [np.load(f"{folder}/{name}.npy") for name in work.states]
     planes = [
         plane for a in series for plane in (np.moveaxis(a, -1, 0) if a.shape[-1] == 9 else [a])
@@ -37,10 +45,10 @@ def pinion_states(binaries: Path, work: Workload, size: Size, *switches: str) ->
     return [tuple(plane[k] for plane in planes) for k in (0, 1)]
 
 
-def checked_start(binaries: Path, work: Workload, size: Size) -> State:
+def checked_start(programs: Programs, work: Workload, size: Size) -> State:
     """The initial state, once Pinion's steps from it agree with float64 array code."""
-    start, end = pinion_states(binaries, work, size, "--tune=off")
-    end_of_single_steps = pinion_states(binaries, work, size, "--steps-per-launch=1")[1]
+    start, end = pinion_states(programs, work, size, "--tune=off")
+    end_of_single_steps = pinion_states(programs, work, size, "--steps-per-launch=1")[1]
     if not all(np.array_equal(a, b) for a, b in zip(end, end_of_single_steps, strict=True)):
         sys.exit(f"{work.model}: time blocking changed the result")
 
@@ -58,23 +66,25 @@ def checked_start(binaries: Path, work: Workload, size: Size) -> State:
     return start
 
 
-def time_pinion(binaries: Path, work: Workload, size: Size, *switches: str) -> float:
+def time_pinion(programs: Programs, work: Workload, size: Size, *switches: str) -> float:
     recorded = [f"@{work.recorded[0]}"] if work.recorded else []
     arguments = [work.model, size.steps, f"n={size.n}", *recorded, *switches]
-    return float(run(binaries / "pinion-time", *arguments).split()[0])
+    return float(programs.run("pinion-time", *arguments).split()[0])
 
 
 def figure(us: float | None) -> str:
     return "" if us is None else f"{us:,.0f}" if us >= 100 else f"{us:.3g}"
 
 
-def measure(binaries: Path, work: Workload, size: Size, peers: list[str], tune: bool) -> list[str]:
-    start = checked_start(binaries, work, size)
+def measure(
+    programs: Programs, work: Workload, size: Size, peers: list[str], tune: bool
+) -> list[str]:
+    start = checked_start(programs, work, size)
     timers = [getattr(importlib.import_module(PEERS[peer]), f"time_{peer}") for peer in peers]
     theirs = [timer(work, size, start) for timer in timers]
     fastest = min((us for us in theirs if us is not None), default=float("nan"))
     modes = [["--tune=off", "--steps-per-launch=1"], ["--tune=off"]] + [["--tune=full"]] * tune
-    ours = [time_pinion(binaries, work, size, *switches) for switches in modes]
+    ours = [time_pinion(programs, work, size, *switches) for switches in modes]
     return [
         str(size.n),
         *map(figure, theirs),
@@ -92,14 +102,17 @@ def main() -> None:
     args = parser.parse_args()
     # JAX would otherwise take most of the GPU's memory for good.
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-    os.environ["PINION_EXECUTION_MODE"] = args.size
+    os.environ["ENABLE_TAICHI_HEADER_PRINT"] = "false"
+    if args.size == "cpu":
+        os.environ.update(CUDA_VISIBLE_DEVICES="", JAX_PLATFORMS="cpu")
+    programs = Programs(args.bin.resolve(), args.size)
 
     heads = ["Workload", "n", *args.peers, "Pinion, one step a launch", "Pinion"]
     heads += ["Pinion, tuned"] * args.tune
     print("|", " | ".join(heads), "|\n|" + "---|" * len(heads), flush=True)
     for name in args.only:
         work = WORKLOADS[name]
-        cells = measure(args.bin.resolve(), work, getattr(work, args.size), args.peers, args.tune)
+        cells = measure(programs, work, getattr(work, args.size), args.peers, args.tune)
         print("|", " | ".join([name, *cells]), "|", flush=True)
 
 

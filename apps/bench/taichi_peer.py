@@ -1,5 +1,7 @@
 """Gray-Scott and wave3d in Taichi, on the CPU."""
 
+import contextlib
+import sys
 from typing import Any
 
 import taichi as ti
@@ -41,7 +43,8 @@ def time_taichi(work: Workload, size: Size, start: State) -> float | None:
 
     if work.build not in (gray_scott, wave3d):
         return None
-    ti.init(arch=ti.cpu, fast_math=False, log_level=ti.ERROR)
+    with contextlib.redirect_stdout(sys.stderr):
+        ti.init(arch=ti.cpu, fast_math=False, log_level=ti.ERROR)
     planes = start * 2 if work.build is gray_scott else tuple(np.pad(a, 1) for a in start)
     grids = [ti.field(ti.f32, plane.shape) for plane in planes]
     for grid, plane in zip(grids, planes, strict=True):

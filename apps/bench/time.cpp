@@ -1,5 +1,5 @@
 // Prints the microseconds that a step takes by the wall clock: the median of five runs from reset,
-// after one to warm up.
+// after one to warm up. Then it prints the steps of one launch.
 //   pinion-time MODEL STEPS [NAME=VALUE | --SWITCH=VALUE | @RECORDED_FIELD]...
 #include <fmt/format.h>
 

@@ -1,0 +1,71 @@
+// The supervisor's decisions, with the test in the device's place.
+#include "actors/coordinator.hpp"
+
+#include "tests/support/helpers.hpp"
+
+namespace pinion::testing {
+namespace {
+
+using actors::BatchDone;
+using actors::Coordinator;
+
+actors::Submission steps(std::int64_t count) {
+  return {{.steps = count}, {}, [](const actors::Outcome&) {}};
+}
+
+actors::Compiled compiled_with(Tune tune, const Scratch& cache) {
+  Config config = device_config();
+  config.tune = tune;
+  config.cache_dir = cache.path();
+  return actors::compile(benchmark_model("gray_scott", 2048), config);
+}
+
+RunPhase last_run(const actors::DeviceOrder& order) {
+  return std::get<RunPhase>(std::get<actors::RunBatch>(order).batch.back());
+}
+
+}  // namespace
+
+TEST_CASE("two batches stay in flight, and they grow to a few milliseconds") {
+  const Scratch cache;
+  Coordinator coordinator(compiled_with(Tune::off, cache));
+  coordinator.handle(steps(1'000'000));
+  CHECK(last_run(coordinator.next_order().value()).count == 1);
+  CHECK(last_run(coordinator.next_order().value()).count == 1);
+  CHECK_FALSE(coordinator.next_order());
+  coordinator.handle(BatchDone{.seconds = 1e-4});
+  CHECK(last_run(coordinator.next_order().value()).count == 40);
+  CHECK_FALSE(coordinator.next_order());
+}
+
+TEST_CASE("automatic tuning starts only in a long run, and the fastest trial takes over") {
+  const Scratch cache;
+  Coordinator coordinator(compiled_with(Tune::automatic, cache));
+  const optimizer::KernelCircuit& circuit = coordinator.compiled().plan->circuit;
+  const PhaseId fastest = circuit.trials.at(5);
+  coordinator.handle(steps(1'000'000));
+
+  double stepped = 0;
+  std::size_t built = 0;
+  PhaseId stepping = 0;
+  for (int turn = 0; turn < 400; ++turn) {
+    const actors::DeviceOrder order = coordinator.next_order().value();
+    if (std::holds_alternative<actors::BuildAhead>(order)) {
+      CHECK(stepped > 100);
+      ++built;
+      coordinator.handle(actors::Built{});
+      continue;
+    }
+    const RunPhase run = last_run(order);
+    const double seconds = run.phase == fastest ? 0.01 : 1;
+    if (!run.is_rehearsal) {
+      stepped += seconds;
+      stepping = run.phase;
+    }
+    coordinator.handle(BatchDone{.seconds = seconds});
+  }
+  CHECK(built == circuit.trials.size());
+  CHECK(stepping == fastest);
+}
+
+}  // namespace pinion::testing
