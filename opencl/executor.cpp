@@ -157,7 +157,9 @@ class OpenClExecutor final : public Executor {
     const auto bytes = static_cast<std::size_t>(plan_->buffer_bytes[buffer]);
     buffers_[buffer] = staggered_buffer(buffer, bytes);
     // Touching it now finds out whether the memory exists, and keeps page faults out of the steps.
-    side_queue_.enqueueFillBuffer(buffers_[buffer], cl_uint{0}, 0, bytes);
+    // NVIDIA's fill hangs at 2 GiB and over.
+    constexpr std::size_t most_filled = 1 << 30;
+    side_queue_.enqueueFillBuffer(buffers_[buffer], cl_uint{0}, 0, std::min(bytes, most_filled));
   }
 
   /// On a CPU, planes that all start at one offset in a page fight over the same few cache lines,
