@@ -9,7 +9,7 @@
 namespace pinion::optimizer {
 namespace {
 
-// The cost model's machine. docs/performance.md says how the figures were fitted.
+// Estimates for one core of a recent x86 server.
 constexpr double launch_seconds = 6e-6;
 constexpr double cycle_seconds = 0.32e-9;
 constexpr double instructions_per_cycle = 1.7;
