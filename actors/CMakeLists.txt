@@ -1,13 +1,21 @@
 pinion_library(pinion_actors
+  batcher.cpp
+  callbacks.cpp
   compile.cpp
   coordinator.cpp
   device_actor.cpp
+  dispatcher.cpp
+  host_actor.cpp
   host_executor.cpp
+  hosts.cpp
+  ports.cpp
   request_check.cpp
   runtime.cpp
   simulation.cpp
+  subscribers.cpp
   supervisor.cpp
+  supervisor_link.cpp
   tuner.cpp
+  turns.cpp
 )
-target_include_directories(pinion_actors SYSTEM PRIVATE ${CAF_INCLUDE_DIR})
-target_link_libraries(pinion_actors PUBLIC pinion_opencl PRIVATE ${CAF_CORE_LIBRARY} Threads::Threads)
+target_link_libraries(pinion_actors PUBLIC pinion_opencl PRIVATE Pinion::caf Threads::Threads)

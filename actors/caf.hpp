@@ -12,7 +12,7 @@
 
 namespace pinion::actors {
 
-/// Tells a device actor to look at its events.
+/// Tells an actor to look at its events, or its clock.
 struct Wake {
   bool is_from_timer = false;
 };
@@ -30,7 +30,7 @@ struct Quit {};
 
 /// Starts an actor with a thread of its own, or on the scheduler's.
 template <class Actor, class... Arguments>
-caf::actor spawn(caf::actor_system& system, bool shares_threads, Arguments&&... arguments) {
+auto spawn(caf::actor_system& system, bool shares_threads, Arguments&&... arguments) {
   if (shares_threads) return system.spawn<Actor>(std::forward<Arguments>(arguments)...);
   return system.spawn<Actor, caf::detached>(std::forward<Arguments>(arguments)...);
 }
@@ -45,14 +45,11 @@ void post(const caf::actor_addr& address, Message message) {
 
 }  // namespace pinion::actors
 
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::BatchDone)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::BuildAhead)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Built)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::RunBatch)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::DeviceFailed)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::CallHost)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::FromDevice)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::HostDone)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Prepared)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Quit)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::ReportOrder)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::StopOrder)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Submission)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::RunBatch)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Wake)

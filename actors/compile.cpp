@@ -7,11 +7,12 @@
 #include <thread>
 
 #include "actors/host_executor.hpp"
-#include "actors/stopwatch.hpp"
+#include "actors/hosts.hpp"
 #include "actors/tuner.hpp"
 #include "allocation/allocate.hpp"
 #include "allocation/describe.hpp"
 #include "core/support/messages.hpp"
+#include "core/support/stopwatch.hpp"
 #include "optimizer/optimize.hpp"
 
 namespace pinion::actors {
@@ -44,6 +45,13 @@ void check_memory(const Compiled& compiled) {
       size(needed), size(largest), compiled.device_name(), size(available), size(largest_allowed));
 }
 
+void check_encodings(const Compiled& compiled) {
+  if (!compiled.device || compiled.device->info.has_doubles) return;
+  if (std::ranges::count(compiled.plan->circuit.channels, Encoding::f64,
+                         &optimizer::Channel::encoding) > 0)
+    reject("{} has no f64; use the encoding f32, or another device", compiled.device_name());
+}
+
 }  // namespace
 
 std::string Compiled::device_name() const {
@@ -58,7 +66,9 @@ std::unique_ptr<Executor> Compiled::make_executor() const {
 
 std::vector<FieldInfo> Compiled::fields() const {
   std::vector<FieldInfo> infos;
-  for (const optimizer::NamedField& field : plan->circuit.fields) infos.push_back(field.info);
+  for (const optimizer::NamedField& field : plan->circuit.fields) {
+    if (!field.info.name.empty()) infos.push_back(field.info);
+  }
   return infos;
 }
 
@@ -104,7 +114,17 @@ Compiled compile(const Circuit& circuit, const Config& config) {
   }
   compiled.plan = std::make_shared<const Plan>(std::move(plan));
   check_memory(compiled);
-  compiled.log.explain(Topic::optimizer, describe(*compiled.plan));
+  check_encodings(compiled);
+  if (config.check_user_operators) {
+    for (const std::string& warning : repeated_operators(data.host, *compiled.plan))
+      compiled.log.warn(warning);
+  }
+  if (config.tune == Tune::full && compiled.plan->circuit.trials.empty() && compiled.device) {
+    compiled.log.warn(
+        "there is nothing to tune: tuning needs the optimizer, buffer sharing, and a step of 1 to "
+        "8 kernels with no CPU kernel");
+  }
+  if (compiled.log.explains(Topic::optimizer)) compiled.log.print(describe(*compiled.plan));
   if (config.print_optimized) compiled.log.print(list_kernels(*compiled.plan));
   compiled.seconds = stopwatch.seconds();
   return compiled;

@@ -1,6 +1,7 @@
 #include "actors/coordinator.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <set>
 #include <utility>
 
@@ -9,14 +10,10 @@
 namespace pinion::actors {
 namespace {
 
-using optimizer::KernelCircuit;
+using Awaits = Job::Awaits;
 
 /// With two, the device has the next batch before it finishes one.
 constexpr std::size_t most_flights = 2;
-/// Short enough that a stop or a read is answered promptly.
-constexpr double batch_seconds = 4e-3;
-/// Drivers block a caller that queues much more.
-constexpr std::int64_t most_launches = 256;
 /// Tuning takes up to half a minute of one core for compiling, and gains about a tenth. A run that
 /// has gone this long is likely to go on long enough to repay that.
 constexpr double seconds_before_tuning = 120;
@@ -24,11 +21,7 @@ constexpr double seconds_before_tuning = 120;
 }  // namespace
 
 Coordinator::Coordinator(Compiled compiled)
-    : compiled_(std::move(compiled)),
-      circuit_(compiled_.plan->circuit),
-      advances_(circuit_.advances),
-      accepted_params_(compiled_.params),
-      sent_params_(compiled_.params) {
+    : compiled_(std::move(compiled)), circuit_(compiled_.plan->circuit) {
   report_.status = {.device = compiled_.device_name(),
                     .precision = circuit_.target.precision,
                     .device_bytes = compiled_.plan->device_bytes(),
@@ -37,41 +30,183 @@ Coordinator::Coordinator(Compiled compiled)
     tuner_.emplace(*compiled_.plan, compiled_.log);
 }
 
-Coordinator::~Coordinator() { handle(DeviceFailed{"the simulation was released"}); }
+Coordinator::~Coordinator() {
+  is_halted_ = false;
+  fail("the simulation was released", false);
+  for (const JobPointer& job : finishing_)
+    job->respond(std::make_exception_ptr(Error(*job->failure)));
+}
 
-void Coordinator::handle(const Submission& submission) {
+// Requests
+
+void Coordinator::accept(const Respond& respond, const std::function<Job()>& make) {
+  std::string& failure = report_.status.failure;
   try {
-    if (failure_ && !submission.request.reset)
-      throw Error("the simulation failed, and needs a reset: " + *failure_);
-    Job job{check_request(submission.request, compiled_, accepted_params_), submission.caller,
-            submission.respond};
-    for (const auto& [name, value] : job.request.sets) accepted_params_[name] = value;
-    job.reply.recordings.resize(job.request.recordings.size());
-    waiting_.push_back(std::make_shared<Job>(std::move(job)));
-    failure_.reset();
+    const auto job = std::make_shared<Job>(make());
+    if (!failure.empty() && !job->request.reset)
+      throw Error("the simulation failed, and needs a reset: " + failure);
+    failure.clear();
+    job->respond = respond;
+    for (const auto& [name, value] : job->request.sets) accepted_params_[name] = value;
+    job->may_overtake =
+        job->request.only_reads() && (!job->request.reads.empty() || job->subscriber);
+    if (job->may_overtake) ++waiting_reads_;
+    waiting_.push_back(job);
   } catch (const std::exception&) {
-    submission.respond(std::current_exception());
+    respond(std::current_exception());
   }
 }
 
-void Coordinator::handle(const StopOrder& order) {
-  for (const auto& job : waiting_) job->request.steps = 0;
-  if (waiting_.empty() && flights_.empty())
-    return order.respond(Reply{.time = report_.status.time});
-  waiting_.push_back(std::make_shared<Job>(Job{{}, {}, order.respond}));
+void Coordinator::handle(const Submission& submission) {
+  accept(submission.respond, [&] {
+    Job job{check_request(submission.request, compiled_, accepted_params_), submission.caller};
+    job.reply.recordings.resize(job.request.recordings.size());
+    if (job.request.steps > 0 || job.request.reset) job.awaits = Awaits::all;
+    return job;
+  });
 }
+
+void Coordinator::handle(const StopOrder& order) {
+  // A sensor may be waiting for data that never comes.
+  const auto spare_sensors = [](const JobPointer& job) {
+    job->awaits = std::min(job->awaits, Awaits::deliveries);
+  };
+  std::ranges::for_each(finishing_, spare_sensors);
+  for (const JobPointer& job : waiting_) {
+    job->request.steps = 0;
+    job->request.run = false;
+    spare_sensors(job);
+  }
+  ports_.withdraw();
+  end_run();
+  waiting_.push_back(
+      std::make_shared<Job>(Job{.respond = order.respond, .awaits = Awaits::deliveries}));
+}
+
+void Coordinator::handle(const WaitOrder& order) {
+  accept(order.respond, [] { return Job{.awaits = Awaits::deliveries, .joins_run = true}; });
+}
+
+void Coordinator::handle(const SubscribeOrder& order) {
+  accept(order.respond, [&] {
+    return Job{.request = check_request({.recordings = order.recordings}, compiled_, {}),
+               .caller = order.caller,
+               .awaits = Awaits::deliveries,
+               .subscriber = order.subscriber};
+  });
+}
+
+void Coordinator::handle(const UnsubscribeOrder& order) { subscribers_.remove(order.subscriber); }
 
 void Coordinator::handle(const ReportOrder& order) const {
   Report report = report_;
-  const optimizer::Phase& main = circuit_.phases[advances_[0]];
-  report.status.kernels = std::ssize(main.tasks);
-  report.status.steps_per_launch = main.steps;
+  report.status.is_running = run_ != nullptr;
+  report.status.has_ended = ports_.has_ended();
+  report.status.kernels = std::ssize(batcher_.main_phase().tasks);
+  report.status.steps_per_launch = batcher_.main_phase().steps;
   report.supervisor_thread = std::this_thread::get_id();
   order.respond(report);
 }
 
-void Coordinator::handle(BatchDone done) {
-  Flight flight = std::move(flights_.front());
+// Sending
+
+std::optional<Order> Coordinator::next_order() {
+  while (outbox_.empty()) {
+    if (!waiting_.empty() && waiting_.front()->request.reset) end_run();
+    answer_finished();
+    if (!send_batch()) break;
+  }
+  if (!outbox_.empty()) {
+    Order order = std::move(outbox_.front());
+    outbox_.pop_front();
+    return order;
+  }
+  if (std::optional<CallHost> call = ports_.next_call()) return std::move(*call);
+  return subscribers_.next_call();
+}
+
+/// A read of a caller that has nothing else waiting.
+JobPointer Coordinator::find_overtaking_read() const {
+  if (waiting_reads_ == 0) return nullptr;
+  std::set<Caller> busy_callers;
+  for (const JobPointer& job : waiting_) {
+    if (job->request.reset) break;
+    if (busy_callers.insert(job->caller).second && job->may_overtake) return job;
+  }
+  return nullptr;
+}
+
+/// Reads overtake, and the run yields to requests, but never twice in a row if another can go.
+JobPointer Coordinator::choose_job() {
+  const JobPointer first = waiting_.empty() ? nullptr : waiting_.front();
+
+  const JobPointer read = find_overtaking_read();
+  const JobPointer run = first && first->has_begun ? nullptr : run_;
+  const bool is_idle = flights_.empty() && finishing_.empty() && !dispatcher_.has_running_kernels();
+  for (const JobPointer& job :
+       {last_was_run_ ? nullptr : run, last_was_read_ ? nullptr : read, first, read, run}) {
+    if (job && batcher_.can_send(*job, is_idle)) return job;
+  }
+  return nullptr;
+}
+
+/// Returns whether any job got further.
+bool Coordinator::send_batch() {
+  const JobPointer job = flights_.size() < most_flights ? choose_job() : nullptr;
+  if (!job) return false;
+  const bool is_about_to_step = job->request.steps > 0 && !job->request.reset;
+  last_was_run_ = job == run_;
+  last_was_read_ = job->may_overtake;
+  if (is_about_to_step && waits_for_tuning()) return false;
+  if (job->request.reset) is_halted_ = false;
+  if (!job->has_begun && flights_.empty()) stepping_ = {};
+
+  Flight flight{job};
+  RunBatch order = batcher_.take_batch(flight);
+  if (!order.batch.empty()) launch(std::move(flight), std::move(order));
+  if (job->request.is_sent()) finish_sending(job);
+  return true;
+}
+
+void Coordinator::launch(Flight flight, RunBatch order) {
+  flight.number = ++flights_sent_;
+  flights_.push_back(std::move(flight));
+  dispatcher_.start(std::move(order));
+}
+
+void Coordinator::finish_sending(const JobPointer& job) {
+  if (job == run_) return end_run();
+  waiting_.erase(std::ranges::find(waiting_, job));
+  if (job->may_overtake) --waiting_reads_;
+  if (job->request.run && !run_) {
+    constexpr std::int64_t forever = std::numeric_limits<std::int64_t>::max() / 2;
+    run_ = std::make_shared<Job>(Job{{.steps = forever}});
+  }
+  if (job->joins_run && run_) return joined_.push_back(job);
+  await_completion(job);
+}
+
+void Coordinator::await_completion(const JobPointer& job) {
+  job->reply.time = batcher_.time();
+  job->reply.has_ended = ports_.has_ended();
+  job->last_flight = flights_sent_;
+  job->last_round = ports_.round();
+  finishing_.push_back(job);
+}
+
+void Coordinator::end_run() {
+  run_.reset();
+  for (const JobPointer& job : std::exchange(joined_, {})) await_completion(job);
+}
+
+// Answers
+
+void Coordinator::handle(BatchDone part) {
+  if (std::optional<BatchDone> done = dispatcher_.handle(std::move(part))) land(std::move(*done));
+}
+
+void Coordinator::land(BatchDone done) {
+  const Flight flight = std::move(flights_.front());
   flights_.pop_front();
   Status& status = report_.status;
   report_.device_thread = done.thread;
@@ -82,181 +217,110 @@ void Coordinator::handle(BatchDone done) {
     return finish_tuning_if_done();
   }
   status.time = flight.end_time;
+  ports_.land(flight.end_round);
   if (flight.steps > 0) {
+    // With the host in the loop, the device's own time is only a part of a step's.
+    const bool has_host = !circuit_.channels.empty();
+    const double wall_seconds = std::exchange(stepping_, {}).seconds() - done.build_seconds;
+    status.stepping_seconds += has_host ? std::max(wall_seconds, 0.0) : done.seconds;
     status.steps += flight.steps;
     status.launches += done.result.launches;
-    status.stepping_seconds += done.seconds;
-    seconds_per_step_ = done.seconds / static_cast<double>(flight.steps);
+    batcher_.set_pace(done.seconds / static_cast<double>(flight.steps));
   }
   deliver(flight, std::move(done.result.planes));
 }
 
-void Coordinator::deliver(Flight& flight, std::vector<Array> planes) const {
+void Coordinator::deliver(const Flight& flight, std::vector<Array> planes) {
   Reply& reply = flight.job->reply;
   auto next = std::make_move_iterator(planes.begin());
-  for (const auto& [read, recording] : flight.fetches) {
+  for (const auto& [read, recorder] : flight.fetches) {
     const optimizer::NamedField& field = circuit_.fields[read.field];
     Array value = join_planes({next, next + std::ssize(field.planes)}, field.info.type);
     next += std::ssize(field.planes);
-    if (recording) {
-      reply.recordings[*recording].push_back({read.time, std::move(value)});
-    } else {
+    if (!recorder) {
       reply.reads.push_back(std::move(value));
-    }
-  }
-  reply.time = flight.end_time;
-  if (flight.ends_job) flight.job->respond(std::move(reply));
-}
-
-void Coordinator::handle(const DeviceFailed& failure) {
-  std::set<std::shared_ptr<Job>> jobs(waiting_.begin(), waiting_.end());
-  for (const Flight& flight : flights_) {
-    if (flight.job) jobs.insert(flight.job);
-  }
-  for (const auto& job : jobs) job->respond(std::make_exception_ptr(Error(failure.reason)));
-  waiting_.clear();
-  flights_.clear();
-  tuner_.reset();
-  accepted_params_ = sent_params_;
-  failure_ = failure.reason;
-}
-
-std::optional<DeviceOrder> Coordinator::next_order() {
-  if (flights_.size() >= most_flights || waiting_.empty()) return std::nullopt;
-  const bool is_about_to_step =
-      waiting_.front()->request.steps > 0 && !waiting_.front()->request.reset;
-  if (is_about_to_step && should_tune() && choose_job() == waiting_.begin()) {
-    // `full` lets nothing step before the winner is known. `auto` steps while a trial is built.
-    if (auto order = next_tuning_order();
-        order || trial_is_built_ || compiled_.config.tune == Tune::full)
-      return order;
-  }
-  return RunBatch{next_batch()};
-}
-
-/// The first job, unless a read can overtake it. Two never do in a row, so steps cannot starve.
-std::deque<std::shared_ptr<Coordinator::Job>>::iterator Coordinator::choose_job() {
-  std::set<std::thread::id> busy_callers;
-  for (auto job = waiting_.begin(); job != waiting_.end() && !last_batch_jumped_; ++job) {
-    const CheckedRequest& request = (*job)->request;
-    if (request.reset) break;
-    const bool is_callers_first = busy_callers.insert((*job)->caller).second;
-    if (is_callers_first && request.only_reads() && !request.reads.empty()) return job;
-  }
-  return waiting_.begin();
-}
-
-Batch Coordinator::next_batch() {
-  const auto place = choose_job();
-  last_batch_jumped_ = place != waiting_.begin();
-  Flight& flight = flights_.emplace_back(Flight{*place});
-  Job& job = *flight.job;
-  Batch batch;
-  if (!std::exchange(job.has_begun, true)) add_changes(job, batch);
-  add_steps(job, batch, flight);
-  if (job.request.steps == 0) {
-    for (std::uint32_t field : job.request.reads)
-      add_read({{field, sent_time_}, std::nullopt}, batch, flight);
-    flight.ends_job = true;
-    waiting_.erase(place);
-  }
-  flight.end_time = sent_time_;
-  return batch;
-}
-
-void Coordinator::add_changes(Job& job, Batch& batch) {
-  CheckedRequest& request = job.request;
-  for (const auto& [name, value] : request.sets) sent_params_[name] = value;
-  std::ranges::move(param_writes(request.reset ? sent_params_ : request.sets, *compiled_.plan),
-                    std::back_inserter(batch));
-  if (request.reset) {
-    batch.emplace_back(RunPhase{KernelCircuit::initialise});
-    sent_time_ = 0;
-  }
-  std::ranges::move(request.writes, std::back_inserter(batch));
-  is_stale_ = is_stale_ || !batch.empty();
-  if (request.reset) refresh_if_stale(batch);
-  request.reset = false;
-}
-
-void Coordinator::refresh_if_stale(Batch& batch) {
-  if (!std::exchange(is_stale_, false)) return;
-  for (PhaseId phase : {KernelCircuit::refresh, KernelCircuit::prime})
-    batch.emplace_back(RunPhase{phase, sent_time_});
-}
-
-std::int64_t Coordinator::steps_for_a_batch() const {
-  if (!seconds_per_step_) return 1;
-  return static_cast<std::int64_t>(std::clamp(batch_seconds / *seconds_per_step_, 1.0, 1e6));
-}
-
-void Coordinator::add_steps(Job& job, Batch& batch, Flight& flight) {
-  CheckedRequest& request = job.request;
-  const std::int64_t most_steps = steps_for_a_batch();
-  std::int64_t launches = 0;
-  while (request.steps > 0 && flight.steps < most_steps &&
-         launches + std::ssize(flight.fetches) < most_launches) {
-    refresh_if_stale(batch);
-    std::int64_t until_due = request.steps;
-    for (const auto& recording : request.recordings)
-      until_due = std::min(until_due, recording.every - sent_time_ % recording.every);
-
-    const PhaseId id = *std::ranges::find_if(
-        advances_, [&](PhaseId one) { return circuit_.phases[one].steps <= until_due; });
-    const optimizer::Phase& phase = circuit_.phases[id];
-    const std::int64_t tasks = std::max<std::int64_t>(std::ssize(phase.tasks), 1);
-    const std::int64_t count =
-        std::min({until_due / phase.steps, ceil_div(most_steps - flight.steps, phase.steps),
-                  ceil_div(most_launches - launches, tasks)});
-    batch.emplace_back(RunPhase{id, sent_time_, count});
-    launches += count * tasks;
-    sent_time_ += count * phase.steps;
-    flight.steps += count * phase.steps;
-    request.steps -= count * phase.steps;
-
-    for (std::size_t k = 0; k < request.recordings.size(); ++k) {
-      const auto& [field, every] = request.recordings[k];
-      if (sent_time_ % every == 0) add_read({{field, sent_time_}, k}, batch, flight);
+    } else if (recorder->subscriber) {
+      subscribers_.deliver(*recorder, {read.time, std::move(value)}, flight);
+    } else {
+      reply.recordings[recorder->place].push_back({read.time, std::move(value)});
     }
   }
 }
 
-void Coordinator::add_read(const Fetch& fetch, Batch& batch, Flight& flight) {
-  if (circuit_.fields[fetch.read.field].observe) refresh_if_stale(batch);
-  batch.emplace_back(fetch.read);
-  flight.fetches.push_back(fetch);
+bool Coordinator::is_finished(const Job& job) const {
+  if (!flights_.empty() && flights_.front().number <= job.last_flight) return false;
+  if (job.awaits == Awaits::none) return true;
+  return subscribers_.have_taken(job.last_flight) && ports_.has_delivered(job.last_round) &&
+         (job.awaits == Awaits::deliveries || ports_.has_read(job.last_round));
 }
 
-bool Coordinator::should_tune() const {
-  return tuner_ && (compiled_.config.tune == Tune::full ||
-                    report_.status.stepping_seconds > seconds_before_tuning);
+void Coordinator::answer_finished() {
+  std::erase_if(finishing_, [&](const JobPointer& job) {
+    if (!is_finished(*job)) return false;
+    job->respond(job->failure ? Outcome(std::make_exception_ptr(Error(*job->failure)))
+                              : Outcome(std::move(job->reply)));
+    return true;
+  });
 }
 
-std::optional<DeviceOrder> Coordinator::next_tuning_order() {
+// Failures
+
+void Coordinator::handle(const DeviceFailed& failure) { fail(failure.reason, false); }
+
+void Coordinator::handle(const HostDone& done) {
+  switch (done.host.role) {
+    case HostId::kernel: dispatcher_.handle(done); break;
+    case HostId::subscriber: subscribers_.handle(done); break;
+    default: ports_.handle(done);
+  }
+  // A phase cannot go on without its kernel. Otherwise what is under way is still worth having.
+  if (!done.failure.empty()) fail(done.failure, done.host.role != HostId::kernel);
+}
+
+void Coordinator::fail(const std::string& reason, bool has_device) {
+  ports_.halt(has_device);
+  if (!has_device) {
+    flights_.clear();
+    batcher_.rewind(report_.status.time);
+    dispatcher_.abandon();
+    tuner_.reset();
+    std::erase_if(outbox_, [](const Order& one) { return !std::holds_alternative<CallHost>(one); });
+    outbox_.emplace_back(AbandonDevice{});
+  }
+  if (std::exchange(is_halted_, true)) return;
+  end_run();
+  for (const JobPointer& job : std::exchange(waiting_, {})) await_completion(job);
+  waiting_reads_ = 0;
+  for (const JobPointer& job : finishing_) job->failure = reason;
+  accepted_params_ = batcher_.params();
+  report_.status.failure = reason;
+}
+
+// Tuning
+
+/// `full` lets nothing step before the winner is known. `auto` steps while a trial is built.
+bool Coordinator::waits_for_tuning() {
+  const bool is_full = compiled_.config.tune == Tune::full;
+  if (!tuner_ || (!is_full && report_.status.stepping_seconds <= seconds_before_tuning))
+    return false;
+  if (const std::optional<PhaseId> trial = tuner_->trial_to_build())
+    outbox_.emplace_back(BuildAhead{*trial});
+  if (!tuner_->is_built()) return is_full;
   // A rehearsal is timed with the device to itself.
-  if (!tuner_ || (trial_is_built_ && !flights_.empty())) return std::nullopt;
-  if (!requested_trial_) return BuildAhead{requested_trial_.emplace(tuner_->current())};
-  if (!trial_is_built_) return std::nullopt;
-  flights_.emplace_back();
-  last_batch_jumped_ = false;
-  return RunBatch{{tuner_->rehearsal(sent_time_)}};
+  if (flights_.empty()) launch({}, {{tuner_->rehearsal(batcher_.time())}, true});
+  return true;
 }
 
 void Coordinator::handle(const Built& built) {
-  trial_is_built_ = built.failure.empty();
-  if (trial_is_built_ || !tuner_) return;
-  compiled_.log.warn("the tuner skips a kernel: " + built.failure);
-  tuner_->skip();
+  if (!tuner_) return;
+  tuner_->note_build(built.failure);
   finish_tuning_if_done();
 }
 
 void Coordinator::finish_tuning_if_done() {
-  if (!tuner_ || (!tuner_->is_done() && tuner_->current() == requested_trial_)) return;
-  requested_trial_.reset();
-  trial_is_built_ = false;
-  if (!tuner_->is_done()) return;
+  if (!tuner_ || !tuner_->is_done()) return;
   if (const auto winner = tuner_->winner(); winner && compiled_.device) {
-    advances_ = circuit_.advances_with(*winner);
+    batcher_.lead_with(*winner);
     Winners(*compiled_.plan, *compiled_.device, compiled_.config).remember(*winner);
   }
   tuner_.reset();

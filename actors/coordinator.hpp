@@ -1,14 +1,13 @@
-// What a supervisor decides, free of threads and of CAF: it turns requests into batches, and the
-// results of batches into replies.
+// What a supervisor decides, free of threads and of CAF: whose work goes next, and when each caller
+// is answered.
 #pragma once
 
 #include <deque>
-#include <memory>
-#include <optional>
 
-#include "actors/protocol.hpp"
-#include "actors/request_check.hpp"
+#include "actors/batcher.hpp"
+#include "actors/dispatcher.hpp"
 #include "actors/tuner.hpp"
+#include "core/support/stopwatch.hpp"
 
 namespace pinion::actors {
 
@@ -22,73 +21,69 @@ class Coordinator {
 
   void handle(const Submission& submission);
   void handle(const StopOrder& order);
+  void handle(const WaitOrder& order);
+  void handle(const SubscribeOrder& order);
+  void handle(const UnsubscribeOrder& order);
   void handle(const ReportOrder& order) const;
-  void handle(BatchDone done);
-  void handle(const Built& built);
-  /// Fails every waiting request, and all later ones until a reset.
-  void handle(const DeviceFailed& failure);
 
-  /// The next message for the device, if it should get one now.
-  std::optional<DeviceOrder> next_order();
+  void handle(BatchDone part);
+  void handle(const Built& built);
+  // A failure reaches every waiting request, and all later ones until a reset.
+  void handle(const DeviceFailed& failure);
+  void handle(const HostDone& done);
+
+  /// The next message to send, if there is one. To be called until there is none, after each of the
+  /// above.
+  std::optional<Order> next_order();
 
   const Compiled& compiled() const { return compiled_; }
 
  private:
-  struct Job {
-    CheckedRequest request;
-    std::thread::id caller;
-    Respond respond;
-    Reply reply{};
-    bool has_begun = false;
-  };
+  void accept(const Respond& respond, const std::function<Job()>& make);
+  JobPointer choose_job();
+  JobPointer find_overtaking_read() const;
+  bool send_batch();
+  void launch(Flight flight, RunBatch order);
+  void finish_sending(const JobPointer& job);
+  void await_completion(const JobPointer& job);
+  void end_run();
 
-  /// A read in a batch, and the recording that it belongs to, if any.
-  struct Fetch {
-    ReadField read;
-    std::optional<std::size_t> recording;
-  };
+  void land(BatchDone done);
+  void deliver(const Flight& flight, std::vector<Array> planes);
+  bool is_finished(const Job& job) const;
+  void answer_finished();
+  void fail(const std::string& reason, bool has_device);
 
-  /// A batch that the device has not answered. One without a job is a rehearsal.
-  struct Flight {
-    std::shared_ptr<Job> job{};
-    std::vector<Fetch> fetches{};
-    std::int64_t steps = 0;
-    std::int64_t end_time = 0;
-    bool ends_job = false;
-  };
-
-  std::deque<std::shared_ptr<Job>>::iterator choose_job();
-  Batch next_batch();
-  void add_changes(Job& job, Batch& batch);
-  void add_steps(Job& job, Batch& batch, Flight& flight);
-  void add_read(const Fetch& fetch, Batch& batch, Flight& flight);
-  void refresh_if_stale(Batch& batch);
-  std::int64_t steps_for_a_batch() const;
-  void deliver(Flight& flight, std::vector<Array> planes) const;
-
-  bool should_tune() const;
-  std::optional<DeviceOrder> next_tuning_order();
+  bool waits_for_tuning();
   void finish_tuning_if_done();
 
   const Compiled compiled_;
   const optimizer::KernelCircuit& circuit_;
-  std::vector<PhaseId> advances_;
-  std::deque<std::shared_ptr<Job>> waiting_;
-  std::deque<Flight> flights_;
-  /// The params once all accepted requests have run, and as far as batches have been sent.
-  ParamValues accepted_params_;
-  ParamValues sent_params_;
-  std::int64_t sent_time_ = 0;
-  /// Whether hoisted values are older than a set or write.
-  bool is_stale_ = true;
-  bool last_batch_jumped_ = false;
-  std::optional<std::string> failure_;
-  std::optional<double> seconds_per_step_;
-
+  std::deque<Order> outbox_;
+  Ports ports_{circuit_};
+  Subscribers subscribers_;
+  Batcher batcher_{compiled_, ports_, subscribers_};
+  Dispatcher dispatcher_{*compiled_.plan, outbox_};
   std::optional<Tuner> tuner_;
-  std::optional<PhaseId> requested_trial_;
-  bool trial_is_built_ = false;
 
+  // A job waits until all of it is sent, and then finishes when its flights and calls have.
+  std::deque<JobPointer> waiting_;
+  std::size_t waiting_reads_ = 0;
+  std::vector<JobPointer> finishing_;
+  std::deque<Flight> flights_;
+  std::uint64_t flights_sent_ = 0;
+  /// The background run, and the jobs that last as long.
+  JobPointer run_;
+  std::vector<JobPointer> joined_;
+  bool last_was_read_ = false;
+  bool last_was_run_ = false;
+
+  /// The params once all accepted requests have run.
+  ParamValues accepted_params_ = compiled_.params;
+  /// From a failure until a reset begins. Requests are accepted again once that reset is.
+  bool is_halted_ = false;
+  /// Runs while steps are under way.
+  Stopwatch stepping_;
   Report report_;
 };
 

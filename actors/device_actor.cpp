@@ -1,16 +1,16 @@
 #include "actors/device_actor.hpp"
 
+#include <fmt/format.h>
+
 #include <deque>
 #include <set>
 #include <utility>
 
-#include "actors/stopwatch.hpp"
+#include "actors/spinning.hpp"
 
 namespace pinion::actors {
 namespace {
 
-/// A notification adds about 50 µs, so work as short as this is polled instead.
-constexpr double longest_poll_seconds = 100e-6;
 /// PoCL drops the callback of a failed command, so overdue events are looked at anyway.
 constexpr std::chrono::milliseconds watch_interval{200};
 
@@ -27,30 +27,31 @@ void build(caf::event_based_actor* /*self*/, const std::shared_ptr<Executor>& ex
   post(device, std::move(order));
 }
 
-class DeviceActor final : public caf::event_based_actor {
+/// Waits for the device, and fills the program cache. An executor whose device does not stop is
+/// leaked, which is the only safe thing to do with it.
+void release(std::shared_ptr<Executor> executor) {
+  if (!executor->wind_down()) new std::shared_ptr<Executor>(std::move(executor));
+}
+
+class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
  public:
-  DeviceActor(caf::actor_config& config, caf::actor_addr supervisor,
-              std::shared_ptr<const Plan> plan, std::shared_ptr<Executor> executor)
-      : caf::event_based_actor(config),
-        supervisor_(std::move(supervisor)),
-        plan_(std::move(plan)),
-        executor_(std::move(executor)) {}
+  DeviceActor(caf::actor_config& config, DeviceSetup setup)
+      : caf::event_based_actor(config), DeviceSetup(std::move(setup)) {}
 
   caf::behavior make_behavior() override {
-    return {[this](RunBatch& order) { react([&] { waiting_.push_back(std::move(order.batch)); }); },
+    return {[this](RunBatch& order) { react([&] { waiting_.push_back(std::move(order)); }); },
             [this](const BuildAhead& order) { react([&] { ahead_ = order.phase; }); },
             [this](const Prepared& done) { react([&] { note(done); }); },
             [this](const Wake& wake) {
               react([&] { is_watching_ = is_watching_ && !wake.is_from_timer; });
             },
-            [this](const Quit&) { quit(); }};
+            [this](const Quit&) { react([&] { is_quitting_ = true; }); }};
   }
 
-  /// Releasing the executor waits for the device and fills the program cache, so that too gets a
-  /// thread of its own.
   void on_exit() override {
-    const auto last_owner = std::make_shared<std::shared_ptr<Executor>>(std::move(executor_));
-    system().spawn<caf::detached>([last_owner] { last_owner->reset(); });
+    turns->leave(id());
+    const auto last_owner = std::make_shared<std::shared_ptr<Executor>>(std::move(executor));
+    system().spawn<caf::detached>([last_owner] { release(std::move(*last_owner)); });
   }
 
  private:
@@ -59,71 +60,111 @@ class DeviceActor final : public caf::event_based_actor {
   void react(const TakeIn& take_in) {
     try {
       take_in();
-      report_finished();
-      start_waiting();
-      if (!is_building_ && ahead_) start_building({{*std::exchange(ahead_, std::nullopt)}, true});
-      if (in_flight_ > 0 && !std::exchange(is_watching_, true))
-        delayed_send(this, watch_interval, Wake{true});
+      if (!is_quitting_) proceed();
     } catch (const std::exception& error) {
-      post(supervisor_, DeviceFailed{error.what()});
-      quit();
+      tell(DeviceFailed{error.what()});
+      is_quitting_ = true;
     }
+    // The executor cannot be released while a builder has it.
+    if (is_quitting_ && !is_building_) quit();
+  }
+
+  void proceed() {
+    report_finished();
+    start_waiting();
+    if (!is_building_ && ahead_) start_building({{*std::exchange(ahead_, std::nullopt)}, true});
+    if (!(in_flight_.empty() && waiting_.empty()) && !std::exchange(is_watching_, true))
+      delayed_send(this, watch_interval, Wake{true});
+    lingering_.after_message(mailbox(), [&] { report_finished(); });
+  }
+
+  template <class News>
+  void tell(News news) {
+    post(supervisor, FromDevice{generation, std::move(news)});
+  }
+
+  [[noreturn]] void fail(const std::string& cause, const RunBatch& order) const {
+    throw Error(fmt::format("{} ({})", cause, describe_work(order.batch, *plan)));
   }
 
   void note(const Prepared& done) {
     is_building_ = false;
+    const bool is_first = prepared_.empty();
     if (done.failure.empty()) prepared_.insert(done.phases.begin(), done.phases.end());
-    if (done.is_ahead) return post(supervisor_, Built{done.failure});
-    if (!done.failure.empty()) throw Error(done.failure);
+    if (done.is_ahead) return tell(Built{done.failure});
+    if (!done.failure.empty()) fail(done.failure, waiting_.front());
+    if (is_first) tell(Opened{executor->channel_memory()});
     build_seconds_ += done.seconds;
   }
 
   void start_building(Prepared order) {
+    system().spawn<caf::detached>(build, executor, std::move(order), address());
     is_building_ = true;
-    system().spawn<caf::detached>(build, executor_, std::move(order), address());
+  }
+
+  std::function<void()> waker() const {
+    return [device = address()] { post(device, Wake{}); };
   }
 
   void start_waiting() {
-    for (; !waiting_.empty(); waiting_.pop_front()) {
-      std::vector<PhaseId> missing = phases_of(waiting_.front(), *plan_);
+    while (!waiting_.empty()) {
+      std::vector<PhaseId> missing = phases_of(waiting_.front().batch, *plan);
       std::erase_if(missing, [&](PhaseId id) { return prepared_.contains(id); });
       if (!missing.empty()) {
         if (!is_building_) start_building({std::move(missing)});
         return;
       }
-      if (in_flight_++ == 0) busy_ = {};
-      executor_->submit(std::move(waiting_.front()));
-      if (in_flight_ == 1 && last_seconds_ < 2 * longest_poll_seconds) poll_briefly();
-      if (in_flight_ > 0) executor_->when_finished([device = address()] { post(device, Wake{}); });
+      if (waiting_.front().takes_turn && !turns->take(id(), waker())) return;
+      in_flight_.push_back(std::move(waiting_.front()));
+      waiting_.pop_front();
+      submit(in_flight_.back());
     }
   }
 
-  void poll_briefly() {
-    for (const Stopwatch polling; in_flight_ > 0 && polling.seconds() < longest_poll_seconds;)
-      report_finished();
+  void submit(const RunBatch& order) {
+    const bool is_alone = in_flight_.size() == 1;
+    if (is_alone) busy_ = {};
+    try {
+      executor->submit(order.batch);
+    } catch (const std::exception& error) {
+      fail(error.what(), order);
+    }
+    // A notification adds about 50 µs, so short work is polled instead.
+    if (is_alone && last_seconds_ < 2 * longest_spin_seconds) {
+      spin_until([&] {
+        report_finished();
+        return in_flight_.empty();
+      });
+    }
+    if (!in_flight_.empty()) executor->when_finished(waker());
   }
 
   void report_finished() {
-    for (; in_flight_ > 0; --in_flight_) {
+    for (; !in_flight_.empty(); in_flight_.pop_front()) {
       const double seconds = busy_.seconds();
-      std::optional<BatchResult> result = executor_->take_finished();
+      std::optional<BatchResult> result;
+      try {
+        result = executor->take_finished();
+      } catch (const std::exception& error) {
+        fail(error.what(), in_flight_.front());
+      }
       if (!result) return;
       busy_ = {};
       last_seconds_ = seconds;
-      post(supervisor_, BatchDone{std::move(*result), seconds, std::exchange(build_seconds_, 0),
-                                  std::this_thread::get_id()});
+      tell(BatchDone{std::move(*result), seconds, std::exchange(build_seconds_, 0),
+                     std::this_thread::get_id()});
+      if (in_flight_.front().takes_turn) turns->give_back(id(), seconds);
     }
   }
 
-  caf::actor_addr supervisor_;
-  std::shared_ptr<const Plan> plan_;
-  std::shared_ptr<Executor> executor_;
-  std::deque<Batch> waiting_;
-  int in_flight_ = 0;
+  std::deque<RunBatch> waiting_;
+  std::deque<RunBatch> in_flight_;
   /// Runs from when the device could start on the oldest batch in flight.
   Stopwatch busy_;
   double last_seconds_ = 0;
   bool is_watching_ = false;
+  bool is_quitting_ = false;
+  Lingering lingering_{!shares_threads};
 
   std::set<PhaseId> prepared_;
   std::optional<PhaseId> ahead_;
@@ -133,11 +174,9 @@ class DeviceActor final : public caf::event_based_actor {
 
 }  // namespace
 
-caf::actor spawn_device(caf::actor_system& system, bool shares_threads,
-                        const caf::actor_addr& supervisor, std::shared_ptr<const Plan> plan,
-                        std::shared_ptr<Executor> executor) {
-  return spawn<DeviceActor>(system, shares_threads, supervisor, std::move(plan),
-                            std::move(executor));
+caf::actor spawn_device(caf::actor_system& system, DeviceSetup setup) {
+  const bool shares_threads = setup.shares_threads;
+  return spawn<DeviceActor>(system, shares_threads, std::move(setup));
 }
 
 }  // namespace pinion::actors

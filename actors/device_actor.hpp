@@ -1,12 +1,20 @@
 #pragma once
 
 #include "actors/caf.hpp"
+#include "actors/turns.hpp"
 
 namespace pinion::actors {
 
-/// Starts the actor that owns an executor. It answers `supervisor`, and ends after a failure.
-caf::actor spawn_device(caf::actor_system& system, bool shares_threads,
-                        const caf::actor_addr& supervisor, std::shared_ptr<const Plan> plan,
-                        std::shared_ptr<Executor> executor);
+struct DeviceSetup {
+  bool shares_threads;
+  caf::actor_addr supervisor;
+  std::uint64_t generation;
+  std::shared_ptr<const Plan> plan;
+  std::shared_ptr<Executor> executor;
+  std::shared_ptr<Turns> turns;
+};
+
+/// Starts the actor that owns an executor. It answers with `FromDevice`, and ends after a failure.
+caf::actor spawn_device(caf::actor_system& system, DeviceSetup setup);
 
 }  // namespace pinion::actors

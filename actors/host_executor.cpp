@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "core/interpreter/evaluate.hpp"
+#include "core/planes.hpp"
 
 namespace pinion::actors {
 namespace {
@@ -17,7 +18,18 @@ using optimizer::Task;
 class Machine {
  public:
   Machine(std::shared_ptr<const Plan> plan, unsigned threads)
-      : plan_(std::move(plan)), circuit_(plan_->circuit), threads_(threads) {}
+      : plan_(std::move(plan)), circuit_(plan_->circuit), threads_(threads) {
+    for (const optimizer::Channel& channel : circuit_.channels) {
+      memory_.emplace_back();
+      while (memory_.back().size() < channel.slots) {
+        const auto bytes =
+            std::make_shared<std::vector<std::byte>>(encoded_bytes(channel.type, channel.encoding));
+        memory_.back().emplace_back(bytes, bytes->data());
+      }
+    }
+  }
+
+  const ChannelMemory& memory() const { return memory_; }
 
   BatchResult run(const Batch& batch) {
     BatchResult result;
@@ -41,6 +53,26 @@ class Machine {
     if (phase.steps > 0) result.launches += run.count * std::ssize(phase.tasks);
   }
 
+  void execute(const RunTasks& run, BatchResult& result) {
+    const optimizer::Phase& phase = circuit_.phases[run.phase];
+    for (std::size_t task : run.tasks) execute(phase.tasks[task], run.time);
+    if (run.ends_phase) binding_.rotate(plan_->rotations[run.phase]);
+    if (phase.steps > 0) result.launches += std::ssize(run.tasks);
+  }
+
+  void execute(const Transfer& transfer, BatchResult& /*result*/) {
+    const optimizer::Channel& channel = circuit_.channels[transfer.channel];
+    const View view(channel.type, channel.encoding, memory_[transfer.channel][transfer.slot].get());
+    std::vector<Array> planes;
+    if (!channel.is_inbound) {
+      for (RegisterId plane : transfer.planes)
+        planes.push_back(circuit_.array_for(plane, *at(plane)));
+      return join_planes(planes, view);
+    }
+    planes = split_planes(view, circuit_.target.precision);
+    for (std::size_t k = 0; k < planes.size(); ++k) store(transfer.planes[k], planes[k]);
+  }
+
   void execute(const Task& task, std::int64_t time) {
     if (task.kind == Task::upload) return store(task.writes[0], circuit_.uploaded_by(task));
     const optimizer::Kernel& kernel = circuit_.kernels[task.subject];
@@ -56,7 +88,7 @@ class Machine {
 
   void execute(const ReadField& read, BatchResult& result) {
     const optimizer::NamedField& field = circuit_.fields[read.field];
-    if (field.observe) execute(RunPhase{*field.observe, read.time}, result);
+    if (const auto observe = run_of(read, *plan_)) execute(*observe, result);
     for (RegisterId plane : field.planes)
       result.planes.push_back(circuit_.array_for(plane, *at(plane)));
   }
@@ -66,6 +98,7 @@ class Machine {
   unsigned threads_;
   allocation::Binding binding_{*plan_};
   std::vector<Values> buffers_{plan_->buffer_bytes.size()};
+  ChannelMemory memory_;
 };
 
 class HostExecutor final : public Executor {
@@ -75,9 +108,11 @@ class HostExecutor final : public Executor {
 
   void prepare(const std::vector<PhaseId>& /*phases*/) override {}
 
-  void submit(Batch batch) override {
+  ChannelMemory channel_memory() const override { return machine_.memory(); }
+
+  void submit(const Batch& batch) override {
     const std::scoped_lock lock(mutex_);
-    jobs_.push_back({std::move(batch)});
+    jobs_.push_back({batch});
     has_work_.notify_one();
   }
 

@@ -12,12 +12,7 @@ using optimizer::NamedField;
 
 void add_writes(const NamedField& field, const Array& value, const Plan& plan,
                 std::vector<WritePlane>& writes) {
-  const FieldType& type = field.info.type;
-  if (value.shape() != type.array_shape()) {
-    reject("'{}' is a {} and takes an array of shape {}, but got {}", field.info.name,
-           to_string(type), to_string(type.array_shape()), to_string(value.shape()));
-  }
-  std::vector<Array> planes = split_planes(value, type, plan.circuit.target.precision);
+  std::vector<Array> planes = split_planes(value, field.info.type, plan.circuit.target.precision);
   for (std::size_t k = 0; k < planes.size(); ++k)
     writes.push_back({field.planes[k], std::move(planes[k])});
 }
@@ -28,21 +23,20 @@ std::uint32_t find_field(const std::string& name, const Plan& plan) {
   const std::vector<NamedField>& fields = plan.circuit.fields;
   const auto found = std::ranges::find_if(
       fields, [&](const NamedField& field) { return field.info.name == name; });
-  if (found != fields.end()) return static_cast<std::uint32_t>(found - fields.begin());
+  if (found != fields.end() && !name.empty())
+    return static_cast<std::uint32_t>(found - fields.begin());
   std::vector<std::string> names;
   names.reserve(fields.size());
-  for (const NamedField& field : fields) names.push_back(field.info.name);
+  for (const NamedField& field : fields) {
+    if (!field.info.name.empty()) names.push_back(field.info.name);
+  }
   reject("there is no state, param, sensor or probe called '{}'{}", name, suggestion(name, names));
 }
 
 std::vector<WritePlane> param_writes(const ParamValues& values, const Plan& plan) {
   std::vector<WritePlane> writes;
-  for (const auto& [name, value] : values) {
-    const NamedField& field = plan.circuit.fields[find_field(name, plan)];
-    if (field.info.role != FieldRole::param)
-      reject("set changes a param, but '{}' is a {}", name, to_string(field.info.role));
-    add_writes(field, value, plan, writes);
-  }
+  for (const auto& [name, value] : values)
+    add_writes(plan.circuit.fields[find_field(name, plan)], value, plan, writes);
   return writes;
 }
 
@@ -50,8 +44,15 @@ CheckedRequest check_request(const Request& request, const Compiled& compiled,
                              const ParamValues& params) {
   const Plan& plan = *compiled.plan;
   if (request.steps < 0) reject("the number of steps cannot be negative, but is {}", request.steps);
-  CheckedRequest checked{.sets = request.sets, .reset = request.reset, .steps = request.steps};
-  if (!param_writes(request.sets, plan).empty()) {
+  CheckedRequest checked{
+      .sets = request.sets, .reset = request.reset, .steps = request.steps, .run = request.run};
+  for (const auto& [name, value] : request.sets) {
+    const FieldInfo& field = plan.circuit.fields[find_field(name, plan)].info;
+    if (field.role != FieldRole::param)
+      reject("set changes a param, but '{}' is a {}", name, to_string(field.role));
+    expect_array("'" + name + "'", field.type, value);
+  }
+  if (!request.sets.empty() && !compiled.requirements.is_empty()) {
     ParamValues after = request.sets;
     after.insert(params.begin(), params.end());
     compiled.requirements.check(after);
@@ -61,6 +62,7 @@ CheckedRequest check_request(const Request& request, const Compiled& compiled,
     if (field.info.role != FieldRole::state && field.info.role != FieldRole::sensor) {
       reject("write changes a state or sensor, but '{}' is a {}", name, to_string(field.info.role));
     }
+    expect_array("'" + name + "'", field.info.type, value);
     add_writes(field, value, plan, checked.writes);
   }
   for (const auto& [name, every] : request.recordings) {

@@ -1,33 +1,38 @@
 #pragma once
 
-#include <pinion/simulation.hpp>
+#include <pinion/request.hpp>
 
 #include "actors/compile.hpp"
 
 namespace pinion::actors {
 
+struct Recorded {
+  std::uint32_t field = 0;
+  std::int64_t every = 1;
+};
+
+using Recordings = std::vector<Recorded>;
+
 /// A request with its names resolved.
 struct CheckedRequest {
-  struct Recorded {
-    std::uint32_t field;
-    std::int64_t every;
-  };
-
   ParamValues sets{};
   bool reset = false;
   std::vector<WritePlane> writes{};
   std::int64_t steps = 0;
-  std::vector<Recorded> recordings{};
+  Recordings recordings{};
   std::vector<std::uint32_t> reads{};
+  bool run = false;
 
-  bool only_reads() const { return sets.empty() && !reset && writes.empty() && steps == 0; }
+  /// Whether, once begun, it needs no further batch.
+  bool is_sent() const { return !reset && steps == 0; }
+  bool only_reads() const { return is_sent() && sets.empty() && writes.empty() && !run; }
 };
 
 /// Throws unless all of the request is valid, given the params as they will be before it.
 CheckedRequest check_request(const Request& request, const Compiled& compiled,
                              const ParamValues& params);
 
-/// The writes that put values into params.
+/// The writes that put values, which have been checked, into params.
 std::vector<WritePlane> param_writes(const ParamValues& values, const Plan& plan);
 
 /// The number of a field. Throws, with a suggestion, if it has none.

@@ -9,15 +9,14 @@
 namespace pinion {
 
 Runtime::Runtime(Config config)
-    : config_(std::move(config)), system_(actors::make_actor_system(config_)) {
+    : config_(std::move(config)),
+      commons_(std::make_shared<actors::Commons>(config_.scheduler_threads)) {
   if (config_.delete_program_cache) opencl::Cache(config_, opencl::Cache::programs).clear();
 }
 
 Simulation Runtime::launch(const Circuit& circuit) const {
-  Simulation simulation(
-      std::make_shared<const actors::SupervisorLink>(system_, actors::compile(circuit, config_)));
-  simulation.reset();
-  return simulation;
+  actors::CallbackScope::refuse_to_block();
+  return actors::SupervisorLink::launch(*this, circuit, actors::compile(circuit, config_));
 }
 
 std::string Runtime::describe(const Circuit& circuit) const {

@@ -1,69 +1,190 @@
 #include <pinion/simulation.hpp>
 
+#include "actors/spinning.hpp"
 #include "actors/supervisor_link.hpp"
+#include "core/support/messages.hpp"
 
 namespace pinion {
 namespace {
 
-/// A future, and the response that fulfils it with a part of the reply.
-template <class Result>
-std::pair<std::future<Result>, actors::Respond> promise_of(Result (*part)(Reply&)) {
+using actors::CallbackScope;
+using actors::Respond;
+using actors::SupervisorLink;
+
+actors::Caller this_caller() { return std::hash<std::thread::id>{}(std::this_thread::get_id()); }
+
+/// Sends the order that `make` builds round a response. The future gets `part` of the reply.
+template <class Make, class Part>
+auto ask(const SupervisorLink& link, const Make& make, Part part) {
+  using Result = std::invoke_result_t<Part, Reply&>;
   const auto promise = std::make_shared<std::promise<Result>>();
-  return {promise->get_future(), [promise, part](actors::Outcome outcome) {
-            if (auto* reply = std::get_if<Reply>(&outcome)) return promise->set_value(part(*reply));
-            promise->set_exception(std::get<std::exception_ptr>(outcome));
+  Future<Result> future(promise->get_future());
+  link.send({make([promise, part](actors::Outcome outcome) {
+    auto* reply = std::get_if<Reply>(&outcome);
+    if (reply == nullptr) return promise->set_exception(std::get<std::exception_ptr>(outcome));
+    if constexpr (std::is_void_v<Result>) {
+      promise->set_value();
+    } else {
+      promise->set_value(part(*reply));
+    }
+  })});
+  return future;
+}
+
+template <class Part>
+auto request(const SupervisorLink& link, Request request, Part part) {
+  const auto submission = [&](Respond respond) {
+    return actors::Submission{std::move(request), this_caller(), std::move(respond)};
+  };
+  return ask(link, submission, part);
+}
+
+template <class Part>
+auto report(const SupervisorLink& link, Part part) {
+  using Result = std::invoke_result_t<Part, const Status&>;
+  const auto promise = std::make_shared<std::promise<Result>>();
+  Future<Result> future(promise->get_future());
+  link.send({actors::ReportOrder{
+      [promise, part](const actors::Report& all) { promise->set_value(part(all.status)); }}});
+  return future;
+}
+
+void nothing(Reply& /*reply*/) {}
+std::int64_t time_reached(Reply& reply) { return reply.time; }
+
+Subscriber one_by_one(const std::string& field, std::int64_t every,
+                      std::function<void(const Sample&)> receive) {
+  if (!receive) return {};
+  return {{{field, every}}, [receive = std::move(receive)](const Reply& reply) {
+            std::ranges::for_each(reply.recordings[0], std::cref(receive));
           }};
 }
 
-Reply whole(Reply& reply) { return std::move(reply); }
-std::int64_t time_reached(Reply& reply) { return reply.time; }
-
-template <class Result>
-std::future<Result> ask(const actors::SupervisorLink& link, Request request,
-                        Result (*part)(Reply&)) {
-  auto [future, respond] = promise_of(part);
-  link.send(actors::Submission{std::move(request), std::this_thread::get_id(), std::move(respond)});
-  return std::move(future);
+/// The simulation, for a call that will wait for it. The refusal comes before anything is sent.
+const Simulation& blocking(const Simulation& simulation) {
+  CallbackScope::refuse_to_block();
+  return simulation;
 }
 
 }  // namespace
 
-std::future<Reply> Simulation::submit(Request request) const {
-  return ask(*link_, std::move(request), whole);
+void detail::prepare_to_wait(const std::function<bool()>& is_ready) {
+  CallbackScope::refuse_to_block();
+  if (actors::has_cores_to_spin()) actors::spin_until(is_ready);
 }
 
-std::int64_t Simulation::step(std::int64_t count) const { return step_async(count).get(); }
-
-std::future<std::int64_t> Simulation::step_async(std::int64_t count) const {
-  return ask(*link_, {.steps = count}, time_reached);
+Future<Reply> Simulation::submit(Request whole) const {
+  return request(*link_, std::move(whole), [](Reply& reply) { return std::move(reply); });
 }
 
-std::int64_t Simulation::stop() const {
-  auto [future, respond] = promise_of(time_reached);
-  link_->send(actors::StopOrder{std::move(respond)});
-  return future.get();
+Future<std::int64_t> Simulation::step_async(std::int64_t count) const {
+  return request(*link_, {.steps = count}, time_reached);
 }
 
-void Simulation::reset() const { submit({.reset = true}).get(); }
+Future<void> Simulation::run_async() const { return request(*link_, {.run = true}, nothing); }
+
+Future<std::int64_t> Simulation::wait_async() const {
+  return ask(
+      *link_, [](Respond respond) { return actors::WaitOrder{std::move(respond)}; }, time_reached);
+}
+
+Future<std::int64_t> Simulation::stop_async() const {
+  return ask(
+      *link_, [](Respond respond) { return actors::StopOrder{std::move(respond)}; }, time_reached);
+}
+
+Future<void> Simulation::reset_async() const { return request(*link_, {.reset = true}, nothing); }
+
+Future<void> Simulation::set_async(const std::string& name, Array value) const {
+  Request whole;
+  whole.sets.emplace(name, std::move(value));
+  return request(*link_, std::move(whole), nothing);
+}
+
+Future<void> Simulation::write_async(const std::string& name, Array value) const {
+  Request whole;
+  whole.writes.emplace(name, std::move(value));
+  return request(*link_, std::move(whole), nothing);
+}
+
+Future<Array> Simulation::read_async(const std::string& name) const {
+  return request(*link_, {.reads = {name}}, [](Reply& reply) { return std::move(reply.reads[0]); });
+}
+
+Future<std::vector<Array>> Simulation::read_many_async(std::vector<std::string> names) const {
+  return request(*link_, {.reads = std::move(names)},
+                 [](Reply& reply) { return std::move(reply.reads); });
+}
+
+Future<Subscription> Simulation::subscribe_async(const std::string& field, std::int64_t every,
+                                                 std::function<void(const Sample&)> receive) const {
+  return subscribe_async(one_by_one(field, every, std::move(receive)));
+}
+
+Future<Subscription> Simulation::subscribe_async(Subscriber subscriber) const {
+  if (!subscriber.receive) reject("a subscription needs a function to receive with");
+  if (subscriber.recordings.empty()) reject("a subscription needs at least one field");
+  const actors::SubscriberId id = link_->new_subscriber();
+  const auto gate = std::make_shared<actors::Gate>();
+  subscriber.receive = [gate, receive = std::move(subscriber.receive)](const Reply& reply) {
+    gate->pass([&] { receive(reply); });
+  };
+  Subscription subscription;
+  subscription.lease_.reset(gate.get(), [id, gate, link = std::weak_ptr(link_)](void*) {
+    if (const auto alive = link.lock()) alive->send({actors::UnsubscribeOrder{id}});
+    gate->close();
+  });
+  const auto order = [&](Respond respond) {
+    return actors::SubscribeFunction{{id, subscriber.recordings, this_caller(), std::move(respond)},
+                                     actors::make_host(subscriber)};
+  };
+  const auto held = std::make_shared<Subscription>(std::move(subscription));
+  return ask(*link_, order, [held](Reply&) { return std::move(*held); });
+}
+
+Future<std::int64_t> Simulation::time_async() const {
+  return report(*link_, [](const Status& status) { return status.time; });
+}
+
+Future<Status> Simulation::status_async() const {
+  return report(*link_, [](const Status& status) { return status; });
+}
+
+const std::vector<FieldInfo>& Simulation::fields() const { return link_->fields(); }
+
+std::int64_t Simulation::step(std::int64_t count) const {
+  return blocking(*this).step_async(count).get();
+}
+void Simulation::run() const { blocking(*this).run_async().get(); }
+std::int64_t Simulation::wait() const { return blocking(*this).wait_async().get(); }
+std::int64_t Simulation::stop() const { return blocking(*this).stop_async().get(); }
+void Simulation::reset() const { blocking(*this).reset_async().get(); }
+std::int64_t Simulation::time() const { return blocking(*this).time_async().get(); }
+Status Simulation::status() const { return blocking(*this).status_async().get(); }
 
 void Simulation::set(const std::string& name, Array value) const {
-  Request request;
-  request.sets.emplace(name, std::move(value));
-  submit(std::move(request)).get();
+  blocking(*this).set_async(name, std::move(value)).get();
 }
 
 void Simulation::write(const std::string& name, Array value) const {
-  Request request;
-  request.writes.emplace(name, std::move(value));
-  submit(std::move(request)).get();
+  blocking(*this).write_async(name, std::move(value)).get();
 }
 
 Array Simulation::read(const std::string& name) const {
-  return std::move(submit({.reads = {name}}).get().reads[0]);
+  return blocking(*this).read_async(name).get();
 }
 
-Status Simulation::status() const { return link_->report().status; }
+std::vector<Array> Simulation::read_many(std::vector<std::string> names) const {
+  return blocking(*this).read_many_async(std::move(names)).get();
+}
 
-const std::vector<FieldInfo>& Simulation::fields() const { return link_->fields(); }
+Subscription Simulation::subscribe(const std::string& field, std::int64_t every,
+                                   std::function<void(const Sample&)> receive) const {
+  return subscribe(one_by_one(field, every, std::move(receive)));
+}
+
+Subscription Simulation::subscribe(Subscriber subscriber) const {
+  return blocking(*this).subscribe_async(std::move(subscriber)).get();
+}
 
 }  // namespace pinion

@@ -1,116 +1,233 @@
-#include <caf/actor_system_config.hpp>
-#include <future>
+#include <caf/typed_event_based_actor.hpp>
 
 #include "actors/coordinator.hpp"
 #include "actors/device_actor.hpp"
-#include "actors/supervisor_link.hpp"
+#include "actors/host_actor.hpp"
+#include "actors/spinning.hpp"
+#include "actors/supervisor_actor.hpp"
 
-namespace pinion::actors {
+namespace pinion {
+namespace actors {
 namespace {
 
-/// Carries messages between a coordinator, its callers and its device.
-class Supervisor final : public caf::event_based_actor {
- public:
-  Supervisor(caf::actor_config& config, Compiled compiled, MakeExecutor make_executor)
-      : caf::event_based_actor(config),
-        coordinator_(std::make_unique<Coordinator>(std::move(compiled))),
-        make_executor_(std::move(make_executor)) {}
+constexpr caf::atom_value error_category = caf::atom("pinion");
 
-  caf::behavior make_behavior() override {
-    return {[this](const Submission& submission) { react(submission); },
-            [this](const StopOrder& order) { react(order); },
-            [this](const ReportOrder& order) { react(order); },
-            [this](BatchDone& done) { react(std::move(done)); },
-            [this](const Built& built) { react(built); },
-            [this](const DeviceFailed& failure) {
-              device_ = nullptr;  // It has ended. A reset starts another.
-              react(failure);
-            },
-            [this](const Quit&) { quit(); }};
+caf::error to_error(const std::exception_ptr& failure) {
+  const auto make = [](ErrorCode code, std::string text) {
+    return caf::error(static_cast<std::uint8_t>(code), error_category,
+                      caf::make_message(std::move(text)));
+  };
+  try {
+    std::rethrow_exception(failure);
+  } catch (const InputError& error) {
+    return make(ErrorCode::bad_input, error.what());
+  } catch (const std::exception& error) {
+    return make(ErrorCode::failed, error.what());
+  }
+}
+
+/// Carries messages between a coordinator, its callers, its device and the user's functions.
+class SupervisorActor final : public SupervisorHandle::base {
+ public:
+  SupervisorActor(caf::actor_config& config, SupervisorSetup setup)
+      : SupervisorHandle::base(config),
+        coordinator_(std::make_unique<Coordinator>(std::move(setup.compiled))),
+        turns_(std::move(setup.turns)),
+        gate_(std::move(setup.gate)),
+        lingering_(!switches().thread_sharing) {
+    for (auto& [id, host] : setup.hosts) add_host(id, std::move(host));
+  }
+
+  behavior_type make_behavior() override {
+    return {
+        [this](Request& request) {
+          return ask([&](Respond respond) {
+            return Submission{std::move(request), caller(), std::move(respond)};
+          });
+        },
+        [this](messages::Stop) {
+          return ask([](Respond respond) { return StopOrder{std::move(respond)}; });
+        },
+        [this](messages::Wait) {
+          return ask([](Respond respond) { return WaitOrder{std::move(respond)}; });
+        },
+        [this](messages::GetStatus) {
+          Status status;
+          coordinator_->handle(ReportOrder{[&](const Report& report) { status = report.status; }});
+          return status;
+        },
+        [this](messages::GetFields) { return messages::Fields{coordinator_->compiled().fields()}; },
+        [this](const messages::Subscribe& order) { return subscribe(order); },
+        [this](messages::Unsubscribe order) { react(UnsubscribeOrder{order.number}); },
+        [this](LinkOrder& link) {
+          std::visit([&](auto& order) { react(std::move(order)); }, link.order);
+        },
+        [this](FromDevice& message) {
+          if (message.generation != generation_) return;
+          std::visit([&](auto& news) { react(std::move(news)); }, message.news);
+        },
+        [this](HostDone& done) { react(std::move(done)); }};
   }
 
   void on_exit() override {
-    if (device_) caf::anon_send(std::exchange(device_, nullptr), Quit{});
+    const CallbackScope scope;
+    gate_->close();
+    send_order(AbandonDevice{});
+    for (const auto& [id, actor] : std::exchange(hosts_, {})) caf::anon_send(actor, Quit{});
+    subscribers_.clear();
     coordinator_.reset();
   }
 
  private:
-  template <class Message>
-  void react(Message&& message) {
-    coordinator_->handle(std::forward<Message>(message));
-    while (std::optional<DeviceOrder> order = coordinator_->next_order()) {
-      std::visit([&](auto& one) { caf::anon_send(device(), std::move(one)); }, *order);
-    }
+  const Config& switches() const { return coordinator_->compiled().config; }
+  Caller caller() { return current_sender() ? current_sender()->id() : 0; }
+
+  /// Hands on the order that `make` builds round a response to the present message.
+  template <class Make>
+  caf::typed_response_promise<Reply> ask(const Make& make) {
+    auto promise = make_response_promise<Reply>();
+    react(make([promise](Outcome outcome) mutable {
+      if (auto* reply = std::get_if<Reply>(&outcome)) {
+        promise.deliver(std::move(*reply));
+      } else {
+        promise.deliver(to_error(std::get<std::exception_ptr>(outcome)));
+      }
+    }));
+    return promise;
   }
 
-  const caf::actor& device() {
+  caf::typed_response_promise<messages::Unsubscribe> subscribe(const messages::Subscribe& order) {
+    auto promise = make_response_promise<messages::Unsubscribe>();
+    const SubscriberId id = ++last_subscriber_;
+    subscribers_[id] = order.subscriber;
+    react(SubscribeOrder{id, order.recordings, caller(), [=, this](Outcome outcome) mutable {
+                           if (const auto* failure = std::get_if<std::exception_ptr>(&outcome)) {
+                             promise.deliver(to_error(*failure));
+                             caf::anon_send(this, messages::Unsubscribe{id});
+                           } else {
+                             promise.deliver(messages::Unsubscribe{id});
+                           }
+                         }});
+    return promise;
+  }
+
+  template <class Message>
+  void react(Message message) {
+    {
+      // An answer that nobody wants is destroyed here, and may own a subscription or a simulation.
+      const CallbackScope scope;
+      try {
+        take(std::move(message));
+        send_orders();
+      } catch (const std::exception& error) {
+        coordinator_->handle(DeviceFailed{std::string("the supervisor failed: ") + error.what()});
+        send_orders();
+      }
+    }
+    lingering_.after_message(mailbox());
+  }
+
+  template <class Message>
+  void take(Message message) {
+    coordinator_->handle(std::move(message));
+  }
+
+  void take(Opened opened) {
+    memory_ = std::make_shared<const ChannelMemory>(std::move(opened.memory));
+  }
+
+  void take(SubscribeFunction subscriber) {
+    add_host({HostId::subscriber, subscriber.order.subscriber}, std::move(subscriber.host));
+    coordinator_->handle(subscriber.order);
+  }
+
+  void take(UnsubscribeOrder order) {
+    if (const auto own = hosts_.extract({HostId::subscriber, order.subscriber}))
+      caf::anon_send(own.mapped(), Quit{});
+    subscribers_.erase(order.subscriber);
+    coordinator_->handle(order);
+  }
+
+  void take(ReleaseOrder /*order*/) { quit(); }
+
+  void add_host(HostId id, Host host) {
+    hosts_[id] = spawn_host(system(), switches().cpu_kernel_thread_sharing, address(),
+                            std::move(host), gate_);
+  }
+
+  void send_orders() {
+    while (std::optional<Order> order = coordinator_->next_order())
+      std::visit([&](auto& one) { send_order(std::move(one)); }, *order);
+  }
+
+  template <class ForDevice>
+  void send_order(ForDevice order) {
     const Compiled& compiled = coordinator_->compiled();
-    if (!device_)
-      device_ = spawn_device(system(), compiled.config.thread_sharing, address(), compiled.plan,
-                             make_executor_(compiled));
-    return device_;
+    if (!device_) {
+      device_ = spawn_device(system(), {switches().thread_sharing, address(), generation_,
+                                        compiled.plan, compiled.make_executor(), turns_});
+    }
+    caf::anon_send(device_, std::move(order));
+  }
+
+  void send_order(AbandonDevice /*order*/) {
+    if (device_) caf::anon_send(std::exchange(device_, nullptr), Quit{});
+    ++generation_;
+  }
+
+  void send_order(CallHost call) {
+    const auto own = hosts_.find(call.host);
+    if (own == hosts_.end()) return send_to_subscriber(call.host, std::move(call.samples));
+    call.memory = memory_;
+    caf::anon_send(own->second, std::move(call));
+  }
+
+  /// One that has ended, or that refuses its samples, has cancelled.
+  void send_to_subscriber(HostId id, Reply samples) {
+    const SubscriberActor& subscriber = subscribers_.at(id.number);
+    if (!subscriber) return take(UnsubscribeOrder{id.number});
+    request(subscriber, caf::infinite, std::move(samples))
+        .then([=, this,
+               sent = Stopwatch{}] { react(HostDone{.host = id, .seconds = sent.seconds()}); },
+              [=, this](const caf::error&) { react(UnsubscribeOrder{id.number}); });
   }
 
   std::unique_ptr<Coordinator> coordinator_;
-  MakeExecutor make_executor_;
-  caf::actor device_;
-};
+  std::shared_ptr<Turns> turns_;
+  std::shared_ptr<Gate> gate_;
+  Lingering lingering_;
 
-caf::actor_system_config& configured(caf::actor_system_config& settings, const Config& config) {
-  const unsigned threads =
-      config.scheduler_threads > 0 ? config.scheduler_threads : std::thread::hardware_concurrency();
-  // The default policy, work stealing, polls with sleeps, and takes five times as long to answer.
-  return settings.set("scheduler.policy", caf::atom("sharing"))
-      .set("scheduler.max-threads", std::max<std::int64_t>(threads, 1))
-      .set("scheduler.max-throughput", 16)
-      .set("logger.verbosity", caf::atom("quiet"));
-}
+  caf::actor device_;
+  std::uint64_t generation_ = 0;
+  std::shared_ptr<const ChannelMemory> memory_;
+  std::map<HostId, caf::actor> hosts_;
+  /// Those that are the service's own actors.
+  std::map<SubscriberId, SubscriberActor> subscribers_;
+  SubscriberId last_subscriber_ = 0;
+};
 
 }  // namespace
 
-class ActorSystem {
- public:
-  explicit ActorSystem(const Config& config) : system_(configured(settings_, config)) {}
-  caf::actor_system& get() { return system_; }
-
- private:
-  caf::actor_system_config settings_;
-  caf::actor_system system_;
-};
-
-std::shared_ptr<ActorSystem> make_actor_system(const Config& config) {
-  return std::make_shared<ActorSystem>(config);
+SupervisorHandle spawn_supervisor(caf::actor_system& system, SupervisorSetup setup) {
+  const bool shares_threads = setup.compiled.config.thread_sharing;
+  return spawn<SupervisorActor>(system, shares_threads, std::move(setup));
 }
 
-struct SupervisorLink::Handle {
-  caf::actor actor;
-};
+}  // namespace actors
 
-SupervisorLink::SupervisorLink(std::shared_ptr<ActorSystem> system, Compiled compiled,
-                               MakeExecutor make_executor)
-    : system_(std::move(system)),
-      fields_(compiled.fields()),
-      supervisor_(std::make_unique<Handle>()) {
-  const bool shares_threads = compiled.config.thread_sharing;
-  supervisor_->actor = spawn<Supervisor>(system_->get(), shares_threads, std::move(compiled),
-                                         std::move(make_executor));
+Supervisor spawn_supervisor(caf::actor_system& system, const Runtime& runtime,
+                            const Circuit& circuit) {
+  const actors::SupervisorHandle supervisor = actors::spawn_supervisor(
+      system, {runtime, circuit, actors::compile(circuit, runtime.config())});
+  caf::anon_send(supervisor, actors::LinkOrder{actors::Submission{
+                                 {.reset = true}, 0, [](const actors::Outcome&) {}}});
+  return supervisor;
 }
 
-SupervisorLink::~SupervisorLink() { caf::anon_send(supervisor_->actor, Quit{}); }
-
-void SupervisorLink::send(Submission submission) const {
-  caf::anon_send(supervisor_->actor, std::move(submission));
+std::string message_of(const caf::error& error) {
+  const bool is_ours =
+      error.category() == actors::error_category && error.context().match_elements<std::string>();
+  return is_ours ? error.context().get_as<std::string>(0) : caf::to_string(error);
 }
 
-void SupervisorLink::send(StopOrder order) const {
-  caf::anon_send(supervisor_->actor, std::move(order));
-}
-
-Report SupervisorLink::report() const {
-  const auto promise = std::make_shared<std::promise<Report>>();
-  caf::anon_send(supervisor_->actor,
-                 ReportOrder{[promise](const Report& report) { promise->set_value(report); }});
-  return promise->get_future().get();
-}
-
-}  // namespace pinion::actors
+}  // namespace pinion

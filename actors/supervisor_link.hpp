@@ -1,41 +1,64 @@
 // The way to a supervisor actor, for code that does not include CAF.
 #pragma once
 
+#include <atomic>
 #include <memory>
 
+#include "actors/callbacks.hpp"
+#include "actors/commons.hpp"
 #include "actors/compile.hpp"
-#include "actors/protocol.hpp"
+#include "actors/hosts.hpp"
 
 namespace pinion::actors {
 
-class ActorSystem;
+struct SupervisorSetup {
+  SupervisorSetup(const Runtime& runtime, const Circuit& circuit, Compiled compiled);
 
-std::shared_ptr<ActorSystem> make_actor_system(const Config& config);
+  Compiled compiled;
+  Hosts hosts;
+  std::shared_ptr<Turns> turns;
+  /// All of the user's functions pass through it.
+  std::shared_ptr<Gate> gate;
+};
 
-using MakeExecutor = std::function<std::unique_ptr<Executor>(const Compiled&)>;
+struct SubscribeFunction {
+  SubscribeOrder order;
+  Host host;
+};
+
+/// Ends the simulation.
+struct ReleaseOrder {};
+
+struct LinkOrder {
+  std::variant<Submission, StopOrder, WaitOrder, SubscribeFunction, UnsubscribeOrder, ReportOrder,
+               ReleaseOrder>
+      order;
+};
 
 /// Owns a supervisor, and a share of the system that it runs in.
 class SupervisorLink {
  public:
-  SupervisorLink(std::shared_ptr<ActorSystem> system, Compiled compiled,
-                 MakeExecutor make_executor = &Compiled::make_executor);
+  SupervisorLink(std::shared_ptr<caf::actor_system> system, SupervisorSetup setup);
   ~SupervisorLink();
   SupervisorLink(const SupervisorLink&) = delete;
   SupervisorLink& operator=(const SupervisorLink&) = delete;
 
-  void send(Submission submission) const;
-  void send(StopOrder order) const;
-  /// Waits for the supervisor's report.
-  Report report() const;
+  /// Starts a circuit that is already compiled, and resets it.
+  static Simulation launch(const Runtime& runtime, const Circuit& circuit, Compiled compiled);
+  static const SupervisorLink& of(const Simulation& simulation) { return *simulation.link_; }
 
+  void send(LinkOrder order) const;
+  SubscriberId new_subscriber() { return ++subscribers_; }
   const std::vector<FieldInfo>& fields() const { return fields_; }
 
  private:
   struct Handle;
 
-  std::shared_ptr<ActorSystem> system_;
+  std::shared_ptr<caf::actor_system> system_;
   std::vector<FieldInfo> fields_;
+  std::shared_ptr<Gate> gate_;
   std::unique_ptr<Handle> supervisor_;
+  std::atomic<SubscriberId> subscribers_ = 0;
 };
 
 }  // namespace pinion::actors

@@ -1,6 +1,7 @@
 #include "actors/tuner.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/ir/print.hpp"
 #include "core/support/messages.hpp"
@@ -11,7 +12,9 @@ namespace {
 std::string tiles_of(const optimizer::KernelCircuit& circuit, PhaseId id) {
   std::vector<std::string> tiles;
   for (const optimizer::Task& task : circuit.phases[id].tasks)
-    tiles.push_back(to_string(circuit.kernels[task.subject].tile));
+    tiles.push_back(task.kind == optimizer::Task::launch
+                        ? to_string(circuit.kernels[task.subject].tile)
+                        : circuit.name_of(task));
   return fmt::format("{} in {}", counted(circuit.phases[id].steps, "step"), fmt::join(tiles, "; "));
 }
 
@@ -25,6 +28,7 @@ Winners::Winners(const Plan& plan, const opencl::Device& device, const Config& c
                      config.fast_math);
   // Each trial is the single step, unrolled and tiled.
   for (const optimizer::Task& task : circuit.phases[circuit.advances.back()].tasks) {
+    if (task.kind != optimizer::Task::launch) continue;
     const optimizer::Kernel& kernel = circuit.kernels[task.subject];
     key_ += to_text(kernel.graph, kernel.outputs, ir::Notes::hidden);
   }
@@ -41,6 +45,17 @@ std::optional<PhaseId> Winners::recall() const {
 
 void Winners::remember(PhaseId winner) const {
   cache_.store(key_, fmt::to_string(std::ranges::find(trials_, winner) - trials_.begin()));
+}
+
+std::optional<PhaseId> Tuner::trial_to_build() {
+  return std::exchange(is_given_out_, true) ? std::nullopt : std::optional(current());
+}
+
+void Tuner::note_build(const std::string& failure) {
+  is_built_ = failure.empty();
+  if (is_built_) return;
+  log_.warn("the tuner skips a kernel: " + failure);
+  move_on();
 }
 
 void Tuner::record(double seconds) {
@@ -65,10 +80,11 @@ void Tuner::record(double seconds) {
     winner_ = current();
     best_ = per_step;
   }
-  skip();
+  move_on();
 }
 
-void Tuner::skip() {
+void Tuner::move_on() {
+  is_given_out_ = is_built_ = false;
   ++trial_;
   count_ = 1;
   timings_.clear();

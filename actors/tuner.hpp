@@ -32,20 +32,26 @@ class Tuner {
   Tuner(const Plan& plan, Log log) : circuit_(plan.circuit), log_(std::move(log)) {}
 
   bool is_done() const { return trial_ == circuit_.trials.size(); }
-  /// The trial to build and time next.
-  PhaseId current() const { return circuit_.trials[trial_]; }
+  /// The trial that is to be timed next, unless it has been given out before.
+  std::optional<PhaseId> trial_to_build();
+  /// A failure, which is otherwise empty, has the trial skipped.
+  void note_build(const std::string& failure);
+  bool is_built() const { return is_built_; }
   RunPhase rehearsal(std::int64_t time) const { return {current(), time, count_, true}; }
   /// Takes the time of the latest rehearsal.
   void record(double seconds);
-  /// Gives up on the current trial.
-  void skip();
 
   std::optional<PhaseId> winner() const { return winner_; }
 
  private:
+  PhaseId current() const { return circuit_.trials[trial_]; }
+  void move_on();
+
   const optimizer::KernelCircuit& circuit_;
   Log log_;
   std::size_t trial_ = 0;
+  bool is_given_out_ = false;
+  bool is_built_ = false;
   std::int64_t count_ = 1;
   /// Seconds for one step, in each rehearsal of the current trial.
   std::vector<double> timings_;

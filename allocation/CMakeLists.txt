@@ -1,2 +1,2 @@
 pinion_library(pinion_allocation allocate.cpp describe.cpp latches.cpp plan.cpp serialise.cpp)
-target_link_libraries(pinion_allocation PUBLIC pinion_optimizer PRIVATE cereal::cereal)
+target_link_libraries(pinion_allocation PUBLIC pinion_optimizer PRIVATE cereal::cereal Boost::headers)

@@ -37,6 +37,17 @@ std::string describe(const Kernel& kernel, const optimizer::Target& target) {
                             to_string(kernel.tile));
 }
 
+std::string describe(const optimizer::Task& task, const optimizer::KernelCircuit& circuit) {
+  if (task.kind == optimizer::Task::launch)
+    return describe(circuit.kernels[task.subject], circuit.target);
+  if (task.kind == optimizer::Task::upload)
+    return fmt::format("    upload of {}\n", to_string(circuit.registers[task.writes[0]].shape));
+  const ir::Call& call = circuit.calls[task.subject].call;
+  return fmt::format("    {}{}: {} -> {}\n", call.name,
+                     call.on_host() != nullptr ? " (CPU kernel)" : "", to_string(call.inputs[0]),
+                     to_string(call.outputs[0]));
+}
+
 }  // namespace
 
 std::string describe(const Plan& plan) {
@@ -47,10 +58,7 @@ std::string describe(const Plan& plan) {
     if (phase.tasks.empty() || !circuit.is_in_use(id)) continue;
     text += fmt::format("  {}\n", phase.name);
     for (const optimizer::Task& task : phase.tasks) {
-      text += task.kind == optimizer::Task::launch
-                  ? describe(circuit.kernels[task.subject], circuit.target)
-                  : fmt::format("    upload of {}\n",
-                                to_string(circuit.registers[task.writes[0]].shape));
+      text += describe(task, circuit);
     }
   }
   return text + fmt::format("time blocking: {} a launch; {}\nmemory: {} in {}",

@@ -1,6 +1,7 @@
 #include "allocation/latches.hpp"
 
 #include <algorithm>
+#include <boost/dynamic_bitset.hpp>
 #include <optional>
 
 namespace pinion::allocation {
@@ -10,10 +11,18 @@ using optimizer::KernelCircuit;
 using optimizer::Register;
 using optimizer::RegisterId;
 
+using Tasks = boost::dynamic_bitset<>;
+
 class LatchPool {
  public:
-  /// The smallest free latch that is big enough, or else the largest that can grow, or a new one.
-  std::size_t take(std::int64_t bytes) {
+  /// Frees every latch, for a phase with so many tasks.
+  void begin_phase(std::size_t tasks) {
+    for (Latch& latch : latches_) latch.users = Tasks(tasks);
+  }
+
+  /// A latch for a register that `users` write and read, among those whose last users are all
+  /// `finished`: the smallest that is big enough, or else the largest that can grow, or a new one.
+  std::size_t take(std::int64_t bytes, const Tasks& users, const Tasks& finished) {
     const auto regret = [&](const Latch& latch) {
       return std::pair(latch.largest < bytes, std::abs(latch.largest - bytes));
     };
@@ -21,7 +30,8 @@ class LatchPool {
     for (std::size_t k = 0; k < latches_.size(); ++k) {
       const Latch& latch = latches_[k];
       // Tenants of very different sizes would make a small phase allocate a large buffer.
-      const bool suits = latch.is_free && latch.largest <= 4 * bytes && bytes <= 4 * latch.smallest;
+      const bool suits = latch.largest <= 4 * bytes && bytes <= 4 * latch.smallest &&
+                         latch.users.is_subset_of(finished);
       if (suits && (!best || regret(latch) < regret(latches_[*best]))) best = k;
     }
     if (!best) {
@@ -29,13 +39,8 @@ class LatchPool {
       latches_.push_back({bytes, bytes});
     }
     Latch& latch = latches_[*best];
-    latch = {std::min(latch.smallest, bytes), std::max(latch.largest, bytes)};
+    latch = {std::min(latch.smallest, bytes), std::max(latch.largest, bytes), users};
     return *best;
-  }
-
-  void release(std::size_t latch) { latches_[latch].is_free = true; }
-  void release_all() {
-    for (Latch& latch : latches_) latch.is_free = true;
   }
 
   std::vector<std::int64_t> sizes() const {
@@ -48,11 +53,51 @@ class LatchPool {
   struct Latch {
     std::int64_t smallest;
     std::int64_t largest;
-    bool is_free = false;
+    Tasks users{};
   };
 
   std::vector<Latch> latches_;
 };
+
+/// For each task, those that have finished before it starts. The sets have one more place, for
+/// whatever reads the phase's results.
+std::vector<Tasks> earlier_tasks(const optimizer::Phase& phase, bool is_in_order) {
+  std::vector<Tasks> earlier;
+  for (const std::vector<std::size_t>& dependencies : phase.dependencies()) {
+    Tasks before(phase.tasks.size() + 1);
+    if (is_in_order) before.set(0, earlier.size(), true);
+    for (std::size_t task : dependencies) (before |= earlier[task]).set(task);
+    earlier.push_back(std::move(before));
+  }
+  return earlier;
+}
+
+Latches share_latches(const KernelCircuit& circuit, bool is_in_order) {
+  Latches latches;
+  LatchPool pool;
+  for (const optimizer::Phase& phase : circuit.phases) {
+    const std::size_t count = phase.tasks.size();
+    std::map<RegisterId, std::vector<std::size_t>> readers;
+    for (RegisterId result : phase.results) readers[result].push_back(count);
+    for (std::size_t task = 0; task < count; ++task) {
+      for (RegisterId id : phase.tasks[task].reads) readers[id].push_back(task);
+    }
+    const std::vector<Tasks> earlier = earlier_tasks(phase, is_in_order && !phase.calls_host);
+    pool.begin_phase(count + 1);
+    for (std::size_t task = 0; task < count; ++task) {
+      for (RegisterId id : phase.tasks[task].writes) {
+        const Register& written = circuit.registers[id];
+        if (written.kind != Register::temporary) continue;
+        Tasks users = Tasks(count + 1).set(task);
+        for (std::size_t reader : readers[id]) users.set(reader);
+        latches.latch_of[id] =
+            pool.take(circuit.target.buffer_bytes(written.shape), users, earlier[task]);
+      }
+    }
+  }
+  latches.bytes = pool.sizes();
+  return latches;
+}
 
 }  // namespace
 
@@ -67,29 +112,7 @@ Latches PrivateLatches::allocate(const KernelCircuit& circuit) const {
 }
 
 Latches InOrderLatches::allocate(const KernelCircuit& circuit) const {
-  Latches latches;
-  LatchPool pool;
-  for (const optimizer::Phase& phase : circuit.phases) {
-    std::map<RegisterId, int> readers_left;
-    for (RegisterId result : phase.results) ++readers_left[result];
-    for (const optimizer::Task& task : phase.tasks) {
-      for (RegisterId id : task.reads) ++readers_left[id];
-    }
-    for (const optimizer::Task& task : phase.tasks) {
-      for (RegisterId id : task.writes) {
-        const Register& written = circuit.registers[id];
-        if (written.kind == Register::temporary)
-          latches.latch_of[id] = pool.take(circuit.target.buffer_bytes(written.shape));
-      }
-      for (RegisterId id : task.reads) {
-        if (--readers_left[id] == 0 && latches.latch_of.contains(id))
-          pool.release(latches.latch_of[id]);
-      }
-    }
-    pool.release_all();
-  }
-  latches.bytes = pool.sizes();
-  return latches;
+  return share_latches(circuit, true);
 }
 
 }  // namespace pinion::allocation

@@ -29,7 +29,8 @@ class PrivateLatches final : public LatchAllocator {
 };
 
 /// For a queue that finishes each task before it starts the next. A task may write a latch once all
-/// readers of its last tenant were enqueued earlier, so nothing runs in place.
+/// readers of its last tenant were enqueued earlier, so nothing runs in place. In a phase with
+/// CPU kernels the order of enqueuing is open, so it must depend on all of those readers.
 class InOrderLatches final : public LatchAllocator {
  public:
   Latches allocate(const optimizer::KernelCircuit& circuit) const override;

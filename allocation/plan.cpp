@@ -2,10 +2,16 @@
 
 #include <numeric>
 
+#include "core/encoding.hpp"
+
 namespace pinion::allocation {
 
 std::int64_t Plan::device_bytes() const {
-  return std::accumulate(buffer_bytes.begin(), buffer_bytes.end(), std::int64_t{0});
+  std::int64_t total = std::accumulate(buffer_bytes.begin(), buffer_bytes.end(), std::int64_t{0});
+  for (const optimizer::Channel& channel : circuit.channels)
+    total +=
+        static_cast<std::int64_t>(channel.slots * encoded_bytes(channel.type, channel.encoding));
+  return total;
 }
 
 void Binding::rotate(const std::vector<optimizer::Handover>& rotation) {

@@ -3,6 +3,7 @@
 #include <cereal/types/memory.hpp>
 #include <cereal/types/optional.hpp>
 #include <cereal/types/string.hpp>
+#include <cereal/types/variant.hpp>
 #include <cereal/types/vector.hpp>
 #include <sstream>
 
@@ -17,19 +18,22 @@
   }
 
 namespace pinion {
-SERIALISE_MEMBERS(FieldType, shape, tensor)
+SERIALISE_MEMBERS(FieldType, shape, tensor, element)
 SERIALISE_MEMBERS(FieldInfo, name, role, type)
 }  // namespace pinion
 
 namespace pinion::ir {
 SERIALISE_MEMBERS(Index, scales, offset, extent, low, high)
-SERIALISE_MEMBERS(Node, op, shape, operands, indices, value, id, ahead, combiner, block, change)
+SERIALISE_MEMBERS(Node, op, shape, operands, indices, value, id, output, ahead, combiner, block,
+                  change)
 SERIALISE_MEMBERS(Note, name, place, step)
+SERIALISE_MEMBERS(HostFunction, number, encoding)
+SERIALISE_MEMBERS(Call, name, what, outputs, inputs)
 
 /// A kernel's graph is finished, so it needs no index for interning.
 template <class Archive>
 void serialize(Archive& archive, Graph& graph) {
-  archive(graph.nodes_, graph.notes_, graph.tables_);
+  archive(graph.nodes_, graph.notes_, graph.tables_, graph.calls_);
 }
 }  // namespace pinion::ir
 
@@ -37,14 +41,17 @@ namespace pinion::optimizer {
 SERIALISE_MEMBERS(Target, style, precision, compute_units, vector_width, local_bytes,
                   most_group_items, most_buffers, speaks_ptx)
 SERIALISE_MEMBERS(Tile, owned, streams, items, cells, before, shuffles, prefetches)
-SERIALISE_MEMBERS(Kernel, name, graph, inputs, outputs, domain, tile)
-SERIALISE_MEMBERS(Register, shape, kind)
+SERIALISE_MEMBERS(Kernel, name, graph, inputs, outputs, domain, tile, by_value)
+SERIALISE_MEMBERS(Register, shape, kind, is_by_value)
 SERIALISE_MEMBERS(Task, kind, subject, reads, writes)
 SERIALISE_MEMBERS(Handover, to, from)
-SERIALISE_MEMBERS(Phase, name, tasks, steps, handovers, results, expected_seconds)
+SERIALISE_MEMBERS(Phase, name, tasks, steps, handovers, results, expected_seconds, calls_host)
+SERIALISE_MEMBERS(Channel, type, encoding, is_inbound, slots)
+SERIALISE_MEMBERS(CallSite, call, inputs, outputs)
+SERIALISE_MEMBERS(Port, field, carried, channel, is_pipelined)
 SERIALISE_MEMBERS(NamedField, info, planes, observe)
-SERIALISE_MEMBERS(KernelCircuit, target, registers, kernels, tables, phases, advances, trials,
-                  fields, time_blocking)
+SERIALISE_MEMBERS(KernelCircuit, target, registers, kernels, tables, calls, phases, advances,
+                  trials, fields, channels, sensors, actuators, time_blocking)
 }  // namespace pinion::optimizer
 
 namespace pinion::allocation {

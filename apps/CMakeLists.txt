@@ -1,6 +1,7 @@
 add_executable(pinion
   cli/command_line.cpp
   cli/commands.cpp
+  cli/feeds.cpp
   cli/inspect.cpp
   cli/interruption.cpp
   cli/main.cpp
@@ -11,7 +12,7 @@ add_executable(pinion
 pinion_configure(pinion)
 target_link_libraries(pinion PRIVATE Pinion::pinion Boost::program_options nlohmann_json::nlohmann_json)
 
-foreach(tool time sweep)
+foreach(tool loops service sweep time)
   add_executable(pinion-${tool} bench/${tool}.cpp)
   pinion_configure(pinion-${tool})
   target_link_libraries(pinion-${tool} PRIVATE Pinion::pinion)

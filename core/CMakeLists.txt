@@ -4,7 +4,9 @@ pinion_library(pinion_core
   circuit.cpp
   config.cpp
   field_type.cpp
+  host.cpp
   interpreter/evaluate.cpp
+  ir/call.cpp
   ir/graph.cpp
   ir/index.cpp
   ir/op.cpp
@@ -20,6 +22,8 @@ pinion_library(pinion_core
   language/scope.cpp
   language/source.cpp
   operators/building.cpp
+  operators/color.cpp
+  operators/complex.cpp
   operators/filters.cpp
   operators/indexing.cpp
   operators/pointwise.cpp
@@ -34,6 +38,7 @@ pinion_library(pinion_core
   support/messages.cpp
   value.cpp
   version.cpp
+  view.cpp
 )
 target_include_directories(pinion_core SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(pinion_core PRIVATE spdlog::spdlog Threads::Threads)

@@ -10,14 +10,16 @@ using detail::Access;
 using detail::CircuitData;
 using detail::Declaration;
 
+void check_name(const CircuitData& circuit, const std::string& name, FieldRole role) {
+  if (name.empty()) reject("a {} needs a name", to_string(role));
+  const auto known = circuit.declaration_named.find(name);
+  if (known == circuit.declaration_named.end()) return;
+  reject("'{}' is already a {}; choose another name", name,
+         to_string(circuit.declarations[known->second].info.role));
+}
+
 Declaration& declare(CircuitData& circuit, FieldInfo info) {
-  if (info.name.empty()) reject("a {} needs a name", to_string(info.role));
-  const auto [entry, is_new] =
-      circuit.declaration_named.emplace(info.name, circuit.declarations.size());
-  if (!is_new) {
-    reject("'{}' is already a {}; choose another name", info.name,
-           to_string(circuit.declarations[entry->second].info.role));
-  }
+  if (!info.name.empty()) circuit.declaration_named.emplace(info.name, circuit.declarations.size());
   return circuit.declarations.emplace_back(Declaration{.info = std::move(info)});
 }
 
@@ -44,13 +46,23 @@ Field declare_with_initial(const std::shared_ptr<CircuitData>& circuit, const st
     const FieldInfo& used =
         circuit->declarations[circuit->slots[circuit->graph[id].id].declaration].info;
     if (used.role == FieldRole::sensor) {
-      reject("the initial value of '{}' cannot use the sensor '{}', which has no data before reset",
-             name, used.name);
+      reject("the initial value of {} cannot use the sensor '{}', which has no data before reset",
+             name.empty() ? "an actuator" : "'" + name + "'", used.name);
     }
   }
   Field field = declare_input(circuit, {name, role, initial.type()});
   circuit->declarations.back().initial = detail::planes_of(initial);
   return field;
+}
+
+/// `value` as a field of this type can hold it.
+Field converted(const Field& value, const FieldType& type, const std::string& subject,
+                std::string_view purpose) {
+  if (!detail::broadcasts_to(value.type(), type)) {
+    reject("{} is a {}, so its {} must be one too, or broadcast to it; got a {}", subject,
+           to_string(type), purpose, to_string(value.type()));
+  }
+  return detail::broadcast(value, type);
 }
 
 }  // namespace
@@ -67,6 +79,15 @@ void detail::name_planes(const Field& field, const std::string& name) {
   }
 }
 
+std::size_t detail::declare_delay(const Field& field, const Operand& initial) {
+  const auto& circuit = Access::data(field);
+  const Field first =
+      converted(as_field(initial, circuit), field.type(), "an actuator's field", "initial value");
+  declare_with_initial(circuit, "", FieldRole::state, first);
+  circuit->declarations.back().next = planes_of(field);
+  return circuit->declarations.size() - 1;
+}
+
 void State::set_next(const Operand& value) const {
   CircuitData& circuit = *Access::data(*this);
   const Field next = detail::as_field(value, Access::data(*this));
@@ -74,11 +95,7 @@ void State::set_next(const Operand& value) const {
   if (!declaration.next.empty()) {
     reject("'{}' already has a next value; combine the two into one expression", name_);
   }
-  if (!detail::broadcasts_to(next.type(), type())) {
-    reject("'{}' is a {}, so its next value must be one too, or broadcast to it; got a {}", name_,
-           to_string(type()), to_string(next.type()));
-  }
-  const Field whole = detail::broadcast(next, type());
+  const Field whole = converted(next, type(), "'" + name_ + "'", "next value");
   detail::name_planes(whole, name_ + "_next");
   declaration.next = detail::planes_of(whole);
 }
@@ -86,7 +103,8 @@ void State::set_next(const Operand& value) const {
 Circuit::Circuit() : data_(std::make_shared<CircuitData>()) {}
 
 Field Circuit::param(const std::string& name, const Array& value) {
-  const FieldType type{{}, value.shape()};
+  check_name(*data_, name, FieldRole::param);
+  const FieldType type{{}, value.shape(), value.is_complex() ? Element::complex : Element::real};
   check_type(type);
   Field field = declare_input(data_, {name, FieldRole::param, type});
   data_->declarations.back().param_value = value;
@@ -94,10 +112,12 @@ Field Circuit::param(const std::string& name, const Array& value) {
 }
 
 State Circuit::state(const std::string& name, const Operand& initial) {
+  check_name(*data_, name, FieldRole::state);
   return {declare_with_initial(data_, name, FieldRole::state, initial), name};
 }
 
 Field Circuit::sensor(const std::string& name, const Operand& initial) {
+  check_name(*data_, name, FieldRole::sensor);
   return declare_with_initial(data_, name, FieldRole::sensor, initial);
 }
 
@@ -108,6 +128,7 @@ void Circuit::probe(const std::string& name, const Operand& value) {
       data_->declarations[known->second].planes == detail::planes_of(field)) {
     return;  // Readable already.
   }
+  check_name(*data_, name, FieldRole::probe);
   declare(*data_, {name, FieldRole::probe, field.type()}).planes = detail::planes_of(field);
   detail::name_planes(field, name);
 }
@@ -122,22 +143,23 @@ void Circuit::require(const Field& condition, const std::string& message) {
   if (data_->graph[node].varies()) {
     reject("a condition may use params and constants, but no state, sensor, time or noise");
   }
+  for (ir::NodeId id : ir::needed_by(data_->graph, {node})) {
+    if (data_->graph[id].op == ir::Op::call && data_->graph.call_of(id).is_users())
+      reject("a condition cannot use the user operator '{}'", data_->graph.call_of(id).name);
+  }
   data_->requirements.push_back({node, message});
 }
 
 void Circuit::set_initial(const std::string& name, const Array& value) {
   std::vector<std::string> choices;
   for (Declaration& declaration : data_->declarations) {
-    if (declaration.initial.empty()) continue;
+    if (declaration.initial.empty() || declaration.info.name.empty()) continue;
     const FieldInfo& info = declaration.info;
     choices.push_back(info.name);
     if (info.name != name) continue;
-    if (value.shape() != info.type.array_shape()) {
-      reject("'{}' is a {} and takes an array of shape {}, but got {}", name, to_string(info.type),
-             to_string(info.type.array_shape()), to_string(value.shape()));
-    }
-    declaration.initial =
-        detail::planes_of(field(value, static_cast<int>(info.type.tensor.size())));
+    expect_array("'" + name + "'", info.type, value);
+    declaration.initial = detail::planes_of(
+        detail::broadcast(field(value, static_cast<int>(info.type.tensor.size())), info.type));
     return;
   }
   reject("there is no state called '{}'{}", name, suggestion(name, choices));
@@ -147,7 +169,9 @@ void Circuit::set_precision(Precision precision) { data_->precision = precision;
 
 std::vector<FieldInfo> Circuit::fields() const {
   std::vector<FieldInfo> infos;
-  for (const Declaration& declaration : data_->declarations) infos.push_back(declaration.info);
+  for (const Declaration& declaration : data_->declarations) {
+    if (!declaration.info.name.empty()) infos.push_back(declaration.info);
+  }
   return infos;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <map>
-#include <pinion/circuit.hpp>
+#include <pinion/host.hpp>
 #include <string>
 #include <vector>
 
@@ -10,6 +10,7 @@
 
 namespace pinion::detail {
 
+/// One without a name is the circuit's own, and hidden from users.
 struct Declaration {
   FieldInfo info;
   /// A probe's values, or the input nodes of a param, state or sensor.
@@ -32,6 +33,28 @@ struct Slot {
   std::size_t plane;
 };
 
+struct ConnectedSensor {
+  std::size_t declaration;
+  Sensor source;
+};
+
+struct ConnectedActuator {
+  std::size_t declaration;
+  /// What it is given at each time: that same field, or if pipelined a state that lags it by a
+  /// step.
+  std::size_t delivered;
+  /// Without its `initial`, which that state has taken over.
+  Actuator sink;
+};
+
+/// The user's functions in a circuit.
+struct HostCode {
+  std::vector<ConnectedSensor> sensors;
+  std::vector<ConnectedActuator> actuators;
+  /// One for each application.
+  std::vector<CpuOperator> kernels;
+};
+
 struct CircuitData {
   ir::Graph graph;
   Precision precision = Precision::f32;
@@ -41,6 +64,7 @@ struct CircuitData {
   std::vector<Requirement> requirements;
   /// A model's other named fields, which become probes when the optimizer is off.
   std::map<std::string, Declaration> labels;
+  HostCode host;
 };
 
 struct Access {
@@ -48,6 +72,7 @@ struct Access {
   static const std::shared_ptr<CircuitData>& data(const Field& x) { return x.circuit_; }
   static const ir::NodeIds& planes(const Field& x) { return x.planes_; }
   static const std::variant<double, Field>& value(const Operand& x) { return x.value_; }
+  static const auto& definition(const CpuOperator& x) { return x.definition_; }
 
   static Field field(std::shared_ptr<CircuitData> circuit, FieldType type, ir::NodeIds planes) {
     Field made;
@@ -57,6 +82,9 @@ struct Access {
     return made;
   }
 };
+
+/// Declares a hidden state that follows a field by one step, and returns its number.
+std::size_t declare_delay(const Field& field, const Operand& initial);
 
 /// Lends a name to the field's nodes, for generated code and reports.
 void name_planes(const Field& field, const std::string& name);

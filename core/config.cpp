@@ -115,6 +115,9 @@ const std::vector<Switch>& table() {
       row(&Config::thread_sharing, {"thread-sharing", "",
                                     "The supervisor and device actors share the scheduler's "
                                     "threads, instead of having one each."}),
+      row(&Config::cpu_kernel_thread_sharing,
+          {"cpu-kernel-thread-sharing", "",
+           "The same for the actors of CPU kernels, sensors, actuators and subscriptions."}),
       count_row(&Config::scheduler_threads, 4096,
                 {"scheduler-threads", "N",
                  "The size of the shared pool of threads; auto is one for each core."}),
@@ -128,6 +131,9 @@ const std::vector<Switch>& table() {
       row(&Config::platform_filter,
           {"platform-filter", "TEXT",
            "Use only OpenCL platforms with this text in their name or vendor, in any case."}),
+      row(&Config::device_timeout, {"device-timeout", "SECONDS",
+                                    "An OpenCL device that takes longer over one batch of work "
+                                    "counts as failed. 0 waits for ever."}),
       row(&Config::precision,
           {"precision", "f32|f64",
            "The precision of the whole circuit. Without it, the model's own, or else f32."}),
@@ -150,6 +156,9 @@ const std::vector<Switch>& table() {
       row(&Config::buffer_sharing,
           {"buffer-sharing", "",
            "Intermediate fields that are never alive together share device memory."}),
+      row(&Config::check_user_operators, {"check-user-operators", "",
+                                          "Warns when one CPU operator object is applied twice, "
+                                          "since the two can run at the same time."}),
       row(&Config::cache_dir, {"cache-dir", "FOLDER",
                                "Where compiled programs and tuning results are kept. Without it, "
                                "`pinion` in $XDG_CACHE_HOME or ~/.cache."}),

@@ -21,10 +21,12 @@ std::string to_string(const Shape& shape) { return fmt::format("[{}]", fmt::join
 std::string to_string(Precision precision) { return precision == Precision::f32 ? "f32" : "f64"; }
 
 std::string to_string(const FieldType& type) {
+  if (type.element == Element::color) return "colour field " + to_string(type.shape);
   std::string point = "scalar";
   if (!type.tensor.empty()) {
     point = (type.tensor.size() == 1 ? "vector " : "matrix ") + to_string(type.tensor);
   }
+  if (type.element == Element::complex) point = "complex " + point;
   return type.shape.empty() ? "0-D " + point : point + " field " + to_string(type.shape);
 }
 

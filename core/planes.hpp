@@ -1,10 +1,11 @@
 // How a field maps onto nodes and arrays. A small tensor has one node for each component. A large
-// one is packed into a single node, with a leading axis over the components.
+// one is packed into a single node, with a leading axis over the components. A complex field has
+// the nodes of its real part, and then those of its imaginary part.
 #pragma once
 
-#include <pinion/array.hpp>
-#include <pinion/field_type.hpp>
 #include <vector>
+
+#include "core/encoding.hpp"
 
 namespace pinion {
 
@@ -15,7 +16,7 @@ inline bool is_packed(const FieldType& type) {
   return type.components() > most_unrolled_components;
 }
 inline std::size_t plane_count(const FieldType& type) {
-  return is_packed(type) ? 1 : static_cast<std::size_t>(type.components());
+  return parts_of(type.element) * (is_packed(type) ? 1 : type.components());
 }
 /// The shape of each of the field's nodes.
 Shape plane_shape(const FieldType& type);
@@ -23,8 +24,12 @@ Shape plane_shape(const FieldType& type);
 /// Refuses a type that no field can have.
 void check_type(const FieldType& type);
 
-/// Cuts a field's array into one array for each node.
+/// Cuts a field's values into one real array for each node. Colours are rounded to 8 bits.
+std::vector<Array> split_planes(const ConstView& whole, Precision precision);
+/// The same for an array that `expect_array` takes.
 std::vector<Array> split_planes(const Array& whole, const FieldType& type, Precision precision);
+
+void join_planes(const std::vector<Array>& planes, const View& whole);
 Array join_planes(std::vector<Array> planes, const FieldType& type);
 
 }  // namespace pinion

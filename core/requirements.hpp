@@ -16,6 +16,7 @@ class Requirements {
  public:
   Requirements(const detail::CircuitData& circuit, Precision precision);
 
+  bool is_empty() const { return conditions_.empty(); }
   /// Throws the message of the first condition that these values break.
   void check(const ParamValues& params) const;
 

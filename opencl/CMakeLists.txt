@@ -1,8 +1,13 @@
 pinion_library(pinion_opencl
+  api.cpp
+  batch.cpp
+  buffers.cpp
   cache.cpp
+  channels.cpp
   device.cpp
   event_watcher.cpp
   executor.cpp
+  generator/channel_writer.cpp
   generator/code.cpp
   generator/cpu_writer.cpp
   generator/dialect.cpp
@@ -11,8 +16,11 @@ pinion_library(pinion_opencl
   generator/gpu_writer.cpp
   generator/kernel_writer.cpp
   generator/site.cpp
+  launcher.cpp
   program.cpp
+  signal_keeper.cpp
   transfers.cpp
 )
 target_include_directories(pinion_opencl SYSTEM PRIVATE ${OPENCL_CLHPP_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
-target_link_libraries(pinion_opencl PUBLIC pinion_allocation PRIVATE OpenCL::OpenCL ${XXHASH_LIBRARY})
+target_link_libraries(pinion_opencl PUBLIC pinion_allocation PRIVATE OpenCL::OpenCL ${XXHASH_LIBRARY}
+                      ${CMAKE_DL_LIBS})

@@ -19,14 +19,19 @@ struct Device::Handle {
 /// "CL_OUT_OF_RESOURCES"
 std::string status_name(cl_int status);
 
-/// Runs `work`, and turns a failed OpenCL call into an Error that says what was being done.
+/// CL_COMPLETE, above it while the event is pending, or below it after a failure.
+cl_int status_of(const cl::Event& event);
+
+/// Throws an Error that says what was being done.
+[[noreturn]] void fail(const std::string& doing, const cl::Error& error);
+
+/// Runs `work`, and turns a failed OpenCL call into such an Error.
 template <class Work>
 auto attempt(const std::string& doing, const Work& work) {
   try {
     return work();
   } catch (const cl::Error& error) {
-    throw Error("OpenCL failed while " + doing + ": " + error.what() + " gave " +
-                status_name(error.err()));
+    fail(doing, error);
   }
 }
 

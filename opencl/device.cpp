@@ -1,10 +1,10 @@
 #include "opencl/device.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "core/support/messages.hpp"
 #include "opencl/api.hpp"
+#include "opencl/signal_keeper.hpp"
 
 namespace pinion {
 namespace opencl {
@@ -71,25 +71,6 @@ std::vector<Device> permitted_devices(const Config& config) {
 
 }  // namespace
 
-std::string status_name(cl_int status) {
-#define NAMED(code) \
-  { code, #code }
-  const std::map<cl_int, const char*> names{NAMED(CL_DEVICE_NOT_AVAILABLE),
-                                            NAMED(CL_COMPILER_NOT_AVAILABLE),
-                                            NAMED(CL_MEM_OBJECT_ALLOCATION_FAILURE),
-                                            NAMED(CL_OUT_OF_RESOURCES),
-                                            NAMED(CL_OUT_OF_HOST_MEMORY),
-                                            NAMED(CL_BUILD_PROGRAM_FAILURE),
-                                            NAMED(CL_INVALID_VALUE),
-                                            NAMED(CL_INVALID_COMMAND_QUEUE),
-                                            NAMED(CL_INVALID_BUILD_OPTIONS),
-                                            NAMED(CL_INVALID_WORK_GROUP_SIZE),
-                                            NAMED(CL_INVALID_BUFFER_SIZE)};
-#undef NAMED
-  const auto found = names.find(status);
-  return found != names.end() ? found->second : fmt::format("status {}", status);
-}
-
 optimizer::Target Device::target(Schedule schedule, Precision precision) const {
   const cl::Device& device = handle->device;
   if (precision == Precision::f64 && !info.has_doubles)
@@ -118,6 +99,7 @@ optimizer::Target Device::target(Schedule schedule, Precision precision) const {
 }
 
 std::vector<Device> find_devices() {
+  const SignalKeeper signals;
   std::vector<Device> found;
   std::vector<cl::Platform> platforms;
   try {

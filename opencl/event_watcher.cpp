@@ -1,5 +1,7 @@
 #include "opencl/event_watcher.hpp"
 
+#include <sys/prctl.h>
+
 #include <algorithm>
 #include <chrono>
 #include <memory>
@@ -9,13 +11,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
-
-/// A failure counts as an end: whoever is notified finds it.
-bool has_ended(const cl::Event& event) {
-  cl_int status = CL_COMPLETE;
-  clGetEventInfo(event(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
-  return status <= CL_COMPLETE;
-}
 
 }  // namespace
 
@@ -33,13 +28,16 @@ void EventWatcher::watch(cl::Event event, Notify notify) {
 }
 
 void EventWatcher::run(const std::stop_token& stop) {
+  // Linux otherwise lengthens each pause by 50 µs.
+  ::prctl(PR_SET_TIMERSLACK, 1000);
   std::unique_lock lock(mutex_);
   while (has_work_.wait(lock, stop, [&] { return !watched_.empty(); })) {
     const Watched oldest = std::move(watched_.front());
     watched_.pop_front();
     lock.unlock();
     // The pause grows with the wait, so it adds a small share of any length of work.
-    for (const auto start = Clock::now(); !has_ended(oldest.event) && !stop.stop_requested();) {
+    for (const auto start = Clock::now();
+         status_of(oldest.event) > CL_COMPLETE && !stop.stop_requested();) {
       std::this_thread::sleep_for(
           std::clamp<Clock::duration>((Clock::now() - start) / 32, 10us, 1ms));
     }

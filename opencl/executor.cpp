@@ -5,74 +5,22 @@
 #include <set>
 
 #include "core/support/messages.hpp"
+#include "core/support/stopwatch.hpp"
+#include "opencl/buffers.hpp"
+#include "opencl/channels.hpp"
 #include "opencl/event_watcher.hpp"
 #include "opencl/generator/generator.hpp"
-#include "opencl/program.hpp"
-#include "opencl/transfers.hpp"
+#include "opencl/launcher.hpp"
+#include "opencl/signal_keeper.hpp"
 #include "optimizer/tiles.hpp"
 
-namespace pinion {
-
-std::vector<PhaseId> phases_of(const Batch& batch, const Plan& plan) {
-  std::set<PhaseId> phases;
-  for (const auto& command : batch) {
-    if (const auto* run = std::get_if<RunPhase>(&command)) phases.insert(run->phase);
-    const auto* read = std::get_if<ReadField>(&command);
-    const auto observe = read != nullptr ? plan.circuit.fields[read->field].observe : std::nullopt;
-    if (observe) phases.insert(*observe);
-  }
-  return {phases.begin(), phases.end()};
-}
-
-namespace opencl {
+namespace pinion::opencl {
 namespace {
 
 using optimizer::Kernel;
 using optimizer::Phase;
 using optimizer::Register;
 using optimizer::Task;
-
-/// A built kernel, ready to launch over a range of its first axis.
-class Launcher {
- public:
-  Launcher(const cl::Program& program, const Kernel& kernel)
-      : kernel_(&kernel),
-        built_(program, entry_point(kernel).c_str()),
-        buffers_(static_cast<cl_uint>(kernel.inputs.size() + kernel.outputs.size())) {}
-
-  std::int64_t length() const { return kernel_->domain.empty() ? 1 : kernel_->domain[0]; }
-
-  void bind(cl_uint argument, const cl::Buffer& buffer) { built_.setArg(argument, buffer); }
-
-  void launch(const cl::CommandQueue& queue, cl_long time, cl_long first, cl_long last) {
-    built_.setArg(buffers_, time);
-    built_.setArg(buffers_ + 1, first);
-    built_.setArg(buffers_ + 2, last);
-    const auto items = static_cast<std::size_t>(group_size(*kernel_));
-    const auto groups =
-        static_cast<std::size_t>(group_count(*kernel_, first < last ? last - first : length()));
-    queue.enqueueNDRangeKernel(built_, cl::NullRange, {groups * items}, {items});
-  }
-
-  /// Some drivers finish compiling at the first launch. An empty range makes it do nothing else.
-  void warm_up(const cl::CommandQueue& queue, const cl::Buffer& any) {
-    for (cl_uint argument = 0; argument < buffers_; ++argument) bind(argument, any);
-    launch(queue, 0, 0, 0);
-  }
-
-  void check_fit(const cl::Device& device) const {
-    const cl_ulong needed = built_.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device);
-    if (needed <= device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()) return;
-    throw Error(
-        fmt::format("the kernel {} needs {} bytes of local memory, more than the device has",
-                    kernel_->name, needed));
-  }
-
- private:
-  const Kernel* kernel_;
-  cl::Kernel built_;
-  cl_uint buffers_;
-};
 
 class OpenClExecutor final : public Executor {
  public:
@@ -83,29 +31,34 @@ class OpenClExecutor final : public Executor {
         device_(std::move(device)),
         config_(std::move(config)),
         log_(std::move(log)),
-        regions_(regions),
-        binding_(*plan_) {}
+        regions_(regions) {}
 
   /// Copies in flight still use the staging memory.
   ~OpenClExecutor() override {
-    if (queue_() != nullptr) clFinish(queue_());
+    for (const cl::CommandQueue& queue : last_queues()) clFinish(queue());
   }
 
   void prepare(const std::vector<PhaseId>& phases) override {
+    const SignalKeeper signals;
     attempt("preparing " + device_.info.name, [&] {
       if (!builder_) open();
       for (PhaseId id : phases) prepare(circuit_.phases[id]);
     });
   }
 
-  void submit(Batch batch) override {
+  ChannelMemory channel_memory() const override {
+    return channels_ ? channels_->memory() : ChannelMemory{};
+  }
+
+  void submit(const Batch& batch) override {
     attempt("enqueuing work", [&] {
+      if (flights_.empty()) oldest_ = {};
       Flight& flight = flights_.emplace_back(Flight{.transfers = take_transfers()});
-      for (const auto& command : batch)
+      for (const Command& command : batch)
         std::visit([&](const auto& one) { enqueue(one, flight); }, command);
-      flight.transfers->close();
-      queue_.enqueueMarkerWithWaitList(nullptr, &flight.end);
+      flight.end = flight.transfers->close();
       queue_.flush();
+      if (channels_) channels_->close(flight.end);
     });
   }
 
@@ -118,15 +71,37 @@ class OpenClExecutor final : public Executor {
   std::optional<BatchResult> take_finished() override {
     if (flights_.empty()) return std::nullopt;
     Flight& flight = flights_.front();
-    const cl_int status =
-        attempt("running", [&] { return flight.end.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>(); });
+    const cl_int status = status_of(flight.end);
+    has_failed_ = status < 0 || (status != CL_COMPLETE && is_overdue());
     if (status < 0)
       throw Error(fmt::format("work on {} failed with {}", device_.info.name, status_name(status)));
+    if (has_failed_) {
+      throw Error(fmt::format("{} did not finish within the device-timeout of {} s",
+                              device_.info.name, config_.device_timeout));
+    }
     if (status != CL_COMPLETE) return std::nullopt;
     BatchResult result{flight.transfers->collect(), flight.launches};
     spare_transfers_.push_back(std::move(flight.transfers));
     flights_.pop_front();
+    oldest_ = {};
     return result;
+  }
+
+  bool wind_down() override {
+    // On PoCL, whatever is enqueued behind a failed command never ends.
+    constexpr double seconds_after_a_failure = 2;
+    watcher_.reset();
+    oldest_ = {};
+    for (const cl::CommandQueue& queue : last_queues()) {
+      cl::Event end;
+      clEnqueueMarkerWithWaitList(queue(), 0, nullptr, &end());
+      clFlush(queue());
+      while (status_of(end) > CL_COMPLETE) {
+        if (has_failed_ ? oldest_.seconds() > seconds_after_a_failure : is_overdue()) return false;
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      }
+    }
+    return true;
   }
 
  private:
@@ -137,6 +112,16 @@ class OpenClExecutor final : public Executor {
     std::int64_t launches = 0;
   };
 
+  bool is_overdue() const {
+    return config_.device_timeout > 0 && oldest_.seconds() > config_.device_timeout;
+  }
+
+  /// Those on which all work ends.
+  std::vector<cl::CommandQueue> last_queues() const {
+    if (channels_) return {queue_, channels_->download_queue()};
+    return queue_() != nullptr ? std::vector{queue_} : std::vector<cl::CommandQueue>{};
+  }
+
   void open() {
     const cl::Device& device = device_.handle->device;
     context_ = cl::Context(device);
@@ -144,40 +129,20 @@ class OpenClExecutor final : public Executor {
     side_queue_ = cl::CommandQueue(context_, device);
     placeholder_ = cl::Buffer(context_, CL_MEM_READ_WRITE, 1024);
     for (RegisterId id = 0; id < circuit_.registers.size(); ++id) {
-      if (circuit_.registers[id].kind != Register::temporary) allocate(id);
+      if (circuit_.registers[id].kind != Register::temporary)
+        buffers_.allocate(id, context_, side_queue_);
     }
     for (int flight = 0; flight < 2; ++flight) spare_transfers_.push_back(make_transfers());
     if (device_.has_late_callbacks) watcher_.emplace();
     builder_.emplace(context_, device_, config_, log_);
-  }
-
-  void allocate(RegisterId id) {
-    const allocation::BufferId buffer = plan_->buffer_of[id];
-    if (buffers_[buffer]() != nullptr) return;
-    const auto bytes = static_cast<std::size_t>(plan_->buffer_bytes[buffer]);
-    buffers_[buffer] = staggered_buffer(buffer, bytes);
-    // Touching it now finds out whether the memory exists, and keeps page faults out of the steps.
-    // NVIDIA's fill hangs at 2 GiB and over.
-    constexpr std::size_t most_filled = 1 << 30;
-    side_queue_.enqueueFillBuffer(buffers_[buffer], cl_uint{0}, 0, std::min(bytes, most_filled));
-  }
-
-  /// On a CPU, planes that all start at one offset in a page fight over the same few cache lines,
-  /// which halves the speed of a kernel that streams many. So each starts a little further on.
-  cl::Buffer staggered_buffer(std::size_t number, std::size_t bytes) const {
-    const std::size_t alignment =
-        device_.handle->device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8;
-    const bool is_cpu = device_.info.kind == ExecutionMode::cpu;
-    const cl_buffer_region region{is_cpu ? number % 32 * 3 * alignment : 0, bytes};
-    cl::Buffer whole(context_, CL_MEM_READ_WRITE, region.origin + bytes);
-    if (region.origin == 0) return whole;
-    return whole.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
+    if (!circuit_.channels.empty())
+      channels_.emplace(context_, device, queue_, circuit_, *builder_);
   }
 
   void prepare(const Phase& phase) {
     std::set<std::uint32_t> missing;
     for (const Task& task : phase.tasks) {
-      for (RegisterId id : task.writes) allocate(id);
+      for (RegisterId id : task.writes) buffers_.allocate(id, context_, side_queue_);
       if (task.kind == Task::launch && !launchers_[task.subject]) missing.insert(task.subject);
     }
     if (!missing.empty()) build(missing);
@@ -190,9 +155,9 @@ class OpenClExecutor final : public Executor {
     for (std::uint32_t number : numbers) kernels.push_back(&circuit_.kernels[number]);
     const cl::Program program = builder_->build(generate(kernels, circuit_.target));
     for (std::uint32_t number : numbers) {
-      auto launcher = std::make_unique<Launcher>(program, circuit_.kernels[number]);
-      launcher->check_fit(device_.handle->device);
-      launcher->warm_up(side_queue_, placeholder_);
+      auto launcher =
+          std::make_unique<Launcher>(program, circuit_.kernels[number], device_.handle->device);
+      launcher->warm_up(side_queue_, placeholder_, circuit_.target.precision);
       launchers_[number] = std::move(launcher);
     }
   }
@@ -210,48 +175,87 @@ class OpenClExecutor final : public Executor {
 
   const cl::Buffer& buffer_of(RegisterId id) const {
     const auto diverted = diverted_.find(id);
-    return diverted != diverted_.end() ? diverted->second : buffers_[binding_[id]];
+    return diverted != diverted_.end() ? diverted->second : buffers_[id];
+  }
+
+  /// For a reader that cannot take a param by value.
+  std::vector<cl::Buffer> buffers_of(const RegisterIds& ids, Flight& flight) const {
+    std::vector<cl::Buffer> all;
+    for (RegisterId id : ids) {
+      all.push_back(buffer_of(id));
+      if (numbers_.contains(id)) flight.transfers->upload(all.back(), numbers_.at(id));
+    }
+    return all;
   }
 
   void enqueue(const RunPhase& run, Flight& flight) {
     const Phase& phase = circuit_.phases[run.phase];
     std::int64_t launches = 0;
     for (std::int64_t turn = 0; turn < run.count; ++turn) {
-      for (const Task& task : phase.tasks) {
-        if (task.kind == Task::launch) {
-          launches += launch(task, run.time + turn * phase.steps);
-        } else {
-          flight.transfers->upload(buffer_of(task.writes[0]), circuit_.uploaded_by(task));
-        }
-      }
-      if (!run.is_rehearsal) binding_.rotate(plan_->rotations[run.phase]);
+      for (const Task& task : phase.tasks)
+        launches += enqueue(task, run.time + turn * phase.steps, flight);
+      if (!run.is_rehearsal) buffers_.rotate(run.phase);
     }
     if (phase.steps > 0 && !run.is_rehearsal) flight.launches += launches;
   }
 
+  void enqueue(const RunTasks& run, Flight& flight) {
+    const Phase& phase = circuit_.phases[run.phase];
+    std::int64_t launches = 0;
+    for (std::size_t task : run.tasks) launches += enqueue(phase.tasks[task], run.time, flight);
+    if (run.ends_phase) buffers_.rotate(run.phase);
+    if (phase.steps > 0) flight.launches += launches;
+  }
+
   void enqueue(const WritePlane& write, Flight& flight) {
-    flight.transfers->upload(buffer_of(write.target), write.values);
+    if (circuit_.registers[write.target].is_by_value) {
+      numbers_[write.target] = write.values;
+    } else {
+      flight.transfers->upload(buffer_of(write.target), write.values);
+    }
+  }
+
+  void enqueue(const Transfer& transfer, Flight& flight) {
+    channels_->enqueue(transfer, buffers_of(transfer.planes, flight));
   }
 
   void enqueue(const ReadField& read, Flight& flight) {
     const optimizer::NamedField& field = circuit_.fields[read.field];
     const Shape& shape = circuit_.registers[field.planes[0]].shape;
+    const std::optional<RunPhase> observe = run_of(read, *plan_);
     // A small probe is computed straight into the tray.
-    if (field.observe && flight.transfers->has_room_for(field.planes.size(), shape)) {
+    if (observe && flight.transfers->has_room_for(field.planes.size(), shape)) {
       for (RegisterId plane : field.planes) diverted_[plane] = flight.transfers->reserve(shape);
     }
-    if (field.observe) enqueue(RunPhase{*field.observe, read.time}, flight);
+    if (observe) enqueue(*observe, flight);
     if (diverted_.empty()) {
-      for (RegisterId plane : field.planes) flight.transfers->download(buffer_of(plane), shape);
+      for (const cl::Buffer& plane : buffers_of(field.planes, flight))
+        flight.transfers->download(plane, shape);
     }
     diverted_.clear();
   }
 
   /// Returns the number of launches.
+  std::int64_t enqueue(const Task& task, std::int64_t time, Flight& flight) {
+    try {
+      if (task.kind == Task::launch) return launch(task, time);
+      flight.transfers->upload(buffer_of(task.writes[0]), circuit_.uploaded_by(task));
+      return 0;
+    } catch (const cl::Error& error) {
+      fail(fmt::format("enqueuing {} at time {}", circuit_.name_of(task), time), error);
+    }
+  }
+
   std::int64_t launch(const Task& task, std::int64_t time) {
     Launcher& launcher = *launchers_[task.subject];
     cl_uint argument = 0;
-    for (RegisterId id : task.reads) launcher.bind(argument++, buffer_of(id));
+    for (RegisterId id : task.reads) {
+      if (circuit_.registers[id].is_by_value) {
+        launcher.bind(argument++, numbers_.at(id));
+      } else {
+        launcher.bind(argument++, buffer_of(id));
+      }
+    }
     for (RegisterId id : task.writes) launcher.bind(argument++, buffer_of(id));
     const std::int64_t length = launcher.length();
     const std::int64_t part =
@@ -276,12 +280,18 @@ class OpenClExecutor final : public Executor {
   cl::CommandQueue side_queue_;
   std::optional<ProgramBuilder> builder_;
   cl::Buffer placeholder_;
-  // These two never change size, so `prepare` can fill entries while batches use others.
+  /// It never changes size, so `prepare` can fill entries while batches use others.
   std::vector<std::unique_ptr<Launcher>> launchers_{circuit_.kernels.size()};
-  std::vector<cl::Buffer> buffers_{plan_->buffer_bytes.size()};
-  allocation::Binding binding_;
+  Buffers buffers_{*plan_, device_};
   std::map<RegisterId, cl::Buffer> diverted_;
+  /// The registers that are passed by value.
+  std::map<RegisterId, Array> numbers_;
+  std::optional<Channels> channels_;
+
   std::deque<Flight> flights_;
+  /// Runs from when the device could start on the oldest flight.
+  Stopwatch oldest_;
+  bool has_failed_ = false;
   std::vector<std::unique_ptr<Transfers>> spare_transfers_;
   std::optional<EventWatcher> watcher_;
 };
@@ -294,5 +304,4 @@ std::unique_ptr<Executor> make_executor(std::shared_ptr<const Plan> plan, const 
   return std::make_unique<OpenClExecutor>(std::move(plan), device, config, log, regions);
 }
 
-}  // namespace opencl
-}  // namespace pinion
+}  // namespace pinion::opencl

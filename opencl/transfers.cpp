@@ -105,9 +105,14 @@ cl::Buffer Transfers::reserve(const Shape& shape) {
   return part;
 }
 
-void Transfers::close() {
-  if (tray_used_ > 0)
-    queue_.enqueueReadBuffer(tray_, CL_FALSE, 0, tray_used_, tray_on_host_.data());
+cl::Event Transfers::close() {
+  cl::Event end;
+  if (tray_used_ > 0) {
+    queue_.enqueueReadBuffer(tray_, CL_FALSE, 0, tray_used_, tray_on_host_.data(), nullptr, &end);
+  } else {
+    queue_.enqueueMarkerWithWaitList(nullptr, &end);
+  }
+  return end;
 }
 
 std::vector<Array> Transfers::collect() {

@@ -44,8 +44,8 @@ class Transfers {
   /// A part of the tray for a kernel to write, which is then downloaded with the rest.
   cl::Buffer reserve(const Shape& shape);
 
-  /// Enqueues the copy of the tray.
-  void close();
+  /// Enqueues the copy of the tray. The event follows all that the queue has.
+  cl::Event close();
   /// Once the batch has ended: the downloads, in order.
   std::vector<Array> collect();
 

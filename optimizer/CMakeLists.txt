@@ -1,11 +1,13 @@
 pinion_library(pinion_optimizer
   assembler.cpp
+  branches.cpp
   cpu_tiles.cpp
   exchange.cpp
   fuse.cpp
   gpu_cost.cpp
   gpu_tiles.cpp
   kernel.cpp
+  kernel_circuit.cpp
   lower.cpp
   optimize.cpp
   passes/carry.cpp
@@ -22,4 +24,4 @@ pinion_library(pinion_optimizer
   tiles.cpp
   time_blocking.cpp
 )
-target_link_libraries(pinion_optimizer PUBLIC pinion_core)
+target_link_libraries(pinion_optimizer PUBLIC pinion_core PRIVATE Boost::headers)

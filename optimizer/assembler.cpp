@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/encoding.hpp"
+
 namespace pinion::optimizer {
 
 using ir::NodeId;
@@ -43,8 +45,30 @@ PhaseId Assembler::add_phase(std::string name, const Scheduled& scheduled,
     return register_of[id];
   };
   for (const FusedKernel& fused : scheduled.kernels) {
-    Task launch{Task::launch, add_kernel(fused.kernel, phase.name)};
-    for (NodeId id : fused.reads) launch.reads.push_back(place(id));
+    if (fused.is_call) {
+      const ir::Call& call = graph.call_of(fused.writes[0]);
+      Task task{Task::call, add_call(call)};
+      for (NodeId id : fused.reads) task.reads.push_back(place(id));
+      // Even an output that nothing reads is written.
+      for (const Shape& shape : call.output_shapes()) {
+        const auto wanted = std::ranges::find_if(fused.writes, [&, &graph = graph](NodeId id) {
+          return graph[id].output == task.writes.size();
+        });
+        task.writes.push_back(wanted != fused.writes.end()
+                                  ? place(*wanted)
+                                  : add_register(shape, Register::temporary));
+      }
+      phase.calls_host = phase.calls_host || call.on_host() != nullptr;
+      phase.tasks.push_back(std::move(task));
+      continue;
+    }
+    Task launch{Task::launch};
+    Kernel kernel = fused.kernel;
+    for (NodeId id : fused.reads) {
+      launch.reads.push_back(place(id));
+      kernel.by_value.push_back(circuit_.registers[launch.reads.back()].is_by_value);
+    }
+    launch.subject = add_kernel(std::move(kernel), phase.name);
     for (NodeId id : fused.writes) launch.writes.push_back(place(id));
     phase.tasks.push_back(std::move(launch));
   }
@@ -56,13 +80,35 @@ std::uint32_t Assembler::add_kernel(Kernel kernel, const std::string& phase) {
   for (auto [known, end] = kernels_by_size_.equal_range(kernel.graph.size()); known != end;
        ++known) {
     const Kernel& twin = circuit_.kernels[known->second];
-    if (twin.tile == kernel.tile && compute_the_same(twin, kernel)) return known->second;
+    if (twin.tile == kernel.tile && twin.by_value == kernel.by_value &&
+        compute_the_same(twin, kernel))
+      return known->second;
   }
   const auto number = static_cast<std::uint32_t>(circuit_.kernels.size());
   kernel.name = fmt::format("{}_{}", phase, number);
   kernels_by_size_.emplace(kernel.graph.size(), number);
   circuit_.kernels.push_back(std::move(kernel));
   return number;
+}
+
+ChannelId Assembler::add_channel(Channel channel) {
+  channel.encoding = resolved(channel.encoding, channel.type, circuit_.target.precision);
+  circuit_.channels.push_back(std::move(channel));
+  return static_cast<ChannelId>(circuit_.channels.size() - 1);
+}
+
+std::uint32_t Assembler::add_call(const ir::Call& call) {
+  const auto number =
+      std::ranges::find(circuit_.calls, call, &CallSite::call) - circuit_.calls.begin();
+  if (number < std::ssize(circuit_.calls)) return static_cast<std::uint32_t>(number);
+  CallSite& site = circuit_.calls.emplace_back(CallSite{call});
+  if (const ir::HostFunction* function = call.on_host()) {
+    for (const FieldType& type : call.inputs)
+      site.inputs.push_back(add_channel({type, function->encoding, false}));
+    for (const FieldType& type : call.outputs)
+      site.outputs.push_back(add_channel({type, function->encoding, true}));
+  }
+  return static_cast<std::uint32_t>(number);
 }
 
 std::uint32_t Assembler::add_table(const std::shared_ptr<const ir::Table>& table) {

@@ -15,6 +15,7 @@ class Assembler {
   explicit Assembler(KernelCircuit& circuit) : circuit_(circuit) {}
 
   RegisterId add_register(const Shape& shape, Register::Kind kind);
+  ChannelId add_channel(Channel channel);
 
   /// A phase that leaves root k in `destinations[k]`.
   PhaseId add_phase(std::string name, const Scheduled& scheduled, const RegisterIds& destinations);
@@ -24,6 +25,7 @@ class Assembler {
 
  private:
   std::uint32_t add_kernel(Kernel kernel, const std::string& phase);
+  std::uint32_t add_call(const ir::Call& call);
   std::uint32_t add_table(const std::shared_ptr<const ir::Table>& table);
 
   KernelCircuit& circuit_;

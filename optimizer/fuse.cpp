@@ -43,6 +43,40 @@ FusedKernel extract(const ir::Graph& graph, const Shape& domain, const NodeIds& 
   return fused;
 }
 
+/// Adds an output to its call, which is the last of `kernels` if it is new.
+void add_to_call(std::vector<FusedKernel>& kernels, const ir::Graph& graph, NodeId output) {
+  const ir::Node& node = graph[output];
+  for (FusedKernel& known : kernels) {
+    if (known.is_call && graph[known.writes[0]].id == node.id && known.reads == node.operands)
+      return known.writes.push_back(output);
+  }
+  kernels.push_back({.kernel = {}, .reads = node.operands, .writes = {output}, .is_call = true});
+}
+
+/// The interpreter takes all that lies between CPU kernels as it is.
+std::vector<FusedKernel> cut_at_host_calls(const ir::Computation& computation) {
+  const ir::Graph& graph = computation.graph;
+  std::vector<FusedKernel> kernels;
+  NodeSet stored;
+  const auto is_input = [&](NodeId id) { return graph[id].is_given() || stored.contains(id); };
+  const auto store = [&](const NodeIds& wanted) {
+    NodeIds outputs;
+    for (NodeId id : wanted) {
+      if (!is_input(id) && std::ranges::count(outputs, id) == 0) outputs.push_back(id);
+    }
+    if (!outputs.empty()) kernels.push_back(extract(graph, {}, outputs, is_input));
+    stored.insert(outputs.begin(), outputs.end());
+  };
+  for (NodeId id : needed_by(graph, computation.roots)) {
+    if (!graph.calls_host(id)) continue;
+    store(graph[id].operands);
+    add_to_call(kernels, graph, id);
+    stored.insert(id);
+  }
+  store(computation.roots);
+  return kernels;
+}
+
 /// Packs the nodes of each round and domain into as few kernels as the device's limits allow.
 class Packer {
  public:
@@ -66,6 +100,10 @@ class Packer {
 
     std::vector<FusedKernel> kernels;
     for (const Group& group : groups_) {
+      if (graph_[group.members[0]].op == Op::call) {
+        for (NodeId output : group.members) add_to_call(kernels, graph_, output);
+        continue;
+      }
       NodeIds outputs = group.members;
       std::erase_if(outputs, [&](NodeId id) { return !rounds_.stored[id]; });
       if (outputs.empty()) continue;
@@ -176,13 +214,8 @@ class Packer {
 
 std::vector<FusedKernel> fuse(const ir::Computation& computation, const Target& target,
                               const Fusion& fusion) {
-  if (target.style != Style::host) return Packer(computation, target, fusion).pack();
-  const ir::Graph& graph = computation.graph;
-  const auto is_given = [&](NodeId id) { return graph[id].is_given(); };
-  NodeIds outputs = computation.roots;
-  std::erase_if(outputs, is_given);
-  if (outputs.empty()) return {};
-  return {extract(graph, {}, outputs, is_given)};
+  if (target.style == Style::host) return cut_at_host_calls(computation);
+  return Packer(computation, target, fusion).pack();
 }
 
 }  // namespace pinion::optimizer

@@ -13,6 +13,8 @@ struct FusedKernel {
   Kernel kernel;
   ir::NodeIds reads;
   ir::NodeIds writes;
+  /// If so, `kernel` is empty, and `writes` has the outputs of one call that are needed.
+  bool is_call = false;
 };
 
 struct Fusion {

@@ -37,6 +37,8 @@ struct Kernel {
   ir::NodeIds outputs{};
   Shape domain{};
   Tile tile{};
+  /// For each input, whether the argument is its one number, and not a buffer.
+  std::vector<bool> by_value{};
 };
 
 /// Whether two kernels differ in nothing but their names and tiles.

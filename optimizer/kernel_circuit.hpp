@@ -16,6 +16,7 @@ namespace pinion::optimizer {
 using RegisterId = std::uint32_t;
 using RegisterIds = std::vector<RegisterId>;
 using PhaseId = std::uint32_t;
+using ChannelId = std::uint32_t;
 
 /// Room for one plane.
 struct Register {
@@ -27,13 +28,15 @@ struct Register {
 
   Shape shape{};
   Kind kind = lasting;
+  /// One number of a param. Kernels take it as an argument, so a set needs no copy to the device.
+  bool is_by_value = false;
 };
 
 struct Task {
-  enum Kind : std::uint8_t { launch, upload };
+  enum Kind : std::uint8_t { launch, upload, call };
 
   Kind kind = launch;
-  /// The kernel to launch, or the table to upload.
+  /// The kernel to launch, the table to upload, or the call to make.
   std::uint32_t subject = 0;
   RegisterIds reads{};
   RegisterIds writes{};
@@ -55,8 +58,40 @@ struct Phase {
   RegisterIds results{};
   /// The cost model's estimate, for a phase that steps.
   double expected_seconds = 0;
+  /// If it has CPU kernels, its tasks run in any order that their dependencies allow.
+  bool calls_host = false;
+
+  /// For each task, the earlier ones whose results it reads.
+  std::vector<std::vector<std::size_t>> dependencies() const;
 };
 
+/// The way of one field between its planes and pinned host memory.
+struct Channel {
+  FieldType type{};
+  Encoding encoding = Encoding::f32;
+  /// Toward the device.
+  bool is_inbound = false;
+  /// How many values can be on the way.
+  std::uint32_t slots = 1;
+};
+
+struct CallSite {
+  ir::Call call{};
+  /// For a CPU kernel, a channel for each input and output.
+  std::vector<ChannelId> inputs{};
+  std::vector<ChannelId> outputs{};
+};
+
+/// A sensor or an actuator.
+struct Port {
+  std::uint32_t field = 0;
+  /// The field that crosses at each time. For a pipelined actuator, that is a hidden state.
+  std::uint32_t carried = 0;
+  ChannelId channel = 0;
+  bool is_pipelined = false;
+};
+
+/// One with an empty name is hidden from users.
 struct NamedField {
   FieldInfo info{};
   RegisterIds planes{};
@@ -76,35 +111,30 @@ struct KernelCircuit {
   std::vector<Register> registers{};
   std::vector<Kernel> kernels{};
   std::vector<std::shared_ptr<const ir::Table>> tables{};
+  std::vector<CallSite> calls{};
   std::vector<Phase> phases{};
   /// The phases that step: first the one that goes furthest, last the one for a single step.
   std::vector<PhaseId> advances{};
   /// Other phases that step, for the tuner to time. All give the same bits.
   std::vector<PhaseId> trials{};
   std::vector<NamedField> fields{};
+  std::vector<Channel> channels{};
+  std::vector<Port> sensors{};
+  std::vector<Port> actuators{};
   /// Why a launch computes as many steps as it does.
   std::string time_blocking{};
 
   /// False for a phase that only the tuner runs.
-  bool is_in_use(PhaseId id) const {
-    return phases[id].steps == 0 || std::ranges::count(advances, id) > 0;
-  }
-
+  bool is_in_use(PhaseId id) const;
   /// `advances`, led by one of the trials.
-  std::vector<PhaseId> advances_with(PhaseId winner) const {
-    std::vector<PhaseId> ladder{winner};
-    for (PhaseId id : advances) {
-      if (phases[id].steps < phases[winner].steps) ladder.push_back(id);
-    }
-    return ladder;
+  std::vector<PhaseId> advances_with(PhaseId winner) const;
+  std::string name_of(const Task& task) const;
+  bool calls_host(const Task& task) const {
+    return task.kind == Task::call && calls[task.subject].call.on_host() != nullptr;
   }
 
   /// Numbers in the shape of a register, and in the circuit's precision.
-  Array array_for(RegisterId id, const ir::Table& numbers) const {
-    if (target.precision == Precision::f64) return {registers[id].shape, numbers};
-    return Array::from_floats(registers[id].shape, {numbers.begin(), numbers.end()});
-  }
-
+  Array array_for(RegisterId id, const ir::Table& numbers) const;
   Array uploaded_by(const Task& task) const {
     return array_for(task.writes[0], *tables[task.subject]);
   }

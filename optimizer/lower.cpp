@@ -17,14 +17,19 @@ class Lowering {
   Lowered run(bool probe_labels) {
     NodeIds wanted;
     for (const detail::Slot& slot : circuit_.slots) {
+      const bool is_fed = std::ranges::count(circuit_.host.sensors, slot.declaration,
+                                             &detail::ConnectedSensor::declaration) > 0;
       const Declaration& owner = circuit_.declarations[slot.declaration];
       const NodeId plane = owner.planes[slot.plane];
-      changes_.push_back(!owner.next.empty() && owner.next[slot.plane] != plane);
-      if (changes_.back()) {
+      const bool has_next = !owner.next.empty() && owner.next[slot.plane] != plane;
+      changes_.push_back(has_next || is_fed);
+      if (has_next) {
         result_.changing.push_back(static_cast<RegisterId>(result_.registers.size()));
         wanted.push_back(owner.next[slot.plane]);
       }
-      result_.registers.push_back({from_[plane].shape});
+      result_.registers.push_back(
+          {.shape = from_[plane].shape,
+           .is_by_value = owner.info.role == FieldRole::param && from_[plane].is_uniform()});
     }
     result_.next = {0, wanted.size()};
 

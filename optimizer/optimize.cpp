@@ -47,7 +47,9 @@ class Optimizer {
     hoist();
     step_ = {with_hoisted(lowered_.next.of(lowered_.whole)), lowered_.changing};
     single_ = schedule_step(step_, target_, optimizes_);
-    obstacle_ = find_obstacle(step_);
+    add_ports(circuit.host);
+    const bool has_ports = !result_.sensors.empty() || !result_.actuators.empty();
+    obstacle_ = has_ports ? "a sensor or an actuator needs every time" : find_obstacle(step_);
     if (optimizes_) carry_if_faster();
   }
 
@@ -99,8 +101,25 @@ class Optimizer {
     return part;
   }
 
+  void add_ports(const detail::HostCode& host) {
+    // One value with the function, and one in each of the two batches in flight.
+    constexpr std::uint32_t actuator_slots = 3;
+    const auto port = [&](std::size_t field, std::size_t carried, Channel channel,
+                          bool is_pipelined) {
+      channel.type = lowered_.fields[field].info.type;
+      return Port{static_cast<std::uint32_t>(field), static_cast<std::uint32_t>(carried),
+                  assembler_.add_channel(channel), is_pipelined};
+    };
+    for (const auto& [field, source] : host.sensors)
+      result_.sensors.push_back(
+          port(field, field, {{}, source.encoding, true, source.buffers}, source.pipelined));
+    for (const auto& [field, delivered, sink] : host.actuators)
+      result_.actuators.push_back(
+          port(field, delivered, {{}, sink.encoding, false, actuator_slots}, sink.pipelined));
+  }
+
   void carry_if_faster() {
-    const NodeIds reductions = find_carriable(step_.next);
+    const NodeIds reductions = find_carriable(step_);
     if (reductions.empty()) return;
     RegisterIds slots(reductions.size());
     std::iota(slots.begin(), slots.end(), result_.registers.size());
@@ -116,7 +135,9 @@ class Optimizer {
     if (!optimizes_) return "the optimizer is off";
     if (options_.most_steps == 1) return "steps-per-launch is 1";
     if (obstacle_) return *obstacle_;
-    return none_fits ? "two steps do not fit on chip" : "more would not be faster";
+    if (!none_fits) return "more would not be faster";
+    return is_too_long(step_, 2, target_) ? "two steps would take too long to compile"
+                                          : "two steps do not fit on chip";
   }
 
   void add_advances() {
@@ -139,11 +160,11 @@ class Optimizer {
     }
     result_.advances.push_back(add_advance(single_));
 
+    // A rehearsal must not call the user's functions.
+    if (!optimizes_ || result_.phases.back().calls_host) return;
     all.push_back(single_);
-    for (const Advance& trial :
-         promising_variants(all, target_, optimizes_ ? options_.most_trials : 0)) {
+    for (const Advance& trial : promising_variants(all, target_, options_.most_trials))
       result_.trials.push_back(add_advance(trial));
-    }
   }
 
   PhaseId add_advance(const Advance& advance) {

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <tuple>
 
+#include "optimizer/branches.hpp"
 #include "optimizer/stencil.hpp"
 
 namespace pinion::optimizer {
@@ -31,6 +32,7 @@ class RoundPlanner {
     for (NodeId id : order) find_earliest(id);
     place_roots(order);
     for (NodeId id : order | std::views::reverse) find_latest(id);
+    subdivide_rounds(order);
 
     std::erase_if(order, [&](NodeId id) { return graph_[id].is_given() || !has_home_[id]; });
     for (NodeId root : roots_) stored_[root] = true;
@@ -44,7 +46,7 @@ class RoundPlanner {
   /// Whether `user` cannot take the operand from the kernel that computes it.
   bool needs_memory(const ir::Node& user, NodeId operand) const {
     const ir::Node& source = graph_[operand];
-    if (source.op == Op::reduce) return true;
+    if (source.op == Op::reduce || source.op == Op::call || user.op == Op::call) return true;
     // A loop is never repeated by each work-item, or inside another loop.
     if (source.op == Op::fold && (source.is_uniform() || inside_fold_[operand])) return true;
     return user.gathers() &&
@@ -80,7 +82,7 @@ class RoundPlanner {
     }
     std::tie(earliest_[id], reach_[id]) = round_and_reach;
     if (node.op == Op::reduce && reach_[id] > 0) ++earliest_[id];
-    if (node.op == Op::reduce) stored_[id] = true;
+    if (node.op == Op::reduce || node.op == Op::call) stored_[id] = true;
   }
 
   /// A root waits for the last pass over its domain, so that it starts no pass of its own.
@@ -109,6 +111,18 @@ class RoundPlanner {
       // Delaying a source into this round would deepen its halo, or put windows in a reduction.
       const bool is_earlier = node.gathers() && earliest_[operand] < latest_[id];
       if (is_earlier && (reach_[operand] > 0 || feeds_reduction_[id])) stored_[operand] = true;
+    }
+  }
+
+  /// The calls of a round go first, and then each branch between CPU kernels by itself.
+  void subdivide_rounds(const NodeIds& order) {
+    const std::vector<int> branch = number_branches(graph_, order);
+    std::map<std::pair<int, int>, NodeIds> parts;
+    for (NodeId id : order)
+      parts[{latest_[id], graph_[id].op == Op::call ? -1 : branch[id]}].push_back(id);
+    for (int round = 0; const auto& [key, members] : parts) {
+      for (NodeId id : members) latest_[id] = round;
+      ++round;
     }
   }
 

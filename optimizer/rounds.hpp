@@ -1,4 +1,5 @@
-// When each node is computed. A kernel can read what others stored only in earlier rounds.
+// When each node is computed. A kernel can read what others stored only in earlier rounds. A round
+// has calls, or else none.
 #pragma once
 
 #include <vector>

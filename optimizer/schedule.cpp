@@ -44,6 +44,7 @@ bool choose_tiles(Scheduled& scheduled, const Target& target) {
   std::deque<std::pair<const Kernel*, double>> rated;
   scheduled.seconds = 0;
   for (FusedKernel& fused : scheduled.kernels) {
+    if (fused.is_call) continue;
     Kernel& kernel = fused.kernel;
     const auto twin = std::ranges::find_if(
         rated, [&](const auto& one) { return compute_the_same(*one.first, kernel); });

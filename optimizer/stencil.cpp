@@ -60,6 +60,7 @@ std::int64_t cost_of(const ir::Graph& graph, const ir::Node& node) {
     case ir::Op::coordinate:
     case ir::Op::reduce: return 1;
     case ir::Op::random: return 25;
+    case ir::Op::call: return 1000;
     case ir::Op::fold:
       return 4 * element_count(graph[node.operands[0]].shape) / element_count(node.shape);
     default: return ir::scalar_op(node.op).cost;

@@ -62,13 +62,15 @@ Advance schedule_step(const Step& step, const Target& target, bool optimize) {
   return advance;
 }
 
+bool is_too_long(const Step& step, std::int64_t steps, const Target& target) {
+  return steps * step.next.graph.size() > (target.style == Style::gpu ? 2000 : 1000);
+}
+
 std::vector<Advance> schedule_blocks(const Step& step, std::int64_t most_steps,
                                      const Target& target) {
-  // The OpenCL compiler's time, which delays the first step, grows with the kernel.
-  const std::int64_t most_nodes = target.style == Style::gpu ? 2000 : 1000;
   std::vector<Advance> blocks;
   for (const std::int64_t steps : {2, 3, 4, 5, 6, 8, 10, 12, 16, 24}) {
-    if (steps > most_steps || steps * step.next.graph.size() > most_nodes) break;
+    if (steps > most_steps || is_too_long(step, steps, target)) break;
     std::optional<Advance> block = schedule_block(step, steps, target);
     if (!block) break;
     const bool is_past_the_best =
@@ -92,8 +94,9 @@ std::vector<Advance> promising_variants(const std::vector<Advance>& advances, co
     constexpr std::size_t most_kernels = 8;
     const std::size_t kernels = advance.scheduled.kernels.size();
     if (most == 0 || kernels == 0 || kernels > most_kernels) continue;
-    const std::vector<RatedTile> tiles =
-        rate_tiles(advance.scheduled.kernels[main_kernel(advance, target)].kernel, target);
+    const FusedKernel& main = advance.scheduled.kernels[main_kernel(advance, target)];
+    if (main.is_call) continue;
+    const std::vector<RatedTile> tiles = rate_tiles(main.kernel, target);
     // Each variant makes those that resemble it less interesting.
     std::map<std::pair<Shape, Shape>, int> alike;
     double seen = 0;
@@ -120,11 +123,12 @@ std::optional<std::string> find_obstacle(const Step& step) {
   for (NodeId id : needed_by(graph, step.next.roots)) {
     const ir::Node& node = graph[id];
     const bool is_far = node.gathers() && !is_stencil(graph, node);
-    if (!node.varies() || (node.op != ir::Op::reduce && !is_far)) continue;
+    if (!node.varies() || (node.op != ir::Op::reduce && node.op != ir::Op::call && !is_far))
+      continue;
+    std::string what = is_far ? "a slice, flip, long shift or wide filter" : "a reduction";
+    if (node.op == ir::Op::call) what = graph.call_of(id).name;
     const std::string& place = graph.note(id).place;
-    return fmt::format("{}{} is in the feedback loop",
-                       is_far ? "a slice, flip, long shift or wide filter" : "a reduction",
-                       place.empty() ? "" : " at " + place);
+    return fmt::format("{}{} is in the feedback loop", what, place.empty() ? "" : " at " + place);
   }
   return std::nullopt;
 }

@@ -24,6 +24,9 @@ struct Advance {
 
 Advance schedule_step(const Step& step, const Target& target, bool optimize);
 
+/// The OpenCL compiler's time, which delays the first step, grows with the kernel.
+bool is_too_long(const Step& step, std::int64_t steps, const Target& target);
+
 /// The blocks of 2 to `most_steps` steps that are worth considering.
 std::vector<Advance> schedule_blocks(const Step& step, std::int64_t most_steps,
                                      const Target& target);

@@ -2,7 +2,12 @@ find_package(doctest REQUIRED)
 
 add_executable(pinion-tests
   actors/coordinator_test.cpp
+  actors/cpu_kernels_test.cpp
+  actors/failure_test.cpp
+  actors/ports_test.cpp
+  actors/service_test.cpp
   actors/simulation_test.cpp
+  actors/supervisor_test.cpp
   allocation/allocate_test.cpp
   core/circuit_test.cpp
   core/language_test.cpp
@@ -11,6 +16,7 @@ add_executable(pinion-tests
   opencl/program_test.cpp
   opencl/random_circuits_test.cpp
   optimizer/fusion_test.cpp
+  support/faults.cpp
   support/helpers.cpp
   support/main.cpp
   support/random_circuit.cpp
@@ -18,7 +24,7 @@ add_executable(pinion-tests
 pinion_configure(pinion-tests)
 target_compile_options(pinion-tests PRIVATE -O0)
 target_compile_definitions(pinion-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-target_link_libraries(pinion-tests PRIVATE Pinion::pinion doctest::doctest OpenCL::OpenCL)
+target_link_libraries(pinion-tests PRIVATE Pinion::supervisor doctest::doctest OpenCL::OpenCL ${CMAKE_DL_LIBS})
 
 # Tests run from the root, and keep their compiled programs out of the user's cache.
 function(pinion_test name)
@@ -27,9 +33,11 @@ function(pinion_test name)
     "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache/${name};TEST_PINION=$<TARGET_FILE:pinion>")
 endfunction()
 
-pinion_test(kernels pinion-tests --test-suite=kernels)
+foreach(suite kernels alone)
+  pinion_test(${suite} pinion-tests --test-suite=${suite})
+endforeach()
 foreach(folder core optimizer allocation opencl actors)
-  pinion_test(${folder} pinion-tests --test-suite-exclude=kernels --source-file=*/tests/${folder}/*)
+  pinion_test(${folder} pinion-tests --test-suite-exclude=kernels,alone --source-file=*/tests/${folder}/*)
 endforeach()
 
 find_program(OCLGRIND oclgrind)
@@ -42,6 +50,10 @@ endif()
 
 # The system's own Python is the one that has its NumPy, SciPy and Pillow packages.
 find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
-foreach(subject command files operators)
+foreach(subject command files operators sensors)
   pinion_test(apps-${subject} ${TEST_PYTHON} -B -m unittest discover -s tests/apps -p test_${subject}.py)
 endforeach()
+
+if(TARGET pinion_shared)
+  pinion_test(package ${CMAKE_CURRENT_SOURCE_DIR}/package.sh ${PROJECT_BINARY_DIR})
+endif()

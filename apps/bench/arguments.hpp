@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <pinion/pinion.hpp>
 #include <string>
 #include <vector>
@@ -26,11 +27,31 @@ struct Arguments {
     }
   }
 
+  Circuit circuit() const { return load_model(model, overrides).circuit; }
+
+  /// Takes out a NAME=VALUE that is for the program, and not for the model.
+  std::string take(const std::string& name, const std::string& fallback) {
+    const auto entry = overrides.extract(name);
+    return entry ? entry.mapped() : fallback;
+  }
+
   std::string model;
   std::int64_t count = 0;
   Config config;
   Overrides overrides;
   std::vector<Recording> recordings;
 };
+
+/// The body of a `main`.
+template <class Work>
+int run(int argc, char** argv, const Work& work) {
+  try {
+    work(Arguments({argv + 1, argv + argc}));
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s: %s\n", argv[0], error.what());
+    return 1;
+  }
+}
 
 }  // namespace pinion::bench

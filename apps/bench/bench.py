@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from host_loops import HOST_LOOPS, STEPS, HostLoop
 from peers import torch_arrays
 from workloads import WORKLOADS, Size, State, Workload
 
@@ -92,10 +93,24 @@ def measure(
     ]
 
 
+def measure_host_loop(programs: Programs, loop: HostLoop, peers: list[str]) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(f"{folder}/{loop.given[0]}.npy", loop.given[1]())
+        ours = float(
+            programs.run("pinion-loops", loop.model, STEPS, f"folder={folder}", *loop.options)
+        )
+        error = np.abs(np.load(f"{folder}/result.npy") - loop.answer()).max()
+    if not error < loop.tolerance:
+        sys.exit(f"{loop.model}: the result is wrong, by up to {error:.2e}")
+    theirs = [loop.peers[peer]() if peer in loop.peers else None for peer in peers]
+    fastest = min((us for us in theirs if us is not None), default=float("nan"))
+    return ["", *map(figure, theirs), "", f"{figure(ours)} ({fastest / ours:.2f}×)"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", choices=["gpu", "cpu"], required=True)
-    parser.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument("--only", nargs="+", choices=[*WORKLOADS, *HOST_LOOPS])
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=["jax", "torch"])
     parser.add_argument("--tune", action="store_true", help="also time --tune full")
     parser.add_argument("--bin", type=Path, default=ROOT / "build/bin", help="Pinion's programs")
@@ -110,9 +125,12 @@ def main() -> None:
     heads = ["Workload", "n", *args.peers, "Pinion, one step a launch", "Pinion"]
     heads += ["Pinion, tuned"] * args.tune
     print("|", " | ".join(heads), "|\n|" + "---|" * len(heads), flush=True)
-    for name in args.only:
-        work = WORKLOADS[name]
-        cells = measure(programs, work, getattr(work, args.size), args.peers, args.tune)
+    for name in args.only or [*WORKLOADS, *(HOST_LOOPS if args.size == "gpu" else [])]:
+        if name in HOST_LOOPS:
+            cells = measure_host_loop(programs, HOST_LOOPS[name], args.peers)
+        else:
+            work = WORKLOADS[name]
+            cells = measure(programs, work, getattr(work, args.size), args.peers, args.tune)
         print("|", " | ".join([name, *cells]), "|", flush=True)
 
 

@@ -41,11 +41,14 @@ OutputSpec parse_spec(const std::string& target, std::string path,
   return {target.substr(0, at), every, std::move(path)};
 }
 
-/// The shortest digits that read back as the same value.
+/// The shortest digits that read back as the same value. A complex one is written as in Python.
+template <class Real>
 std::string to_cells(const Array& value) {
-  return value.precision() == Precision::f32
-             ? fmt::to_string(fmt::join(value.values<float>(), ","))
-             : fmt::to_string(fmt::join(value.values<double>(), ","));
+  if (!value.is_complex()) return fmt::to_string(fmt::join(value.values<Real>(), ","));
+  std::vector<std::string> cells;
+  for (const std::complex<Real> z : value.values<std::complex<Real>>())
+    cells.push_back(fmt::format("{}{:+}j", z.real(), z.imag()));
+  return fmt::to_string(fmt::join(cells, ","));
 }
 
 }  // namespace
@@ -87,8 +90,9 @@ Outputs::Outputs(std::vector<OutputSpec> specs, const std::vector<FieldInfo>& fi
     const std::string& path = output.spec.path;
     if (path.empty()) continue;
     const io::Format format = io::output_format(path, output.shape);
-    if (format == io::Format::png && field->type.shape.size() != 2) {
-      reject("cannot write {}: an image needs a field with 2 axes, but '{}' is a {}", path,
+    if (format == io::Format::png &&
+        (field->type.shape.size() != 2 || field->type.element == Element::complex)) {
+      reject("cannot write {}: an image needs a real field with 2 axes, but '{}' is a {}", path,
              field->name, to_string(field->type));
     }
     if (!output.spec.every || has_step(path)) continue;
@@ -108,22 +112,6 @@ std::vector<Recording> Outputs::recordings() const {
   return all;
 }
 
-std::int64_t Outputs::steps_within(double bytes) const {
-  constexpr double overhead_of_a_sample = 200;
-  double per_step = 0;
-  for (const Output& output : outputs_) {
-    if (!output.spec.every) continue;
-    per_step += (8 * static_cast<double>(element_count(output.shape)) + overhead_of_a_sample) /
-                static_cast<double>(*output.spec.every);
-  }
-  return static_cast<std::int64_t>(std::min(bytes / per_step, 0x1p60));
-}
-
-void Outputs::begin(const Simulation& simulation) {
-  print_header();
-  read_now(simulation, true);
-}
-
 void Outputs::take(const Reply& reply) {
   auto samples = reply.recordings.begin();
   for (std::size_t number = 0; number < outputs_.size(); ++number) {
@@ -136,37 +124,38 @@ void Outputs::take(const Reply& reply) {
   print_rows_before(reply.time + (prints_at_end ? 0 : 1));
 }
 
-void Outputs::end(const Simulation& simulation) { read_now(simulation, false); }
-
-void Outputs::close() {
-  for (Output& output : outputs_) {
-    const std::unique_ptr<AtomicFile> file = std::move(output.series);
-    if (!file || output.frames == 0) continue;
-    file->overwrite_start(io::npy_header(joined({output.frames}, output.shape), output.precision));
-    file->commit();
-  }
-  print_rows_before(std::numeric_limits<std::int64_t>::max());
-}
-
-void Outputs::read_now(const Simulation& simulation, bool with_interval) {
+void Outputs::end(const Simulation& simulation) {
   for (std::size_t number = 0; number < outputs_.size(); ++number) {
     const OutputSpec& spec = outputs_[number].spec;
-    if (spec.every.has_value() != with_interval) continue;
+    if (spec.every) continue;
     const Reply reply = simulation.submit({.reads = {spec.field}}).get();
     write(number, reply.time, reply.reads[0]);
   }
 }
 
+void Outputs::close() {
+  for (Output& output : outputs_) {
+    const std::unique_ptr<AtomicFile> file = std::move(output.series);
+    if (!file || output.frames == 0) continue;
+    file->overwrite_start(io::npy_header(joined({output.frames}, output.shape), output.sample));
+    file->commit();
+  }
+  print_rows_before(std::numeric_limits<std::int64_t>::max());
+}
+
 void Outputs::write(std::size_t number, std::int64_t time, const Array& value) {
   Output& output = outputs_[number];
   if (output.spec.path.empty()) {
-    rows_[time][number] = to_cells(value);
+    rows_[time][number] =
+        value.precision() == Precision::f32 ? to_cells<float>(value) : to_cells<double>(value);
   } else if (!output.series) {
     save_array(path_at(output.spec.path, time), value);
   } else {
-    output.precision = value.precision();
-    if (output.frames == 0)
-      output.series->append(io::npy_header(joined({0}, output.shape), output.precision));
+    if (output.frames == 0) {
+      output.sample = Array::zeros({}, value.precision(),
+                                   value.is_complex() ? Element::complex : Element::real);
+      output.series->append(io::npy_header(joined({0}, output.shape), value));
+    }
     output.series->append(io::npy_data(value));
     ++output.frames;
   }

@@ -26,14 +26,11 @@ class Outputs {
   /// Refuses a field that cannot be read, or that its file's format cannot hold.
   Outputs(std::vector<OutputSpec> specs, const std::vector<FieldInfo>& fields);
 
-  /// For the requests that step.
+  /// Of the outputs that have an interval.
   std::vector<Recording> recordings() const;
-  /// How many steps one such request may take, for its samples to stay within about `bytes`.
-  std::int64_t steps_within(double bytes) const;
 
-  /// Writes what is due at time 0.
-  void begin(const Simulation& simulation);
-  /// Writes the samples of a request that had `recordings()`.
+  void print_header() const;
+  /// Writes the samples of a subscription to `recordings()`.
   void take(const Reply& reply);
   /// Writes what is wanted at the end.
   void end(const Simulation& simulation);
@@ -47,13 +44,11 @@ class Outputs {
     /// For one file with a leading time axis.
     std::unique_ptr<AtomicFile> series{};
     std::int64_t frames = 0;
-    Precision precision = Precision::f32;
+    /// A number of the kind that the series holds.
+    Array sample{};
   };
 
-  /// Reads, now, the outputs that have an interval or those that have none.
-  void read_now(const Simulation& simulation, bool with_interval);
   void write(std::size_t number, std::int64_t time, const Array& value);
-  void print_header() const;
   void print_rows_before(std::int64_t time);
 
   std::vector<Output> outputs_;

@@ -1,12 +1,13 @@
-#include <deque>
+#include <mutex>
 #include <nlohmann/json.hpp>
 #include <pinion/pinion.hpp>
 
 #include "apps/cli/commands.hpp"
+#include "apps/cli/feeds.hpp"
 #include "apps/cli/interruption.hpp"
 #include "apps/cli/outputs.hpp"
 #include "apps/cli/progress.hpp"
-#include "core/support/arithmetic.hpp"
+
 #include "core/support/messages.hpp"
 
 namespace pinion::cli {
@@ -14,72 +15,49 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// Steps a simulation to a final time. Two requests stay in flight, so that the device works while
-/// the samples of the earlier one are written.
-class Stepper {
- public:
-  Stepper(const Simulation& simulation, Outputs& outputs, const Interruption& interruption,
-          std::optional<std::int64_t> steps)
-      : simulation_(simulation),
-        outputs_(outputs),
-        interruption_(interruption),
-        final_time_(steps.value_or(std::int64_t{1} << 62)),
-        bar_(steps) {
-    for (const Recording& recording : recordings_) stride_ = std::min(stride_, recording.every);
-  }
-
-  void run() {
-    for (top_up(); !pending_.empty(); top_up()) {
-      const auto began = std::chrono::steady_clock::now();
-      wait_for_oldest();
-      const Reply reply = pending_.front().get();
-      pending_.pop_front();
-      if (!reply.recordings.empty()) bar_.erase();
-      outputs_.take(reply);
-      // Requests grow until each lasts long enough for the round trip not to matter.
-      const bool was_brief = std::chrono::steady_clock::now() - began < ProgressBar::interval;
-      if (was_brief && 2 * strides_ <= outputs_.steps_within(most_bytes_in_a_reply) / stride_)
-        strides_ *= 2;
+/// Steps to the final time, or the end of the sensors, while a subscriber writes what is due.
+void take_steps(const Simulation& simulation, Outputs& outputs, const Interruption& interruption,
+                std::optional<std::int64_t> steps) {
+  ProgressBar bar(steps);
+  std::mutex terminal;
+  std::exception_ptr write_failure;
+  const auto write = [&](const Reply& samples) {
+    const std::scoped_lock lock(terminal);
+    bar.erase();
+    try {
+      outputs.take(samples);
+    } catch (const std::exception&) {
+      write_failure = std::current_exception();
+      throw;
     }
-  }
-
- private:
-  void top_up() {
-    while (pending_.size() < 2 && requested_ < final_time_ && !interruption_.has_happened()) {
-      const std::int64_t steps = std::min(strides_ * stride_, final_time_ - requested_);
-      pending_.push_back(simulation_.submit({.steps = steps, .recordings = recordings_}));
-      requested_ += steps;
+  };
+  try {
+    Subscription subscription;
+    if (!outputs.recordings().empty())
+      subscription = simulation.subscribe({outputs.recordings(), write, true});
+    const double built_before = simulation.status().build_seconds;
+    Future<std::int64_t> stepping = simulation.step_async(steps.value_or(std::int64_t{1} << 62));
+    while (stepping.wait_for(ProgressBar::interval / 4) != std::future_status::ready) {
+      if (interruption.has_happened()) simulation.stop();
+      if (!bar.is_due()) continue;
+      const Status status = simulation.status();
+      const std::scoped_lock lock(terminal);
+      bar.draw(status.time, status.build_seconds - built_before);
     }
+    stepping.get();
+  } catch (const Error&) {
+    if (write_failure) std::rethrow_exception(write_failure);
+    throw;
   }
-
-  void wait_for_oldest() {
-    do {
-      if (interruption_.has_happened()) simulation_.stop();
-      if (!bar_.is_due()) continue;
-      const Status status = simulation_.status();
-      bar_.draw(status.time, status.build_seconds - built_before_);
-    } while (pending_.front().wait_for(ProgressBar::interval / 4) != std::future_status::ready);
-  }
-
-  static constexpr double most_bytes_in_a_reply = 64 << 20;
-
-  const Simulation& simulation_;
-  Outputs& outputs_;
-  const Interruption& interruption_;
-  const std::vector<Recording> recordings_ = outputs_.recordings();
-  const double built_before_ = simulation_.status().build_seconds;
-  std::int64_t final_time_;
-  ProgressBar bar_;
-  std::deque<std::future<Reply>> pending_;
-  std::int64_t requested_ = 0;
-  /// A request is a whole number of the shortest interval, so that it splits no block of steps.
-  std::int64_t stride_ = std::max<std::int64_t>(final_time_, 1);
-  std::int64_t strides_ = 1;
-};
+}
 
 /// Nested lists, with the shortest digits for the array's precision.
 Json to_json(const Array& array, std::size_t axis, std::size_t& position) {
   if (axis == array.shape().size()) {
+    if (array.is_complex()) {
+      const std::complex<double> z = array.complex_at(position++);
+      return fmt::format("{}{:+}j", z.real(), z.imag());
+    }
     const double value = array[position++];
     const bool is_short = array.precision() == Precision::f32 && std::isfinite(value);
     return is_short ? Json::parse(fmt::format("{}", static_cast<float>(value))) : Json(value);
@@ -122,14 +100,15 @@ int run(const CommandLine& line) {
   const std::optional<std::int64_t> steps = line.count("steps", 0);
   const Runtime runtime(line.config());
   std::vector<OutputSpec> specs = parse_outputs(line);
-  const Model model = model_of(line);
+  Model model = model_of(line);
+  const Feeds feeds(line, model.circuit);
   const Simulation simulation = runtime.launch(model.circuit);
   interruption.defer();
 
   Outputs outputs(std::move(specs), simulation.fields());
   try {
-    outputs.begin(simulation);
-    Stepper(simulation, outputs, interruption, steps).run();
+    outputs.print_header();
+    take_steps(simulation, outputs, interruption, steps);
     outputs.end(simulation);
     outputs.close();
     if (const auto path = line.single("report")) write_report(*path, simulation, model);
@@ -138,16 +117,24 @@ int run(const CommandLine& line) {
     outputs.close();  // What was recorded before the failure is kept.
     return failed;
   }
-  if (!interruption.has_happened()) return done;
-  fmt::print(stderr, "pinion: interrupted at step {}\n", simulation.time());
-  return interrupted;
+  if (interruption.has_happened()) {
+    fmt::print(stderr, "pinion: interrupted at step {}\n", simulation.time());
+    return interrupted;
+  }
+  const std::optional<std::string> shortfall = feeds.shortfall(steps);
+  if (shortfall) fmt::print(stderr, "pinion: {}\n", *shortfall);
+  return shortfall ? failed : done;
 }
 
 }  // namespace
 
 Command run_command() {
   std::vector<Option> options{
-      {"steps", Option::single, "N", "How many steps to take. Without it, until Ctrl-C."},
+      {"steps", Option::single, "N",
+       "How many steps to take. Without it, until the sensors end, or Ctrl-C."},
+      {"sensor", Option::repeated, "NAME=SOURCE",
+       "Feeds a sensor one frame for each time, from a .npy file with a leading time axis, or from "
+       "- (standard input: little-endian float32, or RGB bytes for colour). May be repeated."},
       {"save", Option::repeated, "NAME[@K]=FILE",
        "Writes a field as .npy or PNG: at the end, or at times 0, K, 2K... That gives a file each "
        "if FILE has {step}, or else one with a leading time axis. May be repeated."},

@@ -47,10 +47,12 @@ io::Format io::output_format(const std::filesystem::path& path, const Shape& sha
 
 void save_array(const std::filesystem::path& path, const Array& array) {
   if (io::output_format(path, array.shape()) == io::Format::png) {
+    if (array.is_complex())
+      reject("cannot write {}: an image holds no complex numbers", path.string());
     return write_file(path, io::encode_png(array));
   }
   AtomicFile file(path);
-  file.append(io::npy_header(array.shape(), array.precision()));
+  file.append(io::npy_header(array.shape(), array));
   file.append(io::npy_data(array));
   file.commit();
 }

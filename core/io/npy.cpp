@@ -18,19 +18,13 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view magic = "\x93NUMPY";
 
-struct Header {
-  std::string type;
-  bool fortran_order = false;
-  Shape shape;
-};
-
 /// Reads the Python dictionary at the head of a file.
 class HeaderParser {
  public:
   explicit HeaderParser(std::string_view text) : rest_(text) {}
 
-  Header parse() {
-    Header header;
+  NpyLayout parse() {
+    NpyLayout header;
     bool has_shape = false;
     for (expect("{"); !accept("}"); accept(",")) {
       const std::string key = string();
@@ -105,14 +99,18 @@ double decode_half(std::uint64_t bits) {
 
 struct ElementType {
   std::string_view code;
+  /// For each real. A complex number has two.
   double (*decode)(std::uint64_t bits);
 
-  std::size_t size() const { return code[1] - '0'; }
+  std::size_t parts() const { return code[0] == 'c' ? 2 : 1; }
+  std::size_t real_bytes() const { return code == "c16" ? 8 : (code[1] - '0') / parts(); }
 };
 
 ElementType element_type(const std::string& description) {
-  constexpr std::array<ElementType, 12> types{{
+  constexpr std::array<ElementType, 14> types{{
       {"b1", decode_as<std::uint8_t>},
+      {"c8", decode_as<float>},
+      {"c16", decode_as<double>},
       {"f2", decode_half},
       {"f4", decode_as<float>},
       {"f8", decode_as<double>},
@@ -130,67 +128,96 @@ ElementType element_type(const std::string& description) {
   const auto* found = std::ranges::find(types, code, &ElementType::code);
   if (found == types.end()) {
     reject(
-        "its elements have the type '{}'; save booleans, integers or real floats of up to 64 bits",
+        "its elements have the type '{}'; save booleans, integers, or real or complex floats of up "
+        "to 64 bits",
         description);
   }
   return *found;
 }
 
-/// Splits off the header, and leaves `bytes` at the data.
-Header take_header(std::string_view& bytes) {
-  constexpr std::size_t prefix = magic.size() + 2;
-  const std::size_t version = bytes.size() > prefix ? bytes[magic.size()] : 1;
+/// Where the header's dictionary starts.
+std::size_t text_start(std::string_view start) {
+  const std::size_t version = start.size() > magic.size() + 2 ? start[magic.size()] : 1;
   if (version < 1 || version > 3)
     reject("it has .npy format version {}, and only 1 to 3 exist", version);
-  const std::size_t start = prefix + (version == 1 ? 2 : 4);
-  std::size_t length = 0;
-  if (bytes.size() >= start) std::memcpy(&length, &bytes[prefix], start - prefix);
-  if (bytes.size() < start + length) reject("it ends within its header");
-  Header header = HeaderParser(bytes.substr(start, length)).parse();
-  bytes.remove_prefix(start + length);
-  return header;
+  return magic.size() + (version == 1 ? 4 : 6);
 }
 
 }  // namespace
 
+bool NpyLayout::is_complex() const { return element_type(type).parts() == 2; }
+
+std::size_t NpyLayout::data_bytes() const {
+  const ElementType element = element_type(type);
+  auto bytes = static_cast<double>(element.parts() * element.real_bytes());
+  for (std::int64_t length : shape) bytes *= static_cast<double>(length);
+  return static_cast<std::size_t>(std::min(bytes, 0x1p62));
+}
+
+void NpyLayout::expect_data(std::size_t available) const {
+  if (data_bytes() == 0) reject("its shape {} has no elements", to_string(shape));
+  if (data_bytes() > available) {
+    reject("it is cut short: the shape {} needs {} bytes of data, but it has {}", to_string(shape),
+           data_bytes(), available);
+  }
+}
+
 bool is_npy(std::string_view bytes) { return bytes.starts_with(magic); }
 
-Array decode_npy(std::string_view bytes) {
-  const Header header = take_header(bytes);
-  const Shape& shape = header.shape;
-  const ElementType type = element_type(header.type);
-  auto needed = static_cast<double>(type.size());
-  for (std::int64_t length : shape) needed *= static_cast<double>(length);
-  if (needed == 0) reject("its shape {} has no elements", to_string(shape));
-  if (needed > static_cast<double>(bytes.size())) {
-    reject("it is cut short: the shape {} needs {:.0f} bytes of data, but it has {}",
-           to_string(shape), needed, bytes.size());
-  }
+std::size_t npy_header_bytes(std::string_view start) {
+  constexpr std::size_t length_at = magic.size() + 2;
+  const std::size_t text_at = text_start(start);
+  std::size_t length = 0;
+  if (start.size() >= text_at) std::memcpy(&length, &start[length_at], text_at - length_at);
+  return text_at + length;
+}
 
-  Array array = Array::zeros(shape, type.code == "f4" ? Precision::f32 : Precision::f64);
+NpyLayout parse_npy_header(std::string_view start) {
+  const std::size_t length = npy_header_bytes(start);
+  if (start.size() < length) reject("it ends within its header");
+  return HeaderParser(start.substr(0, length).substr(text_start(start))).parse();
+}
+
+Array decode_npy_data(const NpyLayout& layout, std::string_view data) {
+  layout.expect_data(data.size());
+  const Shape& shape = layout.shape;
+  const ElementType type = element_type(layout.type);
+  const std::size_t width = type.real_bytes();
+  const auto real_at = [&](std::size_t position) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &data[position * width], width);
+    return type.decode(layout.type[0] == '>' ? __builtin_bswap64(bits) >> (64 - 8 * width) : bits);
+  };
+  const bool is_complex = layout.is_complex();
+  Array array =
+      Array::zeros(shape, type.code == "f4" || type.code == "c8" ? Precision::f32 : Precision::f64,
+                   is_complex ? Element::complex : Element::real);
   Shape position(shape.size());
   for (std::size_t i = 0; i < array.size(); ++i) {
     std::size_t stored_at = i;
-    if (header.fortran_order) {
+    if (layout.fortran_order) {
       stored_at = 0;
       for (std::size_t axis = shape.size(); axis-- > 0;)
         stored_at = stored_at * shape[axis] + position[axis];
       advance(position, shape);
     }
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, &bytes[stored_at * type.size()], type.size());
-    if (header.type[0] == '>') bits = __builtin_bswap64(bits) >> (64 - 8 * type.size());
-    array.set(i, type.decode(bits));
+    array.set(i, {real_at(stored_at * type.parts()), is_complex ? real_at(2 * stored_at + 1) : 0});
   }
   return array;
 }
 
-std::string npy_header(const Shape& shape, Precision precision) {
+Array decode_npy(std::string_view bytes) {
+  const NpyLayout layout = parse_npy_header(bytes);
+  return decode_npy_data(layout, bytes.substr(npy_header_bytes(bytes)));
+}
+
+std::string npy_header(const Shape& shape, const Array& sample) {
   constexpr std::int64_t prefix = 10;
   constexpr std::int64_t room_for_an_axis = 21;
-  std::string text =
-      fmt::format("{{'descr': '<f{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                  size_of(precision), fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+  std::string text = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                 sample.is_complex() ? 'c' : 'f',
+                                 size_of(sample.precision()) * (sample.is_complex() ? 2 : 1),
+                                 fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   const std::int64_t length =
       round_up(prefix + 60 + room_for_an_axis * std::ssize(shape), 64) - prefix;
   text.resize(length - 1, ' ');

@@ -15,6 +15,7 @@ std::size_t hash_of(const Node& node) {
   };
   mix(std::bit_cast<std::uint64_t>(node.value));
   mix(node.id);
+  mix(node.output);
   mix(node.ahead);
   std::ranges::for_each(node.shape, mix);
   std::ranges::for_each(node.operands, mix);
@@ -39,8 +40,8 @@ bool Node::operator==(const Node& other) const {
   // By bits: 0 and -0 differ, and NaN equals itself.
   const auto members = [](const Node& n) {
     return std::tuple_cat(std::tuple(std::bit_cast<std::uint64_t>(n.value)),
-                          std::tie(n.op, n.shape, n.operands, n.indices, n.id, n.ahead, n.combiner,
-                                   n.block, n.change));
+                          std::tie(n.op, n.shape, n.operands, n.indices, n.id, n.output, n.ahead,
+                                   n.combiner, n.block, n.change));
   };
   return members(*this) == members(other);
 }
@@ -118,10 +119,29 @@ NodeId Graph::spread(NodeId node, const Shape& shape) {
   return nodes_[node].shape == shape ? node : load(node, {}, shape);
 }
 
+std::uint64_t Graph::number_of(std::shared_ptr<const Call> call) {
+  const auto known = std::ranges::find_if(calls_, [&](const auto& one) { return *one == *call; });
+  if (known != calls_.end()) return known - calls_.begin();
+  calls_.push_back(std::move(call));
+  return calls_.size() - 1;
+}
+
+NodeIds Graph::call(std::shared_ptr<const Call> call, const NodeIds& operands) {
+  const std::vector<Shape> shapes = call->output_shapes();
+  const std::uint64_t id = number_of(std::move(call));
+  NodeIds outputs;
+  for (std::uint32_t k = 0; k < shapes.size(); ++k) {
+    outputs.push_back(
+        add({.op = Op::call, .shape = shapes[k], .operands = operands, .id = id, .output = k}));
+  }
+  return outputs;
+}
+
 NodeId Graph::copy(const Graph& from, NodeId id, NodeIds operands) {
   Node node = from[id];
   if (node.op == Op::table) return table(from.table_of(id), node.shape);
   if (node.op == Op::load) return load(operands[0], node.indices, node.shape);
+  if (node.op == Op::call) node.id = number_of(from.calls_[node.id]);
   node.operands = std::move(operands);
   return add(std::move(node));
 }
@@ -163,7 +183,7 @@ NodeIds fold_body(const Graph& graph, const Node& fold) {
   const auto is_outside = [&](NodeId id) {
     const Node& node = graph[id];
     return node.shape != graph[fold.operands[0]].shape || node.is_given() || node.op == Op::fold ||
-           node.op == Op::reduce;
+           node.op == Op::reduce || node.op == Op::call;
   };
   NodeIds body = needed_by(graph, fold.operands,
                            [&](NodeId id) { return is_outside(id) || graph[id].op == Op::load; });

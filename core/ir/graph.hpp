@@ -11,6 +11,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/ir/call.hpp"
 #include "core/ir/index.hpp"
 #include "core/ir/op.hpp"
 
@@ -33,6 +34,7 @@ struct Node {
   Indices indices{};
   double value = 0;
   std::uint64_t id = 0;
+  std::uint32_t output = 0;
   std::int64_t ahead = 0;  ///< Steps past the current time, for `time` and `random`.
   Op combiner = Op::add;   ///< For `fold` and `reduce`: add, max or min.
   /// If given, a `reduce` combines only within blocks of this shape. It then has one more axis,
@@ -71,6 +73,8 @@ class Graph {
   NodeId position(Op op, Index index, Shape shape);
   /// A node without axes, repeated over `shape`.
   NodeId spread(NodeId node, const Shape& shape);
+  /// One node for each plane that the call gives.
+  NodeIds call(std::shared_ptr<const Call> call, const NodeIds& operands);
 
   /// Adds a node of another graph, with new operands.
   NodeId copy(const Graph& from, NodeId id, NodeIds operands);
@@ -78,6 +82,10 @@ class Graph {
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
   const std::shared_ptr<const Table>& table_of(NodeId id) const { return tables_[nodes_[id].id]; }
+  const Call& call_of(NodeId id) const { return *calls_[nodes_[id].id]; }
+  bool calls_host(NodeId id) const {
+    return nodes_[id].op == Op::call && call_of(id).on_host() != nullptr;
+  }
 
   const Note& note(NodeId id) const { return notes_[id]; }
   /// Names a node, unless it has a name.
@@ -89,9 +97,12 @@ class Graph {
   friend void serialize(Archive& archive, Graph& graph);
 
  private:
+  std::uint64_t number_of(std::shared_ptr<const Call> call);
+
   std::deque<Node> nodes_;  // A deque, so that references survive additions.
   std::deque<Note> notes_;
   std::vector<std::shared_ptr<const Table>> tables_;
+  std::vector<std::shared_ptr<const Call>> calls_;
   std::unordered_multimap<std::size_t, NodeId> by_hash_;
   Note current_note_;
 };

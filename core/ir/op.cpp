@@ -80,7 +80,7 @@ const ScalarOp& scalar_op(Op op) { return scalar_ops.at(row_of(op)); }
 
 std::string_view name_of(Op op) {
   constexpr std::array structural{"constant", "table",  "input", "time", "coordinate", "before",
-                                  "beyond",   "random", "load",  "fold", "reduce"};
+                                  "beyond",   "random", "load",  "fold", "reduce",     "call"};
   return is_scalar_op(op) ? scalar_op(op).name : structural.at(static_cast<std::size_t>(op));
 }
 

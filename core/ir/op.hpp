@@ -21,6 +21,7 @@ enum class Op : std::uint8_t {
   load,    ///< The operand at `indices`.
   fold,    ///< Combines over the operand's extra trailing axes, one element after another.
   reduce,  ///< Combines over all but the operand's first `id` axes, as a tree. See `Node::block`.
+  call,    ///< Result `output` of the graph's call `id`, which reads all of each operand.
 
   // Scalar operations, described by `scalar_op`
   add,

@@ -22,11 +22,14 @@ std::string to_text(const Index& index) {
          edge_names.at(static_cast<std::size_t>(index.high));
 }
 
-std::vector<std::string> arguments_of(const Node& node) {
+std::vector<std::string> arguments_of(const Graph& graph, NodeId id) {
+  const Node& node = graph[id];
   std::vector<std::string> arguments;
   if (node.op == Op::constant) arguments.push_back(fmt::to_string(node.value));
   if (node.op == Op::fold || node.op == Op::reduce) arguments.emplace_back(name_of(node.combiner));
   if (node.operands.empty() && node.id != 0) arguments.push_back(fmt::to_string(node.id));
+  if (node.op == Op::call)
+    arguments.push_back(fmt::format("{}.{}", graph.call_of(id).name, node.output));
   if (node.ahead != 0) arguments.push_back(fmt::format("ahead {}", node.ahead));
   for (NodeId operand : node.operands) arguments.push_back(fmt::format("%{}", operand));
   for (const Index& index : node.indices) arguments.push_back(to_text(index));
@@ -42,7 +45,7 @@ std::string to_text(const Graph& graph, const NodeIds& roots, Notes notes) {
     const Node& node = graph[id];
     const Note& note = graph.note(id);
     text += fmt::format("  %{} = {}({}) {}", id, name_of(node.op),
-                        fmt::join(arguments_of(node), ", "), to_string(node.shape));
+                        fmt::join(arguments_of(graph, id), ", "), to_string(node.shape));
     if (notes == Notes::shown && !note.name.empty())
       text += fmt::format("  # {} {}", note.name, note.place);
     text += '\n';

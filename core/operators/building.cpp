@@ -69,7 +69,8 @@ std::vector<Field> as_fields(std::string_view operation, const std::vector<Opera
 
 bool broadcasts_to(const FieldType& from, const FieldType& to) {
   return (from.shape.empty() || from.shape == to.shape) &&
-         (from.tensor.empty() || from.tensor == to.tensor);
+         (from.tensor.empty() || from.tensor == to.tensor) &&
+         (from.element != Element::complex || to.element == Element::complex);
 }
 
 FieldType common_type(std::string_view operation, const std::vector<Field>& fields) {
@@ -78,6 +79,7 @@ FieldType common_type(std::string_view operation, const std::vector<Field>& fiel
     const FieldType earlier = common;
     if (common.shape.empty()) common.shape = field.shape();
     if (common.tensor.empty()) common.tensor = field.type().tensor;
+    if (is_complex(field)) common.element = Element::complex;
     if (broadcasts_to(field.type(), common)) continue;
     const bool grids_differ = !field.shape().empty() && field.shape() != common.shape;
     reject("{}: cannot combine a {} with a {}; {}", operation, to_string(earlier),
@@ -100,6 +102,11 @@ NodeId broadcast_plane(const Field& x, const FieldType& type, std::size_t plane)
 }
 
 Field broadcast(const Field& x, const FieldType& type) {
+  if (x.type() == type) return x;
+  const FieldType real{type.shape, type.tensor};
+  if (type.element == Element::color) return color_field(broadcast(x, real));
+  if (type.element == Element::complex)
+    return complex(broadcast(real_part(x), real), broadcast(imaginary_part(x), real));
   return make_field(x, type, [&](std::size_t plane) {
     return graph_of(x).spread(broadcast_plane(x, type, plane), plane_shape(type));
   });
@@ -107,6 +114,7 @@ Field broadcast(const Field& x, const FieldType& type) {
 
 Field pointwise(std::string_view operation, Op op, const std::vector<Operand>& operands) {
   const std::vector<Field> fields = as_fields(operation, operands);
+  for (const Field& field : fields) expect_real(operation, field);
   const FieldType type = common_type(operation, fields);
   return make_field(fields[0], type, [&](std::size_t plane) {
     ir::NodeIds inputs;
@@ -139,9 +147,39 @@ NodeId read_plane(const Field& x, const Shape& tensor, std::size_t plane, ir::In
 }
 
 Field gather(const Field& x, const ir::Indices& indices, const Shape& shape, const Border& border) {
+  if (is_complex(x)) {
+    return complex(gather(real_part(x), indices, shape, border),
+                   gather(imaginary_part(x), indices, shape, border));
+  }
   return make_field(x, {shape, x.type().tensor}, [&](std::size_t plane) {
     return read_plane(x, x.type().tensor, plane, indices, shape, border);
   });
+}
+
+Field retyped(const Field& x, const FieldType& type) {
+  return Access::field(Access::data(x), type, planes_of(x));
+}
+
+std::vector<Field> call(ir::Call what, const std::vector<Field>& inputs) {
+  ir::NodeIds operands;
+  for (const Field& input : inputs) {
+    what.inputs.push_back(input.type());
+    std::ranges::copy(planes_of(input), std::back_inserter(operands));
+  }
+  std::ranges::for_each(what.outputs, check_type);
+  const auto shared = std::make_shared<const ir::Call>(std::move(what));
+  const ir::NodeIds planes = graph_of(inputs[0]).call(shared, operands);
+  std::vector<Field> outputs;
+  auto next = planes.begin();
+  for (const FieldType& type : shared->outputs)
+    outputs.push_back(make_field(inputs[0], type, [&](std::size_t) { return *next++; }));
+  return outputs;
+}
+
+void expect_real(std::string_view operation, const Field& x) {
+  if (!is_complex(x)) return;
+  reject("{}: needs real numbers, but got a {}; take its real_part, imaginary_part or magnitude",
+         operation, to_string(x.type()));
 }
 
 void expect_axes(std::string_view operation, const Field& x) {

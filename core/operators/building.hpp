@@ -15,6 +15,8 @@ namespace pinion::detail {
 inline ir::Graph& graph_of(const Field& x) { return Access::data(x)->graph; }
 inline const ir::NodeIds& planes_of(const Field& x) { return Access::planes(x); }
 
+inline bool is_complex(const Field& x) { return x.type().element == Element::complex; }
+
 /// A field of the circuit of `sibling`, with each plane made from its number.
 Field make_field(const Field& sibling, const FieldType& type,
                  const std::function<ir::NodeId(std::size_t plane)>& make);
@@ -43,6 +45,14 @@ ir::NodeId read_plane(const Field& x, const Shape& tensor, std::size_t plane, ir
 Field gather(const Field& x, const ir::Indices& indices, const Shape& shape,
              const Border& border = Border::zero);
 
+/// The same planes, as a field of another type.
+Field retyped(const Field& x, const FieldType& type);
+
+/// The results of a call, whose `inputs` are filled in here.
+std::vector<Field> call(ir::Call what, const std::vector<Field>& inputs);
+
+/// Refuses a complex field.
+void expect_real(std::string_view operation, const Field& x);
 /// Refuses a field without axes.
 void expect_axes(std::string_view operation, const Field& x);
 /// Refuses the borders that change a result's size.

@@ -106,8 +106,9 @@ Value Registry::Entry::operator()(const Arguments& arguments, const CallContext&
 const Registry& Registry::standard() {
   static const Registry all = [] {
     Registry registry;
-    for (auto family : {register_sources, register_pointwise, register_indexing, register_filters,
-                        register_tensors, register_reductions}) {
+    for (auto family :
+         {register_sources, register_pointwise, register_complex, register_color, register_indexing,
+          register_filters, register_tensors, register_reductions}) {
       family(registry);
     }
     return registry;

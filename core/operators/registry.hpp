@@ -133,6 +133,8 @@ std::string Registry::Call::get(std::size_t position) const;
 // One for each file of operators.
 void register_sources(Registry& registry);
 void register_pointwise(Registry& registry);
+void register_complex(Registry& registry);
+void register_color(Registry& registry);
 void register_indexing(Registry& registry);
 void register_filters(Registry& registry);
 void register_tensors(Registry& registry);

@@ -61,7 +61,8 @@ Field Circuit::field(const Array& values, int tensor_axes) {
            whole.size(), to_string(whole), tensor_axes);
   }
   const FieldType type{Shape(whole.begin(), whole.end() - tensor_axes),
-                       Shape(whole.end() - tensor_axes, whole.end())};
+                       Shape(whole.end() - tensor_axes, whole.end()),
+                       values.is_complex() ? Element::complex : Element::real};
   check_type(type);
   ir::NodeIds planes;
   for (const Array& plane : split_planes(values, type, values.precision())) {

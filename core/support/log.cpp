@@ -18,8 +18,10 @@ void Log::warn(std::string_view message) const { logger_->warn("pinion: warning:
 
 void Log::print(std::string_view message) const { logger_->info("{}", message); }
 
+bool Log::explains(Topic topic) const { return std::ranges::count(topics_, topic) > 0; }
+
 void Log::explain(Topic topic, std::string_view message) const {
-  if (std::ranges::count(topics_, topic) > 0) print(message);
+  if (explains(topic)) print(message);
 }
 
 }  // namespace pinion

@@ -18,6 +18,7 @@ class Log {
   void warn(std::string_view message) const;
   /// For output that a switch has asked for.
   void print(std::string_view message) const;
+  bool explains(Topic topic) const;
   /// Prints only if `verbose` has the topic.
   void explain(Topic topic, std::string_view message) const;
 

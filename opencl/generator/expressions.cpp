@@ -49,7 +49,7 @@ Term Expressions::compute(NodeId id, const Site& site, const ReadWindow& window,
   const Node& node = graph_[id];
   switch (node.op) {
     case Op::constant: return {dialect_.literal(node.value)};
-    case Op::input: return fetch(id, site);
+    case Op::input: return by_value_[node.id] ? Term{buffers_[node.id]} : fetch(id, site);
     case Op::time: {
       const std::string count =
           node.id == 0 ? time_of(node) : fmt::format("({}) % {}", time_of(node), node.id);

@@ -33,6 +33,7 @@ class Expressions {
         dialect_(dialect),
         addressing_(addressing),
         graph_(kernel.graph),
+        by_value_(kernel.by_value),
         pipeline_(pipeline),
         target_(target),
         buffers_(buffers) {}
@@ -71,6 +72,7 @@ class Expressions {
   const Dialect& dialect_;
   Addressing& addressing_;
   const ir::Graph& graph_;
+  const std::vector<bool>& by_value_;
   const optimizer::Pipeline& pipeline_;
   const optimizer::Target& target_;
   const std::vector<std::string>& buffers_;

@@ -61,7 +61,11 @@ void KernelWriter::write_signature() {
              entry_point(kernel_));
   for (NodeId input : kernel_.inputs) {
     buffers_.push_back(code_.fresh_name("in_" + expressions_.hint_for(input)));
-    code_.line("    global const {}* restrict {},", dialect_.real(), buffers_.back());
+    if (kernel_.by_value[graph_[input].id]) {
+      code_.line("    const {} {},", dialect_.real(), buffers_.back());
+    } else {
+      code_.line("    global const {}* restrict {},", dialect_.real(), buffers_.back());
+    }
   }
   for (NodeId output : kernel_.outputs) {
     buffers_.push_back(code_.fresh_name("out_" + expressions_.hint_for(output)));

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "optimizer/passes/passes.hpp"
 
@@ -7,16 +8,20 @@ namespace pinion::optimizer {
 using ir::NodeId;
 using ir::NodeIds;
 
-NodeIds find_carriable(const Computation& step) {
-  const ir::Graph& graph = step.graph;
-  std::vector<bool> follows_reduction(graph.size());
+NodeIds find_carriable(const Step& step) {
+  const ir::Graph& graph = step.next.graph;
+  const std::set<std::uint64_t> states(step.states.begin(), step.states.end());
+  // Whether the step before could not have it, or only at a price.
+  std::vector<bool> is_late(graph.size());
   NodeIds found;
-  for (NodeId id : needed_by(graph, step.roots)) {
-    const bool is_reduction = graph[id].op == ir::Op::reduce && graph[id].varies();
-    const bool is_late =
-        std::ranges::any_of(graph[id].operands, [&](NodeId in) { return follows_reduction[in]; });
-    if (is_reduction && !is_late) found.push_back(id);
-    follows_reduction[id] = is_reduction || is_late;
+  for (NodeId id : needed_by(graph, step.next.roots)) {
+    const ir::Node& node = graph[id];
+    if (!node.varies()) continue;
+    const bool is_sensor = node.op == ir::Op::input && !states.contains(node.id);
+    const bool follows_late =
+        std::ranges::any_of(node.operands, [&](NodeId in) { return is_late[in]; });
+    if (node.op == ir::Op::reduce && !follows_late) found.push_back(id);
+    is_late[id] = follows_late || is_sensor || node.op == ir::Op::reduce || node.op == ir::Op::call;
   }
   return found;
 }

@@ -32,8 +32,9 @@ std::vector<Expense> expenses(const ir::Graph& graph, const NodeIds& order) {
   for (NodeId id : order) {
     const ir::Node& node = graph[id];
     Expense& expense = all[id];
-    expense.instructions =
-        node.op == Op::reduce || node.op == Op::fold ? Expense::prohibitive : cost_of(graph, node);
+    expense.instructions = node.op == Op::reduce || node.op == Op::fold || node.op == Op::call
+                               ? Expense::prohibitive
+                               : cost_of(graph, node);
     if (node.is_given() || node.gathers()) {
       if (!node.is_uniform()) expense.plane = node.gathers() ? node.operands[0] : id;
       continue;
@@ -68,8 +69,10 @@ NodeIds find_hoistable(const ir::Graph& graph, const NodeIds& roots) {
       hoisted.push_back(id);
       continue;
     }
-    for (NodeId operand : node.operands) used[operand] = true;
-    if (node.gathers()) gathered[node.operands[0]] = true;
+    for (NodeId operand : node.operands) {
+      used[operand] = true;
+      if (node.gathers() || node.op == Op::call) gathered[operand] = true;
+    }
     if (node.op != Op::fold) continue;
     for (NodeId part : fold_body(graph, node)) in_fold[part] = true;
   }

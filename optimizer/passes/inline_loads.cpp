@@ -12,14 +12,14 @@ using ir::NodeId;
 using ir::NodeIds;
 using ir::Op;
 
-/// How many reductions lie one after another upstream of each node of a growing graph.
+/// How many reductions and calls lie one after another upstream of each node of a growing graph.
 class ReductionDepths {
  public:
   int of(const ir::Graph& graph, NodeId wanted) {
     for (auto id = static_cast<NodeId>(depths_.size()); id <= wanted; ++id) {
       int depth = 0;
       for (NodeId operand : graph[id].operands) depth = std::max(depth, depths_[operand]);
-      depths_.push_back(depth + (graph[id].op == Op::reduce ? 1 : 0));
+      depths_.push_back(depth + (graph[id].op == Op::reduce || graph[id].op == Op::call ? 1 : 0));
     }
     return depths_[wanted];
   }
@@ -69,7 +69,7 @@ class Push {
  private:
   bool is_at_hand(NodeId id) {
     const ir::Node& node = graph_[id];
-    return node.is_uniform() || node.is_given() ||
+    return node.is_uniform() || node.is_given() || node.op == Op::call ||
            depths_.of(graph_, id) < depths_.of(graph_, source_);
   }
 

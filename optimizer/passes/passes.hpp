@@ -32,7 +32,7 @@ ir::NodeIds copy_later(ir::Graph& into, const ir::Graph& from, const ir::NodeIds
 Computation unroll(const Step& step, std::int64_t count);
 
 /// The reductions of a step that need nothing but the states it starts with.
-ir::NodeIds find_carriable(const Computation& step);
+ir::NodeIds find_carriable(const Step& step);
 
 /// Makes such reductions into further states, in `slots`. The step before then computes them, while
 /// it has their operands at hand, which can save a pass over memory.

@@ -10,7 +10,7 @@ using actors::BatchDone;
 using actors::Coordinator;
 
 actors::Submission steps(std::int64_t count) {
-  return {{.steps = count}, {}, [](const actors::Outcome&) {}};
+  return {{.steps = count}, 0, [](const actors::Outcome&) {}};
 }
 
 actors::Compiled compiled_with(Tune tune, const Scratch& cache) {
@@ -20,7 +20,7 @@ actors::Compiled compiled_with(Tune tune, const Scratch& cache) {
   return actors::compile(benchmark_model("gray_scott", 2048), config);
 }
 
-RunPhase last_run(const actors::DeviceOrder& order) {
+RunPhase last_run(const actors::Order& order) {
   return std::get<RunPhase>(std::get<actors::RunBatch>(order).batch.back());
 }
 
@@ -49,7 +49,7 @@ TEST_CASE("automatic tuning starts only in a long run, and the fastest trial tak
   std::size_t built = 0;
   PhaseId stepping = 0;
   for (int turn = 0; turn < 400; ++turn) {
-    const actors::DeviceOrder order = coordinator.next_order().value();
+    const actors::Order order = coordinator.next_order().value();
     if (std::holds_alternative<actors::BuildAhead>(order)) {
       CHECK(stepped > 100);
       ++built;

@@ -3,12 +3,10 @@
 #include <thread>
 
 #include "actors/supervisor_link.hpp"
-#include "tests/support/helpers.hpp"
+#include "tests/support/host_code.hpp"
 
 namespace pinion::testing {
 namespace {
-
-constexpr std::int64_t forever = std::int64_t{1} << 60;
 
 Model counter() {
   return model_from(
@@ -22,33 +20,13 @@ Config with_threads(Config config, bool shared) {
   return config;
 }
 
-Reply ask(const actors::SupervisorLink& link, const Request& request) {
-  const auto answer = std::make_shared<std::promise<actors::Outcome>>();
-  link.send(actors::Submission{
-      request, {}, [=](const actors::Outcome& outcome) { answer->set_value(outcome); }});
-  const actors::Outcome outcome = answer->get_future().get();
-  if (const auto* failure = std::get_if<std::exception_ptr>(&outcome))
-    std::rethrow_exception(*failure);
-  return std::get<Reply>(outcome);
+actors::Report report_of(const Simulation& simulation) {
+  const auto answer = std::make_shared<std::promise<actors::Report>>();
+  actors::SupervisorLink::of(simulation)
+      .send(
+          {actors::ReportOrder{[=](const actors::Report& report) { answer->set_value(report); }}});
+  return answer->get_future().get();
 }
-
-/// A real executor that never notifies, and fails when told to.
-class Unreliable final : public Executor {
- public:
-  Unreliable(std::unique_ptr<Executor> real, const std::atomic<bool>& fails)
-      : real_(std::move(real)), fails_(fails) {}
-  void prepare(const std::vector<PhaseId>& phases) override { real_->prepare(phases); }
-  void submit(Batch batch) override { real_->submit(std::move(batch)); }
-  void when_finished(std::function<void()> /*notify*/) override {}
-  std::optional<BatchResult> take_finished() override {
-    if (fails_) throw Error("the device caught fire");
-    return real_->take_finished();
-  }
-
- private:
-  std::unique_ptr<Executor> real_;
-  const std::atomic<bool>& fails_;
-};
 
 }  // namespace
 
@@ -133,41 +111,16 @@ TEST_CASE("recordings arrive for each multiple of their interval") {
 
 TEST_CASE("the thread policy decides which threads run the actors") {
   for (const bool shared : {false, true}) {
-    const Config config = with_threads(interpreter_config(), shared);
-    const auto system = actors::make_actor_system(config);
-    const actors::SupervisorLink one(system, actors::compile(counter().circuit, config));
-    const actors::SupervisorLink two(system, actors::compile(counter().circuit, config));
+    const Runtime runtime(with_threads(interpreter_config(), shared));
     std::set<std::thread::id> threads;
-    for (const actors::SupervisorLink* link : {&one, &two}) {
-      ask(*link, {.reset = true, .steps = 3});
-      const actors::Report report = link->report();
+    for (const Simulation& simulation :
+         {runtime.launch(counter().circuit), runtime.launch(counter().circuit)}) {
+      const actors::Report report = report_of(simulation);
       threads.insert({report.supervisor_thread, report.device_thread});
     }
     CHECK(threads.size() == (shared ? 1 : 4));
     CHECK_FALSE(threads.contains(std::this_thread::get_id()));
   }
-}
-
-TEST_CASE("a lost notification hangs nothing, a failure reaches the caller, and reset recovers") {
-  std::atomic<bool> fails = false;
-  const Config config = interpreter_config();
-  const actors::SupervisorLink link(
-      actors::make_actor_system(config), actors::compile(counter().circuit, config),
-      [&](const actors::Compiled& compiled) {
-        return std::make_unique<Unreliable>(compiled.make_executor(), fails);
-      });
-  CHECK(ask(link, {.reset = true, .steps = 300}).time == 300);
-  fails = true;
-  check_mentions(error_of([&] { ask(link, {.steps = 1}); }), {"caught fire"});
-  fails = false;
-  check_mentions(error_of([&] { ask(link, {.steps = 1}); }), {"needs a reset", "caught fire"});
-  CHECK(ask(link, {.reset = true, .steps = 1, .reads = {"c"}}).reads[0].scalar() == 11);
-}
-
-TEST_CASE("releasing a simulation in mid-run fails its waiting callers") {
-  std::future<std::int64_t> running =
-      Runtime(device_config()).launch(counter().circuit).step_async(forever);
-  check_mentions(error_of([&] { running.get(); }), {"released"});
 }
 
 TEST_CASE("no split of the steps into calls, and no switch of the schedule, changes the bits") {

@@ -1,11 +1,15 @@
 #include "tests/support/helpers.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <numeric>
 
 #include "core/language/build_model.hpp"
+#include "core/support/files.hpp"
 
 namespace pinion::testing {
 
@@ -117,6 +121,20 @@ std::string error_of(const std::function<void()>& work) {
     return error.what();
   }
   return "no error";
+}
+
+std::string standard_error_of(const std::function<void()>& work) {
+  const Scratch scratch;
+  const std::string path = scratch.path() / "stderr";
+  const int original = ::dup(STDERR_FILENO);
+  const int file = ::creat(path.c_str(), 0600);
+  ::dup2(file, STDERR_FILENO);
+  const std::string error = error_of(work);
+  ::dup2(original, STDERR_FILENO);
+  ::close(file);
+  ::close(original);
+  CHECK(error == "no error");
+  return read_file(path);
 }
 
 void check_mentions(const std::string& text, const std::vector<std::string>& parts) {

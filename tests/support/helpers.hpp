@@ -59,6 +59,7 @@ void check_close(const Snapshot& actual, const Snapshot& expected, double tolera
 
 /// The message of the Error that `work` throws, or "no error".
 std::string error_of(const std::function<void()>& work);
+std::string standard_error_of(const std::function<void()>& work);
 void check_mentions(const std::string& text, const std::vector<std::string>& parts);
 
 /// The seeds for a property test. TEST_SEEDS=first:last replaces them, to search further.

@@ -9,10 +9,11 @@
 namespace pinion {
 
 namespace actors {
-class ActorSystem;
+class Commons;
 }
 
-/// An actor system, and the switches for the simulations that run in it.
+/// What simulations share: the switches, an actor system, and turns on the device. Any thread may
+/// call it, and copies share all three.
 class Runtime {
  public:
   explicit Runtime(Config config = {});
@@ -27,8 +28,10 @@ class Runtime {
   const Config& config() const { return config_; }
 
  private:
+  friend actors::Commons;
+
   Config config_;
-  std::shared_ptr<actors::ActorSystem> system_;
+  std::shared_ptr<actors::Commons> commons_;
 };
 
 }  // namespace pinion

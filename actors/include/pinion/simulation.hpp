@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <future>
-#include <map>
+#include <functional>
 #include <memory>
-#include <pinion/array.hpp>
 #include <pinion/circuit.hpp>
+#include <pinion/future.hpp>
+#include <pinion/request.hpp>
 #include <string>
 #include <vector>
 
@@ -15,89 +15,93 @@ namespace actors {
 class SupervisorLink;
 }
 
-/// Asks for a field at each multiple of `every` that the steps of a request arrive at.
-struct Recording {
-  std::string field;
-  std::int64_t every = 1;
-};
-
-/// All that can be asked of a simulation in one round trip. Its parts take effect in this order.
-struct Request {
-  std::map<std::string, Array> sets{};
-  bool reset = false;
-  std::map<std::string, Array> writes{};
-  std::int64_t steps = 0;
+/// Asks for fields as the steps of any caller arrive at their times.
+struct Subscriber {
   std::vector<Recording> recordings{};
-  std::vector<std::string> reads{};
+  /// Gets the samples in order, those of some times at once. It holds the run back if it is slow.
+  std::function<void(const Reply&)> receive{};
+  /// Keeps a function that waits, as for a disk, off the shared threads whatever the switches say.
+  bool own_thread = false;
 };
 
-struct Sample {
-  std::int64_t time = 0;
-  Array value{};
-};
+/// Keeps a subscriber's function in use, until it is cancelled or destroyed.
+class [[nodiscard]] Subscription {
+ public:
+  Subscription() = default;
+  Subscription(Subscription&&) = default;
+  Subscription& operator=(Subscription&&) = default;
 
-struct Reply {
-  /// The time reached, at which the reads were made.
-  std::int64_t time = 0;
-  /// For each of the request's recordings, its samples.
-  std::vector<std::vector<Sample>> recordings{};
-  std::vector<Array> reads{};
-};
+  /// No delivery starts after this. Unless called from a callback, it waits for one that has
+  /// started.
+  void cancel() { lease_.reset(); }
 
-struct Status {
-  /// The time that the device has reached.
-  std::int64_t time = 0;
-  std::string device{};
-  Precision precision = Precision::f32;
-  std::int64_t device_bytes = 0;
-  /// The kernels of one pass through the feedback loop, and the steps that such a pass computes.
-  std::int64_t kernels = 0;
-  std::int64_t steps_per_launch = 1;
-
-  // Totals since the launch.
-  std::int64_t steps = 0;
-  /// Of the kernels that step.
-  std::int64_t launches = 0;
-  double build_seconds = 0;
-  double stepping_seconds = 0;
+ private:
+  friend class Simulation;
+  std::shared_ptr<void> lease_;
 };
 
 /// A running circuit. Any thread may call it. Steps, sets, writes and resets take effect in the
 /// order sent. A read waits for the earlier requests of its own thread, but not for those of
-/// others.
+/// others. A callback may use only the calls that return a `Future`.
 ///
-/// Copies share one simulation, which ends with the last of them. It may outlive its `Runtime`.
+/// Copies share one simulation, which ends with the last of them; no callback runs after that. It
+/// may outlive its `Runtime`.
 class Simulation {
  public:
-  /// The call that the others wrap. A request that is refused changes nothing.
-  std::future<Reply> submit(Request request) const;
+  /// The call that most others wrap. A request that is refused changes nothing.
+  Future<Reply> submit(Request request) const;
 
-  /// Returns the time reached, which is earlier than asked for if `stop` intervenes.
+  /// Returns the time reached, once the callbacks for it have returned. That is earlier than asked
+  /// for if `stop` intervenes or a sensor ends.
   std::int64_t step(std::int64_t count = 1) const;
-  std::future<std::int64_t> step_async(std::int64_t count = 1) const;
-  /// Cancels all pending steps, and returns the time reached.
+  Future<std::int64_t> step_async(std::int64_t count = 1) const;
+  /// Starts stepping in the background, until `stop`, `reset`, a failure or the end of a sensor.
+  /// Other requests are served between its batches.
+  void run() const;
+  Future<void> run_async() const;
+  /// Waits for the background run, if there is one, to end. Returns the time reached.
+  std::int64_t wait() const;
+  Future<std::int64_t> wait_async() const;
+  /// Ends the run, cancels all pending steps, and returns the time reached.
   std::int64_t stop() const;
+  Future<std::int64_t> stop_async() const;
   /// Returns to time 0, with initial values computed from the current params.
   void reset() const;
+  Future<void> reset_async() const;
 
   /// Changes a param.
   void set(const std::string& name, Array value) const;
+  Future<void> set_async(const std::string& name, Array value) const;
   /// Replaces the value of a state or sensor.
   void write(const std::string& name, Array value) const;
+  Future<void> write_async(const std::string& name, Array value) const;
   /// The value of a state, param, sensor or probe.
   Array read(const std::string& name) const;
+  Future<Array> read_async(const std::string& name) const;
+  /// Several, from the same time.
+  std::vector<Array> read_many(std::vector<std::string> names) const;
+  Future<std::vector<Array>> read_many_async(std::vector<std::string> names) const;
 
-  std::int64_t time() const { return status().time; }
+  /// Gives a field to `receive` at each multiple of `every`, the present time included.
+  Subscription subscribe(const std::string& field, std::int64_t every,
+                         std::function<void(const Sample&)> receive) const;
+  Future<Subscription> subscribe_async(const std::string& field, std::int64_t every,
+                                       std::function<void(const Sample&)> receive) const;
+  Subscription subscribe(Subscriber subscriber) const;
+  Future<Subscription> subscribe_async(Subscriber subscriber) const;
+
+  std::int64_t time() const;
+  Future<std::int64_t> time_async() const;
   Status status() const;
+  Future<Status> status_async() const;
   /// What can be read.
   const std::vector<FieldInfo>& fields() const;
 
  private:
-  friend class Runtime;
-  explicit Simulation(std::shared_ptr<const actors::SupervisorLink> link)
-      : link_(std::move(link)) {}
+  friend class actors::SupervisorLink;
+  explicit Simulation(std::shared_ptr<actors::SupervisorLink> link) : link_(std::move(link)) {}
 
-  std::shared_ptr<const actors::SupervisorLink> link_;
+  std::shared_ptr<actors::SupervisorLink> link_;
 };
 
 }  // namespace pinion

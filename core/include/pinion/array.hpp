@@ -1,9 +1,11 @@
 #pragma once
 
+#include <complex>
 #include <cstddef>
 #include <pinion/error.hpp>
 #include <pinion/field_type.hpp>
 #include <span>
+#include <type_traits>
 #include <variant>
 #include <vector>
 
@@ -16,36 +18,46 @@ class Array {
   Array(double value = 0);  // NOLINT(google-explicit-constructor)
   Array(Shape shape, std::vector<double> values);
   static Array from_floats(Shape shape, std::vector<float> values);
-  static Array zeros(Shape shape, Precision precision);
+  static Array from_complex(Shape shape, const std::vector<std::complex<double>>& values);
+  /// A colour counts as real.
+  static Array zeros(Shape shape, Precision precision, Element element = Element::real);
 
   const Shape& shape() const { return shape_; }
-  Precision precision() const { return values_.index() == 0 ? Precision::f32 : Precision::f64; }
+  Precision precision() const { return reals_.index() == 0 ? Precision::f32 : Precision::f64; }
+  bool is_complex() const { return is_complex_; }
   std::size_t size() const;
 
-  /// The element at a position in C order.
+  /// The element of a real array at a position in C order.
   double operator[](std::size_t position) const;
-  void set(std::size_t position, double value);
+  /// The same for any array.
+  std::complex<double> complex_at(std::size_t position) const;
+  void set(std::size_t position, std::complex<double> value);
   /// The only element. Throws if there are more.
   double scalar() const;
+  /// Every real number. A complex element gives its real part, and then its imaginary part.
   std::vector<double> to_vector() const;
+  Array to_complex() const;
 
-  /// The elements without a copy. `T` is float for f32 and double for f64.
+  /// The elements without a copy. `T` is float for f32 and double for f64, or a std::complex of it.
   template <class T>
   std::span<const T> values() const {
-    if (const auto* stored = std::get_if<std::vector<T>>(&values_)) return *stored;
-    throw InputError("this array holds " + to_string(precision()) + " values");
+    expect(sizeof(T), std::is_class_v<T>);
+    return {reinterpret_cast<const T*>(bytes().data()), size()};
   }
   std::span<const std::byte> bytes() const;
   std::span<std::byte> bytes();
 
-  /// Equal shapes, precisions and bits.
+  /// Equal shapes, kinds of number and bits.
   bool operator==(const Array& other) const;
 
  private:
   void check_size() const;
+  void expect(std::size_t element_bytes, bool is_complex) const;
+  double real_at(std::size_t position) const;
 
   Shape shape_;
-  std::variant<std::vector<float>, std::vector<double>> values_;
+  std::variant<std::vector<float>, std::vector<double>> reals_;
+  bool is_complex_ = false;
 };
 
 }  // namespace pinion

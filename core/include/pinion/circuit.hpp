@@ -16,6 +16,9 @@ struct Access;
 struct CircuitData;
 }  // namespace detail
 
+struct Actuator;
+struct Sensor;
+
 /// A value that a circuit has at each time. Cheap to copy.
 class Field {
  public:
@@ -84,6 +87,14 @@ class Circuit {
   State state(const std::string& name, const Operand& initial);
   /// A field fed from outside. It has the type and value of `initial` until data arrives.
   Field sensor(const std::string& name, const Operand& initial);
+  /// The same, fed by a function.
+  Field sensor(const std::string& name, const Operand& initial, Sensor source);
+  /// Makes a field readable by name, and gives its value at each time to a function.
+  void actuator(const std::string& name, const Operand& value, Actuator sink);
+  /// Feeds a sensor that is already declared, as by a model file.
+  void connect(const std::string& sensor, Sensor source);
+  /// Gives any field that can be read by name to a function.
+  void connect(const std::string& field, Actuator sink);
   /// Makes a field readable by name.
   void probe(const std::string& name, const Operand& value);
   /// Refuses a launch, or a change of params, that makes this 0-D field zero.

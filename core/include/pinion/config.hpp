@@ -19,6 +19,7 @@ enum class Topic : std::uint8_t { optimizer, opencl_devices, profiler };
 /// The defaults ignore the environment.
 struct Config {
   bool thread_sharing = false;
+  bool cpu_kernel_thread_sharing = false;
   /// 0 is one for each core.
   unsigned scheduler_threads = 0;
 
@@ -27,6 +28,8 @@ struct Config {
   /// Numbers from `list_devices`. Empty picks the best.
   std::vector<unsigned> devices{};
   std::string platform_filter{};
+  /// In seconds.
+  unsigned device_timeout = 300;
 
   /// Empty keeps the circuit's own.
   std::optional<Precision> precision{};
@@ -37,6 +40,7 @@ struct Config {
   unsigned steps_per_launch = 0;
   Tune tune = Tune::automatic;
   bool buffer_sharing = true;
+  bool check_user_operators = true;
 
   /// Empty is `pinion` in the user's cache folder.
   std::filesystem::path cache_dir{};

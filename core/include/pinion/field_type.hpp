@@ -15,10 +15,18 @@ std::int64_t element_count(const Shape& shape);
 /// The format of every real number in a simulation.
 enum class Precision : std::uint8_t { f32, f64 };
 
+/// What each component of a field is.
+enum class Element : std::uint8_t {
+  real,
+  complex,
+  color,  ///< One of 256 levels in [0, 1]. The field has two axes, and a tensor of R, G and B.
+};
+
 /// A grid of 0 to 3 axes, with a scalar, a vector or a matrix at each point.
 struct FieldType {
   Shape shape{};
   Shape tensor{};
+  Element element = Element::real;
 
   std::int64_t points() const { return element_count(shape); }
   std::int64_t components() const { return element_count(tensor); }

@@ -96,6 +96,14 @@ Field laplacian(const Field& x, const Border& border = Border::zero);
 Field cross_correlate(const Field& x, const Field& filter, const Border& border = Border::zero);
 Field convolve(const Field& x, const Field& filter, const Border& border = Border::zero);
 
+// Complex numbers
+Field complex(const Operand& real, const Operand& imaginary = 0.0);
+Field real_part(const Field& x);
+Field imaginary_part(const Field& x);
+
+// Colour
+Field color_field(const Field& x);
+
 // Tensors
 Field vector_field(const std::vector<Operand>& components);
 Field vector_element(const Field& x, std::int64_t index);

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-namespace pinion::actors {
+namespace pinion {
 
 /// Runs from its construction.
 class Stopwatch {
@@ -14,4 +14,4 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
-}  // namespace pinion::actors
+}  // namespace pinion

@@ -1,0 +1,104 @@
+#include "actors/hosts.hpp"
+
+#include <fmt/format.h>
+
+namespace pinion::actors {
+namespace {
+
+using detail::Access;
+using PlanPointer = std::shared_ptr<const Plan>;
+
+View view_of(ChannelId id, const Plan& plan, const CallHost& call) {
+  const optimizer::Channel& channel = plan.circuit.channels[id];
+  return {channel.type, channel.encoding, (*call.memory)[id][call.slot].get()};
+}
+
+std::string title_of(std::string_view role, const optimizer::Port& port, const Plan& plan) {
+  return fmt::format("the {} '{}'", role, plan.circuit.fields[port.field].info.name);
+}
+
+Host kernel_host(const CpuOperator& code, std::size_t number, const PlanPointer& plan) {
+  return {fmt::format("the CPU kernel '{}'", Access::definition(code)->name),
+          [=](const CallHost& call) {
+            const optimizer::CallSite& site = plan->circuit.calls[number];
+            std::vector<ConstView> inputs;
+            std::vector<View> outputs;
+            for (ChannelId id : site.inputs) inputs.push_back(view_of(id, *plan, call));
+            for (ChannelId id : site.outputs) outputs.push_back(view_of(id, *plan, call));
+            Access::definition(code)->function(inputs, outputs);
+            return Reading::data;
+          }};
+}
+
+Host sensor_host(const Sensor& sensor, const optimizer::Port& port, const PlanPointer& plan) {
+  return {title_of("sensor", port, *plan),
+          [=](const CallHost& call) {
+            if (call.is_reset) {
+              if (sensor.reset) sensor.reset();
+              return Reading::data;
+            }
+            const Reading reading = sensor.read(view_of(port.channel, *plan, call), call.time);
+            if (reading == Reading::no_data && !sensor.pipelined)
+              throw Error("it answered no_data, which only a pipelined sensor may");
+            return reading;
+          },
+          sensor.own_thread, sensor.frames_per_second > 0 ? 1 / sensor.frames_per_second : 0};
+}
+
+Host actuator_host(const Actuator& actuator, const optimizer::Port& port, const PlanPointer& plan) {
+  return {title_of("actuator", port, *plan),
+          [=](const CallHost& call) {
+            if (!call.is_reset) actuator.write(view_of(port.channel, *plan, call), call.time);
+            if (call.is_reset && actuator.reset) actuator.reset();
+            return Reading::data;
+          },
+          actuator.own_thread};
+}
+
+}  // namespace
+
+Hosts make_hosts(const detail::HostCode& code, const PlanPointer& plan) {
+  const optimizer::KernelCircuit& circuit = plan->circuit;
+  Hosts hosts;
+  for (std::size_t k = 0; k < circuit.calls.size(); ++k) {
+    if (const ir::HostFunction* function = circuit.calls[k].call.on_host())
+      hosts[{HostId::kernel, k}] = kernel_host(code.kernels[function->number], k, plan);
+  }
+  for (std::size_t k = 0; k < circuit.sensors.size(); ++k)
+    hosts[{HostId::sensor, k}] = sensor_host(code.sensors[k].source, circuit.sensors[k], plan);
+  for (std::size_t k = 0; k < circuit.actuators.size(); ++k) {
+    hosts[{HostId::actuator, k}] =
+        actuator_host(code.actuators[k].sink, circuit.actuators[k], plan);
+  }
+  return hosts;
+}
+
+Host make_host(Subscriber subscriber) {
+  std::vector<std::string> names;
+  for (const Recording& recording : subscriber.recordings) names.push_back(recording.field);
+  return {fmt::format("the subscriber to '{}'", fmt::join(names, "', '")),
+          [receive = std::move(subscriber.receive)](const CallHost& call) {
+            receive(call.samples);
+            return Reading::data;
+          },
+          subscriber.own_thread};
+}
+
+std::vector<std::string> repeated_operators(const detail::HostCode& code, const Plan& plan) {
+  std::map<const void*, int> uses;
+  std::vector<std::string> warnings;
+  for (const optimizer::CallSite& site : plan.circuit.calls) {
+    const ir::HostFunction* function = site.call.on_host();
+    if (function == nullptr ||
+        ++uses[Access::definition(code.kernels[function->number]).get()] != 2)
+      continue;
+    warnings.push_back(fmt::format(
+        "the CPU operator '{}' is applied more than once, so its function can run on several "
+        "threads at the same time; make an operator for each use, or, if it keeps no state, turn "
+        "off check-user-operators",
+        site.call.name));
+  }
+  return warnings;
+}
+
+}  // namespace pinion::actors

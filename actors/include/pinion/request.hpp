@@ -1,0 +1,70 @@
+// What can be asked of a simulation, and its answers.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <pinion/array.hpp>
+#include <string>
+#include <vector>
+
+namespace pinion {
+
+/// Asks for a field at each time that is a multiple of `every`.
+struct Recording {
+  std::string field;
+  std::int64_t every = 1;
+};
+
+/// All that can be asked of a simulation in one round trip. Its parts take effect in this order.
+struct Request {
+  std::map<std::string, Array> sets{};
+  bool reset = false;
+  std::map<std::string, Array> writes{};
+  std::int64_t steps = 0;
+  /// For the times that these steps arrive at.
+  std::vector<Recording> recordings{};
+  std::vector<std::string> reads{};
+  /// Goes on stepping in the background.
+  bool run = false;
+};
+
+struct Sample {
+  std::int64_t time = 0;
+  Array value{};
+};
+
+struct Reply {
+  /// The time reached, at which the reads were made.
+  std::int64_t time = 0;
+  /// For each recording, its samples.
+  std::vector<std::vector<Sample>> recordings{};
+  std::vector<Array> reads{};
+  /// Whether a step since the last reset could not be taken, because a sensor had ended.
+  bool has_ended = false;
+};
+
+struct Status {
+  /// The time that the device has reached.
+  std::int64_t time = 0;
+  /// Whether it steps in the background.
+  bool is_running = false;
+  bool has_ended = false;
+  /// Why it needs a reset. Empty if it does not.
+  std::string failure{};
+
+  std::string device{};
+  Precision precision = Precision::f32;
+  std::int64_t device_bytes = 0;
+  /// The kernels of one pass through the feedback loop, and the steps that such a pass computes.
+  std::int64_t kernels = 0;
+  std::int64_t steps_per_launch = 1;
+
+  // Totals since the launch.
+  std::int64_t steps = 0;
+  /// Of the kernels that step.
+  std::int64_t launches = 0;
+  double build_seconds = 0;
+  double stepping_seconds = 0;
+};
+
+}  // namespace pinion

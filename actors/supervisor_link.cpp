@@ -1,0 +1,83 @@
+#include <caf/actor_system_config.hpp>
+
+#include "actors/supervisor_actor.hpp"
+
+namespace pinion::actors {
+namespace {
+
+class OwnSystem {
+ public:
+  explicit OwnSystem(unsigned threads) : system(configured(threads)) {}
+
+ private:
+  caf::actor_system_config& configured(unsigned threads) {
+    if (threads == 0) threads = std::thread::hardware_concurrency();
+    // The default policy, work stealing, polls with sleeps, and takes five times as long to answer.
+    return settings_.set("scheduler.policy", caf::atom("sharing"))
+        .set("scheduler.max-threads", std::max<std::int64_t>(threads, 1))
+        .set("scheduler.max-throughput", 16)
+        .set("logger.verbosity", caf::atom("quiet"));
+  }
+
+  caf::actor_system_config settings_;
+
+ public:
+  caf::actor_system system;
+};
+
+/// A system waits for its actors to end, which one of them cannot do.
+void shut_down(OwnSystem* own) {
+  std::unique_ptr<OwnSystem> last(own);
+  if (CallbackScope::is_active()) std::thread([last = std::move(last)] {}).detach();
+}
+
+}  // namespace
+
+std::shared_ptr<caf::actor_system> Commons::system() {
+  std::call_once(has_started_, [&] {
+    const std::shared_ptr<OwnSystem> own(new OwnSystem(scheduler_threads_), shut_down);
+    system_ = {own, &own->system};
+  });
+  return system_;
+}
+
+SupervisorSetup::SupervisorSetup(const Runtime& runtime, const Circuit& circuit, Compiled compiled)
+    : compiled(std::move(compiled)),
+      hosts(make_hosts(detail::Access::data(circuit)->host, this->compiled.plan)),
+      // The interpreter's threads are the system's to schedule.
+      turns(this->compiled.device ? Commons::of(runtime).turns() : std::make_shared<Turns>()) {
+  std::vector<std::function<void()>> interrupts;
+  for (const detail::ConnectedSensor& sensor : detail::Access::data(circuit)->host.sensors) {
+    if (sensor.source.interrupt) interrupts.push_back(sensor.source.interrupt);
+  }
+  gate = std::make_shared<Gate>(std::move(interrupts));
+}
+
+struct SupervisorLink::Handle {
+  SupervisorHandle actor;
+};
+
+SupervisorLink::SupervisorLink(std::shared_ptr<caf::actor_system> system, SupervisorSetup setup)
+    : system_(std::move(system)),
+      fields_(setup.compiled.fields()),
+      gate_(setup.gate),
+      supervisor_(std::make_unique<Handle>(Handle{spawn_supervisor(*system_, std::move(setup))})) {}
+
+SupervisorLink::~SupervisorLink() {
+  gate_->close();
+  send({ReleaseOrder{}});
+}
+
+Simulation SupervisorLink::launch(const Runtime& runtime, const Circuit& circuit,
+                                  Compiled compiled) {
+  Simulation simulation(std::make_shared<SupervisorLink>(
+      Commons::of(runtime).system(), SupervisorSetup(runtime, circuit, std::move(compiled))));
+  simulation.reset();
+  return simulation;
+}
+
+void SupervisorLink::send(LinkOrder order) const {
+  caf::anon_send(supervisor_->actor, std::move(order));
+}
+
+}  // namespace pinion::actors

@@ -1,0 +1,25 @@
+// What `--sensor` reads.
+#pragma once
+
+#include <memory>
+#include <pinion/host.hpp>
+
+#include "apps/cli/command_line.hpp"
+
+namespace pinion::cli {
+
+class Feed;
+
+class Feeds {
+ public:
+  /// Connects each source to its sensor. Refuses a file that does not fit it.
+  Feeds(const CommandLine& line, Circuit& circuit);
+
+  /// Once the run is over: why it fell short, if a source is the cause.
+  std::optional<std::string> shortfall(std::optional<std::int64_t> steps) const;
+
+ private:
+  std::vector<std::shared_ptr<Feed>> all_;
+};
+
+}  // namespace pinion::cli

@@ -1,0 +1,64 @@
+#include "core/io/input_stream.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "core/support/messages.hpp"
+
+namespace pinion::io {
+namespace {
+
+[[noreturn]] void fail() {
+  reject("it cannot be read: {}", std::generic_category().message(errno));
+}
+
+}  // namespace
+
+InputStream::InputStream(const std::string& path)
+    : descriptor_(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (descriptor_ < 0) fail();
+}
+
+InputStream::~InputStream() { ::close(descriptor_); }
+
+std::size_t InputStream::read(std::span<std::byte> into) {
+  constexpr int patience_ms = 20;
+  std::size_t filled = 0;
+  while (filled < into.size()) {
+    if (is_interrupted_) throw Error("reading was interrupted");
+    pollfd wanted{descriptor_, POLLIN, 0};
+    if (::poll(&wanted, 1, patience_ms) <= 0) continue;
+    const ssize_t count = ::read(descriptor_, &into[filled], into.size() - filled);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR && errno != EAGAIN) fail();
+    filled += std::max<ssize_t>(count, 0);
+  }
+  return filled;
+}
+
+std::string InputStream::take(std::size_t count) {
+  constexpr std::size_t chunk = 1 << 20;
+  std::string bytes;
+  for (bool is_open = true; is_open && bytes.size() < count;) {
+    const std::size_t start = bytes.size();
+    bytes.resize(std::min(count, start + chunk));
+    const std::size_t end = start + read(std::as_writable_bytes(std::span(bytes).subspan(start)));
+    is_open = end == bytes.size();
+    bytes.resize(end);
+  }
+  return bytes;
+}
+
+std::optional<std::int64_t> InputStream::file_size() const {
+  struct stat facts {};
+  if (::fstat(descriptor_, &facts) != 0 || !S_ISREG(facts.st_mode)) return std::nullopt;
+  return facts.st_size;
+}
+
+}  // namespace pinion::io

@@ -1,0 +1,52 @@
+#include "opencl/batch.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace pinion {
+
+std::optional<RunPhase> run_of(const Command& command, const Plan& plan) {
+  if (const auto* run = std::get_if<RunPhase>(&command)) return *run;
+  if (const auto* part = std::get_if<RunTasks>(&command)) return RunPhase{part->phase, part->time};
+  const auto* read = std::get_if<ReadField>(&command);
+  if (read == nullptr || read->is_computed) return std::nullopt;
+  const std::optional<PhaseId> observe = plan.circuit.fields[read->field].observe;
+  return observe ? std::optional(RunPhase{*observe, read->time}) : std::nullopt;
+}
+
+std::vector<PhaseId> phases_of(const Batch& batch, const Plan& plan) {
+  std::set<PhaseId> phases;
+  for (const Command& command : batch) {
+    if (const auto run = run_of(command, plan)) phases.insert(run->phase);
+  }
+  return {phases.begin(), phases.end()};
+}
+
+std::string describe_work(const Batch& batch, const Plan& plan) {
+  constexpr std::size_t most_named = 6;
+  std::vector<std::string> names;
+  std::set<std::int64_t> times;
+  for (const Command& command : batch) {
+    if (const auto* read = std::get_if<ReadField>(&command)) times.insert(read->time);
+    const auto run = run_of(command, plan);
+    if (!run) continue;
+    const optimizer::Phase& phase = plan.circuit.phases[run->phase];
+    times.insert({run->time, run->time + run->count * phase.steps});
+    for (const optimizer::Task& task : phase.tasks) {
+      const std::string name = plan.circuit.name_of(task);
+      if (task.kind != optimizer::Task::upload && std::ranges::count(names, name) == 0 &&
+          names.size() <= most_named)
+        names.push_back(names.size() < most_named ? name : "...");
+    }
+  }
+  std::string text = "in a transfer";
+  if (!names.empty())
+    text = fmt::format("in the kernel{} {}", names.size() > 1 ? "s" : "", fmt::join(names, ", "));
+  if (times.size() > 1)
+    return fmt::format("{}, at times {} to {}", text, *times.begin(), *times.rbegin());
+  return times.empty() ? text : fmt::format("{}, at time {}", text, *times.begin());
+}
+
+}  // namespace pinion

@@ -1,0 +1,91 @@
+#include "opencl/channels.hpp"
+
+#include <set>
+#include <utility>
+
+#include "core/planes.hpp"
+#include "opencl/generator/channel_writer.hpp"
+#include "opencl/generator/dialect.hpp"
+
+namespace pinion::opencl {
+
+Channels::Channels(const cl::Context& context, const cl::Device& device,
+                   cl::CommandQueue compute_queue, const optimizer::KernelCircuit& circuit,
+                   ProgramBuilder& builder)
+    : compute_queue_(std::move(compute_queue)),
+      upload_queue_(context, device),
+      download_queue_(context, device) {
+  std::vector<ChannelKernel> kernels;
+  std::set<std::string> names;
+  std::string source = preamble(circuit.target, "");
+  for (const optimizer::Channel& channel : circuit.channels) {
+    kernels.push_back(write_channel_kernel(channel, circuit.target));
+    if (names.insert(kernels.back().name).second) source += '\n' + kernels.back().source;
+  }
+  const cl::Program program = builder.build(source);
+  const cl::CommandQueue mapping_queue(context, device);
+  const cl::Buffer any(context, CL_MEM_READ_WRITE, 64);
+  for (std::size_t k = 0; k < kernels.size(); ++k) {
+    const optimizer::Channel& channel = circuit.channels[k];
+    const auto& [name, text, items, groups] = kernels[k];
+    Way& way = ways_.emplace_back(
+        Way{channel.is_inbound, cl::Kernel(program, name.c_str()), {groups * items}, {items}});
+    const std::size_t bytes = encoded_bytes(channel.type, channel.encoding);
+    while (way.slots.size() < channel.slots) {
+      way.slots.push_back({std::make_shared<PinnedMemory>(context, mapping_queue, bytes),
+                           cl::Buffer(context, CL_MEM_READ_WRITE, bytes)});
+      std::fill_n(way.slots.back().host->data(), bytes, std::byte{});
+    }
+    if (names.erase(name) > 0)
+      convert(way, way.slots[0].device, {plane_count(channel.type), any}, false, nullptr, nullptr);
+  }
+  compute_queue_.finish();
+}
+
+ChannelMemory Channels::memory() const {
+  ChannelMemory all;
+  for (const Way& way : ways_) {
+    all.emplace_back();
+    for (const Slot& slot : way.slots) all.back().emplace_back(slot.host, slot.host->data());
+  }
+  return all;
+}
+
+void Channels::convert(Way& way, const cl::Buffer& encoded, const std::vector<cl::Buffer>& planes,
+                       bool is_live, const std::vector<cl::Event>* after, cl::Event* done) {
+  cl_uint argument = 0;
+  way.kernel.setArg(argument++, encoded);
+  for (const cl::Buffer& plane : planes) way.kernel.setArg(argument++, plane);
+  way.kernel.setArg(argument, static_cast<cl_int>(is_live));
+  compute_queue_.enqueueNDRangeKernel(way.kernel, cl::NullRange, way.global, way.local, after,
+                                      done);
+}
+
+void Channels::enqueue(const Transfer& transfer, const std::vector<cl::Buffer>& planes) {
+  // Below this, joining two queues costs more than the copy that it would hide.
+  constexpr std::size_t least_overlapped = 128 << 10;
+  Way& way = ways_[transfer.channel];
+  const auto& [host, device] = way.slots[transfer.slot];
+  const bool overlaps = host->size() >= least_overlapped;
+  std::vector<cl::Event> first(overlaps ? 1 : 0);
+  cl::Event* const first_done = overlaps ? first.data() : nullptr;
+  if (way.is_inbound) {
+    const cl::CommandQueue& queue = overlaps ? upload_queue_ : compute_queue_;
+    queue.enqueueWriteBuffer(device, CL_FALSE, 0, host->size(), host->data(), nullptr, first_done);
+    if (overlaps) queue.flush();
+    return convert(way, device, planes, true, &first, nullptr);
+  }
+  convert(way, device, planes, true, nullptr, first_done);
+  (overlaps ? download_queue_ : compute_queue_)
+      .enqueueReadBuffer(device, CL_FALSE, 0, host->size(), host->data(), &first);
+  has_downloads_ = has_downloads_ || overlaps;
+}
+
+void Channels::close(cl::Event& end) {
+  if (!std::exchange(has_downloads_, false)) return;
+  const std::vector computed{end};
+  download_queue_.enqueueMarkerWithWaitList(&computed, &end);
+  download_queue_.flush();
+}
+
+}  // namespace pinion::opencl

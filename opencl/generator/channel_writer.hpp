@@ -1,0 +1,22 @@
+// Kernels that convert between a field's planes and its encoded, point-major form.
+#pragma once
+
+#include <string>
+
+#include "optimizer/kernel_circuit.hpp"
+
+namespace pinion::opencl {
+
+/// Its arguments are the encoded buffer, each plane, and an int that is 0 for a dry run.
+struct ChannelKernel {
+  /// Equal for channels that need the same kernel.
+  std::string name;
+  std::string source;
+  std::size_t group_size;
+  std::size_t group_count;
+};
+
+ChannelKernel write_channel_kernel(const optimizer::Channel& channel,
+                                   const optimizer::Target& target);
+
+}  // namespace pinion::opencl

@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Builds the .deb, and then the C++ examples outside the checkout against what it holds.
+#   package.sh BUILD_FOLDER
+set -euo pipefail
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
+cpack --config "$1/CPackConfig.cmake" -B "$scratch" >/dev/null
+cd "$scratch"
+dpkg-deb --field ./*.deb Depends | grep libcaf
+dpkg-deb --extract ./*.deb root
+root/usr/bin/pinion --version
+
+cmake -S root/usr/share/doc/Pinion/examples/cpp -B examples -G Ninja -DCMAKE_PREFIX_PATH="$PWD/root/usr"
+cmake --build examples
+[ "$(examples/heat)" = 61440 ]
+examples/thermostat | grep '1999: 20 degrees'
+examples/service | grep 'settled at time 120'

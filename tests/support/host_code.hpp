@@ -1,0 +1,76 @@
+// Host functions for tests, and ways to watch them.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <thread>
+
+#include "tests/support/helpers.hpp"
+
+namespace pinion::testing {
+
+constexpr std::int64_t forever = std::int64_t{1} << 60;
+
+/// The four thread policies, each with one scheduler thread.
+inline std::vector<Config> thread_policies(Config config) {
+  std::vector<Config> all;
+  config.scheduler_threads = 1;
+  for (int policy = 0; policy < 4; ++policy) {
+    config.thread_sharing = policy % 2 == 1;
+    config.cpu_kernel_thread_sharing = policy >= 2;
+    all.push_back(config);
+  }
+  return all;
+}
+
+/// Whether the condition comes true. The limit only keeps a failing test from hanging.
+inline bool eventually(const std::function<bool()>& holds) {
+  for (int turn = 0; turn < 60'000 && !holds(); ++turn)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  return holds();
+}
+
+/// A CPU kernel that applies a function to each element.
+inline Field on_host(const std::string& name, const Field& x,
+                     const std::function<double(double)>& function) {
+  return CpuOperator(name, {x.type()}, [=](const auto& in, const auto& out) {
+    for (std::size_t i = 0; i < in[0].size(); ++i) out[0].set(i, function(in[0][i]));
+  })(x);
+}
+
+/// What callbacks have seen, in order.
+template <class Entry>
+class Journal {
+ public:
+  void add(Entry entry) {
+    const std::scoped_lock lock(mutex_);
+    entries_.push_back(std::move(entry));
+  }
+  std::vector<Entry> entries() const {
+    const std::scoped_lock lock(mutex_);
+    return entries_;
+  }
+  std::int64_t size() const { return std::ssize(entries()); }
+
+ private:
+  mutable std::mutex mutex_;
+  std::vector<Entry> entries_;
+};
+
+/// Gives 100 + t at each time t before `end`.
+inline Sensor ramp(bool pipelined, std::int64_t end = forever) {
+  return {.read =
+              [=](const View& frame, std::int64_t time) {
+                frame.set(0, static_cast<double>(100 + time));
+                return time < end ? Reading::data : Reading::ended;
+              },
+          .pipelined = pipelined};
+}
+
+inline Actuator into(Journal<double>& journal, bool pipelined) {
+  return {.write = [&](const ConstView& value, std::int64_t) { journal.add(value[0]); },
+          .pipelined = pipelined};
+}
+
+}  // namespace pinion::testing
