@@ -76,9 +76,9 @@ void Batcher::begin(Draft& draft) {
 
 void Batcher::finish_reset(Draft& draft) {
   draft.request.reset = false;
-  ports_.add_frames(draft.batch);
-  refresh_if_stale(draft.batch);
-  ports_.add_deliveries(draft.batch);
+  Batch refresh;
+  refresh_if_stale(refresh);
+  ports_.add_arrival(draft.batch, refresh);
   add_samples(draft, subscribers_.recorders());
 }
 
@@ -111,8 +111,7 @@ void Batcher::add_steps(Draft& draft) {
       add_advance(draft, most_steps - flight.steps);
     } else if (ports_.ask_for_next() == Readiness::ready) {
       add_advance(draft, 1);
-      ports_.add_frames(draft.batch);
-      ports_.add_deliveries(draft.batch);
+      ports_.add_arrival(draft.batch, {});
     } else {
       if (!ports_.has_ended()) ports_.add_drain(draft.batch);
       request.steps = 0;

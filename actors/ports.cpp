@@ -56,9 +56,13 @@ Ports::Readiness Ports::ask_for_next() {
   return std::ranges::all_of(sensors_, has_answered) ? Readiness::ready : Readiness::waiting;
 }
 
-void Ports::add_frames(Batch& batch) {
+void Ports::add_arrival(Batch& batch, const Batch& then) {
   round_ = ++time_;
   is_next_wanted_ = false;
+  // These need no frame, so their downloads can overlap the uploads.
+  for (Sink& sink : actuators_) {
+    if (sink.port.is_pipelined) add_delivery(sink, sink.port.carried, time_ - 1, batch);
+  }
   for (Source& source : sensors_) {
     if (source.answers.empty()) continue;
     if (source.answers.front() == Reading::data) {
@@ -67,11 +71,10 @@ void Ports::add_frames(Batch& batch) {
     }
     source.answers.pop_front();
   }
-}
-
-void Ports::add_deliveries(Batch& batch) {
-  for (Sink& sink : actuators_)
-    add_delivery(sink, sink.port.carried, sink.port.is_pipelined ? time_ - 1 : time_, batch);
+  batch.insert(batch.end(), then.begin(), then.end());
+  for (Sink& sink : actuators_) {
+    if (!sink.port.is_pipelined) add_delivery(sink, sink.port.carried, time_, batch);
+  }
 }
 
 void Ports::add_drain(Batch& batch) {

@@ -31,10 +31,8 @@ class Ports {
   Readiness ask_for_next();
   /// Takes that wish back. Frames that have been read are kept.
   void withdraw() { is_next_wanted_ = false; }
-  /// Moves to the next time, with its frames.
-  void add_frames(Batch& batch);
-  /// Downloads what the actuators get at the present time.
-  void add_deliveries(Batch& batch);
+  /// Moves to the next time: uploads its frames, does `then`, and downloads what the actuators get.
+  void add_arrival(Batch& batch, const Batch& then);
   /// Downloads what pipelined actuators have yet to get. No time follows.
   void add_drain(Batch& batch);
   bool has_ended() const { return round_ > time_; }

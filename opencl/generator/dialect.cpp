@@ -78,6 +78,13 @@ std::string Dialect::vector_at(const std::string& space, const std::string& poin
                      vector(), pointer);
 }
 
+std::string kernel_keywords(std::int64_t group_size) {
+  // PoCL aborts if the binary of a kernel with a required size is fetched while another simulation
+  // is running that kernel.
+  if (group_size == 1) return "kernel void";
+  return fmt::format("kernel __attribute__((reqd_work_group_size({}, 1, 1))) void", group_size);
+}
+
 std::string preamble(const optimizer::Target& target, const std::string& kernels) {
   const auto uses = [&](const std::string& word) {
     return kernels.find(word) != std::string::npos;

@@ -32,6 +32,9 @@ struct Dialect {
   }
 };
 
+/// What comes before the name of a kernel with so many work-items in a group.
+std::string kernel_keywords(std::int64_t group_size);
+
 /// The types and functions that `kernels` use, to go in front of them.
 std::string preamble(const optimizer::Target& target, const std::string& kernels);
 

@@ -57,8 +57,7 @@ std::string KernelWriter::write() {
 
 void KernelWriter::write_signature() {
   code_.line("// Over {}, in {}.", to_string(domain_), to_string(tile_));
-  code_.line("kernel __attribute__((reqd_work_group_size({}, 1, 1))) void {}(", group_size(kernel_),
-             entry_point(kernel_));
+  code_.line("{} {}(", kernel_keywords(group_size(kernel_)), entry_point(kernel_));
   for (NodeId input : kernel_.inputs) {
     buffers_.push_back(code_.fresh_name("in_" + expressions_.hint_for(input)));
     if (kernel_.by_value[graph_[input].id]) {

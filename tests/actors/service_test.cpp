@@ -189,6 +189,20 @@ TEST_CASE("simulations of one runtime all advance, and fail separately") {
   }
 }
 
+TEST_CASE("a simulation can end, and fill the cache, while others run the same kernels") {
+  const Circuit circuit = benchmark_model("gray_scott", 700);
+  const Scratch cache;
+  Config config = device_config();
+  config.cache_dir = cache.path();
+  config.steps_per_launch = 1;
+  const Simulation survivor = Runtime(config).launch(circuit);
+  survivor.step();
+  survivor.run();
+  run(circuit, config, 1);
+  const std::int64_t before = survivor.time();
+  CHECK(eventually([&] { return survivor.time() > before + 10; }));
+}
+
 // Drivers take the signals once in a process, so this runs in one of its own.
 TEST_CASE("the host's signal handlers are as they were" * doctest::test_suite("alone")) {
   const auto handlers = [] {
