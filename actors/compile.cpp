@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 #include <thread>
 
 #include "actors/host_executor.hpp"
@@ -52,6 +53,38 @@ void check_encodings(const Compiled& compiled) {
     reject("{} has no f64; use the encoding f32, or another device", compiled.device_name());
 }
 
+void check_user_kernels(const Compiled& compiled) {
+  if (compiled.device)
+    return opencl::check_user_kernels(*compiled.plan, *compiled.device, compiled.config);
+  for (const optimizer::Kernel& kernel : compiled.plan->circuit.kernels) {
+    for (ir::NodeId id = 0; id < kernel.graph.size(); ++id) {
+      if (kernel.graph[id].op != ir::Op::call || !kernel.graph.call_of(id).is_users()) continue;
+      reject(
+          "the GPU operator '{}' needs an OpenCL device, but the execution mode '{}' leads to {}",
+          kernel.graph.call_of(id).name, compiled.config.get("execution-mode"),
+          compiled.device_name());
+    }
+  }
+}
+
+void warn_of_doubts(const Compiled& compiled, const detail::CircuitData& data) {
+  const Config& config = compiled.config;
+  if (config.check_user_operators) {
+    for (const std::string& warning : repeated_operators(data.host, *compiled.plan))
+      compiled.log.warn(warning);
+  }
+  if (config.check_legacy_reshape) {
+    for (const std::string& warning :
+         std::set(data.legacy_reshapes.begin(), data.legacy_reshapes.end()))
+      compiled.log.warn(warning);
+  }
+  if (config.tune == Tune::full && compiled.plan->circuit.trials.empty() && compiled.device) {
+    compiled.log.warn(
+        "there is nothing to tune: tuning needs the optimizer, buffer sharing, and a step of 1 to "
+        "8 kernels with no CPU kernel");
+  }
+}
+
 }  // namespace
 
 std::string Compiled::device_name() const {
@@ -75,6 +108,11 @@ std::vector<FieldInfo> Compiled::fields() const {
 Plan make_plan(const Circuit& circuit, const optimizer::Target& target, const Config& config,
                std::size_t most_trials) {
   const optimizer::Options options{.optimize = config.optimize,
+                                   .local_memory_merging = config.local_memory_merging,
+                                   .project_frame_merging = config.project_frame_merging,
+                                   .back_project_frame_merging = config.back_project_frame_merging,
+                                   .filter_adjoint_merging = config.filter_adjoint_merging,
+                                   .fast_project_frame = config.fast_project_frame,
                                    .most_steps = config.steps_per_launch == 0
                                                      ? std::numeric_limits<int>::max()
                                                      : config.steps_per_launch,
@@ -88,6 +126,10 @@ Plan make_plan(const Circuit& circuit, const optimizer::Target& target, const Co
 Compiled compile(const Circuit& circuit, const Config& config) {
   const Stopwatch stopwatch;
   const detail::CircuitData& data = *detail::Access::data(circuit);
+  if (data.model_kernel && !config.allow_user_kernels) {
+    reject("{}, which is native code; if you trust the model, run it with --allow-user-kernels",
+           *data.model_kernel);
+  }
   const Precision precision = config.precision.value_or(data.precision);
   Compiled compiled{config,  Log(config),           opencl::choose_device(config),
                     nullptr, declared_params(data), {data, precision}};
@@ -115,15 +157,8 @@ Compiled compile(const Circuit& circuit, const Config& config) {
   compiled.plan = std::make_shared<const Plan>(std::move(plan));
   check_memory(compiled);
   check_encodings(compiled);
-  if (config.check_user_operators) {
-    for (const std::string& warning : repeated_operators(data.host, *compiled.plan))
-      compiled.log.warn(warning);
-  }
-  if (config.tune == Tune::full && compiled.plan->circuit.trials.empty() && compiled.device) {
-    compiled.log.warn(
-        "there is nothing to tune: tuning needs the optimizer, buffer sharing, and a step of 1 to "
-        "8 kernels with no CPU kernel");
-  }
+  check_user_kernels(compiled);
+  warn_of_doubts(compiled, data);
   if (compiled.log.explains(Topic::optimizer)) compiled.log.print(describe(*compiled.plan));
   if (config.print_optimized) compiled.log.print(list_kernels(*compiled.plan));
   compiled.seconds = stopwatch.seconds();

@@ -20,15 +20,23 @@
 namespace pinion {
 SERIALISE_MEMBERS(FieldType, shape, tensor, element)
 SERIALISE_MEMBERS(FieldInfo, name, role, type)
+SERIALISE_MEMBERS(GpuKernel, source, entry, global_size, local_size, file_name)
 }  // namespace pinion
 
 namespace pinion::ir {
-SERIALISE_MEMBERS(Index, scales, offset, extent, low, high)
+SERIALISE_MEMBERS(Index, scales, offset, extent, low, high, divisor)
 SERIALISE_MEMBERS(Node, op, shape, operands, indices, value, id, output, ahead, combiner, block,
                   change)
 SERIALISE_MEMBERS(Note, name, place, step)
 SERIALISE_MEMBERS(HostFunction, number, encoding)
+SERIALISE_MEMBERS(UserKernel, macros, variants)
+SERIALISE_MEMBERS(Fourier, kind, lengths, batch)
+SERIALISE_MEMBERS(FrameSum, batch, per_output, per_channel, flips, reads)
 SERIALISE_MEMBERS(Call, name, what, outputs, inputs)
+
+template <class Archive, class Empty>
+requires std::is_empty_v<Empty>
+void serialize(Archive& /*archive*/, Empty& /*call*/) {}
 
 /// A kernel's graph is finished, so it needs no index for interning.
 template <class Archive>

@@ -11,6 +11,10 @@ find_package(Boost REQUIRED COMPONENTS program_options)
 # These come without CMake packages.
 find_path(OPENCL_CLHPP_INCLUDE_DIR CL/opencl.hpp REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+find_path(KISSFFT_INCLUDE_DIR kissfft/kissfft.hh REQUIRED)
+find_path(VKFFT_INCLUDE_DIR vkFFT.h REQUIRED)
+find_path(CLBLAST_INCLUDE_DIR clblast.h REQUIRED)
+find_library(CLBLAST_LIBRARY clblast REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 

@@ -5,6 +5,7 @@ pinion_library(pinion_core
   config.cpp
   field_type.cpp
   host.cpp
+  interpreter/calls.cpp
   interpreter/evaluate.cpp
   ir/call.cpp
   ir/graph.cpp
@@ -22,15 +23,25 @@ pinion_library(pinion_core
   language/scope.cpp
   language/source.cpp
   operators/building.cpp
+  operators/cell.cpp
   operators/color.cpp
   operators/complex.cpp
+  operators/convolution.cpp
+  operators/correlation.cpp
+  operators/differential.cpp
+  operators/elimination.cpp
   operators/filters.cpp
+  operators/fourier.cpp
+  operators/frames.cpp
   operators/indexing.cpp
   operators/pointwise.cpp
   operators/reductions.cpp
   operators/registry.cpp
+  operators/resampling.cpp
+  operators/shapes.cpp
   operators/sources.cpp
   operators/tensors.cpp
+  operators/user_kernels.cpp
   planes.cpp
   requirements.cpp
   support/files.cpp
@@ -40,7 +51,7 @@ pinion_library(pinion_core
   version.cpp
   view.cpp
 )
-target_include_directories(pinion_core SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+target_include_directories(pinion_core SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR} ${KISSFFT_INCLUDE_DIR})
 target_link_libraries(pinion_core PRIVATE spdlog::spdlog Threads::Threads)
 set_source_files_properties(version.cpp PROPERTIES
                             COMPILE_DEFINITIONS PINION_VERSION="${PROJECT_VERSION}")

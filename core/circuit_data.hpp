@@ -55,6 +55,13 @@ struct HostCode {
   std::vector<CpuOperator> kernels;
 };
 
+/// What the planes of a frame operator become when runs of `factor` are summed.
+struct MergedSum {
+  std::int64_t factor;
+  ir::Method method;
+  ir::NodeIds planes;
+};
+
 struct CircuitData {
   ir::Graph graph;
   Precision precision = Precision::f32;
@@ -65,13 +72,19 @@ struct CircuitData {
   /// A model's other named fields, which become probes when the optimizer is off.
   std::map<std::string, Declaration> labels;
   HostCode host;
+  /// By the unsummed planes.
+  std::map<ir::NodeIds, MergedSum> merged_sums;
+  /// One message for each reshape to which Cog before 4.3 gave another answer.
+  std::vector<std::string> legacy_reshapes;
+  /// Where a model file first uses its own OpenCL C, if it does.
+  std::optional<std::string> model_kernel;
 };
 
 struct Access {
   static const std::shared_ptr<CircuitData>& data(const Circuit& c) { return c.data_; }
   static const std::shared_ptr<CircuitData>& data(const Field& x) { return x.circuit_; }
   static const ir::NodeIds& planes(const Field& x) { return x.planes_; }
-  static const std::variant<double, Field>& value(const Operand& x) { return x.value_; }
+  static const auto& value(const Operand& x) { return x.value_; }
   static const auto& definition(const CpuOperator& x) { return x.definition_; }
 
   static Field field(std::shared_ptr<CircuitData> circuit, FieldType type, ir::NodeIds planes) {

@@ -153,12 +153,32 @@ const std::vector<Switch>& table() {
           {"tune", "auto|off|full",
            "full times candidate kernels before the first step, and remembers the winner. auto "
            "does so once a run has stepped for two minutes. off uses the cost model alone."}),
+      row(&Config::local_memory_merging,
+          {"local-memory-merging", "",
+           "Fuses work into and out of kernels that use local memory: chains of stencils, time "
+           "blocking, and the operands of reductions."}),
+      row(&Config::project_frame_merging, {"project-frame-merging", "",
+                                           "Merges `project_frame` with its `block_reduce_sum`, so "
+                                           "that the unsummed planes are never stored."}),
+      row(&Config::back_project_frame_merging,
+          {"back-project-frame-merging", "", "The same for `back_project_frame`."}),
+      row(&Config::filter_adjoint_merging,
+          {"filter-adjoint-merging", "", "The same for the two filter adjoints."}),
+      row(&Config::fast_project_frame, {"fast-project-frame", "",
+                                        "A merged projection or back-projection computes up to 16 "
+                                        "output planes in each work-group."}),
       row(&Config::buffer_sharing,
           {"buffer-sharing", "",
            "Intermediate fields that are never alive together share device memory."}),
       row(&Config::check_user_operators, {"check-user-operators", "",
                                           "Warns when one CPU operator object is applied twice, "
                                           "since the two can run at the same time."}),
+      row(&Config::check_legacy_reshape,
+          {"check-legacy-reshape", "",
+           "Warns of each `reshape` for which Cog before 4.3 gave another answer."}),
+      row(&Config::allow_user_kernels, {"allow-user-kernels", "",
+                                        "Lets a model file run its own OpenCL C. That is native "
+                                        "code: allow it only for models that you trust."}),
       row(&Config::cache_dir, {"cache-dir", "FOLDER",
                                "Where compiled programs and tuning results are kept. Without it, "
                                "`pinion` in $XDG_CACHE_HOME or ~/.cache."}),

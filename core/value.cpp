@@ -48,8 +48,7 @@ Field grid_of_items(const Value& value, Circuit& circuit) {
     if (item.field() != nullptr && !item.field()->shape().empty()) {
       reject("expected one field, but got a list of them; join them with vector_field([...])");
     }
-    grid = where(place == count++,
-                 item.field() != nullptr ? Operand(*item.field()) : to_number(item), grid);
+    grid = where(place == count++, to_field(item, circuit), grid);
   });
   return grid;
 }
@@ -63,7 +62,7 @@ Border single_border(const Value& value) {
 
 }  // namespace
 
-Value::Value(List items) {
+Value::Value(List items, bool is_range) : is_range_(is_range) {
   for (const Value& item : items) nesting_ = std::max(nesting_, item.nesting_);
   if (++nesting_ > deepest_list) reject("lists nest at most {} deep", deepest_list);
   held_ = std::make_shared<const List>(std::move(items));
@@ -141,15 +140,21 @@ Shape to_shape(const Value& value) {
 
 Array to_array(const Value& value) {
   const Shape shape = nested_shape(value);
-  std::vector<double> numbers;
-  for_each_item(value, shape, 0, [&](const Value& item) { numbers.push_back(to_number(item)); });
-  return {shape, std::move(numbers)};
+  std::vector<Value::Complex> numbers;
+  bool is_complex = false;
+  for_each_item(value, shape, 0, [&](const Value& item) {
+    is_complex = is_complex || item.complex() != nullptr;
+    numbers.push_back(item.complex() != nullptr ? *item.complex() : to_number(item));
+  });
+  if (is_complex) return Array::from_complex(shape, numbers);
+  std::vector<double> reals(numbers.size());
+  std::ranges::transform(numbers, reals.begin(), [](Value::Complex z) { return z.real(); });
+  return {shape, std::move(reals)};
 }
 
 Field to_field(const Value& value, Circuit& circuit) {
   if (value.field() != nullptr) return *value.field();
-  if (value.complex() != nullptr) expected("a real value, since fields hold real numbers", value);
-  if (value.number() == nullptr && value.list() == nullptr) {
+  if (value.number() == nullptr && value.complex() == nullptr && value.list() == nullptr) {
     expected("a field, a number or a list of numbers", value);
   }
   return value.is_build_time() ? circuit.field(to_array(value)) : grid_of_items(value, circuit);
@@ -159,11 +164,48 @@ Field to_field_beside(const Value& value, const FieldType& other, Circuit& circu
   const Shape shape = nested_shape(value);
   if (shape.empty() || shape.size() > 2 || (shape == other.shape && shape != other.tensor))
     return to_field(value, circuit);
-  if (value.is_build_time() || shape.size() == 2)
-    return circuit.field(to_array(value), static_cast<int>(shape.size()));
-  std::vector<Operand> components;
-  for (const Value& item : *value.list()) components.emplace_back(to_field(item, circuit));
-  return vector_field(components);
+  return to_tensor(value, circuit);
+}
+
+Field to_tensor(const Value& value, Circuit& circuit) {
+  const Shape shape = nested_shape(value);
+  if (shape.empty() || shape.size() > 2) return to_field(value, circuit);
+  if (value.is_build_time()) return circuit.field(to_array(value), static_cast<int>(shape.size()));
+  std::vector<Operand> items;
+  for (const Value& item : *value.list()) items.emplace_back(to_tensor(item, circuit));
+  return shape.size() == 1 ? vector_field(items) : matrix_field(items);
+}
+
+std::vector<Range> to_ranges(const Value& value) {
+  const Value::List& given = to_list(value);
+  std::vector<Range> ranges;
+  for (const Value& axis :
+       !given.empty() && given[0].list() == nullptr ? Value::List{value} : given) {
+    const Shape numbers = to_shape(axis);
+    if (axis.is_range() && !numbers.empty()) {
+      ranges.push_back(
+          {numbers[0], numbers.back() + 1, numbers.size() > 1 ? numbers[1] - numbers[0] : 1});
+      continue;
+    }
+    if (numbers.size() != 2 && numbers.size() != 3)
+      expected("[start, stop] or [start, stop, step]", axis);
+    ranges.push_back({numbers[0], numbers[1], numbers.size() == 3 ? numbers[2] : 1});
+  }
+  return ranges;
+}
+
+std::vector<Margins> to_margins(const Value& value) {
+  const auto pair = [](const Value& axis) {
+    const Shape widths = to_shape(axis);
+    if (widths.empty() || widths.size() > 2) expected("a width, or [before, after]", axis);
+    return Margins{widths.front(), widths.back()};
+  };
+  const Value::List* axes = value.list();
+  if (axes == nullptr || (axes->size() <= 2 && std::ranges::none_of(*axes, &Value::list)))
+    return {pair(value)};
+  std::vector<Margins> margins(axes->size());
+  std::ranges::transform(*axes, margins.begin(), pair);
+  return margins;
 }
 
 Border to_border(const Value& value) {

@@ -34,7 +34,7 @@ class Value {
   Value(std::string text) : held_(std::move(text)) {}
   Value(Field field) : held_(std::move(field)) {}
   Value(State state) : held_(std::move(state)) {}
-  Value(List items);
+  Value(List items, bool is_range = false);
   Value(Function function) : held_(std::make_shared<const Function>(std::move(function))) {}
   // NOLINTEND(google-explicit-constructor)
 
@@ -48,6 +48,8 @@ class Value {
   const List* list() const;
   const Function* function() const;
 
+  /// Whether it is a list that `range` made.
+  bool is_range() const { return is_range_; }
   /// Whether it is a number, a string or a list of such.
   bool is_build_time() const;
   /// For messages: "the number 3", "a scalar field [4]".
@@ -60,6 +62,7 @@ class Value {
                std::shared_ptr<const List>, std::shared_ptr<const Function>>
       held_;
   int nesting_ = 0;
+  bool is_range_ = false;
 };
 
 /// What a call passes.
@@ -82,7 +85,13 @@ Field to_field(const Value& value, Circuit& circuit);
 /// The same, but a list that meets `other` is a vector or matrix, unless it has other's field
 /// shape.
 Field to_field_beside(const Value& value, const FieldType& other, Circuit& circuit);
+/// The same, but a list is always a vector or matrix. Its items may be scalar fields.
+Field to_tensor(const Value& value, Circuit& circuit);
 Border to_border(const Value& value);
+/// For each axis, `[start, stop]`, `[start, stop, step]` or a `range`.
+std::vector<Range> to_ranges(const Value& value);
+/// The widths of `np.pad`.
+std::vector<Margins> to_margins(const Value& value);
 
 /// Matches a call to a function's parameters. An entry is null where the call leaves it out, which
 /// only those past the first `required` may be.

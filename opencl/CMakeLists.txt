@@ -18,9 +18,20 @@ pinion_library(pinion_opencl
   generator/site.cpp
   launcher.cpp
   program.cpp
+  routines/cpu_fourier.cpp
+  routines/fourier.cpp
+  routines/frame_sum.cpp
+  routines/matrix_product.cpp
+  routines/routine.cpp
+  routines/sorting.cpp
+  routines/user_kernel.cpp
+  routines/vkfft.cpp
   signal_keeper.cpp
   transfers.cpp
 )
-target_include_directories(pinion_opencl SYSTEM PRIVATE ${OPENCL_CLHPP_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+target_include_directories(pinion_opencl SYSTEM PRIVATE ${OPENCL_CLHPP_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR}
+                           ${VKFFT_INCLUDE_DIR} ${CLBLAST_INCLUDE_DIR})
 target_link_libraries(pinion_opencl PUBLIC pinion_allocation PRIVATE OpenCL::OpenCL ${XXHASH_LIBRARY}
-                      ${CMAKE_DL_LIBS})
+                      ${CLBLAST_LIBRARY} ${CMAKE_DL_LIBS})
+# VkFFT only writes source and sets arguments, and is slow to optimize.
+set_source_files_properties(routines/vkfft.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -19,9 +19,13 @@ void Buffers::allocate(RegisterId id, const cl::Context& context, const cl::Comm
                ? whole
                : whole.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
   // Touching it now finds out whether the memory exists, and keeps page faults out of the steps.
+  fill_with_zeros(queue, buffer, region.size);
+}
+
+void fill_with_zeros(const cl::CommandQueue& queue, const cl::Buffer& buffer, std::size_t bytes) {
   // NVIDIA's fill hangs at 2 GiB and over.
   constexpr std::size_t most_filled = 1 << 30;
-  queue.enqueueFillBuffer(buffer, cl_uint{0}, 0, std::min(region.size, most_filled));
+  queue.enqueueFillBuffer(buffer, cl_uint{0}, 0, std::min(bytes, most_filled));
 }
 
 }  // namespace pinion::opencl

@@ -23,4 +23,7 @@ class Buffers {
   allocation::Binding binding_;
 };
 
+/// Its first GiB, at most.
+void fill_with_zeros(const cl::CommandQueue& queue, const cl::Buffer& buffer, std::size_t bytes);
+
 }  // namespace pinion::opencl

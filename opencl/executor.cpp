@@ -11,6 +11,7 @@
 #include "opencl/event_watcher.hpp"
 #include "opencl/generator/generator.hpp"
 #include "opencl/launcher.hpp"
+#include "opencl/routines/routine.hpp"
 #include "opencl/signal_keeper.hpp"
 #include "optimizer/tiles.hpp"
 
@@ -144,6 +145,11 @@ class OpenClExecutor final : public Executor {
     for (const Task& task : phase.tasks) {
       for (RegisterId id : task.writes) buffers_.allocate(id, context_, side_queue_);
       if (task.kind == Task::launch && !launchers_[task.subject]) missing.insert(task.subject);
+      if (task.kind == Task::call && !circuit_.calls_host(task) && !routines_[task.subject]) {
+        routines_[task.subject] = make_routine(
+            circuit_.calls[task.subject].call,
+            {context_, device_.handle->device, side_queue_, *builder_, circuit_.target, log_});
+      }
     }
     if (!missing.empty()) build(missing);
     side_queue_.finish();
@@ -239,6 +245,11 @@ class OpenClExecutor final : public Executor {
   std::int64_t enqueue(const Task& task, std::int64_t time, Flight& flight) {
     try {
       if (task.kind == Task::launch) return launch(task, time);
+      if (task.kind == Task::call) {
+        routines_[task.subject]->enqueue(queue_, buffers_of(task.reads, flight),
+                                         buffers_of(task.writes, flight));
+        return 1;
+      }
       flight.transfers->upload(buffer_of(task.writes[0]), circuit_.uploaded_by(task));
       return 0;
     } catch (const cl::Error& error) {
@@ -280,8 +291,9 @@ class OpenClExecutor final : public Executor {
   cl::CommandQueue side_queue_;
   std::optional<ProgramBuilder> builder_;
   cl::Buffer placeholder_;
-  /// It never changes size, so `prepare` can fill entries while batches use others.
+  /// These never change size, so `prepare` can fill entries while batches use others.
   std::vector<std::unique_ptr<Launcher>> launchers_{circuit_.kernels.size()};
+  std::vector<std::unique_ptr<Routine>> routines_{circuit_.calls.size()};
   Buffers buffers_{*plan_, device_};
   std::map<RegisterId, cl::Buffer> diverted_;
   /// The registers that are passed by value.

@@ -46,5 +46,8 @@ std::unique_ptr<Executor> make_executor(std::shared_ptr<const Plan> plan, const 
                                         const Config& config, const Log& log,
                                         std::int64_t regions = 1);
 
+/// Builds the plan's user kernels, only to refuse those that are wrong.
+void check_user_kernels(const Plan& plan, const Device& device, const Config& config);
+
 }  // namespace opencl
 }  // namespace pinion

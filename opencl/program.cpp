@@ -58,6 +58,20 @@ cl::Program ProgramBuilder::build(const std::string& source) {
   return new_programs_[key_of(source)] = program;
 }
 
+cl::Program ProgramBuilder::build_users(const std::string& source,
+                                        const std::string& file_name) const {
+  if (prints_source_) log_.print(source);
+  cl::Program program(context_, source);
+  try {
+    program.build((options_ + " -cl-kernel-arg-info").c_str());
+  } catch (const cl::Error&) {
+    throw InputError(fmt::format("{} does not compile for {}:\n{}", file_name,
+                                 device_.getInfo<CL_DEVICE_NAME>(),
+                                 program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_)));
+  }
+  return program;
+}
+
 ProgramBuilder::~ProgramBuilder() {
   for (const auto& [key, program] : new_programs_) {
     try {

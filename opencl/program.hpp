@@ -22,6 +22,9 @@ class ProgramBuilder {
 
   /// A failure's message has the compiler's log.
   cl::Program build(const std::string& source);
+  /// The same for a user's source, whose failure is an InputError. It is left to the driver's
+  /// cache, because a binary forgets the types of arguments.
+  cl::Program build_users(const std::string& source, const std::string& file_name) const;
 
  private:
   std::string key_of(const std::string& source) const {

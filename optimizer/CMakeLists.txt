@@ -11,6 +11,7 @@ pinion_library(pinion_optimizer
   lower.cpp
   optimize.cpp
   passes/carry.cpp
+  passes/choose_methods.cpp
   passes/contract.cpp
   passes/hoist.cpp
   passes/inline_loads.cpp

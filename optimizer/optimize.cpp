@@ -30,8 +30,8 @@ struct Assignments {
   }
 };
 
-/// Runs the passes, in this order: lower, simplify, contract, hoist, carry, unroll, and for each
-/// phase those of `schedule`.
+/// Runs the passes, in this order: lower, choose_methods, simplify, contract, hoist, carry, unroll,
+/// and for each phase those of `schedule`.
 class Optimizer {
  public:
   Optimizer(const detail::CircuitData& circuit, const Target& target, const Options& options)
@@ -41,12 +41,13 @@ class Optimizer {
         lowered_(lower(circuit, !options.optimize)) {
     result_.target = target;
     result_.registers = lowered_.registers;
+    lowered_.whole = choose_methods(lowered_.whole, target, options);
     if (target.style != Style::host)
       lowered_.whole = contract(simplify(lowered_.whole, target.precision));
     initial_.add(lowered_.whole.graph, lowered_.initial.of(lowered_.whole), lowered_.initialised);
     hoist();
     step_ = {with_hoisted(lowered_.next.of(lowered_.whole)), lowered_.changing};
-    single_ = schedule_step(step_, target_, optimizes_);
+    single_ = schedule_step(step_, target_, depth());
     add_ports(circuit.host);
     const bool has_ports = !result_.sensors.empty() || !result_.actuators.empty();
     obstacle_ = has_ports ? "a sensor or an actuator needs every time" : find_obstacle(step_);
@@ -63,6 +64,11 @@ class Optimizer {
   }
 
  private:
+  Depth depth() const {
+    if (!optimizes_) return Depth::none;
+    return options_.local_memory_merging ? Depth::on_chip : Depth::pointwise;
+  }
+
   void hoist() {
     const auto& [graph, roots] = lowered_.whole;
     NodeIds kept = optimizes_ ? find_hoistable(graph, lowered_.next.of(lowered_.whole)) : NodeIds{};
@@ -123,7 +129,7 @@ class Optimizer {
     if (reductions.empty()) return;
     RegisterIds slots(reductions.size());
     std::iota(slots.begin(), slots.end(), result_.registers.size());
-    Advance carried = schedule_step(carry(step_, reductions, slots), target_, true);
+    Advance carried = schedule_step(carry(step_, reductions, slots), target_, depth());
     if (carried.scheduled.seconds > 0.97 * single_.scheduled.seconds) return;
     single_ = std::move(carried);
     for (NodeId id : reductions)
@@ -133,6 +139,7 @@ class Optimizer {
 
   std::string why_not_blocked(bool none_fits) const {
     if (!optimizes_) return "the optimizer is off";
+    if (!options_.local_memory_merging) return "local-memory-merging is off";
     if (options_.most_steps == 1) return "steps-per-launch is 1";
     if (obstacle_) return *obstacle_;
     if (!none_fits) return "more would not be faster";
@@ -142,7 +149,8 @@ class Optimizer {
 
   void add_advances() {
     std::vector<Advance> all;
-    if (optimizes_ && !obstacle_) all = schedule_blocks(step_, options_.most_steps, target_);
+    if (depth() == Depth::on_chip && !obstacle_)
+      all = schedule_blocks(step_, options_.most_steps, target_);
     // The estimates are rough, so a block must promise a clear gain.
     const auto pays = [&](const Advance& block) {
       return block.seconds_per_step() < 0.85 * single_.seconds_per_step();
@@ -198,7 +206,7 @@ class Optimizer {
   }
 
   PhaseId add_phase(const std::string& name, const Assignments& assignments) {
-    return assembler_.add_phase(name, schedule(assignments.values, target_, optimizes_),
+    return assembler_.add_phase(name, schedule(assignments.values, target_, depth()),
                                 assignments.destinations);
   }
 

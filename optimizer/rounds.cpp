@@ -43,10 +43,17 @@ class RoundPlanner {
   }
 
  private:
-  /// Whether `user` cannot take the operand from the kernel that computes it.
-  bool needs_memory(const ir::Node& user, NodeId operand) const {
+  /// Whether a node cannot take the operand from the kernel that computes it.
+  bool needs_memory(NodeId id, NodeId operand) const {
+    const ir::Node& user = graph_[id];
     const ir::Node& source = graph_[operand];
-    if (source.op == Op::reduce || source.op == Op::call || user.op == Op::call) return true;
+    if (source.op == Op::reduce || source.op == Op::call || source.op == Op::store ||
+        user.reads_whole(operand))
+      return true;
+    // The body of a fold has no windows, and no rows of its own to draw random values along.
+    if ((user.gathers() && inside_fold_[id]) ||
+        (source.op == Op::random && !source.is_uniform() && inside_fold_[operand]))
+      return true;
     // A loop is never repeated by each work-item, or inside another loop.
     if (source.op == Op::fold && (source.is_uniform() || inside_fold_[operand])) return true;
     return user.gathers() &&
@@ -64,7 +71,10 @@ class RoundPlanner {
     if (graph_[id].op != Op::fold) return;
     inside_fold_[graph_[id].operands[0]] = true;
     for (NodeId part : fold_body(graph_, graph_[id])) {
-      for (NodeId operand : graph_[part].operands) inside_fold_[operand] = true;
+      for (NodeId operand : graph_[part].operands) {
+        if (!graph_[part].gathers() && !graph_[part].reads_whole(operand))
+          inside_fold_[operand] = true;
+      }
     }
   }
 
@@ -74,7 +84,7 @@ class RoundPlanner {
     for (NodeId operand : node.operands) {
       if (graph_[operand].is_given()) continue;
       std::pair after{earliest_[operand], reach_[operand] + radius_of(node)};
-      if (needs_memory(node, operand)) {
+      if (needs_memory(id, operand)) {
         stored_[operand] = true;
         after = {earliest_[operand] + 1, 0};
       }

@@ -28,9 +28,19 @@ void separate_roots(Computation& computation) {
   }
 }
 
-Computation prepared(Computation computation, const Target& target, bool optimize) {
+Computation isolate_reductions(const Computation& computation) {
+  return rewrite(computation,
+                 [&](ir::Graph& into, NodeId id, const ir::NodeIds& in) -> std::optional<NodeId> {
+                   if (computation.graph[id].op != Op::reduce || into[in[0]].is_given())
+                     return std::nullopt;
+                   return into.copy(computation.graph, id, {into.scalar(Op::store, in)});
+                 });
+}
+
+Computation prepared(Computation computation, const Target& target, Depth depth) {
   if (target.style != Style::host) {
-    if (optimize) computation = inline_loads(computation);
+    if (depth == Depth::pointwise) computation = isolate_reductions(computation);
+    if (depth != Depth::none) computation = inline_loads(computation);
     computation = split_reductions(computation, target);
   }
   separate_roots(computation);
@@ -72,11 +82,12 @@ bool has_chained_stencils(const Computation& computation) {
 
 }  // namespace
 
-Scheduled schedule(const Computation& computation, const Target& target, bool optimize) {
-  Scheduled best{.computation = prepared(computation, target, optimize), .kernels = {}};
-  best.kernels = fuse(best.computation, target, {.enabled = optimize});
+Scheduled schedule(const Computation& computation, const Target& target, Depth depth) {
+  Scheduled best{.computation = prepared(computation, target, depth), .kernels = {}};
+  best.kernels = fuse(best.computation, target, {.enabled = depth != Depth::none});
   choose_tiles(best, target);
-  if (!optimize || target.style == Style::host || !has_chained_stencils(best.computation))
+  if (depth != Depth::on_chip || target.style == Style::host ||
+      !has_chained_stencils(best.computation))
     return best;
 
   for (const std::int64_t reach : {2, 4, 8, 16}) {
@@ -95,7 +106,7 @@ Scheduled schedule(const Computation& computation, const Target& target, bool op
 
 std::optional<Scheduled> schedule_in_one_pass(const Computation& computation,
                                               const Target& target) {
-  Scheduled whole{.computation = prepared(computation, target, true), .kernels = {}};
+  Scheduled whole{.computation = prepared(computation, target, Depth::on_chip), .kernels = {}};
   whole.kernels = fuse(whole.computation, target, {.most_reach = std::numeric_limits<int>::max()});
   const auto reads_only_inputs = [&](const FusedKernel& fused) {
     return std::ranges::all_of(fused.reads, [&](NodeId id) {

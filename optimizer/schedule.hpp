@@ -16,8 +16,14 @@ struct Scheduled {
   double seconds = 0;
 };
 
-/// Fuses stencils as deeply as pays.
-Scheduled schedule(const ir::Computation& computation, const Target& target, bool optimize);
+/// How far kernels may be fused.
+enum class Depth : std::uint8_t {
+  none,
+  pointwise,  ///< But never into or out of work that uses local memory.
+  on_chip,    ///< Stencils too, as deeply as pays.
+};
+
+Scheduled schedule(const ir::Computation& computation, const Target& target, Depth depth);
 
 /// Fuses all stencils, and stores nothing but the roots. Nothing if that does not fit the device.
 std::optional<Scheduled> schedule_in_one_pass(const ir::Computation& computation,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <set>
+#include <span>
 
 #include "optimizer/stencil.hpp"
 
@@ -85,7 +86,7 @@ class StageFinder {
         level_[id] = std::min(level_[id], graph_.note(id).step * levels_per_step);
       }
       if (!uses_stages(node)) continue;
-      for (NodeId operand : node.operands) {
+      for (NodeId operand : std::span(node.operands).subspan(node.op == Op::lookup ? 1 : 0)) {
         level_[operand] = std::min(level_[operand], level_[id] - (node.gathers() ? 1 : 0));
       }
     }
@@ -117,7 +118,7 @@ class StageFinder {
       widen(pipeline_.halo[axis], stage.margin[axis], 0);
     const auto is_earlier = [&](NodeId id) { return stage_of_[id] < number && !is_cheap_[id]; };
     std::set<Tap> taps;
-    for (NodeId id : needed_by(graph_, stage.results, [&](NodeId id) {
+    for (NodeId id : needed_at_a_point(graph_, stage.results, [&](NodeId id) {
            return is_in_prologue(id) || is_earlier(id) || graph_[id].gathers() ||
                   graph_[id].op == Op::fold;
          })) {

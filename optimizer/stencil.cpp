@@ -14,7 +14,9 @@ ir::Edge edge_crossed(const ir::Index& index) { return index.offset < 0 ? index.
 
 bool is_stencil(const ir::Graph& graph, const ir::Node& load) {
   constexpr std::int64_t widest_radius = 8;
-  if (!load.gathers() || graph[load.operands[0]].shape != load.shape) return false;
+  if (!load.gathers() || graph[load.operands[0]].shape != load.shape ||
+      !match_axes(load.indices, load.shape))
+    return false;
   for (std::size_t axis = 0; axis < load.shape.size(); ++axis) {
     const ir::Index& index = load.indices[axis];
     if (!index.follows(axis) || std::abs(index.offset) > widest_radius) return false;
@@ -59,6 +61,7 @@ std::int64_t cost_of(const ir::Graph& graph, const ir::Node& node) {
     case ir::Op::time:
     case ir::Op::coordinate:
     case ir::Op::reduce: return 1;
+    case ir::Op::lookup: return 12;
     case ir::Op::random: return 25;
     case ir::Op::call: return 1000;
     case ir::Op::fold:

@@ -55,10 +55,10 @@ std::size_t main_kernel(const Advance& advance, const Target& target) {
 
 }  // namespace
 
-Advance schedule_step(const Step& step, const Target& target, bool optimize) {
+Advance schedule_step(const Step& step, const Target& target, Depth depth) {
   Computation next = step.next;
   Advance advance = without_delays(next, step.states, 1);
-  advance.scheduled = schedule(next, target, optimize);
+  advance.scheduled = schedule(next, target, depth);
   return advance;
 }
 
@@ -122,10 +122,12 @@ std::optional<std::string> find_obstacle(const Step& step) {
   const ir::Graph& graph = step.next.graph;
   for (NodeId id : needed_by(graph, step.next.roots)) {
     const ir::Node& node = graph[id];
-    const bool is_far = node.gathers() && !is_stencil(graph, node);
+    const bool is_far = node.op == ir::Op::lookup ? graph[node.operands[0]].varies()
+                                                  : node.gathers() && !is_stencil(graph, node);
     if (!node.varies() || (node.op != ir::Op::reduce && node.op != ir::Op::call && !is_far))
       continue;
-    std::string what = is_far ? "a slice, flip, long shift or wide filter" : "a reduction";
+    std::string what = is_far ? "a read from afar (a slice, resampling, long shift or wide filter)"
+                              : "a reduction";
     if (node.op == ir::Op::call) what = graph.call_of(id).name;
     const std::string& place = graph.note(id).place;
     return fmt::format("{}{} is in the feedback loop", what, place.empty() ? "" : " at " + place);

@@ -22,7 +22,7 @@ struct Advance {
   double seconds_per_step() const { return scheduled.seconds / static_cast<double>(steps); }
 };
 
-Advance schedule_step(const Step& step, const Target& target, bool optimize);
+Advance schedule_step(const Step& step, const Target& target, Depth depth);
 
 /// The OpenCL compiler's time, which delays the first step, grows with the kernel.
 bool is_too_long(const Step& step, std::int64_t steps, const Target& target);

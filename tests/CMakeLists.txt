@@ -50,7 +50,7 @@ endif()
 
 # The system's own Python is the one that has its NumPy, SciPy and Pillow packages.
 find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
-foreach(subject command files operators sensors)
+foreach(subject command files frames methods operators sensors user_kernels)
   pinion_test(apps-${subject} ${TEST_PYTHON} -B -m unittest discover -s tests/apps -p test_${subject}.py)
 endforeach()
 

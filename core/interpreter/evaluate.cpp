@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <span>
 #include <thread>
 #include <unordered_map>
 
+#include "core/interpreter/calls.hpp"
 #include "core/support/arithmetic.hpp"
 
 namespace pinion::interpreter {
@@ -78,6 +80,7 @@ class Evaluator {
   /// The nodes whose whole values `compute(id)` reads.
   NodeIds sources_of(NodeId id) const {
     const Node& node = graph_[id];
+    if (node.op == Op::choice) return {node.operands[0]};
     if (node.op != Op::fold) return node.operands;
     const NodeIds body = ir::fold_body(graph_, node);
     NodeIds sources = node.operands;
@@ -86,7 +89,8 @@ class Evaluator {
     }
     std::erase_if(sources, [&](NodeId source) { return std::ranges::count(body, source) > 0; });
     for (NodeId part : body) {
-      if (graph_[part].op == Op::load) sources.push_back(graph_[part].operands[0]);
+      if (graph_[part].op == Op::load || graph_[part].op == Op::lookup)
+        sources.push_back(graph_[part].operands[0]);
     }
     return sources;
   }
@@ -103,12 +107,13 @@ class Evaluator {
     return order;
   }
 
-  Values compute(NodeId id) const {
+  Values compute(NodeId id) {
     const Node& node = graph_[id];
     if (node.op == Op::input) return environment_.input(node.id);
+    if (node.op == Op::choice) return known_.at(node.operands[0]);
     ir::Table result;
-    if (node.op == Op::table) {
-      result = *graph_.table_of(id);
+    if (node.op == Op::table || node.op == Op::call) {
+      result = node.op == Op::table ? *graph_.table_of(id) : take_output(id);
       for (double& value : result) value = rounded(value);
     } else if (node.op == Op::reduce) {
       result = reduce(node);
@@ -118,6 +123,18 @@ class Evaluator {
       result = sweep(node, node.shape, {}, {});
     }
     return std::make_shared<const ir::Table>(std::move(result));
+  }
+
+  /// The first output that is wanted makes the call.
+  ir::Table take_output(NodeId id) {
+    const Node& node = graph_[id];
+    std::vector<ir::Table>& outputs = outputs_[{node.id, node.operands}];
+    if (outputs.empty()) {
+      std::vector<Values> operands;
+      for (NodeId operand : node.operands) operands.push_back(known_.at(operand));
+      outputs = evaluate_call(graph_.call_of(id), operands);
+    }
+    return std::move(outputs[node.output]);
   }
 
   ir::Table reduce(const Node& node) const {
@@ -181,6 +198,7 @@ class Evaluator {
       });
       return result;
     }
+    if (node.op == Op::lookup) return look_up(node, trailing, slices, std::move(result));
     const ir::Table* source = node.op == Op::load ? known_.at(node.operands[0]).get() : nullptr;
     in_parallel(result.size(), [&](std::size_t i, std::size_t end) {
       Shape position = joined(position_at(static_cast<std::int64_t>(i), leading), trailing);
@@ -190,6 +208,20 @@ class Evaluator {
       }
     });
     return result;
+  }
+
+  ir::Table look_up(const Node& node, const Shape& trailing, const Slices& slices,
+                    ir::Table offsets) const {
+    const Shape& extents = graph_[node.operands[0]].shape;
+    for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+      const Reader position = reader(node.operands[axis + 1], trailing, slices);
+      const auto extent = static_cast<double>(extents[axis]);
+      for (std::size_t i = 0; i < offsets.size(); ++i)
+        offsets[i] = offsets[i] * extent + std::fmin(std::fmax(position(i), 0), extent - 1);
+    }
+    const ir::Table& source = *known_.at(node.operands[0]);
+    for (double& element : offsets) element = source[static_cast<std::size_t>(element)];
+    return offsets;
   }
 
   static std::int64_t source_offset(const Node& load, const Shape& position) {
@@ -231,6 +263,7 @@ class Evaluator {
   const ir::Graph& graph_;
   const Environment& environment_;
   std::unordered_map<NodeId, Values> known_;
+  std::map<std::pair<std::uint64_t, NodeIds>, std::vector<ir::Table>> outputs_;
 };
 
 }  // namespace

@@ -16,8 +16,8 @@ LoadedArray read_array(const std::filesystem::path& path) {
     if (io::is_npy(bytes)) return {io::decode_npy(bytes)};
     if (!io::is_png(bytes)) reject("it is neither a .npy nor a PNG file");
     Array image = io::decode_png(bytes);
-    const int colour_axes = static_cast<int>(image.shape().size()) - 2;
-    return {std::move(image), colour_axes};
+    const bool is_color = image.shape().size() == 3;
+    return {std::move(image), is_color};
   } catch (const InputError& error) {
     reject("cannot read {}: {}", path.string(), error.what());
   }

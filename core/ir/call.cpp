@@ -11,4 +11,11 @@ std::vector<Shape> Call::output_shapes() const {
   return shapes;
 }
 
+bool is_smooth(std::int64_t n) {
+  for (const std::int64_t factor : {2, 3, 5, 7}) {
+    while (n % factor == 0) n /= factor;
+  }
+  return n == 1;
+}
+
 }  // namespace pinion::ir

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <pinion/gpu_operator.hpp>
 #include <pinion/view.hpp>
 #include <string>
 #include <variant>
 #include <vector>
+
+#include "core/ir/index.hpp"
 
 namespace pinion::ir {
 
@@ -18,21 +21,83 @@ struct HostFunction {
   bool operator==(const HostFunction&) const = default;
 };
 
+/// A GPU operator. Each operand is one dense node.
+struct UserKernel {
+  /// Definitions that go before each variant's source.
+  std::string macros{};
+  std::vector<GpuKernel> variants{};
+
+  bool operator==(const UserKernel&) const = default;
+};
+
+/// Discrete Fourier transforms, unscaled and with e^(-2πi·jk/n).
+struct Fourier {
+  enum Kind : std::uint8_t {
+    /// Of `batch` dense arrays, in which real and imaginary parts alternate.
+    forward,
+    /// Of a real plane, in a layout that only `convolve` knows. Its rows are a little longer.
+    spectrum,
+    /// The cyclic convolution of a real plane with a `spectrum`, in rows as long as the spectrum's.
+    convolve,
+  };
+
+  Kind kind = forward;
+  Shape lengths{};
+  std::int64_t batch = 1;
+
+  bool operator==(const Fourier&) const = default;
+};
+
+/// A node of shape (m, k) times a node of shape (k, ...).
+struct MatrixProduct {
+  bool operator==(const MatrixProduct&) const = default;
+};
+
+/// The median of a scalar field, or NaN if it has one.
+struct Median {
+  bool operator==(const Median&) const = default;
+};
+
+/// Adds each point of some fields into a cell of as many grids, in the order of the points. The
+/// first input has the whole positions of the cells, as a vector. Those outside are dropped.
+struct Accumulate {
+  bool operator==(const Accumulate&) const = default;
+};
+
+/// Correlates 2-D images with filters, and sums over their channels: plane (b, o) of the result is
+/// the sum over c of image (b, c) with the filter `o * per_output + c * per_channel`.
+struct FrameSum {
+  std::int64_t batch = 1;
+  std::int64_t per_output = 1;
+  std::int64_t per_channel = 1;
+  bool flips = false;
+  /// For each axis, where tap j of point i reads: the scales are those of i and of j. Past an edge
+  /// with no rule lie zeros.
+  Indices reads{};
+
+  bool operator==(const FrameSum&) const = default;
+};
+
 /// A pure function from whole fields to whole fields, as plain data. Its operands are the planes of
 /// its inputs, in order.
 struct Call {
   std::string name{};
-  std::variant<HostFunction> what{};
+  std::variant<HostFunction, UserKernel, Fourier, MatrixProduct, Median, Accumulate, FrameSum>
+      what{};
   std::vector<FieldType> outputs{};
   std::vector<FieldType> inputs{};
 
   const HostFunction* on_host() const { return std::get_if<HostFunction>(&what); }
+  const UserKernel* user_kernel() const { return std::get_if<UserKernel>(&what); }
   /// Whether it is a user's code, which the interpreter cannot run.
-  bool is_users() const { return on_host() != nullptr; }
+  bool is_users() const { return on_host() != nullptr || user_kernel() != nullptr; }
   /// The shape of each plane of the outputs.
   std::vector<Shape> output_shapes() const;
 
   bool operator==(const Call&) const = default;
 };
+
+/// Whether n is a product of 2, 3, 5 and 7, for which Fourier transforms are quick.
+bool is_smooth(std::int64_t n);
 
 }  // namespace pinion::ir

@@ -25,6 +25,7 @@ std::size_t hash_of(const Node& node) {
 
 /// Drops edge rules that never apply, so that equal reads become one node.
 void normalise(Index& index, const Shape& reader) {
+  index.simplify(reader);
   const Interval range = index.range(reader);
   if (range.low == range.high) {
     index = Index::fixed(index.resolve(range.low), reader.size(), index.extent);
@@ -32,6 +33,36 @@ void normalise(Index& index, const Shape& reader) {
   }
   if (range.low >= 0) index.low = Edge::any;
   if (range.high < index.extent) index.high = Edge::any;
+}
+
+NodeIds walk(const Graph& graph, const NodeIds& roots, bool enters_sources,
+             const std::function<bool(NodeId)>& stop) {
+  struct Visit {
+    NodeId id;
+    std::size_t next_operand;
+  };
+  NodeIds order;
+  std::unordered_set<NodeId> seen;
+  std::vector<Visit> path;
+  const auto enter = [&](NodeId id) {
+    if (!seen.insert(id).second) return;
+    const std::size_t first = graph[id].op == Op::lookup && !enters_sources ? 1 : 0;
+    path.push_back({id, stop && stop(id) ? graph[id].operands.size() : first});
+  };
+  for (NodeId root : roots) {
+    enter(root);
+    while (!path.empty()) {
+      Visit& visit = path.back();
+      const NodeIds& operands = graph[visit.id].operands;
+      if (visit.next_operand < operands.size()) {
+        enter(operands[visit.next_operand++]);
+      } else {
+        order.push_back(visit.id);
+        path.pop_back();
+      }
+    }
+  }
+  return order;
 }
 
 }  // namespace
@@ -83,12 +114,16 @@ NodeId Graph::scalar(Op op, NodeIds operands) {
 
 NodeId Graph::load(NodeId source, Indices indices, Shape shape) {
   if (nodes_[source].op == Op::constant) return constant(nodes_[source].value, std::move(shape));
-  const auto is_in_place = [&] {
-    return shape == nodes_[source].shape && indices == identity_indices(shape);
-  };
+  if (nodes_[source].is_reshape()) {
+    const NodeId original = nodes_[source].operands[0];
+    const Shape& whole = nodes_[original].shape;
+    if (is_dense(whole) || whole.back() == indices.back().extent) source = original;
+  }
+  const bool is_same_shape = shape == nodes_[source].shape && match_axes(indices, shape);
+  const auto is_in_place = [&] { return is_same_shape && indices == identity_indices(shape); };
   if (is_in_place()) return source;
   for (Index& index : indices) normalise(index, shape);
-  if (shape == nodes_[source].shape) {
+  if (is_same_shape) {
     // An axis of length 1 has nowhere else to read.
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       if (shape[axis] == 1) indices[axis] = Index::along(axis, shape.size(), 1);
@@ -101,16 +136,30 @@ NodeId Graph::load(NodeId source, Indices indices, Shape shape) {
               .indices = std::move(indices)});
 }
 
+NodeId Graph::reshape(NodeId source, const Shape& shape) {
+  if (nodes_[source].is_reshape()) source = nodes_[source].operands[0];
+  const Shape& whole = nodes_[source].shape;
+  if (whole == shape) return source;
+  const bool is_one_run =
+      !shape.empty() && !whole.empty() && is_dense(whole) && whole.back() != shape.back();
+  const NodeId moved =
+      load(source, unravelled(is_one_run ? Shape{element_count(whole)} : whole, shape), shape);
+  Node node = nodes_[moved];
+  node.id = 1;
+  return node.gathers() && !shape.empty() ? add(std::move(node)) : moved;
+}
+
 NodeId Graph::position(Op op, Index index, Shape shape) {
   if (op == Op::coordinate) {
     normalise(index, shape);
   } else {
+    index.low = index.high = Edge::any;
+    index.simplify(shape);
     const Interval range = index.range(shape);
     const auto holds = [&](std::int64_t raw) {
       return op == Op::before ? raw < 0 : raw >= index.extent;
     };
     if (holds(range.low) == holds(range.high)) return constant(holds(range.low) ? 1 : 0, shape);
-    index.low = index.high = Edge::any;
   }
   return add({.op = op, .shape = std::move(shape), .indices = {std::move(index)}});
 }
@@ -140,6 +189,7 @@ NodeIds Graph::call(std::shared_ptr<const Call> call, const NodeIds& operands) {
 NodeId Graph::copy(const Graph& from, NodeId id, NodeIds operands) {
   Node node = from[id];
   if (node.op == Op::table) return table(from.table_of(id), node.shape);
+  if (node.is_reshape()) return reshape(operands[0], node.shape);
   if (node.op == Op::load) return load(operands[0], node.indices, node.shape);
   if (node.op == Op::call) node.id = number_of(from.calls_[node.id]);
   node.operands = std::move(operands);
@@ -152,41 +202,23 @@ void Graph::name(NodeId id, const std::string& name) {
 
 NodeIds needed_by(const Graph& graph, const NodeIds& roots,
                   const std::function<bool(NodeId)>& stop) {
-  struct Visit {
-    NodeId id;
-    std::size_t next_operand;
-  };
-  NodeIds order;
-  std::unordered_set<NodeId> seen;
-  std::vector<Visit> path;
-  const auto enter = [&](NodeId id) {
-    if (!seen.insert(id).second) return;
-    path.push_back({id, stop && stop(id) ? graph[id].operands.size() : 0});
-  };
-  for (NodeId root : roots) {
-    enter(root);
-    while (!path.empty()) {
-      Visit& visit = path.back();
-      const NodeIds& operands = graph[visit.id].operands;
-      if (visit.next_operand < operands.size()) {
-        enter(operands[visit.next_operand++]);
-      } else {
-        order.push_back(visit.id);
-        path.pop_back();
-      }
-    }
-  }
-  return order;
+  return walk(graph, roots, true, stop);
+}
+
+NodeIds needed_at_a_point(const Graph& graph, const NodeIds& roots,
+                          const std::function<bool(NodeId)>& stop) {
+  return walk(graph, roots, false, stop);
 }
 
 NodeIds fold_body(const Graph& graph, const Node& fold) {
   const auto is_outside = [&](NodeId id) {
     const Node& node = graph[id];
     return node.shape != graph[fold.operands[0]].shape || node.is_given() || node.op == Op::fold ||
-           node.op == Op::reduce || node.op == Op::call;
+           node.op == Op::reduce || node.op == Op::call || node.op == Op::random ||
+           node.op == Op::store || node.op == Op::choice;
   };
-  NodeIds body = needed_by(graph, fold.operands,
-                           [&](NodeId id) { return is_outside(id) || graph[id].op == Op::load; });
+  NodeIds body = needed_at_a_point(
+      graph, fold.operands, [&](NodeId id) { return is_outside(id) || graph[id].op == Op::load; });
   std::erase_if(body, is_outside);
   return body;
 }

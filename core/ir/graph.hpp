@@ -46,6 +46,11 @@ struct Node {
   bool varies() const { return change == Change::each_step; }
   /// Whether it reads its operand at other positions. A load without indices only repeats a number.
   bool gathers() const { return op == Op::load && !indices.empty(); }
+  bool is_reshape() const { return op == Op::load && id == 1; }
+  /// Whether it needs all of an operand in memory, whatever the schedule.
+  bool reads_whole(NodeId operand) const {
+    return op == Op::call || (op == Op::lookup && operand == operands[0]);
+  }
   /// Whether it comes from outside the computation.
   bool is_given() const { return op == Op::input || op == Op::table; }
   bool operator==(const Node& other) const;
@@ -58,6 +63,9 @@ struct Note {
   int step = 0;         ///< Which of several unrolled steps made the node.
 };
 
+/// Whether no device pads the rows of this shape.
+inline bool is_dense(const Shape& shape) { return shape.size() < 2 || shape.back() % 16 == 0; }
+
 /// Immutable, interned nodes. Operands always precede their users.
 class Graph {
  public:
@@ -69,6 +77,8 @@ class Graph {
   NodeId input(std::uint64_t slot, Shape shape, Change change);
   NodeId scalar(Op op, NodeIds operands);
   NodeId load(NodeId source, Indices indices, Shape shape);
+  /// The same elements in C order.
+  NodeId reshape(NodeId source, const Shape& shape);
   /// A `coordinate`, `before` or `beyond` node.
   NodeId position(Op op, Index index, Shape shape);
   /// A node without axes, repeated over `shape`.
@@ -111,6 +121,10 @@ class Graph {
 /// which `stop` holds, but not its operands.
 NodeIds needed_by(const Graph& graph, const NodeIds& roots,
                   const std::function<bool(NodeId)>& stop = {});
+
+/// The same for one point: the walk leaves out the source of a `lookup`.
+NodeIds needed_at_a_point(const Graph& graph, const NodeIds& roots,
+                          const std::function<bool(NodeId)>& stop);
 
 /// The nodes that a fold computes anew for each element, operands first. They have more axes than
 /// the fold, and are never stored.

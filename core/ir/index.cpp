@@ -19,7 +19,7 @@ Index Index::fixed(std::int64_t position, std::size_t rank, std::int64_t extent)
 std::int64_t Index::raw(const Shape& position) const {
   std::int64_t value = offset;
   for (std::size_t axis = 0; axis < scales.size(); ++axis) value += scales[axis] * position[axis];
-  return value;
+  return divisor == 1 ? value : floor_div(value, divisor);
 }
 
 std::int64_t Index::resolve(std::int64_t raw) const {
@@ -38,7 +38,7 @@ Interval Index::range(const Shape& reader) const {
   for (std::size_t axis = 0; axis < scales.size(); ++axis) {
     (scales[axis] < 0 ? all.low : all.high) += scales[axis] * (reader[axis] - 1);
   }
-  return all;
+  return {floor_div(all.low, divisor), floor_div(all.high, divisor)};
 }
 
 bool Index::stays_inside(const Shape& reader) const {
@@ -47,8 +47,43 @@ bool Index::stays_inside(const Shape& reader) const {
 }
 
 bool Index::follows(std::size_t axis) const {
-  return axis < scales.size() && scales[axis] == 1 &&
+  return divisor == 1 && axis < scales.size() && scales[axis] == 1 &&
          std::ranges::count(scales, 0) + 1 == std::ssize(scales);
+}
+
+void Index::simplify(const Shape& reader) {
+  if (low == Edge::cyclic && high == Edge::cyclic &&
+      std::ranges::count(scales, 0) + 1 < std::ssize(scales)) {
+    for (std::int64_t& scale : scales) {
+      if (scale % (extent * divisor) == 0) scale = 0;
+    }
+    offset %= extent * divisor;
+  }
+  if (divisor == 1) return;
+  Index rest = *this;
+  for (std::int64_t& scale : rest.scales) {
+    if (scale % divisor == 0) scale = 0;
+  }
+  const Interval quotient = rest.range(reader);
+  if (quotient.low != quotient.high) return;
+  for (std::int64_t& scale : scales) scale = scale % divisor == 0 ? scale / divisor : 0;
+  offset = quotient.low;
+  divisor = 1;
+}
+
+Indices unravelled(const Shape& source, const Shape& reader, std::int64_t first,
+                   std::int64_t step) {
+  Shape strides(reader.size(), 1);
+  for (std::size_t axis = reader.size(); axis-- > 1;)
+    strides[axis - 1] = strides[axis] * reader[axis];
+  Indices indices(source.size());
+  for (std::size_t axis = source.size(); axis-- > 0; step *= source[axis])
+    indices[axis] = {strides, first, source[axis], Edge::cyclic, Edge::cyclic, step};
+  return indices;
+}
+
+bool match_axes(const Indices& indices, const Shape& source) {
+  return std::ranges::equal(indices, source, {}, &Index::extent);
 }
 
 Indices identity_indices(const Shape& shape) {
@@ -66,7 +101,7 @@ std::optional<Index> compose(const Index& inner, const Indices& outer, const Sha
     const std::int64_t scale = inner.scales[axis];
     const Index& via = outer[axis];
     if (scale == 0) continue;
-    if (via.low != Edge::any || via.high != Edge::any) {
+    if (via.low != Edge::any || via.high != Edge::any || via.divisor != 1) {
       const bool passes_through = inner.follows(axis) && inner.offset == 0;
       if (passes_through && inner.extent == via.extent) return via;
       return std::nullopt;

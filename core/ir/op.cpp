@@ -39,6 +39,7 @@ constexpr std::array scalar_ops{
     ScalarOp{Op::not_equal, "not_equal", "{0} != {1}", HOST(a != b), 1},
     ScalarOp{Op::select, "select", "{0} ? {1} : {2}", HOST(a != 0 ? b : c), 1},
     ScalarOp{Op::copy, "copy", "{0}", HOST(a), 0},
+    ScalarOp{Op::store, "store", "{0}", HOST(a), 0},
     ScalarOp{Op::abs, "abs", "fabs({0})", HOST(std::fabs(a)), 1},
     ScalarOp{Op::copysign, "copysign", "copysign({0}, {1})", HOST(std::copysign(a, b)), 1},
     LIBRARY(floor, 2),
@@ -79,8 +80,9 @@ static_assert(rows_follow_the_enum());
 const ScalarOp& scalar_op(Op op) { return scalar_ops.at(row_of(op)); }
 
 std::string_view name_of(Op op) {
-  constexpr std::array structural{"constant", "table",  "input", "time", "coordinate", "before",
-                                  "beyond",   "random", "load",  "fold", "reduce",     "call"};
+  constexpr std::array structural{"constant", "table",  "input",  "time",  "coordinate",
+                                  "before",   "beyond", "random", "load",  "lookup",
+                                  "fold",     "reduce", "call",   "choice"};
   return is_scalar_op(op) ? scalar_op(op).name : structural.at(static_cast<std::size_t>(op));
 }
 

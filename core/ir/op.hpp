@@ -18,10 +18,18 @@ enum class Op : std::uint8_t {
   random,      ///< Uniform in [0, 1), by Philox key `id`. Fresh at each time if it varies.
 
   // Nodes that read their operand at other positions
-  load,    ///< The operand at `indices`.
+  /// The operand at `indices`. They may view its elements, in C order, as another shape: one that
+  /// only cuts its axes, or keeps its last axis, or any if its rows are dense. If `id` is 1, it is
+  /// a
+  /// reshape.
+  load,
+  lookup,  ///< The first operand, at the whole positions that the others give, clamped.
   fold,    ///< Combines over the operand's extra trailing axes, one element after another.
   reduce,  ///< Combines over all but the operand's first `id` axes, as a tree. See `Node::block`.
   call,    ///< Result `output` of the graph's call `id`, which reads all of each operand.
+
+  /// The same values in two ways: the first operand, unless the `Method` `id` suits the device.
+  choice,
 
   // Scalar operations, described by `scalar_op`
   add,
@@ -43,6 +51,7 @@ enum class Op : std::uint8_t {
   not_equal,
   select,
   copy,
+  store,  ///< A copy that goes through memory.
   abs,
   copysign,
   floor,
@@ -61,6 +70,18 @@ enum class Op : std::uint8_t {
   cosh,
   tanh,
   erf,
+};
+
+/// What the second operand of a `choice` does differently. `value` has the figure named here.
+enum class Method : std::uint8_t {
+  separable_filter,      ///< The filter's largest departure from a product, relative to its peak.
+  fourier_filter,        ///< The direct products for each point that is transformed.
+  fused_fourier_filter,  ///< The same, and `block` is the shape that is transformed.
+  library_product,       ///< The shortest side of the matrices.
+  merged_projection,
+  merged_back_projection,
+  merged_filter_adjoint,
+  tiled_frames,
 };
 
 constexpr bool is_scalar_op(Op op) { return op >= Op::add; }

@@ -18,6 +18,7 @@ std::string to_text(const Index& index) {
   }
   if (text.empty()) return fmt::to_string(index.offset);
   if (index.offset != 0) text += fmt::format("{:+}", index.offset);
+  if (index.divisor != 1) text = fmt::format("({})/{}", text, index.divisor);
   return text + edge_names.at(static_cast<std::size_t>(index.low)) +
          edge_names.at(static_cast<std::size_t>(index.high));
 }

@@ -148,7 +148,7 @@ class ModelBuilder {
       reject("the param '{}' has the shape {}, but the value given for it has {}", name,
              to_string(shape), to_string(value.shape()));
     }
-    return value;
+    return to_array(declared).is_complex() ? value.to_complex() : value;
   }
 
   Value overridden(const std::string& name, const Value& declared) {
@@ -163,7 +163,8 @@ class ModelBuilder {
     const Source& source =
         sources_.emplace_back(Source{"the value for " + name, text.substr(first)});
     Value value = evaluator_.evaluate(parse_expression(source), builtins_);
-    const bool lost_its_kind = declared.number() != nullptr && value.number() == nullptr;
+    const bool lost_its_kind =
+        declared.number() != nullptr && value.number() == nullptr && value.complex() == nullptr;
     if (!value.is_build_time() || lost_its_kind) {
       reject("'{}' is {}, so it cannot be set to {}", name, declared.describe(), value.describe());
     }
@@ -244,9 +245,12 @@ class ModelBuilder {
   Model model_;
   std::deque<Source> sources_;
   std::deque<Block> files_;
-  CallContext context_{model_.circuit, [this](const std::string& file) {
-                         return readers_.array(path_.parent_path() / file);
-                       }};
+  CallContext context_{
+      model_.circuit,
+      [this](const std::string& file) { return readers_.array(path_.parent_path() / file); },
+      [this](const std::string& file) {
+        return normalised(readers_.text(path_.parent_path() / file));
+      }};
   ScopePtr builtins_ = std::make_shared<Scope>(builtins(context_));
   Evaluator evaluator_{model_.circuit, std::bind_front(&ModelBuilder::declare, this)};
   std::map<std::string, ScopePtr> modules_;

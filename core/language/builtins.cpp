@@ -30,7 +30,7 @@ Value range(const Arguments& arguments) {
   check_list_length(static_cast<double>(all.count));
   Shape integers;
   for (std::int64_t i = 0; i < all.count; ++i) integers.push_back(all.first + i * all.step);
-  return numbers(integers);
+  return {*numbers(integers).list(), true};
 }
 
 Value len(const Arguments& arguments) {

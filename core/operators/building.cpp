@@ -2,52 +2,77 @@
 
 #include <algorithm>
 
+#include "core/interpreter/evaluate.hpp"
+
 namespace pinion::detail {
 namespace {
 
 using ir::Edge;
-using ir::Index;
 using ir::NodeId;
 using ir::Op;
 
-Edge edge_of(Border::Kind kind) {
-  switch (kind) {
-    case Border::clamp: return Edge::clamp;
-    case Border::cyclic: return Edge::cyclic;
-    case Border::reflect: return Edge::reflect;
-    default: return Edge::any;
-  }
+/// One plane of a real `x`, broadcast to `type`. A node without axes stays so.
+NodeId broadcast_plane(const Field& x, const FieldType& type, std::size_t plane) {
+  const NodeId source = planes_of(x)[planes_of(x).size() == 1 ? 0 : plane];
+  ir::Graph& graph = graph_of(x);
+  if (!is_packed(type) || graph[source].is_uniform()) return source;
+  const Shape shape = plane_shape(type);
+  ir::Indices indices = ir::identity_indices(shape);
+  if (x.shape().empty()) indices.resize(1);
+  if (x.type().tensor.empty()) indices.erase(indices.begin());
+  return graph.load(source, indices, shape);
 }
 
-/// `inside`, except where `index` falls past one end and that end has a fixed value.
-NodeId with_outside(const Field& x, const FieldType& type, std::size_t plane, NodeId inside,
-                    Op side, const Index& index, const Border::End& end) {
-  if (edge_of(end.kind) != Edge::any) return inside;
-  const Field outside = as_field(end.value, Access::data(x));
-  if (!broadcasts_to(outside.type(), {{}, type.tensor})) {
-    reject("the value outside a {} must be a number or a 0-D field, but got a {}",
-           to_string(x.type()), to_string(outside.type()));
-  }
+/// A node with the elements from `first` on, of the planes laid end to end.
+NodeId stretch_of(const Field& x, std::int64_t first, const Shape& shape) {
   ir::Graph& graph = graph_of(x);
-  const Shape shape = graph[inside].shape;
-  const NodeId is_outside = graph.position(side, index, shape);
-  if (graph[is_outside].op == Op::constant && graph[is_outside].value == 0) return inside;
-  return graph.scalar(Op::select, {is_outside, broadcast_plane(outside, type, plane), inside});
+  const Shape each = plane_shape(x.type());
+  const std::int64_t size = element_count(each);
+  const std::int64_t count = element_count(shape);
+  if (size == count && first % size == 0) return graph.reshape(planes_of(x)[first / size], shape);
+  const auto read = [&](std::int64_t plane) {
+    return graph.load(planes_of(x)[plane], ir::unravelled(each, shape, first), shape);
+  };
+  NodeId value = read(first / size);
+  for (std::int64_t plane = first / size + 1; plane * size < first + count; ++plane) {
+    const NodeId is_reached =
+        graph.position(Op::beyond, ir::unravelled({plane}, shape, first, size)[0], shape);
+    value = graph.scalar(Op::select, {is_reached, read(plane), value});
+  }
+  return value;
 }
 
 }  // namespace
 
 Field make_field(const Field& sibling, const FieldType& type,
                  const std::function<NodeId(std::size_t)>& make) {
-  check_type(type);
   ir::NodeIds planes;
   while (planes.size() < plane_count(type)) planes.push_back(make(planes.size()));
   return Access::field(Access::data(sibling), type, std::move(planes));
 }
 
+Field retyped(const Field& x, const FieldType& type) {
+  return Access::field(Access::data(x), type, planes_of(x));
+}
+
+Field on_parts(const Field& x, const std::function<Field(const Field&)>& function) {
+  if (!is_complex(x)) return function(x);
+  const Field real = function(real_part(x));
+  return complex(real, function(imaginary_part(x)));
+}
+
+Field colored_like(const Field& x, const Field& result) {
+  return x.type().element == Element::color && result.shape().size() == 2 ? color_field(result)
+                                                                          : result;
+}
+
 Field as_field(const Operand& operand, const std::shared_ptr<CircuitData>& circuit) {
-  if (const auto* number = std::get_if<double>(&Access::value(operand))) {
-    return Access::field(circuit, {}, {circuit->graph.constant(*number)});
+  ir::Graph& graph = circuit->graph;
+  if (const auto* number = std::get_if<double>(&Access::value(operand)))
+    return Access::field(circuit, {}, {graph.constant(*number)});
+  if (const auto* z = std::get_if<std::complex<double>>(&Access::value(operand))) {
+    return Access::field(circuit, {.element = Element::complex},
+                         {graph.constant(z->real()), graph.constant(z->imag())});
   }
   const auto& field = std::get<Field>(Access::value(operand));
   if (Access::data(field) != circuit) reject("fields of different circuits cannot be combined");
@@ -65,6 +90,21 @@ std::vector<Field> as_fields(std::string_view operation, const std::vector<Opera
     return fields;
   }
   reject("{}: at least one operand must be a field", operation);
+}
+
+std::optional<Array> known_values(const Field& x, std::int64_t most_elements) {
+  const ir::Graph& graph = graph_of(x);
+  const auto is_fixed = [&](NodeId id) { return graph[id].change == ir::Change::never; };
+  if (!std::ranges::all_of(planes_of(x), is_fixed)) return std::nullopt;
+  for (NodeId id : needed_by(graph, planes_of(x))) {
+    most_elements -= element_count(graph[id].shape);
+    if (most_elements < 0 || (graph[id].op == Op::call && graph.call_of(id).is_users()))
+      return std::nullopt;
+  }
+  std::vector<Array> planes;
+  for (const interpreter::Values& values : interpreter::evaluate(graph, planes_of(x), {}))
+    planes.emplace_back(plane_shape(x.type()), *values);
+  return join_planes(std::move(planes), x.type());
 }
 
 bool broadcasts_to(const FieldType& from, const FieldType& to) {
@@ -90,17 +130,6 @@ FieldType common_type(std::string_view operation, const std::vector<Field>& fiel
   return common;
 }
 
-NodeId broadcast_plane(const Field& x, const FieldType& type, std::size_t plane) {
-  const NodeId source = planes_of(x)[planes_of(x).size() == 1 ? 0 : plane];
-  ir::Graph& graph = graph_of(x);
-  if (!is_packed(type) || graph[source].is_uniform()) return source;
-  const Shape shape = plane_shape(type);
-  ir::Indices indices = ir::identity_indices(shape);
-  if (x.shape().empty()) indices.resize(1);
-  if (x.type().tensor.empty()) indices.erase(indices.begin());
-  return graph.load(source, indices, shape);
-}
-
 Field broadcast(const Field& x, const FieldType& type) {
   if (x.type() == type) return x;
   const FieldType real{type.shape, type.tensor};
@@ -123,42 +152,21 @@ Field pointwise(std::string_view operation, Op op, const std::vector<Operand>& o
   });
 }
 
-NodeId read_plane(const Field& x, const Shape& tensor, std::size_t plane, ir::Indices indices,
-                  const Shape& reader, const Border& border) {
-  const FieldType type{reader, tensor};
+Field rearranged(const Field& x, const FieldType& type) {
   const Shape shape = plane_shape(type);
-  const std::size_t rank = indices.size();
-  for (std::size_t axis = 0; axis < rank; ++axis) {
-    const auto [low, high] = border.on_axis(axis, rank);
-    indices[axis].low = edge_of(low.kind);
-    indices[axis].high = edge_of(high.kind);
-    if (is_packed(type)) indices[axis].scales = joined({0}, indices[axis].scales);
-  }
-  ir::Indices all = indices;
-  if (is_packed(x.type())) all.insert(all.begin(), Index::along(0, shape.size(), shape[0]));
-
-  NodeId value = graph_of(x).load(planes_of(x)[planes_of(x).size() == 1 ? 0 : plane], all, shape);
-  for (std::size_t axis = 0; axis < rank; ++axis) {
-    const auto [low, high] = border.on_axis(axis, rank);
-    value = with_outside(x, type, plane, value, Op::before, indices[axis], low);
-    value = with_outside(x, type, plane, value, Op::beyond, indices[axis], high);
-  }
-  return value;
-}
-
-Field gather(const Field& x, const ir::Indices& indices, const Shape& shape, const Border& border) {
-  if (is_complex(x)) {
-    return complex(gather(real_part(x), indices, shape, border),
-                   gather(imaginary_part(x), indices, shape, border));
-  }
-  return make_field(x, {shape, x.type().tensor}, [&](std::size_t plane) {
-    return read_plane(x, x.type().tensor, plane, indices, shape, border);
+  return make_field(x, type, [&](std::size_t plane) {
+    return stretch_of(x, static_cast<std::int64_t>(plane) * element_count(shape), shape);
   });
 }
 
-Field retyped(const Field& x, const FieldType& type) {
-  return Access::field(Access::data(x), type, planes_of(x));
+Shape dense_shape(const FieldType& type) {
+  const Shape each = plane_shape(type);
+  const auto planes = static_cast<std::int64_t>(plane_count(type));
+  const Shape whole = planes == 1 ? each : joined({planes}, each);
+  return ir::is_dense(whole) ? whole : Shape{element_count(whole)};
 }
+
+Field densely(const Field& x) { return rearranged(x, {dense_shape(x.type())}); }
 
 std::vector<Field> call(ir::Call what, const std::vector<Field>& inputs) {
   ir::NodeIds operands;
@@ -166,7 +174,6 @@ std::vector<Field> call(ir::Call what, const std::vector<Field>& inputs) {
     what.inputs.push_back(input.type());
     std::ranges::copy(planes_of(input), std::back_inserter(operands));
   }
-  std::ranges::for_each(what.outputs, check_type);
   const auto shared = std::make_shared<const ir::Call>(std::move(what));
   const ir::NodeIds planes = graph_of(inputs[0]).call(shared, operands);
   std::vector<Field> outputs;
@@ -176,6 +183,52 @@ std::vector<Field> call(ir::Call what, const std::vector<Field>& inputs) {
   return outputs;
 }
 
+Field either(const Field& plain, const Field& other, ir::Method method, double figure,
+             const Shape& block) {
+  return make_field(plain, plain.type(), [&](std::size_t plane) {
+    return graph_of(plain).add({.op = Op::choice,
+                                .shape = plane_shape(plain.type()),
+                                .operands = {planes_of(plain)[plane], planes_of(other)[plane]},
+                                .value = figure,
+                                .id = static_cast<std::uint64_t>(method),
+                                .block = block});
+  });
+}
+
+Edge edge_of(const Border::End& end) {
+  switch (end.kind) {
+    case Border::clamp: return Edge::clamp;
+    case Border::cyclic: return Edge::cyclic;
+    case Border::reflect: return Edge::reflect;
+    default: return Edge::any;
+  }
+}
+
+Field value_outside(const Field& x, const Border::End& end) {
+  Field outside = as_field(end.value, Access::data(x));
+  if (!broadcasts_to(outside.type(), {{}, x.type().tensor, x.type().element})) {
+    reject("the value outside a {} must be a number or a 0-D field, but got a {}",
+           to_string(x.type()), to_string(outside.type()));
+  }
+  return outside;
+}
+
+bool has_plain_ends(const Border& border, std::size_t rank) {
+  const auto is_plain = [](const Border::End& end) {
+    const auto* value = std::get_if<double>(&Access::value(end.value));
+    return value != nullptr && *value == 0;
+  };
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    const auto [low, high] = border.on_axis(axis, rank);
+    if (!is_plain(low) || !is_plain(high)) return false;
+  }
+  return true;
+}
+
+void expect(bool holds, std::string_view operation, std::string_view wanted, const Field& x) {
+  if (!holds) reject("{}: needs {}, but got a {}", operation, wanted, to_string(x.type()));
+}
+
 void expect_real(std::string_view operation, const Field& x) {
   if (!is_complex(x)) return;
   reject("{}: needs real numbers, but got a {}; take its real_part, imaginary_part or magnitude",
@@ -183,9 +236,14 @@ void expect_real(std::string_view operation, const Field& x) {
 }
 
 void expect_axes(std::string_view operation, const Field& x) {
-  if (x.shape().empty()) {
-    reject("{}: needs a field with 1 to 3 axes, but got a {}", operation, to_string(x.type()));
-  }
+  expect(!x.shape().empty(), operation, "a field with 1 to 3 axes", x);
+}
+
+void expect_each_axis(std::string_view operation, const Field& x, std::string_view what,
+                      const Shape& numbers) {
+  if (numbers.size() == x.shape().size()) return;
+  reject("{}: a {} needs {}, one for each axis, but got {}", operation, to_string(x.type()),
+         counted(std::ssize(x.shape()), what), to_string(numbers));
 }
 
 void expect_same_size(std::string_view operation, const Field& x, const Border& border) {

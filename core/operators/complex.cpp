@@ -33,11 +33,32 @@ Field imaginary_part(const Field& x) {
                            {x.shape(), x.type().tensor});
 }
 
+Field polar_complex(const Operand& magnitude, const Operand& phase) {
+  const std::vector<Field> parts = detail::as_fields("polar_complex", {magnitude, phase});
+  for (const Field& part : parts) detail::expect_real("polar_complex", part);
+  detail::common_type("polar_complex", parts);
+  return complex(parts[0] * cos(parts[1]), parts[0] * sin(parts[1]));
+}
+
+Field magnitude(const Field& x) {
+  return detail::is_complex(x) ? sqrt(sq(real_part(x)) + sq(imaginary_part(x))) : abs(x);
+}
+
+// Adding 0 turns -0 into 0, which keeps -π out of the range.
+Field phase(const Field& x) { return atan2(imaginary_part(x) + 0.0, real_part(x)); }
+
+Field conjugate(const Field& x) { return complex(real_part(x), -imaginary_part(x)); }
+
 void register_complex(Registry& registry) {
-  registry.begin_family("Complex");
+  registry.begin_family("Complex", true);
   registry.add("complex", complex, {"real", {"imaginary", 0.0}}, "`real + 1j * imaginary`.");
   registry.add("real_part", real_part, {"x"}, "The real part.");
   registry.add("imaginary_part", imaginary_part, {"x"}, "The imaginary part; 0 for a real field.");
+  registry.add("polar_complex", polar_complex, {"magnitude", "phase"},
+               "`magnitude * exp(1j * phase)`.");
+  registry.add("magnitude", magnitude, {"x"}, "`sqrt(re² + im²)`, of each component.");
+  registry.add("phase", phase, {"x"}, "The angle, in (-π, π].");
+  registry.add("conjugate", conjugate, {"x"}, "`re - 1j * im`.");
 }
 
 }  // namespace pinion

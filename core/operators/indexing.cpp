@@ -1,12 +1,12 @@
 #include <algorithm>
 
-#include "core/operators/building.hpp"
+#include "core/operators/cell.hpp"
 #include "core/operators/registry.hpp"
 #include "core/support/range.hpp"
 
 namespace pinion {
 
-using ir::Index;
+using namespace detail;
 
 Field subscript(const Field& x, const std::vector<Subscript>& subscripts) {
   const Shape& source = x.shape();
@@ -17,34 +17,36 @@ Field subscript(const Field& x, const std::vector<Subscript>& subscripts) {
   }
   std::vector<Subscript> all = subscripts;
   all.resize(source.size(), Range{});
-  const auto rank = static_cast<std::size_t>(std::ranges::count(all, 1, &Subscript::index));
 
   Shape shape;
-  ir::Indices indices;
+  std::vector<Progression> kept;
+  std::vector<std::size_t> follows;
   for (std::size_t axis = 0; axis < source.size(); ++axis) {
     const std::int64_t length = source[axis];
+    follows.push_back(shape.size());
     if (const auto* position = std::get_if<std::int64_t>(&all[axis])) {
       if (*position < -length || *position >= length) {
         reject("index {} is outside axis {} of a {}; use 0 to {}", *position, axis,
                to_string(x.type()), length - 1);
       }
-      indices.push_back(Index::fixed(floor_mod(*position, length), rank, length));
+      kept.push_back({floor_mod(*position, length), 0, 1});
       continue;
     }
-    const Progression kept = resolve(std::get<Range>(all[axis]), length);
-    if (kept.count == 0) {
+    kept.push_back(resolve(std::get<Range>(all[axis]), length));
+    if (kept.back().count == 0) {
       reject("the range on axis {} of a {} is empty; a field needs at least one point", axis,
              to_string(x.type()));
     }
-    indices.push_back(Index::fixed(kept.first, rank, length));
-    indices.back().scales[shape.size()] = kept.step;
-    shape.push_back(kept.count);
+    shape.push_back(kept.back().count);
   }
-  return detail::gather(x, indices, shape);
+  return gather(x, shape, [&](std::size_t axis, const Point& p) {
+    const auto [first, step, count] = kept[axis];
+    return step == 0 ? At(first) : first + step * p[follows[axis]];
+  });
 }
 
 Field slice(const Field& x, std::int64_t index) {
-  detail::expect_axes("slice", x);
+  expect_axes("slice", x);
   if (index < 0 || index >= x.shape()[0]) {
     reject("slice: index {} is outside a {}; use 0 to {}", index, to_string(x.type()),
            x.shape()[0] - 1);
@@ -52,25 +54,108 @@ Field slice(const Field& x, std::int64_t index) {
   return subscript(x, {index});
 }
 
+Field slice_point(const Field& x, const Operand& index) {
+  expect_axes("slice_point", x);
+  const Field position = as_field(index, Access::data(x));
+  expect(position.type() == FieldType{}, "slice_point", "a real 0-D scalar as the index", position);
+  return tabulate(x, {x.shape().begin() + 1, x.shape().end()}, x.type().tensor,
+                  [&](const Cell& cell) {
+                    std::vector where{floor(position)};
+                    for (const At& along : cell.point) where.push_back(cell.coordinate(along));
+                    return cell.look_up(x, where);
+                  });
+}
+
+Field subspace(const Field& x, const std::vector<Range>& ranges) {
+  if (ranges.size() != x.shape().size()) {
+    reject("subspace: a {} needs {}, such as [0, 2] for each axis, but got {}", to_string(x.type()),
+           counted(std::ssize(x.shape()), "range"), ranges.size());
+  }
+  for (std::size_t axis = 0; axis < ranges.size(); ++axis) {
+    const std::int64_t length = x.shape()[axis];
+    const std::int64_t start = ranges[axis].start.value_or(0);
+    const std::int64_t stop = ranges[axis].stop.value_or(length);
+    if (start >= 0 && start < stop && stop <= length && ranges[axis].step > 0) continue;
+    reject("subspace: axis {} of a {} needs a rising range within [0, {}], but got [{}, {}]", axis,
+           to_string(x.type()), length, start, stop);
+  }
+  return subscript(x, {ranges.begin(), ranges.end()});
+}
+
+Field trim(const Field& x, const Shape& shape) {
+  expect_each_axis("trim", x, "length", shape);
+  if (!std::ranges::equal(shape, x.shape(), std::less_equal{})) {
+    reject("trim: the shape {} is larger than a {}; use expand or pad to grow it", to_string(shape),
+           to_string(x.type()));
+  }
+  return gather(x, shape, [](std::size_t axis, const Point& p) { return p[axis]; });
+}
+
+Field expand(const Field& x, const Border& border, const Shape& shape) {
+  expect_each_axis("expand", x, "length", shape);
+  expect_same_size("expand", x, border);
+  if (!std::ranges::equal(shape, x.shape(), std::greater_equal{})) {
+    reject("expand: the shape {} is smaller than a {}; use trim to shrink it", to_string(shape),
+           to_string(x.type()));
+  }
+  Field grown = x;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const std::int64_t n = x.shape()[axis];
+    Shape next = grown.shape();
+    next[axis] = shape[axis];
+    grown = tabulate(x, next, x.type().tensor, [&](const Cell& cell) {
+      Point wrapped = cell.point;
+      wrapped[axis] = wrapped[axis] - shape[axis];
+      return where(cell.reaches(cell.point[axis], n + (shape[axis] - n) / 2),
+                   cell.at(grown, wrapped, border), cell.at(grown, cell.point, border));
+    });
+  }
+  return colored_like(x, grown);
+}
+
+Field pad(const Field& x, const std::vector<Margins>& widths, const Border& border) {
+  expect_axes("pad", x);
+  expect_same_size("pad", x, border);
+  std::vector<Margins> each = widths;
+  if (each.size() == 1) each.resize(x.shape().size(), each[0]);
+  if (each.size() != x.shape().size()) {
+    reject("pad: a {} needs one pair of widths, or {}, but got {}", to_string(x.type()),
+           x.shape().size(), each.size());
+  }
+  Shape shape = x.shape();
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const auto [before, after] = each[axis];
+    if (before < 0 || after < 0)
+      reject("pad: widths must be 0 or more, but got [{}, {}]", before, after);
+    shape[axis] += before + after;
+  }
+  return gather(
+      x, shape, [&](std::size_t axis, const Point& p) { return p[axis] - each[axis].before; },
+      border);
+}
+
 Field flip(const Field& x) {
   return subscript(x, std::vector<Subscript>(x.shape().size(), Range{.step = -1}));
 }
 
+Field transpose(const Field& x) {
+  expect(x.shape().size() >= 2, "transpose",
+         "2 or 3 field axes (for tensors, use transpose_matrices)", x);
+  return gather(x, {x.shape().rbegin(), x.shape().rend()}, [](std::size_t axis, const Point& p) {
+    return p.rbegin()[static_cast<std::ptrdiff_t>(axis)];
+  });
+}
+
 Field shift(const Field& x, const Shape& offsets, const Border& border) {
-  detail::expect_same_size("shift", x, border);
-  if (offsets.size() != x.shape().size()) {
-    reject("shift: a {} needs {}, one for each axis, but got {}", to_string(x.type()),
-           counted(std::ssize(x.shape()), "offset"), to_string(offsets));
-  }
-  ir::Indices indices = ir::identity_indices(x.shape());
-  for (std::size_t axis = 0; axis < offsets.size(); ++axis) {
+  expect_same_size("shift", x, border);
+  expect_each_axis("shift", x, "offset", offsets);
+  const auto source = [&](std::size_t axis, const Point& p) {
     // Every border repeats, or is constant, past two lengths. Smaller offsets cannot overflow.
     const std::int64_t period = 2 * x.shape()[axis];
     const std::int64_t offset = offsets[axis];
-    indices[axis].offset =
-        -(offset % period + std::clamp<std::int64_t>(offset / period, -1, 1) * period);
-  }
-  return detail::gather(x, indices, x.shape(), border);
+    return p[axis] - (offset % period + std::clamp<std::int64_t>(offset / period, -1, 1) * period);
+  };
+  return gather(x, x.shape(), source, border);
 }
 
 Field shift_cyclic(const Field& x, const Shape& offsets) {
@@ -78,14 +163,27 @@ Field shift_cyclic(const Field& x, const Shape& offsets) {
 }
 
 void register_indexing(Registry& registry) {
+  const Parameter border{"border", std::string("zero")};
   registry.begin_family("Indexing");
-  registry.add("shift", shift, {"x", "offsets", {"border", std::string("zero")}},
+  registry.add("shift", shift, {"x", "offsets", border},
                "`y[p] = x[p - offsets]`, with one whole offset for each axis.");
   registry.add("shift_cyclic", shift_cyclic, {"x", "offsets"},
                "`shift` with the border \"cyclic\": NumPy's `roll`.");
   registry.add("flip", flip, {"x"}, "Reverses every field axis. Tensors stay as they are.");
+  registry.add("transpose", transpose, {"x"}, "Reverses the order of the field axes.");
   registry.add("slice", slice, {"x", "index"},
                "`x[index]`, which drops the first axis. For ranges, write `x[2, 10:50:4]`.");
+  registry.add("slice_point", slice_point, {"x", "index"},
+               "`slice` at a 0-D field's value, truncated and clamped.");
+  registry.add("subspace", subspace, {"x", "ranges"},
+               "A block. Each axis has `[start, stop]`, `[start, stop, step]` or a `range`.");
+  registry.add("trim", trim, {"x", "shape"}, "The block of this shape at the origin.");
+  registry.add("expand", expand, {"x", "border", "shape"},
+               "Grows a field, which stays at the origin. The first half of each new margin is the "
+               "border after it, and the rest is the border before it, wrapped round.");
+  registry.add("pad", pad, {"x", "widths", border},
+               "Adds margins from the border. `widths` is NumPy's: one number, one `[before, "
+               "after]`, or a pair for each axis.");
 }
 
 }  // namespace pinion

@@ -1,21 +1,82 @@
+#include <cmath>
+
 #include "core/operators/building.hpp"
 #include "core/operators/registry.hpp"
 
 namespace pinion {
 
+using detail::is_complex;
+using detail::on_parts;
 using detail::pointwise;
 using ir::Op;
 
-Field add(const Operand& a, const Operand& b) { return pointwise("add", Op::add, {a, b}); }
+namespace {
+
+/// Two operands that suit each other, of which either may be complex.
+std::pair<Field, Field> pair_of(std::string_view operation, const Operand& a, const Operand& b) {
+  const std::vector<Field> both = detail::as_fields(operation, {a, b});
+  detail::common_type(operation, both);
+  return {both[0], both[1]};
+}
+
+Field part_by_part(std::string_view operation, Op op, const Operand& left, const Operand& right) {
+  const auto [a, b] = pair_of(operation, left, right);
+  if (!is_complex(a) && !is_complex(b)) return pointwise(operation, op, {a, b});
+  const Field real = pointwise(operation, op, {real_part(a), real_part(b)});
+  return complex(real, is_complex(b)
+                           ? pointwise(operation, op, {imaginary_part(a), imaginary_part(b)})
+                           : imaginary_part(a));
+}
+
+Field complex_power(const Field& z, const Field& p) {
+  constexpr double most_multiplied = 64;
+  const std::optional<Array> known =
+      p.type() == FieldType{} ? detail::known_values(p) : std::nullopt;
+  const double n = known ? known->scalar() : 0.5;
+  if (n != std::floor(n) || std::abs(n) > most_multiplied)
+    return where(magnitude(z) == 0, 0.0, exp(p * complex(log(magnitude(z)), phase(z))));
+  if (n == 0) return detail::broadcast(detail::as_field(1.0, detail::Access::data(z)), z.type());
+  if (n < 0) return 1 / pow(z, -n);
+  if (n == 1) return z;
+  return std::fmod(n, 2) == 1 ? z * pow(z, n - 1) : sq(pow(z, n / 2));
+}
+
+}  // namespace
+
+Field add(const Operand& a, const Operand& b) { return part_by_part("add", Op::add, a, b); }
 Field subtract(const Operand& a, const Operand& b) {
-  return pointwise("subtract", Op::subtract, {a, b});
+  return part_by_part("subtract", Op::subtract, a, b);
 }
+
 Field multiply(const Operand& a, const Operand& b) {
-  return pointwise("multiply", Op::multiply, {a, b});
+  const auto [x, y] = pair_of("multiply", a, b);
+  if (!is_complex(y))
+    return on_parts(x, [&y = y](const Field& part) {
+      return pointwise("multiply", Op::multiply, {part, y});
+    });
+  if (!is_complex(x)) return y * x;
+  const Field real = real_part(x) * real_part(y) - imaginary_part(x) * imaginary_part(y);
+  return complex(real, real_part(x) * imaginary_part(y) + imaginary_part(x) * real_part(y));
 }
-Field divide(const Operand& a, const Operand& b) { return pointwise("divide", Op::divide, {a, b}); }
+
+Field divide(const Operand& a, const Operand& b) {
+  const auto [x, y] = pair_of("divide", a, b);
+  if (!is_complex(y))
+    return on_parts(x, [&y = y](const Field& part) {
+      return pointwise("divide", Op::divide, {part, y});
+    });
+  // Scaling first keeps the square of the divisor from overflowing.
+  const Field scale = max(abs(real_part(y)), abs(imaginary_part(y)));
+  const Field unit = y / scale;
+  return x * conjugate(unit) / (scale * (sq(real_part(unit)) + sq(imaginary_part(unit))));
+}
+
 Field modulo(const Operand& a, const Operand& b) { return pointwise("modulo", Op::modulo, {a, b}); }
-Field pow(const Operand& x, const Operand& p) { return pointwise("pow", Op::pow, {x, p}); }
+Field pow(const Operand& x, const Operand& p) {
+  const auto [base, exponent] = pair_of("pow", x, p);
+  return is_complex(base) || is_complex(exponent) ? complex_power(base, exponent)
+                                                  : pointwise("pow", Op::pow, {x, p});
+}
 Field atan2(const Operand& y, const Operand& x) { return pointwise("atan2", Op::atan2, {y, x}); }
 Field max(const Operand& a, const Operand& b) { return pointwise("max", Op::max, {a, b}); }
 Field min(const Operand& a, const Operand& b) { return pointwise("min", Op::min, {a, b}); }
@@ -44,10 +105,14 @@ Field clip(const Operand& x, const Operand& low, const Operand& high) {
 }
 
 Field where(const Operand& condition, const Operand& a, const Operand& b) {
-  return pointwise("where", Op::select, {condition, a, b});
+  const std::vector<Field> in = detail::as_fields("where", {condition, a, b});
+  if (!is_complex(in[1]) && !is_complex(in[2]))
+    return pointwise("where", Op::select, {condition, a, b});
+  const Field real = where(condition, real_part(in[1]), real_part(in[2]));
+  return complex(real, where(condition, imaginary_part(in[1]), imaginary_part(in[2])));
 }
 
-Field abs(const Field& x) { return pointwise("abs", Op::abs, {x}); }
+Field abs(const Field& x) { return is_complex(x) ? magnitude(x) : pointwise("abs", Op::abs, {x}); }
 Field acos(const Field& x) { return pointwise("acos", Op::acos, {x}); }
 Field asin(const Field& x) { return pointwise("asin", Op::asin, {x}); }
 Field atan(const Field& x) { return pointwise("atan", Op::atan, {x}); }
@@ -56,10 +121,15 @@ Field copy(const Field& x) { return x; }
 Field cos(const Field& x) { return pointwise("cos", Op::cos, {x}); }
 Field cosh(const Field& x) { return pointwise("cosh", Op::cosh, {x}); }
 Field erf(const Field& x) { return pointwise("erf", Op::erf, {x}); }
-Field exp(const Field& x) { return pointwise("exp", Op::exp, {x}); }
+Field exp(const Field& x) {
+  return is_complex(x) ? polar_complex(exp(real_part(x)), imaginary_part(x))
+                       : pointwise("exp", Op::exp, {x});
+}
 Field floor(const Field& x) { return pointwise("floor", Op::floor, {x}); }
 Field log(const Field& x) { return pointwise("log", Op::log, {x}); }
-Field negate(const Field& x) { return pointwise("negate", Op::negate, {x}); }
+Field negate(const Field& x) {
+  return on_parts(x, [](const Field& part) { return pointwise("negate", Op::negate, {part}); });
+}
 Field reciprocal(const Field& x) { return 1 / x; }
 Field round(const Field& x) { return pointwise("round", Op::round, {x}); }
 Field sigmoid(const Field& x) { return 1 / (1 + exp(-x)); }
@@ -106,7 +176,7 @@ void register_pointwise(Registry& registry) {
   registry.add("negate", negate, {"x"}, "`-x`.");
   registry.add("reciprocal", reciprocal, {"x"}, "`1 / x`.");
   registry.add("copy", copy, {"x"}, "`x` itself. It costs nothing.");
-  registry.add("abs", abs, {"x"}, "The absolute value.");
+  registry.add("abs", abs, {"x"}, "The absolute value; for a complex field, its `magnitude`.");
   registry.add("signum", signum, {"x"}, "1, 0 or -1 by the sign; 0 for NaN.");
   registry.add("floor", floor, {"x"}, "Rounds down.");
   registry.add("ceil", ceil, {"x"}, "Rounds up.");

@@ -1,76 +1,136 @@
 #include <algorithm>
 
-#include "core/operators/building.hpp"
+#include "core/operators/cell.hpp"
 #include "core/operators/registry.hpp"
 
 namespace pinion {
-namespace {
 
-using ir::Index;
-using ir::NodeId;
+using namespace detail;
 using ir::Op;
 
-/// Combines runs along a node's first axis, and repeats on the results until that axis is gone.
-/// Short runs keep a long sum accurate.
-NodeId fold_first_axis(ir::Graph& graph, Op combiner, NodeId node) {
+namespace {
+
+/// Combines each run of consecutive components. The last run may be short.
+Field over_runs(Op combiner, const Field& x, std::int64_t run) {
+  const std::int64_t count = x.type().components();
+  const Shape tensor = run == count ? Shape{} : Shape{ceil_div(count, run)};
+  return tabulate(x, x.shape(), tensor, [&](const Cell& cell) {
+    return cell.combine(combiner, {run}, [&](const Cell& inner, const Point& k) {
+      const At position = run * cell.component + k[0];
+      const Field value = inner.part(x, {{position}});
+      return count % run == 0
+                 ? value
+                 : where(inner.reaches(position, count), ir::identity_of(combiner), value);
+    });
+  });
+}
+
+/// Long blocks are combined in short runs, and those again, which keeps a sum accurate.
+Field over_blocks(Op combiner, Field x, std::int64_t factor) {
   constexpr std::int64_t longest_run = 64;
-  for (bool is_last = false; !is_last;) {
-    const Shape source = graph[node].shape;
-    const std::int64_t run = std::min(source[0], longest_run);
-    is_last = run == source[0];
-    Shape shape(source.begin() + 1, source.end());
-    if (!is_last) shape = joined({ceil_div(source[0], run)}, shape);
-
-    const Shape reader = joined(shape, {run});
-    ir::Indices indices{Index::along(shape.size(), reader.size(), source[0])};
-    if (!is_last) indices[0].scales[0] = run;
-    for (std::size_t axis = 1; axis < source.size(); ++axis) {
-      indices.push_back(Index::along(is_last ? axis - 1 : axis, reader.size(), source[axis]));
-    }
-    const NodeId term = graph.scalar(
-        Op::select, {graph.position(Op::beyond, indices[0], reader),
-                     graph.constant(ir::identity_of(combiner)), graph.load(node, indices, reader)});
-    node = graph.add({.op = Op::fold, .shape = shape, .operands = {term}, .combiner = combiner});
+  while (factor > longest_run) {
+    std::int64_t run = longest_run;
+    const bool is_one_block = factor == x.type().components();
+    while (!is_one_block && factor % run != 0) --run;
+    if (run == 1) break;
+    x = over_runs(combiner, x, run);
+    factor = ceil_div(factor, run);
   }
-  return node;
+  return over_runs(combiner, x, factor);
 }
 
-Field over_tensor(Op combiner, const Field& x) {
-  ir::Graph& graph = detail::graph_of(x);
-  const ir::NodeIds& planes = detail::planes_of(x);
-  return detail::make_field(x, {x.shape()}, [&](std::size_t) {
-    if (is_packed(x.type())) return fold_first_axis(graph, combiner, planes[0]);
-    NodeId total = planes[0];
-    for (std::size_t k = 1; k < planes.size(); ++k)
-      total = graph.scalar(combiner, {total, planes[k]});
-    return total;
-  });
+Field block_reduce(std::string_view operation, Op combiner, const Field& x, std::int64_t factor) {
+  if (combiner != Op::add) expect_real(operation, x);
+  const std::int64_t count = x.type().components();
+  if (factor < 1 || count % factor != 0) {
+    reject("{}: the factor must divide the {} of a {}, but is {}", operation,
+           counted(count, "component"), to_string(x.type()), factor);
+  }
+  const auto& merged_sums = Access::data(x)->merged_sums;
+  const auto merged = merged_sums.find(planes_of(x));
+  if (combiner != Op::add || merged == merged_sums.end() || merged->second.factor != factor)
+    return over_blocks(combiner, x, factor);
+  const Field stored =
+      on_parts(x, [](const Field& part) { return pointwise("store", Op::store, {part}); });
+  const Field plain = over_blocks(combiner, stored, factor);
+  return either(plain, Access::field(Access::data(x), plain.type(), merged->second.planes),
+                merged->second.method);
 }
 
-Field over_points(Op combiner, const Field& x) {
+Field over_points(std::string_view operation, Op combiner, const Field& x) {
+  if (combiner != Op::add) expect_real(operation, x);
   if (x.shape().empty()) return x;
-  const FieldType type{{}, x.type().tensor};
+  const FieldType type{{}, x.type().tensor, is_complex(x) ? Element::complex : Element::real};
   const Shape kept = plane_shape(type);
-  return detail::make_field(x, type, [&](std::size_t plane) {
-    return detail::graph_of(x).add({.op = Op::reduce,
-                                    .shape = kept,
-                                    .operands = {detail::planes_of(x)[plane]},
-                                    .id = kept.size(),
-                                    .combiner = combiner});
+  return make_field(x, type, [&](std::size_t plane) {
+    return graph_of(x).add({.op = Op::reduce,
+                            .shape = kept,
+                            .operands = {planes_of(x)[plane]},
+                            .id = kept.size(),
+                            .combiner = combiner});
   });
+}
+
+/// The first maximum of each plane, as 1 among zeros, and its position on each axis. Going axis by
+/// axis needs no index larger than a real can count.
+std::pair<Field, std::vector<Operand>> winner_of(std::string_view operation, const Field& x) {
+  expect_real(operation, x);
+  expect_axes(operation, x);
+  Field is_left = (x == field_reduce_max(x)) + (x != x);
+  std::vector<Operand> position;
+  for (std::size_t axis = 0; axis < x.shape().size(); ++axis) {
+    const Field along = tabulate(
+        x, x.shape(), {}, [&](const Cell& cell) { return cell.coordinate(cell.point[axis]); });
+    position.emplace_back(field_reduce_min(where(is_left, along, ir::identity_of(Op::min))));
+    is_left = is_left * (along == position.back());
+  }
+  return {is_left, position};
 }
 
 }  // namespace
 
-Field reduce_sum(const Field& x) { return over_tensor(Op::add, x); }
-Field reduce_min(const Field& x) { return over_tensor(Op::min, x); }
-Field reduce_max(const Field& x) { return over_tensor(Op::max, x); }
+Field block_reduce_sum(const Field& x, std::int64_t factor) {
+  return block_reduce("block_reduce_sum", Op::add, x, factor);
+}
+Field block_reduce_min(const Field& x, std::int64_t factor) {
+  return block_reduce("block_reduce_min", Op::min, x, factor);
+}
+Field block_reduce_max(const Field& x, std::int64_t factor) {
+  return block_reduce("block_reduce_max", Op::max, x, factor);
+}
 
-Field field_reduce_sum(const Field& x) { return over_points(Op::add, x); }
-Field field_reduce_min(const Field& x) { return over_points(Op::min, x); }
-Field field_reduce_max(const Field& x) { return over_points(Op::max, x); }
+Field reduce_sum(const Field& x) {
+  return block_reduce("reduce_sum", Op::add, x, x.type().components());
+}
+Field reduce_min(const Field& x) {
+  return block_reduce("reduce_min", Op::min, x, x.type().components());
+}
+Field reduce_max(const Field& x) {
+  return block_reduce("reduce_max", Op::max, x, x.type().components());
+}
+
+Field field_reduce_sum(const Field& x) { return over_points("field_reduce_sum", Op::add, x); }
+Field field_reduce_min(const Field& x) { return over_points("field_reduce_min", Op::min, x); }
+Field field_reduce_max(const Field& x) { return over_points("field_reduce_max", Op::max, x); }
 Field field_reduce_mean(const Field& x) {
   return field_reduce_sum(x) / static_cast<double>(x.type().points());
+}
+
+Field field_reduce_median(const Field& x) {
+  expect(x.type().tensor.empty() && !is_complex(x), "field_reduce_median", "real scalars", x);
+  return x.shape().empty() ? x : call({"field_reduce_median", ir::Median{}, {FieldType{}}}, {x})[0];
+}
+
+Field normalize_l1(const Field& x) { return x / field_reduce_sum(magnitude(x)); }
+Field normalize_l2(const Field& x) {
+  return x / sqrt(field_reduce_sum(real_part(x * conjugate(x))));
+}
+
+Field winner_take_all(const Field& x) { return winner_of("winner_take_all", x).first; }
+
+Field max_position(const Field& x) {
+  expect(x.type().tensor.empty(), "max_position", "a scalar field", x);
+  return vector_field(winner_of("max_position", x).second);
 }
 
 void register_reductions(Registry& registry) {
@@ -80,6 +140,13 @@ void register_reductions(Registry& registry) {
                "The smallest component at each point; NaN if any is.");
   registry.add("reduce_max", reduce_max, {"x"},
                "The largest component at each point; NaN if any is.");
+  registry.add("block_reduce_sum", block_reduce_sum, {"x", "factor"},
+               "The sum of each run of `factor` components: a shorter vector, or a scalar if there "
+               "is one run.");
+  registry.add("block_reduce_min", block_reduce_min, {"x", "factor"},
+               "The minimum of each such run.");
+  registry.add("block_reduce_max", block_reduce_max, {"x", "factor"},
+               "The maximum of each such run.");
   registry.add("field_reduce_sum", field_reduce_sum, {"x"},
                "The sum over all points, for each component: a 0-D field.");
   registry.add("field_reduce_mean", field_reduce_mean, {"x"},
@@ -88,6 +155,16 @@ void register_reductions(Registry& registry) {
                "The minimum over all points, for each component; NaN if any is.");
   registry.add("field_reduce_max", field_reduce_max, {"x"},
                "The maximum over all points, for each component; NaN if any is.");
+  registry.add("field_reduce_median", field_reduce_median, {"x"},
+               "The exact median of a scalar field, as NumPy's; NaN if any point is.");
+  registry.add("normalize_l1", normalize_l1, {"x"},
+               "`x / Σ abs(x)` over all points, for each component.");
+  registry.add("normalize_l2", normalize_l2, {"x"}, "`x / sqrt(Σ abs(x)²)`, likewise.");
+  registry.add(
+      "winner_take_all", winner_take_all, {"x"},
+      "For each component, 1 at its first maximum in row-major order and 0 elsewhere. A NaN wins.");
+  registry.add("max_position", max_position, {"x"},
+               "That winner's position in a scalar field, as a 0-D vector.");
 }
 
 }  // namespace pinion

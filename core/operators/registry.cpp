@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/interpreter/evaluate.hpp"
 #include "core/operators/building.hpp"
 
 namespace pinion {
@@ -23,7 +22,9 @@ Value Registry::Call::get(std::size_t position) const {
 
 template <>
 Field Registry::Call::get(std::size_t position) const {
-  return converted(position, [&](const Value& value) { return to_field(value, context_.circuit); });
+  return converted(position, [&](const Value& value) {
+    return (parameters_[position].takes_tensor ? to_tensor : to_field)(value, context_.circuit);
+  });
 }
 
 template <>
@@ -84,6 +85,38 @@ std::string Registry::Call::get(std::size_t position) const {
   return converted(position, to_text);
 }
 
+template <>
+Value::List Registry::Call::get(std::size_t position) const {
+  return converted(position, to_list);
+}
+
+template <>
+std::optional<Border> Registry::Call::get(std::size_t position) const {
+  if (values_[position]->is_none()) return std::nullopt;
+  return get<Border>(position);
+}
+
+template <>
+Sampling Registry::Call::get(std::size_t position) const {
+  return {get<std::int64_t>(position), get<std::int64_t>(position + 1)};
+}
+
+template <>
+std::vector<Range> Registry::Call::get(std::size_t position) const {
+  return converted(position, to_ranges);
+}
+
+template <>
+std::vector<Margins> Registry::Call::get(std::size_t position) const {
+  return converted(position, to_margins);
+}
+
+Parameter Parameter::tensor(const char* name) {
+  Parameter parameter(name);
+  parameter.takes_tensor = true;
+  return parameter;
+}
+
 Value Registry::Entry::operator()(const Arguments& arguments, const CallContext& context) const {
   std::vector<std::string> names;
   std::size_t required = 0;
@@ -95,12 +128,15 @@ Value Registry::Entry::operator()(const Arguments& arguments, const CallContext&
   for (std::size_t i = required; i < values.size(); ++i) {
     if (values[i] == nullptr) values[i] = &*parameters[i].fallback;
   }
-  if (!is_pointwise || !std::ranges::all_of(values, &Value::number)) {
+  const auto is_number = [](const Value* value) {
+    return value->number() != nullptr || value->complex() != nullptr;
+  };
+  if (!is_pointwise || !std::ranges::all_of(values, is_number))
     return build(Call(info.name, parameters, values, context));
-  }
   Circuit scratch;
-  const Field result = build(Call(info.name, parameters, values, {scratch, {}}));
-  return interpreter::evaluate(detail::graph_of(result), detail::planes_of(result), {})[0]->front();
+  const Array result =
+      detail::known_values(*build(Call(info.name, parameters, values, {scratch})).field()).value();
+  return result.is_complex() ? Value(result.complex_at(0)) : Value(result.scalar());
 }
 
 const Registry& Registry::standard() {
@@ -108,7 +144,9 @@ const Registry& Registry::standard() {
     Registry registry;
     for (auto family :
          {register_sources, register_pointwise, register_complex, register_color, register_indexing,
-          register_filters, register_tensors, register_reductions}) {
+          register_shapes, register_tensors, register_elimination, register_reductions,
+          register_resampling, register_differential, register_convolution, register_frames,
+          register_fourier, register_filters, register_user_kernels}) {
       family(registry);
     }
     return registry;
@@ -128,7 +166,7 @@ void Registry::begin_family(std::string title, bool is_pointwise) {
 }
 
 void Registry::add(std::string name, std::vector<Parameter> parameters, std::string definition,
-                   std::function<Field(const Call&)> build) {
+                   std::function<Value(const Call&)> build) {
   std::vector<std::string> shown;
   shown.reserve(parameters.size());
   for (const Parameter& parameter : parameters) {

@@ -8,25 +8,30 @@
 
 namespace pinion {
 
-/// A file's numbers, of which the last `tensor_axes` axes are known to be a tensor's.
 struct LoadedArray {
   Array values;
-  int tensor_axes = 0;
+  /// Whether the file is an image in colour.
+  bool is_color = false;
 };
 
 /// What a call from a model can reach.
 struct CallContext {
   Circuit& circuit;
-  /// Reads a data file, by a path relative to the model.
-  std::function<LoadedArray(const std::string& path)> read;
+  // These take a path relative to the model.
+  std::function<LoadedArray(const std::string& path)> read{};
+  std::function<std::string(const std::string& path)> read_text{};
 };
 
 struct Parameter {
   Parameter(const char* name) : name(name) {}  // NOLINT(google-explicit-constructor)
   Parameter(const char* name, Value fallback) : name(name), fallback(std::move(fallback)) {}
 
+  /// One for which a list is a vector or matrix, and not a grid.
+  static Parameter tensor(const char* name);
+
   std::string name;
   std::optional<Value> fallback;
+  bool takes_tensor = false;
 };
 
 class Registry {
@@ -60,7 +65,7 @@ class Registry {
     std::vector<Parameter> parameters;
     /// Numbers in give a number out, at build time.
     bool is_pointwise = false;
-    std::function<Field(const Call&)> build;
+    std::function<Value(const Call&)> build;
 
     Value operator()(const Arguments& arguments, const CallContext& context) const;
   };
@@ -75,13 +80,13 @@ class Registry {
   void begin_family(std::string title, bool is_pointwise = false);
 
   void add(std::string name, std::vector<Parameter> parameters, std::string definition,
-           std::function<Field(const Call&)> build);
+           std::function<Value(const Call&)> build);
 
-  template <class... Types>
-  void add(std::string name, Field (*function)(Types...), std::vector<Parameter> parameters,
+  template <class Result, class... Types>
+  void add(std::string name, Result (*function)(Types...), std::vector<Parameter> parameters,
            std::string definition) {
     add(std::move(name), std::move(parameters), std::move(definition),
-        [=](const Call& call) { return std::apply(function, unpack<Types...>(call)); });
+        [=](const Call& call) { return to_value(std::apply(function, unpack<Types...>(call))); });
   }
 
   template <class... Types>
@@ -93,12 +98,17 @@ class Registry {
   }
 
  private:
+  static Value to_value(const Field& field) { return field; }
+  static Value to_value(const std::pair<Field, Field>& two) {
+    return Value::List{two.first, two.second};
+  }
+
+  /// Braces fix the order of evaluation. A `Sampling` takes two arguments.
   template <class... Types>
   static auto unpack(const Call& call) {
-    return [&]<std::size_t... Position>(std::index_sequence<Position...>) {
-      return std::tuple<std::decay_t<Types>...>{call.get<std::decay_t<Types>>(Position)...};
-    }
-    (std::index_sequence_for<Types...>{});
+    std::size_t next = 0;
+    return std::tuple<std::decay_t<Types>...>{call.get<std::decay_t<Types>>(
+        std::exchange(next, next + (std::is_same_v<std::decay_t<Types>, Sampling> ? 2 : 1)))...};
   }
 
   std::vector<Entry> entries_;
@@ -129,6 +139,16 @@ template <>
 std::optional<std::int64_t> Registry::Call::get(std::size_t position) const;
 template <>
 std::string Registry::Call::get(std::size_t position) const;
+template <>
+Value::List Registry::Call::get(std::size_t position) const;
+template <>
+std::optional<Border> Registry::Call::get(std::size_t position) const;
+template <>
+Sampling Registry::Call::get(std::size_t position) const;
+template <>
+std::vector<Range> Registry::Call::get(std::size_t position) const;
+template <>
+std::vector<Margins> Registry::Call::get(std::size_t position) const;
 
 // One for each file of operators.
 void register_sources(Registry& registry);
@@ -136,8 +156,16 @@ void register_pointwise(Registry& registry);
 void register_complex(Registry& registry);
 void register_color(Registry& registry);
 void register_indexing(Registry& registry);
-void register_filters(Registry& registry);
+void register_shapes(Registry& registry);
 void register_tensors(Registry& registry);
+void register_elimination(Registry& registry);
 void register_reductions(Registry& registry);
+void register_resampling(Registry& registry);
+void register_differential(Registry& registry);
+void register_convolution(Registry& registry);
+void register_frames(Registry& registry);
+void register_fourier(Registry& registry);
+void register_filters(Registry& registry);
+void register_user_kernels(Registry& registry);
 
 }  // namespace pinion

@@ -34,9 +34,9 @@ Field normal_field(const Circuit& circuit, const Shape& shape, std::int64_t seed
 
 Field load_field(const Registry::Call& call) {
   const LoadedArray loaded = call.context().read(call.get<std::string>(0));
-  const int tensor_axes = call.get<int>(1);
-  return call.context().circuit.field(loaded.values,
-                                      tensor_axes == 0 ? loaded.tensor_axes : tensor_axes);
+  const Field field =
+      call.context().circuit.field(loaded.values, loaded.is_color ? 1 : call.get<int>(1));
+  return loaded.is_color ? color_field(field) : field;
 }
 
 }  // namespace
@@ -45,7 +45,8 @@ Field Circuit::zeros(const Shape& shape, const Shape& tensor) { return full(shap
 
 Field Circuit::full(const Shape& shape, const Operand& value, const Shape& tensor) {
   const Field point = detail::as_field(value, data_);
-  const FieldType type{shape, tensor.empty() ? point.type().tensor : tensor};
+  const FieldType type{shape, tensor.empty() ? point.type().tensor : tensor,
+                       detail::is_complex(point) ? Element::complex : Element::real};
   check_type(type);
   if (!detail::broadcasts_to(point.type(), type)) {
     reject("full: cannot fill a {} with a {}; give a number or a 0-D field", to_string(type),
@@ -115,14 +116,14 @@ void register_sources(Registry& registry) {
                "`value` everywhere: a number, a list (a vector at each point) or a 0-D field.",
                [](const Registry::Call& call) {
                  Circuit& circuit = call.context().circuit;
-                 const Field point = to_field_beside(call.get<Value>(1), {}, circuit);
+                 const Field point = to_tensor(call.get<Value>(1), circuit);
                  return circuit.full(call.get<Shape>(0), point, call.get<Shape>(2));
                });
   registry.add("field", &Circuit::field, {"nested_list", tensor_axes},
                "A constant field. The innermost `tensor_axes` levels of the list are the tensor.");
   registry.add("load", {"path", tensor_axes},
                "A constant field from a `.npy` or PNG file; the path is relative to the model. "
-               "Images are scaled to [0, 1], and a colour one is a vector field (R, G, B).",
+               "Images are scaled to [0, 1], and a colour one is a colour field.",
                load_field);
   registry.add("coordinates", &Circuit::coordinates, {"shape", "axis"},
                "Each point's position along `axis`, from 0.");

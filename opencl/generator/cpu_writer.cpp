@@ -48,7 +48,7 @@ class Interior {
   void keep_inside(const ir::Index& index, const Shape& reader) {
     for (std::size_t axis = 0; axis < domain_.size(); ++axis) {
       const std::int64_t scale = index.scales[axis];
-      if (scale <= 0) continue;
+      if (scale <= 0 || index.divisor != 1) continue;
       ir::Index rest = index;
       rest.scales[axis] = 0;
       const ir::Interval added = rest.range(reader);

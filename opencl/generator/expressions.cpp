@@ -80,6 +80,7 @@ Term Expressions::compute(NodeId id, const Site& site, const ReadWindow& window,
           addressing_.within(node.indices[0], site, {node.indices[0].extent, unbounded}));
     case Op::random: return random(node, site);
     case Op::fold: return fold(id, site);
+    case Op::lookup: return look_up(node, site, window, terms);
     case Op::load:
       if (!node.gathers()) return uniforms_.at(node.operands[0]);
       if (window && pipeline_.is_on_chip(graph_, node))
@@ -196,6 +197,21 @@ Term Expressions::tap(const Node& load, const Site& site, const ReadWindow& wind
   return value;
 }
 
+Term Expressions::look_up(const Node& node, const Site& site, const ReadWindow& window,
+                          const Terms& terms) {
+  const Node& source = graph_[node.operands[0]];
+  std::vector<Term> positions;
+  for (std::size_t k = 1; k < node.operands.size(); ++k)
+    positions.push_back(term_of(node.operands[k], site, window, terms));
+  const bool varies = std::ranges::any_of(positions, &Term::is_vector);
+  return by_lane(hint_for(node.operands[0]), varies, [&](std::int64_t lane) {
+    std::vector<std::string> at;
+    for (const Term& position : positions)
+      at.push_back(position.is_vector ? dialect_.lane(position.text, lane) : position.text);
+    return addressing_.look_up(buffers_[source.id], source.shape, at);
+  });
+}
+
 Term Expressions::random(const Node& node, const Site& site) {
   std::string row = "0";
   for (std::size_t axis = 0; axis + 1 < node.shape.size(); ++axis) {
@@ -222,10 +238,12 @@ Term Expressions::fold(NodeId id, Site site) {
   const NodeId operand = node.operands[0];
   const Shape& shape = graph_[operand].shape;
   const bool is_vector = !node.is_uniform();
-  Term total{code_.variable(is_vector ? dialect_.vector() : dialect_.real(), hint_for(id),
-                            dialect_.literal(ir::identity_of(node.combiner))),
-             is_vector};
+  // A total for each loop keeps a long sum accurate.
+  std::vector<Term> totals;
   for (std::size_t axis = node.shape.size(); axis < shape.size(); ++axis) {
+    totals.push_back({code_.variable(is_vector ? dialect_.vector() : dialect_.real(), hint_for(id),
+                                     dialect_.literal(ir::identity_of(node.combiner))),
+                      is_vector});
     const std::string k = code_.fresh_name("k");
     code_.open(fmt::format("for ({0} {1} = 0; {1} < {2}; ++{1})", addressing_.index_type(), k,
                            shape[axis]));
@@ -239,11 +257,16 @@ Term Expressions::fold(NodeId id, Site site) {
   std::vector<Term> operands;
   for (NodeId part : is_dot_product ? graph_[operand].operands : node.operands)
     operands.push_back(term_of(part, site, {}, terms));
-  operands.push_back(total);
-  code_.line("{} = {};", total.text,
+  operands.push_back(totals.back());
+  code_.line("{} = {};", totals.back().text,
              apply(is_dot_product ? Op::fma : node.combiner, operands).text);
-  for (std::size_t axis = node.shape.size(); axis < shape.size(); ++axis) code_.close();
-  return total;
+  for (std::size_t level = totals.size(); level-- > 0;) {
+    code_.close();
+    if (level > 0)
+      code_.line("{} = {};", totals[level - 1].text,
+                 apply(node.combiner, {totals[level], totals[level - 1]}).text);
+  }
+  return totals[0];
 }
 
 }  // namespace pinion::opencl

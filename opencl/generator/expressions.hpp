@@ -65,6 +65,8 @@ class Expressions {
   Term read(ir::NodeId input, const ir::Indices& indices, const Site& site);
   Term tap(const ir::Node& load, const Site& site, const ReadWindow& window, Shape offset,
            std::size_t axis);
+  Term look_up(const ir::Node& node, const Site& site, const ReadWindow& window,
+               const Terms& terms);
   Term random(const ir::Node& node, const Site& site);
   Term fold(ir::NodeId id, Site site);
 

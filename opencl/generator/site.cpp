@@ -43,6 +43,8 @@ Position Addressing::resolve(const Position& raw, const Index& index) {
     return {fmt::to_string(index.resolve(low)), {index.resolve(low), index.resolve(low)}};
   if (low >= 0 && high < n) return raw;
   const std::string i = name("i", raw.text);
+  if (low >= 0 && high >= 2 * n && index.high == Edge::cyclic)
+    return {name("i", fmt::format("{} % {}", i, n)), {0, n - 1}};
   std::string choice;
   if (low < 0) {
     const bool clamps = index.low == Edge::any || index.low == Edge::clamp;
@@ -85,8 +87,13 @@ Position Addressing::raw(const Index& index, const Site& site, std::int64_t lane
     sum.range.low += scale * (scale > 0 ? term.range.low : term.range.high);
     sum.range.high += scale * (scale > 0 ? term.range.high : term.range.low);
   }
-  sum.text = plus(sum.text, offset);
-  return sum;
+  if (index.divisor == 1) return {plus(sum.text, offset), sum.range};
+  // C's division rounds toward zero, so the dividend is first made positive.
+  const ir::Interval range{floor_div(sum.range.low, index.divisor),
+                           floor_div(sum.range.high, index.divisor)};
+  const std::int64_t lowest = std::min<std::int64_t>(range.low, 0);
+  const std::string dividend = name("i", plus(sum.text, offset - lowest * index.divisor));
+  return {plus(fmt::format("{} / {}", dividend, index.divisor), lowest), range};
 }
 
 bool Addressing::varies_by_lane(const Index& index, const Site& site) const {
@@ -113,33 +120,52 @@ Condition Addressing::within(const Index& index, const Site& site, const ir::Int
           true};
 }
 
-std::string Addressing::offset(const Shape& shape, const std::vector<std::string>& positions) {
-  const Shape padded = target_.padded(shape);
-  std::string row;
-  for (std::size_t axis = 0; axis + 1 < shape.size(); ++axis) {
-    const std::string position = name("i", positions[axis]);
-    // The cast keeps a product of two literals from overflowing.
-    const std::string cast = index_type_ == "long" && row.empty() ? "(long)" : "";
-    row = row.empty() ? cast + position : fmt::format("({} + {})", row, position);
-    row = fmt::format("{} * {}", row, padded[axis + 1]);
-  }
+std::string Addressing::offset(const Shape& shape, const Shape& view,
+                               const std::vector<std::string>& positions) {
   if (shape.empty()) return "0";
-  return row.empty() ? positions.back()
-                     : fmt::format("{} + {}", name("row", row), positions.back());
+  const std::int64_t pitch = target_.padded(shape).back();
+  std::vector<std::string> terms;
+  std::int64_t stride = 1;
+  for (std::size_t axis = view.size(); axis-- > 1;) {
+    stride *= view[axis];
+    if (stride == shape.back()) stride = pitch;
+    // The suffix keeps a product of two literals from overflowing.
+    terms.push_back(fmt::format("{} * {}{}", name("i", positions[axis - 1]), stride,
+                                index_type_ == "long" ? "L" : ""));
+  }
+  if (terms.empty()) return positions.back();
+  return fmt::format("{} + {}",
+                     name("row", fmt::to_string(fmt::join(terms.rbegin(), terms.rend(), " + "))),
+                     positions.back());
 }
 
 std::string Addressing::offset(const Shape& shape, const ir::Indices& indices, const Site& site,
                                std::int64_t lane) {
+  Shape view;
   std::vector<std::string> positions;
-  for (const Index& index : indices)
+  for (const Index& index : indices) {
+    view.push_back(index.extent);
     positions.push_back(resolve(raw(index, site, lane), index).text);
-  return offset(shape, positions);
+  }
+  return offset(shape, view, positions);
+}
+
+std::string Addressing::look_up(const std::string& buffer, const Shape& shape,
+                                std::vector<std::string> positions) {
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    // The last position may round up as a real, so it is the limit twice.
+    positions[axis] = name(
+        "i", fmt::format("min(({0})fmin(fmax({1}, {2}), {3}), ({0}){4})", index_type_,
+                         positions[axis], dialect_.literal(0),
+                         dialect_.literal(static_cast<double>(shape[axis] - 1)), shape[axis] - 1));
+  }
+  return fmt::format("{}[{}]", buffer, offset(shape, shape, positions));
 }
 
 bool Addressing::runs_along_row(const ir::Indices& indices, const Site& site) const {
   const auto varying = std::ranges::count_if(
       indices, [&](const Index& index) { return varies_by_lane(index, site); });
-  return site.lanes != Site::scattered && varying == 1 &&
+  return site.lanes != Site::scattered && varying == 1 && indices.back().divisor == 1 &&
          indices.back().scales[site.lane_axis] == 1;
 }
 
@@ -148,6 +174,7 @@ std::optional<std::string> Addressing::read_whole(const std::string& buffer, con
   const Index& along = indices.back();
   const bool is_aligned = site.lanes == Site::aligned && along.follows(site.lane_axis) &&
                           along.offset % dialect_.lanes == 0 &&
+                          (along.extent == shape.back() || along.extent % dialect_.lanes == 0) &&
                           target_.lanes(shape) >= dialect_.lanes;
   // Unused lanes may read a row's padding.
   const bool is_own_row = is_aligned && along.offset == 0 && along.extent >= site.row_length;
@@ -175,7 +202,7 @@ std::string Addressing::read(const std::string& buffer, const Shape& shape,
   if (runs_along_row(indices, site)) {
     if (const auto whole = read_whole(buffer, shape, indices, site)) return *whole;
     if (site.lanes == Site::aligned && indices.back().follows(site.lane_axis) &&
-        std::abs(shift) < dialect_.lanes && shape.back() == site.row_length &&
+        std::abs(shift) < dialect_.lanes && indices.back().extent == site.row_length &&
         site.row_length % dialect_.lanes == 0) {
       ir::Indices unshifted = indices;
       unshifted.back().offset = 0;
@@ -196,7 +223,7 @@ std::string Addressing::pointer(const std::string& buffer, const Shape& shape, c
   std::vector<std::string> positions;
   positions.reserve(site.axes.size());
   for (const Position& position : site.axes) positions.push_back(position.text);
-  return fmt::format("{} + {}", buffer, offset(shape, positions));
+  return fmt::format("{} + {}", buffer, offset(shape, shape, positions));
 }
 
 void Addressing::write(const std::string& buffer, const Shape& shape, const Site& site,

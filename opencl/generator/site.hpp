@@ -64,6 +64,9 @@ class Addressing {
   /// The elements of a buffer at `indices`: a vector, or a scalar if no index varies by lane.
   std::string read(const std::string& buffer, const Shape& shape, const ir::Indices& indices,
                    const Site& site);
+  /// One element of a buffer, at positions that are whole reals.
+  std::string look_up(const std::string& buffer, const Shape& shape,
+                      std::vector<std::string> positions);
   /// The address of the first cell of a site.
   std::string pointer(const std::string& buffer, const Shape& shape, const Site& site);
   /// Stores a vector at a site that is aligned.
@@ -72,7 +75,9 @@ class Addressing {
 
  private:
   std::string clamping_zero();
-  std::string offset(const Shape& shape, const std::vector<std::string>& positions);
+  /// `view` is the shape that the positions are in.
+  std::string offset(const Shape& shape, const Shape& view,
+                     const std::vector<std::string>& positions);
   std::string offset(const Shape& shape, const ir::Indices& indices, const Site& site,
                      std::int64_t lane);
   std::optional<std::string> read_whole(const std::string& buffer, const Shape& shape,

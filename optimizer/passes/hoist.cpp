@@ -71,7 +71,7 @@ NodeIds find_hoistable(const ir::Graph& graph, const NodeIds& roots) {
     }
     for (NodeId operand : node.operands) {
       used[operand] = true;
-      if (node.gathers() || node.op == Op::call) gathered[operand] = true;
+      if (node.gathers() || node.reads_whole(operand)) gathered[operand] = true;
     }
     if (node.op != Op::fold) continue;
     for (NodeId part : fold_body(graph, node)) in_fold[part] = true;

@@ -51,7 +51,9 @@ class Push {
       : graph_(graph), depths_(depths), load_(load), source_(source) {}
 
   std::optional<NodeId> within(std::int64_t most_operations) {
-    if (!can_enter(source_)) return std::nullopt;
+    if (!can_enter(source_) ||
+        (!load_.is_reshape() && !match_axes(load_.indices, graph_[source_].shape)))
+      return std::nullopt;
     std::int64_t operations = 0;
     std::int64_t newly_stored = 0;
     const NodeIds cone = needed_by(graph_, {source_}, [&](NodeId id) {
@@ -74,6 +76,7 @@ class Push {
   }
 
   std::optional<ir::Indices> composed(const ir::Node& node) const {
+    if (!match_axes(load_.indices, node.shape)) return std::nullopt;
     ir::Indices indices;
     for (const ir::Index& inner : node.indices) {
       const auto index = compose(inner, load_.indices, load_.shape);
@@ -86,17 +89,28 @@ class Push {
   bool can_enter(NodeId id) {
     const ir::Node& node = graph_[id];
     if (node.op == Op::constant) return !node.is_uniform();
-    if (is_at_hand(id) || node.op == Op::random || node.op == Op::fold || node.op == Op::reduce)
+    if (is_at_hand(id) || node.op == Op::random || node.op == Op::fold || node.op == Op::reduce ||
+        node.op == Op::lookup || node.op == Op::store)
       return false;
-    return ir::is_scalar_op(node.op) ? !ir::scalar_op(node.op).is_approximate()
-                                     : composed(node).has_value();
+    if (node.op == Op::load && (!node.gathers() || (node.is_reshape() && load_.is_reshape())))
+      return true;
+    if (!ir::is_scalar_op(node.op)) return composed(node).has_value();
+    // A maths function must keep its vector width, on which its last bit can depend.
+    const auto has_whole_vectors = [](const Shape& shape) {
+      return !shape.empty() && shape.back() >= 16;
+    };
+    return !ir::scalar_op(node.op).is_approximate() ||
+           (load_.is_reshape() && has_whole_vectors(node.shape) && has_whole_vectors(load_.shape));
   }
 
   NodeId move(NodeId id) {
     const ir::Node& node = graph_[id];
     if (node.is_uniform()) return id;
-    if (!can_enter(id) || node.op == Op::constant)
-      return graph_.load(id, load_.indices, load_.shape);
+    if (!can_enter(id) || node.op == Op::constant || (node.is_reshape() && load_.is_reshape())) {
+      return load_.is_reshape() ? graph_.reshape(id, load_.shape)
+                                : graph_.load(id, load_.indices, load_.shape);
+    }
+    if (node.op == Op::load && !node.gathers()) return graph_.spread(node.operands[0], load_.shape);
     if (ir::is_scalar_op(node.op)) {
       NodeIds operands = node.operands;
       for (NodeId& operand : operands) operand = moved_[operand];
@@ -128,8 +142,9 @@ Computation inline_loads(const Computation& computation) {
                      return std::nullopt;
                    const std::int64_t reads = element_count(load.shape);
                    const std::int64_t elements = element_count(into[in[0]].shape);
-                   std::int64_t most_operations = reads > elements ? 0 : 4;
-                   if (reads * 4 <= elements && elements > 4096) most_operations = 100;
+                   std::int64_t most_operations = reads > 2 * elements ? 0 : 4;
+                   if (load.is_reshape() || (reads * 4 <= elements && elements > 4096))
+                     most_operations = 100;
                    return Push(into, depths, load, in[0]).within(most_operations);
                  });
 }

@@ -1,12 +1,18 @@
-// The passes over the graph, one to a file. None but `simplify` and `contract` changes any bits.
+// The passes over the graph, one to a file. None but `choose_methods`, `simplify` and `contract`
+// changes any bits.
 #pragma once
 
 #include "core/ir/rewrite.hpp"
 #include "optimizer/kernel_circuit.hpp"
+#include "optimizer/options.hpp"
 
 namespace pinion::optimizer {
 
 using ir::Computation;
+
+/// Settles each `choice`, by shapes, the device and the switches, and never by timing.
+Computation choose_methods(const Computation& computation, const Target& target,
+                           const Options& options);
 
 /// Folds constants, and drops operations that cannot change a value, NaN and -0 included.
 Computation simplify(const Computation& computation, Precision precision);

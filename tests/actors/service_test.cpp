@@ -173,7 +173,7 @@ TEST_CASE("turns go to whoever has used the device least, and idling earns no cl
 }
 
 TEST_CASE("simulations of one runtime all advance, and fail separately") {
-  const Runtime runtime(thread_policies(device_config()).back());
+  const Runtime runtime(device_config());
   const Circuit busy = benchmark_model("gray_scott", 64);
   const std::vector<Simulation> all{runtime.launch(busy), runtime.launch(busy),
                                     runtime.launch(busy)};

@@ -6,8 +6,11 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import numpy as np
+
 ROOT = Path(__file__).resolve().parents[2]
 PINION = os.environ.get("TEST_PINION", str(ROOT / "build/bin/pinion"))
+DEVICE = "--execution-mode=gpu,acc,cpu"
 
 
 class CommandTest(unittest.TestCase):
@@ -36,3 +39,28 @@ class CommandTest(unittest.TestCase):
         self.assertEqual(result.stdout, "")
         for mention in mentions:
             self.assertIn(mention, result.stderr)
+
+    def write_rows(self, expressions, operands):
+        """A model with each expression as an initial value, so that one program computes them all.
+
+        `operands` has an array and its number of tensor axes for each name.
+        """
+        lines = []
+        for name, (array, tensor_axes) in operands.items():
+            np.save(self.folder / name, array)
+            lines.append(f"{name} = load('{name}.npy', {tensor_axes})")
+        lines += [f"state y{i} = {expression}" for i, expression in enumerate(expressions)]
+        return self.model("\n".join(lines))
+
+    def evaluate(self, expressions, operands, *switches):
+        saves = [f"--save=y{i}=y{i}.npy" for i in range(len(expressions))]
+        self.pinion("run", self.write_rows(expressions, operands), "--steps=0", *saves, *switches)
+        return [np.load(self.folder / f"y{i}.npy") for i in range(len(expressions))]
+
+    def check_rows(self, rows, operands, *switches, tolerance=2e-5):
+        results = self.evaluate(rows, operands, *switches)
+        for (expression, expected), found in zip(rows.items(), results, strict=True):
+            with self.subTest(expression[:100], switches=switches):
+                self.assertEqual(found.shape, np.shape(expected))
+                self.assertEqual(np.iscomplexobj(found), np.iscomplexobj(expected))
+                np.testing.assert_allclose(found, expected, rtol=tolerance, atol=tolerance)

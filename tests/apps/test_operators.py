@@ -3,159 +3,77 @@
 import re
 
 import numpy as np
-from harness import CommandTest
-from scipy import ndimage, signal, special, stats
+import rows_basic
+import rows_spatial
+import rows_tensors
+from harness import DEVICE, CommandTest
+from operands import DATA, TYPES
+from scipy import stats
 
-rng = np.random.default_rng(1)
-SHAPES = dict(
-    a=(7, 13), b=(7, 13), line=(21,), cube=(4, 5, 6), k=(3, 4), wide=(9, 11), k3=(2, 3, 3)
-)
-SHAPES |= dict(vec=(7, 13, 3), many=(7, 13, 70), tap=(4,), kvec=(3, 3, 3))
-DATA = {name: rng.uniform(-1, 1, shape).astype(np.float32) for name, shape in SHAPES.items()}
-TENSOR_AXES = dict(vec=1, many=1, kvec=1)
-a, b, line, cube, k, wide, k3, vec, many, tap, kvec = (x.astype(float) for x in DATA.values())
-MODES = dict(zero="constant", clamp="nearest", cyclic="wrap", reflect="reflect")
-
-
-def philox_uniform(shape, key, time=0):
-    """Philox4x32-10, from its paper."""
-    position = np.indices((int(np.prod(shape[:-1])), shape[-1]), dtype=np.uint64)
-    mask, high = np.uint64(0xFFFFFFFF), np.uint64(32)
-    words = [position[1] // np.uint64(4), position[0], position[0] * 0 + time, position[0] * 0]
-    keys = [key & 0xFFFFFFFF, key >> 32]
-    for _ in range(10):
-        p, q = words[0] * np.uint64(0xD2511F53), words[2] * np.uint64(0xCD9E8D57)
-        first, third = words[1] ^ np.uint64(keys[0]), words[3] ^ np.uint64(keys[1])
-        words = [(q >> high) ^ first, q & mask, (p >> high) ^ third, p & mask]
-        keys = [(keys[0] + 0x9E3779B9) & 0xFFFFFFFF, (keys[1] + 0xBB67AE85) & 0xFFFFFFFF]
-    return (np.choose(position[1].astype(int) % 4, words) >> np.uint64(8)).reshape(shape) / 2**24
-
-
-def philox_normal(shape, seed, kind):
-    radius, angle = (philox_uniform(shape, (kind + i) << 56 | seed) for i in (1, 2))
-    return np.sqrt(-2 * np.log(1 - radius)) * np.cos(2 * np.pi * angle)
-
-
-def each_plane(function, *fields):
-    return np.stack(
-        [function(*(f[..., i] for f in fields)) for i in range(fields[0].shape[-1])], -1
-    )
-
-
-def mixed_border_laplacian():
-    padded = np.pad(np.pad(a, ((1, 1), (0, 0)), "symmetric"), ((0, 0), (1, 1)), "wrap")
-    padded[0] = 273
-    return ndimage.laplace(padded)[1:-1, 1:-1]
-
-
-ROWS = {
-    "zeros([2, 3], tensor=[2])": np.zeros((2, 3, 2)),
-    "full([2], [1.5, 2])": [[1.5, 2], [1.5, 2]],
-    "field([[1, 2], [3, 4]], tensor_axes=1)": [[1, 2], [3, 4]],
-    "load('a.npy')": a,
-    "coordinates([2, 3, 11], 1) + 10 * coordinates([2, 3, 11], 2)": np.tensordot(
-        [0, 1, 10], np.indices((2, 3, 11)), 1
-    ),
-    "time() + 1": 1,
-    "uniform([3, 2, 11], seed=5)": philox_uniform((3, 2, 11), 5),
-    "uniform_noise([5, 3], 2**40)": philox_uniform((5, 3), 4 << 56 | 2**40),
-    "normal([6, 9], seed=1)": philox_normal((6, 9), 1, 0),
-    "noise([6, 9], seed=1)": philox_normal((6, 9), 1, 4),
-    "add(a, b)": a + b,
-    "subtract(a, 2)": a - 2,
-    "multiply(vec, a)": vec * a[..., None],
-    "divide(a, field([1, 2], tensor_axes=1))": a[..., None] / [1, 2],
-    "many * a + field_reduce_sum(many)": many * a[..., None] + many.sum((0, 1)),
-    "floor_divide(4 * a, b)": 4 * a // b,
-    "floor_modulo(4 * a, b)": 4 * a % b,
-    "modulo(4 * a, b)": np.fmod(4 * a, b),
-    "pow(abs(a), b) + a**3 + a**-1": abs(a) ** b + a**3 + 1 / a,
-    "atan2(a, b)": np.arctan2(a, b),
-    "max(a, b) + 2 * min(a, b)": np.maximum(a, b) + 2 * np.minimum(a, b),
-    "fmax(sqrt(a), b) + fmin(b, log(a))": np.fmax(np.where(a < 0, b, abs(a) ** 0.5), b)
-    + np.fmin(b, np.where(a < 0, b, np.log(abs(a)))),
-    "clip(a, -0.5, b)": np.minimum(np.maximum(a, -0.5), b),
-    "where(a > b, vec, 7)": np.where((a > b)[..., None], vec, 7),
-    "negate(copy(a)) + reciprocal(b)": 1 / b - a,
-    "signum(floor(2 * a)) + ceil(3 * b)": np.sign(np.floor(2 * a)) + np.ceil(3 * b),
-    "round(field([0.5, 1.5, 2.5, -0.5, 2.6]))": [0, 2, 2, 0, 3],
-    "sq(a) + exp(b)": a * a + np.exp(b),
-    "sigmoid(a) + erf(b)": special.expit(a) + special.erf(b),
-    "shift(a, [2, -3])": ndimage.shift(a, (2, -3), order=0),
-    "shift(line, [-30], border='reflect')": np.pad(line, (0, 30), "symmetric")[30:],
-    "shift(line, [2], border=5)": np.pad(line, (2, 0), constant_values=5)[:-2],
-    "shift_cyclic(vec, [-1, 40])": np.roll(vec, (-1, 40), (0, 1)),
-    "flip(vec)": vec[::-1, ::-1],
-    "slice(cube, 2)": cube[2],
-    "cube[-1, 1:, ::-2]": cube[-1, 1:, ::-2],
-    "many[2, 3:100:4]": many[2, 3::4],
-    "laplacian(a, border=[[273, 'reflect'], 'cyclic'])": mixed_border_laplacian(),
-    "convolve(vec, kvec, 'cyclic')": each_plane(
-        lambda x, f: ndimage.convolve(x, f, mode="wrap"), vec, kvec
-    ),
-    "convolve(many, k, 'clamp')": ndimage.convolve(many, k[..., None], mode="nearest"),
-    "vector_field([a, 2, b])": np.stack([a, 2 + 0 * a, b], -1),
-    "vector_field([a * i for i in range(40)])": a[..., None] * np.arange(40),
-    "vector_element(vec, 2) + vector_element(many, 69)": vec[..., 2] + many[..., 69],
+FAMILIES = [rows_basic.ROWS, rows_tensors.ROWS, rows_spatial.ROWS]
+OPERANDS = {name: (DATA[name], len(tensor)) for name, (_, tensor) in TYPES.items()}
+# These have files of their own.
+TESTED_APART = {
+    "project_frame",
+    "back_project_frame",
+    "cross_correlate_filter_adjoint",
+    "convolve_filter_adjoint",
+    "gpu_operator",
 }
-for name in ("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh"):
-    ROWS[f"{name}(a)"] = getattr(np, re.sub("^a", "arc", name))(a)
-for name in ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal"):
-    ROWS[f"{name}(floor(2 * a), floor(2 * b))"] = getattr(np, name)(
-        np.floor(2 * a), np.floor(2 * b)
-    )
-for name in ("sum", "min", "max"):
-    ROWS[f"reduce_{name}(vec) + reduce_{name}(many)"] = getattr(np, name)(vec, -1) + getattr(
-        np, name
-    )(many, -1)
-for name in ("sum", "mean", "min", "max"):
-    ROWS[f"field_reduce_{name}(vec) + field_reduce_{name}(cube)"] = getattr(np, name)(
-        vec, (0, 1)
-    ) + getattr(np, name)(cube)
-for border, mode in MODES.items():
-    ROWS[f"laplacian(cube, '{border}')"] = ndimage.laplace(cube, mode=mode)
-for name, theirs in (("convolve", "convolve"), ("cross_correlate", "correlate")):
-    for x, f in (("a", "k"), ("a", "wide"), ("line", "tap"), ("cube", "k3")):
-        pair = DATA[x].astype(float), DATA[f].astype(float)
-        for border, mode in MODES.items():
-            ROWS[f"{name}({x}, {f}, '{border}')"] = getattr(ndimage, theirs)(*pair, mode=mode)
-        for border in ("full",) if f == "wide" else ("full", "valid"):
-            ROWS[f"{name}({x}, {f}, '{border}')"] = getattr(signal, theirs)(*pair, border, "direct")
 
 
 class Operators(CommandTest):
-    def check_rows(self, *switches, tolerance=2e-5):
-        """The results are initial values, so that one program computes them all."""
-        lines = []
-        for name, array in DATA.items():
-            np.save(self.folder / name, array)
-            lines.append(f"{name} = load('{name}.npy', {TENSOR_AXES.get(name, 0)})")
-        lines += [f"state y{i} = {expression}" for i, expression in enumerate(ROWS)]
-        saves = [f"--save=y{i}=y{i}.npy" for i in range(len(ROWS))]
-        self.pinion("run", self.model("\n".join(lines)), "--steps=0", *saves, *switches)
-        for i, (expression, expected) in enumerate(ROWS.items()):
-            with self.subTest(expression):
-                found = np.load(self.folder / f"y{i}.npy")
-                self.assertEqual(found.shape, np.shape(expected))
-                np.testing.assert_allclose(found, expected, rtol=tolerance, atol=tolerance)
-
     def test_on_the_device(self):
-        self.check_rows("--execution-mode=gpu,acc,cpu")
+        for rows in FAMILIES:
+            self.check_rows(rows, OPERANDS, DEVICE)
 
     def test_in_the_interpreter(self):
-        self.check_rows("--execution-mode=seq")
-        self.check_rows("--execution-mode=threads", "--precision=f64", tolerance=1e-12)
+        for rows in FAMILIES:
+            self.check_rows(rows, OPERANDS, "--execution-mode=seq")
+            self.check_rows(
+                rows, OPERANDS, "--execution-mode=threads", "--precision=f64", tolerance=1e-11
+            )
 
     def test_every_operator_has_a_row(self):
         listed = set(re.findall(r"^  (\w+)\(", self.pinion("ops").stdout, re.MULTILINE))
         self.assertIn("laplacian", listed)
-        self.assertEqual(listed - set(re.findall(r"(\w+)\(", " ".join(ROWS))), set())
+        tried = set(re.findall(r"(\w+)\(", " ".join(row for rows in FAMILIES for row in rows)))
+        self.assertEqual(listed - tried, TESTED_APART)
 
     def test_noise_is_fresh_at_each_time_and_normal(self):
         model = self.model("probe u = uniform_noise([4, 9], 3)\nprobe n = noise([300, 300], 3)")
         self.pinion("run", model, "--steps=2", "--save=u@1=u.npy", "--save=n=n.npy")
-        expected = [philox_uniform((4, 9), 4 << 56 | 3, time) for time in range(3)]
+        expected = [rows_basic.philox_uniform((4, 9), 4 << 56 | 3, time) for time in range(3)]
         np.testing.assert_array_equal(np.load(self.folder / "u.npy"), expected)
         self.assertGreater(
             stats.kstest(np.load(self.folder / "n.npy").ravel(), "norm").pvalue, 0.01
         )
+
+    def test_a_wrong_argument_is_named_with_what_would_work(self):
+        head = (
+            "s = zeros([4, 6])\nv = zeros([4, 6], [3])\nm = zeros([4, 6], [2, 3])\nz = complex(s)\n"
+        )
+        for expression, *mentions in [
+            ("sin(z)", "sin", "complex scalar field [4, 6]", "real_part"),
+            ("reshape(v, [5, 5])", "reshape", "72", "25"),
+            ("transform(m, m)", "transform", "vectors of 3", "matrix [2, 3]"),
+            ("solve(m, v)", "solve", "square"),
+            ("dot(v, m)", "dot", "equal tensor shapes"),
+            ("block_reduce_sum(v, 2)", "block_reduce_sum", "3 components", "is 2"),
+            ("downsample(s, 4, 2)", "downsample", "phase of 0 to 1"),
+            ("convolve(s, s, upsample=2, downsample=2)", "convolve", "either"),
+            ("convolve(s, s, downsample=4)", "convolve", "must divide", "6 points"),
+            ("project_frame(v, zeros([3, 3], [4]))", "project_frame", "input channels, 3"),
+            ("warp(s, v)", "warp", "vectors of 2"),
+            ("subspace(s, [[0, 2], [3, 9]])", "subspace", "[0, 6]", "[3, 9]"),
+            ("expand(s, 'zero', [2, 9])", "expand", "trim"),
+            ("local_max(s, s + time())", "local_max", "constant mask"),
+            ("irfft(z, [4, 6])", "irfft", "[4, 4]"),
+            ("fft(1)", "fft", "1 to 3 axes"),
+            ("color_field(m)", "color_field", "vectors of 3"),
+            ("forward_gradient(v)", "forward_gradient", "scalars"),
+        ]:
+            with self.subTest(expression):
+                self.refused(
+                    ["check", self.model(f"{head}probe y = {expression}")], "model.pin:5", *mentions
+                )

@@ -8,6 +8,7 @@
 #include <pinion/devices.hpp>
 #include <pinion/error.hpp>
 #include <pinion/files.hpp>
+#include <pinion/gpu_operator.hpp>
 #include <pinion/host.hpp>
 #include <pinion/model.hpp>
 #include <pinion/operators.hpp>

@@ -37,12 +37,13 @@ class Field {
 /// A field or a number, where either will do.
 class Operand {
  public:
-  Operand(double number) : value_(number) {}          // NOLINT(google-explicit-constructor)
-  Operand(Field field) : value_(std::move(field)) {}  // NOLINT(google-explicit-constructor)
+  Operand(double number) : value_(number) {}                // NOLINT(google-explicit-constructor)
+  Operand(std::complex<double> number) : value_(number) {}  // NOLINT(google-explicit-constructor)
+  Operand(Field field) : value_(std::move(field)) {}        // NOLINT(google-explicit-constructor)
 
  private:
   friend detail::Access;
-  std::variant<double, Field> value_;
+  std::variant<double, std::complex<double>, Field> value_;
 };
 
 /// A field with memory: the only way to close a loop.
@@ -111,6 +112,8 @@ class Circuit {
   Field field(const Array& values, int tensor_axes = 0);
   /// Each point's position along one axis.
   Field coordinates(const Shape& shape, int axis);
+  /// The frequency at each point of a Fourier transform, along one axis, in cycles a point.
+  Field fftfreq(const Shape& shape, int axis);
   /// The number of steps since reset, or that modulo `period`.
   Field time(std::optional<std::int64_t> period = {});
   /// Fixed random values in [0, 1).

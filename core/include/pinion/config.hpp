@@ -39,8 +39,15 @@ struct Config {
   /// 0 leaves the choice to Pinion.
   unsigned steps_per_launch = 0;
   Tune tune = Tune::automatic;
+  bool local_memory_merging = true;
+  bool project_frame_merging = true;
+  bool back_project_frame_merging = true;
+  bool filter_adjoint_merging = true;
+  bool fast_project_frame = true;
   bool buffer_sharing = true;
   bool check_user_operators = true;
+  bool check_legacy_reshape = false;
+  bool allow_user_kernels = false;
 
   /// Empty is `pinion` in the user's cache folder.
   std::filesystem::path cache_dir{};

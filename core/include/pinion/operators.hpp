@@ -87,36 +87,160 @@ using Subscript = std::variant<std::int64_t, Range>;
 /// NumPy's `x[...]` on the field axes.
 Field subscript(const Field& x, const std::vector<Subscript>& subscripts);
 Field slice(const Field& x, std::int64_t index);
+Field slice_point(const Field& x, const Operand& index);
+Field subspace(const Field& x, const std::vector<Range>& ranges);
+Field trim(const Field& x, const Shape& shape);
+Field expand(const Field& x, const Border& border, const Shape& shape);
 Field flip(const Field& x);
+Field transpose(const Field& x);
 Field shift(const Field& x, const Shape& offsets, const Border& border = Border::zero);
 Field shift_cyclic(const Field& x, const Shape& offsets);
 
-// Filters
-Field laplacian(const Field& x, const Border& border = Border::zero);
-Field cross_correlate(const Field& x, const Field& filter, const Border& border = Border::zero);
-Field convolve(const Field& x, const Field& filter, const Border& border = Border::zero);
+struct Margins {
+  std::int64_t before = 0;
+  std::int64_t after = before;
+};
+/// `widths` has one entry for all axes, or one for each.
+Field pad(const Field& x, const std::vector<Margins>& widths, const Border& border = Border::zero);
+
+// Shapes
+Field reshape(const Field& x, const Shape& field_shape, const Shape& tensor_shape = {});
+Field stack(const std::vector<Operand>& layers);
+Field vector_field(const std::vector<Operand>& components);
+Field matrix_field(const std::vector<Operand>& rows);
+Field vector_element(const Field& x, std::int64_t index);
+Field matrix_row(const Field& x, std::int64_t index);
+Field vector_elements(const Field& x, const Field& index);
+Field select(const std::vector<Operand>& options, const Operand& index);
+Field replicate(const Field& x, const Shape& shape);
+Field subfields(const Field& x, std::int64_t diameter);
 
 // Complex numbers
 Field complex(const Operand& real, const Operand& imaginary = 0.0);
+Field polar_complex(const Operand& magnitude, const Operand& phase);
 Field real_part(const Field& x);
 Field imaginary_part(const Field& x);
+Field magnitude(const Field& x);
+Field phase(const Field& x);
+Field conjugate(const Field& x);
 
 // Colour
 Field color_field(const Field& x);
+Field color_field(const Operand& red, const Operand& green, const Operand& blue);
+Field to_vector_field(const Field& x);
+Field red(const Field& x);
+Field green(const Field& x);
+Field blue(const Field& x);
+Field luminance(const Field& x);
 
-// Tensors
-Field vector_field(const std::vector<Operand>& components);
-Field vector_element(const Field& x, std::int64_t index);
+// Tensor algebra
+Field dot(const Field& a, const Field& b);
+Field cross_dot(const Field& w, const Field& x);
+Field reverse_cross_dot(const Field& w, const Field& y);
+Field transform(const Field& a, const Field& b);
+Field transpose_matrices(const Field& x);
+Field transpose_vectors(const Field& x);
+Field outer_product(const Field& a, const Field& b);
+Field solve(const Field& a, const Field& b);
+Field invert_matrices(const Field& a);
+Field determinant(const Field& a);
+Field condition_number(const Field& a);
 
 // Reductions over the tensor at each point
 Field reduce_sum(const Field& x);
 Field reduce_min(const Field& x);
 Field reduce_max(const Field& x);
+Field block_reduce_sum(const Field& x, std::int64_t factor);
+Field block_reduce_min(const Field& x, std::int64_t factor);
+Field block_reduce_max(const Field& x, std::int64_t factor);
 
 // Reductions over all points, for each component
 Field field_reduce_sum(const Field& x);
 Field field_reduce_mean(const Field& x);
 Field field_reduce_min(const Field& x);
 Field field_reduce_max(const Field& x);
+Field field_reduce_median(const Field& x);
+Field normalize_l1(const Field& x);
+Field normalize_l2(const Field& x);
+Field winner_take_all(const Field& x);
+Field max_position(const Field& x);
+
+// Resampling
+Field downsample(const Field& x, std::int64_t factor = 2, std::int64_t phase = 0);
+Field upsample(const Field& x, std::int64_t factor = 2, std::int64_t phase = 0);
+Field supersample(const Field& x);
+Field sample(const Field& x, const Field& positions, const Border& border = Border::zero);
+Field scatter(const Field& values, const Field& positions, const Shape& shape);
+Field warp(const Field& x, const Field& guide, const Border& border = Border::clamp);
+Field subfield(const Field& x, const Field& guide, const Shape& shape,
+               const Border& border = Border::clamp);
+Field interp(const Field& t, const Field& xs, const Field& ys);
+
+// Differential
+Field laplacian(const Field& x, const Border& border = Border::zero);
+Field forward_gradient(const Field& x, const std::optional<Border>& border = {});
+Field backward_gradient(const Field& x, const std::optional<Border>& border = {});
+Field central_gradient(const Field& x, const std::optional<Border>& border = {});
+Field backward_divergence(const Field& w, const std::optional<Border>& border = {});
+
+// Convolution
+
+/// At most one of the two may be more than 1.
+struct Sampling {
+  std::int64_t upsample = 1;
+  std::int64_t downsample = 1;
+};
+
+Field cross_correlate(const Field& x, const Field& filter, const Border& border = Border::zero,
+                      const Sampling& sampling = {});
+Field convolve(const Field& x, const Field& filter, const Border& border = Border::zero,
+               const Sampling& sampling = {});
+Field cross_correlate_separable(const Field& x, const Field& row_filter, const Field& column_filter,
+                                const Border& border = Border::zero);
+Field convolve_separable(const Field& x, const Field& row_filter, const Field& column_filter,
+                         const Border& border = Border::zero);
+
+// Frames
+Field project_frame(const Field& x, const Field& filters, const Border& border = Border::zero,
+                    const Sampling& sampling = {}, std::int64_t batch = 1);
+Field back_project_frame(const Field& gradient, const Field& filters,
+                         const Border& border = Border::zero, const Sampling& sampling = {},
+                         std::int64_t batch = 1);
+Field cross_correlate_filter_adjoint(const Field& x, const Field& gradient,
+                                     const Border& border = Border::valid,
+                                     const Sampling& sampling = {}, std::int64_t batch = 1);
+Field convolve_filter_adjoint(const Field& x, const Field& gradient,
+                              const Border& border = Border::valid, const Sampling& sampling = {},
+                              std::int64_t batch = 1);
+
+// Fourier and cosine transforms
+Field fft(const Field& x);
+Field fft_inverse(const Field& x);
+std::pair<Field, Field> fft_ri(const Field& real, const Operand& imaginary = 0.0);
+std::pair<Field, Field> fft_inverse_ri(const Field& real, const Operand& imaginary = 0.0);
+Field fft_rows(const Field& x);
+Field fft_columns(const Field& x);
+Field fft_inverse_rows(const Field& x);
+Field fft_inverse_columns(const Field& x);
+Field rfft(const Field& x);
+Field irfft(const Field& x, const Shape& shape);
+Field dct(const Field& x);
+Field dct_inverse(const Field& x);
+Field dct_transposed(const Field& x);
+Field dct_inverse_transposed(const Field& x);
+
+// Nonlinear filters
+Field median_filter(const Field& x, std::int64_t diameter = 3);
+Field local_max(const Field& x, const Field& mask);
+Field local_min(const Field& x, const Field& mask);
+Field local_max_position(const Field& x, const Field& mask);
+Field local_min_position(const Field& x, const Field& mask);
+Field non_maximum_suppression(const Field& x);
+Field oriented_non_maximum_suppression(const Field& x, const Field& orientation);
+Field bilateral_filter(const Field& x, const Field& filter, const Operand& sigma);
+Field domain_transform_rows(const Field& x, const Operand& spatial_sigma,
+                            const Operand& range_sigma);
+Field domain_filter_rows(const Field& x, const Field& transform, const Operand& radius);
+Field domain_filter_columns(const Field& x, const Field& transform, const Operand& radius);
 
 }  // namespace pinion

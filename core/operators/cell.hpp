@@ -1,0 +1,113 @@
+// Operators that move values are written as a formula for one element of their result. It is built
+// from scalar fields that stand for all elements at once, and so works for complex ones too.
+#pragma once
+
+#include <functional>
+
+#include "core/operators/building.hpp"
+
+namespace pinion::detail {
+
+/// A position on an axis: an affine function of a cell's own. It may lastly be divided, rounding
+/// down, and then wrapped.
+class At {
+ public:
+  At(std::int64_t fixed = 0) : offset_(fixed) {}  // NOLINT(google-explicit-constructor)
+  static At along(std::size_t axis);
+
+  friend At operator+(At a, At b);
+  friend At operator*(std::int64_t factor, At a);
+  friend At operator-(const At& a, const At& b) { return a + -1 * b; }
+  At operator/(std::int64_t divisor) const;
+  At operator%(std::int64_t modulus) const;
+
+  std::optional<std::int64_t> fixed() const;
+  /// For a reader with `rank` axes, of an axis of this extent.
+  ir::Index index(std::size_t rank, std::int64_t extent) const;
+  std::int64_t modulus() const { return modulus_; }
+
+ private:
+  Shape scales_;
+  std::int64_t offset_;
+  std::int64_t divisor_ = 1;
+  std::int64_t modulus_ = 0;
+};
+
+using Point = std::vector<At>;
+
+/// The digits of a position among the elements of `shape`, in C order.
+Point split(const At& position, const Shape& shape);
+
+/// One component of a tensor, whose components are seen as an array of shape `among`. Without that,
+/// they are seen as a list.
+struct Pick {
+  Point at;
+  Shape among{};
+};
+
+class Cell {
+ public:
+  /// The result's component, counted in C order, and its point.
+  At component;
+  Point point;
+
+  using Term = std::function<Field(const Cell& inner, const Point& index)>;
+
+  Cell(std::shared_ptr<CircuitData> circuit, Shape shape)
+      : circuit_(std::move(circuit)), shape_(std::move(shape)) {}
+
+  /// An element of `x`. A 0-D field ignores `where`, and a scalar one `pick`.
+  Field read(const Field& x, const Point& where, const Pick& pick,
+             const Border& border = Border::zero) const;
+  /// The same for the cell's own component.
+  Field at(const Field& x, const Point& where, const Border& border = Border::zero) const {
+    return read(x, where, {{component}}, border);
+  }
+  Field own(const Field& x) const { return at(x, point); }
+  /// A component of `x` at the cell's own point.
+  Field part(const Field& x, const Pick& pick) const { return read(x, point, pick); }
+
+  /// The same two, at whole positions that are known only when running. They are clamped.
+  Field look_up(const Field& x, const std::vector<Field>& where) const;
+  Field look_up_part(const Field& x, const Field& which) const;
+
+  Field constant(double value) const { return as_field(value, circuit_); }
+  Field coordinate(const At& position) const;
+  /// 1 where the position is `limit` or more, and else 0.
+  Field reaches(const At& position, std::int64_t limit) const;
+  /// `option(k)` where the position is k, for k below `count`.
+  Field among(const At& position, std::int64_t count,
+              const std::function<Field(std::int64_t)>& option) const;
+
+  /// Combines a term over all indices within `lengths`, by add, max or min. Up to `most_unrolled`
+  /// terms are written out, and can then fuse with their neighbours. The term must make all of its
+  /// values with `inner`.
+  Field combine(ir::Op combiner, const Shape& lengths, const Term& term,
+                std::int64_t most_unrolled = 32) const;
+  Field sum(const Shape& lengths, const Term& term, std::int64_t most_unrolled = 32) const {
+    return combine(ir::Op::add, lengths, term, most_unrolled);
+  }
+
+ private:
+  Field wrap(ir::NodeId node) const;
+  Field load(const Field& x, const Point& where, const Pick& pick, const Border& border) const;
+  Field look_up_in(const Field& whole, const std::vector<Field>& where) const;
+
+  std::shared_ptr<CircuitData> circuit_;
+  Shape shape_;
+};
+
+using Formula = std::function<Field(const Cell&)>;
+
+/// A field of the circuit of `sibling`. It is complex if the formula is.
+Field tabulate(const Field& sibling, const Shape& shape, const Shape& tensor,
+               const Formula& formula);
+/// The same as one node, which may have more axes than a field. It is for `reshape` or a call.
+Field tabulate_array(const Field& sibling, const Shape& shape, const Formula& formula);
+
+/// The field of this shape whose point p is the point `source(p)` of `x`.
+Field gather(const Field& x, const Shape& shape,
+             const std::function<At(std::size_t axis, const Point& p)>& source,
+             const Border& border = Border::zero);
+
+}  // namespace pinion::detail

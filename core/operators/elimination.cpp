@@ -1,0 +1,150 @@
+// Square systems at each point, by Gauss-Jordan elimination with partial pivoting.
+#include "core/operators/cell.hpp"
+#include "core/operators/registry.hpp"
+
+namespace pinion {
+
+using namespace detail;
+
+namespace {
+
+std::int64_t order_of(std::string_view operation, const Field& a) {
+  const Shape& tensor = a.type().tensor;
+  expect(tensor.size() == 2 && tensor[0] == tensor[1], operation, "square matrices", a);
+  return tensor[0];
+}
+
+Field entry(const Field& a, std::int64_t row, std::int64_t column) {
+  return vector_element(matrix_row(a, row), column);
+}
+
+/// The step that clears one column of a matrix, to be applied to it and to a right-hand side.
+class Step {
+ public:
+  Step(const Field& a, std::int64_t column) : a_(a), n_(a.type().tensor[0]), column_(column) {}
+
+  /// With the sign of the exchange of rows.
+  Field signed_pivot() const {
+    return where(row_ == static_cast<double>(column_), pivot_, -pivot_);
+  }
+  Field is_singular() const { return magnitude(pivot_) == 0; }
+
+  Field operator()(const Field& m) const {
+    const Shape among{n_, m.type().components() / n_};
+    const Field scaled = pivot_row(m) / pivot_;
+    return tabulate(m, scaled.shape(), m.type().tensor, [&](const Cell& cell) {
+      const Point place = split(cell.component, among);
+      const Field row = cell.coordinate(place[0]);
+      const auto exchanged = [&](const Field& x, const At& column, const Shape& sides) {
+        return where(row == cell.own(row_), cell.part(x, {{column_, column}, sides}),
+                     cell.part(x, {{place[0], column}, sides}));
+      };
+      const Field top = cell.part(scaled, {{place[1]}});
+      return where(row == static_cast<double>(column_), top,
+                   exchanged(m, place[1], among) - exchanged(a_, column_, {n_, n_}) * top);
+    });
+  }
+
+ private:
+  Field largest_row() const {
+    const Field sizes = tabulate(a_, a_.shape(), {n_}, [&](const Cell& cell) {
+      return where(cell.reaches(cell.component, column_),
+                   magnitude(cell.part(a_, {{cell.component, column_}, {n_, n_}})), -1.0);
+    });
+    const Field rows =
+        tabulate(a_, {}, {n_}, [](const Cell& cell) { return cell.coordinate(cell.component); });
+    return reduce_min(
+        where((sizes == reduce_max(sizes)) + (sizes != sizes), rows, static_cast<double>(n_)));
+  }
+
+  Field pivot_row(const Field& m) const {
+    const Shape among{n_, m.type().components() / n_};
+    return tabulate(m, m.shape().empty() ? a_.shape() : m.shape(), {among[1]},
+                    [&](const Cell& cell) {
+                      return cell.sum({n_ - column_}, [&](const Cell& inner, const Point& k) {
+                        const At row = column_ + k[0];
+                        return where(inner.coordinate(row) == inner.own(row_),
+                                     inner.part(m, {{row, cell.component}, among}), 0.0);
+                      });
+                    });
+  }
+
+  Field a_;
+  std::int64_t n_;
+  std::int64_t column_;
+  Field row_ = largest_row();
+  Field pivot_ = vector_element(pivot_row(a_), column_);
+};
+
+}  // namespace
+
+Field solve(const Field& a, const Field& b) {
+  const std::int64_t n = order_of("solve", a);
+  expect(
+      !b.type().tensor.empty() && b.type().tensor[0] == n, "solve",
+      fmt::format("vectors of {0}, or matrices of {0} rows, after a {1}", n, to_string(a.type())),
+      b);
+  common_type("solve", {reduce_sum(a), reduce_sum(b)});
+  Field left = a;
+  Field right = b;
+  for (std::int64_t column = 0; column < n; ++column) {
+    const Step step(left, column);
+    left = step(left);
+    right = step(right);
+  }
+  return right;
+}
+
+Field invert_matrices(const Field& a) {
+  const std::int64_t n = order_of("invert_matrices", a);
+  return solve(a, tabulate(a, {}, {n, n}, [&](const Cell& cell) {
+                 return cell.coordinate(cell.component % (n + 1)) == 0;
+               }));
+}
+
+Field determinant(const Field& a) {
+  const std::int64_t n = order_of("determinant", a);
+  const auto minor = [&](std::int64_t row, std::int64_t left, std::int64_t right) {
+    return entry(a, row, left) * entry(a, row + 1, right) -
+           entry(a, row, right) * entry(a, row + 1, left);
+  };
+  if (n == 2) return minor(0, 0, 1);
+  if (n == 3)
+    return entry(a, 0, 0) * minor(1, 1, 2) - entry(a, 0, 1) * minor(1, 0, 2) +
+           entry(a, 0, 2) * minor(1, 0, 1);
+  Field left = a;
+  Field product = as_field(1.0, Access::data(a));
+  Field zero_pivots = as_field(0.0, Access::data(a));
+  for (std::int64_t column = 0; column < n; ++column) {
+    const Step step(left, column);
+    product = product * step.signed_pivot();
+    zero_pivots = zero_pivots + step.is_singular();
+    left = step(left);
+  }
+  return where(zero_pivots, 0.0, product);
+}
+
+Field condition_number(const Field& a) {
+  expect(a.type().tensor == Shape{2, 2} && !is_complex(a), "condition_number",
+         "real 2 × 2 matrices", a);
+  const Field trace = entry(a, 0, 0) + entry(a, 1, 1);
+  const Field discriminant =
+      sq(entry(a, 0, 0) - entry(a, 1, 1)) + 4 * entry(a, 0, 1) * entry(a, 1, 0);
+  const Field root = complex(sqrt(max(discriminant, 0.0)), sqrt(max(-discriminant, 0.0)));
+  return magnitude((trace + root) / 2) / magnitude((trace - root) / 2 + 1e-7);
+}
+
+void register_elimination(Registry& registry) {
+  const auto tensor = Parameter::tensor;
+  registry.add("solve", solve, {tensor("a"), tensor("b")},
+               "The x with `a @ x = b` at each point, by elimination with partial pivoting. A "
+               "singular matrix gives infinities or NaN.");
+  registry.add("invert_matrices", invert_matrices, {tensor("a")},
+               "The inverse of each square matrix, likewise.");
+  registry.add("determinant", determinant, {tensor("a")}, "Of each square matrix.");
+  registry.add("condition_number", condition_number, {tensor("a")},
+               "`abs(λ₊ / (λ₋ + 1e-7))` for the eigenvalues `(tr ± sqrt(tr² - 4 det)) / 2` of each "
+               "2 × 2 matrix.");
+}
+
+}  // namespace pinion

@@ -1,0 +1,234 @@
+#include <algorithm>
+#include <bit>
+
+#include "core/operators/cell.hpp"
+#include "core/operators/registry.hpp"
+
+namespace pinion {
+
+using namespace detail;
+
+namespace {
+
+void expect_sampling(std::string_view operation, const Field& x, std::int64_t factor,
+                     std::int64_t phase, std::int64_t last_phase) {
+  expect_axes(operation, x);
+  if (factor < 2 || factor > 1 << 24)
+    reject("{}: the factor must be from 2 to 2**24, but is {}", operation, factor);
+  if (phase < 0 || phase > last_phase) {
+    reject("{}: a {} with the factor {} needs a phase of 0 to {}, but got {}", operation,
+           to_string(x.type()), factor, last_phase, phase);
+  }
+}
+
+Shape scaled(Shape shape, std::int64_t factor) {
+  for (std::int64_t& length : shape) length *= factor;
+  return shape;
+}
+
+void expect_positions(std::string_view operation, const Field& positions, std::size_t axes) {
+  const FieldType& type = positions.type();
+  expect(type.tensor.size() <= 1 && type.components() == static_cast<std::int64_t>(axes) &&
+             !is_complex(positions),
+         operation, fmt::format("real vectors of {}, with an entry for each axis", axes),
+         positions);
+}
+
+/// Brings a whole position inside an axis, as far as the rule for one end does. A lookup clamps.
+Field resolved(const Field& i, const Border::End& end, std::int64_t extent) {
+  const auto period = static_cast<double>(end.kind == Border::reflect ? 2 * extent : extent);
+  const Field phase = i - period * floor(i / period);
+  if (end.kind == Border::reflect) return fmin(phase, period - 1 - phase);
+  return end.kind == Border::cyclic ? phase : i;
+}
+
+/// `x` at whole positions, which may lie outside it.
+Field tap(const Cell& cell, const Field& x, const std::vector<Field>& position,
+          const Border& border) {
+  const std::size_t rank = position.size();
+  std::vector<Field> inside;
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    const auto [low, high] = border.on_axis(axis, rank);
+    const Field& i = position[axis];
+    inside.push_back(
+        where(i < 0, resolved(i, low, x.shape()[axis]), resolved(i, high, x.shape()[axis])));
+  }
+  Field value = cell.look_up(x, inside);
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    const auto [low, high] = border.on_axis(axis, rank);
+    if (edge_of(low) == ir::Edge::any)
+      value = where(position[axis] < 0, cell.own(value_outside(x, low)), value);
+    if (edge_of(high) == ir::Edge::any)
+      value = where(position[axis] >= static_cast<double>(x.shape()[axis]),
+                    cell.own(value_outside(x, high)), value);
+  }
+  return value;
+}
+
+enum class Origin : std::uint8_t { zero, own_point };
+
+/// Linear interpolation at `offsets` from an origin. The two are added only as whole numbers, so
+/// the weights are as exact far out in a field as near its corner.
+Field interpolate(std::string_view operation, const Field& x, const Field& offsets, Origin origin,
+                  const Shape& shape, const Border& border) {
+  expect_axes(operation, x);
+  expect_same_size(operation, x, border);
+  const std::size_t rank = x.shape().size();
+  expect_positions(operation, offsets, rank);
+  if (origin == Origin::own_point) expect_each_axis(operation, x, "length", shape);
+  return tabulate(x, shape, x.type().tensor, [&](const Cell& cell) {
+    const std::function<Field(std::vector<Field>)> blend = [&](std::vector<Field> position) {
+      const std::size_t axis = position.size();
+      if (axis == rank) return tap(cell, x, position, border);
+      const Field offset = cell.part(offsets, {{static_cast<std::int64_t>(axis)}});
+      const Field share = offset - floor(offset);
+      position.push_back(origin == Origin::zero
+                             ? floor(offset)
+                             : floor(offset) + cell.coordinate(cell.point[axis]));
+      const Field below = blend(position);
+      position.back() = position.back() + 1;
+      return (1 - share) * below + share * blend(position);
+    };
+    return blend({});
+  });
+}
+
+}  // namespace
+
+Field downsample(const Field& x, std::int64_t factor, std::int64_t phase) {
+  std::int64_t last_phase = factor;
+  Shape shape;
+  for (const std::int64_t length : x.shape()) {
+    last_phase = std::min(last_phase, (length - 1) % std::max<std::int64_t>(factor, 1));
+    shape.push_back(ceil_div(length, std::max<std::int64_t>(factor, 1)));
+  }
+  expect_sampling("downsample", x, factor, phase, last_phase);
+  return gather(x, shape,
+                [&](std::size_t axis, const Point& p) { return factor * p[axis] + phase; });
+}
+
+Field upsample(const Field& x, std::int64_t factor, std::int64_t phase) {
+  expect_sampling("upsample", x, factor, phase, factor - 1);
+  return colored_like(
+      x, tabulate(x, scaled(x.shape(), factor), x.type().tensor, [&](const Cell& cell) {
+        Point source;
+        for (const At& p : cell.point) source.push_back(p / factor);
+        Field value = cell.at(x, source);
+        for (const At& p : cell.point)
+          value = where(cell.coordinate(p % factor) == static_cast<double>(phase), value, 0.0);
+        return value;
+      }));
+}
+
+Field supersample(const Field& x) {
+  expect_axes("supersample", x);
+  return gather(x, scaled(x.shape(), 2),
+                [](std::size_t axis, const Point& p) { return p[axis] / 2; });
+}
+
+Field sample(const Field& x, const Field& positions, const Border& border) {
+  return interpolate("sample", x, positions, Origin::zero, positions.shape(), border);
+}
+
+Field warp(const Field& x, const Field& guide, const Border& border) {
+  const Shape& shape = guide.shape().empty() ? x.shape() : guide.shape();
+  return colored_like(x, interpolate("warp", x, -guide, Origin::own_point, shape, border));
+}
+
+Field subfield(const Field& x, const Field& guide, const Shape& shape, const Border& border) {
+  expect(guide.shape().empty(), "subfield", "a 0-D vector as the guide", guide);
+  return colored_like(x, interpolate("subfield", x, guide, Origin::own_point, shape, border));
+}
+
+Field scatter(const Field& values, const Field& positions, const Shape& shape) {
+  check_type({shape});
+  if (shape.empty()) reject("scatter: needs a shape of 1 to 3 axes, but got []");
+  expect_positions("scatter", positions, shape.size());
+  const Shape points = common_type("scatter", {reduce_sum(values), reduce_sum(positions)}).shape;
+  const Field where = broadcast(retyped(positions, {positions.shape(), {std::ssize(shape)}}),
+                                {points, {std::ssize(shape)}});
+  const Field shares = where - floor(where);
+
+  if (std::max(element_count(points), 8 * element_count(shape)) >= std::int64_t{1} << 32)
+    reject("scatter: takes fewer than 2**32 points, into fewer than 2**29, but got {} and {}",
+           to_string(points), to_string(shape));
+  // Each point adds to the corners of one cell, so the points are sorted once, by that cell. Cells
+  // count from the one before the grid.
+  const std::vector<Shape> corners = positions_in(Shape(shape.size(), 2));
+  FieldType cells{shape, values.type().tensor,
+                  is_complex(values) ? Element::complex : Element::real};
+  for (std::int64_t& length : cells.shape) ++length;
+  std::vector inputs{floor(where) + 1};
+  for (const Shape& corner : corners) {
+    Field weighted = values;
+    for (std::int64_t axis = 0; axis < std::ssize(corner); ++axis)
+      weighted = weighted * (corner[axis] == 0 ? 1 - vector_element(shares, axis)
+                                               : vector_element(shares, axis));
+    inputs.push_back(weighted);
+  }
+  const std::vector<Field> sums =
+      call({"scatter", ir::Accumulate{}, {corners.size(), cells}}, inputs);
+  std::optional<Field> total;
+  for (std::size_t k = 0; k < corners.size(); ++k) {
+    const Field part = gather(sums[k], shape, [&](std::size_t axis, const Point& p) {
+      return p[axis] + (1 - corners[k][axis]);
+    });
+    total = total ? *total + part : part;
+  }
+  return *total;
+}
+
+Field interp(const Field& t, const Field& xs, const Field& ys) {
+  expect(t.type().tensor.empty() && !is_complex(t), "interp", "real scalars as t", t);
+  expect(xs.shape().size() == 1 && xs.type().tensor.empty() && !is_complex(xs), "interp",
+         "real scalars on 1 axis as xs", xs);
+  expect(ys.shape() == xs.shape(), "interp", fmt::format("as many ys as the {} xs", xs.shape()[0]),
+         ys);
+  const auto count = static_cast<std::uint64_t>(xs.shape()[0]);
+  // A binary search for the last knot that is not past t.
+  const Field knot = tabulate(t, t.shape(), {}, [&](const Cell& cell) {
+    Field found = cell.constant(0);
+    for (std::uint64_t stride = std::bit_floor(count - 1); stride > 0; stride /= 2) {
+      const Field further =
+          min(found + static_cast<double>(stride), static_cast<double>(count - 1));
+      found = where(cell.look_up(xs, {further}) <= cell.own(t), further, found);
+    }
+    return found;
+  });
+  return tabulate(t, t.shape(), ys.type().tensor, [&](const Cell& cell) {
+    const Field k = cell.own(knot);
+    const Field past = cell.own(t) - cell.look_up(xs, {k});
+    const Field width = cell.look_up(xs, {k + 1}) - cell.look_up(xs, {k});
+    const Field y = cell.look_up(ys, {k});
+    return where((past <= 0) + (width == 0) * (past == past), y,
+                 y + past / width * (cell.look_up(ys, {k + 1}) - y));
+  });
+}
+
+void register_resampling(Registry& registry) {
+  const std::vector<Parameter> sampling{"x", {"factor", 2.0}, {"phase", 0.0}};
+  const Parameter clamp{"border", std::string("clamp")};
+  const auto tensor = Parameter::tensor;
+  registry.begin_family("Resampling");
+  registry.add(
+      "downsample", downsample, sampling,
+      "`y[i] = x[factor·i + phase]` on each axis, without smoothing; `ceil(n / factor)` points.");
+  registry.add("upsample", upsample, sampling,
+               "`y[factor·i + phase] = x[i]` on each axis, with zeros between.");
+  registry.add("supersample", supersample, {"x"}, "`y[i] = x[i // 2]` on each axis.");
+  registry.add("sample", sample, {"x", tensor("positions"), {"border", std::string("zero")}},
+               "Linear interpolation at a vector field of positions, which has an entry for each "
+               "axis of `x` and gives the result its shape. The border applies to each tap.");
+  registry.add("scatter", scatter, {"values", tensor("positions"), "shape"},
+               "The adjoint of `sample` with the border \"zero\": each value is shared among the "
+               "points around its position. The order of the sums is fixed.");
+  registry.add("warp", warp, {"x", tensor("guide"), clamp},
+               "`y[p] = x(p - guide[p])`, interpolated like `sample`. A 0-D guide translates.");
+  registry.add("subfield", subfield, {"x", tensor("guide"), "shape", clamp},
+               "`y[p] = x(p + guide)` on `shape`, for a 0-D guide, interpolated like `sample`.");
+  registry.add("interp", interp, {"t", "xs", "ys"},
+               "`np.interp`: the polyline through rising `xs` and their `ys`, at each `t`. It is "
+               "level past its ends.");
+}
+
+}  // namespace pinion

@@ -1,0 +1,84 @@
+#define CL_TARGET_OPENCL_VERSION 120
+#include <clblast.h>
+
+#include <mutex>
+
+#include "core/planes.hpp"
+#include "core/support/messages.hpp"
+#include "opencl/routines/routine.hpp"
+
+namespace pinion::opencl {
+namespace {
+
+/// CLBlast keeps one cache of programs for the process. It holds on to their contexts, and in 1.5
+/// two threads must not fill it at once.
+class LibraryCache {
+ public:
+  /// It is emptied when the last user lets go.
+  static std::shared_ptr<void> fill(const std::function<void()>& first_call) {
+    static std::mutex mutex;
+    static std::weak_ptr<void> users;
+    const auto empty = [](void*) {
+      const std::scoped_lock lock(mutex);
+      if (users.expired()) clblast::ClearCache();
+    };
+    std::shared_ptr<void> use;
+    const std::scoped_lock lock(mutex);
+    use = users.lock();
+    if (!use) users = use = std::shared_ptr<void>(&mutex, empty);
+    first_call();
+    return use;
+  }
+};
+
+template <class Real>
+class Product final : public Routine {
+ public:
+  Product(const ir::Call& call, const Workshop& workshop)
+      : m_(call.inputs[0].tensor[0]), k_(call.inputs[0].tensor[1]) {
+    // The padding of the second operand's rows is just more columns.
+    const FieldType& second = call.inputs[1];
+    n_ = second.components() / k_ * element_count(workshop.target.padded(second.shape));
+    cache_use_ = LibraryCache::fill([&] {
+      cl_command_queue queue = workshop.queue();
+      std::size_t bytes = 0;
+      check(clblast::GemmTempBufferSize<Real>(layout, as_is, as_is, m_, n_, k_, 0, k_, 0, n_, 0, n_,
+                                              &queue, bytes));
+      if (bytes > 0) temporary_ = cl::Buffer(workshop.context, CL_MEM_READ_WRITE, bytes);
+      workshop.warm_up(*this, call);
+    });
+  }
+
+  void enqueue(const cl::CommandQueue& queue, const BufferList& inputs,
+               const BufferList& outputs) override {
+    cl_command_queue plain = queue();
+    check(clblast::Gemm<Real>(layout, as_is, as_is, m_, n_, k_, 1, inputs[0](), 0, k_, inputs[1](),
+                              0, n_, 0, outputs[0](), 0, n_, &plain, nullptr, temporary_()));
+  }
+
+ private:
+  static constexpr clblast::Layout layout = clblast::Layout::kRowMajor;
+  static constexpr clblast::Transpose as_is = clblast::Transpose::kNo;
+
+  static void check(clblast::StatusCode status) {
+    if (status != clblast::StatusCode::kSuccess)
+      throw cl::Error(static_cast<cl_int>(status), "CLBlast's matrix product");
+  }
+
+  std::size_t m_;
+  std::size_t k_;
+  std::size_t n_ = 0;
+  cl::Buffer temporary_;
+  std::shared_ptr<void> cache_use_;
+};
+
+}  // namespace
+
+std::unique_ptr<Routine> make_routine(const ir::MatrixProduct& /*what*/, const ir::Call& call,
+                                      const Workshop& workshop) {
+  if (workshop.target.precision == Precision::f32)
+    return std::make_unique<Product<float>>(call, workshop);
+  return std::make_unique<Product<double>>(call, workshop);
+}
+
+}  // namespace pinion::opencl

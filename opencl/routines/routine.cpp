@@ -1,0 +1,60 @@
+#include "opencl/routines/routine.hpp"
+
+#include "core/planes.hpp"
+#include "opencl/buffers.hpp"
+
+namespace pinion::opencl {
+
+std::string real_definition(Precision precision) {
+  if (precision == Precision::f32) return "typedef float real;\n";
+  return "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\ntypedef double real;\n";
+}
+
+cl::Program Workshop::build(const std::string& source) const {
+  return builder.build("#pragma OPENCL FP_CONTRACT OFF\n" + real_definition(target.precision) +
+                       source);
+}
+
+BufferList Workshop::scratch(const std::vector<FieldType>& fields) const {
+  BufferList buffers;
+  for (const FieldType& type : fields) {
+    const auto bytes = static_cast<std::size_t>(target.buffer_bytes(plane_shape(type)));
+    for (std::size_t plane = 0; plane < plane_count(type); ++plane)
+      fill_with_zeros(queue, buffers.emplace_back(context, CL_MEM_READ_WRITE, bytes), bytes);
+  }
+  return buffers;
+}
+
+void Workshop::warm_up(Routine& routine, const ir::Call& call) const {
+  const BufferList inputs = scratch(call.inputs);
+  const BufferList outputs = scratch(call.outputs);
+  routine.enqueue(queue, inputs, outputs);
+  queue.finish();
+}
+
+std::unique_ptr<Routine> make_routine(const ir::Call& call, const Workshop& workshop) {
+  return std::visit(
+      [&]<class What>(const What& what) -> std::unique_ptr<Routine> {
+        if constexpr (std::is_same_v<What, ir::HostFunction>) {
+          throw Error("a CPU kernel has no routine on the device");
+        } else {
+          return make_routine(what, call, workshop);
+        }
+      },
+      call.what);
+}
+
+void Dispatch::enqueue(const cl::CommandQueue& queue, const BufferList& buffers,
+                       std::initializer_list<cl_long> numbers) {
+  cl_uint argument = 0;
+  for (const cl::Buffer& buffer : buffers) kernel.setArg(argument++, buffer);
+  for (const cl_long number : numbers) kernel.setArg(argument++, number);
+  queue.enqueueNDRangeKernel(kernel, cl::NullRange, global, local);
+}
+
+BufferList both(BufferList first, const BufferList& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+}  // namespace pinion::opencl

@@ -1,0 +1,171 @@
+#include <algorithm>
+
+#include "core/support/messages.hpp"
+#include "core/support/stopwatch.hpp"
+#include "opencl/executor.hpp"
+#include "opencl/launcher.hpp"
+#include "opencl/routines/routine.hpp"
+#include "opencl/signal_keeper.hpp"
+
+namespace pinion::opencl {
+namespace {
+
+cl::NDRange to_range(const Shape& sizes) {
+  const auto at = [&](std::size_t k) { return static_cast<std::size_t>(sizes[k]); };
+  if (sizes.size() < 2) return sizes.empty() ? cl::NullRange : cl::NDRange(at(0));
+  return sizes.size() == 2 ? cl::NDRange(at(0), at(1)) : cl::NDRange(at(0), at(1), at(2));
+}
+
+void check_arguments(const cl::Kernel& kernel, const GpuKernel& variant, const ir::Call& call,
+                     Precision precision) {
+  const std::size_t wanted = call.inputs.size() + call.outputs.size();
+  const cl_uint count = kernel.getInfo<CL_KERNEL_NUM_ARGS>();
+  if (count != wanted) {
+    reject("{}: the kernel {} takes {}, but needs {}: a pointer for each of {} and {}",
+           variant.file_name, variant.entry, counted(count, "argument"), wanted,
+           counted(std::ssize(call.inputs), "input"), counted(std::ssize(call.outputs), "output"));
+  }
+  for (cl_uint k = 0; k < count; ++k) {
+    const std::string type = kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(k);
+    const auto space = kernel.getArgInfo<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(k);
+    const bool is_buffer =
+        space == CL_KERNEL_ARG_ADDRESS_GLOBAL || space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+    if (is_buffer && !type.starts_with(precision == Precision::f32 ? "double" : "float")) continue;
+    reject(
+        "{}: argument {} of the kernel {} is a {}, but must point to global {} numbers; declare it "
+        "`global real*`",
+        variant.file_name, k + 1, variant.entry, type, to_string(precision));
+  }
+}
+
+Dispatch build_variant(const ir::UserKernel& what, const GpuKernel& variant, const ir::Call& call,
+                       const Workshop& workshop) {
+  std::string file_name = variant.file_name;
+  std::ranges::replace_if(
+      file_name, [](char c) { return c == '"' || c == '\\' || c == '\n'; }, '_');
+  const Precision precision = workshop.target.precision;
+  const cl::Program program = workshop.builder.build_users(
+      fmt::format("{}{}#line 1 \"{}\"\n{}\n", real_definition(precision), what.macros, file_name,
+                  variant.source),
+      variant.file_name);
+  std::vector<cl::Kernel> kernels;
+  cl::Program(program).createKernels(&kernels);
+  std::vector<std::string> names;
+  for (const cl::Kernel& kernel : kernels) {
+    names.push_back(kernel.getInfo<CL_KERNEL_FUNCTION_NAME>());
+    if (names.back() != variant.entry) continue;
+    check_arguments(kernel, variant, call, precision);
+    return {kernel, to_range(variant.global_size), to_range(variant.local_size)};
+  }
+  reject("{} has no kernel called '{}'{}", variant.file_name, variant.entry,
+         suggestion(variant.entry, names));
+}
+
+/// Empty if the device can launch it.
+std::string obstacle_to(const Dispatch& dispatch, const GpuKernel& variant,
+                        const cl::Device& device) {
+  const auto most_items = static_cast<std::int64_t>(
+      dispatch.kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device));
+  const auto required = dispatch.kernel.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device);
+  if (element_count(variant.local_size) > most_items)
+    return fmt::format(
+        "the kernel {} has the local size {}, but the device allows it {} work-items",
+        variant.entry, to_string(variant.local_size), most_items);
+  Shape given = variant.local_size;
+  given.resize(3, 1);
+  if (const Shape wanted(required.begin(), required.end()); required[0] != 0 && wanted != given)
+    return fmt::format("the kernel {} requires the local size {}, but has {}", variant.entry,
+                       to_string(wanted), to_string(variant.local_size));
+  try {
+    check_local_memory(dispatch.kernel, variant.entry, device);
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return {};
+}
+
+/// Those that the device can launch. It is an error if there is none.
+std::vector<std::pair<const GpuKernel*, Dispatch>> build_variants(const ir::UserKernel& what,
+                                                                  const ir::Call& call,
+                                                                  const Workshop& workshop) {
+  std::vector<std::pair<const GpuKernel*, Dispatch>> usable;
+  std::string obstacle;
+  for (const GpuKernel& variant : what.variants) {
+    Dispatch dispatch = build_variant(what, variant, call, workshop);
+    if (std::string found = obstacle_to(dispatch, variant, workshop.device); !found.empty()) {
+      obstacle = std::move(found);
+      workshop.log.explain(Topic::profiler, fmt::format("{}: {}", call.name, obstacle));
+    } else {
+      usable.emplace_back(&variant, std::move(dispatch));
+    }
+  }
+  if (usable.empty()) reject("{}: {}", call.name, obstacle);
+  return usable;
+}
+
+class UserKernel final : public Routine {
+ public:
+  UserKernel(const ir::UserKernel& what, const ir::Call& call, const Workshop& workshop) {
+    auto variants = build_variants(what, call, workshop);
+    fastest_ = variants[0].second;
+    if (variants.size() == 1) return;
+    const BufferList zeros = both(workshop.scratch(call.inputs), workshop.scratch(call.outputs));
+    double least = std::numeric_limits<double>::infinity();
+    for (auto& [variant, dispatch] : variants) {
+      const double seconds = seconds_for(dispatch, zeros, workshop.queue);
+      workshop.log.explain(Topic::profiler, fmt::format("{}: {:.1f} us for the kernel {}",
+                                                        call.name, 1e6 * seconds, variant->entry));
+      if (seconds < least) fastest_ = dispatch;
+      least = std::min(least, seconds);
+    }
+  }
+
+  void enqueue(const cl::CommandQueue& queue, const BufferList& inputs,
+               const BufferList& outputs) override {
+    fastest_.enqueue(queue, both(inputs, outputs));
+  }
+
+ private:
+  /// The best of a few launches, since the first may compile.
+  static double seconds_for(Dispatch& dispatch, const BufferList& buffers,
+                            const cl::CommandQueue& queue) {
+    double best = std::numeric_limits<double>::infinity();
+    for (int turn = 0; turn < 6; ++turn) {
+      const Stopwatch stopwatch;
+      dispatch.enqueue(queue, buffers);
+      queue.finish();
+      best = std::min(best, stopwatch.seconds());
+    }
+    return best;
+  }
+
+  Dispatch fastest_;
+};
+
+}  // namespace
+
+std::unique_ptr<Routine> make_routine(const ir::UserKernel& what, const ir::Call& call,
+                                      const Workshop& workshop) {
+  return std::make_unique<UserKernel>(what, call, workshop);
+}
+
+void check_user_kernels(const Plan& plan, const Device& device, const Config& config) {
+  const auto is_users = [](const optimizer::CallSite& site) {
+    return site.call.user_kernel() != nullptr;
+  };
+  if (std::ranges::none_of(plan.circuit.calls, is_users)) return;
+  const SignalKeeper signals;
+  attempt("building a user's kernel", [&] {
+    const cl::Context context(device.handle->device);
+    const cl::CommandQueue no_queue;
+    const Log quiet({});
+    ProgramBuilder builder(context, device, {.fast_math = config.fast_math}, quiet);
+    const Workshop workshop{context, device.handle->device, no_queue,
+                            builder, plan.circuit.target,   quiet};
+    for (const optimizer::CallSite& site : plan.circuit.calls) {
+      if (is_users(site)) build_variants(*site.call.user_kernel(), site.call, workshop);
+    }
+  });
+}
+
+}  // namespace pinion::opencl

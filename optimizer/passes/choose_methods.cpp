@@ -1,0 +1,47 @@
+#include "optimizer/passes/passes.hpp"
+
+namespace pinion::optimizer {
+namespace {
+
+using ir::Method;
+using ir::NodeId;
+
+bool suits(const ir::Node& choice, const Target& target, const Options& options) {
+  const bool has_device = target.style != Style::host;
+  const double products = choice.value * static_cast<double>(element_count(choice.shape));
+  // Below this, the several launches of a transform cost more than a GPU spends on a direct filter.
+  const bool is_large = products >= (target.style == Style::gpu ? 0x1p25 : 0x1p21);
+  // A longer row takes the library more than one pass, which it cannot fuse with the product.
+  constexpr std::int64_t longest_fused_row = 16 << 10;
+  switch (static_cast<Method>(choice.id)) {
+    case Method::separable_filter:
+      return has_device && choice.value <= (target.precision == Precision::f32 ? 0x1p-22 : 0x1p-50);
+    case Method::fourier_filter: return has_device && is_large && choice.value >= 300;
+    case Method::fused_fourier_filter:
+      return has_device && is_large && choice.value >= 100 &&
+             choice.block.back() * target.real_bytes() <= longest_fused_row;
+    // On a CPU, the library is slower than a generated loop.
+    case Method::library_product:
+      return target.style == Style::gpu && is_large && choice.value >= 64;
+    case Method::merged_projection: return options.optimize && options.project_frame_merging;
+    case Method::merged_back_projection:
+      return options.optimize && options.back_project_frame_merging;
+    case Method::merged_filter_adjoint: return options.optimize && options.filter_adjoint_merging;
+    case Method::tiled_frames: return has_device && options.fast_project_frame;
+  }
+  return false;
+}
+
+}  // namespace
+
+Computation choose_methods(const Computation& computation, const Target& target,
+                           const Options& options) {
+  return rewrite(computation,
+                 [&](ir::Graph&, NodeId id, const ir::NodeIds& in) -> std::optional<NodeId> {
+                   const ir::Node& node = computation.graph[id];
+                   if (node.op != ir::Op::choice) return std::nullopt;
+                   return in[suits(node, target, options) ? 1 : 0];
+                 });
+}
+
+}  // namespace pinion::optimizer
