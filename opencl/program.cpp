@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <charconv>
 #include <chrono>
 
 namespace pinion::opencl {
@@ -13,6 +15,19 @@ std::string build_options(const cl::Device& device, const Config& config) {
   const bool can_round =
       (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   return can_round ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
+}
+
+/// NVIDIA's compiler ignores #line in its messages.
+std::string with_own_lines(std::string log, const std::string& file_name,
+                           std::int64_t lines_before) {
+  constexpr std::string_view mark = "<kernel>:";
+  for (std::size_t at = log.find(mark); at != std::string::npos; at = log.find(mark, at + 1)) {
+    std::int64_t line = 0;
+    const char* end = std::from_chars(&log[at + mark.size()], log.data() + log.size(), line).ptr;
+    if (line > lines_before)
+      log.replace(at, end - &log[at], fmt::format("{}:{}", file_name, line - lines_before));
+  }
+  return log;
 }
 
 }  // namespace
@@ -58,16 +73,22 @@ cl::Program ProgramBuilder::build(const std::string& source) {
   return new_programs_[key_of(source)] = program;
 }
 
-cl::Program ProgramBuilder::build_users(const std::string& source,
-                                        const std::string& file_name) const {
+cl::Program ProgramBuilder::build_users(const std::string& preamble,
+                                        const GpuKernel& kernel) const {
+  std::string name = kernel.file_name;
+  std::ranges::replace_if(
+      name, [](char c) { return c == '"' || c == '\\' || c == '\n'; }, '_');
+  const std::string head = fmt::format("{}#line 1 \"{}\"\n", preamble, name);
+  const std::string source = head + kernel.source + '\n';
   if (prints_source_) log_.print(source);
   cl::Program program(context_, source);
   try {
     program.build((options_ + " -cl-kernel-arg-info").c_str());
   } catch (const cl::Error&) {
-    throw InputError(fmt::format("{} does not compile for {}:\n{}", file_name,
+    const std::string log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_);
+    throw InputError(fmt::format("{} does not compile for {}:\n{}", name,
                                  device_.getInfo<CL_DEVICE_NAME>(),
-                                 program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_)));
+                                 with_own_lines(log, name, std::ranges::count(head, '\n'))));
   }
   return program;
 }

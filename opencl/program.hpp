@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <pinion/gpu_operator.hpp>
 #include <string>
 
 #include "core/support/log.hpp"
@@ -24,7 +25,7 @@ class ProgramBuilder {
   cl::Program build(const std::string& source);
   /// The same for a user's source, whose failure is an InputError. It is left to the driver's
   /// cache, because a binary forgets the types of arguments.
-  cl::Program build_users(const std::string& source, const std::string& file_name) const;
+  cl::Program build_users(const std::string& preamble, const GpuKernel& kernel) const;
 
  private:
   std::string key_of(const std::string& source) const {

@@ -126,8 +126,8 @@ std::optional<std::string> find_obstacle(const Step& step) {
                                                   : node.gathers() && !is_stencil(graph, node);
     if (!node.varies() || (node.op != ir::Op::reduce && node.op != ir::Op::call && !is_far))
       continue;
-    std::string what = is_far ? "a read from afar (a slice, resampling, long shift or wide filter)"
-                              : "a reduction";
+    std::string what =
+        is_far ? "a slice, flip, resampling, long shift or wide filter" : "a reduction";
     if (node.op == ir::Op::call) what = graph.call_of(id).name;
     const std::string& place = graph.note(id).place;
     return fmt::format("{}{} is in the feedback loop", what, place.empty() ? "" : " at " + place);

@@ -12,10 +12,13 @@ add_executable(pinion-tests
   core/circuit_test.cpp
   core/language_test.cpp
   opencl/cache_test.cpp
+  opencl/elements_test.cpp
   opencl/known_faults_test.cpp
   opencl/program_test.cpp
   opencl/random_circuits_test.cpp
+  opencl/random_models_test.cpp
   optimizer/fusion_test.cpp
+  optimizer/methods_test.cpp
   support/faults.cpp
   support/helpers.cpp
   support/main.cpp
@@ -27,10 +30,11 @@ target_compile_definitions(pinion-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERT
 target_link_libraries(pinion-tests PRIVATE Pinion::supervisor doctest::doctest OpenCL::OpenCL ${CMAKE_DL_LIBS})
 
 # Tests run from the root, and keep their compiled programs out of the user's cache.
+set(PINION_TEST_CACHE ${CMAKE_CURRENT_BINARY_DIR}/cache CACHE PATH "For the tests' compiled programs")
 function(pinion_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT
-    "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache/${name};TEST_PINION=$<TARGET_FILE:pinion>")
+    "XDG_CACHE_HOME=${PINION_TEST_CACHE}/${name};TEST_PINION=$<TARGET_FILE:pinion>")
 endfunction()
 
 foreach(suite kernels alone)
@@ -50,7 +54,7 @@ endif()
 
 # The system's own Python is the one that has its NumPy, SciPy and Pillow packages.
 find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
-foreach(subject command files frames methods operators sensors user_kernels)
+foreach(subject command examples files frames methods operators sensors user_kernels)
   pinion_test(apps-${subject} ${TEST_PYTHON} -B -m unittest discover -s tests/apps -p test_${subject}.py)
 endforeach()
 

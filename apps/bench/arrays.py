@@ -31,6 +31,14 @@ class Arrays:
         cuts = [slice(0, 1), slice(0, -1)] if by > 0 else [slice(1, None), slice(-1, None)]
         return self.xp.concatenate([a[(slice(None),) * axis + (cut,)] for cut in cuts], axis)
 
+    def conv_layer(self, images: Array, filters: Array) -> Array:
+        """With a zero border, and without tensor cores."""
+        if self.xp.__name__ == "torch":
+            return self.xp.nn.functional.conv2d(images, filters, padding=1)
+        import jax
+
+        return jax.lax.conv(images, filters, (1, 1), "SAME", precision="highest")
+
     def laplacian(self, a: Array, border: str) -> Array:
         around = sum(self.shift(a, axis, by, border) for axis in range(a.ndim) for by in (1, -1))
         return around - 2 * a.ndim * a

@@ -15,8 +15,6 @@ from peers import torch_arrays
 from workloads import WORKLOADS, Size, State, Workload
 
 ROOT = Path(__file__).resolve().parents[2]
-CHECKED_STEPS = 31
-"""Enough for the longest block of steps, and a remainder."""
 TOLERANCE = 2e-4
 PEERS = {"jax": "peers", "torch": "peers", "taichi": "taichi_peer"}
 
@@ -37,13 +35,13 @@ def pinion_states(programs: Programs, work: Workload, size: Size, *switches: str
     """Pinion's planes at time 0, and after the checked steps."""
     with tempfile.TemporaryDirectory() as folder:
         saves = [f"--save={name}={folder}/{name}.npy" for name in work.states]
-        options = [f"--set=n={size.n}", f"--steps={CHECKED_STEPS}", f"--every={CHECKED_STEPS}"]
+        options = [
+            f"--set=n={size.n}",
+            *(f"--{name}={work.checked_steps}" for name in ("steps", "every")),
+        ]
         programs.run("pinion", "run", work.model, *options, *saves, *switches)
         series = [np.load(f"{folder}/{name}.npy") for name in work.states]
-    planes = [
-        plane for a in series for plane in (np.moveaxis(a, -1, 0) if a.shape[-1] == 9 else [a])
-    ]
-    return [tuple(plane[k] for plane in planes) for k in (0, 1)]
+    return [tuple(plane for a in series for plane in work.arrange(a[k])) for k in (0, 1)]
 
 
 def checked_start(programs: Programs, work: Workload, size: Size) -> State:
@@ -56,7 +54,7 @@ def checked_start(programs: Programs, work: Workload, size: Size) -> State:
     start += (np.float32(0),) if work.has_clock else ()
     ar = torch_arrays("float64")
     state, step = tuple(map(ar.put, start)), work.build(ar, size.n)
-    for _ in range(CHECKED_STEPS):
+    for _ in range(work.checked_steps):
         state = step(state)
     for found, wanted in zip(end, state, strict=False):
         error = float(

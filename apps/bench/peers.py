@@ -54,9 +54,10 @@ def time_torch(work: Workload, size: Size, start: State) -> float:
     import torch
 
     torch.compiler.reset()
+    torch.backends.cudnn.allow_tf32, torch.backends.cudnn.benchmark = False, True
     ar = torch_arrays("float32")
     state = tuple(map(ar.put, start))
-    step = torch.compile(work.build(ar, size.n), dynamic=False)
+    step = torch.compile(work.build(ar, size.n), dynamic=False, disable=work.is_one_call)
 
     def loop() -> None:
         s, kept = state, []

@@ -133,6 +133,34 @@ def cahn_hilliard(ar: Arrays, _n: int) -> Step:
     return step
 
 
+def lenia(ar: Arrays, n: int) -> Step:
+    distance = np.hypot(*np.mgrid[-13:14, -13:14]) / 13
+    ring = np.where(distance < 0.9999, np.exp(-(((distance - 0.5) / 0.15) ** 2) / 2), 0)
+    kernel = np.roll(np.pad(ring / ring.sum(), (0, n - 27)), (-13, -13), (0, 1))
+    spectrum = ar.xp.fft.rfft2(ar.put(kernel))
+
+    def step(s: State) -> State:
+        (a,) = s
+        potential = ar.xp.fft.irfft2(ar.xp.fft.rfft2(a) * spectrum, (n, n))
+        growth = 2 * ar.xp.exp(-(((potential - 0.15) / 0.015) ** 2) / 2) - 1
+        return (ar.xp.clip(a + 0.1 * growth, 0, 1),)
+
+    return step
+
+
+def conv_layer(ar: Arrays, _n: int) -> Step:
+    return lambda s: (ar.conv_layer(*s), s[1])
+
+
+def as_planes(field: Array) -> list[Array]:
+    return list(np.moveaxis(field, -1, 0)) if field.shape[-1:] == (9,) else [field]
+
+
+def as_channels(field: Array) -> list[Array]:
+    """NCHW for images, and OIHW for filters."""
+    return [np.moveaxis(field, -1, 0).reshape(-1, 64, *field.shape[:2])]
+
+
 @dataclass(frozen=True)
 class Size:
     n: int
@@ -151,6 +179,12 @@ class Workload:
     """Whether the state ends with the time."""
     recorded: tuple[str, Callable[[State], Array]] | None = None
     """A probe that is kept at every step, and the same as array code."""
+    arrange: Callable[[Array], list[Array]] = as_planes
+    """The arrays that the peers keep a state in."""
+    is_one_call: bool = False
+    """Whether a step is one call of a library, to which torch.compile only adds transposes."""
+    checked_steps: int = 31
+    """Enough for the longest block of steps, and a remainder."""
 
 
 def receivers(s: State) -> Array:
@@ -174,6 +208,19 @@ WORKLOADS = {
         poisson_cg,
         Size(4096, 200),
         Size(1024, 100),
+    ),
+    "lenia": Workload(
+        f"{MODELS}/lenia.pin", ("a",), lenia, Size(2048, 400), Size(512, 60), checked_steps=7
+    ),
+    "conv-layer": Workload(
+        f"{MODELS}/conv_layer.pin",
+        ("x", "filters"),
+        conv_layer,
+        Size(56, 100),
+        Size(16, 10),
+        arrange=as_channels,
+        is_one_call=True,
+        checked_steps=3,
     ),
     "cylinder": Workload("examples/cylinder.pin", ("f",), cylinder, Size(2048, 240), Size(512, 48)),
     "seismic": Workload(*SEISMIC, has_clock=True),

@@ -189,6 +189,8 @@ NodeIds Graph::call(std::shared_ptr<const Call> call, const NodeIds& operands) {
 NodeId Graph::copy(const Graph& from, NodeId id, NodeIds operands) {
   Node node = from[id];
   if (node.op == Op::table) return table(from.table_of(id), node.shape);
+  if (node.op == Op::lookup && nodes_[operands[0]].op == Op::constant)
+    return constant(nodes_[operands[0]].value, node.shape);
   if (node.is_reshape()) return reshape(operands[0], node.shape);
   if (node.op == Op::load) return load(operands[0], node.indices, node.shape);
   if (node.op == Op::call) node.id = number_of(from.calls_[node.id]);

@@ -40,16 +40,11 @@ void check_arguments(const cl::Kernel& kernel, const GpuKernel& variant, const i
 
 Dispatch build_variant(const ir::UserKernel& what, const GpuKernel& variant, const ir::Call& call,
                        const Workshop& workshop) {
-  std::string file_name = variant.file_name;
-  std::ranges::replace_if(
-      file_name, [](char c) { return c == '"' || c == '\\' || c == '\n'; }, '_');
   const Precision precision = workshop.target.precision;
-  const cl::Program program = workshop.builder.build_users(
-      fmt::format("{}{}#line 1 \"{}\"\n{}\n", real_definition(precision), what.macros, file_name,
-                  variant.source),
-      variant.file_name);
+  cl::Program program =
+      workshop.builder.build_users(real_definition(precision) + what.macros, variant);
   std::vector<cl::Kernel> kernels;
-  cl::Program(program).createKernels(&kernels);
+  program.createKernels(&kernels);
   std::vector<std::string> names;
   for (const cl::Kernel& kernel : kernels) {
     names.push_back(kernel.getInfo<CL_KERNEL_FUNCTION_NAME>());

@@ -1,6 +1,7 @@
 #include <algorithm>
+#include <set>
 
-#include "tests/support/helpers.hpp"
+#include "tests/support/host_code.hpp"
 #include "tests/support/random_circuit.hpp"
 
 namespace pinion::testing {
@@ -68,6 +69,30 @@ TEST_CASE("no task reads a buffer that another register has taken since") {
       CHECK(std::ranges::all_of(phase.results, is_intact));
     }
   }
+}
+
+TEST_CASE("branches between CPU kernels, which can overtake each other, share no latch") {
+  Circuit circuit;
+  const State u = circuit.state("u", circuit.zeros({256, 256}));
+  const auto chain = [&](double seed) {
+    Field x = u + seed;
+    for (int link = 0; link < 4; ++link)
+      x = 2 * on_host("link", x, [](double value) { return value; });
+    return x;
+  };
+  u.set_next(chain(1) + chain(2));
+  const Plan plan = plan_for(circuit, gpu_target());
+  const optimizer::Phase& step = plan.circuit.phases[plan.circuit.advances[0]];
+  const auto dependencies = step.dependencies();
+  std::vector<std::size_t> origin;
+  std::map<allocation::BufferId, std::set<std::size_t>> origins_of_tenants;
+  for (std::size_t task = 0; task < step.tasks.size(); ++task) {
+    origin.push_back(dependencies[task].empty() ? task : origin[dependencies[task][0]]);
+    for (RegisterId id : step.tasks[task].writes)
+      origins_of_tenants[plan.buffer_of[id]].insert(origin.back());
+  }
+  CHECK(origins_of_tenants.size() == 2 + 2 + 1);
+  for (const auto& entry : origins_of_tenants) CHECK(entry.second.size() == 1);
 }
 
 TEST_CASE("a plan that is cut short is refused") {

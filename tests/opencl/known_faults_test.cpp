@@ -2,6 +2,7 @@
 // with its operands as constants and as states.
 #include <fmt/format.h>
 
+#include <clocale>
 #include <cmath>
 #include <limits>
 #include <locale>
@@ -43,6 +44,7 @@ std::vector<Case> cases() {
       {"[-3, -1, -2]", "field_reduce_max(x)", {-1}},
       {"[-inf, -inf]", "field_reduce_max(x)", {-inf}},
       {"[7]", "convolve(x, [0, 1, 0], border='full')", {0, 7, 0}},
+      {"[7]", "pad(x, 1)", {0, 7, 0}},
       {"[0, 0, 0]", "shift(exp(x), [1])", {0, 1, 1}},
       {"[1, 2, 3]", "shift(shift(x, [1]), [-1])", {1, 2, 0}},
       {"[1, 2, 3, 4]", "convolve(x, [1, 10], border='zero')", {12, 23, 34, 40}},
@@ -160,6 +162,33 @@ TEST_CASE("generated source has the model's names, and ignores the host's locale
   std::locale::global(before);
   CHECK(german == plain);
   check_mentions(plain, {"in_heat_0", "cooled_0 = heat_0 * 0.5f", "out_heat_next_0", "1000"});
+}
+
+TEST_CASE("the inverse of a real transform keeps an odd length, and leaves its input alone") {
+  const Model model = model_from(
+      "state x = [[1, 2, 3, 4, 5], [0, 0, 0, 0, 0]]\nstate s = rfft(x)\nx <== irfft(s, [2, 5])");
+  for (const Schedule schedule : {Schedule::cpu, Schedule::gpu}) {
+    const Array row = Array::from_complex(
+        {2, 3}, {15, {-2.5, 3.44095}, {-2.5, 0.812299}, 15, {-2.5, 3.44095}, {-2.5, 0.812299}});
+    check_close(run(model.circuit, device_config(schedule), 2),
+                {{"s", row}, {"x", Array({2, 5}, {1, 2, 3, 4, 5, 0, 0, 0, 0, 0})}}, 1e-5);
+  }
+}
+
+// The locale belongs to the whole process.
+TEST_CASE("VkFFT neither obeys a locale with a decimal comma, nor changes it" *
+          doctest::test_suite("alone")) {
+  const Scratch locales;
+  REQUIRE(
+      std::system(fmt::format("localedef -i de_DE -f ISO-8859-1 {}/de_DE", locales.path().string())
+                      .c_str()) == 0);
+  ::setenv("LOCPATH", locales.path().c_str(), 1);
+  REQUIRE(std::setlocale(LC_NUMERIC, "de_DE") != nullptr);
+  const Model model = model_from("state x = fft(coordinates([15], 0) * 0.5)");
+  const Snapshot found = run(model.circuit, device_config(Schedule::gpu), 0);
+  CHECK(std::localeconv()->decimal_point == std::string(","));
+  std::setlocale(LC_NUMERIC, "C");
+  check_close(found, run(model.circuit, interpreter_config(), 0), 1e-5);
 }
 
 TEST_CASE("no function's result depends on the lanes beside it") {

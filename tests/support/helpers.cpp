@@ -101,11 +101,12 @@ void check_same_bits(const Snapshot& actual, const Snapshot& expected) {
 void check_close(const Snapshot& actual, const Snapshot& expected, double tolerance) {
   for (const auto& field : expected) {
     CAPTURE(field.first);
-    const Array& found = actual.at(field.first);
-    const Array& wanted = field.second;
-    REQUIRE(found.shape() == wanted.shape());
+    REQUIRE(actual.at(field.first).shape() == field.second.shape());
+    const Numbers found = actual.at(field.first).to_vector();
+    const Numbers wanted = field.second.to_vector();
+    REQUIRE(found.size() == wanted.size());
     double scale = 1;
-    for (double value : wanted.to_vector()) scale = std::max(scale, std::abs(value));
+    for (double value : wanted) scale = std::max(scale, std::abs(value));
     std::size_t wrong = 0;
     while (wrong < wanted.size() && std::abs(found[wrong] - wanted[wrong]) <= tolerance * scale)
       ++wrong;

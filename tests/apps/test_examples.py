@@ -1,0 +1,36 @@
+"""The examples do what they say."""
+
+import numpy as np
+from harness import DEVICE, ROOT, CommandTest
+
+
+class Examples(CommandTest):
+    def series(self, name, probe, steps, *sets):
+        """The probe at the start and at the end."""
+        options = [
+            f"--steps={steps}",
+            f"--print={probe}@{steps}",
+            *(f"--set={text}" for text in sets),
+        ]
+        rows = self.pinion("run", ROOT / f"examples/{name}.pin", DEVICE, *options).stdout.split()
+        return np.loadtxt(rows[1:], delimiter=",")[:, 1]
+
+    def test_lenia_grows_a_colony(self):
+        start, end = self.series("lenia", "mass", 90)
+        self.assertTrue(start < end < 0.4)
+
+    def test_denoising_and_optical_flow_find_the_answer(self):
+        for name, steps in ("denoise", 300), ("optical_flow", 500):
+            start, end = self.series(name, "error", steps)
+            self.assertLess(end, start / 6, name)
+
+    def test_turbulence_without_viscosity_keeps_its_energy(self):
+        start, end = self.series("turbulence", "energy", 200, "n=64", "viscosity=0")
+        self.assertAlmostEqual(end / start, 1, places=3)
+
+    def test_smoke_stays_incompressible(self):
+        self.assertTrue(0 < self.series("smoke", "leak", 100, "n=64")[1] < 1e-5)
+
+    def test_the_net_learns(self):
+        start, end = self.series("conv_net", "loss", 400)
+        self.assertLess(end, start / 8)
