@@ -10,8 +10,8 @@ namespace pinion::optimizer {
 namespace {
 
 // Estimates for one core of a recent x86 server.
-constexpr double launch_seconds = 6e-6;
-constexpr double cycle_seconds = 0.32e-9;
+constexpr double cpu_launch_seconds = 6e-6;
+constexpr double cpu_cycle_seconds = 0.32e-9;
 constexpr double instructions_per_cycle = 1.7;
 constexpr double cycles_per_row = 50;
 constexpr double bytes_per_second_per_core = 14e9;
@@ -120,7 +120,7 @@ double estimate(const Kernel& kernel, const Pipeline& pipeline,
   // A last, uneven turn, or a core that is slowed, leaves the others idle.
   const auto cores = static_cast<double>(target.compute_units);
   const double turns = std::ceil(tiles / cores) + 0.1;
-  return launch_seconds + turns * (cycles * cycle_seconds + memory);
+  return cpu_launch_seconds + turns * (cycles * cpu_cycle_seconds + memory);
 }
 
 }  // namespace

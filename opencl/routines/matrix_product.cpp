@@ -1,11 +1,11 @@
-#define CL_TARGET_OPENCL_VERSION 120
-#include <clblast.h>
-
 #include <mutex>
 
 #include "core/planes.hpp"
 #include "core/support/messages.hpp"
 #include "opencl/routines/routine.hpp"
+
+// It must follow the header that chooses the version of OpenCL.
+#include <clblast.h>
 
 namespace pinion::opencl {
 namespace {

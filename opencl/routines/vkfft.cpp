@@ -1,15 +1,35 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <clocale>
 
 #include "opencl/routines/fourier.hpp"
 
+namespace {
+
+/// A CPU reports megabytes of local memory and thousands of work-items. Kernels that use them all
+/// overflow the stacks of PoCL's threads, so VkFFT is told the limits of a GPU.
+cl_int modest_device_info(cl_device_id device, cl_device_info name, size_t size, void* value,
+                          size_t* used) {
+  const cl_int status = clGetDeviceInfo(device, name, size, value, used);
+  const auto limit = [&]<class Count>(Count most) {
+    *static_cast<Count*>(value) = std::min(*static_cast<Count*>(value), most);
+  };
+  if (name == CL_DEVICE_LOCAL_MEM_SIZE) limit(cl_ulong{64 << 10});
+  if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE) limit(size_t{1024});
+  return status;
+}
+
+}  // namespace
+
+#define clGetDeviceInfo modest_device_info
 // VkFFT would set the locale of the whole process while it writes its kernels. `NeutralLocale` does
 // that for the one thread instead.
 #define setlocale(category, name) nullptr
 #define VKFFT_BACKEND 3
 #include <vkFFT.h>
 #undef setlocale
+#undef clGetDeviceInfo
 
 namespace pinion::opencl {
 namespace {

@@ -4,7 +4,7 @@
 namespace pinion::testing {
 namespace {
 
-Circuit counter() {
+Circuit plate() {
   return model_from("state c = zeros([300, 300])\nc <== c + 1\nprobe top = field_reduce_max(c)")
       .circuit;
 }
@@ -36,7 +36,7 @@ TEST_CASE("a fault of the device names the kernel and the time") {
     Config config = thread_policies(device_config())[k];
     config.steps_per_launch = 1;
     if (cases[k].first == Fault::event_never_ends) config.device_timeout = 1;
-    const Simulation simulation = Runtime(config).launch(counter());
+    const Simulation simulation = Runtime(config).launch(plate());
     simulation.step(5);
     std::optional<Injection> fault(cases[k].first);
     check_failure(
@@ -46,11 +46,11 @@ TEST_CASE("a fault of the device names the kernel and the time") {
 
 TEST_CASE("exhausted device memory fails a launch, or the read that needs more") {
   const Runtime runtime(device_config());
-  const Simulation simulation = runtime.launch(counter());
+  const Simulation simulation = runtime.launch(plate());
   simulation.step(5);
   {
     const Injection fault(Fault::memory_is_exhausted);
-    check_mentions(error_of([&] { runtime.launch(counter()); }),
+    check_mentions(error_of([&] { runtime.launch(plate()); }),
                    {"out of memory", "initialise_", "time 0"});
     check_mentions(error_of([&] { simulation.read("top"); }),
                    {"out of memory", "probe_top_", "time 5"});
@@ -60,7 +60,7 @@ TEST_CASE("exhausted device memory fails a launch, or the read that needs more")
 }
 
 TEST_CASE("work whose callback is lost still ends") {
-  const Simulation simulation = Runtime(device_config()).launch(counter());
+  const Simulation simulation = Runtime(device_config()).launch(plate());
   simulation.step(500);
   const Injection fault(Fault::callback_is_lost);
   CHECK(simulation.submit({.steps = 50, .reads = {"top"}}).get().reads[0].scalar() == 550);

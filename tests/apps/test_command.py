@@ -122,10 +122,16 @@ class Command(CommandTest):
 
     def test_every_model_agrees_with_the_interpreter(self):
         models = sorted([*ROOT.glob("examples/*.pin"), *ROOT.glob("apps/bench/models/*.pin")])
-        self.assertGreaterEqual(len(models), 10)
+        self.assertGreaterEqual(len(models), 20)
         for model in models:
             with self.subTest(model.name):
-                size = f"--set=n={21 if 'wave3d' in model.name else 93}"
+                sizes = {
+                    "wave3d": "n=21",
+                    "video": "rows=9",
+                    "conv_layer": "n=2",
+                    "conv_net": "n=20",
+                }
+                size = f"--set={sizes.get(model.stem, 'n=93')}"
                 state = self.pinion("check", model, size).stdout.split("  state ")[1].split()[0]
                 for name, mode in (("device", "gpu,acc,cpu"), ("host", "threads")):
                     switches = [f"--save={state}={name}.npy", f"--execution-mode={mode}"]

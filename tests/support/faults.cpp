@@ -1,7 +1,5 @@
 #include "tests/support/faults.hpp"
 
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
 #include <dlfcn.h>
 
 #include <atomic>
@@ -9,6 +7,8 @@
 #include <mutex>
 #include <utility>
 #include <vector>
+
+#include "opencl/api.hpp"
 
 using pinion::testing::Fault;
 
