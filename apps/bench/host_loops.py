@@ -1,4 +1,4 @@
-"""The workloads that have the host in every step, on a CUDA GPU: the peers, and the right answer."""
+"""The workloads with the host in every step, on a CUDA GPU: the peers, and the right answer."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

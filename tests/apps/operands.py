@@ -3,7 +3,7 @@
 import numpy as np
 
 rng = np.random.default_rng(1)
-# A name has its field shape and its tensor shape. Above 32 components, a tensor is stored another way.
+# A name has its field shape and its tensor shape. A tensor of over 32 is stored another way.
 TYPES = {
     "a": ((7, 13), ()),
     "b": ((7, 13), ()),

@@ -6,7 +6,10 @@ import subprocess
 import numpy as np
 from harness import PINION, CommandTest
 
-SUM = "sensor s = zeros([2, 3])\nstate total = zeros([2, 3])\ntotal <== total + s\nprobe top = s[0, 0]"
+SUM = """sensor s = zeros([2, 3])
+state total = zeros([2, 3])
+total <== total + s
+probe top = s[0, 0]"""
 HOST = "--execution-mode=seq"
 
 

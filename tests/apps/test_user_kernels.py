@@ -5,7 +5,8 @@ from harness import DEVICE, CommandTest
 
 ALLOW = "--allow-user-kernels"
 SOURCE = """// Two outputs: the components of each point in reverse, and their sum times a gain.
-kernel void turn(global const real* x, global const real* gain, global real* turned, global real* sum) {
+kernel void turn(global const real* x, global const real* gain,
+                 global real* turned, global real* sum) {
   const int at = get_global_id(1) * INPUT0_COLUMNS + get_global_id(0);
   sum[at] = 0;
   for (int k = 0; k < INPUT0_COMPONENTS; ++k) {
