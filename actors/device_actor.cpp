@@ -29,7 +29,7 @@ void build(caf::event_based_actor* /*self*/, const std::shared_ptr<Executor>& ex
 
 /// Waits for the device, and fills the program cache. An executor whose device does not stop is
 /// leaked, which is the only safe thing to do with it.
-void release(std::shared_ptr<Executor> executor) {
+void release(caf::event_based_actor* /*self*/, std::shared_ptr<Executor> executor) {
   if (!executor->wind_down()) new std::shared_ptr<Executor>(std::move(executor));
 }
 
@@ -50,8 +50,7 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
 
   void on_exit() override {
     turns->leave(id());
-    const auto last_owner = std::make_shared<std::shared_ptr<Executor>>(std::move(executor));
-    system().spawn<caf::detached>([last_owner] { release(std::move(*last_owner)); });
+    system().spawn<caf::detached>(release, std::move(executor));
   }
 
  private:

@@ -27,6 +27,7 @@ add_executable(pinion-tests
 pinion_configure(pinion-tests)
 target_compile_options(pinion-tests PRIVATE -O0)
 target_compile_definitions(pinion-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(pinion-tests PRIVATE Pinion::supervisor doctest::doctest OpenCL::OpenCL ${CMAKE_DL_LIBS})
 
 # Tests run from the root, and keep their compiled programs out of the user's cache.

@@ -117,10 +117,10 @@ Field Cell::load(const Field& x, const Point& where, const Pick& pick, const Bor
   return wrap(circuit_->graph.load(source, indices, reader));
 }
 
-Field Cell::read(const Field& given, const Point& anywhere, const Pick& pick,
+Field Cell::read(const Field& field, const Point& point, const Pick& pick,
                  const Border& border) const {
-  const Field x = as_field(given, circuit_);
-  const Point where = x.shape().empty() ? Point{} : anywhere;
+  const Field x = as_field(field, circuit_);
+  const Point where = x.shape().empty() ? Point{} : point;
   Field value = on_parts(x, [&](const Field& part) { return load(part, where, pick, border); });
   for (std::size_t axis = 0; axis < where.size(); ++axis) {
     const auto [low, high] = border.on_axis(axis, where.size());

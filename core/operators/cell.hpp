@@ -56,8 +56,8 @@ class Cell {
   Cell(std::shared_ptr<CircuitData> circuit, Shape shape)
       : circuit_(std::move(circuit)), shape_(std::move(shape)) {}
 
-  /// An element of `x`. A 0-D field ignores `where`, and a scalar one `pick`.
-  Field read(const Field& x, const Point& where, const Pick& pick,
+  /// An element of `field`. A 0-D field ignores `point`, and a scalar one `pick`.
+  Field read(const Field& field, const Point& point, const Pick& pick,
              const Border& border = Border::zero) const;
   /// The same for the cell's own component.
   Field at(const Field& x, const Point& where, const Border& border = Border::zero) const {

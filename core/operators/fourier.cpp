@@ -68,7 +68,7 @@ std::array<ir::NodeId, 2> transformed_plane(const Field& sibling,
 }
 
 Field transformed(const Field& x, Axes axes) {
-  const Field z = complex(real_part(x), imaginary_part(x));
+  Field z = complex(real_part(x), imaginary_part(x));
   std::erase_if(axes, [&](std::size_t axis) { return x.shape()[axis] == 1; });
   if (axes.empty()) return z;
   for (std::size_t& axis : axes) axis += is_packed(x.type()) ? 1 : 0;

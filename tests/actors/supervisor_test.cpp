@@ -36,11 +36,12 @@ TEST_CASE("a service drives the supervisor by messages, and it ends with its las
     const Supervisor supervisor = spawn_supervisor(system, Runtime(config), circuit);
 
     CHECK(ask<messages::Fields>(self, supervisor, messages::GetFields{}).all.size() == 2);
-    const SubscriberActor listener = system.spawn([&]() -> SubscriberActor::behavior_type {
-      return {[&](const Reply& reply) {
-        for (const Sample& sample : reply.recordings[0]) times.add(sample.time);
+    const auto listen = [&](std::size_t recording) -> SubscriberActor::behavior_type {
+      return {[&, recording](const Reply& reply) {
+        for (const Sample& sample : reply.recordings[recording]) times.add(sample.time);
       }};
-    });
+    };
+    const SubscriberActor listener = system.spawn(listen, std::size_t{0});
     const auto cancel =
         ask<messages::Unsubscribe>(self, supervisor, messages::Subscribe{{{"c", 2}}, listener});
     const Request turn{.sets = {{"gain", 3.0}}, .steps = 5, .reads = {"c"}};

@@ -37,7 +37,8 @@ class Files(CommandTest):
 
     def test_damaged_files_are_refused_by_name(self):
         np.save(self.folder / "whole.npy", np.zeros((4, 4)))
-        np.save(self.folder / "complex.npy", np.zeros(2, complex))
+        np.save(self.folder / "complex.npy", np.zeros((3, 4), complex))
+        np.save(self.folder / "text.npy", np.array(["ab"]))
         Image.new("L", (64, 64)).save(self.folder / "whole.png")
         for kind in ("npy", "png"):
             (self.folder / f"cut.{kind}").write_bytes(
@@ -47,7 +48,8 @@ class Files(CommandTest):
         for name, cause in [
             ("cut.npy", "cut short"),
             ("cut.png", "damaged"),
-            ("complex.npy", "<c16"),
+            ("complex.npy", "takes real numbers"),
+            ("text.npy", "<U2"),
             ("model.pin", "neither"),
             ("absent.npy", "No such file"),
             ("whole.npy", "[3, 4], but got [4, 4]"),
