@@ -1,6 +1,6 @@
 // Measures what a service cares about. Each takes the model and a count.
 //   pinion-service MODEL COUNT test=TEST [NAME=VALUE | --SWITCH=VALUE]...
-// answers: COUNT reads and stops during a run; the cost of 30 reads a second of a 512² field.
+// answers: COUNT reads of the last field, and stops, during a run; the cost of 30 reads a second.
 // crowd:   COUNT simulations that run at once.
 // kernels: a step through COUNT CPU kernels, side by side and in a chain.
 // soak:    the process's memory over COUNT steps, and over 1,000 launches and releases.
