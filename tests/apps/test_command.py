@@ -132,10 +132,11 @@ class Command(CommandTest):
                     "conv_net": "n=20",
                 }
                 size = f"--set={sizes.get(model.stem, 'n=93')}"
+                steps = 7 if model.stem == "lenia" else 12  # It amplifies rounding at each step.
                 state = self.pinion("check", model, size).stdout.split("  state ")[1].split()[0]
                 for name, mode in (("device", "gpu,acc,cpu"), ("host", "threads")):
                     switches = [f"--save={state}={name}.npy", f"--execution-mode={mode}"]
-                    self.pinion("run", model, size, "--steps=12", *switches)
+                    self.pinion("run", model, size, f"--steps={steps}", *switches)
                 found, expected = (
                     np.load(self.folder / f"{name}.npy") for name in ("device", "host")
                 )
