@@ -14,4 +14,5 @@ cmake -S root/usr/share/doc/Pinion/examples/cpp -B examples -G Ninja -DCMAKE_PRE
 cmake --build examples
 [ "$(examples/heat)" = 61440 ]
 examples/thermostat | grep '1999: 20 degrees'
-examples/service | grep 'settled at time 120'
+# Each turn of ten steps halves the error of 20, so eleven bring it under 0.01.
+examples/service | grep 'settled at time 110'
