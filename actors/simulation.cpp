@@ -23,6 +23,7 @@ auto ask(const SupervisorLink& link, const Make& make, Part part) {
     auto* reply = std::get_if<Reply>(&outcome);
     if (reply == nullptr) return promise->set_exception(std::get<std::exception_ptr>(outcome));
     if constexpr (std::is_void_v<Result>) {
+      part(*reply);
       promise->set_value();
     } else {
       promise->set_value(part(*reply));
@@ -32,7 +33,7 @@ auto ask(const SupervisorLink& link, const Make& make, Part part) {
 }
 
 template <class Part>
-auto request(const SupervisorLink& link, Request request, Part part) {
+auto ask_for(const SupervisorLink& link, Request request, Part part) {
   const auto submission = [&](Respond respond) {
     return actors::Submission{std::move(request), this_caller(), std::move(respond)};
   };
@@ -73,15 +74,15 @@ void detail::prepare_to_wait(const std::function<bool()>& is_ready) {
   if (actors::has_cores_to_spin()) actors::spin_until(is_ready);
 }
 
-Future<Reply> Simulation::submit(Request whole) const {
-  return request(*link_, std::move(whole), [](Reply& reply) { return std::move(reply); });
+Future<Reply> Simulation::submit(Request request) const {
+  return ask_for(*link_, std::move(request), [](Reply& reply) { return std::move(reply); });
 }
 
 Future<std::int64_t> Simulation::step_async(std::int64_t count) const {
-  return request(*link_, {.steps = count}, time_reached);
+  return ask_for(*link_, {.steps = count}, time_reached);
 }
 
-Future<void> Simulation::run_async() const { return request(*link_, {.run = true}, nothing); }
+Future<void> Simulation::run_async() const { return ask_for(*link_, {.run = true}, nothing); }
 
 Future<std::int64_t> Simulation::wait_async() const {
   return ask(
@@ -93,26 +94,26 @@ Future<std::int64_t> Simulation::stop_async() const {
       *link_, [](Respond respond) { return actors::StopOrder{std::move(respond)}; }, time_reached);
 }
 
-Future<void> Simulation::reset_async() const { return request(*link_, {.reset = true}, nothing); }
+Future<void> Simulation::reset_async() const { return ask_for(*link_, {.reset = true}, nothing); }
 
 Future<void> Simulation::set_async(const std::string& name, Array value) const {
   Request whole;
   whole.sets.emplace(name, std::move(value));
-  return request(*link_, std::move(whole), nothing);
+  return ask_for(*link_, std::move(whole), nothing);
 }
 
 Future<void> Simulation::write_async(const std::string& name, Array value) const {
   Request whole;
   whole.writes.emplace(name, std::move(value));
-  return request(*link_, std::move(whole), nothing);
+  return ask_for(*link_, std::move(whole), nothing);
 }
 
 Future<Array> Simulation::read_async(const std::string& name) const {
-  return request(*link_, {.reads = {name}}, [](Reply& reply) { return std::move(reply.reads[0]); });
+  return ask_for(*link_, {.reads = {name}}, [](Reply& reply) { return std::move(reply.reads[0]); });
 }
 
 Future<std::vector<Array>> Simulation::read_many_async(std::vector<std::string> names) const {
-  return request(*link_, {.reads = std::move(names)},
+  return ask_for(*link_, {.reads = std::move(names)},
                  [](Reply& reply) { return std::move(reply.reads); });
 }
 

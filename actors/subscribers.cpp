@@ -52,8 +52,8 @@ std::optional<CallHost> Subscribers::next_call() {
     if (entry.is_busy || entry.owed.empty()) continue;
     entry.is_busy = true;
     Reply& samples = entry.owed.front().samples;
-    return CallHost{
-        .host = {HostId::subscriber, id}, .time = samples.time, .samples = std::move(samples)};
+    const std::int64_t time = samples.time;
+    return CallHost{.host = {HostId::subscriber, id}, .time = time, .samples = std::move(samples)};
   }
   return std::nullopt;
 }
