@@ -119,27 +119,3 @@ class Command(CommandTest):
     def test_the_references_in_docs_are_current(self):
         for page, words in [("operators", ["ops", "--markdown"]), ("switches", ["switches"])]:
             self.assertIn(self.pinion(*words).stdout, (ROOT / f"docs/{page}.md").read_text())
-
-    def test_every_model_agrees_with_the_interpreter(self):
-        models = sorted([*ROOT.glob("examples/*.pin"), *ROOT.glob("apps/bench/models/*.pin")])
-        self.assertGreaterEqual(len(models), 20)
-        for model in models:
-            with self.subTest(model.name):
-                sizes = {
-                    "wave3d": "n=21",
-                    "video": "rows=9",
-                    "conv_layer": "n=2",
-                    "conv_net": "n=20",
-                }
-                size = f"--set={sizes.get(model.stem, 'n=93')}"
-                steps = 7 if model.stem == "lenia" else 12  # It amplifies rounding at each step.
-                state = self.pinion("check", model, size).stdout.split("  state ")[1].split()[0]
-                for name, mode in (("device", "gpu,acc,cpu"), ("host", "threads")):
-                    switches = [f"--save={state}={name}.npy", f"--execution-mode={mode}"]
-                    self.pinion("run", model, size, f"--steps={steps}", *switches)
-                found, expected = (
-                    np.load(self.folder / f"{name}.npy") for name in ("device", "host")
-                )
-                np.testing.assert_allclose(
-                    found, expected, atol=1e-4 * abs(expected).max(), equal_nan=False
-                )

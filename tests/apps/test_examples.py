@@ -1,7 +1,16 @@
 """The examples do what they say."""
 
+import re
+
 import numpy as np
 from harness import DEVICE, ROOT, CommandTest
+
+SMALL = {
+    "wave3d": ["n=21"],
+    "video": ["rows=9"],
+    "conv_layer": ["n=6", "batch=2", "channels=8"],
+    "conv_net": ["n=20"],
+}
 
 
 class Examples(CommandTest):
@@ -34,3 +43,23 @@ class Examples(CommandTest):
     def test_the_net_learns(self):
         start, end = self.series("conv_net", "loss", 400)
         self.assertLess(end, start / 8)
+
+    def test_every_model_agrees_with_the_interpreter(self):
+        models = sorted([*ROOT.glob("examples/*.pin"), *ROOT.glob("apps/bench/models/*.pin")])
+        self.assertGreaterEqual(len(models), 20)
+        for model in models:
+            with self.subTest(model.name):
+                sizes = [f"--set={text}" for text in SMALL.get(model.stem, ["n=93"])]
+                steps = 7 if model.stem == "lenia" else 12  # It amplifies rounding at each step.
+                states = re.findall(r"  state +(\w+)", self.pinion("check", model, *sizes).stdout)
+                self.assertTrue(states)
+                for side, mode in ("device", DEVICE), ("host", "--execution-mode=threads"):
+                    saves = [f"--save={state}={side}-{state}.npy" for state in states]
+                    self.pinion("run", model, *sizes, f"--steps={steps}", mode, *saves)
+                for state in states:
+                    found, expected = (
+                        np.load(self.folder / f"{side}-{state}.npy") for side in ("device", "host")
+                    )
+                    np.testing.assert_allclose(
+                        found, expected, atol=1e-4 * abs(expected).max(), equal_nan=False
+                    )
