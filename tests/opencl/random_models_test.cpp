@@ -9,6 +9,7 @@
 namespace pinion::testing {
 namespace {
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long recipes continue on the next line.
 /// Each makes a scalar field on `s = [h, w]` from two such, `a` and `b`, with values in [-1, 1].
 const std::vector<std::string> recipes{
     "add(subtract(a, b), divide(multiply(a, b), 3)) + negate(copy(a)) * reciprocal(2 + b)",
@@ -67,6 +68,7 @@ const std::vector<std::string> recipes{
     "bilateral_filter(a, full([3, 3], 1), 2) + domain_transform_rows(b, 1, 4) / w",
     "domain_filter_rows(a, coordinates(s, 1), 1.5) + domain_filter_columns(b, coordinates([w, h], "
     "1), 2.5)"};
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 constexpr unsigned recipes_in_a_model = 7;
 
