@@ -9,12 +9,15 @@ pinion_library(pinion_actors
   host_executor.cpp
   hosts.cpp
   ports.cpp
+  profiler.cpp
+  remarks.cpp
   request_check.cpp
   runtime.cpp
   simulation.cpp
   subscribers.cpp
   supervisor.cpp
   supervisor_link.cpp
+  trace.cpp
   tuner.cpp
   turns.cpp
 )

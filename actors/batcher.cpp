@@ -16,7 +16,8 @@ Batcher::Batcher(const Compiled& compiled, Ports& ports, Subscribers& subscriber
       ports_(ports),
       subscribers_(subscribers),
       advances_(circuit_.advances),
-      params_(compiled.params) {}
+      params_(compiled.params),
+      may_fall_back_(!compiled.fallbacks.empty()) {}
 
 bool Batcher::can_step() {
   return subscribers_.have_room() &&
@@ -62,6 +63,11 @@ void Batcher::begin(Draft& draft) {
   is_stale_ = is_stale_ || request.reset || !sets.empty();
   if (request.reset) {
     draft.batch.emplace_back(RunPhase{KernelCircuit::initialise});
+    // Another place can take over only before anything has run, so what steps is built now.
+    if (std::exchange(may_fall_back_, false)) {
+      for (PhaseId phase : {KernelCircuit::refresh, KernelCircuit::prime, advances_[0]})
+        draft.batch.emplace_back(RunTasks{phase});
+    }
     time_ = 0;
     ports_.restart();
     subscribers_.restart();

@@ -53,6 +53,7 @@ class Batcher {
   Subscribers& subscribers_;
   std::vector<PhaseId> advances_;
   ParamValues params_;
+  bool may_fall_back_;
   std::int64_t time_ = 0;
   /// Whether hoisted values are older than a set or write.
   bool is_stale_ = true;

@@ -23,6 +23,7 @@ struct Prepared {
   bool is_ahead = false;
   double seconds = 0;
   std::string failure{};
+  Spans spans{};
 };
 
 /// Ends an actor.

@@ -40,6 +40,11 @@ bool Gate::pass(const std::function<void()>& callback) {
   return true;
 }
 
+void Gate::spare_callbacks() {
+  const std::scoped_lock lock(mutex_);
+  interrupts_.clear();
+}
+
 void Gate::close() {
   std::unique_lock lock(mutex_);
   is_open_ = false;

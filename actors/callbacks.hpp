@@ -34,6 +34,9 @@ class Gate {
 
   /// Returns false, and does not run `callback`, if it is closed.
   bool pass(const std::function<void()>& callback);
+  /// Drops the interrupts, for callbacks that another simulation will go on with.
+  void spare_callbacks();
+
   /// Outside a callback, it waits for those that have passed.
   void close();
 

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <pinion/runtime.hpp>
 
+#include "actors/trace.hpp"
 #include "actors/turns.hpp"
 
 namespace caf {
@@ -15,15 +16,23 @@ namespace pinion::actors {
 /// What the simulations of a runtime share.
 class Commons {
  public:
-  explicit Commons(unsigned scheduler_threads) : scheduler_threads_(scheduler_threads) {}
+  explicit Commons(const Config& config)
+      : scheduler_threads_(config.scheduler_threads),
+        log_(config),
+        trace_(config.trace.empty() ? nullptr : std::make_shared<Trace>(config.trace)) {}
   static Commons& of(const Runtime& runtime) { return *runtime.commons_; }
 
   /// It starts when it is first needed, and ends with the last pointer, once its actors have.
   std::shared_ptr<caf::actor_system> system();
   const std::shared_ptr<Turns>& turns() const { return turns_; }
+  const Log& log() const { return log_; }
+  /// Null without the `trace` switch.
+  const std::shared_ptr<Trace>& trace() const { return trace_; }
 
  private:
   unsigned scheduler_threads_;
+  Log log_;
+  std::shared_ptr<Trace> trace_;
   std::once_flag has_started_;
   std::shared_ptr<caf::actor_system> system_;
   std::shared_ptr<Turns> turns_ = std::make_shared<Turns>();

@@ -4,26 +4,22 @@
 
 #include <algorithm>
 #include <limits>
-#include <set>
-#include <thread>
 
 #include "actors/host_executor.hpp"
-#include "actors/hosts.hpp"
+#include "actors/remarks.hpp"
 #include "actors/tuner.hpp"
 #include "allocation/allocate.hpp"
 #include "allocation/describe.hpp"
 #include "core/support/messages.hpp"
 #include "core/support/stopwatch.hpp"
+#include "opencl/extensions.hpp"
 #include "optimizer/optimize.hpp"
+#include "optimizer/tiles.hpp"
 
 namespace pinion::actors {
 namespace {
 
-unsigned host_threads(const Config& config) {
-  const auto mode = std::ranges::find_if(
-      config.execution_mode, [](ExecutionMode one) { return one >= ExecutionMode::threads; });
-  return *mode == ExecutionMode::seq ? 1 : std::max(std::thread::hardware_concurrency(), 1U);
-}
+using opencl::Place;
 
 void check_memory(const Compiled& compiled) {
   const Plan& plan = *compiled.plan;
@@ -31,9 +27,9 @@ void check_memory(const Compiled& compiled) {
   std::int64_t needed = plan.device_bytes();
   std::int64_t available = ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
   std::int64_t largest_allowed = available;
-  if (compiled.device) {
-    available = compiled.device->info.memory_bytes;
-    largest_allowed = compiled.device->largest_buffer_bytes;
+  if (compiled.place.device) {
+    available = compiled.place.device->info.memory_bytes;
+    largest_allowed = compiled.place.device->largest_buffer_bytes;
   } else {
     needed *= 8 / plan.circuit.target.real_bytes();  // The interpreter keeps doubles.
   }
@@ -43,58 +39,150 @@ void check_memory(const Compiled& compiled) {
       "the model is too big for its device: it needs {} of memory, with {} in its largest buffer, "
       "but {} has {} and "
       "allows {} in one buffer; use a smaller grid or another device",
-      size(needed), size(largest), compiled.device_name(), size(available), size(largest_allowed));
-}
-
-void check_encodings(const Compiled& compiled) {
-  if (!compiled.device || compiled.device->info.has_doubles) return;
-  if (std::ranges::count(compiled.plan->circuit.channels, Encoding::f64,
-                         &optimizer::Channel::encoding) > 0)
-    reject("{} has no f64; use the encoding f32, or another device", compiled.device_name());
+      size(needed), size(largest), compiled.place.name(), size(available), size(largest_allowed));
 }
 
 void check_user_kernels(const Compiled& compiled) {
-  if (compiled.device)
-    return opencl::check_user_kernels(*compiled.plan, *compiled.device, compiled.config);
+  if (compiled.place.device)
+    return opencl::check_user_kernels(*compiled.plan, *compiled.place.device, compiled.config);
   for (const optimizer::Kernel& kernel : compiled.plan->circuit.kernels) {
     for (ir::NodeId id = 0; id < kernel.graph.size(); ++id) {
       if (kernel.graph[id].op != ir::Op::call || !kernel.graph.call_of(id).is_users()) continue;
       reject(
           "the GPU operator '{}' needs an OpenCL device, but the execution mode '{}' leads to {}",
           kernel.graph.call_of(id).name, compiled.config.get("execution-mode"),
-          compiled.device_name());
+          compiled.place.name());
     }
   }
 }
 
-void warn_of_doubts(const Compiled& compiled, const detail::CircuitData& data) {
-  const Config& config = compiled.config;
-  if (config.check_user_operators) {
-    for (const std::string& warning : repeated_operators(data.host, *compiled.plan))
-      compiled.log.warn(warning);
+/// Gives each generated kernel that has a `LOCAL_SIZE` the best tile with so many work-items, or
+/// else with the most below that.
+void apply_local_sizes(optimizer::KernelCircuit& circuit, const opencl::Device& device,
+                       const Log& log) {
+  const std::set<std::uint32_t> in_use = circuit.kernels_in_use();
+  for (std::uint32_t number = 0; number < circuit.kernels.size(); ++number) {
+    optimizer::Kernel& kernel = circuit.kernels[number];
+    const std::int64_t wanted = device.settings.of(kernel.name).local_size;
+    if (wanted == 0 || kernel.domain.empty()) continue;
+    std::int64_t found = 0;
+    for (const auto& [tile, seconds] : rate_tiles(kernel, circuit.target)) {
+      const std::int64_t items = element_count(tile.items);
+      if (items <= found || items > wanted) continue;
+      found = items;
+      kernel.tile = tile;
+    }
+    if (found == wanted || !in_use.contains(number)) continue;
+    log.warn(fmt::format("the kernel {} cannot have the LOCAL_SIZE {} on {}, and has {}",
+                         kernel.name, wanted, device.info.name, element_count(kernel.tile.items)));
   }
-  if (config.check_legacy_reshape) {
-    for (const std::string& warning :
-         std::set(data.legacy_reshapes.begin(), data.legacy_reshapes.end()))
-      compiled.log.warn(warning);
+}
+
+/// Returns whether the tuner remembered one.
+bool lead_with_winner(Plan& plan, const opencl::Device& device, const Config& config) {
+  const std::optional<PhaseId> winner = Winners(plan, device, config).recall();
+  if (!winner) return false;
+  optimizer::KernelCircuit& kernels = plan.circuit;
+  const bool could_block = kernels.advances.size() > 1 || kernels.phases[*winner].steps > 1;
+  if (could_block) kernels.time_blocking = "chosen by measurement";
+  kernels.advances = kernels.advances_with(*winner);
+  return true;
+}
+
+/// The switches as they can hold at a place, with the passes watched if anything needs that.
+Config adapted(Config config, const Place& place, const Log& log, Laps& laps) {
+  if (config.out_of_order_execution && place.device &&
+      !place.device->info.has_out_of_order_queues) {
+    log.warn(place.name() + " has no out-of-order queues, so kernels run in order");
+    config.out_of_order_execution = false;
   }
-  if (config.tune == Tune::full && compiled.plan->circuit.trials.empty() && compiled.device) {
-    compiled.log.warn(
-        "there is nothing to tune: tuning needs the optimizer, buffer sharing, and a step of 1 to "
-        "8 kernels with no CPU kernel");
+  if (!is_timed(config) && !log.explains(Topic::optimizer)) return config;
+  config.pass_observer = [&, users = config.pass_observer](const CompilerPass& pass) {
+    laps.finish(pass.name);
+    log.explain(Topic::optimizer,
+                fmt::format("{} leaves {} with {} nodes", pass.name, pass.part, pass.nodes));
+    if (users) users(pass);
+  };
+  return config;
+}
+
+std::unique_ptr<allocation::LatchAllocator> allocator_for(const Config& config) {
+  if (!config.buffer_sharing) return std::make_unique<allocation::PrivateLatches>();
+  if (config.out_of_order_execution) return std::make_unique<allocation::OutOfOrderLatches>();
+  return std::make_unique<allocation::InOrderLatches>();
+}
+
+Plan plan_at(const Place& place, const Circuit& circuit, const Config& config) {
+  const std::optional<Precision> wanted =
+      config.precision ? config.precision : detail::Access::data(circuit)->precision;
+  // Without sharing, each trial's intermediates would take memory of their own.
+  const std::size_t trials = config.tune != Tune::off && config.buffer_sharing ? trial_count : 0;
+  if (!place.device) {
+    return make_plan(circuit,
+                     {.style = optimizer::Style::host,
+                      .precision = wanted.value_or(Precision::f32),
+                      .vector_width = 1},
+                     config, trials);
   }
+  const Precision precision =
+      wanted.value_or(place.device->settings.precision.value_or(Precision::f32));
+  return make_plan(circuit, place.device->target(config.schedule, precision), config, trials);
+}
+
+void warn_of_fall_back(const Place& from, const Place& to, const std::string& reason,
+                       const Log& log) {
+  log.warn(fmt::format("falling back from {} ({}) to {} ({}): {}", from.name(),
+                       to_string(from.mode), to.name(), to_string(to.mode), reason));
+}
+
+/// For the first place that has the extensions which the circuit needs.
+Compiled compile_for(std::vector<Place> places, const Circuit& circuit, const Config& config,
+                     const Log& log, Laps laps) {
+  const detail::CircuitData& data = *detail::Access::data(circuit);
+  const Place place = places.front();
+  places.erase(places.begin());
+  Plan plan = plan_at(place, circuit, adapted(config, place, log, laps));
+  laps.finish("plan memory");
+
+  bool is_tuned = false;
+  if (place.device) {
+    if (const auto lack = opencl::missing_extension(place.device->info, config, plan.circuit)) {
+      if (places.empty()) reject("{} {}", place.name(), *lack);
+      warn_of_fall_back(place, places.front(), "it " + *lack, log);
+      return compile_for(std::move(places), circuit, config, log, std::move(laps));
+    }
+    apply_local_sizes(plan.circuit, *place.device, log);
+    is_tuned = lead_with_winner(plan, *place.device, config);
+  }
+  const Precision precision = plan.circuit.target.precision;
+  Compiled compiled{config,
+                    log,
+                    place,
+                    std::move(places),
+                    std::make_shared<const Plan>(std::move(plan)),
+                    declared_params(data),
+                    {data, precision},
+                    is_tuned};
+  compiled.requirements.check(compiled.params);
+  check_memory(compiled);
+  check_user_kernels(compiled);
+  remark_on(compiled, data);
+  laps.finish("check the plan");
+
+  compiled.spans = laps.spans();
+  const double start = compiled.spans.front().start;
+  compiled.seconds = compiled.spans.back().end - start;
+  if (data.model_seconds > 0)
+    compiled.spans.push_back(
+        {Span::compiler, "read the model", {}, start - data.model_seconds, start});
+  return compiled;
 }
 
 }  // namespace
 
-std::string Compiled::device_name() const {
-  if (device) return device->info.name;
-  return fmt::format("the host's interpreter ({})", counted(host_threads(config), "thread"));
-}
-
 std::unique_ptr<Executor> Compiled::make_executor() const {
-  return device ? opencl::make_executor(plan, *device, config, log)
-                : make_host_executor(plan, host_threads(config));
+  return place.device ? opencl::make_executor(plan, *place.device, config, log)
+                      : make_host_executor(plan, place.host_threads(), is_timed(config));
 }
 
 std::vector<FieldInfo> Compiled::fields() const {
@@ -116,53 +204,37 @@ Plan make_plan(const Circuit& circuit, const optimizer::Target& target, const Co
                                    .most_steps = config.steps_per_launch == 0
                                                      ? std::numeric_limits<int>::max()
                                                      : config.steps_per_launch,
-                                   .most_trials = most_trials};
+                                   .most_trials = most_trials,
+                                   .observer = config.pass_observer};
   optimizer::KernelCircuit kernels =
       optimizer::optimize(*detail::Access::data(circuit), target, options);
-  if (config.buffer_sharing) return allocate(std::move(kernels), allocation::InOrderLatches{});
-  return allocate(std::move(kernels), allocation::PrivateLatches{});
+  const Stopwatch stopwatch;
+  Plan plan = allocate(std::move(kernels), *allocator_for(config));
+  plan.is_out_of_order = config.out_of_order_execution;
+  if (config.pass_observer) {
+    std::size_t nodes = 0;
+    for (const optimizer::Kernel& kernel : plan.circuit.kernels) nodes += kernel.graph.size();
+    config.pass_observer({"allocate", "circuit", stopwatch.seconds(), nodes,
+                          [&] { return list_kernels(plan) + list_buffers(plan); }});
+  }
+  return plan;
 }
 
-Compiled compile(const Circuit& circuit, const Config& config) {
-  const Stopwatch stopwatch;
+Compiled compile(const Circuit& circuit, const Config& config, const Log& log) {
+  Laps laps(Span::compiler);
   const detail::CircuitData& data = *detail::Access::data(circuit);
   if (data.model_kernel && !config.allow_user_kernels) {
     reject("{}, which is native code; if you trust the model, run it with --allow-user-kernels",
            *data.model_kernel);
   }
-  const Precision precision = config.precision.value_or(data.precision);
-  Compiled compiled{config,  Log(config),           opencl::choose_device(config),
-                    nullptr, declared_params(data), {data, precision}};
-  compiled.requirements.check(compiled.params);
-  compiled.log.explain(Topic::opencl_devices,
-                       fmt::format("execution-mode {} leads to {}", config.get("execution-mode"),
-                                   compiled.device_name()));
+  std::vector<Place> places = opencl::find_places(config, log);
+  laps.finish("find devices");
+  return compile_for(std::move(places), circuit, config, log, std::move(laps));
+}
 
-  const optimizer::Target target =
-      compiled.device
-          ? compiled.device->target(config.schedule, precision)
-          : optimizer::Target{
-                .style = optimizer::Style::host, .precision = precision, .vector_width = 1};
-  // Without sharing, each trial's intermediates would take memory of their own.
-  const bool may_tune = config.tune != Tune::off && config.buffer_sharing;
-  Plan plan = make_plan(circuit, target, config, may_tune ? trial_count : 0);
-  if (const auto winner =
-          compiled.device ? Winners(plan, *compiled.device, config).recall() : std::nullopt) {
-    optimizer::KernelCircuit& kernels = plan.circuit;
-    const bool could_block = kernels.advances.size() > 1 || kernels.phases[*winner].steps > 1;
-    if (could_block) kernels.time_blocking = "chosen by measurement";
-    kernels.advances = kernels.advances_with(*winner);
-    compiled.is_tuned = true;
-  }
-  compiled.plan = std::make_shared<const Plan>(std::move(plan));
-  check_memory(compiled);
-  check_encodings(compiled);
-  check_user_kernels(compiled);
-  warn_of_doubts(compiled, data);
-  if (compiled.log.explains(Topic::optimizer)) compiled.log.print(describe(*compiled.plan));
-  if (config.print_optimized) compiled.log.print(list_kernels(*compiled.plan));
-  compiled.seconds = stopwatch.seconds();
-  return compiled;
+Compiled fall_back(const Circuit& circuit, const Compiled& failed, const std::string& reason) {
+  warn_of_fall_back(failed.place, failed.fallbacks.front(), reason, failed.log);
+  return compile_for(failed.fallbacks, circuit, failed.config, failed.log, Laps(Span::compiler));
 }
 
 }  // namespace pinion::actors

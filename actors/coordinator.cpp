@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include <fmt/format.h>
+#include "actors/hosts.hpp"
 #include "core/planes.hpp"
 
 namespace pinion::actors {
@@ -20,9 +22,11 @@ constexpr double seconds_before_tuning = 120;
 
 }  // namespace
 
-Coordinator::Coordinator(Compiled compiled)
-    : compiled_(std::move(compiled)), circuit_(compiled_.plan->circuit) {
-  report_.status = {.device = compiled_.device_name(),
+Coordinator::Coordinator(Compiled compiled, std::shared_ptr<Profiler> profiler)
+    : compiled_(std::move(compiled)),
+      circuit_(compiled_.plan->circuit),
+      profiler_(std::move(profiler)) {
+  report_.status = {.device = compiled_.place.name(),
                     .precision = circuit_.target.precision,
                     .device_bytes = compiled_.plan->device_bytes(),
                     .build_seconds = compiled_.seconds};
@@ -32,9 +36,8 @@ Coordinator::Coordinator(Compiled compiled)
 
 Coordinator::~Coordinator() {
   is_halted_ = false;
-  fail("the simulation was released", false);
-  for (const JobPointer& job : finishing_)
-    job->respond(std::make_exception_ptr(Error(*job->failure)));
+  fail(Error("the simulation was released"), false);
+  for (const JobPointer& job : finishing_) job->respond(job->failure);
 }
 
 // Requests
@@ -58,9 +61,13 @@ void Coordinator::accept(const Respond& respond, const std::function<Job()>& mak
 }
 
 void Coordinator::handle(const Submission& submission) {
+  if (compiled_.log.explains(Topic::debugger))
+    compiled_.log.print(
+        fmt::format("at time {}: {}", batcher_.time(), describe(submission.request)));
   accept(submission.respond, [&] {
     Job job{check_request(submission.request, compiled_, accepted_params_), submission.caller};
     job.reply.recordings.resize(job.request.recordings.size());
+    job.has_steps = job.request.steps > 0;
     if (job.request.steps > 0 || job.request.reset) job.awaits = Awaits::all;
     return job;
   });
@@ -212,6 +219,12 @@ void Coordinator::land(BatchDone done) {
   report_.device_thread = done.thread;
   status.build_seconds += done.build_seconds;
   if (!flight.job) {
+    std::erase_if(done.result.spans, std::not_fn(&Span::is_building));
+    done.result.spans.push_back(
+        {Span::builder, "tune", {}, clock_seconds() - done.seconds, clock_seconds()});
+  }
+  profiler_->add(std::move(done.result.spans));
+  if (!flight.job) {
     status.build_seconds += done.seconds;
     if (tuner_) tuner_->record(done.seconds);
     return finish_tuning_if_done();
@@ -257,27 +270,33 @@ bool Coordinator::is_finished(const Job& job) const {
 void Coordinator::answer_finished() {
   std::erase_if(finishing_, [&](const JobPointer& job) {
     if (!is_finished(*job)) return false;
-    job->respond(job->failure ? Outcome(std::make_exception_ptr(Error(*job->failure)))
-                              : Outcome(std::move(job->reply)));
+    if (job->has_steps) profiler_->end_call();
+    job->respond(job->failure ? Outcome(job->failure) : Outcome(std::move(job->reply)));
     return true;
   });
 }
 
 // Failures
 
-void Coordinator::handle(const DeviceFailed& failure) { fail(failure.reason, false); }
+void Coordinator::handle(const DeviceFailed& failure) {
+  fail(DeviceFailure(failure.reason), false);
+}
 
 void Coordinator::handle(const HostDone& done) {
+  if (profiler_->is_tracing() && done.host.role != HostId::kernel)
+    profiler_->trace(
+        {title_of(done.host, *compiled_.plan), "call", {}, done.start, done.start + done.seconds});
   switch (done.host.role) {
     case HostId::kernel: dispatcher_.handle(done); break;
     case HostId::subscriber: subscribers_.handle(done); break;
     default: ports_.handle(done);
   }
   // A phase cannot go on without its kernel. Otherwise what is under way is still worth having.
-  if (!done.failure.empty()) fail(done.failure, done.host.role != HostId::kernel);
+  if (!done.failure.empty()) fail(Error(done.failure), done.host.role != HostId::kernel);
 }
 
-void Coordinator::fail(const std::string& reason, bool has_device) {
+template <class Failure>
+void Coordinator::fail(const Failure& failure, bool has_device) {
   ports_.halt(has_device);
   if (!has_device) {
     flights_.clear();
@@ -291,9 +310,9 @@ void Coordinator::fail(const std::string& reason, bool has_device) {
   end_run();
   for (const JobPointer& job : std::exchange(waiting_, {})) await_completion(job);
   waiting_reads_ = 0;
-  for (const JobPointer& job : finishing_) job->failure = reason;
+  for (const JobPointer& job : finishing_) job->failure = std::make_exception_ptr(failure);
   accepted_params_ = batcher_.params();
-  report_.status.failure = reason;
+  report_.status.failure = failure.what();
 }
 
 // Tuning
@@ -319,9 +338,9 @@ void Coordinator::handle(const Built& built) {
 
 void Coordinator::finish_tuning_if_done() {
   if (!tuner_ || !tuner_->is_done()) return;
-  if (const auto winner = tuner_->winner(); winner && compiled_.device) {
+  if (const auto winner = tuner_->winner(); winner && compiled_.place.device) {
     batcher_.lead_with(*winner);
-    Winners(*compiled_.plan, *compiled_.device, compiled_.config).remember(*winner);
+    Winners(*compiled_.plan, *compiled_.place.device, compiled_.config).remember(*winner);
   }
   tuner_.reset();
 }

@@ -6,6 +6,7 @@
 
 #include "actors/batcher.hpp"
 #include "actors/dispatcher.hpp"
+#include "actors/profiler.hpp"
 #include "actors/tuner.hpp"
 #include "core/support/stopwatch.hpp"
 
@@ -13,7 +14,7 @@ namespace pinion::actors {
 
 class Coordinator {
  public:
-  explicit Coordinator(Compiled compiled);
+  Coordinator(Compiled compiled, std::shared_ptr<Profiler> profiler);
   /// Fails whatever is still waiting.
   ~Coordinator();
   Coordinator(const Coordinator&) = delete;
@@ -52,13 +53,15 @@ class Coordinator {
   void deliver(const Flight& flight, std::vector<Array> planes);
   bool is_finished(const Job& job) const;
   void answer_finished();
-  void fail(const std::string& reason, bool has_device);
+  template <class Failure>
+  void fail(const Failure& failure, bool has_device);
 
   bool waits_for_tuning();
   void finish_tuning_if_done();
 
   const Compiled compiled_;
   const optimizer::KernelCircuit& circuit_;
+  std::shared_ptr<Profiler> profiler_;
   std::deque<Order> outbox_;
   Ports ports_{circuit_};
   Subscribers subscribers_;

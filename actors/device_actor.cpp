@@ -19,7 +19,7 @@ void build(caf::event_based_actor* /*self*/, const std::shared_ptr<Executor>& ex
            Prepared order, const caf::actor_addr& device) {
   const Stopwatch stopwatch;
   try {
-    executor->prepare(order.phases);
+    order.spans = executor->prepare(order.phases);
   } catch (const std::exception& error) {
     order.failure = error.what();
   }
@@ -88,6 +88,7 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
 
   void note(const Prepared& done) {
     is_building_ = false;
+    spans_.insert(spans_.end(), done.spans.begin(), done.spans.end());
     const bool is_first = prepared_.empty();
     if (done.failure.empty()) prepared_.insert(done.phases.begin(), done.phases.end());
     if (done.is_ahead) return tell(Built{done.failure});
@@ -124,7 +125,10 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
     const bool is_alone = in_flight_.size() == 1;
     if (is_alone) busy_ = {};
     try {
+      const double start = clock_seconds();
       executor->submit(order.batch);
+      if (is_traced)
+        spans_.push_back({"device actor", "enqueue a batch", {}, start, clock_seconds()});
     } catch (const std::exception& error) {
       fail(error.what(), order);
     }
@@ -150,6 +154,7 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
       if (!result) return;
       busy_ = {};
       last_seconds_ = seconds;
+      std::ranges::move(std::exchange(spans_, {}), std::back_inserter(result->spans));
       tell(BatchDone{std::move(*result), seconds, std::exchange(build_seconds_, 0),
                      std::this_thread::get_id()});
       if (in_flight_.front().takes_turn) turns->give_back(id(), seconds);
@@ -169,6 +174,8 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
   std::optional<PhaseId> ahead_;
   bool is_building_ = false;
   double build_seconds_ = 0;
+  /// Its own and its builders', since the last answer.
+  Spans spans_;
 };
 
 }  // namespace

@@ -12,6 +12,7 @@ struct DeviceSetup {
   std::shared_ptr<const Plan> plan;
   std::shared_ptr<Executor> executor;
   std::shared_ptr<Turns> turns;
+  bool is_traced;
 };
 
 /// Starts the actor that owns an executor. It answers with `FromDevice`, and ends after a failure.

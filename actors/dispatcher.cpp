@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "actors/hosts.hpp"
 #include "core/planes.hpp"
 
 namespace pinion::actors {
@@ -40,6 +41,7 @@ std::optional<BatchDone> Dispatcher::handle(BatchDone done) {
   advance();
 
   std::ranges::move(done.result.planes, std::back_inserter(total_.result.planes));
+  std::ranges::move(done.result.spans, std::back_inserter(total_.result.spans));
   total_.result.launches += done.result.launches;
   total_.seconds += done.seconds;
   total_.build_seconds += done.build_seconds;
@@ -51,7 +53,11 @@ void Dispatcher::handle(const HostDone& done) {
   --running_kernels_;
   if (!progress_ || !done.failure.empty()) return;
   up_to_date_.insert(done.host.number);
-  finish_task(progress_->task_of.at(done.host.number));
+  const TaskRun run{progress_->run.phase, progress_->task_of.at(done.host.number),
+                    progress_->run.time};
+  total_.result.spans.push_back(
+      {title_of(done.host, plan_), {}, run, done.start, done.start + done.seconds});
+  finish_task(run.task);
   advance();
 }
 
@@ -95,7 +101,8 @@ void Dispatcher::advance() {
 void Dispatcher::take_next_command(std::deque<Command>& commands) {
   Command& command = commands.front();
   const std::optional<RunPhase> run = run_of(command, plan_);
-  if (!run || !plan_.circuit.phases[run->phase].calls_host) {
+  if (!run || !plan_.circuit.phases[run->phase].calls_host ||
+      std::holds_alternative<RunTasks>(command)) {
     if (changes_values(command, plan_.circuit)) up_to_date_.clear();
     draft_.push_back(std::move(command));
     return commands.pop_front();

@@ -50,7 +50,7 @@ class HostActor final : public caf::event_based_actor {
           "{} failed {}: {}", host_.title,
           call.is_reset ? "in its reset hook" : fmt::format("at time {}", call.time), cause);
     };
-    const Stopwatch stopwatch;
+    done.start = clock_seconds();
     try {
       if (!gate_->pass([&] { done.reading = host_.call(call); })) return;
     } catch (const std::exception& error) {
@@ -58,7 +58,7 @@ class HostActor final : public caf::event_based_actor {
     } catch (...) {
       fail("it threw something that is no std::exception");
     }
-    done.seconds = stopwatch.seconds();
+    done.seconds = clock_seconds() - done.start;
     post(supervisor_, std::move(done));
     lingering_.after_message(mailbox());
   }

@@ -17,8 +17,8 @@ using optimizer::Task;
 /// The registers of a plan, and what batches do to them.
 class Machine {
  public:
-  Machine(std::shared_ptr<const Plan> plan, unsigned threads)
-      : plan_(std::move(plan)), circuit_(plan_->circuit), threads_(threads) {
+  Machine(std::shared_ptr<const Plan> plan, unsigned threads, bool is_timed)
+      : plan_(std::move(plan)), circuit_(plan_->circuit), threads_(threads), is_timed_(is_timed) {
     for (const optimizer::Channel& channel : circuit_.channels) {
       memory_.emplace_back();
       while (memory_.back().size() < channel.slots) {
@@ -47,7 +47,8 @@ class Machine {
   void execute(const RunPhase& run, BatchResult& result) {
     const optimizer::Phase& phase = circuit_.phases[run.phase];
     for (std::int64_t turn = 0; turn < run.count; ++turn) {
-      for (const Task& task : phase.tasks) execute(task, run.time + turn * phase.steps);
+      for (std::size_t task = 0; task < phase.tasks.size(); ++task)
+        execute(TaskRun{run.phase, task, run.time + turn * phase.steps}, result);
       if (!run.is_rehearsal) binding_.rotate(plan_->rotations[run.phase]);
     }
     if (phase.steps > 0) result.launches += run.count * std::ssize(phase.tasks);
@@ -55,7 +56,7 @@ class Machine {
 
   void execute(const RunTasks& run, BatchResult& result) {
     const optimizer::Phase& phase = circuit_.phases[run.phase];
-    for (std::size_t task : run.tasks) execute(phase.tasks[task], run.time);
+    for (std::size_t task : run.tasks) execute(TaskRun{run.phase, task, run.time}, result);
     if (run.ends_phase) binding_.rotate(plan_->rotations[run.phase]);
     if (phase.steps > 0) result.launches += std::ssize(run.tasks);
   }
@@ -71,6 +72,12 @@ class Machine {
     }
     planes = split_planes(view, circuit_.target.precision);
     for (std::size_t k = 0; k < planes.size(); ++k) store(transfer.planes[k], planes[k]);
+  }
+
+  void execute(const TaskRun& run, BatchResult& result) {
+    const double start = clock_seconds();
+    execute(circuit_.phases[run.phase].tasks[run.task], run.time);
+    if (is_timed_) result.spans.push_back({"interpreter", {}, run, start, clock_seconds()});
   }
 
   void execute(const Task& task, std::int64_t time) {
@@ -96,6 +103,7 @@ class Machine {
   std::shared_ptr<const Plan> plan_;
   const optimizer::KernelCircuit& circuit_;
   unsigned threads_;
+  bool is_timed_;
   allocation::Binding binding_{*plan_};
   std::vector<Values> buffers_{plan_->buffer_bytes.size()};
   ChannelMemory memory_;
@@ -103,10 +111,10 @@ class Machine {
 
 class HostExecutor final : public Executor {
  public:
-  HostExecutor(std::shared_ptr<const Plan> plan, unsigned threads)
-      : machine_(std::move(plan), threads) {}
+  HostExecutor(std::shared_ptr<const Plan> plan, unsigned threads, bool is_timed)
+      : machine_(std::move(plan), threads, is_timed) {}
 
-  void prepare(const std::vector<PhaseId>& /*phases*/) override {}
+  Spans prepare(const std::vector<PhaseId>& /*phases*/) override { return {}; }
 
   ChannelMemory channel_memory() const override { return machine_.memory(); }
 
@@ -171,8 +179,9 @@ class HostExecutor final : public Executor {
 
 }  // namespace
 
-std::unique_ptr<Executor> make_host_executor(std::shared_ptr<const Plan> plan, unsigned threads) {
-  return std::make_unique<HostExecutor>(std::move(plan), threads);
+std::unique_ptr<Executor> make_host_executor(std::shared_ptr<const Plan> plan, unsigned threads,
+                                             bool is_timed) {
+  return std::make_unique<HostExecutor>(std::move(plan), threads, is_timed);
 }
 
 }  // namespace pinion::actors

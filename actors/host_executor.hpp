@@ -5,6 +5,7 @@
 namespace pinion::actors {
 
 /// Runs a plan for the host style through the reference interpreter, on threads of its own.
-std::unique_ptr<Executor> make_host_executor(std::shared_ptr<const Plan> plan, unsigned threads);
+std::unique_ptr<Executor> make_host_executor(std::shared_ptr<const Plan> plan, unsigned threads,
+                                             bool is_timed);
 
 }  // namespace pinion::actors

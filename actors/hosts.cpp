@@ -13,13 +13,8 @@ View view_of(ChannelId id, const Plan& plan, const CallHost& call) {
   return {channel.type, channel.encoding, (*call.memory)[id][call.slot].get()};
 }
 
-std::string title_of(std::string_view role, const optimizer::Port& port, const Plan& plan) {
-  return fmt::format("the {} '{}'", role, plan.circuit.fields[port.field].info.name);
-}
-
 Host kernel_host(const CpuOperator& code, std::size_t number, const PlanPointer& plan) {
-  return {fmt::format("the CPU kernel '{}'", Access::definition(code)->name),
-          [=](const CallHost& call) {
+  return {title_of({HostId::kernel, number}, *plan), [=](const CallHost& call) {
             const optimizer::CallSite& site = plan->circuit.calls[number];
             std::vector<ConstView> inputs;
             std::vector<View> outputs;
@@ -30,8 +25,9 @@ Host kernel_host(const CpuOperator& code, std::size_t number, const PlanPointer&
           }};
 }
 
-Host sensor_host(const Sensor& sensor, const optimizer::Port& port, const PlanPointer& plan) {
-  return {title_of("sensor", port, *plan),
+Host sensor_host(const Sensor& sensor, std::size_t number, const PlanPointer& plan) {
+  const optimizer::Port port = plan->circuit.sensors[number];
+  return {title_of({HostId::sensor, number}, *plan),
           [=](const CallHost& call) {
             if (call.is_reset) {
               if (sensor.reset) sensor.reset();
@@ -45,8 +41,9 @@ Host sensor_host(const Sensor& sensor, const optimizer::Port& port, const PlanPo
           sensor.own_thread, sensor.frames_per_second > 0 ? 1 / sensor.frames_per_second : 0};
 }
 
-Host actuator_host(const Actuator& actuator, const optimizer::Port& port, const PlanPointer& plan) {
-  return {title_of("actuator", port, *plan),
+Host actuator_host(const Actuator& actuator, std::size_t number, const PlanPointer& plan) {
+  const optimizer::Port port = plan->circuit.actuators[number];
+  return {title_of({HostId::actuator, number}, *plan),
           [=](const CallHost& call) {
             if (!call.is_reset) actuator.write(view_of(port.channel, *plan, call), call.time);
             if (call.is_reset && actuator.reset) actuator.reset();
@@ -57,6 +54,21 @@ Host actuator_host(const Actuator& actuator, const optimizer::Port& port, const 
 
 }  // namespace
 
+std::string title_of(HostId id, const Plan& plan) {
+  const optimizer::KernelCircuit& circuit = plan.circuit;
+  const auto name_of = [&](const optimizer::Port& port) {
+    return circuit.fields[port.field].info.name;
+  };
+  switch (id.role) {
+    case HostId::kernel:
+      return fmt::format("the CPU kernel '{}'", circuit.calls[id.number].call.name);
+    case HostId::sensor: return fmt::format("the sensor '{}'", name_of(circuit.sensors[id.number]));
+    case HostId::actuator:
+      return fmt::format("the actuator '{}'", name_of(circuit.actuators[id.number]));
+    default: return fmt::format("subscriber {}", id.number);
+  }
+}
+
 Hosts make_hosts(const detail::HostCode& code, const PlanPointer& plan) {
   const optimizer::KernelCircuit& circuit = plan->circuit;
   Hosts hosts;
@@ -65,10 +77,9 @@ Hosts make_hosts(const detail::HostCode& code, const PlanPointer& plan) {
       hosts[{HostId::kernel, k}] = kernel_host(code.kernels[function->number], k, plan);
   }
   for (std::size_t k = 0; k < circuit.sensors.size(); ++k)
-    hosts[{HostId::sensor, k}] = sensor_host(code.sensors[k].source, circuit.sensors[k], plan);
+    hosts[{HostId::sensor, k}] = sensor_host(code.sensors[k].source, k, plan);
   for (std::size_t k = 0; k < circuit.actuators.size(); ++k) {
-    hosts[{HostId::actuator, k}] =
-        actuator_host(code.actuators[k].sink, circuit.actuators[k], plan);
+    hosts[{HostId::actuator, k}] = actuator_host(code.actuators[k].sink, k, plan);
   }
   return hosts;
 }

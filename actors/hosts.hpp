@@ -20,6 +20,9 @@ struct Host {
 
 using Hosts = std::map<HostId, Host>;
 
+/// "the sensor 'camera'"
+std::string title_of(HostId id, const Plan& plan);
+
 /// The sensors, the actuators, and the CPU kernels that the plan uses.
 Hosts make_hosts(const detail::HostCode& code, const std::shared_ptr<const Plan>& plan);
 

@@ -29,13 +29,14 @@ struct Job {
   bool joins_run = false;
   /// It only reads, and so need not wait for the jobs of other callers.
   bool may_overtake = false;
+  bool has_steps = false;
 
   bool has_begun = false;
   Reply reply{};
   /// Once all of it is sent: the last flight and the last round of calls that it needs.
   std::uint64_t last_flight = 0;
   std::int64_t last_round = 0;
-  std::optional<std::string> failure{};
+  std::exception_ptr failure{};
 };
 
 using JobPointer = std::shared_ptr<Job>;

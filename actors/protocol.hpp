@@ -95,6 +95,12 @@ struct DeviceFailed {
   std::string reason;
 };
 
+/// How callers hear of that.
+class DeviceFailure : public Error {
+ public:
+  using Error::Error;
+};
+
 struct FromDevice {
   /// Tells a device actor from the one that replaced it after a failure.
   std::uint64_t generation;
@@ -127,6 +133,8 @@ struct CallHost {
 struct HostDone {
   HostId host{};
   Reading reading = Reading::data;
+  /// On the clock of `clock_seconds`.
+  double start = 0;
   double seconds = 0;
   /// Empty if it succeeded.
   std::string failure{};

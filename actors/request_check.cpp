@@ -25,12 +25,9 @@ std::uint32_t find_field(const std::string& name, const Plan& plan) {
       fields, [&](const NamedField& field) { return field.info.name == name; });
   if (found != fields.end() && !name.empty())
     return static_cast<std::uint32_t>(found - fields.begin());
-  std::vector<std::string> names;
-  names.reserve(fields.size());
-  for (const NamedField& field : fields) {
-    if (!field.info.name.empty()) names.push_back(field.info.name);
-  }
-  reject("there is no state, param, sensor or probe called '{}'{}", name, suggestion(name, names));
+  std::vector<FieldInfo> infos;
+  for (const NamedField& field : fields) infos.push_back(field.info);
+  detail::reject_unknown_field(name, infos);
 }
 
 std::vector<WritePlane> param_writes(const ParamValues& values, const Plan& plan) {
@@ -38,6 +35,19 @@ std::vector<WritePlane> param_writes(const ParamValues& values, const Plan& plan
   for (const auto& [name, value] : values)
     add_writes(plan.circuit.fields[find_field(name, plan)], value, plan, writes);
   return writes;
+}
+
+std::string describe(const Request& request) {
+  std::vector<std::string> parts;
+  for (const auto& [name, value] : request.sets) parts.push_back("set " + name);
+  if (request.reset) parts.emplace_back("reset");
+  for (const auto& [name, value] : request.writes) parts.push_back("write " + name);
+  if (request.steps != 0) parts.push_back(fmt::format("step {}", request.steps));
+  for (const auto& [name, every] : request.recordings)
+    parts.push_back(fmt::format("record {}@{}", name, every));
+  for (const std::string& name : request.reads) parts.push_back("read " + name);
+  if (request.run) parts.emplace_back("run");
+  return parts.empty() ? "wait" : fmt::to_string(fmt::join(parts, "; "));
 }
 
 CheckedRequest check_request(const Request& request, const Compiled& compiled,

@@ -32,6 +32,9 @@ struct CheckedRequest {
 CheckedRequest check_request(const Request& request, const Compiled& compiled,
                              const ParamValues& params);
 
+/// "set feed; step 10; read u"
+std::string describe(const Request& request);
+
 /// The writes that put values, which have been checked, into params.
 std::vector<WritePlane> param_writes(const ParamValues& values, const Plan& plan);
 

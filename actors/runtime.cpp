@@ -4,27 +4,48 @@
 
 #include "actors/supervisor_link.hpp"
 #include "allocation/describe.hpp"
+#include "allocation/draw.hpp"
 #include "opencl/cache.hpp"
 
 namespace pinion {
 
+namespace {
+
+std::string list_switches(const Config& config) {
+  std::vector<std::string> lines;
+  for (const SwitchInfo& info : switches()) {
+    const std::string value = config.get(info.name);
+    std::string origin = value == Config{}.get(info.name) ? "default" : "the program";
+    if (config.origins.contains(info.name)) origin = config.origins.at(info.name);
+    lines.push_back(fmt::format("{} = {}  # {}", info.name, value, origin));
+  }
+  return fmt::to_string(fmt::join(lines, "\n"));
+}
+
+}  // namespace
+
 Runtime::Runtime(Config config)
-    : config_(std::move(config)),
-      commons_(std::make_shared<actors::Commons>(config_.scheduler_threads)) {
+    : config_(std::move(config)), commons_(std::make_shared<actors::Commons>(config_)) {
+  if (config_.dump_flags) commons_->log().print(list_switches(config_));
   if (config_.delete_program_cache) opencl::Cache(config_, opencl::Cache::programs).clear();
 }
 
 Simulation Runtime::launch(const Circuit& circuit) const {
   actors::CallbackScope::refuse_to_block();
-  return actors::SupervisorLink::launch(*this, circuit, actors::compile(circuit, config_));
+  return actors::SupervisorLink::launch(*this, circuit,
+                                        actors::compile(circuit, config_, commons_->log()));
+}
+
+CircuitGraph Runtime::graph(const Circuit& circuit) const {
+  return allocation::draw(actors::compile(circuit, config_, commons_->log()).plan->circuit);
 }
 
 std::string Runtime::describe(const Circuit& circuit) const {
-  const actors::Compiled compiled = actors::compile(circuit, config_);
+  const actors::Compiled compiled = actors::compile(circuit, config_, commons_->log());
   std::size_t longest_name = 0;
   for (const FieldInfo& field : compiled.fields())
     longest_name = std::max(longest_name, field.name.size());
-  std::string text = fmt::format("device: {}\nprecision: {}\nfields:\n", compiled.device_name(),
+  std::string text = fmt::format("device: {}\nprecision: {}\nfields:\n", compiled.place.name(),
                                  to_string(compiled.plan->circuit.target.precision));
   for (const FieldInfo& field : compiled.fields()) {
     text += fmt::format("  {:6} {:{}}  {}\n", to_string(field.role), field.name, longest_name,

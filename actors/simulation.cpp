@@ -151,6 +151,8 @@ Future<Status> Simulation::status_async() const {
   return report(*link_, [](const Status& status) { return status; });
 }
 
+Profile Simulation::profile() const { return link_->profiler().total(); }
+
 const std::vector<FieldInfo>& Simulation::fields() const { return link_->fields(); }
 
 std::int64_t Simulation::step(std::int64_t count) const {

@@ -31,7 +31,8 @@ class SupervisorActor final : public SupervisorHandle::base {
  public:
   SupervisorActor(caf::actor_config& config, SupervisorSetup setup)
       : SupervisorHandle::base(config),
-        coordinator_(std::make_unique<Coordinator>(std::move(setup.compiled))),
+        coordinator_(std::make_unique<Coordinator>(std::move(setup.compiled), setup.profiler)),
+        profiler_(setup.profiler),
         turns_(std::move(setup.turns)),
         gate_(std::move(setup.gate)),
         lingering_(!switches().thread_sharing) {
@@ -76,6 +77,7 @@ class SupervisorActor final : public SupervisorHandle::base {
     for (const auto& [id, actor] : std::exchange(hosts_, {})) caf::anon_send(actor, Quit{});
     subscribers_.clear();
     coordinator_.reset();
+    profiler_->finish();
   }
 
  private:
@@ -116,12 +118,22 @@ class SupervisorActor final : public SupervisorHandle::base {
     {
       // An answer that nobody wants is destroyed here, and may own a subscription or a simulation.
       const CallbackScope scope;
+      const double start = clock_seconds();
       try {
         take(std::move(message));
         send_orders();
       } catch (const std::exception& error) {
         coordinator_->handle(DeviceFailed{std::string("the supervisor failed: ") + error.what()});
         send_orders();
+      }
+      if (profiler_->is_tracing()) {
+        const bool is_answer =
+            std::is_same_v<Message, BatchDone> || std::is_same_v<Message, HostDone>;
+        profiler_->trace({"supervisor",
+                          is_answer ? "take an answer" : "take a message",
+                          {},
+                          start,
+                          clock_seconds()});
       }
     }
     lingering_.after_message(mailbox());
@@ -164,8 +176,9 @@ class SupervisorActor final : public SupervisorHandle::base {
   void send_order(ForDevice order) {
     const Compiled& compiled = coordinator_->compiled();
     if (!device_) {
-      device_ = spawn_device(system(), {switches().thread_sharing, address(), generation_,
-                                        compiled.plan, compiled.make_executor(), turns_});
+      device_ =
+          spawn_device(system(), {switches().thread_sharing, address(), generation_, compiled.plan,
+                                  compiled.make_executor(), turns_, profiler_->is_tracing()});
     }
     caf::anon_send(device_, std::move(order));
   }
@@ -187,12 +200,15 @@ class SupervisorActor final : public SupervisorHandle::base {
     const SubscriberActor& subscriber = subscribers_.at(id.number);
     if (!subscriber) return take(UnsubscribeOrder{id.number});
     request(subscriber, caf::infinite, std::move(samples))
-        .then([=, this,
-               sent = Stopwatch{}] { react(HostDone{.host = id, .seconds = sent.seconds()}); },
-              [=, this](const caf::error&) { react(UnsubscribeOrder{id.number}); });
+        .then(
+            [=, this, sent = clock_seconds()] {
+              react(HostDone{.host = id, .start = sent, .seconds = clock_seconds() - sent});
+            },
+            [=, this](const caf::error&) { react(UnsubscribeOrder{id.number}); });
   }
 
   std::unique_ptr<Coordinator> coordinator_;
+  std::shared_ptr<Profiler> profiler_;
   std::shared_ptr<Turns> turns_;
   std::shared_ptr<Gate> gate_;
   Lingering lingering_;
@@ -218,7 +234,8 @@ SupervisorHandle spawn_supervisor(caf::actor_system& system, SupervisorSetup set
 Supervisor spawn_supervisor(caf::actor_system& system, const Runtime& runtime,
                             const Circuit& circuit) {
   const actors::SupervisorHandle supervisor = actors::spawn_supervisor(
-      system, {runtime, circuit, actors::compile(circuit, runtime.config())});
+      system, {runtime, circuit,
+               actors::compile(circuit, runtime.config(), actors::Commons::of(runtime).log())});
   caf::anon_send(supervisor, actors::LinkOrder{actors::Submission{
                                  {.reset = true}, 0, [](const actors::Outcome&) {}}});
   return supervisor;

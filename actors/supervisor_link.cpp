@@ -45,7 +45,8 @@ SupervisorSetup::SupervisorSetup(const Runtime& runtime, const Circuit& circuit,
     : compiled(std::move(compiled)),
       hosts(make_hosts(detail::Access::data(circuit)->host, this->compiled.plan)),
       // The interpreter's threads are the system's to schedule.
-      turns(this->compiled.device ? Commons::of(runtime).turns() : std::make_shared<Turns>()) {
+      turns(this->compiled.place.device ? Commons::of(runtime).turns() : std::make_shared<Turns>()),
+      profiler(std::make_shared<Profiler>(this->compiled, Commons::of(runtime).trace())) {
   std::vector<std::function<void()>> interrupts;
   for (const detail::ConnectedSensor& sensor : detail::Access::data(circuit)->host.sensors) {
     if (sensor.source.interrupt) interrupts.push_back(sensor.source.interrupt);
@@ -61,19 +62,29 @@ SupervisorLink::SupervisorLink(std::shared_ptr<caf::actor_system> system, Superv
     : system_(std::move(system)),
       fields_(setup.compiled.fields()),
       gate_(setup.gate),
+      profiler_(setup.profiler),
       supervisor_(std::make_unique<Handle>(Handle{spawn_supervisor(*system_, std::move(setup))})) {}
 
 SupervisorLink::~SupervisorLink() {
   gate_->close();
+  profiler_->finish();
   send({ReleaseOrder{}});
 }
 
 Simulation SupervisorLink::launch(const Runtime& runtime, const Circuit& circuit,
                                   Compiled compiled) {
-  Simulation simulation(std::make_shared<SupervisorLink>(
-      Commons::of(runtime).system(), SupervisorSetup(runtime, circuit, std::move(compiled))));
-  simulation.reset();
-  return simulation;
+  while (true) {
+    Simulation simulation(std::make_shared<SupervisorLink>(
+        Commons::of(runtime).system(), SupervisorSetup(runtime, circuit, compiled)));
+    try {
+      simulation.reset();
+      return simulation;
+    } catch (const DeviceFailure& failure) {
+      if (compiled.fallbacks.empty()) throw;
+      simulation.link_->gate_->spare_callbacks();
+      compiled = fall_back(circuit, compiled, failure.what());
+    }
+  }
 }
 
 void SupervisorLink::send(LinkOrder order) const {

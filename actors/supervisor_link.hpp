@@ -8,6 +8,7 @@
 #include "actors/commons.hpp"
 #include "actors/compile.hpp"
 #include "actors/hosts.hpp"
+#include "actors/profiler.hpp"
 
 namespace pinion::actors {
 
@@ -17,6 +18,7 @@ struct SupervisorSetup {
   Compiled compiled;
   Hosts hosts;
   std::shared_ptr<Turns> turns;
+  std::shared_ptr<Profiler> profiler;
   /// All of the user's functions pass through it.
   std::shared_ptr<Gate> gate;
 };
@@ -43,13 +45,15 @@ class SupervisorLink {
   SupervisorLink(const SupervisorLink&) = delete;
   SupervisorLink& operator=(const SupervisorLink&) = delete;
 
-  /// Starts a circuit that is already compiled, and resets it.
+  /// Starts a circuit that is already compiled, and resets it. If the device fails at that, it
+  /// falls back on the next place.
   static Simulation launch(const Runtime& runtime, const Circuit& circuit, Compiled compiled);
   static const SupervisorLink& of(const Simulation& simulation) { return *simulation.link_; }
 
   void send(LinkOrder order) const;
   SubscriberId new_subscriber() { return ++subscribers_; }
   const std::vector<FieldInfo>& fields() const { return fields_; }
+  const Profiler& profiler() const { return *profiler_; }
 
  private:
   struct Handle;
@@ -57,6 +61,7 @@ class SupervisorLink {
   std::shared_ptr<caf::actor_system> system_;
   std::vector<FieldInfo> fields_;
   std::shared_ptr<Gate> gate_;
+  std::shared_ptr<Profiler> profiler_;
   std::unique_ptr<Handle> supervisor_;
   std::atomic<SubscriberId> subscribers_ = 0;
 };

@@ -1,7 +1,6 @@
 #include "allocation/describe.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "core/ir/print.hpp"
 #include "core/support/messages.hpp"
@@ -69,20 +68,65 @@ std::string describe(const Plan& plan) {
 }
 
 std::string list_kernels(const Plan& plan) {
-  std::set<std::uint32_t> in_use;
-  for (PhaseId id = 0; id < plan.circuit.phases.size(); ++id) {
-    for (const optimizer::Task& task : plan.circuit.phases[id].tasks) {
-      if (task.kind == optimizer::Task::launch && plan.circuit.is_in_use(id))
-        in_use.insert(task.subject);
-    }
-  }
   std::string text;
-  for (std::uint32_t number : in_use) {
+  for (std::uint32_t number : plan.circuit.kernels_in_use()) {
     const Kernel& kernel = plan.circuit.kernels[number];
     text += fmt::format("kernel {} -> %{}\n{}", kernel.name, fmt::join(kernel.outputs, ", %"),
                         to_text(kernel.graph, kernel.outputs));
   }
   return text;
+}
+
+std::string list_merges(const Plan& plan) {
+  const optimizer::KernelCircuit& circuit = plan.circuit;
+  std::string text = "merged:";
+  for (PhaseId id = 0; id < circuit.phases.size(); ++id) {
+    for (const optimizer::Task& task : circuit.phases[id].tasks) {
+      if (task.kind != optimizer::Task::launch || !circuit.is_in_use(id)) continue;
+      const Kernel& kernel = circuit.kernels[task.subject];
+      text += fmt::format("\n  {} merges {} [{}] {}", kernel.name,
+                          counted(kernel.graph.size() - std::ssize(kernel.inputs), "node"),
+                          fmt::join(task.origin.names, ", "), task.origin.lines);
+    }
+  }
+  return text;
+}
+
+std::string list_buffers(const Plan& plan) {
+  std::vector<RegisterIds> tenants(plan.buffer_bytes.size());
+  for (RegisterId id = 0; id < plan.buffer_of.size(); ++id)
+    tenants[plan.buffer_of[id]].push_back(id);
+  std::string text = fmt::format("resources: {}, and {} in {}",
+                                 counted(std::ssize(plan.circuit.kernels_in_use()), "kernel"),
+                                 format_bytes(static_cast<double>(plan.device_bytes())),
+                                 counted(std::ssize(tenants), "buffer"));
+  for (BufferId id = 0; id < tenants.size(); ++id) {
+    const bool is_latch =
+        plan.circuit.registers[tenants[id][0]].kind == optimizer::Register::temporary;
+    text += fmt::format("\n  {} {}: {}, for r{}", is_latch ? "latch" : "buffer", id,
+                        format_bytes(static_cast<double>(plan.buffer_bytes[id])),
+                        fmt::join(tenants[id], " r"));
+  }
+  return text;
+}
+
+std::string list_user_operators(const Plan& plan) {
+  std::string text;
+  for (const optimizer::CallSite& site : plan.circuit.calls) {
+    const ir::Call& call = site.call;
+    if (!call.is_users()) continue;
+    text += fmt::format("\n  the {} operator '{}'", call.on_host() != nullptr ? "CPU" : "GPU",
+                        call.name);
+    for (const FieldType& type : call.inputs) text += "\n    reads a " + to_string(type);
+    for (const FieldType& type : call.outputs) text += "\n    writes a " + to_string(type);
+    if (call.user_kernel() == nullptr) continue;
+    for (const GpuKernel& variant : call.user_kernel()->variants) {
+      text += fmt::format("\n    as {} of {}, with the global size {} and the local size {}",
+                          variant.entry, variant.file_name, to_string(variant.global_size),
+                          to_string(variant.local_size));
+    }
+  }
+  return "user operators:" + (text.empty() ? " none" : text);
 }
 
 }  // namespace pinion::allocation

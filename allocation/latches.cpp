@@ -115,4 +115,8 @@ Latches InOrderLatches::allocate(const KernelCircuit& circuit) const {
   return share_latches(circuit, true);
 }
 
+Latches OutOfOrderLatches::allocate(const KernelCircuit& circuit) const {
+  return share_latches(circuit, false);
+}
+
 }  // namespace pinion::allocation

@@ -36,4 +36,11 @@ class InOrderLatches final : public LatchAllocator {
   Latches allocate(const optimizer::KernelCircuit& circuit) const override;
 };
 
+/// For a queue on which a task waits only for those whose results it reads. A task may write a
+/// latch only if it depends on all readers of the last tenant. Phases do not overlap.
+class OutOfOrderLatches final : public LatchAllocator {
+ public:
+  Latches allocate(const optimizer::KernelCircuit& circuit) const override;
+};
+
 }  // namespace pinion::allocation

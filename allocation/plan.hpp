@@ -23,6 +23,9 @@ struct Plan {
   /// For each phase, how registers trade buffers when it ends: a permutation.
   std::vector<std::vector<optimizer::Handover>> rotations{};
 
+  /// Whether its buffers are safe when each task waits only for those whose results it reads.
+  bool is_out_of_order = false;
+
   std::int64_t device_bytes() const;
 };
 

@@ -51,7 +51,8 @@ SERIALISE_MEMBERS(Target, style, precision, compute_units, vector_width, local_b
 SERIALISE_MEMBERS(Tile, owned, streams, items, cells, before, shuffles, prefetches)
 SERIALISE_MEMBERS(Kernel, name, graph, inputs, outputs, domain, tile, by_value)
 SERIALISE_MEMBERS(Register, shape, kind, is_by_value)
-SERIALISE_MEMBERS(Task, kind, subject, reads, writes)
+SERIALISE_MEMBERS(Origin, names, lines)
+SERIALISE_MEMBERS(Task, kind, subject, reads, writes, origin)
 SERIALISE_MEMBERS(Handover, to, from)
 SERIALISE_MEMBERS(Phase, name, tasks, steps, handovers, results, expected_seconds, calls_host)
 SERIALISE_MEMBERS(Channel, type, encoding, is_inbound, slots)
@@ -63,7 +64,7 @@ SERIALISE_MEMBERS(KernelCircuit, target, registers, kernels, tables, calls, phas
 }  // namespace pinion::optimizer
 
 namespace pinion::allocation {
-SERIALISE_MEMBERS(Plan, circuit, buffer_bytes, buffer_of, rotations)
+SERIALISE_MEMBERS(Plan, circuit, buffer_bytes, buffer_of, rotations, is_out_of_order)
 
 std::string serialise(const Plan& plan) {
   std::ostringstream stream;

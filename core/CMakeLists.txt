@@ -2,6 +2,7 @@ pinion_library(pinion_core
   array.cpp
   border.cpp
   circuit.cpp
+  circuit_graph.cpp
   config.cpp
   field_type.cpp
   host.cpp
@@ -47,6 +48,7 @@ pinion_library(pinion_core
   support/files.cpp
   support/log.cpp
   support/messages.cpp
+  support/text.cpp
   value.cpp
   version.cpp
   view.cpp

@@ -167,6 +167,21 @@ void Circuit::set_initial(const std::string& name, const Array& value) {
 
 void Circuit::set_precision(Precision precision) { data_->precision = precision; }
 
+Field Circuit::find(const std::string& name) const {
+  const auto known = data_->declaration_named.find(name);
+  if (known == data_->declaration_named.end()) detail::reject_unknown_field(name, fields());
+  const Declaration& declaration = data_->declarations[known->second];
+  return Access::field(data_, declaration.info.type, declaration.planes);
+}
+
+void detail::reject_unknown_field(const std::string& name, const std::vector<FieldInfo>& fields) {
+  std::vector<std::string> names;
+  for (const FieldInfo& field : fields) {
+    if (!field.name.empty()) names.push_back(field.name);
+  }
+  reject("there is no state, param, sensor or probe called '{}'{}", name, suggestion(name, names));
+}
+
 std::vector<FieldInfo> Circuit::fields() const {
   std::vector<FieldInfo> infos;
   for (const Declaration& declaration : data_->declarations) {

@@ -64,7 +64,7 @@ struct MergedSum {
 
 struct CircuitData {
   ir::Graph graph;
-  Precision precision = Precision::f32;
+  std::optional<Precision> precision;
   std::vector<Declaration> declarations;
   std::map<std::string, std::size_t> declaration_named;
   std::vector<Slot> slots;
@@ -78,6 +78,8 @@ struct CircuitData {
   std::vector<std::string> legacy_reshapes;
   /// Where a model file first uses its own OpenCL C, if it does.
   std::optional<std::string> model_kernel;
+  /// Spent reading and running a model file.
+  double model_seconds = 0;
 };
 
 struct Access {
@@ -95,6 +97,9 @@ struct Access {
     return made;
   }
 };
+
+[[noreturn]] void reject_unknown_field(const std::string& name,
+                                       const std::vector<FieldInfo>& fields);
 
 /// Declares a hidden state that follows a field by one step, and returns its number.
 std::size_t declare_delay(const Field& field, const Operand& initial);

@@ -4,6 +4,7 @@
 #include <pinion/config.hpp>
 
 #include "core/support/messages.hpp"
+#include "core/support/text.hpp"
 
 namespace pinion {
 namespace {
@@ -14,18 +15,18 @@ using Words = std::vector<std::string>;
 Words spellings(ExecutionMode /*of*/) { return {"gpu", "acc", "cpu", "threads", "seq"}; }
 Words spellings(Schedule /*of*/) { return {"auto", "gpu", "cpu"}; }
 Words spellings(Tune /*of*/) { return {"auto", "off", "full"}; }
-Words spellings(Topic /*of*/) { return {"optimizer", "opencl-devices", "profiler"}; }
+Words spellings(Topic /*of*/) {
+  return {"optimizer",        "opencl-devices",  "profiler",         "kernel-merging",
+          "code-generator",   "opencl-platform", "opencl-resources", "user-operators",
+          "user-expressions", "debugger"};
+}
 Words spellings(Precision /*of*/) { return {"f32", "f64"}; }
 
 std::size_t choose(std::string_view text, const Words& words) {
   const auto found = std::ranges::find(words, lowercase(text));
-  if (found == words.end()) reject("'{}' is not a valid value{}", text, suggestion(text, words));
+  if (found == words.end())
+    reject("'{}' is not a valid value{}{}", text, typography_in(text), suggestion(text, words));
   return found - words.begin();
-}
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
 }
 
 void parse(std::string_view text, std::string& value) { value = text; }
@@ -35,7 +36,8 @@ void parse(std::string_view text, bool& value) {
 }
 void parse(std::string_view text, unsigned& value) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc{} || end != text.end()) reject("'{}' is not a whole number", text);
+  if (error != std::errc{} || end != text.end())
+    reject("'{}' is not a whole number from 0 to 2^32 - 1{}", text, typography_in(text));
 }
 template <class Enum>
 requires std::is_enum_v<Enum>
@@ -110,6 +112,34 @@ Switch count_row(unsigned Config::*member, unsigned most, SwitchInfo info) {
       [=](const Config& config) { return config.*member == 0 ? "auto" : show(config.*member); }};
 }
 
+/// A count of 1 or more.
+Switch size_row(unsigned Config::*member, SwitchInfo info) {
+  Switch plain = row(member, std::move(info));
+  plain.set = [=](Config& config, std::string_view text) {
+    unsigned size = 0;
+    parse(text, size);
+    if (size == 0) reject("0 is out of range; use 1 or more");
+    config.*member = size;
+  };
+  return plain;
+}
+
+Switch devices_row(SwitchInfo info) {
+  const std::vector all{all_devices};
+  return {
+      std::move(info),
+      [=](Config& config, std::string_view text) {
+        std::vector<unsigned> numbers = all;
+        try {
+          if (lowercase(text) != "all") parse(text, numbers);
+        } catch (const InputError& error) {
+          reject("{}; use the numbers of `pinion devices`, or all", error.what());
+        }
+        config.devices = numbers;
+      },
+      [=](const Config& config) { return config.devices == all ? "all" : show(config.devices); }};
+}
+
 const std::vector<Switch>& table() {
   static const std::vector<Switch> rows{
       row(&Config::thread_sharing, {"thread-sharing", "",
@@ -125,18 +155,23 @@ const std::vector<Switch>& table() {
           {"execution-mode", "MODE,...",
            "Where to run, tried in order: gpu, acc and cpu are kinds of OpenCL device; threads (or "
            "jtp) and seq run the reference interpreter on the host."}),
-      row(&Config::devices,
+      row(&Config::report_execution_mode,
+          {"report-execution-mode", "", "Says where each kernel runs."}),
+      devices_row(
           {"devices", "N",
            "The device to use, by its number in `pinion devices`. Without it, the best one."}),
       row(&Config::platform_filter,
           {"platform-filter", "TEXT",
            "Use only OpenCL platforms with this text in their name or vendor, in any case."}),
+      row(&Config::device_config,
+          {"device-config", "FILE",
+           "Chooses devices, build flags and the settings of kernels, in the format of SG++."}),
       row(&Config::device_timeout, {"device-timeout", "SECONDS",
                                     "An OpenCL device that takes longer over one batch of work "
                                     "counts as failed. 0 waits for ever."}),
-      row(&Config::precision,
-          {"precision", "f32|f64",
-           "The precision of the whole circuit. Without it, the model's own, or else f32."}),
+      row(&Config::precision, {"precision", "f32|f64",
+                               "The precision of the whole circuit. Without it, the model's own, "
+                               "then the device config's, and else f32."}),
       row(&Config::fast_math, {"fast-math", "",
                                "Lets the OpenCL compiler use relaxed maths and flush subnormals. "
                                "Results then depend on the schedule."}),
@@ -170,15 +205,46 @@ const std::vector<Switch>& table() {
       row(&Config::buffer_sharing,
           {"buffer-sharing", "",
            "Intermediate fields that are never alive together share device memory."}),
+      row(&Config::out_of_order_execution,
+          {"out-of-order-execution", "",
+           "Launches kernels on an out-of-order queue, where each waits only for those whose "
+           "results it reads, and shares buffers to match."}),
       row(&Config::check_user_operators, {"check-user-operators", "",
                                           "Warns when one CPU operator object is applied twice, "
                                           "since the two can run at the same time."}),
+      row(&Config::check_legacy_buffer_sharing,
+          {"check-legacy-buffer-sharing", "",
+           "Warns of each CPU kernel to which Cog 4.1.47 to 4.3.5 could give a buffer that was "
+           "still in use."}),
       row(&Config::check_legacy_reshape,
           {"check-legacy-reshape", "",
            "Warns of each `reshape` for which Cog before 4.3 gave another answer."}),
       row(&Config::allow_user_kernels, {"allow-user-kernels", "",
                                         "Lets a model file run its own OpenCL C. That is native "
                                         "code: allow it only for models that you trust."}),
+      row(&Config::enable_doubles,
+          {"enable-doubles", "",
+           "Requires `cl_khr_fp64` of the device, and enables it in user kernels."}),
+      row(&Config::enable_atomic32,
+          {"enable-atomic32", "", "The same for the four extensions of 32-bit atomics."}),
+      row(&Config::enable_atomic64,
+          {"enable-atomic64", "", "The same for the two extensions of 64-bit atomics."}),
+      row(&Config::enable_byte_writes,
+          {"enable-byte-writes", "", "The same for `cl_khr_byte_addressable_store`."}),
+      row(&Config::profile, {"profile", "",
+                             "Prints the times of the kernels, slowest first, every `profile-size` "
+                             "steps and at the end."}),
+      size_row(&Config::profile_size,
+               {"profile-size", "N", "The steps between two reports of `profile`."}),
+      row(&Config::dump_profile_on_execution,
+          {"dump-profile-on-execution", "",
+           "Prints the times of the kernels after each call that steps."}),
+      row(&Config::dump_profiles_on_exit,
+          {"dump-profiles-on-exit", "",
+           "Prints the times of the kernels and of the build when a simulation ends."}),
+      row(&Config::trace,
+          {"trace", "FILE",
+           "Writes a trace that Perfetto opens, with a track for each actor and queue."}),
       row(&Config::cache_dir, {"cache-dir", "FOLDER",
                                "Where compiled programs and tuning results are kept. Without it, "
                                "`pinion` in $XDG_CACHE_HOME or ~/.cache."}),
@@ -187,14 +253,17 @@ const std::vector<Switch>& table() {
                                           "rebuilt, and shows the compiler's log."}),
       row(&Config::print_source,
           {"print-source", "", "Prints the OpenCL C of each program that is built."}),
+      row(&Config::print_assembly, {"print-assembly", "",
+                                    "Prints what the driver makes of each program: PTX, or else "
+                                    "its binary in hexadecimal."}),
       row(&Config::print_optimized,
           {"print-optimized", "", "Prints the optimized circuit, kernel by kernel."}),
       row(&Config::dump_flags,
-          {"dump-flags", "",
-           "The `pinion` command prints each switch, its value and where that came from."}),
+          {"dump-flags", "", "Prints each switch, its value and where that came from."}),
       row(&Config::verbose, {"verbose", "TOPIC,...",
-                             "Explains decisions: optimizer (kernels and time blocking), "
-                             "opencl-devices (the choice of device), profiler (tuning)."}),
+                             "Explains decisions: optimizer, kernel-merging, code-generator, "
+                             "opencl-platform, opencl-devices, opencl-resources, user-operators, "
+                             "user-expressions, profiler, debugger."}),
   };
   return rows;
 }
@@ -205,18 +274,16 @@ const Switch& find_switch(std::string_view name) {
     if (candidate.info.name == name) return candidate;
     names.push_back(candidate.info.name);
   }
-  reject("there is no switch '{}'{}", name, suggestion(name, names));
+  reject("there is no switch '{}'{}{}", name, typography_in(name), suggestion(name, names));
 }
 
 }  // namespace
 
+std::string to_string(ExecutionMode mode) { return show(mode); }
+
 void Config::set(std::string_view name, std::string_view value) {
   const Switch& found = find_switch(name);
-  try {
-    found.set(*this, trimmed(value));
-  } catch (const InputError& error) {
-    reject("{}: {}", name, error.what());
-  }
+  with_context(name, [&] { found.set(*this, trimmed(value)); });
 }
 
 std::string Config::get(std::string_view name) const { return find_switch(name).get(*this); }

@@ -4,9 +4,15 @@ pinion_library(pinion_opencl
   buffers.cpp
   cache.cpp
   channels.cpp
+  config_tree.cpp
   device.cpp
+  device_choice.cpp
+  device_config.cpp
+  device_manager.cpp
+  event_timer.cpp
   event_watcher.cpp
   executor.cpp
+  extensions.cpp
   generator/channel_writer.cpp
   generator/code.cpp
   generator/cpu_writer.cpp
@@ -16,8 +22,10 @@ pinion_library(pinion_opencl
   generator/gpu_writer.cpp
   generator/kernel_writer.cpp
   generator/site.cpp
+  kernel_set.cpp
   launcher.cpp
   program.cpp
+  queues.cpp
   routines/cpu_fourier.cpp
   routines/fourier.cpp
   routines/frame_sum.cpp

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "allocation/plan.hpp"
+#include "opencl/span.hpp"
 
 namespace pinion {
 
@@ -26,7 +27,7 @@ struct RunPhase {
   bool is_rehearsal = false;
 };
 
-/// Runs a part of a phase that has CPU kernels.
+/// Runs a part of a phase that has CPU kernels. With no tasks, it only has any phase built.
 struct RunTasks {
   PhaseId phase = 0;
   std::int64_t time = 0;
@@ -65,6 +66,8 @@ struct BatchResult {
   std::vector<Array> planes{};
   /// Those that moved the time.
   std::int64_t launches = 0;
+  /// If work is timed.
+  Spans spans{};
 };
 
 /// The phase that a command runs, wholly or in part.

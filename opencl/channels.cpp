@@ -9,12 +9,12 @@
 
 namespace pinion::opencl {
 
-Channels::Channels(const cl::Context& context, const cl::Device& device,
-                   cl::CommandQueue compute_queue, const optimizer::KernelCircuit& circuit,
-                   ProgramBuilder& builder)
-    : compute_queue_(std::move(compute_queue)),
-      upload_queue_(context, device),
-      download_queue_(context, device) {
+Channels::Channels(const cl::Context& context, const cl::Device& device, Queues& queues,
+                   const optimizer::KernelCircuit& circuit, ProgramBuilder& builder)
+    : timer_(queues.timer()),
+      compute_queue_(queues.in_order()),
+      upload_queue_(context, device, compute_queue_.getInfo<CL_QUEUE_PROPERTIES>()),
+      download_queue_(context, device, compute_queue_.getInfo<CL_QUEUE_PROPERTIES>()) {
   std::vector<ChannelKernel> kernels;
   std::set<std::string> names;
   std::string source = preamble(circuit.target, "");
@@ -67,18 +67,27 @@ void Channels::enqueue(const Transfer& transfer, const std::vector<cl::Buffer>& 
   Way& way = ways_[transfer.channel];
   const auto& [host, device] = way.slots[transfer.slot];
   const bool overlaps = host->size() >= least_overlapped;
-  std::vector<cl::Event> first(overlaps ? 1 : 0);
-  cl::Event* const first_done = overlaps ? first.data() : nullptr;
+  // An event costs time, so there is one only where it is used.
+  Events first(overlaps || timer_ != nullptr ? 1 : 0);
+  cl::Event second;
+  cl::Event* const first_done = first.empty() ? nullptr : first.data();
+  cl::Event* const second_done = timer_ != nullptr ? &second : nullptr;
   if (way.is_inbound) {
     const cl::CommandQueue& queue = overlaps ? upload_queue_ : compute_queue_;
     queue.enqueueWriteBuffer(device, CL_FALSE, 0, host->size(), host->data(), nullptr, first_done);
     if (overlaps) queue.flush();
-    return convert(way, device, planes, true, &first, nullptr);
+    convert(way, device, planes, true, &first, second_done);
+  } else {
+    convert(way, device, planes, true, nullptr, first_done);
+    (overlaps ? download_queue_ : compute_queue_)
+        .enqueueReadBuffer(device, CL_FALSE, 0, host->size(), host->data(), &first, second_done);
+    has_downloads_ = has_downloads_ || overlaps;
   }
-  convert(way, device, planes, true, nullptr, first_done);
-  (overlaps ? download_queue_ : compute_queue_)
-      .enqueueReadBuffer(device, CL_FALSE, 0, host->size(), host->data(), &first);
-  has_downloads_ = has_downloads_ || overlaps;
+  if (timer_ == nullptr) return;
+  const std::string copy = way.is_inbound ? "upload" : "download";
+  timer_->add({{overlaps ? copy + " queue" : Queues::in_order_track, copy},
+               way.is_inbound ? first[0] : second});
+  timer_->add({{Queues::in_order_track, "convert"}, way.is_inbound ? second : first[0]});
 }
 
 void Channels::close(cl::Event& end) {

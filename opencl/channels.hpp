@@ -4,6 +4,7 @@
 
 #include "opencl/executor.hpp"
 #include "opencl/program.hpp"
+#include "opencl/queues.hpp"
 #include "opencl/transfers.hpp"
 
 namespace pinion::opencl {
@@ -13,7 +14,7 @@ namespace pinion::opencl {
 class Channels {
  public:
   /// Allocates and builds, and so blocks.
-  Channels(const cl::Context& context, const cl::Device& device, cl::CommandQueue compute_queue,
+  Channels(const cl::Context& context, const cl::Device& device, Queues& queues,
            const optimizer::KernelCircuit& circuit, ProgramBuilder& builder);
 
   ChannelMemory memory() const;
@@ -40,6 +41,7 @@ class Channels {
   void convert(Way& way, const cl::Buffer& encoded, const std::vector<cl::Buffer>& planes,
                bool is_live, const std::vector<cl::Event>* after, cl::Event* done);
 
+  EventTimer* timer_;
   cl::CommandQueue compute_queue_;
   cl::CommandQueue upload_queue_;
   cl::CommandQueue download_queue_;

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include <iterator>
+#include <sstream>
 #include "core/support/messages.hpp"
 #include "opencl/api.hpp"
 #include "opencl/signal_keeper.hpp"
 
-namespace pinion {
-namespace opencl {
+namespace pinion::opencl {
 namespace {
 
 ExecutionMode kind_of(cl_device_type type) {
@@ -21,6 +22,11 @@ bool is_nvidia(const cl::Device& device) {
          std::string::npos;
 }
 
+std::vector<std::string> words_of(const std::string& text) {
+  std::istringstream stream(text);
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
 Device describe(const cl::Platform& platform, const cl::Device& device, std::size_t number) {
   return {.info = {.number = static_cast<unsigned>(number),
                    .kind = kind_of(device.getInfo<CL_DEVICE_TYPE>()),
@@ -31,50 +37,20 @@ Device describe(const cl::Platform& platform, const cl::Device& device, std::siz
                    .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
                    .memory_bytes =
                        static_cast<std::int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()),
-                   .has_doubles = device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0},
+                   .has_doubles = device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0,
+                   .has_out_of_order_queues = (device.getInfo<CL_DEVICE_QUEUE_PROPERTIES>() &
+                                               CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0,
+                   .extensions = words_of(device.getInfo<CL_DEVICE_EXTENSIONS>())},
           .largest_buffer_bytes =
               static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()),
           .has_late_callbacks = is_nvidia(device),
           .handle = std::make_shared<const Device::Handle>(Device::Handle{device})};
 }
 
-std::string listing(const std::vector<Device>& devices) {
-  if (devices.empty())
-    return "there is no OpenCL device; install a driver, such as pocl-opencl-icd";
-  std::string text = "the devices are:";
-  for (const Device& device : devices) {
-    text +=
-        fmt::format("\n  {}: {} ({})", device.info.number, device.info.name, device.info.platform);
-  }
-  return text;
-}
-
-/// The devices that the `platform-filter` and `devices` switches allow.
-std::vector<Device> permitted_devices(const Config& config) {
-  const std::vector<Device> all = find_devices();
-  std::vector<Device> allowed = all;
-  std::erase_if(allowed, [&](const Device& device) {
-    const std::string names = lowercase(device.info.platform + '\n' + device.info.platform_vendor);
-    return names.find(lowercase(config.platform_filter)) == std::string::npos;
-  });
-  if (allowed.empty() && !config.platform_filter.empty()) {
-    reject("no OpenCL platform matches '{}'; {}", config.platform_filter, listing(all));
-  }
-  if (config.devices.empty()) return allowed;
-  if (config.devices.size() > 1)
-    reject("devices: a simulation runs on one device, but {} were named", config.devices.size());
-  for (const Device& device : allowed) {
-    if (device.info.number == config.devices[0]) return {device};
-  }
-  reject("there is no device {}; {}", config.devices[0], listing(allowed));
-}
-
 }  // namespace
 
 optimizer::Target Device::target(Schedule schedule, Precision precision) const {
   const cl::Device& device = handle->device;
-  if (precision == Precision::f64 && !info.has_doubles)
-    reject("{} has no f64; use f32, or another device", info.name);
   const bool is_cpu =
       schedule == Schedule::automatic ? info.kind == ExecutionMode::cpu : schedule == Schedule::cpu;
   return attempt("asking for the limits of " + info.name, [&] {
@@ -98,7 +74,7 @@ optimizer::Target Device::target(Schedule schedule, Precision precision) const {
   });
 }
 
-std::vector<Device> find_devices() {
+std::vector<Device> find_devices(const Log& log) {
   const SignalKeeper signals;
   std::vector<Device> found;
   std::vector<cl::Platform> platforms;
@@ -108,41 +84,28 @@ std::vector<Device> find_devices() {
     return found;  // The loader reports having no platform as an error.
   }
   for (const cl::Platform& platform : platforms) {
+    std::string name = "without a name";
     try {
+      name = platform.getInfo<CL_PLATFORM_NAME>();
+      log.explain(Topic::opencl_platform, fmt::format("found the platform {}, {}", name,
+                                                      platform.getInfo<CL_PLATFORM_VERSION>()));
       std::vector<cl::Device> devices;
       platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
       for (const cl::Device& device : devices)
         found.push_back(describe(platform, device, found.size()));
-    } catch (const cl::Error&) {
-      continue;  // A driver without its hardware must not hide the other platforms.
+    } catch (const cl::Error& error) {
+      if (error.err() == CL_DEVICE_NOT_FOUND) continue;
+      log.warn(fmt::format("skipping the OpenCL platform {}: {} gave {}", name, error.what(),
+                           status_name(error.err())));
     }
   }
   return found;
 }
 
-std::optional<Device> choose_device(const Config& config) {
-  std::optional<std::vector<Device>> devices;
-  for (const ExecutionMode mode : config.execution_mode) {
-    if (mode == ExecutionMode::threads || mode == ExecutionMode::seq) return std::nullopt;
-    if (!devices) devices = permitted_devices(config);
-    const Device* best = nullptr;
-    for (const Device& device : *devices) {
-      if (device.info.kind == mode &&
-          (best == nullptr || device.info.compute_units > best->info.compute_units))
-        best = &device;
-    }
-    if (best != nullptr) return *best;
-  }
-  reject("no device suits the execution mode '{}'; {}", config.get("execution-mode"),
-         listing(find_devices()));
-}
-
-}  // namespace opencl
-
-std::vector<DeviceInfo> list_devices() {
-  std::vector<DeviceInfo> infos;
-  for (const opencl::Device& device : opencl::find_devices()) infos.push_back(device.info);
+std::vector<DeviceInfo> infos_of(const std::vector<Device>& devices) {
+  std::vector<DeviceInfo> infos(devices.size());
+  std::ranges::transform(devices, infos.begin(), &Device::info);
   return infos;
 }
 
-}  // namespace pinion
+}  // namespace pinion::opencl

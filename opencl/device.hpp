@@ -1,9 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <pinion/devices.hpp>
 
+#include "core/support/log.hpp"
+#include "opencl/device_config.hpp"
 #include "optimizer/target.hpp"
 
 namespace pinion::opencl {
@@ -15,18 +15,20 @@ struct Device {
   std::int64_t largest_buffer_bytes = 0;
   bool has_late_callbacks = false;
   std::shared_ptr<const Handle> handle{};
+  DeviceSettings settings{};
 
   /// The device and its driver, for the keys of caches.
   std::string identity() const {
     return info.platform + '\n' + info.name + '\n' + info.driver + '\n';
   }
+
   /// The limits that the compiler must keep to.
   optimizer::Target target(Schedule schedule, Precision precision) const;
 };
 
-std::vector<Device> find_devices();
+/// The devices of all platforms. One that fails to answer is skipped, with a warning.
+std::vector<Device> find_devices(const Log& log);
 
-/// The device that the switches ask for, or nothing if they lead to a mode on the host.
-std::optional<Device> choose_device(const Config& config);
+std::vector<DeviceInfo> infos_of(const std::vector<Device>& devices);
 
 }  // namespace pinion::opencl

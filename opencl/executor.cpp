@@ -2,23 +2,19 @@
 
 #include <algorithm>
 #include <deque>
-#include <set>
 
 #include "core/support/messages.hpp"
 #include "core/support/stopwatch.hpp"
 #include "opencl/buffers.hpp"
 #include "opencl/channels.hpp"
 #include "opencl/event_watcher.hpp"
-#include "opencl/generator/generator.hpp"
-#include "opencl/launcher.hpp"
-#include "opencl/routines/routine.hpp"
+#include "opencl/kernel_set.hpp"
 #include "opencl/signal_keeper.hpp"
 #include "optimizer/tiles.hpp"
 
 namespace pinion::opencl {
 namespace {
 
-using optimizer::Kernel;
 using optimizer::Phase;
 using optimizer::Register;
 using optimizer::Task;
@@ -37,14 +33,17 @@ class OpenClExecutor final : public Executor {
   /// Copies in flight still use the staging memory.
   ~OpenClExecutor() override {
     for (const cl::CommandQueue& queue : last_queues()) clFinish(queue());
+    if (queues_) log_.explain(Topic::opencl_devices, "released " + device_.info.name);
   }
 
-  void prepare(const std::vector<PhaseId>& phases) override {
+  Spans prepare(const std::vector<PhaseId>& phases) override {
     const SignalKeeper signals;
+    Laps laps(Span::builder);
     attempt("preparing " + device_.info.name, [&] {
-      if (!builder_) open();
-      for (PhaseId id : phases) prepare(circuit_.phases[id]);
+      if (!kernels_) open(laps);
+      for (PhaseId id : phases) prepare(circuit_.phases[id], laps);
     });
+    return laps.spans();
   }
 
   ChannelMemory channel_memory() const override {
@@ -57,9 +56,11 @@ class OpenClExecutor final : public Executor {
       Flight& flight = flights_.emplace_back(Flight{.transfers = take_transfers()});
       for (const Command& command : batch)
         std::visit([&](const auto& one) { enqueue(one, flight); }, command);
+      queues_->join();
       flight.end = flight.transfers->close();
-      queue_.flush();
+      queues_->in_order().flush();
       if (channels_) channels_->close(flight.end);
+      if (EventTimer* timer = queues_->timer()) flight.timed = timer->take_pending();
     });
   }
 
@@ -82,6 +83,8 @@ class OpenClExecutor final : public Executor {
     }
     if (status != CL_COMPLETE) return std::nullopt;
     BatchResult result{flight.transfers->collect(), flight.launches};
+    if (const EventTimer* timer = queues_->timer())
+      result.spans = attempt("reading times", [&] { return timer->read(std::move(flight.timed)); });
     spare_transfers_.push_back(std::move(flight.transfers));
     flights_.pop_front();
     oldest_ = {};
@@ -93,6 +96,7 @@ class OpenClExecutor final : public Executor {
     constexpr double seconds_after_a_failure = 2;
     watcher_.reset();
     oldest_ = {};
+    if (queues_) queues_->abandon();
     for (const cl::CommandQueue& queue : last_queues()) {
       cl::Event end;
       clEnqueueMarkerWithWaitList(queue(), 0, nullptr, &end());
@@ -111,6 +115,7 @@ class OpenClExecutor final : public Executor {
     std::unique_ptr<Transfers> transfers;
     cl::Event end{};
     std::int64_t launches = 0;
+    std::vector<EventTimer::Pending> timed{};
   };
 
   bool is_overdue() const {
@@ -119,57 +124,43 @@ class OpenClExecutor final : public Executor {
 
   /// Those on which all work ends.
   std::vector<cl::CommandQueue> last_queues() const {
-    if (channels_) return {queue_, channels_->download_queue()};
-    return queue_() != nullptr ? std::vector{queue_} : std::vector<cl::CommandQueue>{};
+    if (channels_) return {queues_->in_order(), channels_->download_queue()};
+    return queues_ ? std::vector{queues_->in_order()} : std::vector<cl::CommandQueue>{};
   }
 
-  void open() {
+  void open(Laps& laps) {
     const cl::Device& device = device_.handle->device;
     context_ = cl::Context(device);
-    queue_ = cl::CommandQueue(context_, device);
+    queues_.emplace(context_, device, plan_->is_out_of_order, is_timed(config_));
     side_queue_ = cl::CommandQueue(context_, device);
-    placeholder_ = cl::Buffer(context_, CL_MEM_READ_WRITE, 1024);
+    for (int flight = 0; flight < 2; ++flight) spare_transfers_.push_back(make_transfers());
+    if (device_.has_late_callbacks) watcher_.emplace();
+    builder_.emplace(context_, device_, config_, log_);
+    kernels_.emplace(circuit_,
+                     Workshop{context_, device, side_queue_, *builder_, circuit_.target, log_});
+    laps.finish("open the device");
     for (RegisterId id = 0; id < circuit_.registers.size(); ++id) {
       if (circuit_.registers[id].kind != Register::temporary)
         buffers_.allocate(id, context_, side_queue_);
     }
-    for (int flight = 0; flight < 2; ++flight) spare_transfers_.push_back(make_transfers());
-    if (device_.has_late_callbacks) watcher_.emplace();
-    builder_.emplace(context_, device_, config_, log_);
-    if (!circuit_.channels.empty())
-      channels_.emplace(context_, device, queue_, circuit_, *builder_);
+    laps.finish("allocate buffers");
+    if (circuit_.channels.empty()) return;
+    channels_.emplace(context_, device, *queues_, circuit_, *builder_);
+    laps.finish("prepare channels");
   }
 
-  void prepare(const Phase& phase) {
-    std::set<std::uint32_t> missing;
+  void prepare(const Phase& phase, Laps& laps) {
     for (const Task& task : phase.tasks) {
       for (RegisterId id : task.writes) buffers_.allocate(id, context_, side_queue_);
-      if (task.kind == Task::launch && !launchers_[task.subject]) missing.insert(task.subject);
-      if (task.kind == Task::call && !circuit_.calls_host(task) && !routines_[task.subject]) {
-        routines_[task.subject] = make_routine(
-            circuit_.calls[task.subject].call,
-            {context_, device_.handle->device, side_queue_, *builder_, circuit_.target, log_});
-      }
     }
-    if (!missing.empty()) build(missing);
+    laps.finish("allocate buffers");
+    kernels_->prepare(phase, laps);
     side_queue_.finish();
   }
 
-  void build(const std::set<std::uint32_t>& numbers) {
-    std::vector<const Kernel*> kernels;
-    kernels.reserve(numbers.size());
-    for (std::uint32_t number : numbers) kernels.push_back(&circuit_.kernels[number]);
-    const cl::Program program = builder_->build(generate(kernels, circuit_.target));
-    for (std::uint32_t number : numbers) {
-      auto launcher =
-          std::make_unique<Launcher>(program, circuit_.kernels[number], device_.handle->device);
-      launcher->warm_up(side_queue_, placeholder_, circuit_.target.precision);
-      launchers_[number] = std::move(launcher);
-    }
-  }
-
   std::unique_ptr<Transfers> make_transfers() const {
-    return std::make_unique<Transfers>(context_, device_.handle->device, queue_, circuit_.target);
+    return std::make_unique<Transfers>(context_, device_.handle->device, queues_->in_order(),
+                                       circuit_.target);
   }
 
   std::unique_ptr<Transfers> take_transfers() {
@@ -198,8 +189,9 @@ class OpenClExecutor final : public Executor {
     const Phase& phase = circuit_.phases[run.phase];
     std::int64_t launches = 0;
     for (std::int64_t turn = 0; turn < run.count; ++turn) {
-      for (const Task& task : phase.tasks)
-        launches += enqueue(task, run.time + turn * phase.steps, flight);
+      for (std::size_t task = 0; task < phase.tasks.size(); ++task)
+        launches += enqueue(TaskRun{run.phase, task, run.time + turn * phase.steps}, flight);
+      queues_->end_phase();
       if (!run.is_rehearsal) buffers_.rotate(run.phase);
     }
     if (phase.steps > 0 && !run.is_rehearsal) flight.launches += launches;
@@ -208,8 +200,12 @@ class OpenClExecutor final : public Executor {
   void enqueue(const RunTasks& run, Flight& flight) {
     const Phase& phase = circuit_.phases[run.phase];
     std::int64_t launches = 0;
-    for (std::size_t task : run.tasks) launches += enqueue(phase.tasks[task], run.time, flight);
-    if (run.ends_phase) buffers_.rotate(run.phase);
+    for (std::size_t task : run.tasks)
+      launches += enqueue(TaskRun{run.phase, task, run.time}, flight);
+    if (run.ends_phase) {
+      queues_->end_phase();
+      buffers_.rotate(run.phase);
+    }
     if (phase.steps > 0) flight.launches += launches;
   }
 
@@ -217,11 +213,13 @@ class OpenClExecutor final : public Executor {
     if (circuit_.registers[write.target].is_by_value) {
       numbers_[write.target] = write.values;
     } else {
-      flight.transfers->upload(buffer_of(write.target), write.values);
+      queues_->transfer("write",
+                        [&] { flight.transfers->upload(buffer_of(write.target), write.values); });
     }
   }
 
   void enqueue(const Transfer& transfer, Flight& flight) {
+    queues_->join();
     channels_->enqueue(transfer, buffers_of(transfer.planes, flight));
   }
 
@@ -235,30 +233,33 @@ class OpenClExecutor final : public Executor {
     }
     if (observe) enqueue(*observe, flight);
     if (diverted_.empty()) {
-      for (const cl::Buffer& plane : buffers_of(field.planes, flight))
-        flight.transfers->download(plane, shape);
+      queues_->transfer("read", [&] {
+        for (const cl::Buffer& plane : buffers_of(field.planes, flight))
+          flight.transfers->download(plane, shape);
+      });
     }
     diverted_.clear();
   }
 
   /// Returns the number of launches.
-  std::int64_t enqueue(const Task& task, std::int64_t time, Flight& flight) {
+  std::int64_t enqueue(const TaskRun& run, Flight& flight) {
+    const Task& task = circuit_.phases[run.phase].tasks[run.task];
     try {
-      if (task.kind == Task::launch) return launch(task, time);
-      if (task.kind == Task::call) {
-        routines_[task.subject]->enqueue(queue_, buffers_of(task.reads, flight),
-                                         buffers_of(task.writes, flight));
-        return 1;
-      }
-      flight.transfers->upload(buffer_of(task.writes[0]), circuit_.uploaded_by(task));
-      return 0;
+      if (task.kind == Task::launch) return launch(task, run);
+      queues_->call(task, run, [&] {
+        if (task.kind == Task::upload)
+          return flight.transfers->upload(buffer_of(task.writes[0]), circuit_.uploaded_by(task));
+        kernels_->routine(task).enqueue(queues_->in_order(), buffers_of(task.reads, flight),
+                                        buffers_of(task.writes, flight));
+      });
+      return task.kind == Task::call ? 1 : 0;
     } catch (const cl::Error& error) {
-      fail(fmt::format("enqueuing {} at time {}", circuit_.name_of(task), time), error);
+      fail(fmt::format("enqueuing {} at time {}", circuit_.name_of(task), run.time), error);
     }
   }
 
-  std::int64_t launch(const Task& task, std::int64_t time) {
-    Launcher& launcher = *launchers_[task.subject];
+  std::int64_t launch(const Task& task, const TaskRun& run) {
+    Launcher& launcher = kernels_->launcher(task);
     cl_uint argument = 0;
     for (RegisterId id : task.reads) {
       if (circuit_.registers[id].is_by_value) {
@@ -273,7 +274,10 @@ class OpenClExecutor final : public Executor {
         round_up(ceil_div(length, regions_),
                  region_granule(circuit_.kernels[task.subject], circuit_.target));
     for (std::int64_t first = 0; first < length; first += part) {
-      launcher.launch(queue_, time, first, std::min(first + part, length));
+      queues_->launch(
+          task, run, [&](const cl::CommandQueue& queue, const Events* after, cl::Event* done) {
+            launcher.launch(queue, run.time, first, std::min(first + part, length), after, done);
+          });
     }
     return ceil_div(length, part);
   }
@@ -286,14 +290,11 @@ class OpenClExecutor final : public Executor {
   std::int64_t regions_;
 
   cl::Context context_;
-  cl::CommandQueue queue_;
+  std::optional<Queues> queues_;
   /// For preparing, which must not wait behind the batches.
   cl::CommandQueue side_queue_;
   std::optional<ProgramBuilder> builder_;
-  cl::Buffer placeholder_;
-  /// These never change size, so `prepare` can fill entries while batches use others.
-  std::vector<std::unique_ptr<Launcher>> launchers_{circuit_.kernels.size()};
-  std::vector<std::unique_ptr<Routine>> routines_{circuit_.calls.size()};
+  std::optional<KernelSet> kernels_;
   Buffers buffers_{*plan_, device_};
   std::map<RegisterId, cl::Buffer> diverted_;
   /// The registers that are passed by value.

@@ -18,9 +18,9 @@ class Executor {
  public:
   virtual ~Executor() = default;
 
-  /// Builds and allocates what these phases need. It blocks. It may overlap the other calls, but
-  /// not itself.
-  virtual void prepare(const std::vector<PhaseId>& phases) = 0;
+  /// Builds and allocates what these phases need, and returns how long the parts took. It blocks.
+  /// It may overlap the other calls, but not itself.
+  virtual Spans prepare(const std::vector<PhaseId>& phases) = 0;
   /// It exists from the first `prepare` on.
   virtual ChannelMemory channel_memory() const = 0;
 

@@ -14,14 +14,15 @@ Launcher::Launcher(const cl::Program& program, const optimizer::Kernel& kernel,
   check_local_memory(built_, kernel.name, device);
 }
 
-void Launcher::launch(const cl::CommandQueue& queue, cl_long time, cl_long first, cl_long last) {
+void Launcher::launch(const cl::CommandQueue& queue, cl_long time, cl_long first, cl_long last,
+                      const std::vector<cl::Event>* after, cl::Event* done) {
   built_.setArg(buffers_, time);
   built_.setArg(buffers_ + 1, first);
   built_.setArg(buffers_ + 2, last);
   const auto items = static_cast<std::size_t>(group_size(kernel_));
   const auto groups =
       static_cast<std::size_t>(group_count(kernel_, first < last ? last - first : length()));
-  queue.enqueueNDRangeKernel(built_, cl::NullRange, {groups * items}, {items});
+  queue.enqueueNDRangeKernel(built_, cl::NullRange, {groups * items}, {items}, after, done);
 }
 
 void Launcher::warm_up(const cl::CommandQueue& queue, const cl::Buffer& any, Precision precision) {

@@ -19,7 +19,8 @@ class Launcher {
   void bind(cl_uint argument, const Array& number) {
     built_.setArg(argument, number.bytes().size(), number.bytes().data());
   }
-  void launch(const cl::CommandQueue& queue, cl_long time, cl_long first, cl_long last);
+  void launch(const cl::CommandQueue& queue, cl_long time, cl_long first, cl_long last,
+              const std::vector<cl::Event>* after = nullptr, cl::Event* done = nullptr);
   /// Some drivers finish compiling at the first launch. An empty range makes it do nothing else.
   void warm_up(const cl::CommandQueue& queue, const cl::Buffer& any, Precision precision);
 

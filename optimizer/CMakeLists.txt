@@ -10,6 +10,8 @@ pinion_library(pinion_optimizer
   kernel_circuit.cpp
   lower.cpp
   optimize.cpp
+  origin.cpp
+  pass_log.cpp
   passes/carry.cpp
   passes/choose_methods.cpp
   passes/contract.cpp

@@ -47,7 +47,8 @@ PhaseId Assembler::add_phase(std::string name, const Scheduled& scheduled,
   for (const FusedKernel& fused : scheduled.kernels) {
     if (fused.is_call) {
       const ir::Call& call = graph.call_of(fused.writes[0]);
-      Task task{Task::call, add_call(call)};
+      Task task{
+          .kind = Task::call, .subject = add_call(call), .origin = origin_of(graph, fused.writes)};
       for (NodeId id : fused.reads) task.reads.push_back(place(id));
       // Even an output that nothing reads is written.
       for (const Shape& shape : call.output_shapes()) {
@@ -62,8 +63,8 @@ PhaseId Assembler::add_phase(std::string name, const Scheduled& scheduled,
       phase.tasks.push_back(std::move(task));
       continue;
     }
-    Task launch{Task::launch};
     Kernel kernel = fused.kernel;
+    Task launch{.origin = origin_of(kernel.graph, needed_by(kernel.graph, kernel.outputs))};
     for (NodeId id : fused.reads) {
       launch.reads.push_back(place(id));
       kernel.by_value.push_back(circuit_.registers[launch.reads.back()].is_by_value);

@@ -23,6 +23,16 @@ bool KernelCircuit::is_in_use(PhaseId id) const {
   return phases[id].steps == 0 || std::ranges::count(advances, id) > 0;
 }
 
+std::set<std::uint32_t> KernelCircuit::kernels_in_use() const {
+  std::set<std::uint32_t> numbers;
+  for (PhaseId id = 0; id < phases.size(); ++id) {
+    for (const Task& task : phases[id].tasks) {
+      if (task.kind == Task::launch && is_in_use(id)) numbers.insert(task.subject);
+    }
+  }
+  return numbers;
+}
+
 std::vector<PhaseId> KernelCircuit::advances_with(PhaseId winner) const {
   std::vector<PhaseId> ladder{winner};
   for (PhaseId id : advances) {

@@ -8,7 +8,9 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "optimizer/kernel.hpp"
+#include "optimizer/origin.hpp"
 #include "optimizer/target.hpp"
 
 namespace pinion::optimizer {
@@ -40,6 +42,7 @@ struct Task {
   std::uint32_t subject = 0;
   RegisterIds reads{};
   RegisterIds writes{};
+  Origin origin{};
 };
 
 /// When a phase ends, `to` takes over the buffer of `from`. All of a phase's happen at once.
@@ -126,6 +129,8 @@ struct KernelCircuit {
 
   /// False for a phase that only the tuner runs.
   bool is_in_use(PhaseId id) const;
+  /// The numbers of those that the other phases launch.
+  std::set<std::uint32_t> kernels_in_use() const;
   /// `advances`, led by one of the trials.
   std::vector<PhaseId> advances_with(PhaseId winner) const;
   std::string name_of(const Task& task) const;

@@ -1,7 +1,5 @@
 #include "optimizer/optimize.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <numeric>
 #include <ranges>
@@ -41,13 +39,19 @@ class Optimizer {
         lowered_(lower(circuit, !options.optimize)) {
     result_.target = target;
     result_.registers = lowered_.registers;
-    lowered_.whole = choose_methods(lowered_.whole, target, options);
-    if (target.style != Style::host)
-      lowered_.whole = contract(simplify(lowered_.whole, target.precision));
-    initial_.add(lowered_.whole.graph, lowered_.initial.of(lowered_.whole), lowered_.initialised);
+    Computation& whole = lowered_.whole;
+    log_.after("lower", whole);
+    log_.after("choose_methods", whole = choose_methods(whole, target, options));
+    if (target.style != Style::host) {
+      log_.after("simplify", whole = simplify(whole, target.precision));
+      log_.after("contract", whole = contract(whole));
+    }
+    initial_.add(whole.graph, lowered_.initial.of(whole), lowered_.initialised);
     hoist();
-    step_ = {with_hoisted(lowered_.next.of(lowered_.whole)), lowered_.changing};
-    single_ = schedule_step(step_, target_, depth());
+    step_ = {with_hoisted(lowered_.next.of(whole)), lowered_.changing};
+    log_.begin(phase_name(1));
+    log_.after("hoist", step_.next);
+    single_ = schedule_step(step_, target_, depth(), log_);
     add_ports(circuit.host);
     const bool has_ports = !result_.sensors.empty() || !result_.actuators.empty();
     obstacle_ = has_ports ? "a sensor or an actuator needs every time" : find_obstacle(step_);
@@ -129,7 +133,9 @@ class Optimizer {
     if (reductions.empty()) return;
     RegisterIds slots(reductions.size());
     std::iota(slots.begin(), slots.end(), result_.registers.size());
-    Advance carried = schedule_step(carry(step_, reductions, slots), target_, depth());
+    const Step longer = carry(step_, reductions, slots);
+    log_.after("carry", longer.next);
+    Advance carried = schedule_step(longer, target_, depth(), log_);
     if (carried.scheduled.seconds > 0.97 * single_.scheduled.seconds) return;
     single_ = std::move(carried);
     for (NodeId id : reductions)
@@ -150,7 +156,7 @@ class Optimizer {
   void add_advances() {
     std::vector<Advance> all;
     if (depth() == Depth::on_chip && !obstacle_)
-      all = schedule_blocks(step_, options_.most_steps, target_);
+      all = schedule_blocks(step_, options_.most_steps, target_, log_);
     // The estimates are rough, so a block must promise a clear gain.
     const auto pays = [&](const Advance& block) {
       return block.seconds_per_step() < 0.85 * single_.seconds_per_step();
@@ -168,8 +174,14 @@ class Optimizer {
     }
     result_.advances.push_back(add_advance(single_));
 
+    const Advance& chosen = is_blocked ? *best : single_;
     // A rehearsal must not call the user's functions.
-    if (!optimizes_ || result_.phases.back().calls_host) return;
+    if (optimizes_ && !result_.phases.back().calls_host) add_trials(all);
+    log_.begin(phase_name(chosen.steps));
+    log_.after("choose_steps", chosen.scheduled.kernels);
+  }
+
+  void add_trials(std::vector<Advance> all) {
     all.push_back(single_);
     for (const Advance& trial : promising_variants(all, target_, options_.most_trials))
       result_.trials.push_back(add_advance(trial));
@@ -182,8 +194,8 @@ class Optimizer {
       destinations.push_back(assembler_.next_register(state));
       handovers.push_back({state, destinations.back()});
     }
-    const std::string name = advance.steps == 1 ? "step" : fmt::format("steps{}", advance.steps);
-    const PhaseId id = assembler_.add_phase(name, advance.scheduled, destinations);
+    const PhaseId id =
+        assembler_.add_phase(phase_name(advance.steps), advance.scheduled, destinations);
     result_.phases[id].steps = advance.steps;
     result_.phases[id].handovers = std::move(handovers);
     result_.phases[id].expected_seconds = advance.scheduled.seconds;
@@ -206,13 +218,15 @@ class Optimizer {
   }
 
   PhaseId add_phase(const std::string& name, const Assignments& assignments) {
-    return assembler_.add_phase(name, schedule(assignments.values, target_, depth()),
+    log_.begin(name);
+    return assembler_.add_phase(name, schedule(assignments.values, target_, depth(), log_),
                                 assignments.destinations);
   }
 
   const Target& target_;
   const Options& options_;
   bool optimizes_;
+  PassLog log_{options_.observer};
   Lowered lowered_;
   KernelCircuit result_;
   Assembler assembler_{result_};

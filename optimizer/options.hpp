@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <pinion/diagnostics.hpp>
 
 namespace pinion::optimizer {
 
@@ -17,6 +18,7 @@ struct Options {
   std::int64_t most_steps = 1;
   /// How many ways of stepping to offer the tuner.
   std::size_t most_trials = 0;
+  PassObserver observer{};
 };
 
 }  // namespace pinion::optimizer

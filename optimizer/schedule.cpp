@@ -37,11 +37,11 @@ Computation isolate_reductions(const Computation& computation) {
                  });
 }
 
-Computation prepared(Computation computation, const Target& target, Depth depth) {
+Computation prepared(Computation computation, const Target& target, Depth depth, PassLog& log) {
   if (target.style != Style::host) {
     if (depth == Depth::pointwise) computation = isolate_reductions(computation);
-    if (depth != Depth::none) computation = inline_loads(computation);
-    computation = split_reductions(computation, target);
+    if (depth != Depth::none) log.after("inline_loads", computation = inline_loads(computation));
+    log.after("split_reductions", computation = split_reductions(computation, target));
   }
   separate_roots(computation);
   return computation;
@@ -80,16 +80,8 @@ bool has_chained_stencils(const Computation& computation) {
   });
 }
 
-}  // namespace
-
-Scheduled schedule(const Computation& computation, const Target& target, Depth depth) {
-  Scheduled best{.computation = prepared(computation, target, depth), .kernels = {}};
-  best.kernels = fuse(best.computation, target, {.enabled = depth != Depth::none});
-  choose_tiles(best, target);
-  if (depth != Depth::on_chip || target.style == Style::host ||
-      !has_chained_stencils(best.computation))
-    return best;
-
+/// Tries chains of stencils on chip, longer and longer, and keeps the fastest.
+void fuse_stencils(Scheduled& best, const Target& target) {
   for (const std::int64_t reach : {2, 4, 8, 16}) {
     Scheduled deeper{.computation = {},
                      .kernels = fuse(best.computation, target, {.most_reach = reach})};
@@ -101,12 +93,25 @@ Scheduled schedule(const Computation& computation, const Target& target, Depth d
     }
     if (is_whole) break;
   }
+}
+
+}  // namespace
+
+Scheduled schedule(const Computation& computation, const Target& target, Depth depth,
+                   PassLog& log) {
+  Scheduled best{.computation = prepared(computation, target, depth, log), .kernels = {}};
+  best.kernels = fuse(best.computation, target, {.enabled = depth != Depth::none});
+  choose_tiles(best, target);
+  if (depth == Depth::on_chip && target.style != Style::host &&
+      has_chained_stencils(best.computation))
+    fuse_stencils(best, target);
+  log.after("fuse", best.kernels);
   return best;
 }
 
-std::optional<Scheduled> schedule_in_one_pass(const Computation& computation,
-                                              const Target& target) {
-  Scheduled whole{.computation = prepared(computation, target, Depth::on_chip), .kernels = {}};
+std::optional<Scheduled> schedule_in_one_pass(const Computation& computation, const Target& target,
+                                              PassLog& log) {
+  Scheduled whole{.computation = prepared(computation, target, Depth::on_chip, log), .kernels = {}};
   whole.kernels = fuse(whole.computation, target, {.most_reach = std::numeric_limits<int>::max()});
   const auto reads_only_inputs = [&](const FusedKernel& fused) {
     return std::ranges::all_of(fused.reads, [&](NodeId id) {
@@ -115,6 +120,7 @@ std::optional<Scheduled> schedule_in_one_pass(const Computation& computation,
   };
   if (!std::ranges::all_of(whole.kernels, reads_only_inputs) || !choose_tiles(whole, target))
     return std::nullopt;
+  log.after("fuse", whole.kernels);
   return whole;
 }
 

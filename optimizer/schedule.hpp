@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "optimizer/fuse.hpp"
+#include "optimizer/pass_log.hpp"
 
 namespace pinion::optimizer {
 
@@ -23,10 +23,11 @@ enum class Depth : std::uint8_t {
   on_chip,    ///< Stencils too, as deeply as pays.
 };
 
-Scheduled schedule(const ir::Computation& computation, const Target& target, Depth depth);
+Scheduled schedule(const ir::Computation& computation, const Target& target, Depth depth,
+                   PassLog& log);
 
 /// Fuses all stencils, and stores nothing but the roots. Nothing if that does not fit the device.
 std::optional<Scheduled> schedule_in_one_pass(const ir::Computation& computation,
-                                              const Target& target);
+                                              const Target& target, PassLog& log);
 
 }  // namespace pinion::optimizer

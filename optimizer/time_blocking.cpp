@@ -34,10 +34,13 @@ Advance without_delays(Computation& next, const RegisterIds& states, std::int64_
 }
 
 /// Nothing if so many steps do not fit on chip.
-std::optional<Advance> schedule_block(const Step& step, std::int64_t steps, const Target& target) {
+std::optional<Advance> schedule_block(const Step& step, std::int64_t steps, const Target& target,
+                                      PassLog& log) {
   Computation next = unroll(step, steps);
+  log.begin(phase_name(steps));
+  log.after("unroll", next);
   Advance advance = without_delays(next, step.states, steps);
-  auto scheduled = schedule_in_one_pass(next, target);
+  auto scheduled = schedule_in_one_pass(next, target, log);
   if (!scheduled) return std::nullopt;
   advance.scheduled = std::move(*scheduled);
   return advance;
@@ -55,10 +58,14 @@ std::size_t main_kernel(const Advance& advance, const Target& target) {
 
 }  // namespace
 
-Advance schedule_step(const Step& step, const Target& target, Depth depth) {
+std::string phase_name(std::int64_t steps) {
+  return steps == 1 ? "step" : fmt::format("steps{}", steps);
+}
+
+Advance schedule_step(const Step& step, const Target& target, Depth depth, PassLog& log) {
   Computation next = step.next;
   Advance advance = without_delays(next, step.states, 1);
-  advance.scheduled = schedule(next, target, depth);
+  advance.scheduled = schedule(next, target, depth, log);
   return advance;
 }
 
@@ -67,11 +74,11 @@ bool is_too_long(const Step& step, std::int64_t steps, const Target& target) {
 }
 
 std::vector<Advance> schedule_blocks(const Step& step, std::int64_t most_steps,
-                                     const Target& target) {
+                                     const Target& target, PassLog& log) {
   std::vector<Advance> blocks;
   for (const std::int64_t steps : {2, 3, 4, 5, 6, 8, 10, 12, 16, 24}) {
     if (steps > most_steps || is_too_long(step, steps, target)) break;
-    std::optional<Advance> block = schedule_block(step, steps, target);
+    std::optional<Advance> block = schedule_block(step, steps, target, log);
     if (!block) break;
     const bool is_past_the_best =
         !blocks.empty() && block->seconds_per_step() > 1.15 * blocks.back().seconds_per_step();

@@ -22,14 +22,17 @@ struct Advance {
   double seconds_per_step() const { return scheduled.seconds / static_cast<double>(steps); }
 };
 
-Advance schedule_step(const Step& step, const Target& target, Depth depth);
+/// "step", "steps4"
+std::string phase_name(std::int64_t steps);
+
+Advance schedule_step(const Step& step, const Target& target, Depth depth, PassLog& log);
 
 /// The OpenCL compiler's time, which delays the first step, grows with the kernel.
 bool is_too_long(const Step& step, std::int64_t steps, const Target& target);
 
 /// The blocks of 2 to `most_steps` steps that are worth considering.
 std::vector<Advance> schedule_blocks(const Step& step, std::int64_t most_steps,
-                                     const Target& target);
+                                     const Target& target, PassLog& log);
 
 /// Up to `most` of the advances, with various tiles for their main kernels: good ones by the cost
 /// model, and unlike each other.

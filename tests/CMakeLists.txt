@@ -3,15 +3,18 @@ find_package(doctest REQUIRED)
 add_executable(pinion-tests
   actors/coordinator_test.cpp
   actors/cpu_kernels_test.cpp
+  actors/diagnostics_test.cpp
   actors/failure_test.cpp
   actors/ports_test.cpp
   actors/service_test.cpp
   actors/simulation_test.cpp
   actors/supervisor_test.cpp
   allocation/allocate_test.cpp
+  allocation/safety_test.cpp
   core/circuit_test.cpp
   core/language_test.cpp
   opencl/cache_test.cpp
+  opencl/devices_test.cpp
   opencl/elements_test.cpp
   opencl/known_faults_test.cpp
   opencl/program_test.cpp
@@ -23,6 +26,7 @@ add_executable(pinion-tests
   support/helpers.cpp
   support/main.cpp
   support/random_circuit.cpp
+  support/random_dataflow.cpp
 )
 pinion_configure(pinion-tests)
 target_compile_options(pinion-tests PRIVATE -O0)
@@ -55,7 +59,7 @@ endif()
 
 # The system's own Python is the one that has its NumPy, SciPy and Pillow packages.
 find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
-foreach(subject command examples files frames methods operators sensors user_kernels)
+foreach(subject command devices examples files frames methods operators sensors user_kernels)
   pinion_test(apps-${subject} ${TEST_PYTHON} -B -m unittest discover -s tests/apps -p test_${subject}.py)
 endforeach()
 

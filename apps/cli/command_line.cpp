@@ -12,6 +12,7 @@
 
 #include "core/support/files.hpp"
 #include "core/support/messages.hpp"
+#include "core/support/text.hpp"
 
 namespace pinion::cli {
 namespace {
@@ -57,14 +58,16 @@ struct Setting {
 };
 
 std::vector<Setting> settings_in_file(const std::string& path) {
-  std::string text = read_file(path);
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  std::istringstream lines(text);
+  std::istringstream lines(plain_text(read_file(path)));
   std::vector<Setting> settings;
   try {
     for (const po::option& line :
          po::parse_config_file(lines, po::options_description(), true).options) {
-      settings.push_back({line.string_key, line.value.at(0), path});
+      std::string value = line.value.at(0);
+      const bool is_quoted =
+          value.size() > 1 && value[0] == value.back() && (value[0] == '"' || value[0] == '\'');
+      settings.push_back(
+          {line.string_key, is_quoted ? value.substr(1, value.size() - 2) : value, path});
     }
   } catch (const po::error& error) {
     reject("{}: {}; write one switch a line, as name = value", path, error.what());
@@ -173,18 +176,9 @@ Config CommandLine::config() const {
   }
 
   Config config;
-  std::map<std::string, std::string> origins;
-  for (const auto& [name, value, origin] : settings) {
-    try {
-      config.set(name, value);
-    } catch (const InputError& error) {
-      reject("in {}: {}", origin, error.what());
-    }
-    origins[name] = origin;
-  }
-  for (const SwitchInfo& info : config.dump_flags ? switches() : std::vector<SwitchInfo>{}) {
-    fmt::print(stderr, "{} = {}  # {}\n", info.name, config.get(info.name),
-               origins.contains(info.name) ? origins[info.name] : "default");
+  for (const Setting& setting : settings) {
+    with_context("in " + setting.origin, [&] { config.set(setting.name, setting.value); });
+    config.origins[setting.name] = setting.origin;
   }
   return config;
 }

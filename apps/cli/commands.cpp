@@ -23,11 +23,9 @@ Model model_of(const CommandLine& line) {
   Model model = load_model(line.operand(), overrides);
   for (const std::string& text : line.repeated("load")) {
     const auto [name, path] = split_assignment(text, "--load STATE=FILE");
-    try {
+    with_context("--load " + text, [&, &name = name, &path = path] {
       model.circuit.set_initial(name, load_array(path));
-    } catch (const InputError& error) {
-      reject("--load {}: {}", text, error.what());
-    }
+    });
   }
   return model;
 }

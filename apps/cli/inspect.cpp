@@ -4,6 +4,7 @@
 #include <pinion/pinion.hpp>
 
 #include "apps/cli/commands.hpp"
+#include "core/support/files.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::cli {
@@ -11,29 +12,31 @@ namespace {
 
 int check(const CommandLine& line) {
   const Runtime runtime(line.config());
-  emit(runtime.describe(model_of(line).circuit));
+  const Model model = model_of(line);
+  emit(line.has("graphviz") ? to_graphviz(runtime.graph(model.circuit))
+                            : runtime.describe(model.circuit));
   return done;
 }
 
-std::string kind_of(const DeviceInfo& device) {
-  return Config{.execution_mode = {device.kind}}.get("execution-mode");
-}
-
 int devices(const CommandLine& line) {
+  const DeviceManager manager(line.config());
+  if (const auto path = line.single("write-config")) write_file(*path, manager.device_config());
   nlohmann::ordered_json all = nlohmann::json::array();
   std::string text;
-  for (const DeviceInfo& device : list_devices()) {
+  for (const DeviceInfo& device : manager.devices()) {
     all.push_back({{"number", device.number},
-                   {"kind", kind_of(device)},
+                   {"kind", to_string(device.kind)},
                    {"name", device.name},
                    {"platform", device.platform},
                    {"platform_vendor", device.platform_vendor},
                    {"driver", device.driver},
                    {"compute_units", device.compute_units},
                    {"memory_bytes", device.memory_bytes},
-                   {"has_doubles", device.has_doubles}});
+                   {"has_doubles", device.has_doubles},
+                   {"has_out_of_order_queues", device.has_out_of_order_queues},
+                   {"extensions", device.extensions}});
     text += fmt::format("{}: {} ({}), {}, {}, {}\n   {}, driver {}\n", device.number, device.name,
-                        kind_of(device), counted(device.compute_units, "compute unit"),
+                        to_string(device.kind), counted(device.compute_units, "compute unit"),
                         format_bytes(static_cast<double>(device.memory_bytes)),
                         device.has_doubles ? "f32 and f64" : "f32 only", device.platform,
                         device.driver);
@@ -41,6 +44,8 @@ int devices(const CommandLine& line) {
   if (all.empty())
     fmt::print(stderr,
                "pinion: there is no OpenCL device; install a driver, such as pocl-opencl-icd\n");
+  if (const std::string advice = DeviceManager::driver_advice(); !advice.empty())
+    fmt::print(stderr, "pinion: {}\n", advice);
   emit(line.has("json") ? all.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n'
                         : text);
   return done;
@@ -89,21 +94,23 @@ int list_switches(const CommandLine& /*line*/) {
 }  // namespace
 
 Command check_command() {
-  return {"check",
-          "MODEL",
-          "Shows a model's fields, types, kernels and memory, without running it.",
-          model_options(),
-          true,
-          check};
+  std::vector<Option> options = model_options();
+  options.push_back(
+      {"graphviz", Option::flag, "", "Shows the optimized circuit in the DOT language instead."});
+  return {
+      "check", "MODEL", "Shows a model's fields, types, kernels and memory, without running it.",
+      options, true,    check};
 }
 
 Command devices_command() {
-  return {"devices",
-          "",
-          "Lists the OpenCL devices, by number.",
-          {{"json", Option::flag, "", "As JSON."}},
-          false,
-          devices};
+  return {
+      "devices",
+      "",
+      "Lists the OpenCL devices, by number.",
+      {{"json", Option::flag, "", "As JSON."},
+       {"write-config", Option::single, "FILE", "Also writes a device config that selects them."}},
+      true,
+      devices};
 }
 
 Command ops_command() {

@@ -6,11 +6,11 @@
 #include <array>
 #include <map>
 #include <span>
-#include <thread>
 #include <unordered_map>
 
 #include "core/interpreter/calls.hpp"
 #include "core/support/arithmetic.hpp"
+#include "core/support/parallel.hpp"
 
 namespace pinion::interpreter {
 namespace {
@@ -141,9 +141,9 @@ class Evaluator {
     const std::span<const double> all = *known_.at(node.operands[0]);
     ir::Table result(element_count(node.shape));
     const std::size_t run = all.size() / result.size();
-    for (std::size_t i = 0; i < result.size(); ++i) {
+    for_each(result.size(), run, [&](std::size_t i) {
       result[i] = rounded(combine(node.combiner, all.subspan(i * run, run)));
-    }
+    });
     return result;
   }
 
@@ -158,9 +158,9 @@ class Evaluator {
       Slices slices;
       for (NodeId part : body) slices[part] = sweep(graph_[part], node.shape, trailing, slices);
       const Reader term = reader(operand, trailing, slices);
-      for (std::size_t i = 0; i < totals.size(); ++i) {
+      for_each(totals.size(), 1, [&](std::size_t i) {
         totals[i] = ir::apply(node.combiner, environment_.precision, totals[i], term(i));
-      }
+      });
     } while (advance(trailing, folded));
     return totals;
   }
@@ -191,16 +191,14 @@ class Evaluator {
       std::array<Reader, 3> in{};
       std::ranges::transform(node.operands, in.begin(),
                              [&](NodeId operand) { return reader(operand, trailing, slices); });
-      in_parallel(result.size(), [&](std::size_t i, std::size_t end) {
-        for (; i < end; ++i) {
-          result[i] = ir::apply(node.op, environment_.precision, in[0](i), in[1](i), in[2](i));
-        }
+      for_each(result.size(), 1, [&](std::size_t i) {
+        result[i] = ir::apply(node.op, environment_.precision, in[0](i), in[1](i), in[2](i));
       });
       return result;
     }
     if (node.op == Op::lookup) return look_up(node, trailing, slices, std::move(result));
     const ir::Table* source = node.op == Op::load ? known_.at(node.operands[0]).get() : nullptr;
-    in_parallel(result.size(), [&](std::size_t i, std::size_t end) {
+    in_parallel(result.size(), 2, environment_.threads, [&](std::size_t i, std::size_t end) {
       Shape position = joined(position_at(static_cast<std::int64_t>(i), leading), trailing);
       for (; i < end; ++i, advance(position, leading)) {
         result[i] = source != nullptr ? (*source)[source_offset(node, position)]
@@ -216,11 +214,13 @@ class Evaluator {
     for (std::size_t axis = 0; axis < extents.size(); ++axis) {
       const Reader position = reader(node.operands[axis + 1], trailing, slices);
       const auto extent = static_cast<double>(extents[axis]);
-      for (std::size_t i = 0; i < offsets.size(); ++i)
+      for_each(offsets.size(), 1, [&](std::size_t i) {
         offsets[i] = offsets[i] * extent + std::fmin(std::fmax(position(i), 0), extent - 1);
+      });
     }
     const ir::Table& source = *known_.at(node.operands[0]);
-    for (double& element : offsets) element = source[static_cast<std::size_t>(element)];
+    for_each(offsets.size(), 1,
+             [&](std::size_t i) { offsets[i] = source[static_cast<std::size_t>(offsets[i])]; });
     return offsets;
   }
 
@@ -246,16 +246,12 @@ class Evaluator {
     }
   }
 
+  /// Calls `work(i)` for each i below `count`.
   template <class Work>
-  void in_parallel(std::size_t count, const Work& work) const {
-    constexpr std::size_t least_per_thread = 1 << 15;
-    const std::size_t parts =
-        std::clamp<std::size_t>(count / least_per_thread, 1, environment_.threads);
-    std::vector<std::jthread> helpers;
-    for (std::size_t part = 1; part < parts; ++part) {
-      helpers.emplace_back(work, count * part / parts, count * (part + 1) / parts);
-    }
-    work(0, count / parts);
+  void for_each(std::size_t count, std::size_t weight, const Work& work) const {
+    in_parallel(count, weight, environment_.threads, [&](std::size_t i, std::size_t end) {
+      for (; i < end; ++i) work(i);
+    });
   }
 
   double rounded(double value) const { return ir::round_to(environment_.precision, value); }

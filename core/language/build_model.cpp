@@ -9,19 +9,11 @@
 #include "core/language/operations.hpp"
 #include "core/operators/building.hpp"
 #include "core/requirements.hpp"
+#include "core/support/stopwatch.hpp"
+#include "core/support/text.hpp"
 
 namespace pinion::language {
 namespace {
-
-/// Drops a byte-order mark, and ends every line with a plain newline.
-std::string normalised(std::string_view text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  std::string plain;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text.substr(i, 2) != "\r\n") plain += text[i] == '\r' ? '\n' : text[i];
-  }
-  return plain;
-}
 
 std::string to_json(const Value& value) {
   if (value.number() != nullptr && std::isfinite(*value.number())) return value.literal();
@@ -30,12 +22,7 @@ std::string to_json(const Value& value) {
     for (const Value& item : *value.list()) items.push_back(to_json(item));
     return fmt::format("[{}]", fmt::join(items, ", "));
   }
-  std::string quoted = "\"";
-  for (const unsigned char c : value.text() != nullptr ? *value.text() : value.literal()) {
-    quoted += c < ' ' || c == '"' || c == '\\' ? fmt::format("\\u{:04x}", c)
-                                               : std::string(1, static_cast<char>(c));
-  }
-  return quoted + '"';
+  return as_json(value.text() != nullptr ? *value.text() : value.literal());
 }
 
 /// Carries out the statements that declare a circuit, and leaves the rest to the evaluator.
@@ -45,6 +32,7 @@ class ModelBuilder {
       : path_(std::move(path)), overrides_(overrides), readers_(readers) {}
 
   Model build() {
+    const Stopwatch stopwatch;
     const Block& file = parse_file(path_);
     note_imports(file);
     const auto top = std::make_shared<Scope>(builtins_);
@@ -56,20 +44,22 @@ class ModelBuilder {
       }
     }
     keep_labels(*top);
-    Requirements(data(), data().precision).check(declared_params(data()));
+    Requirements(data(), data().precision.value_or(Precision::f32)).check(declared_params(data()));
+    data().model_seconds = stopwatch.seconds();
     return std::move(model_);
   }
 
  private:
   detail::CircuitData& data() const { return *detail::Access::data(model_.circuit); }
 
+  std::string read_text(const std::filesystem::path& path) const {
+    const std::string bytes = readers_.text(path);
+    return with_context(path.string(), [&] { return plain_text(bytes); });
+  }
+
   const Block& parse_file(const std::filesystem::path& path) {
-    const std::string text = readers_.text(path);
-    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-      reject("{} is UTF-16 text; save it as UTF-8", path.string());
-    }
     return files_.emplace_back(
-        parse(sources_.emplace_back(Source{path.string(), normalised(text)})));
+        parse(sources_.emplace_back(Source{path.string(), read_text(path)})));
   }
 
   /// Overrides reach a module's const only if the model imports it.
@@ -248,9 +238,7 @@ class ModelBuilder {
   CallContext context_{
       model_.circuit,
       [this](const std::string& file) { return readers_.array(path_.parent_path() / file); },
-      [this](const std::string& file) {
-        return normalised(readers_.text(path_.parent_path() / file));
-      }};
+      [this](const std::string& file) { return read_text(path_.parent_path() / file); }};
   ScopePtr builtins_ = std::make_shared<Scope>(builtins(context_));
   Evaluator evaluator_{model_.circuit, std::bind_front(&ModelBuilder::declare, this)};
   std::map<std::string, ScopePtr> modules_;

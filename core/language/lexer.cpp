@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include "core/support/text.hpp"
 
 namespace pinion::language {
 namespace {
@@ -22,8 +23,6 @@ struct Mistake {
   std::string_view advice;
 };
 
-constexpr std::string_view plain_minus = "this is a typographic dash or minus; type a plain -";
-constexpr std::string_view plain_quote = "this is a typographic quote; type a plain \"";
 constexpr std::array mistakes{
     Mistake{"^", "there is no ^ operator; write a power as x ** 2"},
     Mistake{"&", "there is no & operator; multiply conditions on fields, or use 'and' on numbers"},
@@ -32,17 +31,6 @@ constexpr std::array mistakes{
     Mistake{"~", "there is no ~ operator; use 1 - condition on fields, or 'not' on numbers"},
     Mistake{"!", "there is no ! operator; use 1 - condition on fields, or 'not' on numbers"},
     Mistake{"{", "models have no braces; use [ ] for a list, and indentation for a block"},
-    Mistake{"\u2212", plain_minus},
-    Mistake{"\u2013", plain_minus},
-    Mistake{"\u2014", plain_minus},
-    Mistake{"\u2018", plain_quote},
-    Mistake{"\u2019", plain_quote},
-    Mistake{"\u201C", plain_quote},
-    Mistake{"\u201D", plain_quote},
-    Mistake{"\u00D7", "this is a multiplication sign; type *"},
-    Mistake{"\u00B7", "this is a middle dot; type * to multiply"},
-    Mistake{"\u00A0", "this is a no-break space; type a plain space"},
-    Mistake{"\u200B", "there is an invisible zero-width space here; delete it"},
 };
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -123,22 +111,23 @@ class Lexer {
       number();
     } else if (c == '"' || c == '\'') {
       string();
-    } else if (is_letter(c) && mistake_here() == nullptr) {
+    } else if (is_letter(c) && !mistake_here()) {
       name();
     } else {
       symbol();
     }
   }
 
-  const Mistake* mistake_here() const {
-    const auto* found = std::ranges::find_if(
-        mistakes, [&](const Mistake& mistake) { return rest().starts_with(mistake.typed); });
-    return found == mistakes.end() ? nullptr : found;
+  std::optional<std::string_view> mistake_here() const {
+    for (const auto& [typed, advice] : mistakes) {
+      if (rest().starts_with(typed)) return advice;
+    }
+    return typography_at(rest());
   }
 
   void name() {
     Token token{.kind = Token::name, .where = here_};
-    for (; (is_letter(peek()) || is_digit(peek())) && mistake_here() == nullptr; skip()) {
+    for (; (is_letter(peek()) || is_digit(peek())) && !mistake_here(); skip()) {
       token.text += peek();
     }
     tokens_.push_back(std::move(token));
@@ -166,7 +155,7 @@ class Lexer {
       token.kind = Token::imaginary;
       skip();
     }
-    if (is_letter(peek()) && mistake_here() == nullptr) {
+    if (is_letter(peek()) && !mistake_here()) {
       throw ModelError(here_, "a number cannot run into a name; to multiply, write 2 * x");
     }
     const char* first = token.text.data();
@@ -197,7 +186,7 @@ class Lexer {
     const auto* found = std::ranges::find_if(
         symbols, [&](std::string_view symbol) { return rest().starts_with(symbol); });
     if (found == symbols.end()) {
-      if (const Mistake* mistake = mistake_here()) throw ModelError(here_, mistake->advice);
+      if (const auto advice = mistake_here()) throw ModelError(here_, *advice);
       if (peek() < ' ') throw ModelError(here_, "this is not text; a model is a UTF-8 text file");
       throw ModelError(here_, fmt::format("'{}' has no meaning in a model", peek()));
     }

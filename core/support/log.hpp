@@ -10,7 +10,8 @@ class logger;
 
 namespace pinion {
 
-/// All that the library prints, on standard error. Copies share one logger.
+/// All that the library prints, on standard error or into the config's sink. Copies share one
+/// logger.
 class Log {
  public:
   explicit Log(const Config& config);
@@ -18,6 +19,7 @@ class Log {
   void warn(std::string_view message) const;
   /// For output that a switch has asked for.
   void print(std::string_view message) const;
+
   bool explains(Topic topic) const;
   /// Prints only if `verbose` has the topic.
   void explain(Topic topic, std::string_view message) const;

@@ -27,21 +27,25 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::string suggestion(std::string_view word, const std::vector<std::string>& choices) {
+std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& choices) {
   constexpr std::size_t longest_compared = 64;
-  constexpr std::size_t most_listed = 12;
   const std::string typed = lowercase(word.substr(0, longest_compared));
-  const std::string* nearest = nullptr;
+  std::optional<std::string> best;
   std::size_t distance_to_beat = (typed.size() + 1) / 3 + 1;
   for (const std::string& choice : choices) {
     const std::size_t distance =
         edit_distance(typed, lowercase(choice.substr(0, longest_compared)));
     if (distance < distance_to_beat) {
-      nearest = &choice;
+      best = choice;
       distance_to_beat = distance;
     }
   }
-  if (nearest != nullptr) return fmt::format("; did you mean '{}'?", *nearest);
+  return best;
+}
+
+std::string suggestion(std::string_view word, const std::vector<std::string>& choices) {
+  constexpr std::size_t most_listed = 12;
+  if (const auto meant = nearest(word, choices)) return fmt::format("; did you mean '{}'?", *meant);
   if (choices.empty() || choices.size() > most_listed) return "";
   return fmt::format("; choose from {}", fmt::join(choices, ", "));
 }

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <cstdint>
+#include <optional>
 #include <pinion/error.hpp>
 #include <string>
 #include <string_view>
@@ -16,6 +17,19 @@ template <class... Arguments>
 [[noreturn]] void reject(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
   throw InputError(fmt::format(format, std::forward<Arguments>(arguments)...));
 }
+
+/// Runs `work`, and puts "context: " before the message of an InputError from it.
+template <class Work>
+auto with_context(std::string_view context, const Work& work) {
+  try {
+    return work();
+  } catch (const InputError& error) {
+    reject("{}: {}", context, error.what());
+  }
+}
+
+/// The choice for which the word is a near miss, if there is one.
+std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& choices);
 
 /// "; did you mean 'x'?" for a near miss. Otherwise the choices, if they are few, or nothing.
 std::string suggestion(std::string_view word, const std::vector<std::string>& choices);

@@ -41,19 +41,23 @@ void check_arguments(const cl::Kernel& kernel, const GpuKernel& variant, const i
 Dispatch build_variant(const ir::UserKernel& what, const GpuKernel& variant, const ir::Call& call,
                        const Workshop& workshop) {
   const Precision precision = workshop.target.precision;
-  cl::Program program =
-      workshop.builder.build_users(real_definition(precision) + what.macros, variant);
-  std::vector<cl::Kernel> kernels;
-  program.createKernels(&kernels);
-  std::vector<std::string> names;
-  for (const cl::Kernel& kernel : kernels) {
-    names.push_back(kernel.getInfo<CL_KERNEL_FUNCTION_NAME>());
-    if (names.back() != variant.entry) continue;
-    check_arguments(kernel, variant, call, precision);
-    return {kernel, to_range(variant.global_size), to_range(variant.local_size)};
+  const cl::Kernel kernel =
+      find_kernel(workshop.builder.build_users(real_definition(precision) + what.macros, variant),
+                  variant.entry, variant.file_name);
+  check_arguments(kernel, variant, call, precision);
+  return {kernel, to_range(variant.global_size), to_range(variant.local_size)};
+}
+
+/// With the device config's `LOCAL_SIZE` along dimension 0, unless it has a size of its own.
+GpuKernel configured(GpuKernel variant, const DeviceSettings& settings) {
+  const std::int64_t size = settings.of(variant.entry).local_size;
+  if (size == 0 || !variant.local_size.empty()) return variant;
+  if (variant.global_size[0] % size != 0) {
+    reject("the LOCAL_SIZE of the kernel {} must divide its global size {}, but is {}",
+           variant.entry, variant.global_size[0], size);
   }
-  reject("{} has no kernel called '{}'{}", variant.file_name, variant.entry,
-         suggestion(variant.entry, names));
+  variant.local_size = joined({size}, Shape(variant.global_size.size() - 1, 1));
+  return variant;
 }
 
 /// Empty if the device can launch it.
@@ -85,13 +89,14 @@ std::vector<std::pair<const GpuKernel*, Dispatch>> build_variants(const ir::User
                                                                   const Workshop& workshop) {
   std::vector<std::pair<const GpuKernel*, Dispatch>> usable;
   std::string obstacle;
-  for (const GpuKernel& variant : what.variants) {
+  for (const GpuKernel& given : what.variants) {
+    const GpuKernel variant = configured(given, workshop.builder.settings());
     Dispatch dispatch = build_variant(what, variant, call, workshop);
     if (std::string found = obstacle_to(dispatch, variant, workshop.device); !found.empty()) {
       obstacle = std::move(found);
       workshop.log.explain(Topic::profiler, fmt::format("{}: {}", call.name, obstacle));
     } else {
-      usable.emplace_back(&variant, std::move(dispatch));
+      usable.emplace_back(&given, std::move(dispatch));
     }
   }
   if (usable.empty()) reject("{}: {}", call.name, obstacle);
@@ -153,8 +158,8 @@ void check_user_kernels(const Plan& plan, const Device& device, const Config& co
   attempt("building a user's kernel", [&] {
     const cl::Context context(device.handle->device);
     const cl::CommandQueue no_queue;
-    const Log quiet({});
-    ProgramBuilder builder(context, device, {.fast_math = config.fast_math}, quiet);
+    const Log quiet({.log_sink = [](LogLevel, std::string_view) {}});
+    ProgramBuilder builder(context, device, config, quiet);
     const Workshop workshop{context, device.handle->device, no_queue,
                             builder, plan.circuit.target,   quiet};
     for (const optimizer::CallSite& site : plan.circuit.calls) {

@@ -8,6 +8,17 @@ using ir::NodeId;
 using ir::NodeIds;
 using ir::Op;
 
+namespace {
+
+/// Adds the line of a product to the place of the sum that takes it in: "model.pin:4,3".
+void absorb(std::string& place, const std::string& of_product) {
+  const std::size_t line_at = of_product.rfind(':') + 1;
+  if (line_at > 0 && place != of_product && place.starts_with(of_product.substr(0, line_at)))
+    place += ',' + of_product.substr(line_at);
+}
+
+}  // namespace
+
 Computation contract(const Computation& computation) {
   return rewrite(
       computation, [&](ir::Graph& into, NodeId id, const NodeIds& in) -> std::optional<NodeId> {
@@ -28,11 +39,11 @@ Computation contract(const Computation& computation) {
         const auto with_sign = [&](NodeId term) {
           return sum.op == Op::add ? term : into.scalar(Op::negate, {term});
         };
+        if (!joins(left) && !joins(right)) return std::nullopt;
+        absorb(into.current_note().place, into.note(in[joins(right) ? 1 : 0]).place);
         if (joins(right))
           return into.scalar(Op::fma, {with_sign(right.operands[0]), right.operands[1], in[0]});
-        if (joins(left))
-          return into.scalar(Op::fma, {left.operands[0], left.operands[1], with_sign(in[1])});
-        return std::nullopt;
+        return into.scalar(Op::fma, {left.operands[0], left.operands[1], with_sign(in[1])});
       });
 }
 

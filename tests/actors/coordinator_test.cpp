@@ -13,11 +13,12 @@ actors::Submission steps(std::int64_t count) {
   return {{.steps = count}, 0, [](const actors::Outcome&) {}};
 }
 
-actors::Compiled compiled_with(Tune tune, const Scratch& cache) {
+Coordinator coordinator_with(Tune tune, const Scratch& cache) {
   Config config = device_config();
   config.tune = tune;
   config.cache_dir = cache.path();
-  return actors::compile(benchmark_model("gray_scott", 2048), config);
+  const actors::Compiled compiled = actors::compile(benchmark_model("gray_scott", 2048), config);
+  return {compiled, std::make_shared<actors::Profiler>(compiled, nullptr)};
 }
 
 RunPhase last_run(const actors::Order& order) {
@@ -28,7 +29,7 @@ RunPhase last_run(const actors::Order& order) {
 
 TEST_CASE("two batches stay in flight, and they grow to a few milliseconds") {
   const Scratch cache;
-  Coordinator coordinator(compiled_with(Tune::off, cache));
+  Coordinator coordinator = coordinator_with(Tune::off, cache);
   coordinator.handle(steps(1'000'000));
   CHECK(last_run(coordinator.next_order().value()).count == 1);
   CHECK(last_run(coordinator.next_order().value()).count == 1);
@@ -40,7 +41,7 @@ TEST_CASE("two batches stay in flight, and they grow to a few milliseconds") {
 
 TEST_CASE("automatic tuning starts only in a long run, and the fastest trial takes over") {
   const Scratch cache;
-  Coordinator coordinator(compiled_with(Tune::automatic, cache));
+  Coordinator coordinator = coordinator_with(Tune::automatic, cache);
   const optimizer::KernelCircuit& circuit = coordinator.compiled().plan->circuit;
   const PhaseId fastest = circuit.trials.at(5);
   coordinator.handle(steps(1'000'000));

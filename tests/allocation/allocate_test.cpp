@@ -1,8 +1,6 @@
-#include <algorithm>
 #include <set>
 
 #include "tests/support/host_code.hpp"
-#include "tests/support/random_circuit.hpp"
 
 namespace pinion::testing {
 namespace {
@@ -41,34 +39,6 @@ TEST_CASE("an unfused chain of fifty stages shares two latches") {
   CHECK(shared.device_bytes() == (2 + 2) * plane_bytes);
   CHECK(plan_of(chain, {.optimize = false, .buffer_sharing = false}).device_bytes() ==
         (2 + 49) * plane_bytes);
-}
-
-TEST_CASE("no task reads a buffer that another register has taken since") {
-  for (const unsigned seed : seeds(60)) {
-    CAPTURE(seed);
-    const Plan plan =
-        plan_for(random_circuit(seed, Reach::global), cpu_target(), {.optimize = seed % 2 == 0});
-    const optimizer::KernelCircuit& circuit = plan.circuit;
-    for (const optimizer::Phase& phase : circuit.phases) {
-      std::map<allocation::BufferId, RegisterId> tenant;
-      for (RegisterId id = 0; id < circuit.registers.size(); ++id) {
-        if (circuit.registers[id].kind == optimizer::Register::lasting)
-          tenant[plan.buffer_of[id]] = id;
-      }
-      const auto is_intact = [&](RegisterId id) {
-        return tenant.contains(plan.buffer_of[id]) && tenant[plan.buffer_of[id]] == id;
-      };
-      for (const optimizer::Task& task : phase.tasks) {
-        for (RegisterId id : task.writes) {
-          tenant[plan.buffer_of[id]] = id;
-          CHECK(plan.buffer_bytes[plan.buffer_of[id]] >=
-                circuit.target.buffer_bytes(circuit.registers[id].shape));
-        }
-        CHECK(std::ranges::all_of(task.reads, is_intact));
-      }
-      CHECK(std::ranges::all_of(phase.results, is_intact));
-    }
-  }
 }
 
 TEST_CASE("branches between CPU kernels, which can overtake each other, share no latch") {

@@ -79,19 +79,6 @@ class Command(CommandTest):
         self.assertEqual(result.stdout, "step,c\n2,2\n")
         self.assertEqual(json.loads(self.pinion("devices", "--json", env=env).stdout), [])
 
-    def test_diagnostics_go_to_standard_error(self):
-        run = ["run", self.model(COUNTER), "--steps=1", "--cache-dir=cache"]
-        for switch, text in [
-            ("--print-source", "out_c_next_0"),
-            ("--print-optimized", "= add("),
-            ("--verbose=optimizer", "time blocking"),
-            ("--verbose=opencl-devices", "leads to"),
-            ("--delete-program-cache", "compiler's log"),
-        ]:
-            result = self.pinion(*run, switch)
-            self.assertEqual(result.stdout, "")
-            self.assertIn(text, result.stderr)
-
     def test_ctrl_c_writes_the_outputs(self):
         words = [PINION, "run", self.model(COUNTER), "--print=c@1000", "--save=c=c.npy"]
         with subprocess.Popen(

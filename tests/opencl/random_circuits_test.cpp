@@ -25,9 +25,8 @@ Snapshot execute(const Plan& plan, PhaseId leader, std::int64_t steps, std::int6
   for (std::uint32_t field = 0; field < circuit.fields.size(); ++field)
     batch.emplace_back(ReadField{field, steps});
 
-  const auto executor =
-      opencl::make_executor(std::make_shared<const Plan>(plan),
-                            opencl::choose_device(config).value(), config, Log(config), regions);
+  const auto executor = opencl::make_executor(std::make_shared<const Plan>(plan), best_device(),
+                                              config, Log(config), regions);
   executor->prepare(phases_of(batch, plan));
   executor->submit(batch);
   std::optional<BatchResult> result;
@@ -38,8 +37,7 @@ Snapshot execute(const Plan& plan, PhaseId leader, std::int64_t steps, std::int6
 }
 
 Plan plan_with_trials(const Circuit& circuit, Schedule schedule, unsigned most_steps) {
-  const optimizer::Target target =
-      opencl::choose_device(device_config()).value().target(schedule, Precision::f32);
+  const optimizer::Target target = best_device().target(schedule, Precision::f32);
   return actors::make_plan(circuit, target, {.steps_per_launch = most_steps}, 200);
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <algorithm>
 #include "opencl/api.hpp"
 
 using pinion::testing::Fault;
@@ -16,6 +17,8 @@ namespace {
 
 // The driver's functions take no context through which a test could reach them.
 std::atomic<Fault> injected = Fault::none;
+std::atomic<std::int64_t> unordered_launches = 0;
+std::atomic<std::int64_t> large_bytes = 0;
 std::mutex withheld_mutex;
 std::vector<std::function<void()>> withheld_callbacks;
 
@@ -30,6 +33,9 @@ pinion::testing::Injection::~Injection() {
   for (const auto& callback : std::exchange(withheld_callbacks, {})) callback();
 }
 
+std::int64_t pinion::testing::out_of_order_launches() { return unordered_launches; }
+std::int64_t pinion::testing::bytes_in_large_buffers() { return large_bytes; }
+
 #define DRIVERS(name) reinterpret_cast<decltype(&(name))>(::dlsym(RTLD_NEXT, #name))
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
@@ -38,6 +44,9 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               cl_uint waits, const cl_event* wait_list, cl_event* event) {
   static const auto real = DRIVERS(clEnqueueNDRangeKernel);
   if (injected == Fault::enqueue_fails) return CL_OUT_OF_RESOURCES;
+  cl_command_queue_properties properties = 0;
+  clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr);
+  if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0 && waits > 0) ++unordered_launches;
   return real(queue, kernel, axes, offset, global, local, waits, wait_list, event);
 }
 
@@ -47,6 +56,36 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void* pa
   static const auto real = DRIVERS(clEnqueueFillBuffer);
   if (injected == Fault::memory_is_exhausted) return CL_MEM_OBJECT_ALLOCATION_FAILURE;
   return real(queue, buffer, pattern, pattern_size, offset, size, waits, wait_list, event);
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host,
+                      cl_int* status) {
+  static const auto real = DRIVERS(clCreateBuffer);
+  if (size > 2 << 20) large_bytes += static_cast<std::int64_t>(size);
+  return real(context, flags, size, host, status);
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices,
+                      const char* options, void (*notify)(cl_program, void*), void* data) {
+  static const auto real = DRIVERS(clBuildProgram);
+  if (injected == Fault::build_fails) return CL_BUILD_PROGRAM_FAILURE;
+  return real(program, count, devices, options, notify, data);
+}
+
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room,
+                      cl_device_id* devices, cl_uint* count) {
+  static const auto real = DRIVERS(clGetDeviceIDs);
+  if (injected == Fault::platform_fails) return CL_OUT_OF_HOST_MEMORY;
+  return real(platform, type, room, devices, count);
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value,
+                       size_t* used) {
+  static const auto real = DRIVERS(clGetDeviceInfo);
+  const cl_int status = real(device, name, size, value, used);
+  if (injected == Fault::extensions_are_missing && name == CL_DEVICE_EXTENSIONS && value != nullptr)
+    std::fill_n(static_cast<char*>(value), size - 1, ' ');
+  return status;
 }
 
 cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t size, void* value, size_t* used) {

@@ -10,6 +10,9 @@ enum class Fault : std::uint8_t {
   none,
   enqueue_fails,
   memory_is_exhausted,
+  build_fails,
+  platform_fails,
+  extensions_are_missing,
   /// As on PoCL, its callback never comes.
   event_fails,
   event_never_ends,
@@ -24,5 +27,10 @@ class Injection {
   Injection(const Injection&) = delete;
   Injection& operator=(const Injection&) = delete;
 };
+
+// What the driver has been asked for since the program started.
+std::int64_t out_of_order_launches();
+/// Of those over 2 MiB.
+std::int64_t bytes_in_large_buffers();
 
 }  // namespace pinion::testing

@@ -46,6 +46,22 @@ Config device_config(Schedule schedule) {
           .tune = Tune::off};
 }
 
+opencl::Device best_device() {
+  return opencl::find_places(device_config(), Log({}))[0].device.value();
+}
+
+LogBook::LogBook(Config& config) {
+  config.log_sink = [this](LogLevel level, std::string_view message) {
+    const std::scoped_lock lock(mutex_);
+    text_ += (level == LogLevel::warning ? "warning: " : "") + std::string(message) + '\n';
+  };
+}
+
+std::string LogBook::text() const {
+  const std::scoped_lock lock(mutex_);
+  return text_;
+}
+
 optimizer::Target gpu_target() {
   return {.style = optimizer::Style::gpu,
           .compute_units = 132,

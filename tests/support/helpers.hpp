@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <mutex>
 #include "actors/compile.hpp"
 
 namespace pinion::testing {
@@ -40,6 +41,20 @@ Circuit benchmark_model(const std::string& name, int n);
 Config interpreter_config();
 /// For the best OpenCL device. It never falls back on the interpreter.
 Config device_config(Schedule schedule = Schedule::automatic);
+
+/// The one that `device_config` leads to.
+opencl::Device best_device();
+
+/// A config's log, as one text. It must outlive the runtime.
+class LogBook {
+ public:
+  explicit LogBook(Config& config);
+  std::string text() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::string text_;
+};
 
 /// A large GPU, and a CPU with two cores.
 optimizer::Target gpu_target();

@@ -13,4 +13,7 @@ enum class Reach : std::uint8_t {
 /// other, so that rounding errors stay small.
 Circuit random_circuit(unsigned seed, Reach reach);
 
+/// A circuit of many kernels that branch and join. Unless 3 divides the seed, some are CPU kernels.
+Circuit random_dataflow(unsigned seed, std::int64_t side);
+
 }  // namespace pinion::testing

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <pinion/circuit.hpp>
+#include <pinion/circuit_graph.hpp>
 #include <pinion/config.hpp>
 #include <pinion/simulation.hpp>
 #include <string>
@@ -24,6 +25,8 @@ class Runtime {
   /// For people: the device, fields, kernels and memory that `launch` would use. It refuses what
   /// `launch` would, but builds and allocates nothing.
   std::string describe(const Circuit& circuit) const;
+  /// The same as a graph.
+  CircuitGraph graph(const Circuit& circuit) const;
 
   const Config& config() const { return config_; }
 

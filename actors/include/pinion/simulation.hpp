@@ -5,6 +5,7 @@
 #include <memory>
 #include <pinion/circuit.hpp>
 #include <pinion/future.hpp>
+#include <pinion/profile.hpp>
 #include <pinion/request.hpp>
 #include <string>
 #include <vector>
@@ -94,6 +95,10 @@ class Simulation {
   Future<std::int64_t> time_async() const;
   Status status() const;
   Future<Status> status_async() const;
+  /// The times of the build so far and, if a switch asks for a profile or a trace, of the kernels.
+  /// It never waits.
+  Profile profile() const;
+
   /// What can be read.
   const std::vector<FieldInfo>& fields() const;
 

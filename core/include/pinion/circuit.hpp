@@ -127,6 +127,8 @@ class Circuit {
 
   /// The params, states, sensors and probes, in the order of their declarations.
   std::vector<FieldInfo> fields() const;
+  /// One of those, to build more on, as after loading a model.
+  Field find(const std::string& name) const;
 
  private:
   friend detail::Access;

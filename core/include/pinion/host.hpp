@@ -70,6 +70,9 @@ struct Sensor {
   unsigned buffers = 3;
   /// Keeps a function that waits, as for input, off the shared threads whatever the switches say.
   bool own_thread = false;
+  /// Called after `reset` when a checkpoint is restored, with the number of frames that the
+  /// simulation had taken by then. The next `read` is for the time after the checkpoint's.
+  std::function<void(std::int64_t position)> seek{};
 };
 
 struct Actuator {

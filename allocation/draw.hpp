@@ -1,0 +1,11 @@
+#pragma once
+
+#include <pinion/circuit_graph.hpp>
+
+#include "optimizer/kernel_circuit.hpp"
+
+namespace pinion::allocation {
+
+CircuitGraph draw(const optimizer::KernelCircuit& circuit);
+
+}  // namespace pinion::allocation

@@ -1,0 +1,30 @@
+// The syntax of SG++'s files: JSON with comments and bare words, and without escapes.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pinion::opencl {
+
+struct ConfigNode {
+  enum Kind : std::uint8_t { word, object, list };
+
+  Kind kind = object;
+  int line = 0;
+  std::string text{};
+  /// Keys lose the spaces at their ends, and the last of a repeated one wins.
+  std::map<std::string, ConfigNode> members{};
+  std::vector<ConfigNode> items{};
+
+  const ConfigNode* find(const std::string& key) const;
+};
+
+ConfigNode parse_config_tree(std::string_view bytes);
+
+/// As strict JSON, which SG++ reads too.
+std::string to_text(const ConfigNode& node);
+
+}  // namespace pinion::opencl
