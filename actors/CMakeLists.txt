@@ -1,6 +1,7 @@
 pinion_library(pinion_actors
   batcher.cpp
   callbacks.cpp
+  checkpoints.cpp
   compile.cpp
   coordinator.cpp
   device_actor.cpp

@@ -68,8 +68,11 @@ void Batcher::begin(Draft& draft) {
       for (PhaseId phase : {KernelCircuit::refresh, KernelCircuit::prime, advances_[0]})
         draft.batch.emplace_back(RunTasks{phase});
     }
-    time_ = 0;
-    ports_.restart();
+    Resumption* start = request.resumption ? &*request.resumption : nullptr;
+    if (start != nullptr)
+      std::ranges::move(std::exchange(start->writes, {}), std::back_inserter(draft.batch));
+    time_ = start != nullptr ? start->time : 0;
+    ports_.restart(start);
     subscribers_.restart();
   }
   if (const std::optional<SubscriberId> id = draft.flight.job->subscriber) {

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <ranges>
+#include "actors/checkpoints.hpp"
 #include "actors/hosts.hpp"
 #include "core/planes.hpp"
 
@@ -19,6 +21,14 @@ constexpr std::size_t most_flights = 2;
 /// Tuning takes up to half a minute of one core for compiling, and gains about a tenth. A run that
 /// has gone this long is likely to go on long enough to repay that.
 constexpr double seconds_before_tuning = 120;
+
+/// Its values are the last of the reads.
+void fill_checkpoint(Reply& reply) {
+  for (Checkpoint::Entry& entry : reply.checkpoint->fields | std::views::reverse) {
+    entry.value = std::move(reply.reads.back());
+    reply.reads.pop_back();
+  }
+}
 
 }  // namespace
 
@@ -196,6 +206,13 @@ void Coordinator::finish_sending(const JobPointer& job) {
 void Coordinator::await_completion(const JobPointer& job) {
   job->reply.time = batcher_.time();
   job->reply.has_ended = ports_.has_ended();
+  if (job->request.checkpoint) {
+    job->reply.checkpoint =
+        std::make_shared<Checkpoint>(Checkpoint{batcher_.time(), circuit_.target.precision});
+    for (std::uint32_t field : stored_fields(circuit_))
+      job->reply.checkpoint->fields.push_back(
+          {circuit_.fields[field].info, {}, ports_.position_of(field)});
+  }
   job->last_flight = flights_sent_;
   job->last_round = ports_.round();
   finishing_.push_back(job);
@@ -271,6 +288,7 @@ void Coordinator::answer_finished() {
   std::erase_if(finishing_, [&](const JobPointer& job) {
     if (!is_finished(*job)) return false;
     if (job->has_steps) profiler_->end_call();
+    if (job->reply.checkpoint && !job->failure) fill_checkpoint(job->reply);
     job->respond(job->failure ? Outcome(job->failure) : Outcome(std::move(job->reply)));
     return true;
   });

@@ -90,7 +90,14 @@ class Machine {
   }
 
   void execute(const WritePlane& write, BatchResult& /*result*/) {
-    store(write.target, write.values);
+    if (write.origin.empty()) return store(write.target, write.values);
+    ir::Table whole = *at(write.target);
+    const ir::Table box = write.values.to_vector();
+    for_each_row_of_box(circuit_.registers[write.target].shape, write.origin, write.values.shape(),
+                        [&](std::int64_t in_box, std::int64_t in_whole) {
+                          std::copy_n(&box[in_box], write.values.shape().back(), &whole[in_whole]);
+                        });
+    at(write.target) = std::make_shared<const ir::Table>(std::move(whole));
   }
 
   void execute(const ReadField& read, BatchResult& result) {

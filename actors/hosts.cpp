@@ -31,6 +31,7 @@ Host sensor_host(const Sensor& sensor, std::size_t number, const PlanPointer& pl
           [=](const CallHost& call) {
             if (call.is_reset) {
               if (sensor.reset) sensor.reset();
+              if (sensor.seek && call.position) sensor.seek(*call.position);
               return Reading::data;
             }
             const Reading reading = sensor.read(view_of(port.channel, *plan, call), call.time);

@@ -22,15 +22,24 @@ std::int64_t Ports::slots_of(const Port& port) const {
 }
 
 std::size_t Ports::slot_for(const Port& port, std::int64_t round) const {
-  return floor_mod(round, slots_of(port));
+  return floor_mod(true_time(round), slots_of(port));
 }
 
 bool Ports::is_quiet() const {
   return std::ranges::none_of(sensors_, &Source::is_busy) && has_delivered(round_);
 }
 
-void Ports::restart() {
-  for (Source& source : sensors_) source = {source.port};
+std::int64_t Ports::position_of(std::uint32_t field) const {
+  const auto found =
+      std::ranges::find(sensors_, field, [](const Source& one) { return one.port.field; });
+  return found != sensors_.end() ? found->position : 0;
+}
+
+void Ports::restart(const Resumption* start) {
+  origin_ = start != nullptr ? std::optional(start->time) : std::nullopt;
+  for (std::size_t k = 0; k < sensors_.size(); ++k)
+    sensors_[k] = {.port = sensors_[k].port,
+                   .position = start != nullptr ? start->positions[k] : 0};
   for (Sink& sink : actuators_) sink = {sink.port, {{hooks, hooks}}};
   time_ = round_ = hooks;
   landed_ = hooks - 1;
@@ -68,6 +77,7 @@ void Ports::add_arrival(Batch& batch, const Batch& then) {
     if (source.answers.front() == Reading::data) {
       batch.emplace_back(Transfer{source.port.channel, slot_for(source.port, time_),
                                   circuit_.fields[source.port.field].planes});
+      ++source.position;
     }
     source.answers.pop_front();
   }
@@ -86,8 +96,9 @@ void Ports::add_drain(Batch& batch) {
 }
 
 void Ports::add_delivery(Sink& sink, std::uint32_t field, std::int64_t time, Batch& batch) {
+  if (origin_ && round_ == 0) return;
   const optimizer::NamedField& carried = circuit_.fields[field];
-  if (carried.observe) batch.emplace_back(RunPhase{*carried.observe, time_});
+  if (carried.observe) batch.emplace_back(RunPhase{*carried.observe, true_time(time_)});
   batch.emplace_back(Transfer{sink.port.channel, slot_for(sink.port, round_), carried.planes});
   sink.owed.push_back({round_, time});
 }
@@ -121,8 +132,11 @@ std::optional<CallHost> Ports::next_call() {
     Source& source = sensors_[k];
     if (!may_read(source)) continue;
     source.is_busy = true;
-    return CallHost{
-        {HostId::sensor, k}, source.next == hooks, source.next, slot_for(source.port, source.next)};
+    return CallHost{{HostId::sensor, k},
+                    source.next == hooks,
+                    true_time(source.next),
+                    slot_for(source.port, source.next),
+                    origin_ ? std::optional(source.position) : std::nullopt};
   }
   for (std::size_t k = 0; k < actuators_.size(); ++k) {
     Sink& sink = actuators_[k];
@@ -130,7 +144,8 @@ std::optional<CallHost> Ports::next_call() {
     const auto [round, time] = sink.owed.front();
     if (round > landed_ || !may_start(round)) continue;
     sink.is_busy = true;
-    return CallHost{{HostId::actuator, k}, round == hooks, time, slot_for(sink.port, round)};
+    return CallHost{
+        {HostId::actuator, k}, round == hooks, true_time(time), slot_for(sink.port, round)};
   }
   return std::nullopt;
 }
@@ -147,6 +162,10 @@ void Ports::handle(const HostDone& done) {
   source.is_busy = false;
   source.has_ended = done.reading == Reading::ended;
   if (source.next++ != hooks && !source.has_ended) source.answers.push_back(done.reading);
+  if (origin_ && source.next == 0) {
+    source.answers.push_back(Reading::no_data);
+    ++source.next;
+  }
 }
 
 }  // namespace pinion::actors

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "actors/protocol.hpp"
+#include "actors/request_check.hpp"
 
 namespace pinion::actors {
 
@@ -23,7 +24,10 @@ class Ports {
   /// Whether no call is running or owed.
   bool is_quiet() const;
   /// Starts again, once the batch that is being filled has landed. It must be quiet.
-  void restart();
+  /// With `start`, its time counts as time 0 here, and nothing fires for it.
+  void restart(const Resumption* start);
+  /// The frames that a field's sensor has given, if it has one.
+  std::int64_t position_of(std::uint32_t field) const;
   /// After a failure, calls no more sensors. Without the device, what it owed is given up.
   void halt(bool has_device);
 
@@ -57,6 +61,7 @@ class Ports {
     /// From the next time on.
     std::deque<Reading> answers{};
     bool has_ended = false;
+    std::int64_t position = 0;
     bool is_busy = false;
 
     std::int64_t round() const;
@@ -75,6 +80,7 @@ class Ports {
   };
 
   std::int64_t slots_of(const optimizer::Port& port) const;
+  std::int64_t true_time(std::int64_t time) const { return origin_.value_or(0) + time; }
   std::size_t slot_for(const optimizer::Port& port, std::int64_t round) const;
   bool may_start(std::int64_t round) const;
   bool may_read(const Source& source) const;
@@ -83,6 +89,8 @@ class Ports {
   const optimizer::KernelCircuit& circuit_;
   std::vector<Source> sensors_;
   std::vector<Sink> actuators_;
+  /// The time of the checkpoint that was restored, if one was.
+  std::optional<std::int64_t> origin_;
   std::int64_t time_ = hooks;
   std::int64_t round_ = hooks;
   std::int64_t landed_ = hooks - 1;

@@ -125,6 +125,8 @@ struct CallHost {
   bool is_reset = false;
   std::int64_t time = 0;
   std::size_t slot = 0;
+  /// For a sensor's reset hook, after a restore.
+  std::optional<std::int64_t> position{};
   /// For a subscriber.
   Reply samples{};
   std::shared_ptr<const ChannelMemory> memory{};

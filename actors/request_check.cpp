@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "actors/checkpoints.hpp"
 #include "core/planes.hpp"
 #include "core/support/messages.hpp"
 
@@ -15,6 +16,54 @@ void add_writes(const NamedField& field, const Array& value, const Plan& plan,
   std::vector<Array> planes = split_planes(value, field.info.type, plan.circuit.target.precision);
   for (std::size_t k = 0; k < planes.size(); ++k)
     writes.push_back({field.planes[k], std::move(planes[k])});
+}
+
+const NamedField& writable(const std::string& name, const Plan& plan) {
+  const NamedField& field = plan.circuit.fields[find_field(name, plan)];
+  if (field.info.role != FieldRole::state && field.info.role != FieldRole::sensor)
+    reject("write changes a state or sensor, but '{}' is a {}", name, to_string(field.info.role));
+  return field;
+}
+
+void add_patch(const Patch& patch, const Plan& plan, std::vector<WritePlane>& writes) {
+  NamedField box = writable(patch.field, plan);
+  const FieldType whole = box.info.type;
+  const Shape& sides = patch.values.shape();
+  bool fits = !patch.origin.empty() && patch.origin.size() == whole.shape.size() &&
+              sides.size() >= whole.shape.size();
+  for (std::size_t axis = 0; fits && axis < whole.shape.size(); ++axis) {
+    box.info.type.shape[axis] = sides[axis];
+    fits = patch.origin[axis] >= 0 && sides[axis] > 0 &&
+           patch.origin[axis] <= whole.shape[axis] - sides[axis];
+  }
+  if (!fits) {
+    reject("a patch of shape {} at {} does not lie within '{}', a {}", to_string(sides),
+           to_string(patch.origin), patch.field, to_string(whole));
+  }
+  expect_array("the patch", box.info.type, patch.values);
+  const std::size_t first = writes.size();
+  add_writes(box, patch.values, plan, writes);
+  for (std::size_t k = first; k < writes.size(); ++k)
+    writes[k].origin = joined(Shape(is_packed(whole) ? 1 : 0), patch.origin);
+}
+
+void add_restore(const Checkpoint& checkpoint, const Plan& plan, CheckedRequest& checked) {
+  check_fit(checkpoint, plan.circuit);
+  checked.reset = true;
+  Resumption& start = checked.resumption.emplace(Resumption{checkpoint.time});
+  start.positions.resize(plan.circuit.sensors.size());
+  for (const auto& [info, value, position] : checkpoint.fields) {
+    expect_array("'" + info.name + "'", info.type, value);
+    const std::uint32_t number = find_field(info.name, plan);
+    if (info.role == FieldRole::param) {
+      checked.sets.emplace(info.name, value);
+    } else {
+      add_writes(plan.circuit.fields[number], value, plan, start.writes);
+    }
+    for (std::size_t k = 0; k < start.positions.size(); ++k) {
+      if (plan.circuit.sensors[k].field == number) start.positions[k] = position;
+    }
+  }
 }
 
 }  // namespace
@@ -40,12 +89,14 @@ std::vector<WritePlane> param_writes(const ParamValues& values, const Plan& plan
 std::string describe(const Request& request) {
   std::vector<std::string> parts;
   for (const auto& [name, value] : request.sets) parts.push_back("set " + name);
-  if (request.reset) parts.emplace_back("reset");
+  if (request.reset || request.restore) parts.emplace_back(request.restore ? "restore" : "reset");
   for (const auto& [name, value] : request.writes) parts.push_back("write " + name);
+  if (!request.patches.empty()) parts.push_back("patch " + request.patches[0].field);
   if (request.steps != 0) parts.push_back(fmt::format("step {}", request.steps));
   for (const auto& [name, every] : request.recordings)
     parts.push_back(fmt::format("record {}@{}", name, every));
   for (const std::string& name : request.reads) parts.push_back("read " + name);
+  if (request.checkpoint) parts.emplace_back("checkpoint");
   if (request.run) parts.emplace_back("run");
   return parts.empty() ? "wait" : fmt::to_string(fmt::join(parts, "; "));
 }
@@ -54,33 +105,37 @@ CheckedRequest check_request(const Request& request, const Compiled& compiled,
                              const ParamValues& params) {
   const Plan& plan = *compiled.plan;
   if (request.steps < 0) reject("the number of steps cannot be negative, but is {}", request.steps);
-  CheckedRequest checked{
-      .sets = request.sets, .reset = request.reset, .steps = request.steps, .run = request.run};
+  CheckedRequest checked{.sets = request.sets,
+                         .reset = request.reset,
+                         .steps = request.steps,
+                         .checkpoint = request.checkpoint,
+                         .run = request.run};
   for (const auto& [name, value] : request.sets) {
     const FieldInfo& field = plan.circuit.fields[find_field(name, plan)].info;
     if (field.role != FieldRole::param)
       reject("set changes a param, but '{}' is a {}", name, to_string(field.role));
     expect_array("'" + name + "'", field.type, value);
   }
-  if (!request.sets.empty() && !compiled.requirements.is_empty()) {
-    ParamValues after = request.sets;
+  if (request.restore) add_restore(*request.restore, plan, checked);
+  if (!checked.sets.empty() && !compiled.requirements.is_empty()) {
+    ParamValues after = checked.sets;
     after.insert(params.begin(), params.end());
     compiled.requirements.check(after);
   }
   for (const auto& [name, value] : request.writes) {
-    const NamedField& field = plan.circuit.fields[find_field(name, plan)];
-    if (field.info.role != FieldRole::state && field.info.role != FieldRole::sensor) {
-      reject("write changes a state or sensor, but '{}' is a {}", name, to_string(field.info.role));
-    }
+    const NamedField& field = writable(name, plan);
     expect_array("'" + name + "'", field.info.type, value);
     add_writes(field, value, plan, checked.writes);
   }
+  for (const Patch& patch : request.patches) add_patch(patch, plan, checked.writes);
   for (const auto& [name, every] : request.recordings) {
     if (every < 1)
       reject("the interval for recording '{}' must be 1 or more, but is {}", name, every);
     checked.recordings.push_back({find_field(name, plan), every});
   }
   for (const std::string& name : request.reads) checked.reads.push_back(find_field(name, plan));
+  if (request.checkpoint)
+    std::ranges::copy(stored_fields(plan.circuit), std::back_inserter(checked.reads));
   return checked;
 }
 

@@ -13,14 +13,25 @@ struct Recorded {
 
 using Recordings = std::vector<Recorded>;
 
+/// Where a restored simulation starts.
+struct Resumption {
+  std::int64_t time = 0;
+  /// For each of the plan's sensors.
+  std::vector<std::int64_t> positions{};
+  std::vector<WritePlane> writes{};
+};
+
 /// A request with its names resolved.
 struct CheckedRequest {
   ParamValues sets{};
   bool reset = false;
+  std::optional<Resumption> resumption{};
   std::vector<WritePlane> writes{};
   std::int64_t steps = 0;
   Recordings recordings{};
   std::vector<std::uint32_t> reads{};
+  /// If so, the last of the reads are its fields.
+  bool checkpoint = false;
   bool run = false;
 
   /// Whether, once begun, it needs no further batch.

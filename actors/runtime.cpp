@@ -30,10 +30,12 @@ Runtime::Runtime(Config config)
   if (config_.delete_program_cache) opencl::Cache(config_, opencl::Cache::programs).clear();
 }
 
-Simulation Runtime::launch(const Circuit& circuit) const {
+Simulation Runtime::launch(const Circuit& circuit) const { return launch(circuit, nullptr); }
+
+Simulation Runtime::launch(const Circuit& circuit, std::shared_ptr<const Checkpoint> start) const {
   actors::CallbackScope::refuse_to_block();
   return actors::SupervisorLink::launch(*this, circuit,
-                                        actors::compile(circuit, config_, commons_->log()));
+                                        actors::compile(circuit, config_, commons_->log()), start);
 }
 
 CircuitGraph Runtime::graph(const Circuit& circuit) const {

@@ -96,6 +96,16 @@ Future<std::int64_t> Simulation::stop_async() const {
 
 Future<void> Simulation::reset_async() const { return ask_for(*link_, {.reset = true}, nothing); }
 
+Future<Checkpoint> Simulation::checkpoint_async() const {
+  return ask_for(*link_, {.checkpoint = true},
+                 [](Reply& reply) { return std::move(*reply.checkpoint); });
+}
+
+Future<void> Simulation::restore_async(Checkpoint checkpoint) const {
+  return ask_for(*link_, {.restore = std::make_shared<const Checkpoint>(std::move(checkpoint))},
+                 nothing);
+}
+
 Future<void> Simulation::set_async(const std::string& name, Array value) const {
   Request whole;
   whole.sets.emplace(name, std::move(value));
@@ -164,6 +174,12 @@ std::int64_t Simulation::stop() const { return blocking(*this).stop_async().get(
 void Simulation::reset() const { blocking(*this).reset_async().get(); }
 std::int64_t Simulation::time() const { return blocking(*this).time_async().get(); }
 Status Simulation::status() const { return blocking(*this).status_async().get(); }
+
+Checkpoint Simulation::checkpoint() const { return blocking(*this).checkpoint_async().get(); }
+
+void Simulation::restore(Checkpoint checkpoint) const {
+  blocking(*this).restore_async(std::move(checkpoint)).get();
+}
 
 void Simulation::set(const std::string& name, Array value) const {
   blocking(*this).set_async(name, std::move(value)).get();

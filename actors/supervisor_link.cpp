@@ -71,13 +71,13 @@ SupervisorLink::~SupervisorLink() {
   send({ReleaseOrder{}});
 }
 
-Simulation SupervisorLink::launch(const Runtime& runtime, const Circuit& circuit,
-                                  Compiled compiled) {
+Simulation SupervisorLink::launch(const Runtime& runtime, const Circuit& circuit, Compiled compiled,
+                                  const std::shared_ptr<const Checkpoint>& start) {
   while (true) {
     Simulation simulation(std::make_shared<SupervisorLink>(
         Commons::of(runtime).system(), SupervisorSetup(runtime, circuit, compiled)));
     try {
-      simulation.reset();
+      simulation.submit({.reset = true, .restore = start}).get();
       return simulation;
     } catch (const DeviceFailure& failure) {
       if (compiled.fallbacks.empty()) throw;

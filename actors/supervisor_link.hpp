@@ -47,7 +47,8 @@ class SupervisorLink {
 
   /// Starts a circuit that is already compiled, and resets it. If the device fails at that, it
   /// falls back on the next place.
-  static Simulation launch(const Runtime& runtime, const Circuit& circuit, Compiled compiled);
+  static Simulation launch(const Runtime& runtime, const Circuit& circuit, Compiled compiled,
+                           const std::shared_ptr<const Checkpoint>& start = {});
   static const SupervisorLink& of(const Simulation& simulation) { return *simulation.link_; }
 
   void send(LinkOrder order) const;

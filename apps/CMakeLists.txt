@@ -1,12 +1,19 @@
 add_executable(pinion
+  cli/checkpoints.cpp
   cli/command_line.cpp
   cli/commands.cpp
+  cli/course.cpp
   cli/feeds.cpp
+  cli/finite_check.cpp
   cli/inspect.cpp
   cli/interruption.cpp
   cli/main.cpp
+  cli/output_specs.cpp
   cli/outputs.cpp
+  cli/printer.cpp
   cli/progress.cpp
+  cli/recorder.cpp
+  cli/report.cpp
   cli/run.cpp
 )
 pinion_configure(pinion)

@@ -2,13 +2,15 @@
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
+find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(cereal REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(Boost REQUIRED COMPONENTS program_options)
 
-# These come without CMake packages.
+# These come without CMake packages, or with ones that need more than the library.
 find_path(OPENCL_CLHPP_INCLUDE_DIR CL/opencl.hpp REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 find_path(KISSFFT_INCLUDE_DIR kissfft/kissfft.hh REQUIRED)
@@ -17,6 +19,10 @@ find_path(CLBLAST_INCLUDE_DIR clblast.h REQUIRED)
 find_library(CLBLAST_LIBRARY clblast REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
+find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
+find_library(ZIP_LIBRARY zip REQUIRED)
+find_path(HDF5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/serial REQUIRED)
+find_library(HDF5_LIBRARY NAMES hdf5_serial hdf5 REQUIRED)
 
 if(PINION_CAF_SOURCE)
   include(${CMAKE_CURRENT_LIST_DIR}/CafFromSource.cmake)

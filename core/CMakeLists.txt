@@ -5,6 +5,7 @@ pinion_library(pinion_core
   circuit_graph.cpp
   config.cpp
   field_type.cpp
+  finite_guard.cpp
   host.cpp
   interpreter/calls.cpp
   interpreter/evaluate.cpp

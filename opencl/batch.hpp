@@ -38,6 +38,8 @@ struct RunTasks {
 struct WritePlane {
   RegisterId target = 0;
   Array values{};
+  /// If given, the values are a box that starts there.
+  Shape origin{};
 };
 
 /// Fetches the planes of one of the plan's fields, and first computes them if it is a probe.

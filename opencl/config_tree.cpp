@@ -128,11 +128,7 @@ const ConfigNode* ConfigNode::find(const std::string& key) const {
   return found != members.end() ? &found->second : nullptr;
 }
 
-ConfigNode parse_config_tree(std::string_view bytes) {
-  constexpr std::size_t most_bytes = 16 << 20;
-  if (bytes.size() > most_bytes) reject("it is larger than {}", format_bytes(most_bytes));
-  return Parser(plain_text(bytes)).whole();
-}
+ConfigNode parse_config_tree(std::string_view bytes) { return Parser(plain_text(bytes)).whole(); }
 
 std::string to_text(const ConfigNode& node) { return to_text(node, "") + '\n'; }
 

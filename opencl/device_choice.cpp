@@ -31,7 +31,7 @@ template <class... Arguments>
 
 DeviceConfig read_config(const std::filesystem::path& path, const Log& log) {
   if (path.empty()) return {};
-  const std::string text = read_file(path);
+  const std::string text = read_text_file(path);
   DeviceConfig config = with_context(path.string(), [&] { return DeviceConfig(text); });
   for (const std::string& doubt : config.doubts()) log.warn(path.string() + ": " + doubt);
   return config;

@@ -213,8 +213,12 @@ class OpenClExecutor final : public Executor {
     if (circuit_.registers[write.target].is_by_value) {
       numbers_[write.target] = write.values;
     } else {
-      queues_->transfer("write",
-                        [&] { flight.transfers->upload(buffer_of(write.target), write.values); });
+      queues_->transfer("write", [&] {
+        if (write.origin.empty())
+          return flight.transfers->upload(buffer_of(write.target), write.values);
+        flight.transfers->upload(buffer_of(write.target), circuit_.registers[write.target].shape,
+                                 write.origin, write.values);
+      });
     }
   }
 

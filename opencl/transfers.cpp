@@ -74,6 +74,19 @@ void Transfers::upload(const cl::Buffer& to, const Array& values) {
   queue_.enqueueWriteBuffer(to, CL_FALSE, 0, bytes, padded);
 }
 
+void Transfers::upload(const cl::Buffer& to, const Shape& shape, const Shape& origin,
+                       const Array& values) {
+  std::byte* copy = staging(values.bytes().size());
+  std::ranges::copy(values.bytes(), copy);
+  const std::int64_t real = target_.real_bytes();
+  for_each_row_of_box(target_.padded(shape), origin, values.shape(),
+                      [&](std::int64_t in_box, std::int64_t in_whole) {
+                        queue_.enqueueWriteBuffer(to, CL_FALSE, in_whole * real,
+                                                  values.shape().back() * real,
+                                                  copy + in_box * real);
+                      });
+}
+
 bool Transfers::has_room_for(std::size_t planes, const Shape& shape) const {
   return bytes_of(shape) <= largest_in_tray &&
          tray_used_ + planes * aligned(bytes_of(shape), alignment_) <= tray_bytes;

@@ -38,6 +38,8 @@ class Transfers {
             const optimizer::Target& target);
 
   void upload(const cl::Buffer& to, const Array& values);
+  /// Into a box of a plane of this shape.
+  void upload(const cl::Buffer& to, const Shape& shape, const Shape& origin, const Array& values);
   void download(const cl::Buffer& from, const Shape& shape);
   /// Whether the tray can take these planes.
   bool has_room_for(std::size_t planes, const Shape& shape) const;

@@ -1,6 +1,7 @@
 find_package(doctest REQUIRED)
 
 add_executable(pinion-tests
+  actors/checkpoints_test.cpp
   actors/coordinator_test.cpp
   actors/cpu_kernels_test.cpp
   actors/diagnostics_test.cpp
@@ -59,7 +60,8 @@ endif()
 
 # The system's own Python is the one that has its NumPy, SciPy and Pillow packages.
 find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
-foreach(subject command devices examples files frames methods operators sensors user_kernels)
+foreach(subject blow_ups checkpoints command devices examples files frames limits methods operators
+                outputs sensors user_kernels)
   pinion_test(apps-${subject} ${TEST_PYTHON} -B -m unittest discover -s tests/apps -p test_${subject}.py)
 endforeach()
 

@@ -58,7 +58,7 @@ struct Setting {
 };
 
 std::vector<Setting> settings_in_file(const std::string& path) {
-  std::istringstream lines(plain_text(read_file(path)));
+  std::istringstream lines(plain_text(read_text_file(path)));
   std::vector<Setting> settings;
   try {
     for (const po::option& line :
@@ -154,6 +154,13 @@ CommandLine::CommandLine(const Command& command, const Words& words) {
 
 Words CommandLine::repeated(const std::string& option) const {
   return has(option) ? values_.at(option) : Words{};
+}
+
+bool CommandLine::is_on(const std::string& option) const {
+  const std::string value = lowercase(single(option).value_or("false"));
+  if (value != "true" && value != "false")
+    reject("--{} takes true or false, but got '{}'", option, value);
+  return value == "true";
 }
 
 std::optional<std::string> CommandLine::single(const std::string& option) const {

@@ -44,6 +44,8 @@ class CommandLine {
   bool has(const std::string& option) const { return values_.contains(option); }
   std::optional<std::string> single(const std::string& option) const;
   Words repeated(const std::string& option) const;
+  /// For a flag, which may be `--name=false`.
+  bool is_on(const std::string& option) const;
   /// A whole number of at least `least`.
   std::optional<std::int64_t> count(const std::string& option, std::int64_t least) const;
   const std::string& operand() const { return operand_; }

@@ -11,7 +11,7 @@ namespace pinion::cli {
 std::vector<Option> model_options() {
   return {{"set", Option::repeated, "NAME=VALUE", "Overrides a const or param. May be repeated."},
           {"load", Option::repeated, "STATE=FILE",
-           "Takes an initial value from a .npy or PNG file. May be repeated."}};
+           "Takes an initial value from an array, a table or an image. May be repeated."}};
 }
 
 Model model_of(const CommandLine& line) {
@@ -24,10 +24,21 @@ Model model_of(const CommandLine& line) {
   for (const std::string& text : line.repeated("load")) {
     const auto [name, path] = split_assignment(text, "--load STATE=FILE");
     with_context("--load " + text, [&, &name = name, &path = path] {
-      model.circuit.set_initial(name, load_array(path));
+      model.circuit.set_initial(name, load_array(path, model.circuit.find(name).type()));
     });
   }
   return model;
+}
+
+std::vector<Option> all_of(std::initializer_list<std::vector<Option>> groups) {
+  std::vector<Option> all;
+  for (const std::vector<Option>& group : groups) all.insert(all.end(), group.begin(), group.end());
+  return all;
+}
+
+ExitStatus complain(std::string_view message, ExitStatus status) {
+  std::fprintf(stderr, "pinion: %.*s\n", static_cast<int>(message.size()), message.data());
+  return status;
 }
 
 void emit(std::string_view text) {

@@ -18,6 +18,11 @@ Command switches_command();
 std::vector<Option> model_options();
 Model model_of(const CommandLine& line);
 
+std::vector<Option> all_of(std::initializer_list<std::vector<Option>> groups);
+
+/// Tells the user on standard error, and returns the status.
+ExitStatus complain(std::string_view message, ExitStatus status);
+
 /// Writes data to standard output. Throws if that fails.
 void emit(std::string_view text);
 

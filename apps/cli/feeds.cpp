@@ -17,11 +17,13 @@ class Feed {
   static Sensor as_sensor(const std::shared_ptr<Feed>& feed) {
     // Unpipelined, it takes no frame that the run does not use, and still reads while the device
     // works.
-    return {.read = [feed](const View& frame, std::int64_t) { return feed->read(frame); },
-            .interrupt = [feed] { feed->reader_->interrupt(); },
-            .pipelined = false,
-            .encoding = feed->reader_->encoding(),
-            .own_thread = true};
+    return {
+        .read = [feed](const View& frame, std::int64_t) { return feed->read(frame); },
+        .interrupt = [feed] { feed->reader_->interrupt(); },
+        .pipelined = false,
+        .encoding = feed->reader_->encoding(),
+        .own_thread = true,
+        .seek = [feed](std::int64_t position) { feed->reader_->skip(feed->frames_ = position); }};
   }
 
   std::optional<std::string> shortfall(std::optional<std::int64_t> steps) const {
@@ -56,7 +58,7 @@ class Feed {
   std::atomic<bool> has_ended_ = false;
 };
 
-Feeds::Feeds(const CommandLine& line, Circuit& circuit) {
+Feeds::Feeds(const CommandLine& line, Circuit& circuit, const Log& log) {
   std::vector<FieldInfo> sensors = circuit.fields();
   std::erase_if(sensors, [](const FieldInfo& field) { return field.role != FieldRole::sensor; });
   Words names;
@@ -72,6 +74,8 @@ Feeds::Feeds(const CommandLine& line, Circuit& circuit) {
       }
       if (source == "-" && ++readers_of_input > 1)
         reject("standard input can feed only one sensor");
+      if (source == "-" && line.has("resume"))
+        log.warn("standard input is taken to start with the frame after the checkpoint's");
       all_.push_back(std::make_shared<Feed>(option, io::open_frames(source, sensor->type)));
       circuit.connect(name, Feed::as_sensor(all_.back()));
     } catch (const InputError& error) {

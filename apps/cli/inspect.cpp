@@ -13,8 +13,8 @@ namespace {
 int check(const CommandLine& line) {
   const Runtime runtime(line.config());
   const Model model = model_of(line);
-  emit(line.has("graphviz") ? to_graphviz(runtime.graph(model.circuit))
-                            : runtime.describe(model.circuit));
+  emit(line.is_on("graphviz") ? to_graphviz(runtime.graph(model.circuit))
+                              : runtime.describe(model.circuit));
   return done;
 }
 
@@ -46,8 +46,8 @@ int devices(const CommandLine& line) {
                "pinion: there is no OpenCL device; install a driver, such as pocl-opencl-icd\n");
   if (const std::string advice = DeviceManager::driver_advice(); !advice.empty())
     fmt::print(stderr, "pinion: {}\n", advice);
-  emit(line.has("json") ? all.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n'
-                        : text);
+  emit(line.is_on("json") ? all.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n'
+                          : text);
   return done;
 }
 
@@ -58,7 +58,7 @@ std::string table_cell(std::string text) {
 }
 
 int ops(const CommandLine& line) {
-  const bool is_markdown = line.has("markdown");
+  const bool is_markdown = line.is_on("markdown");
   Words names;
   std::string text;
   std::string family;
@@ -94,12 +94,14 @@ int list_switches(const CommandLine& /*line*/) {
 }  // namespace
 
 Command check_command() {
-  std::vector<Option> options = model_options();
-  options.push_back(
-      {"graphviz", Option::flag, "", "Shows the optimized circuit in the DOT language instead."});
-  return {
-      "check", "MODEL", "Shows a model's fields, types, kernels and memory, without running it.",
-      options, true,    check};
+  const Option graphviz{"graphviz", Option::flag, "",
+                        "Shows the optimized circuit in the DOT language instead."};
+  return {"check",
+          "MODEL",
+          "Shows a model's fields, types, kernels and memory, without running it.",
+          all_of({model_options(), {graphviz}}),
+          true,
+          check};
 }
 
 Command devices_command() {

@@ -3,6 +3,7 @@
 #include <pinion/version.hpp>
 
 #include "apps/cli/commands.hpp"
+#include "core/io/hdf5.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::cli {
@@ -45,10 +46,8 @@ int dispatch(const Words& words) {
 
 int main(int argc, char** argv) {
   using namespace pinion;
-  const auto complain = [](const char* message, cli::ExitStatus status) {
-    std::fprintf(stderr, "pinion: %s\n", message);
-    return status;
-  };
+  using cli::complain;
+  io::skip_hdf5_cleanup();
   try {
     return cli::dispatch({argv + 1, argv + argc});
   } catch (const InputError& error) {

@@ -2,105 +2,103 @@
 
 #include <algorithm>
 #include <limits>
-#include <pinion/files.hpp>
-#include <set>
 
-#include "apps/cli/commands.hpp"
-#include "core/io/formats.hpp"
-#include "core/io/npy.hpp"
-#include "core/support/arithmetic.hpp"
+#include "core/encoding.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::cli {
 namespace {
 
-/// Replaces `{step}`, or `{step:06}` with leading zeros, by the time.
-std::string path_at(std::string path, std::int64_t time) {
-  constexpr std::string_view opening = "{step";
-  for (std::size_t at = path.find(opening); at != std::string::npos; at = path.find(opening, at)) {
-    const std::size_t length = path.find('}', at) - at + 1;
-    try {
-      path.replace(at, length,
-                   fmt::format(fmt::runtime(path.substr(at, length)), fmt::arg("step", time)));
-    } catch (const fmt::format_error&) {
-      reject("cannot write {}: put the time in a name as {{step}} or {{step:06}}", path);
-    }
-  }
-  return path;
+/// A note's key is this and then the name of the file; its text is the first time.
+std::string note_prefix(const OutputSpec& spec) {
+  return fmt::format("output {}@{}=", spec.field, *spec.every);
 }
 
-bool has_step(const std::string& path) { return path_at(path, 0) != path; }
-
-OutputSpec parse_spec(const std::string& target, std::string path,
-                      std::optional<std::int64_t> every) {
-  if (target.find(',') != std::string::npos)
-    reject("'{}' names several fields; repeat the option for each", target);
-  const std::size_t at = target.find('@');
-  if (at != std::string::npos)
-    every = parse_count(target.substr(at + 1), 1, "the interval in " + target);
-  return {target.substr(0, at), every, std::move(path)};
-}
-
-/// The shortest digits that read back as the same value. A complex one is written as in Python.
-template <class Real>
-std::string to_cells(const Array& value) {
-  if (!value.is_complex()) return fmt::to_string(fmt::join(value.values<Real>(), ","));
-  std::vector<std::string> cells;
-  for (const std::complex<Real> z : value.values<std::complex<Real>>())
-    cells.push_back(fmt::format("{}{:+}j", z.real(), z.imag()));
-  return fmt::to_string(fmt::join(cells, ","));
+std::string file_name(const OutputSpec& spec) {
+  if (spec.path.empty()) return "-";
+  const io::Destination destination(spec.path);
+  return destination.path.filename().string() + destination.dataset;
 }
 
 }  // namespace
 
-std::vector<OutputSpec> parse_outputs(const CommandLine& line) {
-  const std::optional<std::int64_t> every = line.count("every", 1);
-  std::vector<OutputSpec> specs;
-  for (const std::string& target : line.repeated("print"))
-    specs.push_back(parse_spec(target, "", every));
-  for (const std::string& text : line.repeated("save")) {
-    auto [target, path] = split_assignment(text, "--save NAME=FILE");
-    specs.push_back(parse_spec(target, std::move(path), every));
+const FieldInfo& readable(const std::string& name, const std::vector<FieldInfo>& fields) {
+  const auto found = std::ranges::find(fields, name, &FieldInfo::name);
+  if (found != fields.end()) return *found;
+  Words names;
+  for (const FieldInfo& field : fields) {
+    if (!field.name.starts_with('(')) names.push_back(field.name);
   }
-
-  Words paths = line.repeated("report");
-  for (const OutputSpec& spec : specs) {
-    if (!spec.path.empty()) paths.push_back(path_at(spec.path, 0));
-  }
-  std::set<std::filesystem::path> seen;
-  for (const std::string& path : paths) {
-    AtomicFile::check_writable(path);
-    if (!seen.insert(std::filesystem::absolute(path).lexically_normal()).second)
-      reject("two outputs would write {}; give each its own file", path);
-  }
-  return specs;
+  reject("'{0}' cannot be read (a field that is no state or param needs the line `probe {0}`){1}",
+         name, suggestion(name, names));
 }
 
-Outputs::Outputs(std::vector<OutputSpec> specs, const std::vector<FieldInfo>& fields) {
-  Words names;
-  for (const FieldInfo& field : fields) names.push_back(field.name);
+Outputs::Outputs(std::vector<OutputSpec> specs, const Simulation& simulation, Durability durability,
+                 const Checkpoint* resumed, const Log& log)
+    : precision_(simulation.status().precision), durability_(durability) {
   for (OutputSpec& spec : specs) {
-    const auto field = std::ranges::find(fields, spec.field, &FieldInfo::name);
-    if (field == fields.end()) {
-      reject(
-          "'{0}' cannot be read (a field that is no state or param needs the line `probe {0}`){1}",
-          spec.field, suggestion(spec.field, names));
+    const FieldInfo& field = readable(spec.field, simulation.fields());
+    Output& output = outputs_.emplace_back(Output{std::move(spec), field});
+    if (output.spec.path.empty()) {
+      output.column = printer_.add(field);
+    } else {
+      check_output(file_of(output, 0), output.spec.is_series());
     }
-    Output& output = outputs_.emplace_back(Output{std::move(spec), field->type.array_shape()});
-    const std::string& path = output.spec.path;
-    if (path.empty()) continue;
-    const io::Format format = io::output_format(path, output.shape);
-    if (format == io::Format::png &&
-        (field->type.shape.size() != 2 || field->type.element == Element::complex)) {
-      reject("cannot write {}: an image needs a real field with 2 axes, but '{}' is a {}", path,
-             field->name, to_string(field->type));
+    if (resumed != nullptr && output.spec.every) continue_from(output, *resumed, log);
+  }
+  for (Output& output : outputs_) {
+    if (!output.spec.is_series()) continue;
+    const std::int64_t every = *output.spec.every;
+    if (durability == Durability::synced) {
+      output.journal =
+          std::make_unique<io::Journal>(file_of(output, 0), (output.next - output.first) / every);
+    } else {
+      output.series = saver_.open(file_of(output, 0), output.first, every);
     }
-    if (!output.spec.every || has_step(path)) continue;
-    if (format != io::Format::npy)
-      reject(
-          "cannot write {}: an image holds one time; put {{step}} in the name, or save a .npy file",
-          path);
-    output.series = std::make_unique<AtomicFile>(path);
+  }
+}
+
+io::Output Outputs::file_of(const Output& output, std::int64_t time) const {
+  const OutputSpec& spec = output.spec;
+  return {io::Destination(spec.path_at(time)), output.field, precision_, spec.style,
+          spec.frames_per_second};
+}
+
+void Outputs::continue_from(Output& output, const Checkpoint& checkpoint, const Log& log) const {
+  const OutputSpec& spec = output.spec;
+  const std::string prefix = note_prefix(spec);
+  const bool was_written = std::ranges::any_of(
+      checkpoint.notes, [&](const auto& note) { return note.first.starts_with(prefix); });
+  output.first = output.next = round_up(checkpoint.time + (was_written ? 1 : 0), *spec.every);
+  if (!spec.is_series()) return;
+
+  const bool exists = io::Journal::has_predecessor(file_of(output, 0));
+  for (const auto& [key, first] : checkpoint.notes) {
+    if (key == prefix + file_name(spec)) {
+      if (exists) output.first = parse_count(first, 0, "the checkpoint's note on " + spec.path);
+      if (!exists)
+        log.warn(
+            fmt::format("{} is gone, so a new one starts at step {}", spec.path, output.first));
+    } else if (exists && key.starts_with("output ") && key.ends_with('=' + file_name(spec)) &&
+               file_of(output, 0).destination.format != io::Format::hdf5) {
+      reject("cannot continue {}: it was the {}; ask for the same, or for another file", spec.path,
+             key);
+    }
+  }
+}
+
+Outputs::Notes Outputs::notes() const {
+  Notes notes;
+  for (const Output& output : outputs_) {
+    if (output.spec.every)
+      notes[note_prefix(output.spec) + file_name(output.spec)] = std::to_string(output.first);
+  }
+  return notes;
+}
+
+void Outputs::sync() const {
+  for (const Output& output : outputs_) {
+    if (output.journal) output.journal->sync();
   }
 }
 
@@ -112,81 +110,85 @@ std::vector<Recording> Outputs::recordings() const {
   return all;
 }
 
-void Outputs::take(const Reply& reply) {
+double Outputs::bytes_a_step() const {
+  double bytes = 0;
+  for (const Output& output : outputs_) {
+    const std::size_t each = sizeof(Sample) + encoded_bytes(output.field.type, Encoding::f64);
+    if (output.spec.every)
+      bytes += static_cast<double>(each) / static_cast<double>(*output.spec.every);
+  }
+  return bytes;
+}
+
+void Outputs::take(const Reply& reply, std::int64_t last_time) {
   auto samples = reply.recordings.begin();
-  for (std::size_t number = 0; number < outputs_.size(); ++number) {
-    if (!outputs_[number].spec.every) continue;
-    for (const Sample& sample : *samples++) write(number, sample.time, sample.value);
+  for (Output& output : outputs_) {
+    if (!output.spec.every) continue;
+    for (const auto& [time, value] : *samples++) {
+      if (time >= output.next && time <= last_time) write(output, time, value);
+    }
   }
   // The latest row stays open if it could turn out to be the last, which has more cells.
   const bool prints_at_end = std::ranges::any_of(
       outputs_, [](const Output& one) { return one.spec.path.empty() && !one.spec.every; });
-  print_rows_before(reply.time + (prints_at_end ? 0 : 1));
+  printer_.print_rows_before(std::min(reply.time, last_time) + (prints_at_end ? 0 : 1));
 }
 
-void Outputs::end(const Simulation& simulation) {
-  for (std::size_t number = 0; number < outputs_.size(); ++number) {
-    const OutputSpec& spec = outputs_[number].spec;
-    if (spec.every) continue;
-    const Reply reply = simulation.submit({.reads = {spec.field}}).get();
-    write(number, reply.time, reply.reads[0]);
+void Outputs::end(const Simulation& simulation, std::int64_t time) {
+  for (Output& output : outputs_) {
+    if (output.spec.every) continue;
+    const Reply reply = simulation.submit({.reads = {output.spec.field}}).get();
+    if (reply.time == time || output.field.role == FieldRole::state)
+      write(output, time, reply.reads[0]);
   }
+}
+
+void Outputs::write(Output& output, std::int64_t time, const Array& value) {
+  output.next = time + 1;
+  if (output.spec.path.empty()) return printer_.take(output.column, time, value);
+  const io::Output file = file_of(output, time);
+  output.has_failed = true;
+  Image picture;
+  if (output.journal) {
+    output.journal->append(file.frame_of(value, picture));
+  } else if (output.series) {
+    output.series->append(file.frame_of(value, picture));
+  } else if (output.spec.has_file_for_each_time()) {
+    io::Saver own(durability_);
+    own.save(file, value, time);
+    own.commit();
+  } else {
+    saver_.save(file, value, time);
+  }
+  output.has_failed = false;
 }
 
 void Outputs::close() {
+  // One file that fails must not cost the others.
+  std::exception_ptr failure;
+  const auto succeeds = [&](const auto& work) {
+    try {
+      work();
+      return true;
+    } catch (const Error&) {
+      if (!failure) failure = std::current_exception();
+      return false;
+    }
+  };
+  std::vector<std::unique_ptr<io::Journal>> finished;
   for (Output& output : outputs_) {
-    const std::unique_ptr<AtomicFile> file = std::move(output.series);
-    if (!file || output.frames == 0) continue;
-    file->overwrite_start(io::npy_header(joined({output.frames}, output.shape), output.sample));
-    file->commit();
+    const std::unique_ptr<io::Series> series = std::move(output.series);
+    std::unique_ptr<io::Journal> journal = std::move(output.journal);
+    if (output.has_failed || output.next <= output.first) continue;
+    if (series) succeeds([&] { series->finish(); });
+    if (journal && succeeds([&] { journal->finish(saver_, output.first, *output.spec.every); }))
+      finished.push_back(std::move(journal));
   }
-  print_rows_before(std::numeric_limits<std::int64_t>::max());
-}
-
-void Outputs::write(std::size_t number, std::int64_t time, const Array& value) {
-  Output& output = outputs_[number];
-  if (output.spec.path.empty()) {
-    rows_[time][number] =
-        value.precision() == Precision::f32 ? to_cells<float>(value) : to_cells<double>(value);
-  } else if (!output.series) {
-    save_array(path_at(output.spec.path, time), value);
-  } else {
-    if (output.frames == 0) {
-      output.sample = Array::zeros({}, value.precision(),
-                                   value.is_complex() ? Element::complex : Element::real);
-      output.series->append(io::npy_header(joined({0}, output.shape), value));
-    }
-    output.series->append(io::npy_data(value));
-    ++output.frames;
+  if (succeeds([&] { saver_.commit(); })) {
+    for (const auto& journal : finished) journal->discard();
   }
-}
-
-void Outputs::print_header() const {
-  std::string header;
-  for (const Output& output : outputs_) {
-    if (!output.spec.path.empty()) continue;
-    Shape position(output.shape.size());
-    do {
-      header += ',' + output.spec.field;
-      for (std::int64_t index : position) header += fmt::format("[{}]", index);
-    } while (advance(position, output.shape));
-  }
-  if (!header.empty()) emit("step" + header + '\n');
-}
-
-void Outputs::print_rows_before(std::int64_t time) {
-  std::string text;
-  for (; !rows_.empty() && rows_.begin()->first < time; rows_.erase(rows_.begin())) {
-    const auto& [step, cells] = *rows_.begin();
-    text += fmt::to_string(step);
-    for (std::size_t number = 0; number < outputs_.size(); ++number) {
-      if (!outputs_[number].spec.path.empty()) continue;
-      text += cells.contains(number) ? ',' + cells.at(number)
-                                     : std::string(element_count(outputs_[number].shape), ',');
-    }
-    text += '\n';
-  }
-  if (!text.empty()) emit(text);
+  succeeds([&] { printer_.print_rows_before(std::numeric_limits<std::int64_t>::max()); });
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace pinion::cli

@@ -4,56 +4,67 @@
 #include <memory>
 #include <pinion/simulation.hpp>
 
-#include "apps/cli/command_line.hpp"
-#include "core/support/files.hpp"
+#include "apps/cli/output_specs.hpp"
+#include "apps/cli/printer.hpp"
+#include "core/io/journal.hpp"
+#include "core/support/log.hpp"
 
 namespace pinion::cli {
 
-/// One `--print` or `--save`.
-struct OutputSpec {
-  std::string field;
-  /// Without one, the field is wanted once, at the end.
-  std::optional<std::int64_t> every;
-  /// Empty for standard output.
-  std::string path;
-};
-
-/// Refuses a path that cannot be written.
-std::vector<OutputSpec> parse_outputs(const CommandLine& line);
+/// Refuses a name that cannot be read.
+const FieldInfo& readable(const std::string& name, const std::vector<FieldInfo>& fields);
 
 class Outputs {
  public:
-  /// Refuses a field that cannot be read, or that its file's format cannot hold.
-  Outputs(std::vector<OutputSpec> specs, const std::vector<FieldInfo>& fields);
+  using Notes = std::map<std::string, std::string>;
+
+  /// Refuses a field that its file's format cannot hold. With `Durability::synced`, series go
+  /// through journals, so that a later run can take them up. `resumed` is where this one starts.
+  Outputs(std::vector<OutputSpec> specs, const Simulation& simulation, Durability durability,
+          const Checkpoint* resumed, const Log& log);
 
   /// Of the outputs that have an interval.
   std::vector<Recording> recordings() const;
+  /// What those come to, on average.
+  double bytes_a_step() const;
 
-  void print_header() const;
-  /// Writes the samples of a subscription to `recordings()`.
-  void take(const Reply& reply);
-  /// Writes what is wanted at the end.
-  void end(const Simulation& simulation);
-  /// Completes the files that have a time axis, with what they hold so far.
+  void print_header() const { printer_.print_header(); }
+  /// Writes the samples of a subscription to `recordings()`, up to a time.
+  void take(const Reply& reply, std::int64_t last_time);
+  /// Writes what is wanted at the end. If the simulation has gone past `time`, only its states are
+  /// still those of that time.
+  void end(const Simulation& simulation, std::int64_t time);
+  /// Completes the files that have a time axis, with what they hold so far. One that has failed
+  /// stays absent.
   void close();
+
+  /// What a checkpoint must keep, for a later run to continue the outputs.
+  Notes notes() const;
+  /// Makes all so far outlast a crash. It may overlap `take`.
+  void sync() const;
 
  private:
   struct Output {
     OutputSpec spec;
-    Shape shape;
-    /// For one file with a leading time axis.
-    std::unique_ptr<AtomicFile> series{};
-    std::int64_t frames = 0;
-    /// A number of the kind that the series holds.
-    Array sample{};
+    FieldInfo field;
+    std::size_t column = 0;
+    /// The time of its first sample, and the earliest that this run has yet to write.
+    std::int64_t first = 0;
+    std::int64_t next = 0;
+    std::unique_ptr<io::Series> series{};
+    std::unique_ptr<io::Journal> journal{};
+    bool has_failed = false;
   };
 
-  void write(std::size_t number, std::int64_t time, const Array& value);
-  void print_rows_before(std::int64_t time);
+  io::Output file_of(const Output& output, std::int64_t time) const;
+  void continue_from(Output& output, const Checkpoint& checkpoint, const Log& log) const;
+  void write(Output& output, std::int64_t time, const Array& value);
 
+  Precision precision_;
+  Durability durability_;
+  io::Saver saver_{durability_};
   std::vector<Output> outputs_;
-  /// The cells not yet printed, by time and by output.
-  std::map<std::int64_t, std::map<std::size_t, std::string>> rows_;
+  Printer printer_;
 };
 
 }  // namespace pinion::cli

@@ -17,17 +17,19 @@ std::string clock_time(double seconds) {
 
 }  // namespace
 
-ProgressBar::ProgressBar(std::optional<std::int64_t> total)
-    : total_(total), is_terminal_(::isatty(STDERR_FILENO) == 1) {}
+ProgressBar::ProgressBar(std::int64_t start, std::optional<std::int64_t> total)
+    : start_(start), total_(total), is_terminal_(::isatty(STDERR_FILENO) == 1) {}
 
 void ProgressBar::draw(std::int64_t steps, double building) {
   constexpr std::int64_t width = 24;
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return;
   drawn_at_ = Clock::now();
   const double seconds = std::chrono::duration<double>(drawn_at_ - started_at_).count() - building;
-  const double rate = static_cast<double>(steps) / std::max(seconds, 1e-3);
+  const double rate = static_cast<double>(steps - start_) / std::max(seconds, 1e-3);
   const std::string speed = fmt::format("{:.{}f} steps/s", rate, rate < 100 ? 1 : 0);
   std::string text = fmt::format("step {}, {}", steps, speed);
-  if (steps == 0) {
+  if (steps == start_) {
     text = "building kernels";
   } else if (total_) {
     text =
@@ -36,6 +38,12 @@ void ProgressBar::draw(std::int64_t steps, double building) {
   }
   fmt::print(stderr, "\r{}\x1b[K", text);
   is_shown_ = true;
+}
+
+std::unique_lock<std::mutex> ProgressBar::pause() {
+  std::unique_lock lock(mutex_);
+  erase();
+  return lock;
 }
 
 void ProgressBar::erase() {

@@ -26,14 +26,6 @@ std::int64_t linear(const Shape& position, const Shape& shape, std::size_t axes)
   return offset;
 }
 
-Shape position_at(std::int64_t offset, const Shape& shape) {
-  Shape position(shape.size());
-  for (std::size_t axis = shape.size(); axis-- > 0; offset /= shape[axis]) {
-    position[axis] = offset % shape[axis];
-  }
-  return position;
-}
-
 /// Stored results depend on this definition (see docs/language.md), so it must never change.
 double random_value(const Node& node, const Shape& position, std::int64_t time) {
   const std::int64_t column = position.empty() ? 0 : position.back();

@@ -1,8 +1,8 @@
 #include <pinion/files.hpp>
 
-#include "core/io/formats.hpp"
+#include "core/io/loading.hpp"
 #include "core/io/npy.hpp"
-#include "core/io/png.hpp"
+#include "core/io/saver.hpp"
 #include "core/language/build_model.hpp"
 #include "core/support/files.hpp"
 #include "core/support/messages.hpp"
@@ -10,51 +10,52 @@
 namespace pinion {
 namespace {
 
-LoadedArray read_array(const std::filesystem::path& path) {
-  const std::string bytes = read_file(path);
-  try {
-    if (io::is_npy(bytes)) return {io::decode_npy(bytes)};
-    if (!io::is_png(bytes)) reject("it is neither a .npy nor a PNG file");
-    Array image = io::decode_png(bytes);
-    const bool is_color = image.shape().size() == 3;
-    return {std::move(image), is_color};
-  } catch (const InputError& error) {
-    reject("cannot read {}: {}", path.string(), error.what());
-  }
+io::Loaded load(const std::filesystem::path& path) {
+  return with_context("cannot read " + path.string(), [&] { return io::load(io::Source(path)); });
+}
+
+LoadedArray load_for_a_model(const std::filesystem::path& path) {
+  io::Loaded loaded = load(path);
+  const bool is_color = loaded.origin == io::Loaded::color_image;
+  return {plain(std::move(loaded)), is_color};
 }
 
 }  // namespace
 
 Model load_model(const std::filesystem::path& path, const Overrides& overrides) {
-  return language::build_model(path, overrides, {read_file, read_array});
+  return language::build_model(path, overrides, {read_text_file, load_for_a_model});
 }
 
-Array load_array(const std::filesystem::path& path) { return read_array(path).values; }
+Array load_array(const std::filesystem::path& path) { return plain(load(path)); }
 
-io::Format io::output_format(const std::filesystem::path& path, const Shape& shape) {
-  const std::string extension = lowercase(path.extension().string());
-  if (extension == ".npy") return Format::npy;
-  if (extension != ".png")
-    reject("cannot write {}: the name must end in .npy or .png", path.string());
-  if (shape.size() != 2 && (shape.size() != 3 || shape[2] != 3)) {
-    reject(
-        "cannot write {}: an image takes the shape [rows, columns] or [rows, columns, 3], but "
-        "this is {}; save a .npy file, or probe a 2-D slice",
-        path.string(), to_string(shape));
-  }
-  return Format::png;
+Array load_array(const std::filesystem::path& path, const FieldType& type) {
+  return fitted(load(path), type);
 }
 
 void save_array(const std::filesystem::path& path, const Array& array) {
-  if (io::output_format(path, array.shape()) == io::Format::png) {
-    if (array.is_complex())
-      reject("cannot write {}: an image holds no complex numbers", path.string());
-    return write_file(path, io::encode_png(array));
+  FieldType type{array.shape(), {}, array.is_complex() ? Element::complex : Element::real};
+  const bool is_rgb = type.shape.size() == 3 && type.shape[2] == 3 &&
+                      io::Destination(path).format == io::Format::png;
+  while (type.shape.size() > (is_rgb ? 2 : 3)) {
+    type.tensor.insert(type.tensor.begin(), type.shape.back());
+    type.shape.pop_back();
   }
-  AtomicFile file(path);
-  file.append(io::npy_header(array.shape(), array));
-  file.append(io::npy_data(array));
-  file.commit();
+  const io::Output output{
+      io::Destination(path), {"values", FieldRole::state, type}, array.precision()};
+  io::check_output(output, false);
+  io::Saver saver(Durability::cached);
+  saver.save(output, array, 0);
+  saver.commit();
+}
+
+std::string to_npy(const Array& array) {
+  return io::npy_header(array.shape(), io::npy_type(array)) +
+         std::string(io::as_text(array.bytes()));
+}
+
+Array from_npy(std::string_view bytes) {
+  if (!io::is_npy(bytes)) reject("it is no .npy file");
+  return io::decode_npy(bytes);
 }
 
 }  // namespace pinion

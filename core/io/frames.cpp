@@ -1,14 +1,34 @@
 #include "core/io/frames.hpp"
 
 #include <algorithm>
+#include <functional>
 
+#include "core/encoding.hpp"
+#include "core/io/hdf5.hpp"
 #include "core/io/input_stream.hpp"
+#include "core/io/loading.hpp"
 #include "core/io/npy.hpp"
-#include "core/support/arithmetic.hpp"
+#include "core/io/video.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::io {
 namespace {
+
+void expect_stack(const Shape& shape, const FieldType& type) {
+  const Shape each = type.array_shape();
+  if (!shape.empty() && shape == joined({shape[0]}, each)) return;
+  reject("a {} takes an array of shape [frames{}{}], but this one has {}", to_string(type),
+         each.empty() ? "" : ", ", fmt::join(each, ", "), to_string(shape));
+}
+
+/// A sensor of one number a point sees pictures by their brightness.
+Array frame_for(Loaded loaded, const FieldType& type) {
+  const bool wants_grey = loaded.origin == Loaded::color_image &&
+                          loaded.values.shape() == joined(type.shape, {3}) && type.tensor.empty();
+  Array values = wants_grey ? luminance_of(loaded.values) : fitted(std::move(loaded), type);
+  expect_array("the sensor", type, values);
+  return values;
+}
 
 /// Frames that lie one after another, as the device takes them.
 class RawFrames : public FrameReader {
@@ -17,6 +37,7 @@ class RawFrames : public FrameReader {
 
   Encoding encoding() const override { return encoding_; }
   bool read(const View& frame) override { return fill(frame.bytes()); }
+  void skip(std::int64_t /*frames*/) override {}
   void interrupt() override { stream_.interrupt(); }
 
  protected:
@@ -35,32 +56,30 @@ class NpyFrames final : public RawFrames {
  public:
   NpyFrames(const std::string& path, const FieldType& type) : RawFrames(path, Encoding::automatic) {
     std::string head = stream_.take(npy_prefix_bytes);
-    if (!is_npy(head)) reject("it is no .npy file");
+    if (!is_npy(head)) reject("a pipe must carry a .npy file");
     head += stream_.take(std::max(npy_header_bytes(head), head.size()) - head.size());
     layout_ = parse_npy_header(head);
-    const Shape each = type.array_shape();
-    if (layout_.shape.empty() || layout_.shape != joined({layout_.shape[0]}, each)) {
-      reject("a {} takes an array of shape [frames{}{}], but this one has {}", to_string(type),
-             each.empty() ? "" : ", ", fmt::join(each, ", "), to_string(layout_.shape));
-    }
+    expect_stack(layout_.shape, type);
     if (layout_.is_complex() && type.element != Element::complex)
       reject("a {} takes real numbers, but these are complex", to_string(type));
     if (const auto size = stream_.file_size()) layout_.expect_data(*size - head.size());
-    if (layout_.fortran_order)
-      whole_ = decode_npy_data(layout_, stream_.take(layout_.data_bytes()));
     left_ = layout_.shape[0];
-    layout_.shape = each;
+    if (layout_.is_bytes() && type.element != Element::complex) encoding_ = Encoding::bytes;
+    if (layout_.type == npy_type(type, Encoding::f32)) encoding_ = Encoding::f32;
+    if (!layout_.fortran_order) layout_.shape = type.array_shape();
+  }
 
-    const std::string direct = type.element == Element::complex ? "<c8" : "<f4";
-    is_bytes_ = layout_.type.ends_with("u1") && type.element != Element::complex;
-    if (is_bytes_) encoding_ = Encoding::bytes;
-    if (layout_.type == direct) encoding_ = Encoding::f32;
+  /// In Fortran order each frame is spread over all of the file, which must then be held.
+  std::optional<Loaded> take_if_spread() {
+    if (!layout_.fortran_order) return std::nullopt;
+    check_memory_for(static_cast<double>(layout_.data_bytes()));
+    return Loaded{decode_npy_data(layout_, stream_.take(layout_.data_bytes())),
+                  layout_.is_bytes() ? Loaded::bytes : Loaded::numbers};
   }
 
   bool read(const View& frame) override {
     if (left_ == 0) return false;
     --left_;
-    if (whole_) return copy_from_whole(frame);
     const bool is_direct = encoding_ != Encoding::automatic;
     std::string bytes(is_direct ? 0 : layout_.data_bytes(), '\0');
     if (!fill(is_direct ? frame.bytes() : std::as_writable_bytes(std::span(bytes))))
@@ -69,32 +88,153 @@ class NpyFrames final : public RawFrames {
     return true;
   }
 
- private:
-  bool copy_from_whole(const View& frame) const {
-    Array part = Array::zeros(layout_.shape, Precision::f64, frame.type().element);
-    const std::size_t first = whole_->size() - (left_ + 1) * part.size();
-    for (std::size_t i = 0; i < part.size(); ++i) {
-      if (is_bytes_) frame.bytes()[i] = static_cast<std::byte>((*whole_)[first + i]);
-      part.set(i, whole_->complex_at(first + i));
-    }
-    if (!is_bytes_) frame.assign(part);
-    return true;
+  void skip(std::int64_t frames) override {
+    frames = std::min(frames, left_);
+    stream_.skip(frames * layout_.data_bytes());
+    left_ -= frames;
   }
 
+ private:
   /// Of one frame.
   NpyLayout layout_;
   std::int64_t left_ = 0;
-  bool is_bytes_ = false;
-  /// In Fortran order each frame is spread over all of the file, which is then held.
-  std::optional<Array> whole_;
 };
+
+/// Frames that can be had by their numbers.
+class NumberedFrames final : public FrameReader {
+ public:
+  /// The first is tried at once, to refuse a source that does not fit.
+  NumberedFrames(std::int64_t count, std::function<Array(std::int64_t)> get)
+      : count_(count), get_(std::move(get)) {
+    get_(0);
+  }
+
+  Encoding encoding() const override { return Encoding::automatic; }
+
+  bool read(const View& frame) override {
+    if (next_ >= count_) return false;
+    frame.assign(get_(next_++));
+    return true;
+  }
+
+  void skip(std::int64_t frames) override { next_ += frames; }
+  void interrupt() override {}
+
+ private:
+  std::int64_t count_;
+  std::function<Array(std::int64_t)> get_;
+  std::int64_t next_ = 0;
+};
+
+class VideoFrames final : public FrameReader {
+ public:
+  VideoFrames(const std::filesystem::path& path, const FieldType& type)
+      : video_(path),
+        is_direct_(type.array_shape() == video_.shape() && type.element != Element::complex) {
+    if (type.array_shape() == video_.shape() || joined(type.array_shape(), {3}) == video_.shape())
+      return;
+    reject("the sensor is a {}, of shape {}, but the video's frames have {}", to_string(type),
+           to_string(type.array_shape()), to_string(video_.shape()));
+  }
+
+  Encoding encoding() const override {
+    return is_direct_ ? Encoding::scaled_bytes : Encoding::automatic;
+  }
+
+  bool read(const View& frame) override {
+    if (is_direct_) return video_.read(frame.bytes());
+    if (!video_.read(rgb_)) return false;
+    std::vector<double> colors(rgb_.size());
+    std::ranges::transform(rgb_, colors.begin(),
+                           [](std::byte sample) { return static_cast<int>(sample) / 255.0; });
+    frame.assign(
+        frame_for({{video_.shape(), std::move(colors)}, Loaded::color_image}, frame.type()));
+    return true;
+  }
+
+  /// Seeking by time is not exact, so they are decoded.
+  void skip(std::int64_t frames) override {
+    while (frames-- > 0 && video_.read(rgb_)) {
+    }
+  }
+
+  void interrupt() override { video_.interrupt(); }
+
+ private:
+  VideoReader video_;
+  bool is_direct_;
+  std::vector<std::byte> rgb_ = std::vector<std::byte>(element_count(video_.shape()));
+};
+
+/// A table has a row for each frame, perhaps after the column `step` that `--print` writes.
+std::unique_ptr<FrameReader> frames_in(Loaded loaded, const FieldType& type) {
+  const Shape shape = loaded.values.shape();
+  const std::int64_t count = element_count(type.array_shape());
+  std::int64_t first = 0;
+  if (loaded.origin != Loaded::table) {
+    expect_stack(shape, type);
+  } else if (shape[1] == count + 1 && !loaded.names.empty() && loaded.names[0] == "step") {
+    first = 1;
+  } else if (shape[1] != count) {
+    reject(
+        "a {} takes a table of shape [frames, {}], but this one has {}; FILE:COLUMN reads one "
+        "column{}",
+        to_string(type), count, to_string(shape),
+        shape[1] == 2 * count ? ", and a first line sep=; makes commas decimal marks" : "");
+  }
+  const auto whole = std::make_shared<const Loaded>(std::move(loaded));
+  return std::make_unique<NumberedFrames>(shape[0], [=](std::int64_t frame) {
+    const Array& all = whole->values;
+    Array part = Array::zeros(type.array_shape(), all.precision(),
+                              all.is_complex() ? Element::complex : Element::real);
+    const std::size_t element_bytes = all.bytes().size() / all.size();
+    std::ranges::copy(
+        all.bytes().subspan((frame * (first + count) + first) * element_bytes, part.bytes().size()),
+        part.bytes().begin());
+    return frame_for(
+        {std::move(part), whole->origin == Loaded::bytes ? Loaded::bytes : Loaded::numbers}, type);
+  });
+}
+
+std::unique_ptr<FrameReader> frames_in_hdf5(const Source& source, const FieldType& type) {
+  const auto file = std::make_shared<const Hdf5Reader>(source.path);
+  const std::string dataset = file->find_dataset(source.part);
+  const Shape shape = file->shape_of(dataset);
+  expect_stack(shape, type);
+  const Loaded::Origin origin = file->holds_bytes(dataset) ? Loaded::bytes : Loaded::numbers;
+  return std::make_unique<NumberedFrames>(shape[0], [=](std::int64_t frame) {
+    return frame_for({file->read(dataset, frame), origin}, type);
+  });
+}
+
+std::unique_ptr<FrameReader> frames_in_files(const std::vector<std::filesystem::path>& files,
+                                             const FieldType& type) {
+  return std::make_unique<NumberedFrames>(std::ssize(files), [=](std::int64_t frame) {
+    return with_context(files[frame].string(),
+                        [&] { return frame_for(load(Source(files[frame])), type); });
+  });
+}
 
 }  // namespace
 
-std::unique_ptr<FrameReader> open_frames(const std::string& source, const FieldType& type) {
-  if (source != "-") return std::make_unique<NpyFrames>(source, type);
-  return std::make_unique<RawFrames>(
-      source, type.element == Element::color ? Encoding::scaled_bytes : Encoding::f32);
+std::unique_ptr<FrameReader> open_frames(const std::string& name, const FieldType& type) {
+  if (name == "-")
+    return std::make_unique<RawFrames>(
+        name, type.element == Element::color ? Encoding::scaled_bytes : Encoding::f32);
+  const Source source(name);
+  if (source.kind == Source::video) return std::make_unique<VideoFrames>(source.path, type);
+  if (source.kind == Source::hdf5) return frames_in_hdf5(source, type);
+  if (source.kind == Source::sequence) return frames_in_files(list_sequence(source.path), type);
+  if ((source.kind == Source::npy && source.part.empty()) ||
+      std::filesystem::is_fifo(source.path)) {
+    auto frames = std::make_unique<NpyFrames>(source.path, type);
+    if (std::optional<Loaded> whole = frames->take_if_spread())
+      return frames_in(std::move(*whole), type);
+    return frames;
+  }
+  Loaded loaded = load(source);
+  if (loaded.origin >= Loaded::grey_image) return frames_in_files({source.path}, type);
+  return frames_in(std::move(loaded), type);
 }
 
 }  // namespace pinion::io

@@ -13,28 +13,28 @@
 namespace pinion::io {
 namespace {
 
-[[noreturn]] void fail() {
-  reject("it cannot be read: {}", std::generic_category().message(errno));
-}
+[[noreturn]] void fail() { reject("{}", std::generic_category().message(errno)); }
 
 }  // namespace
 
 InputStream::InputStream(const std::string& path)
-    : descriptor_(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                              : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-  if (descriptor_ < 0) fail();
+    : file_(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                        : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (!file_.is_open()) fail();
 }
 
-InputStream::~InputStream() { ::close(descriptor_); }
+InputStream::InputStream(int descriptor) : file_(::fcntl(descriptor, F_DUPFD_CLOEXEC, 0)) {
+  if (!file_.is_open()) fail();
+}
 
 std::size_t InputStream::read(std::span<std::byte> into) {
   constexpr int patience_ms = 20;
   std::size_t filled = 0;
   while (filled < into.size()) {
     if (is_interrupted_) throw Error("reading was interrupted");
-    pollfd wanted{descriptor_, POLLIN, 0};
+    pollfd wanted{file_.get(), POLLIN, 0};
     if (::poll(&wanted, 1, patience_ms) <= 0) continue;
-    const ssize_t count = ::read(descriptor_, &into[filled], into.size() - filled);
+    const ssize_t count = ::read(file_.get(), &into[filled], into.size() - filled);
     if (count == 0) break;
     if (count < 0 && errno != EINTR && errno != EAGAIN) fail();
     filled += std::max<ssize_t>(count, 0);
@@ -43,8 +43,14 @@ std::size_t InputStream::read(std::span<std::byte> into) {
 }
 
 std::string InputStream::take(std::size_t count) {
-  constexpr std::size_t chunk = 1 << 20;
   std::string bytes;
+  append_to(bytes, count);
+  return bytes;
+}
+
+void InputStream::append_to(std::string& bytes, std::size_t count) {
+  constexpr std::size_t chunk = 1 << 20;
+  bytes.reserve(std::min<std::size_t>(count, file_size().value_or(0) + 1));
   for (bool is_open = true; is_open && bytes.size() < count;) {
     const std::size_t start = bytes.size();
     bytes.resize(std::min(count, start + chunk));
@@ -52,12 +58,17 @@ std::string InputStream::take(std::size_t count) {
     is_open = end == bytes.size();
     bytes.resize(end);
   }
-  return bytes;
+}
+
+void InputStream::skip(std::size_t count) {
+  if (::lseek(file_.get(), static_cast<off_t>(count), SEEK_CUR) >= 0) return;
+  for (std::size_t taken = 1; count > 0 && taken > 0; count -= taken)
+    taken = take(std::min<std::size_t>(count, 1 << 20)).size();
 }
 
 std::optional<std::int64_t> InputStream::file_size() const {
   struct stat facts {};
-  if (::fstat(descriptor_, &facts) != 0 || !S_ISREG(facts.st_mode)) return std::nullopt;
+  if (::fstat(file_.get(), &facts) != 0 || !S_ISREG(facts.st_mode)) return std::nullopt;
   return facts.st_size;
 }
 

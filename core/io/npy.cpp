@@ -8,7 +8,7 @@
 #include <cstring>
 #include <limits>
 
-#include "core/support/arithmetic.hpp"
+#include "core/encoding.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::io {
@@ -37,6 +37,7 @@ class HeaderParser {
         if (!header.fortran_order) expect("False");
       } else if (key == "shape") {
         for (expect("("); !accept(")"); accept(",")) header.shape.push_back(length());
+        if (header.shape.size() > 32) reject("it has more than 32 axes");
         has_shape = true;
       } else {
         damaged();
@@ -82,13 +83,14 @@ class HeaderParser {
 };
 
 template <class T>
-double decode_as(std::uint64_t bits) {
+double decode_as(const char* bytes) {
   T value;
-  std::memcpy(&value, &bits, sizeof value);
+  std::memcpy(&value, bytes, sizeof value);
   return static_cast<double>(value);
 }
 
-double decode_half(std::uint64_t bits) {
+double decode_half(const char* bytes) {
+  const auto bits = static_cast<unsigned>(decode_as<std::uint16_t>(bytes));
   const int exponent = static_cast<int>(bits >> 10 & 31);
   const auto fraction = static_cast<double>(bits & 1023);
   double size =
@@ -99,38 +101,33 @@ double decode_half(std::uint64_t bits) {
 
 struct ElementType {
   std::string_view code;
-  /// For each real. A complex number has two.
-  double (*decode)(std::uint64_t bits);
+  /// These are for each real. A complex number has two.
+  double (*decode)(const char* bytes);
+  std::size_t real_bytes;
 
   std::size_t parts() const { return code[0] == 'c' ? 2 : 1; }
-  std::size_t real_bytes() const { return code == "c16" ? 8 : (code[1] - '0') / parts(); }
 };
 
+template <class T>
+constexpr ElementType stored_as(std::string_view code) {
+  return {code, decode_as<T>, sizeof(T)};
+}
+
 ElementType element_type(const std::string& description) {
-  constexpr std::array<ElementType, 14> types{{
-      {"b1", decode_as<std::uint8_t>},
-      {"c8", decode_as<float>},
-      {"c16", decode_as<double>},
-      {"f2", decode_half},
-      {"f4", decode_as<float>},
-      {"f8", decode_as<double>},
-      {"i1", decode_as<std::int8_t>},
-      {"i2", decode_as<std::int16_t>},
-      {"i4", decode_as<std::int32_t>},
-      {"i8", decode_as<std::int64_t>},
-      {"u1", decode_as<std::uint8_t>},
-      {"u2", decode_as<std::uint16_t>},
-      {"u4", decode_as<std::uint32_t>},
-      {"u8", decode_as<std::uint64_t>},
-  }};
+  constexpr std::array types{stored_as<std::uint8_t>("b1"),     stored_as<float>("c8"),
+                             stored_as<double>("c16"),          stored_as<long double>("c32"),
+                             ElementType{"f2", decode_half, 2}, stored_as<float>("f4"),
+                             stored_as<double>("f8"),           stored_as<long double>("f16"),
+                             stored_as<std::int8_t>("i1"),      stored_as<std::int16_t>("i2"),
+                             stored_as<std::int32_t>("i4"),     stored_as<std::int64_t>("i8"),
+                             stored_as<std::uint8_t>("u1"),     stored_as<std::uint16_t>("u2"),
+                             stored_as<std::uint32_t>("u4"),    stored_as<std::uint64_t>("u8")};
   const std::string_view code =
       std::string_view(description).substr(std::strspn(description.c_str(), "<>|="));
   const auto* found = std::ranges::find(types, code, &ElementType::code);
   if (found == types.end()) {
-    reject(
-        "its elements have the type '{}'; save booleans, integers, or real or complex floats of up "
-        "to 64 bits",
-        description);
+    reject("its elements have the type '{}'; save booleans, integers, or real or complex floats",
+           description);
   }
   return *found;
 }
@@ -149,7 +146,7 @@ bool NpyLayout::is_complex() const { return element_type(type).parts() == 2; }
 
 std::size_t NpyLayout::data_bytes() const {
   const ElementType element = element_type(type);
-  auto bytes = static_cast<double>(element.parts() * element.real_bytes());
+  auto bytes = static_cast<double>(element.parts() * element.real_bytes);
   for (std::int64_t length : shape) bytes *= static_cast<double>(length);
   return static_cast<std::size_t>(std::min(bytes, 0x1p62));
 }
@@ -169,6 +166,9 @@ std::size_t npy_header_bytes(std::string_view start) {
   const std::size_t text_at = text_start(start);
   std::size_t length = 0;
   if (start.size() >= text_at) std::memcpy(&length, &start[length_at], text_at - length_at);
+  constexpr std::size_t longest = 1 << 16;
+  if (length > longest)
+    reject("its .npy header claims {} bytes, and the limit is {}", length, longest);
   return text_at + length;
 }
 
@@ -182,16 +182,21 @@ Array decode_npy_data(const NpyLayout& layout, std::string_view data) {
   layout.expect_data(data.size());
   const Shape& shape = layout.shape;
   const ElementType type = element_type(layout.type);
-  const std::size_t width = type.real_bytes();
+  const std::size_t width = type.real_bytes;
   const auto real_at = [&](std::size_t position) {
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, &data[position * width], width);
-    return type.decode(layout.type[0] == '>' ? __builtin_bswap64(bits) >> (64 - 8 * width) : bits);
+    std::array<char, sizeof(long double)> bytes{};
+    std::memcpy(bytes.data(), &data[position * width], width);
+    if (layout.type[0] == '>') std::reverse(bytes.begin(), bytes.begin() + width);
+    return type.decode(bytes.data());
   };
   const bool is_complex = layout.is_complex();
   Array array =
       Array::zeros(shape, type.code == "f4" || type.code == "c8" ? Precision::f32 : Precision::f64,
                    is_complex ? Element::complex : Element::real);
+  if (layout.type == npy_type(array) && !layout.fortran_order) {
+    std::memcpy(array.bytes().data(), data.data(), array.bytes().size());
+    return array;
+  }
   Shape position(shape.size());
   for (std::size_t i = 0; i < array.size(); ++i) {
     std::size_t stored_at = i;
@@ -211,22 +216,27 @@ Array decode_npy(std::string_view bytes) {
   return decode_npy_data(layout, bytes.substr(npy_header_bytes(bytes)));
 }
 
-std::string npy_header(const Shape& shape, const Array& sample) {
+std::string npy_type(const FieldType& type, Encoding encoding) {
+  if (is_bytes(encoding)) return "|u1";
+  return fmt::format("<{}{}", type.element == Element::complex ? 'c' : 'f',
+                     encoded_bytes({{}, {}, type.element}, encoding));
+}
+
+std::string npy_type(const Array& array) {
+  return npy_type({.element = array.is_complex() ? Element::complex : Element::real},
+                  array.precision() == Precision::f32 ? Encoding::f32 : Encoding::f64);
+}
+
+std::string npy_header(const Shape& shape, const std::string& type) {
   constexpr std::int64_t prefix = 10;
   constexpr std::int64_t room_for_an_axis = 21;
-  std::string text = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                                 sample.is_complex() ? 'c' : 'f',
-                                 size_of(sample.precision()) * (sample.is_complex() ? 2 : 1),
-                                 fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+  std::string text = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                 type, fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   const std::int64_t length =
       round_up(prefix + 60 + room_for_an_axis * std::ssize(shape), 64) - prefix;
   text.resize(length - 1, ' ');
   return std::string(magic) + '\1' + '\0' + static_cast<char>(length & 255) +
          static_cast<char>(length >> 8) + text + '\n';
-}
-
-std::string_view npy_data(const Array& array) {
-  return {reinterpret_cast<const char*>(array.bytes().data()), array.bytes().size()};
 }
 
 }  // namespace pinion::io

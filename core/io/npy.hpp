@@ -1,7 +1,7 @@
 // NumPy's .npy format.
 #pragma once
 
-#include <pinion/array.hpp>
+#include <pinion/view.hpp>
 #include <string>
 #include <string_view>
 
@@ -15,6 +15,7 @@ struct NpyLayout {
   Shape shape;
 
   bool is_complex() const;
+  bool is_bytes() const { return type.ends_with("u1"); }
   std::size_t data_bytes() const;
   /// Throws unless the array has elements, and so many bytes hold them.
   void expect_data(std::size_t available) const;
@@ -29,9 +30,15 @@ NpyLayout parse_npy_header(std::string_view start);
 Array decode_npy_data(const NpyLayout& layout, std::string_view data);
 Array decode_npy(std::string_view bytes);
 
-/// For an array of this shape, with the kind of number of `sample`. Its length does not depend on
-/// the axes' lengths, so a growing file can rewrite it in place.
-std::string npy_header(const Shape& shape, const Array& sample);
-std::string_view npy_data(const Array& array);
+/// "<f4", "|u1", ...
+std::string npy_type(const FieldType& type, Encoding encoding);
+std::string npy_type(const Array& array);
+
+/// Its length does not depend on the axes' lengths, so a growing file can rewrite it in place.
+std::string npy_header(const Shape& shape, const std::string& type);
+
+inline std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 }  // namespace pinion::io

@@ -3,11 +3,10 @@
 #include <png.h>
 
 #include <algorithm>
-#include <cmath>
 #include <csetjmp>
 #include <cstring>
-#include <limits>
 
+#include "core/io/image.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::io {
@@ -37,6 +36,7 @@ class Decoder {
     png_set_read_fn(png_, this, supply);
     png_read_info(png_, info_);
     const std::size_t height = png_get_image_height(png_, info_);
+    check_image_size(png_get_image_height(png_, info_), png_get_image_width(png_, info_));
     constexpr std::size_t best_compression = 1100;
     if (png_get_rowbytes(png_, info_) * height > best_compression * file_size_) {
       png_error(png_, "too short for the size that it declares");
@@ -77,48 +77,30 @@ class Decoder {
   png_infop info_ = png_create_info_struct(png_);
 };
 
-struct Levels {
-  double black = 0;
-  double white = 1;
-};
-
-/// A flat field has no range of its own, and is shown on [0, 1].
-Levels own_range(const Array& array) {
-  Levels found{std::numeric_limits<double>::infinity(), -std::numeric_limits<double>::infinity()};
-  for (std::size_t i = 0; i < array.size(); ++i) {
-    if (std::isfinite(array[i]))
-      found = {std::min(found.black, array[i]), std::max(found.white, array[i])};
-  }
-  return found.black < found.white ? found : Levels{};
-}
-
 }  // namespace
 
 bool is_png(std::string_view bytes) { return bytes.starts_with("\x89PNG"); }
 
 Array decode_png(std::string_view bytes) { return Decoder(bytes).decode(); }
 
-std::string encode_png(const Array& array) {
-  const bool is_colour = array.shape().size() == 3;
-  const Levels levels = is_colour ? Levels{} : own_range(array);
-  std::vector<png_byte> samples(array.size());
-  for (std::size_t i = 0; i < samples.size(); ++i) {
-    const double level = (array[i] - levels.black) / (levels.white - levels.black);
-    samples[i] = static_cast<png_byte>(std::lround(255 * (level > 0 ? std::min(level, 1.0) : 0)));
-  }
+}  // namespace pinion::io
 
+std::string pinion::to_png(const Image& picture) {
+  if (std::ssize(picture.samples) != picture.rows * picture.columns * picture.channels ||
+      (picture.channels != 1 && picture.channels != 3))
+    reject("an image needs 1 or 3 samples for each of its pixels");
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
-  image.height = static_cast<png_uint_32>(array.shape()[0]);
-  image.width = static_cast<png_uint_32>(array.shape()[1]);
-  image.format = is_colour ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY;
+  image.height = static_cast<png_uint_32>(picture.rows);
+  image.width = static_cast<png_uint_32>(picture.columns);
+  image.format = picture.channels == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY;
+  image.flags = PNG_IMAGE_FLAG_FAST;
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, samples.data(), 0, nullptr) == 0) {
+  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, picture.samples.data(), 0,
+                                nullptr) == 0) {
     throw Error(fmt::format("cannot encode a PNG image: {}", image.message));
   }
   bytes.resize(size);
   return bytes;
 }
-
-}  // namespace pinion::io

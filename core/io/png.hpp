@@ -9,7 +9,4 @@ namespace pinion::io {
 bool is_png(std::string_view bytes);
 /// The stored samples over their greatest possible value, with no gamma correction and no alpha.
 Array decode_png(std::string_view bytes);
-/// (rows, columns) as grey from its least to its greatest finite value; (rows, columns, 3) as RGB.
-std::string encode_png(const Array& array);
-
 }  // namespace pinion::io

@@ -10,7 +10,7 @@ namespace pinion {
 
 struct LoadedArray {
   Array values;
-  /// Whether the file is an image in colour.
+  /// Whether its last axis is RGB.
   bool is_color = false;
 };
 

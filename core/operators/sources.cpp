@@ -33,10 +33,14 @@ Field normal_field(const Circuit& circuit, const Shape& shape, std::int64_t seed
 }
 
 Field load_field(const Registry::Call& call) {
-  const LoadedArray loaded = call.context().read(call.get<std::string>(0));
+  const Value column = call.get<Value>(2);
+  std::string name = call.get<std::string>(0);
+  if (!column.is_none())
+    name += ':' + (column.text() != nullptr ? *column.text() : fmt::to_string(call.get<int>(2)));
+  const LoadedArray loaded = call.context().read(name);
   const Field field =
       call.context().circuit.field(loaded.values, loaded.is_color ? 1 : call.get<int>(1));
-  return loaded.is_color ? color_field(field) : field;
+  return loaded.is_color && field.shape().size() == 2 ? color_field(field) : field;
 }
 
 }  // namespace
@@ -121,9 +125,10 @@ void register_sources(Registry& registry) {
                });
   registry.add("field", &Circuit::field, {"nested_list", tensor_axes},
                "A constant field. The innermost `tensor_axes` levels of the list are the tensor.");
-  registry.add("load", {"path", tensor_axes},
-               "A constant field from a `.npy` or PNG file; the path is relative to the model. "
-               "Images are scaled to [0, 1], and a colour one is a colour field.",
+  registry.add("load", {"path", tensor_axes, {"column", Value{}}},
+               "A constant field from [a file](files.md); the path is relative to the model. "
+               "Images are scaled to [0, 1], and a colour one is a colour field. `column`, a name "
+               "or a number from 0, picks one of a table.",
                load_field);
   registry.add("coordinates", &Circuit::coordinates, {"shape", "axis"},
                "Each point's position along `axis`, from 0.");

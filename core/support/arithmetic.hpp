@@ -25,6 +25,15 @@ inline bool advance(Shape& position, const Shape& shape) {
   return false;
 }
 
+/// The position of an element in C order.
+inline Shape position_at(std::int64_t offset, const Shape& shape) {
+  Shape position(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0; offset /= shape[axis]) {
+    position[axis] = offset % shape[axis];
+  }
+  return position;
+}
+
 /// Every position within a small shape, in C order.
 inline std::vector<Shape> positions_in(const Shape& shape) {
   std::vector<Shape> all;
@@ -33,6 +42,19 @@ inline std::vector<Shape> positions_in(const Shape& shape) {
     all.push_back(position);
   } while (advance(position, shape));
   return all;
+}
+
+/// Calls `visit(offset in the box, offset in the whole)` for the start of each row of a box.
+template <class Visit>
+void for_each_row_of_box(const Shape& whole, const Shape& origin, const Shape& box,
+                         const Visit& visit) {
+  for (std::int64_t in_box = 0; in_box < element_count(box); in_box += box.back()) {
+    const Shape position = position_at(in_box, box);
+    std::int64_t in_whole = 0;
+    for (std::size_t axis = 0; axis < whole.size(); ++axis)
+      in_whole = in_whole * whole[axis] + origin[axis] + position[axis];
+    visit(in_box, in_whole);
+  }
 }
 
 inline Shape joined(Shape first, const Shape& second) {

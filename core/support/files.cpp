@@ -1,11 +1,11 @@
 #include "core/support/files.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstdio>
-#include <memory>
 #include <random>
 #include <system_error>
 #include <utility>
@@ -19,40 +19,82 @@ namespace fs = std::filesystem;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
+/// Whether this is now the only writer of the file that has that name, and the file is its own.
+bool claim(const Descriptor& file, const fs::path& path) {
+  struct flock whole {};
+  whole.l_type = F_WRLCK;
+  struct stat opened {};
+  struct stat named {};
+  return file.is_open() && ::fcntl(file.get(), F_OFD_SETLK, &whole) == 0 &&
+         ::fstat(file.get(), &opened) == 0 && ::stat(path.c_str(), &named) == 0 &&
+         opened.st_ino == named.st_ino && opened.st_nlink == 1 && opened.st_uid == ::geteuid() &&
+         ::ftruncate(file.get(), 0) == 0;
+}
+
 }  // namespace
 
-std::string read_file(const fs::path& path) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
-                                                             std::fclose);
+std::string read_file(const fs::path& path, std::size_t most_bytes) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string contents;
   std::array<char, 1 << 16> block{};
-  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
-    contents.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
+  while (file.is_open()) {
+    const ssize_t count = ::read(file.get(), block.data(), block.size());
+    if (count == 0) return contents;
+    if (count < 0 && errno != EINTR) break;
+    if (count > 0) contents.append(block.data(), count);
+    if (contents.size() > most_bytes)
+      reject("cannot read {}: it is larger than the limit of {}", path.string(),
+             format_bytes(static_cast<double>(most_bytes)));
   }
-  if (!file || std::ferror(file.get()) != 0)
-    reject("cannot read {}: {}", path.string(), last_error());
-  return contents;
+  reject("cannot read {}: {}", path.string(), last_error());
+}
+
+std::string read_text_file(const fs::path& path) { return read_file(path, 64 << 20); }
+
+bool Descriptor::reset(int number) {
+  const int old = std::exchange(number_, number);
+  return old < 0 || ::close(old) == 0;
+}
+
+bool Descriptor::write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(number_, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes.remove_prefix(written);
+  }
+  return true;
 }
 
 AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
-  std::error_code ignored;
-  const fs::file_status existing = fs::status(path_, ignored);
+  std::error_code error;
+  const fs::file_status existing = fs::status(path_, error);
   if (fs::exists(existing) && !fs::is_regular_file(existing)) {
-    descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+    file_.reset(::open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+  } else if (error == std::errc::filename_too_long) {
+    errno = ENAMETOOLONG;
   } else if (!fs::exists(existing) || ::access(path_.c_str(), W_OK) == 0) {
     // Through a link, the file that it points to is the one to replace.
     target_ = fs::exists(existing) ? fs::canonical(path_) : path_;
-    draft_ = target_.parent_path() / fmt::format(".pinion-{:08x}.part", std::random_device{}());
-    const bool has_valid_name = ignored != std::errc::filename_too_long;
-    errno = ENAMETOOLONG;
-    if (has_valid_name)
-      descriptor_ = ::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    open_draft();
   }
-  if (descriptor_ < 0) reject("cannot write {}: {}", path_.string(), last_error());
+  if (!file_.is_open()) reject("cannot write {}: {}", path_.string(), last_error());
+}
+
+/// Its name follows from the target's, so that one left by a killed process is used again. If
+/// another process has that one, any other name will do.
+void AtomicFile::open_draft() {
+  const auto open_as = [&](std::size_t number, int flags) {
+    draft_ = target_.parent_path() /
+             fmt::format(".pinion-{:08x}.part", static_cast<std::uint32_t>(number));
+    file_.reset(::open(draft_.c_str(),
+                       O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC | flags,
+                       0666));
+  };
+  open_as(hash_value(target_.filename()), 0);
+  if (!claim(file_, draft_)) open_as(std::random_device{}(), O_EXCL);
 }
 
 AtomicFile::~AtomicFile() {
-  if (descriptor_ >= 0) ::close(descriptor_);
   if (!draft_.empty()) ::unlink(draft_.c_str());
 }
 
@@ -62,32 +104,40 @@ void AtomicFile::check_writable(const fs::path& path) {
   if (!fs::is_fifo(path, ignored)) const AtomicFile trial(path);
 }
 
-void AtomicFile::fail() const {
-  throw Error(fmt::format("cannot write {}: {}", path_.string(), last_error()));
-}
-
 void AtomicFile::append(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) fail();
-    if (written > 0) bytes.remove_prefix(written);
-  }
+  if (!file_.write(bytes)) fail_to_write(path_);
 }
 
 void AtomicFile::overwrite_start(std::string_view bytes) {
-  if (::pwrite(descriptor_, bytes.data(), bytes.size(), 0) != std::ssize(bytes)) fail();
+  const Descriptor again(::open(draft_path().c_str(), O_WRONLY | O_CLOEXEC));
+  if (!again.is_open() || ::pwrite(again.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes))
+    fail_to_write(path_);
 }
 
-void AtomicFile::commit() {
-  if (::close(std::exchange(descriptor_, -1)) != 0) fail();
-  if (!draft_.empty() && std::rename(draft_.c_str(), target_.c_str()) != 0) fail();
+void AtomicFile::commit(Durability durability) {
+  const bool syncs = durability == Durability::synced && !draft_.empty();
+  // Some file systems report a failed write only on closing. A copy is closed, to keep the claim.
+  if ((syncs && ::fsync(file_.get()) != 0) || !Descriptor(::dup(file_.get())).reset())
+    fail_to_write(path_);
+  if (!draft_.empty() && std::rename(draft_.c_str(), target_.c_str()) != 0) fail_to_write(path_);
   draft_.clear();
+  file_.reset();
+  if (syncs) sync_folder_of(target_);
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {
   AtomicFile file(path);
   file.append(bytes);
   file.commit();
+}
+
+void sync_folder_of(const fs::path& path) {
+  const Descriptor folder(::open(fs::absolute(path).parent_path().c_str(), O_RDONLY | O_CLOEXEC));
+  ::fsync(folder.get());
+}
+
+void fail_to_write(const fs::path& path) {
+  throw Error(fmt::format("cannot write {}: {}", path.string(), last_error()));
 }
 
 }  // namespace pinion

@@ -1,6 +1,7 @@
 """Runs the pinion command in a scratch folder. TEST_PINION names the program."""
 
 import os
+import resource
 import subprocess
 import tempfile
 import unittest
@@ -11,6 +12,12 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 PINION = os.environ.get("TEST_PINION", str(ROOT / "build/bin/pinion"))
 DEVICE = "--execution-mode=gpu,acc,cpu"
+HOST = "--execution-mode=seq"
+
+
+def limited(kind, amount):
+    """Options for a process with a limit on one resource."""
+    return {"preexec_fn": lambda: resource.setrlimit(kind, (amount, amount))}
 
 
 class CommandTest(unittest.TestCase):
@@ -23,16 +30,43 @@ class CommandTest(unittest.TestCase):
         (self.folder / "model.pin").write_text(text)
         return "model.pin"
 
-    def pinion(self, *words, status=0, env=None):
+    def pinion(self, *words, status=0, env=None, **options):
         result = subprocess.run(
             [PINION, *map(str, words)],
             cwd=self.folder,
             env=os.environ | (env or {}),
             capture_output=True,
             text=True,
+            errors="replace",
+            **options,
         )
         self.assertEqual(result.returncode, status, result.stderr)
         return result
+
+    def start(self, *words, **options):
+        """A process with pipes, which ends with the test."""
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        process = subprocess.Popen([PINION, *map(str, words)], cwd=self.folder, **pipes | options)
+        self.enterContext(process)
+        self.addCleanup(process.kill)
+        return process
+
+    def load(self, name):
+        return np.load(self.folder / name)
+
+    def ffmpeg(self, *words, data=None):
+        command = ["ffmpeg", "-loglevel", "error", "-y", *words]
+        return subprocess.check_output(command, cwd=self.folder, input=data)
+
+    def write_video(self, name, frames):
+        """Without loss."""
+        size = f"{frames.shape[2]}x{frames.shape[1]}"
+        raw = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", size, "-i", "-"]
+        self.ffmpeg(*raw, "-c:v", "ffv1", "-pix_fmt", "bgr0", name, data=frames.tobytes())
+
+    def read_video(self, name, rows, columns):
+        data = self.ffmpeg("-i", name, "-vsync", "0", "-f", "rawvideo", "-pix_fmt", "rgb24", "-")
+        return np.frombuffer(data, np.uint8).reshape(-1, rows, columns, 3)
 
     def refused(self, words, *mentions):
         result = self.pinion(*words, status=2)

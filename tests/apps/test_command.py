@@ -7,9 +7,8 @@ import signal
 import subprocess
 
 import numpy as np
-from harness import PINION, ROOT, CommandTest
+from harness import HOST, PINION, ROOT, CommandTest
 
-HOST = "--execution-mode=seq"
 COUNTER = (
     "const n = 2\nparam rate = 0.1\nstate c = 0\nc <== c + 1\nprobe v = vector_field([c, rate * n])"
 )
@@ -57,7 +56,7 @@ class Command(CommandTest):
         self.refused([*run, "--save=c=no/folder.npy"], "no/folder.npy", "No such file")
         self.refused([*run, "--report=."], "directory")
         self.refused([*run, "--save=c=c.png"], "image")
-        self.refused([*run, "--save=c=c.txt"], ".npy or .png")
+        self.refused([*run, "--save=c=c.txt"], "must end in .npy")
         self.refused([*run, "--save=c=a.npy", "--save=v=./a.npy"], "two outputs")
         self.refused(["check", "model.pin", "--devices=99"], "no device 99", "0: ")
         self.refused(["check", "model.pin", "--platform-filter=nonesuch"], "nonesuch", "0: ")

@@ -8,6 +8,7 @@ from harness import DEVICE, ROOT, CommandTest
 SMALL = {
     "wave3d": ["n=21"],
     "video": ["rows=9"],
+    "background": ["rows=9"],
     "conv_layer": ["n=6", "batch=2", "channels=8"],
     "conv_net": ["n=20"],
 }
@@ -43,6 +44,25 @@ class Examples(CommandTest):
     def test_the_net_learns(self):
         start, end = self.series("conv_net", "loss", 400)
         self.assertLess(end, start / 8)
+
+    def test_background_subtraction_finds_what_moves(self):
+        frames = np.repeat(
+            np.random.default_rng(1).integers(0, 100, (1, 48, 64, 3), np.uint8), 40, 0
+        )
+        for time in range(20, 40):
+            frames[time, 10:22, time : time + 12] = 255
+        self.write_video("street.mkv", frames)
+        options = [
+            "--set=rows=48",
+            "--set=columns=64",
+            "--sensor=frame=street.mkv",
+            "--save=mask@1=mask.npy",
+        ]
+        self.pinion("run", ROOT / "examples/background.pin", DEVICE, *options)
+        masks = self.load("mask.npy")
+        self.assertEqual(masks[:20].sum(), 0)
+        self.assertTrue(masks[39, 11:21, 40:50].all())
+        self.assertLessEqual(masks[39].sum(), 12 * 12)
 
     def test_every_model_agrees_with_the_interpreter(self):
         models = sorted([*ROOT.glob("examples/*.pin"), *ROOT.glob("apps/bench/models/*.pin")])

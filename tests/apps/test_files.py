@@ -1,21 +1,20 @@
-"""The files that the command reads and writes, against NumPy and Pillow."""
+"""The files that the command reads, as NumPy, h5py, Pillow and people write them."""
 
+import h5py
 import numpy as np
-from harness import CommandTest
-from PIL import Image
-
-HOST = "--execution-mode=seq"
+from harness import HOST, CommandTest
+from PIL import Image, ImageOps
 
 
 class Files(CommandTest):
-    def read_through_pinion(self, name):
-        model = self.model(f"precision 'f64'\nstate u = load('{name}')")
+    def read_through_pinion(self, name, more=""):
+        model = self.model(f"precision 'f64'\nstate u = load('{name}'{more})")
         self.pinion("run", model, "--steps=0", "--save=u=out.npy", HOST)
         return np.load(self.folder / "out.npy")
 
     def test_npy_of_every_real_type_order_and_version(self):
         values = np.array([[1, -2, 3], [4, 5, 0]])
-        for i, dtype in enumerate(["<f4", ">f8", "<f2", "i1", ">i2", "<i8", ">u4", "u1", "?"]):
+        for i, dtype in enumerate(["<f4", ">f8", "<f2", "i1", ">i2", "<i8", ">u4", "u1", "?", "g"]):
             array = np.asarray(values.astype(dtype), order="CF"[i % 2])
             with open(self.folder / "in.npy", "wb") as file:
                 np.lib.format.write_array(file, array, version=(i % 3 + 1, 0))
@@ -40,7 +39,12 @@ class Files(CommandTest):
         np.save(self.folder / "complex.npy", np.zeros((3, 4), complex))
         np.save(self.folder / "text.npy", np.array(["ab"]))
         Image.new("L", (64, 64)).save(self.folder / "whole.png")
-        for kind in ("npy", "png"):
+        np.savez(self.folder / "whole.npz", np.zeros(3))
+        Image.effect_noise((64, 64), 50).save(self.folder / "whole.jpg")
+        with h5py.File(self.folder / "whole.h5", "w") as file:
+            file["a"], file["b"], file["words"] = np.zeros((3, 4)), 1, "text"
+        (self.folder / "noise.bin").write_bytes(bytes(range(256)))
+        for kind in ("npy", "png", "npz", "jpg", "h5"):
             (self.folder / f"cut.{kind}").write_bytes(
                 (self.folder / f"whole.{kind}").read_bytes()[:-30]
             )
@@ -48,35 +52,146 @@ class Files(CommandTest):
         for name, cause in [
             ("cut.npy", "cut short"),
             ("cut.png", "damaged"),
+            ("cut.npz", "damaged"),
+            ("cut.jpg", "Premature end"),
+            ("cut.h5", "truncated"),
+            ("whole.h5", "3 datasets; name one"),
+            ("whole.h5:/word", "did you mean '/words'"),
+            ("whole.h5:words", "not numbers"),
+            ("whole.npy:a", "no parts"),
+            ("noise.bin", "neither"),
+            ("*.tiff", "no file has such a name"),
             ("complex.npy", "takes real numbers"),
             ("text.npy", "<U2"),
-            ("model.pin", "neither"),
+            ("model.pin", "no number"),
             ("absent.npy", "No such file"),
             ("whole.npy", "[3, 4], but got [4, 4]"),
         ]:
             self.refused(["run", model, "--steps=0", f"--load=u={name}"], name, cause)
 
-    def test_png_output_stretches_grey_and_saturates_colour(self):
-        model = self.model("state g = [[2, 4], [nan, 7]]\nstate c = full([1, 1], [-1, 0.5, 2])")
-        self.pinion("run", model, "--steps=0", "--save=g=g.png", "--save=c=c.png", HOST)
-        np.testing.assert_array_equal(Image.open(self.folder / "g.png"), [[0, 102], [0, 255]])
-        np.testing.assert_array_equal(Image.open(self.folder / "c.png"), [[[0, 128, 255]]])
+    def test_jpeg_is_turned_upright(self):
+        pixels = np.random.default_rng(1).integers(0, 256, (9, 14, 3), dtype=np.uint8)
+        for orientation in range(1, 9):
+            exif = Image.Exif()
+            exif[0x112] = orientation
+            image = Image.fromarray(pixels[..., 0] if orientation % 3 == 0 else pixels)
+            image.save(self.folder / "in.JPG", exif=exif, progressive=orientation > 4)
+            expected = np.asarray(ImageOps.exif_transpose(Image.open(self.folder / "in.JPG"))) / 255
+            np.testing.assert_allclose(self.read_through_pinion("in.JPG"), expected, atol=0.005)
 
-    def test_series_go_to_one_file_or_to_many(self):
-        model = self.model("state u = zeros([2])\nu <== u + 1")
-        np.save(self.folder / "start.npy", [10, 20])
-        saves = ["--save=u=all.npy", "--save=u@4=u{step}.npy", "--save=u@5=p{step:03}.npy"]
-        self.pinion("run", model, "--steps=7", "--every=3", "--load=u=start.npy", *saves)
+    def test_arrays_in_archives_and_datasets(self):
+        values = np.arange(6).reshape(2, 3)
+        arrays = {
+            "half": values.astype("f2"),
+            "big": values.astype(">i4"),
+            "mask": values > 2,
+            "z": values * (1 + 2j),
+            "z4": values.astype("c8"),
+            "one": np.float32(2),
+        }
+        np.savez_compressed(self.folder / "in.NPZ.npz", **arrays)
+        np.savez(self.folder / "single.npz", values.T)
+        with h5py.File(self.folder / "in.mat", "w", userblock_size=512) as file:
+            for name, array in arrays.items():
+                file.create_dataset(
+                    f"g/{name}", data=array, compression="gzip" if array.ndim else None
+                )
+        for name, array in arrays.items():
+            for source in f"in.NPZ.npz:{name}", f"in.mat:/g/{name}":
+                np.testing.assert_array_equal(self.read_through_pinion(source), array, source)
+        np.testing.assert_array_equal(self.read_through_pinion("single.npz"), values.T)
+
+    def test_sequences_and_videos_load_with_a_leading_axis(self):
+        frames = np.random.default_rng(1).integers(0, 256, (3, 4, 6, 3), dtype=np.uint8)
+        self.write_video("in.mkv", frames)
+        for number, frame in enumerate(frames):
+            Image.fromarray(frame[..., 0]).save(self.folder / f"slice{number:03}.png")
+        np.testing.assert_array_equal(self.read_through_pinion("in.mkv"), frames / 255)
         np.testing.assert_array_equal(
-            np.load(self.folder / "all.npy"), [[10, 20], [13, 23], [16, 26]]
+            self.read_through_pinion("slice%03d.png"), frames[..., 0] / 255
         )
-        np.testing.assert_array_equal(np.load(self.folder / "u4.npy"), [14, 24])
-        written = {path.name for path in self.folder.iterdir()} - {"model.pin", "start.npy"}
-        self.assertEqual(written, {"all.npy", "u0.npy", "u4.npy", "p000.npy", "p005.npy"})
 
-    def test_a_failed_write_is_an_error(self):
-        (self.folder / "full.npy").symlink_to("/dev/full")
-        result = self.pinion(
-            "run", self.model("state u = 1"), "--steps=0", "--save=u=full.npy", HOST, status=1
+    def test_load_fits_a_file_to_its_state_where_nothing_is_lost(self):
+        grey = np.array([[0, 51], [102, 255]], np.uint8)
+        rgb = np.dstack([grey] * 3)
+        Image.fromarray(grey).save(self.folder / "grey.png")
+        Image.fromarray(rgb).quantize(4).save(self.folder / "palette.png")
+        Image.new("RGB", (2, 2), "red").save(self.folder / "red.png")
+        np.save(self.folder / "bytes.npy", rgb)
+        (self.folder / "row.csv").write_text("1,2")
+        for initial, name, expected in [
+            ("color_field(zeros([2, 2]))", "grey.png", rgb / 255),
+            ("color_field(zeros([2, 2]))", "bytes.npy", rgb / 255),
+            ("zeros([1, 2])", "row.csv", [[1, 2]]),
+            ("zeros([2, 2])", "palette.png", grey / 255),
+        ]:
+            self.pinion(
+                "run",
+                self.model(f"state u = {initial}"),
+                "--steps=0",
+                f"--load=u={name}",
+                "--save=u=u.npy",
+                HOST,
+            )
+            np.testing.assert_allclose(self.load("u.npy"), expected, 1e-6, err_msg=name)
+        self.refused(["run", "model.pin", "--load=u=red.png"], "[2, 2], but got [2, 2, 3]")
+
+    def table(self, text, more=""):
+        (self.folder / "in.CSV").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return self.read_through_pinion("in.CSV", more)
+
+    def test_a_table_reads_the_same_however_it_was_saved(self):
+        for text in [
+            "1.5,-2,3\n4,5.25,600",
+            "\ufeff1.5,-2,3\r\n4,5.25,600\r\n",
+            "1.5,-2,3\r4,5.25,600\r",
+            "1,5;-2;3\n4;5,25;600\n",
+            "sep=;\n1,5;-2;3;\n4;5,25;6E+02;\n",
+            '"1,5","-2","3"\n"4","5,25","600"',
+            "1,5 -2 3\n4 5,25 600",
+            "1,5\t\u22122\t3\r\n4\t5,25\t600\r\n".encode("utf-16"),
+            "Run 7, of 2024,,\n,,\nx (m),y 2,z\n1.5, -2, +3\n,,\n\n4, 5.25, 600\n,,\n",
+            "Température;;\nx;y;z\n1,5;-2;3\n4;5,25;600".encode("latin-1"),
+            ",,,\n,1.5,-2,3\n,4,5.25,600",
+            "# x y z\n1.500000e+00 -2.000000e+00 3.000000e+00\n4.0e+00 5.25e+00 6.0e+02\n",
+            "% MATLAB\n   1.5000000e+00\t  -2.0000000e+00\t   3\t\n   4\t   5.25D0\t   600\t\n",
+            ",0,1,2\n0,1.5,-2,3\n1,4,5.25,600",
+            '"","V1","V2","V3"\n"1",1.5,-2,3\n"2",4,5.25,600',
+        ]:
+            np.testing.assert_array_equal(
+                self.table(text), [[1.5, -2, 3], [4, 5.25, 600]], repr(text)
+            )
+        np.testing.assert_array_equal(self.table("depth\n1\nNaN\n-Inf\n"), [1, np.nan, -np.inf])
+        np.testing.assert_array_equal(self.table("(1+2j),3-4i"), [1 + 2j, 3 - 4j])
+
+    def test_a_column_is_picked_by_name_or_number(self):
+        text = (
+            'Station 4\nwhen,"rain, mm",note\ndate,mm,\n2024-01-01,0.5,"wet, cold"\n2024-01-02,2,\n'
         )
-        self.assertIn("full.npy: No space left", result.stderr)
+        for column in "'rain, mm'", 1:
+            np.testing.assert_array_equal(self.table(text, f", column={column}"), [0.5, 2])
+
+    def test_an_ambiguous_table_is_refused_with_the_cause(self):
+        for text, more, cause in [
+            ("", "", "empty"),
+            ("1,2\n3,4,5", "", "line 2 has 3 cells"),
+            ("1,2,3\n4,,6", "", "line 2, column 2 is empty"),
+            ("1,2,x\n4,5,6", "", "line 1, column 3 has 'x'"),
+            ("1.O\n2", "", "line 1, column 1 has '1.O'"),
+            ("1,2\n3,4\ntotal,6", "", "line 3 is a total"),
+            (",2\n3,4", "", "line 1, column 1 is empty"),
+            ("1,2\n#N/A,4", "", "line 2, column 1 has '#N/A'"),
+            ("1,2\n(3),4", "", "'(3)'"),
+            ("day,rain\n1,n/a\n2,5", ", column='Rain'", "line 2, column 2"),
+            ("1.234,5;2\n3;4", "", "thousands"),
+            ("1,234\t2\n3\t4", "", "decimals or thousands"),
+            ("1,5;2.5", "", "one kind of decimal mark"),
+            ("0,5\n1,05", "", "decimal comma"),
+            ("day,rain\nMon,1", "", "column="),
+            ("day,rain\nMon,1", ", column='rian'", "did you mean 'rain'"),
+        ]:
+            (self.folder / "in.csv").write_text(text)
+            with self.subTest(text):
+                self.refused(
+                    ["check", self.model(f"state u = load('in.csv'{more})")], "in.csv", cause
+                )

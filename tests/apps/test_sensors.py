@@ -1,29 +1,19 @@
 """--sensor, from files and from pipes."""
 
 import signal
-import subprocess
 
+import h5py
 import numpy as np
-from harness import PINION, CommandTest
+from harness import HOST, CommandTest
+from PIL import Image
 
 SUM = """sensor s = zeros([2, 3])
 state total = zeros([2, 3])
 total <== total + s
 probe top = s[0, 0]"""
-HOST = "--execution-mode=seq"
 
 
 class Sensors(CommandTest):
-    def load(self, name):
-        return np.load(self.folder / name)
-
-    def start(self, *words):
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        process = subprocess.Popen([PINION, *words], cwd=self.folder, **pipes)
-        self.enterContext(process)
-        self.addCleanup(process.kill)
-        return process
-
     def test_a_stack_of_any_type_gives_one_frame_for_each_time(self):
         frames = np.arange(30).reshape(5, 2, 3)
         kinds = ["<f4", ">f4", "f8", "u1", "i2", "f2"]
@@ -88,7 +78,68 @@ class Sensors(CommandTest):
         self.refused([*run, "--sensor=s=one.npy"], "[frames, 2, 3]", "has [2, 3]")
         self.refused([*run, "--sensor=s=z.npy"], "complex")
         self.refused([*run, "--sensor=s=cut.npy"], "cut short")
-        self.refused([*run, "--sensor=s=model.pin"], "model.pin", ".npy")
+        self.refused([*run, "--sensor=s=model.pin"], "model.pin", "no number")
         self.refused([*run, "--sensor=s=absent.npy"], "absent.npy", "No such file")
         self.refused([*run, "--sensor=total=one.npy"], "no sensor 'total'")
         self.refused([*run, "--sensor=s=-", "--sensor=other=-"], "only one sensor")
+
+    def seen(self, initial, source, *options, status=0):
+        words = [f"--sensor=s={source}", "--save=s@1=s.npy", HOST, *options]
+        self.result = self.pinion("run", self.model(f"sensor s = {initial}"), *words, status=status)
+        return self.load("s.npy")
+
+    def test_archives_datasets_and_tables_give_a_frame_for_each_row(self):
+        frames = np.arange(30).reshape(5, 2, 3) / 4
+        np.savez_compressed(self.folder / "in.npz", other=[1], frames=frames)
+        with h5py.File(self.folder / "in.h5", "w") as file:
+            file["run/frames"] = frames
+        np.savetxt(self.folder / "in.csv", frames.reshape(5, 6), delimiter=",")
+        for source in "in.npz:frames", "in.h5:/run/frames", "in.csv":
+            np.testing.assert_array_equal(self.seen("zeros([2, 3])", source), frames, source)
+        (self.folder / "log.csv").write_text("day;rain (mm)\n2024-01-01;0,5\n2024-01-02;2\n")
+        np.testing.assert_array_equal(self.seen("0", "log.csv:rain (mm)"), [0.5, 2])
+        (self.folder / "printed.csv").write_text("step,x\n0,7\n10,8\n")
+        np.testing.assert_array_equal(self.seen("0", "printed.csv"), [7, 8])
+        self.refused(["run", "model.pin", "--sensor=s=in.csv"], "[frames, 1]", "[5, 6]")
+
+    def test_images_come_in_the_order_of_their_numbers(self):
+        frames = np.random.default_rng(1).integers(0, 256, (12, 4, 5, 3), dtype=np.uint8)
+        (self.folder / "my fóto").mkdir()
+        for number, frame in enumerate(frames):
+            Image.fromarray(frame).save(self.folder / f"my fóto/f{number}.PNG", "PNG")
+        (self.folder / "my fóto/notes.txt").write_text("not a frame")
+        for source in "my fóto", "my fóto/*.png", "my fóto/f%d.PNG", "my fóto/f{step}.PNG":
+            np.testing.assert_allclose(
+                self.seen("color_field(zeros([4, 5]))", source), frames / 255, 1e-6
+            )
+        grey = frames @ [0.2126, 0.7152, 0.0722] / 255
+        np.testing.assert_allclose(self.seen("zeros([4, 5])", "my fóto"), grey, 1e-6)
+        Image.new("RGB", (9, 9)).save(self.folder / "my fóto/f3.PNG", "PNG")
+        self.assertEqual(len(self.seen("zeros([4, 5])", "my fóto", status=1)), 3)
+        self.assertRegex(self.result.stderr, r"f3.PNG.*\[4, 5\].*\[9, 9, 3\]")
+
+    def test_a_video_gives_each_of_its_frames_once(self):
+        frames = np.random.default_rng(1).integers(0, 256, (40, 6, 9, 3), dtype=np.uint8)
+        self.write_video("file:a:b é.MKV", frames)
+        colour = "color_field(zeros([6, 9]))"
+        np.testing.assert_allclose(self.seen(colour, "a:b é.MKV"), frames / 255, 1e-6)
+        self.assertEqual(len(self.seen("zeros([6, 9])", "a:b é.MKV", "--steps=2")), 3)
+        self.ffmpeg(
+            "-i", "file:a:b é.MKV", "-vf", "setpts=N*N", "-vsync", "0", "-c:v", "ffv1", "uneven.mkv"
+        )
+        self.assertEqual(len(self.seen(colour, "uneven.mkv")), 40)
+
+        whole = (self.folder / "a:b é.MKV").read_bytes()
+        (self.folder / "cut.mkv").write_bytes(whole[: len(whole) // 2])
+        self.assertLess(len(self.seen(colour, "cut.mkv", status=1)), 40)
+        (self.folder / "text.mp4").write_text("no video")
+        self.refused(["run", "model.pin", "--sensor=s=text.mp4"], "text.mp4", "ffmpeg says")
+        self.refused(
+            ["run", self.model("sensor s = zeros([4, 4])"), "--sensor=s=cut.mkv"],
+            "[4, 4]",
+            "[6, 9, 3]",
+        )
+        result = self.pinion(
+            "run", "model.pin", "--sensor=s=cut.mkv", env={"PATH": "/none"}, status=2
+        )
+        self.assertIn("needs the program ffmpeg", result.stderr)

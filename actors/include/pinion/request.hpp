@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <pinion/array.hpp>
+#include <pinion/checkpoint.hpp>
 #include <string>
 #include <vector>
 
@@ -15,15 +17,28 @@ struct Recording {
   std::int64_t every = 1;
 };
 
+/// New values for a box within a state or sensor.
+struct Patch {
+  std::string field;
+  /// The box's first point.
+  Shape origin;
+  /// Indexed [axes of the box..., tensor axes...].
+  Array values;
+};
+
 /// All that can be asked of a simulation in one round trip. Its parts take effect in this order.
 struct Request {
   std::map<std::string, Array> sets{};
   bool reset = false;
+  /// Resets to this instead of to time 0. Its params yield to `sets`.
+  std::shared_ptr<const Checkpoint> restore{};
   std::map<std::string, Array> writes{};
+  std::vector<Patch> patches{};
   std::int64_t steps = 0;
   /// For the times that these steps arrive at.
   std::vector<Recording> recordings{};
   std::vector<std::string> reads{};
+  bool checkpoint = false;
   /// Goes on stepping in the background.
   bool run = false;
 };
@@ -41,6 +56,8 @@ struct Reply {
   std::vector<Array> reads{};
   /// Whether a step since the last reset could not be taken, because a sensor had ended.
   bool has_ended = false;
+  /// Null unless it was asked for.
+  std::shared_ptr<Checkpoint> checkpoint{};
 };
 
 struct Status {

@@ -21,6 +21,8 @@ class Runtime {
 
   /// Compiles a circuit and resets it. Later changes to the circuit do not reach the simulation.
   Simulation launch(const Circuit& circuit) const;
+  /// The same, but it starts from a checkpoint, unless that is null.
+  Simulation launch(const Circuit& circuit, std::shared_ptr<const Checkpoint> start) const;
 
   /// For people: the device, fields, kernels and memory that `launch` would use. It refuses what
   /// `launch` would, but builds and allocates nothing.

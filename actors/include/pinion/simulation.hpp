@@ -70,6 +70,15 @@ class Simulation {
   void reset() const;
   Future<void> reset_async() const;
 
+  /// The params, states and sensors at the present time. Like a read, it can be taken during a run.
+  Checkpoint checkpoint() const;
+  Future<Checkpoint> checkpoint_async() const;
+
+  /// Like a reset, but to a checkpoint's time and values. Sensors and actuators, which have fired
+  /// for that time, go on with the next.
+  void restore(Checkpoint checkpoint) const;
+  Future<void> restore_async(Checkpoint checkpoint) const;
+
   /// Changes a param.
   void set(const std::string& name, Array value) const;
   Future<void> set_async(const std::string& name, Array value) const;

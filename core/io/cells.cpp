@@ -1,0 +1,99 @@
+#include "core/io/cells.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+#include <string>
+
+#include "core/support/text.hpp"
+
+namespace pinion::io {
+namespace {
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// Takes a real number from the front.
+std::optional<double> take_real(std::string_view& text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error == std::errc::invalid_argument) return std::nullopt;
+  if (error == std::errc::result_out_of_range) {
+    const std::string_view digits(text.begin(), end);
+    const bool is_tiny =
+        digits.find("e-") != std::string_view::npos || digits.find("E-") != std::string_view::npos;
+    value = (text[0] == '-' ? -1 : 1) * (is_tiny ? 0 : std::numeric_limits<double>::infinity());
+  }
+  text.remove_prefix(end - text.begin());
+  return value;
+}
+
+std::optional<Number> parse_plain(std::string_view text) {
+  // Brackets round a real number would be an accountant's minus.
+  if (text.starts_with('(') && text.ends_with("j)")) text = text.substr(1, text.size() - 2);
+  const std::optional<double> first = take_real(text);
+  if (!first) return std::nullopt;
+  if (text.empty()) return Number{*first};
+  if (text == "j" || text == "i") return Number{{0, *first}, true};
+  const std::optional<double> second =
+      text[0] == '+' || text[0] == '-' ? take_real(text) : std::nullopt;
+  if (!second || (text != "j" && text != "i")) return std::nullopt;
+  return Number{{*first, *second}, true};
+}
+
+}  // namespace
+
+Cells split_cells(std::string_view line, char separator) {
+  const bool is_spaced = separator == ' ';
+  Cells cells;
+  bool is_quoted = false;
+  for (std::size_t start = 0, at = 0; at <= line.size(); ++at) {
+    if (at < line.size() && line[at] == '"') is_quoted = !is_quoted;
+    if (at < line.size() &&
+        (is_quoted || (line[at] != separator && !(is_spaced && line[at] == '\t'))))
+      continue;
+    std::string_view cell = trimmed(line.substr(start, at - start));
+    if (cell.size() > 1 && cell.starts_with('"') && cell.ends_with('"'))
+      cell = trimmed(cell.substr(1, cell.size() - 2));
+    if (!is_spaced || !cell.empty()) cells.push_back(cell);
+    start = at + 1;
+  }
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+std::optional<Number> parse_number(std::string_view cell) {
+  if (const std::optional<Number> number = parse_plain(cell)) return number;
+  if (cell == "NA") return Number{std::numeric_limits<double>::quiet_NaN()};
+  if (cell.starts_with(',') || cell.ends_with(',')) return std::nullopt;
+  constexpr std::string_view typographic_minus = "\u2212";
+  constexpr std::string_view no_break_space = "\u00A0";
+  while (cell.starts_with(no_break_space)) cell.remove_prefix(no_break_space.size());
+  while (cell.ends_with(no_break_space)) cell.remove_suffix(no_break_space.size());
+  std::string plain;
+  for (; !cell.empty();
+       cell.remove_prefix(cell.starts_with(typographic_minus) ? typographic_minus.size() : 1)) {
+    const std::size_t kind = std::string_view(",dD").find(cell[0]);
+    plain += cell.starts_with(typographic_minus)
+                 ? '-'
+                 : (kind != std::string_view::npos ? ".ee"[kind] : cell[0]);
+  }
+  return parse_plain(plain);
+}
+
+bool resembles_number(std::string_view cell) {
+  const auto letters =
+      std::ranges::count_if(cell, [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; });
+  const std::size_t first = cell.find_first_not_of("+-.");
+  return parse_number(cell) ||
+         (letters <= 1 && first != std::string_view::npos && is_digit(cell[first]));
+}
+
+bool could_be_grouped(std::string_view cell) {
+  if (cell.starts_with('-')) cell.remove_prefix(1);
+  const std::size_t comma = cell.find(',');
+  return comma >= 1 && comma <= 3 && cell[0] != '0' && cell.size() == comma + 4 &&
+         std::ranges::all_of(cell.substr(comma + 1), is_digit);
+}
+
+}  // namespace pinion::io

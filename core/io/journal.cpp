@@ -1,0 +1,138 @@
+#include "core/io/journal.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/encoding.hpp"
+#include "core/io/frames.hpp"
+#include "core/io/input_stream.hpp"
+#include "core/io/npy.hpp"
+#include "core/support/messages.hpp"
+
+namespace pinion::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path journal_path(const Output& output) {
+  const fs::path& path = output.destination.path;
+  std::string dataset = output.destination.format == Format::hdf5 ? output.dataset() : "";
+  std::ranges::replace(dataset, '/', '.');
+  return path.parent_path() / fmt::format(".{}{}.journal", path.filename().string(), dataset);
+}
+
+}  // namespace
+
+Journal::Journal(Output output, std::int64_t frames)
+    : output_(std::move(output)),
+      frame_bytes_(static_cast<std::int64_t>(encoded_bytes(type_, output_.frame_encoding()))),
+      path_(journal_path(output_)),
+      file_(::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
+  check(file_.is_open());
+  if (::flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    reject("cannot write {}: another run is writing it", output_.destination.path.string());
+  const bool has_them =
+      frames > 0 && is_of_this_series() && ::lseek(file_.get(), 0, SEEK_END) >= offset_of(frames);
+  if (has_them) {
+    frames_ = frames;
+  } else {
+    take_over(frames);
+  }
+  check(::ftruncate(file_.get(), offset_of(frames_)) == 0);
+  sync_folder_of(path_);
+}
+
+Journal::~Journal() {
+  if (frames_ == 0) discard();
+}
+
+bool Journal::has_predecessor(const Output& output) {
+  return fs::exists(journal_path(output)) || fs::exists(output.destination.path);
+}
+
+bool Journal::is_of_this_series() const {
+  try {
+    const NpyLayout layout = parse_npy_header(InputStream(path_).take(header().size()));
+    return !layout.shape.empty() &&
+           layout.shape == joined({layout.shape[0]}, type_.array_shape()) &&
+           layout.type == npy_type(type_, output_.frame_encoding());
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+void Journal::take_over(std::int64_t frames) {
+  write_at(0, header());
+  if (frames == 0) return;
+  const Destination& file = output_.destination;
+  const std::string name =
+      file.path.string() + (file.format == Format::hdf5 ? ':' + output_.dataset() : "");
+  try {
+    const std::unique_ptr<FrameReader> reader = open_frames(name, type_);
+    const Encoding encoding = output_.frame_encoding();
+    if (reader->encoding() != Encoding::automatic && reader->encoding() != encoding)
+      reject("it holds another kind of number");
+    std::vector<std::byte> bytes(frame_bytes_);
+    const View frame(type_, encoding, bytes.data());
+    while (frames_ < frames) {
+      if (!reader->read(frame)) reject("it has only {}", counted(frames_, "frame"));
+      append(frame);
+    }
+  } catch (const InputError& error) {
+    discard();
+    reject("cannot continue {} after its {}: {}; move it away to start a new one", name,
+           counted(frames, "frame"), error.what());
+  }
+}
+
+std::string Journal::header() const {
+  return npy_header(joined({frames_}, type_.array_shape()),
+                    npy_type(type_, output_.frame_encoding()));
+}
+
+std::int64_t Journal::offset_of(std::int64_t frame) const {
+  return std::ssize(header()) + frame * frame_bytes_;
+}
+
+void Journal::append(const ConstView& frame) {
+  write_at(offset_of(frames_), as_text(frame.bytes()));
+  ++frames_;
+}
+
+void Journal::sync() const { check(::fsync(file_.get()) == 0); }
+
+void Journal::finish(Saver& saver, std::int64_t first, std::int64_t every) {
+  const fs::path& target = output_.destination.path;
+  const fs::file_status existing = fs::symlink_status(target);
+  if (output_.destination.format == Format::npy &&
+      (fs::is_regular_file(existing) || !fs::exists(existing))) {
+    write_at(0, header());
+    sync();
+    check(std::rename(path_.c_str(), target.c_str()) == 0);
+    return sync_folder_of(target);
+  }
+  const std::unique_ptr<Series> series = saver.open(output_, first, every);
+  InputStream stream(path_);
+  stream.take(header().size());
+  std::vector<std::byte> bytes(frame_bytes_);
+  for (std::int64_t frame = 0; frame < frames_; ++frame) {
+    check(stream.read(bytes) == bytes.size());
+    series->append({type_, output_.frame_encoding(), bytes.data()});
+  }
+  series->finish();
+}
+
+void Journal::discard() const { ::unlink(path_.c_str()); }
+
+void Journal::write_at(std::int64_t offset, std::string_view bytes) const {
+  check(::lseek(file_.get(), offset, SEEK_SET) == offset && file_.write(bytes));
+}
+
+void Journal::check(bool has_succeeded) const {
+  if (!has_succeeded) fail_to_write(output_.destination.path);
+}
+
+}  // namespace pinion::io

@@ -1,0 +1,52 @@
+#include "core/io/vtk.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/beast/core/detail/base64.hpp>
+#include <cstring>
+
+#include "core/encoding.hpp"
+
+namespace pinion::io {
+namespace {
+
+void append_base64(AtomicFile& file, std::span<const std::byte> bytes) {
+  namespace base64 = boost::beast::detail::base64;
+  constexpr std::size_t block = 3 << 18;
+  std::string text(base64::encoded_size(block), '\0');
+  for (std::size_t at = 0; at < bytes.size(); at += block)
+    file.append(
+        {text.data(), base64::encode(text.data(), &bytes[at], std::min(block, bytes.size() - at))});
+}
+
+}  // namespace
+
+void write_vti(AtomicFile& file, const std::string& name, const ConstView& values,
+               std::int64_t time) {
+  const FieldType& type = values.type();
+  const Shape sides = joined(Shape(3 - type.shape.size(), 1), type.shape);
+  const std::int64_t components =
+      type.components() * static_cast<std::int64_t>(parts_of(type.element));
+  file.append(fmt::format(R"(<?xml version="1.0"?>
+<VTKFile type="ImageData" version="1.0" byte_order="LittleEndian" header_type="UInt64">
+<ImageData WholeExtent="0 {0} 0 {1} 0 {2}" Origin="0 0 0" Spacing="1 1 1">
+<FieldData>
+<DataArray type="Float64" Name="TimeValue" NumberOfTuples="1" format="ascii">{3}</DataArray>
+</FieldData>
+<Piece Extent="0 {0} 0 {1} 0 {2}">
+<PointData {4}="{5}">
+<DataArray type="Float{6}" Name="{5}" NumberOfComponents="{7}" format="binary">
+)",
+                          sides[2] - 1, sides[1] - 1, sides[0] - 1, time,
+                          components == 3 ? "Vectors" : "Scalars", name,
+                          values.encoding() == Encoding::f32 ? 32 : 64, components));
+  // The length and the data are one stream, so a first block takes both, to a multiple of 3 bytes.
+  const std::uint64_t length = values.bytes().size();
+  std::vector<std::byte> head(sizeof length + 1, values.bytes()[0]);
+  std::memcpy(head.data(), &length, sizeof length);
+  append_base64(file, head);
+  append_base64(file, values.bytes().subspan(1));
+  file.append("\n</DataArray>\n</PointData>\n</Piece>\n</ImageData>\n</VTKFile>\n");
+}
+
+}  // namespace pinion::io

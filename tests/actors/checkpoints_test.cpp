@@ -1,0 +1,116 @@
+#include "tests/support/host_code.hpp"
+#include "tests/support/random_circuit.hpp"
+
+namespace pinion::testing {
+namespace {
+
+/// A sensor that has no data at every third time, and counts its own frames.
+struct Wired {
+  explicit Wired(bool pipelined) {
+    Sensor source{.read =
+                      [this, pipelined](const View& frame, std::int64_t time) {
+                        asked.add(time);
+                        if (pipelined && time % 3 == 2) return Reading::no_data;
+                        frame.set(0, static_cast<double>(position++));
+                        return Reading::data;
+                      },
+                  .reset = [this] { position = 0; },
+                  .pipelined = pipelined,
+                  .seek = [this](std::int64_t frames) { position = frames; }};
+    const State total = circuit.state("total", 0.0);
+    const Field in = circuit.sensor("a/b.c", 0.0, source);
+    total.set_next(2 * total + in);
+    circuit.actuator("out", total + in + circuit.time(), into(delivered, pipelined));
+  }
+
+  std::int64_t position = 0;
+  Journal<std::int64_t> asked;
+  Journal<double> delivered;
+  Circuit circuit;
+};
+
+}  // namespace
+
+TEST_CASE("random circuits go on from a checkpoint with the same bits") {
+  const Scratch scratch;
+  for (const unsigned seed : seeds(2)) {
+    const Circuit circuit = random_circuit(seed, seed % 2 == 0 ? Reach::global : Reach::local);
+    const Simulation simulation = Runtime(device_config()).launch(circuit);
+    const Reply half = simulation.submit({.steps = 5, .checkpoint = true}).get();
+    simulation.step(6);
+    const Snapshot expected = snapshot_of(simulation);
+
+    half.checkpoint->notes["mine"] = "é";
+    save_checkpoint(scratch.path() / "c.h5", *half.checkpoint);
+    const Checkpoint loaded = load_checkpoint(scratch.path() / "c.h5");
+    CHECK(loaded.notes == half.checkpoint->notes);
+    simulation.restore(loaded);
+    CHECK(simulation.step(6) == 11);
+    check_same_bits(snapshot_of(simulation), expected);
+  }
+}
+
+TEST_CASE("across a checkpoint, sensors and actuators fire once for each time") {
+  const Scratch scratch;
+  for (const bool pipelined : {false, true}) {
+    Wired whole(pipelined), first(pipelined), second(pipelined);
+    const Snapshot expected = run(whole.circuit, interpreter_config(), 11);
+
+    const Simulation before = Runtime(interpreter_config()).launch(first.circuit);
+    before.step(7);
+    save_checkpoint(scratch.path() / "c.h5", before.checkpoint());
+    const Simulation after =
+        Runtime(thread_policies(device_config()).back())
+            .launch(second.circuit,
+                    std::make_shared<Checkpoint>(load_checkpoint(scratch.path() / "c.h5")));
+    after.step(4);
+    check_same_bits(snapshot_of(after), expected);
+    CHECK(second.asked.entries().at(0) == 8);
+    Numbers delivered = first.delivered.entries();
+    std::ranges::copy(second.delivered.entries(), std::back_inserter(delivered));
+    CHECK(delivered == whole.delivered.entries());
+
+    after.reset();
+    CHECK(after.read("out").scalar() == 0);
+  }
+}
+
+TEST_CASE("a checkpoint that does not fit changes nothing") {
+  const Simulation simulation =
+      Runtime(interpreter_config())
+          .launch(model_from("param k = 1\nassert k > 0\nstate c = 0\nc <== c + k").circuit);
+  Checkpoint checkpoint = simulation.checkpoint();
+  simulation.step(3);
+  checkpoint.fields[0].value = -1.0;
+  check_mentions(error_of([&] { simulation.restore(checkpoint); }), {"assertion failed"});
+  checkpoint.fields.pop_back();
+  check_mentions(error_of([&] { simulation.restore(checkpoint); }), {"lacks the state 'c'"});
+  CHECK(simulation.read("c").scalar() == 3);
+}
+
+TEST_CASE("a patch changes a box of a state, and all that depends on it") {
+  for (const Config& config : {interpreter_config(), device_config()}) {
+    for (const std::int64_t components : {2, 40}) {
+      Circuit circuit;
+      circuit.probe("total",
+                    field_reduce_sum(circuit.state("u", circuit.zeros({4, 5}, {components}))));
+      const Simulation simulation = Runtime(config).launch(circuit);
+      Array box = Array::zeros({2, 3, components}, Precision::f64);
+      Array expected = Array::zeros({4, 5, components}, Precision::f32);
+      for (std::int64_t i = 0; i < 6 * components; ++i) {
+        box.set(i, static_cast<double>(i));
+        expected.set(i + (i < 3 * components ? 7 : 9) * components, static_cast<double>(i));
+      }
+      const Reply reply =
+          simulation.submit({.patches = {{"u", {1, 2}, box}}, .reads = {"u", "total"}}).get();
+      CHECK(reply.reads[0] == expected);
+      CHECK(reply.reads[1][0] == 15 * components);
+      check_mentions(error_of([&] {
+                       simulation.submit({.patches = {{"u", {3, 2}, box}}}).get();
+                     }),
+                     {"does not lie within"});
+    }
+  }
+}
+
+}  // namespace pinion::testing
