@@ -45,6 +45,8 @@ RunBatch Batcher::take_batch(Flight& flight) {
   }
   if (request.is_sent()) {
     for (std::uint32_t field : request.reads) add_read(draft, {{field, time_}, std::nullopt});
+    for (const ReadField& window : request.windows)
+      add_read(draft, {{window.field, time_, false, window.part}, std::nullopt});
   }
   flight.end_time = time_;
   flight.end_round = ports_.round();

@@ -62,7 +62,8 @@ void Coordinator::accept(const Respond& respond, const std::function<Job()>& mak
     job->respond = respond;
     for (const auto& [name, value] : job->request.sets) accepted_params_[name] = value;
     job->may_overtake =
-        job->request.only_reads() && (!job->request.reads.empty() || job->subscriber);
+        job->request.only_reads() &&
+        (!job->request.reads.empty() || !job->request.windows.empty() || job->subscriber);
     if (job->may_overtake) ++waiting_reads_;
     waiting_.push_back(job);
   } catch (const std::exception&) {
@@ -265,10 +266,13 @@ void Coordinator::deliver(const Flight& flight, std::vector<Array> planes) {
   auto next = std::make_move_iterator(planes.begin());
   for (const auto& [read, recorder] : flight.fetches) {
     const optimizer::NamedField& field = circuit_.fields[read.field];
-    Array value = join_planes({next, next + std::ssize(field.planes)}, field.info.type);
+    FieldType type = field.info.type;
+    if (read.is_partial())
+      type.shape = {read.part.counts.end() - std::ssize(type.shape), read.part.counts.end()};
+    Array value = join_planes({next, next + std::ssize(field.planes)}, type);
     next += std::ssize(field.planes);
     if (!recorder) {
-      reply.reads.push_back(std::move(value));
+      (read.is_partial() ? reply.windows : reply.reads).push_back(std::move(value));
     } else if (recorder->subscriber) {
       subscribers_.deliver(*recorder, {read.time, std::move(value)}, flight);
     } else {

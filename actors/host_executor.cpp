@@ -104,7 +104,22 @@ class Machine {
     const optimizer::NamedField& field = circuit_.fields[read.field];
     if (const auto observe = run_of(read, *plan_)) execute(*observe, result);
     for (RegisterId plane : field.planes)
-      result.planes.push_back(circuit_.array_for(plane, *at(plane)));
+      result.planes.push_back(read.is_partial() ? gather(plane, read.part)
+                                                : circuit_.array_for(plane, *at(plane)));
+  }
+
+  Array gather(RegisterId plane, const Lattice& lattice) {
+    const Shape& shape = circuit_.registers[plane].shape;
+    Array part = Array::zeros(lattice.counts, circuit_.target.precision);
+    Shape position(shape.size());
+    for (std::size_t i = 0; i < part.size(); ++i, advance(position, lattice.counts)) {
+      std::int64_t offset = 0;
+      for (std::size_t axis = 0; axis < shape.size(); ++axis)
+        offset =
+            offset * shape[axis] + lattice.origin[axis] + position[axis] * lattice.strides[axis];
+      part.set(i, (*at(plane))[offset]);
+    }
+    return part;
   }
 
   std::shared_ptr<const Plan> plan_;

@@ -25,18 +25,27 @@ const NamedField& writable(const std::string& name, const Plan& plan) {
   return field;
 }
 
+bool lies_within(const Lattice& lattice, const Shape& shape) {
+  const auto& [origin, counts, strides] = lattice;
+  if (shape.empty() || origin.size() != shape.size() || counts.size() != shape.size() ||
+      strides.size() != shape.size())
+    return false;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (origin[axis] < 0 || origin[axis] >= shape[axis] || counts[axis] < 1 || strides[axis] < 1 ||
+        strides[axis] > shape[axis] ||
+        counts[axis] - 1 > (shape[axis] - 1 - origin[axis]) / strides[axis])
+      return false;
+  }
+  return true;
+}
+
 void add_patch(const Patch& patch, const Plan& plan, std::vector<WritePlane>& writes) {
   NamedField box = writable(patch.field, plan);
   const FieldType whole = box.info.type;
   const Shape& sides = patch.values.shape();
-  bool fits = !patch.origin.empty() && patch.origin.size() == whole.shape.size() &&
-              sides.size() >= whole.shape.size();
-  for (std::size_t axis = 0; fits && axis < whole.shape.size(); ++axis) {
-    box.info.type.shape[axis] = sides[axis];
-    fits = patch.origin[axis] >= 0 && sides[axis] > 0 &&
-           patch.origin[axis] <= whole.shape[axis] - sides[axis];
-  }
-  if (!fits) {
+  const auto axes = std::min(std::ssize(sides), std::ssize(whole.shape));
+  box.info.type.shape = {sides.begin(), sides.begin() + axes};
+  if (!lies_within({patch.origin, box.info.type.shape, Shape(axes, 1)}, whole.shape)) {
     reject("a patch of shape {} at {} does not lie within '{}', a {}", to_string(sides),
            to_string(patch.origin), patch.field, to_string(whole));
   }
@@ -45,6 +54,21 @@ void add_patch(const Patch& patch, const Plan& plan, std::vector<WritePlane>& wr
   add_writes(box, patch.values, plan, writes);
   for (std::size_t k = first; k < writes.size(); ++k)
     writes[k].origin = joined(Shape(is_packed(whole) ? 1 : 0), patch.origin);
+}
+
+ReadField checked_window(const Window& window, const Plan& plan) {
+  const std::uint32_t number = find_field(window.field, plan);
+  const FieldType& type = plan.circuit.fields[number].info.type;
+  Lattice part{window.origin, window.counts, window.strides};
+  if (!lies_within(part, type.shape)) {
+    reject("a window of {} points, {} apart from {}, does not lie within '{}', a {}",
+           to_string(part.counts), to_string(part.strides), to_string(part.origin), window.field,
+           to_string(type));
+  }
+  if (is_packed(type))
+    part = {joined({0}, part.origin), joined({type.components()}, part.counts),
+            joined({1}, part.strides)};
+  return {.field = number, .part = std::move(part)};
 }
 
 void add_restore(const Checkpoint& checkpoint, const Plan& plan, CheckedRequest& checked) {
@@ -96,6 +120,7 @@ std::string describe(const Request& request) {
   for (const auto& [name, every] : request.recordings)
     parts.push_back(fmt::format("record {}@{}", name, every));
   for (const std::string& name : request.reads) parts.push_back("read " + name);
+  for (const Window& window : request.windows) parts.push_back("read a window of " + window.field);
   if (request.checkpoint) parts.emplace_back("checkpoint");
   if (request.run) parts.emplace_back("run");
   return parts.empty() ? "wait" : fmt::to_string(fmt::join(parts, "; "));
@@ -134,6 +159,8 @@ CheckedRequest check_request(const Request& request, const Compiled& compiled,
     checked.recordings.push_back({find_field(name, plan), every});
   }
   for (const std::string& name : request.reads) checked.reads.push_back(find_field(name, plan));
+  for (const Window& window : request.windows)
+    checked.windows.push_back(checked_window(window, plan));
   if (request.checkpoint)
     std::ranges::copy(stored_fields(plan.circuit), std::back_inserter(checked.reads));
   return checked;

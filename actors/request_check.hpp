@@ -30,6 +30,7 @@ struct CheckedRequest {
   std::int64_t steps = 0;
   Recordings recordings{};
   std::vector<std::uint32_t> reads{};
+  std::vector<ReadField> windows{};
   /// If so, the last of the reads are its fields.
   bool checkpoint = false;
   bool run = false;

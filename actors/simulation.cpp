@@ -2,6 +2,7 @@
 
 #include "actors/spinning.hpp"
 #include "actors/supervisor_link.hpp"
+#include "allocation/draw.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion {
@@ -160,6 +161,8 @@ Future<std::int64_t> Simulation::time_async() const {
 Future<Status> Simulation::status_async() const {
   return report(*link_, [](const Status& status) { return status; });
 }
+
+CircuitGraph Simulation::graph() const { return allocation::draw(link_->plan().circuit); }
 
 Profile Simulation::profile() const { return link_->profiler().total(); }
 

@@ -61,6 +61,7 @@ struct SupervisorLink::Handle {
 SupervisorLink::SupervisorLink(std::shared_ptr<caf::actor_system> system, SupervisorSetup setup)
     : system_(std::move(system)),
       fields_(setup.compiled.fields()),
+      plan_(setup.compiled.plan),
       gate_(setup.gate),
       profiler_(setup.profiler),
       supervisor_(std::make_unique<Handle>(Handle{spawn_supervisor(*system_, std::move(setup))})) {}

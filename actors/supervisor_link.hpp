@@ -54,6 +54,7 @@ class SupervisorLink {
   void send(LinkOrder order) const;
   SubscriberId new_subscriber() { return ++subscribers_; }
   const std::vector<FieldInfo>& fields() const { return fields_; }
+  const Plan& plan() const { return *plan_; }
   const Profiler& profiler() const { return *profiler_; }
 
  private:
@@ -61,6 +62,7 @@ class SupervisorLink {
 
   std::shared_ptr<caf::actor_system> system_;
   std::vector<FieldInfo> fields_;
+  std::shared_ptr<const Plan> plan_;
   std::shared_ptr<Gate> gate_;
   std::shared_ptr<Profiler> profiler_;
   std::unique_ptr<Handle> supervisor_;

@@ -8,6 +8,8 @@ find_package(ZLIB REQUIRED)
 find_package(cereal REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenCL REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 find_package(Boost REQUIRED COMPONENTS program_options)
 
 # These come without CMake packages, or with ones that need more than the library.

@@ -264,6 +264,9 @@ const std::vector<Switch>& table() {
                              "Explains decisions: optimizer, kernel-merging, code-generator, "
                              "opencl-platform, opencl-devices, opencl-resources, user-operators, "
                              "user-expressions, profiler, debugger."}),
+      size_row(&Config::max_layout_probed_fields,
+               {"max-layout-probed-fields", "N",
+                "The most fields in the viewer's graph of the circuit."}),
   };
   return rows;
 }

@@ -16,8 +16,21 @@ using ir::NodeId;
 using ir::NodeIds;
 using ir::Op;
 
+/// Whether a load only shifts its source round, and so drops no element.
+bool is_rotation(const ir::Graph& graph, const ir::Node& load) {
+  if (load.shape != graph[load.operands[0]].shape || !match_axes(load.indices, load.shape))
+    return false;
+  for (std::size_t axis = 0; axis < load.indices.size(); ++axis) {
+    const ir::Index& index = load.indices[axis];
+    if (!index.follows(axis) ||
+        (index.offset != 0 && (index.offset < 0 ? index.low : index.high) != ir::Edge::cyclic))
+      return false;
+  }
+  return true;
+}
+
 /// The operands of which any element that is not finite makes some element of the node so.
-NodeIds carried_by(const ir::Node& node) {
+NodeIds carried_by(const ir::Graph& graph, const ir::Node& node) {
   switch (node.op) {
     case Op::add:
     case Op::subtract:
@@ -28,6 +41,7 @@ NodeIds carried_by(const ir::Node& node) {
     case Op::copy:
     case Op::store: return node.operands;
     case Op::divide: return {node.operands[0]};
+    case Op::load: return is_rotation(graph, node) ? node.operands : NodeIds{};
     default: return {};
   }
 }
@@ -38,7 +52,7 @@ std::unordered_set<NodeId> carried_into(const ir::Graph& graph, NodeIds pending)
     const NodeId id = pending.back();
     pending.pop_back();
     if (reached.insert(id).second)
-      std::ranges::copy(carried_by(graph[id]), std::back_inserter(pending));
+      std::ranges::copy(carried_by(graph, graph[id]), std::back_inserter(pending));
   }
   return reached;
 }

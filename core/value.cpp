@@ -62,25 +62,37 @@ Border single_border(const Value& value) {
 
 }  // namespace
 
+void check_list_weight(std::int64_t weight) {
+  constexpr std::int64_t heaviest = 20'000'000;
+  if (weight > heaviest)
+    reject("a list holds at most {} items with those of its inner lists; use a field instead",
+           heaviest);
+}
+
 Value::Value(List items, bool is_range) : is_range_(is_range) {
-  for (const Value& item : items) nesting_ = std::max(nesting_, item.nesting_);
+  std::int64_t total = 0;
+  for (const Value& item : items) {
+    nesting_ = std::max(nesting_, item.nesting_);
+    total += 1 + item.weight();
+  }
   if (++nesting_ > deepest_list) reject("lists nest at most {} deep", deepest_list);
+  check_list_weight(total);
+  weight_ = static_cast<std::int32_t>(total);
   held_ = std::make_shared<const List>(std::move(items));
 }
 
-const Field* Value::field() const {
-  return state() != nullptr ? state() : std::get_if<Field>(&held_);
+template <class T>
+const T* Value::shared() const {
+  const auto* pointer = std::get_if<std::shared_ptr<const T>>(&held_);
+  return pointer != nullptr ? pointer->get() : nullptr;
 }
 
-const Value::List* Value::list() const {
-  const auto* shared = std::get_if<std::shared_ptr<const List>>(&held_);
-  return shared != nullptr ? shared->get() : nullptr;
-}
+const State* Value::state() const { return shared<State>(); }
+const Field* Value::field() const { return state() != nullptr ? state() : shared<Field>(); }
+const Value::List* Value::list() const { return shared<List>(); }
+const Function* Value::function() const { return shared<Function>(); }
 
-const Function* Value::function() const {
-  const auto* shared = std::get_if<std::shared_ptr<const Function>>(&held_);
-  return shared != nullptr ? shared->get() : nullptr;
-}
+std::int64_t Value::weight() const { return text() != nullptr ? std::ssize(*text()) : weight_; }
 
 bool Value::is_build_time() const {
   if (list() != nullptr) return std::ranges::all_of(*list(), &Value::is_build_time);

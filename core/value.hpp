@@ -18,7 +18,13 @@ struct Arguments;
 struct Function {
   std::string name;
   std::function<Value(const Arguments&)> call;
+  /// Whether it can go through all the items of a list in one step of evaluation.
+  bool takes_lists_whole = true;
 };
+
+/// Refuses a list of so great a `Value::weight`. Lists share their items, so a few lines could
+/// otherwise describe one that takes for ever to go through.
+void check_list_weight(std::int64_t weight);
 
 /// Immutable, and cheap to copy. All build-time reals are doubles; True and False are 1 and 0.
 class Value {
@@ -32,8 +38,8 @@ class Value {
   Value(double number) : held_(number) {}
   Value(Complex number) : held_(number) {}
   Value(std::string text) : held_(std::move(text)) {}
-  Value(Field field) : held_(std::move(field)) {}
-  Value(State state) : held_(std::move(state)) {}
+  Value(Field field) : held_(std::make_shared<const Field>(std::move(field))) {}
+  Value(State state) : held_(std::make_shared<const State>(std::move(state))) {}
   Value(List items, bool is_range = false);
   Value(Function function) : held_(std::make_shared<const Function>(std::move(function))) {}
   // NOLINTEND(google-explicit-constructor)
@@ -43,11 +49,13 @@ class Value {
   const double* number() const { return std::get_if<double>(&held_); }
   const Complex* complex() const { return std::get_if<Complex>(&held_); }
   const std::string* text() const { return std::get_if<std::string>(&held_); }
-  const State* state() const { return std::get_if<State>(&held_); }
+  const State* state() const;
   const Field* field() const;
   const List* list() const;
   const Function* function() const;
 
+  /// Its items and characters, through all levels of lists.
+  std::int64_t weight() const;
   /// Whether it is a list that `range` made.
   bool is_range() const { return is_range_; }
   /// Whether it is a number, a string or a list of such.
@@ -58,9 +66,14 @@ class Value {
   std::string literal() const;
 
  private:
-  std::variant<std::monostate, double, Complex, std::string, Field, State,
-               std::shared_ptr<const List>, std::shared_ptr<const Function>>
+  template <class T>
+  const T* shared() const;
+
+  std::variant<std::monostate, double, Complex, std::string, std::shared_ptr<const Field>,
+               std::shared_ptr<const State>, std::shared_ptr<const List>,
+               std::shared_ptr<const Function>>
       held_;
+  std::int32_t weight_ = 0;
   int nesting_ = 0;
   bool is_range_ = false;
 };

@@ -13,6 +13,7 @@ pinion_library(pinion_opencl
   event_watcher.cpp
   executor.cpp
   extensions.cpp
+  gatherer.cpp
   generator/channel_writer.cpp
   generator/code.cpp
   generator/cpu_writer.cpp

@@ -20,6 +20,8 @@ std::vector<PhaseId> phases_of(const Batch& batch, const Plan& plan) {
   std::set<PhaseId> phases;
   for (const Command& command : batch) {
     if (const auto run = run_of(command, plan)) phases.insert(run->phase);
+    const auto* read = std::get_if<ReadField>(&command);
+    if (read != nullptr && read->is_partial()) phases.insert(lattice_reading);
   }
   return {phases.begin(), phases.end()};
 }

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include <limits>
 #include "allocation/plan.hpp"
 #include "opencl/span.hpp"
 
@@ -42,12 +43,26 @@ struct WritePlane {
   Shape origin{};
 };
 
+/// Evenly spaced points of a plane.
+struct Lattice {
+  Shape origin{};
+  Shape counts{};
+  Shape strides{};
+};
+
+/// Among the phases to prepare, it stands for what reads a lattice.
+constexpr PhaseId lattice_reading = std::numeric_limits<PhaseId>::max();
+
 /// Fetches the planes of one of the plan's fields, and first computes them if it is a probe.
 struct ReadField {
   std::uint32_t field = 0;
   std::int64_t time = 0;
   /// Whether the probe's phase has just run.
   bool is_computed = false;
+  /// Unless it has no axes, only these points are fetched.
+  Lattice part{};
+
+  bool is_partial() const { return !part.counts.empty(); }
 };
 
 /// Moves a field between its planes and a slot of a channel, in the channel's direction. The host

@@ -41,7 +41,13 @@ class OpenClExecutor final : public Executor {
     Laps laps(Span::builder);
     attempt("preparing " + device_.info.name, [&] {
       if (!kernels_) open(laps);
-      for (PhaseId id : phases) prepare(circuit_.phases[id], laps);
+      for (PhaseId id : phases) {
+        if (id == lattice_reading) {
+          kernels_->prepare_gatherer();
+        } else {
+          prepare(circuit_.phases[id], laps);
+        }
+      }
     });
     return laps.spans();
   }
@@ -232,14 +238,22 @@ class OpenClExecutor final : public Executor {
     const Shape& shape = circuit_.registers[field.planes[0]].shape;
     const std::optional<RunPhase> observe = run_of(read, *plan_);
     // A small probe is computed straight into the tray.
-    if (observe && flight.transfers->has_room_for(field.planes.size(), shape)) {
+    if (observe && !read.is_partial() &&
+        flight.transfers->has_room_for(field.planes.size(), shape)) {
       for (RegisterId plane : field.planes) diverted_[plane] = flight.transfers->reserve(shape);
     }
     if (observe) enqueue(*observe, flight);
     if (diverted_.empty()) {
       queues_->transfer("read", [&] {
-        for (const cl::Buffer& plane : buffers_of(field.planes, flight))
-          flight.transfers->download(plane, shape);
+        for (const cl::Buffer& plane : buffers_of(field.planes, flight)) {
+          if (read.is_partial()) {
+            flight.transfers->download(
+                kernels_->gatherer().gather(queues_->in_order(), plane, shape, read.part),
+                read.part.counts);
+          } else {
+            flight.transfers->download(plane, shape);
+          }
+        }
       });
     }
     diverted_.clear();

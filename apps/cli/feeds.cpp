@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include <filesystem>
+#include <mutex>
 #include "core/io/frames.hpp"
 #include "core/support/messages.hpp"
 
@@ -11,15 +13,23 @@ namespace pinion::cli {
 /// One source, and how far it got.
 class Feed {
  public:
-  Feed(std::string option, std::unique_ptr<io::FrameReader> reader)
-      : option_(std::move(option)), reader_(std::move(reader)) {}
+  Feed(std::string option, std::string source, FieldType type)
+      : option_(std::move(option)),
+        source_(std::move(source)),
+        type_(std::move(type)),
+        reader_(io::open_frames(source_, type_)) {}
 
   static Sensor as_sensor(const std::shared_ptr<Feed>& feed) {
     // Unpipelined, it takes no frame that the run does not use, and still reads while the device
     // works.
     return {
         .read = [feed](const View& frame, std::int64_t) { return feed->read(frame); },
-        .interrupt = [feed] { feed->reader_->interrupt(); },
+        .reset = [feed] { feed->rewind(); },
+        .interrupt =
+            [feed] {
+              const std::scoped_lock lock(feed->replacing_);
+              feed->reader_->interrupt();
+            },
         .pipelined = false,
         .encoding = feed->reader_->encoding(),
         .own_thread = true,
@@ -36,6 +46,16 @@ class Feed {
   }
 
  private:
+  /// A pipe goes on from where it is.
+  void rewind() {
+    if (frames_ == 0 || source_ == "-" || std::filesystem::is_fifo(source_)) return;
+    std::unique_ptr<io::FrameReader> fresh = io::open_frames(source_, type_);
+    const std::scoped_lock lock(replacing_);
+    reader_ = std::move(fresh);
+    frames_ = 0;
+    has_ended_ = false;
+  }
+
   /// A source that breaks off ends the run like any other, so that its outputs are written.
   Reading read(const View& frame) {
     try {
@@ -51,12 +71,22 @@ class Feed {
   }
 
   std::string option_;
+  std::string source_;
+  FieldType type_;
+  std::mutex replacing_;
   std::unique_ptr<io::FrameReader> reader_;
   // These two are settled before `has_ended_` is set.
   std::int64_t frames_ = 0;
   std::string problem_;
   std::atomic<bool> has_ended_ = false;
 };
+
+Option sensor_option() {
+  return {"sensor", Option::repeated, "NAME=SOURCE",
+          "Feeds a sensor one frame for each time, from a video, a sequence of images, an array "
+          "with a leading time axis, a CSV file, or - (standard input: little-endian float32, or "
+          "RGB bytes for colour). May be repeated."};
+}
 
 Feeds::Feeds(const CommandLine& line, Circuit& circuit, const Log& log) {
   std::vector<FieldInfo> sensors = circuit.fields();
@@ -76,7 +106,7 @@ Feeds::Feeds(const CommandLine& line, Circuit& circuit, const Log& log) {
         reject("standard input can feed only one sensor");
       if (source == "-" && line.has("resume"))
         log.warn("standard input is taken to start with the frame after the checkpoint's");
-      all_.push_back(std::make_shared<Feed>(option, io::open_frames(source, sensor->type)));
+      all_.push_back(std::make_shared<Feed>(option, source, sensor->type));
       circuit.connect(name, Feed::as_sensor(all_.back()));
     } catch (const InputError& error) {
       reject("--sensor {}: {}", option, error.what());

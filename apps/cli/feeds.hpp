@@ -9,6 +9,8 @@
 
 namespace pinion::cli {
 
+Option sensor_option();
+
 class Feed;
 
 class Feeds {

@@ -103,17 +103,17 @@ Command run_command() {
        "--every, at any time."},
       {"check-finite", Option::flag, "",
        "Stops at the first NaN or infinity in a state, and names the time, field and position."}};
-  const std::vector<Option> sensors{
-      {"sensor", Option::repeated, "NAME=SOURCE",
-       "Feeds a sensor one frame for each time, from a video, a sequence of images, an array with "
-       "a leading time axis, a CSV file, or - (standard input: little-endian float32, or RGB bytes "
-       "for colour). May be repeated."}};
   const std::vector<Option> report{
       {"report", Option::single, "FILE", "Writes timings, sizes, consts and params as JSON."}};
   return {"run",
           "MODEL",
           "Steps a model, headless.",
-          all_of({ends, model_options(), sensors, output_options(), checkpoint_options(), report}),
+          all_of({ends,
+                  model_options(),
+                  {sensor_option()},
+                  output_options(),
+                  checkpoint_options(),
+                  report}),
           true,
           run};
 }

@@ -37,9 +37,9 @@ int orientation_in(std::string_view block) {
 }
 
 /// The library reports errors by longjmp: all state lives in members, which that leaves intact.
-class Decoder {
+class JpegDecoder {
  public:
-  explicit Decoder(std::string_view bytes) : bytes_(bytes) {
+  explicit JpegDecoder(std::string_view bytes) : bytes_(bytes) {
     jpeg_.err = jpeg_std_error(&errors_);
     jpeg_.client_data = this;
     errors_.error_exit = fail;
@@ -48,9 +48,9 @@ class Decoder {
       if (level < 0) fail(jpeg);
     };
   }
-  ~Decoder() { jpeg_destroy_decompress(&jpeg_); }
-  Decoder(const Decoder&) = delete;
-  Decoder& operator=(const Decoder&) = delete;
+  ~JpegDecoder() { jpeg_destroy_decompress(&jpeg_); }
+  JpegDecoder(const JpegDecoder&) = delete;
+  JpegDecoder& operator=(const JpegDecoder&) = delete;
 
   Array decode() {
     if (!read_samples()) reject("it is a damaged JPEG file ({})", problem_.data());
@@ -101,7 +101,7 @@ class Decoder {
   }
 
   static void fail(j_common_ptr jpeg) {
-    auto* self = static_cast<Decoder*>(jpeg->client_data);
+    auto* self = static_cast<JpegDecoder*>(jpeg->client_data);
     jpeg->err->format_message(jpeg, self->problem_.data());
     std::longjmp(self->way_back_, 1);
   }
@@ -119,6 +119,6 @@ class Decoder {
 
 bool is_jpeg(std::string_view bytes) { return bytes.starts_with("\xFF\xD8\xFF"); }
 
-Array decode_jpeg(std::string_view bytes) { return Decoder(bytes).decode(); }
+Array decode_jpeg(std::string_view bytes) { return JpegDecoder(bytes).decode(); }
 
 }  // namespace pinion::io

@@ -115,7 +115,7 @@ std::map<std::string, Value> builtins(const CallContext& context) {
   define(variadic(*names["max"].function()));
   define(variadic(*names["min"].function()));
   define({"range", range});
-  define({"len", len});
+  define({"len", len, false});
   define({"shape", shape});
   define({"sum", [&](const Arguments& arguments) { return sum(arguments, context.circuit); }});
   define({"zip", zip});

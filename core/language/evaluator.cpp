@@ -125,6 +125,13 @@ void Evaluator::assign(const Expression& target, const Value& value, Scope& scop
     assign(target.parts[i], (*value.list())[i], scope);
 }
 
+/// Short lists cost next to nothing, so that building one item by item stays possible.
+const Value& Evaluator::charged(const Value& value) {
+  const std::int64_t weight = value.weight();
+  work_done_ += std::min(weight * weight >> 20, weight / 2);
+  return value;
+}
+
 Value Evaluator::evaluate(const Expression& expression, const ScopePtr& scope) {
   if (expression.kind == Expression::absent) return {};
   return at(expression.token.where, [&] { return dispatch(expression, scope); });
@@ -144,9 +151,11 @@ Value Evaluator::dispatch(const Expression& expression, const ScopePtr& scope) {
     case Expression::call: return call(expression, scope);
     case Expression::subscript: return subscript(expression, scope);
     case Expression::lambda: return closure(expression.definition, scope);
-    case Expression::comprehension:
-      comprehend(expression, 1, std::make_shared<Scope>(scope), items);
+    case Expression::comprehension: {
+      std::int64_t weight = 0;
+      comprehend(expression, 1, std::make_shared<Scope>(scope), items, weight);
       return items;
+    }
     default:
       for (const Expression& part : parts) items.push_back(evaluate(part, scope));
       return items;
@@ -168,7 +177,8 @@ Value Evaluator::items_of(const Expression& list, const ScopePtr& scope) {
 }
 
 Value Evaluator::apply(const Token& mark, const Value& a, const Value& b) {
-  return at(mark.where, [&] { return binary(mark.text, a, b, circuit_); });
+  return at(mark.where,
+            [&] { return charged(binary(mark.text, charged(a), charged(b), circuit_)); });
 }
 
 Value Evaluator::arithmetic(const Expression& expression, const ScopePtr& scope) {
@@ -215,7 +225,11 @@ Value Evaluator::call(const Expression& expression, const ScopePtr& scope) {
   }
   for (const Token& keyword : expression.marks) arguments.keywords.push_back(keyword.text);
   try {
-    return callee.function()->call(arguments);
+    if (!callee.function()->takes_lists_whole) return callee.function()->call(arguments);
+    for (const Value::List* values : {&arguments.positional, &arguments.keyword_values}) {
+      for (const Value& value : *values) charged(value);
+    }
+    return charged(callee.function()->call(arguments));
   } catch (const ModelError& inner) {
     throw ModelError(inner, expression.token.where, callee.function()->name);
   }
@@ -240,19 +254,21 @@ Value Evaluator::subscript(const Expression& expression, const ScopePtr& scope) 
       reject("an index is a whole number or a range; None cannot add an axis");
     }
   }
-  return index(subject, subscripts);
+  Value part = index(subject, subscripts);
+  return !subscripts.empty() && std::holds_alternative<Range>(subscripts[0]) ? charged(part) : part;
 }
 
 void Evaluator::comprehend(const Expression& expression, std::size_t clause, const ScopePtr& scope,
-                           Value::List& items) {
+                           Value::List& items, std::int64_t& weight) {
   if (clause == expression.parts.size()) {
     items.push_back(evaluate(expression.parts[0], scope));
     check_list_length(static_cast<double>(items.size()));
+    check_list_weight(weight += items.back().weight());
     return;
   }
   const Expression& current = expression.parts[clause];
   const auto continue_inward = [&] {
-    at(current.token.where, [&] { comprehend(expression, clause + 1, scope, items); });
+    at(current.token.where, [&] { comprehend(expression, clause + 1, scope, items, weight); });
   };
   if (current.kind == Expression::filter_clause) {
     if (holds(current.parts[0], scope)) continue_inward();
@@ -271,7 +287,8 @@ Value Evaluator::closure(const std::shared_ptr<const Definition>& definition,
   for (const Expression& fallback : definition->defaults)
     defaults.push_back(evaluate(fallback, scope));
   captured_.push_back(scope);
-  return Function{definition->name, [=, this](const Arguments& arguments) {
+  return Function{definition->name,
+                  [=, this](const Arguments& arguments) {
                     const std::vector<std::string>& names = definition->parameters;
                     const std::size_t required = names.size() - defaults.size();
                     const auto given = bind_arguments(definition->name, names, required, arguments);
@@ -281,7 +298,8 @@ Value Evaluator::closure(const std::shared_ptr<const Definition>& definition,
                                    given[i] != nullptr ? *given[i] : defaults[i - required]);
                     }
                     return execute(definition->body, locals).value;
-                  }};
+                  },
+                  false};
 }
 
 }  // namespace pinion::language

@@ -46,8 +46,11 @@ class Evaluator {
   Value call(const Expression& expression, const ScopePtr& scope);
   Value subscript(const Expression& expression, const ScopePtr& scope);
   void comprehend(const Expression& expression, std::size_t clause, const ScopePtr& scope,
-                  Value::List& items);
+                  Value::List& items, std::int64_t& weight);
   Value closure(const std::shared_ptr<const Definition>& definition, const ScopePtr& scope);
+
+  /// Counts the work of making or going through a value, and returns it.
+  const Value& charged(const Value& value);
 
   /// Runs `work`, bounds its depth and cost, and gives its errors this position.
   template <class Work>

@@ -88,7 +88,7 @@ TEST_CASE("a checkpoint that does not fit changes nothing") {
   CHECK(simulation.read("c").scalar() == 3);
 }
 
-TEST_CASE("a patch changes a box of a state, and all that depends on it") {
+TEST_CASE("a patch changes a box of a state, and a window reads some of its points") {
   for (const Config& config : {interpreter_config(), device_config()}) {
     for (const std::int64_t components : {2, 40}) {
       Circuit circuit;
@@ -105,6 +105,16 @@ TEST_CASE("a patch changes a box of a state, and all that depends on it") {
           simulation.submit({.patches = {{"u", {1, 2}, box}}, .reads = {"u", "total"}}).get();
       CHECK(reply.reads[0] == expected);
       CHECK(reply.reads[1][0] == 15 * components);
+      const Array window =
+          simulation.submit({.windows = {{"u", {1, 0}, {2, 3}, {1, 2}}}}).get().windows[0];
+      REQUIRE(window.shape() == Shape{2, 3, components});
+      for (std::int64_t point = 0; point < 6; ++point)
+        CHECK(window[point * components + 1] ==
+              expected[(5 + point / 3 * 5 + point % 3 * 2) * components + 1]);
+      check_mentions(error_of([&] {
+                       simulation.submit({.windows = {{"u", {1, 1}, {2, 3}, {1, 2}}}}).get();
+                     }),
+                     {"does not lie within"});
       check_mentions(error_of([&] {
                        simulation.submit({.patches = {{"u", {3, 2}, box}}}).get();
                      }),

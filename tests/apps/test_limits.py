@@ -25,6 +25,9 @@ class Limits(CommandTest):
             ("x = " + "(" * 100_000 + "1" + ")" * 100_000, "nest"),
             ("def f(x):\n    return f(x)\nf(1)", "nest too deeply"),
             ("x = range(1e12)", "4000000"),
+            ("x = [1]\nfor i in range(60):\n    x = [x, x]\nconst c = x", "inner lists"),
+            ("state u = [[0] * 1e6] * 1e6", "inner lists"),
+            ("x = [0] * 1e6\nfor i in x:\n    y = 1 in x", "steps of evaluation"),
         ]:
             with self.subTest(text[:40]):
                 self.refused_cheaply(["check", self.model(text)], mention)

@@ -26,6 +26,15 @@ struct Patch {
   Array values;
 };
 
+/// Some points of a field, picked on the device: along each axis, `counts` of them, `strides`
+/// apart.
+struct Window {
+  std::string field;
+  Shape origin;
+  Shape counts;
+  Shape strides;
+};
+
 /// All that can be asked of a simulation in one round trip. Its parts take effect in this order.
 struct Request {
   std::map<std::string, Array> sets{};
@@ -38,6 +47,7 @@ struct Request {
   /// For the times that these steps arrive at.
   std::vector<Recording> recordings{};
   std::vector<std::string> reads{};
+  std::vector<Window> windows{};
   bool checkpoint = false;
   /// Goes on stepping in the background.
   bool run = false;
@@ -54,6 +64,7 @@ struct Reply {
   /// For each recording, its samples.
   std::vector<std::vector<Sample>> recordings{};
   std::vector<Array> reads{};
+  std::vector<Array> windows{};
   /// Whether a step since the last reset could not be taken, because a sensor had ended.
   bool has_ended = false;
   /// Null unless it was asked for.

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <pinion/circuit.hpp>
+#include <pinion/circuit_graph.hpp>
 #include <pinion/future.hpp>
 #include <pinion/profile.hpp>
 #include <pinion/request.hpp>
@@ -110,6 +111,7 @@ class Simulation {
 
   /// What can be read.
   const std::vector<FieldInfo>& fields() const;
+  CircuitGraph graph() const;
 
  private:
   friend class actors::SupervisorLink;
