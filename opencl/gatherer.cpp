@@ -3,7 +3,7 @@
 namespace pinion::opencl {
 namespace {
 
-constexpr std::int64_t group_size = 64;
+constexpr std::int64_t gather_items = 64;
 
 /// Lengths and strides are those of four axes, the slowest first.
 constexpr const char* source = R"(
@@ -48,8 +48,8 @@ const cl::Buffer& Gatherer::gather(const cl::CommandQueue& queue, const cl::Buff
   kernel_.setArg(4, strides);
   kernel_.setArg(5, cl_long{padded.back()});
   queue.enqueueNDRangeKernel(kernel_, cl::NullRange,
-                             cl::NDRange(round_up(element_count(padded), group_size)),
-                             cl::NDRange(group_size));
+                             cl::NDRange(round_up(element_count(padded), gather_items)),
+                             cl::NDRange(gather_items));
   return result_;
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::int64_t plane_bytes = std::int64_t{4} * 256 * 256;
 
-Plan plan_of(const std::string& text, const Config& config) {
+Plan gpu_plan(const std::string& text, const Config& config) {
   return plan_for(model_from("state u = uniform([256, 256], seed=1)\n" + text).circuit,
                   gpu_target(), config);
 }
@@ -15,13 +15,14 @@ Plan plan_of(const std::string& text, const Config& config) {
 }  // namespace
 
 TEST_CASE("a changing state is a flip-flop, and a constant one a single buffer") {
-  CHECK(plan_of("u <== laplacian(u)", {}).device_bytes() == 2 * plane_bytes);
-  CHECK(plan_of("state mask = u\nu <== mask * laplacian(u)", {}).device_bytes() == 3 * plane_bytes);
+  CHECK(gpu_plan("u <== laplacian(u)", {}).device_bytes() == 2 * plane_bytes);
+  CHECK(gpu_plan("state mask = u\nu <== mask * laplacian(u)", {}).device_bytes() ==
+        3 * plane_bytes);
 }
 
 TEST_CASE("a delay line rotates its buffers, and copies nothing") {
   const Plan plan =
-      plan_of("state a = u\nstate b = u\nu <== u - b\na <== u\nb <== a", {.steps_per_launch = 1});
+      gpu_plan("state a = u\nstate b = u\nu <== u - b\na <== u\nb <== a", {.steps_per_launch = 1});
   CHECK(plan.device_bytes() == 4 * plane_bytes);
   CHECK(step_kernels(plan).at(0).outputs.size() == 1);
 
@@ -34,10 +35,10 @@ TEST_CASE("a delay line rotates its buffers, and copies nothing") {
 TEST_CASE("an unfused chain of fifty stages shares two latches") {
   const std::string chain =
       "def chain(x):\n    for i in range(50):\n        x = sin(x)\n    return x\nu <== chain(u)";
-  const Plan shared = plan_of(chain, {.optimize = false});
+  const Plan shared = gpu_plan(chain, {.optimize = false});
   CHECK(step_kernels(shared).size() == 50);
   CHECK(shared.device_bytes() == (2 + 2) * plane_bytes);
-  CHECK(plan_of(chain, {.optimize = false, .buffer_sharing = false}).device_bytes() ==
+  CHECK(gpu_plan(chain, {.optimize = false, .buffer_sharing = false}).device_bytes() ==
         (2 + 49) * plane_bytes);
 }
 
@@ -66,7 +67,7 @@ TEST_CASE("branches between CPU kernels, which can overtake each other, share no
 }
 
 TEST_CASE("a plan that is cut short is refused") {
-  const std::string bytes = serialise(plan_of("u <== u + 1", {}));
+  const std::string bytes = serialise(gpu_plan("u <== u + 1", {}));
   check_mentions(error_of([&] { allocation::deserialise(bytes.substr(0, bytes.size() / 2)); }),
                  {"damaged"});
 }

@@ -30,7 +30,7 @@ std::string for_teslas(const std::string& entry) {
 
 Config with_fall_back() { return {.tune = Tune::off}; }
 
-Circuit counter() { return model_from("state u = zeros([4])\nu <== u + 1").circuit; }
+Circuit four_counters() { return model_from("state u = zeros([4])\nu <== u + 1").circuit; }
 
 }  // namespace
 
@@ -168,10 +168,10 @@ TEST_CASE("a device that was named is never swapped for another") {
     if (by_number) config.devices = {best_device().info.number};
     if (!by_number) config.platform_filter = best_device().info.platform;
     const Injection injection(Fault::build_fails);
-    check_mentions(error_of([&] { Runtime(config).launch(counter()); }),
+    check_mentions(error_of([&] { Runtime(config).launch(four_counters()); }),
                    {"the OpenCL compiler of"});
     config.execution_mode = {ExecutionMode::acc, ExecutionMode::threads};
-    check_mentions(error_of([&] { Runtime(config).launch(counter()); }), {"no device suits"});
+    check_mentions(error_of([&] { Runtime(config).launch(four_counters()); }), {"no device suits"});
   }
 }
 
@@ -186,10 +186,10 @@ TEST_CASE("extensions are checked before anything is built") {
     Config config = device_config();
     config.set(name, value);
     const LogBook log(config);
-    check_mentions(error_of([&] { Runtime(config).describe(counter()); }),
+    check_mentions(error_of([&] { Runtime(config).describe(four_counters()); }),
                    {"lacks", extension, name});
     config.execution_mode.push_back(ExecutionMode::seq);
-    CHECK(run(counter(), config, 3).at("u")[0] == 3);
+    CHECK(run(four_counters(), config, 3).at("u")[0] == 3);
     check_mentions(log.text(), {"warning: falling back", extension});
   }
   Circuit circuit;
