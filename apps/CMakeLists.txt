@@ -1,4 +1,7 @@
+add_subdirectory(serve)
+
 add_executable(pinion
+  cli/checkpoint_timer.cpp
   cli/checkpoints.cpp
   cli/command_line.cpp
   cli/commands.cpp
@@ -15,9 +18,10 @@ add_executable(pinion
   cli/recorder.cpp
   cli/report.cpp
   cli/run.cpp
+  cli/serve.cpp
 )
 pinion_configure(pinion)
-target_link_libraries(pinion PRIVATE Pinion::pinion Boost::program_options nlohmann_json::nlohmann_json)
+target_link_libraries(pinion PRIVATE pinion_serve Boost::program_options nlohmann_json::nlohmann_json)
 
 foreach(tool loops service sweep time)
   add_executable(pinion-${tool} bench/${tool}.cpp)

@@ -10,6 +10,7 @@ enum ExitStatus : std::uint8_t { done = 0, failed = 1, bad_input = 2, interrupte
 
 Command run_command();
 Command check_command();
+Command serve_command();
 Command devices_command();
 Command ops_command();
 Command switches_command();

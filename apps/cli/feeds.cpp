@@ -49,7 +49,8 @@ class Feed {
   /// A pipe goes on from where it is.
   void rewind() {
     if (frames_ == 0 || source_ == "-" || std::filesystem::is_fifo(source_)) return;
-    std::unique_ptr<io::FrameReader> fresh = io::open_frames(source_, type_);
+    std::unique_ptr<io::FrameReader> fresh =
+        with_context(source_, [&] { return io::open_frames(source_, type_); });
     const std::scoped_lock lock(replacing_);
     reader_ = std::move(fresh);
     frames_ = 0;

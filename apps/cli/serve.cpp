@@ -1,0 +1,100 @@
+#include <pinion/runtime.hpp>
+
+#include "apps/cli/checkpoint_timer.hpp"
+#include "apps/cli/commands.hpp"
+#include "apps/cli/feeds.hpp"
+#include "apps/cli/interruption.hpp"
+#include "apps/serve/server.hpp"
+#include "core/support/files.hpp"
+#include "core/support/messages.hpp"
+
+namespace pinion::cli {
+namespace {
+
+std::optional<std::string> token_of(const CommandLine& line) {
+  const std::optional<std::string> path = line.single("token-file");
+  if (!path) return line.single("token");
+  if (line.has("token")) reject("give either --token or --token-file, but not both");
+  const std::string text = with_context("--token-file", [&] { return read_text_file(*path); });
+  return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
+}
+
+int port_of(const CommandLine& line) {
+  const std::string text = line.single("port").value_or("8080");
+  const bool is_number = !text.empty() && text.size() <= 5 &&
+                         text.find_first_not_of("0123456789") == std::string::npos;
+  if (!is_number || std::stoi(text) > 65535)
+    reject("--port takes a number from 0 to 65535, but got '{}'", text);
+  return std::stoi(text);
+}
+
+int serve_model(const CommandLine& line) {
+  Interruption interruption;
+  const serve::Access access(line.single("host").value_or("127.0.0.1"), token_of(line),
+                             line.repeated("allow-host"));
+  const int port = port_of(line);
+  const Runtime runtime(line.config());
+  const Log log(runtime.config());
+  Model model = model_of(line);
+  CheckpointWriter checkpoints(line, model);
+  const Feeds feeds(line, model.circuit, log);
+  std::shared_ptr<Checkpoint> resumed = checkpoint_to_resume(line, model, log);
+  serve::Listener listener(access.address(), port);
+  const Simulation simulation = launch(runtime, model.circuit, line, std::exchange(resumed, {}));
+
+  const auto save = [&](Checkpoint checkpoint) {
+    checkpoints.start(std::move(checkpoint));
+    checkpoints.wait();
+  };
+  serve::Counters counters;
+  // Failing the simulation would lose the very state that could not be saved.
+  const auto try_to_save = [&](Checkpoint checkpoint) {
+    try {
+      save(std::move(checkpoint));
+    } catch (const std::exception& error) {
+      ++counters.checkpoint_errors;
+      log.warn(error.what());
+    }
+  };
+  interruption.defer();
+  {
+    const Subscription saving =
+        checkpoints.interval()
+            ? checkpoint_at_intervals(simulation, line, *checkpoints.interval(), try_to_save)
+            : Subscription();
+    const serve::Server server(
+        listener, counters,
+        {access, simulation, std::filesystem::path(line.operand()).filename(), runtime.config(),
+         [&](std::string_view text) { log.explain(Topic::debugger, text); }});
+    fmt::print(stderr, "pinion: serving {} at {}\n", line.operand(), access.url(listener.port()));
+    while (!interruption.has_happened() && listener.is_listening())
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  try {
+    if (checkpoints.is_wanted()) save(simulation.checkpoint());
+  } catch (const Error& error) {
+    return complain(fmt::format("the last checkpoint is not written: {}", error.what()), failed);
+  }
+  return interruption.has_happened() ? done : complain("the listening socket broke", failed);
+}
+
+}  // namespace
+
+Command serve_command() {
+  const std::vector<Option> network{
+      {"port", Option::single, "P", "The port to listen on; 0 picks a free one. Default: 8080."},
+      {"host", Option::single, "ADDRESS",
+       "The address to listen on. Any but loopback needs a token. Default: 127.0.0.1."},
+      {"token-file", Option::single, "FILE", "Requires the token in this file of every client."},
+      {"token", Option::single, "TOKEN", "The same, but other users see it in the process list."},
+      {"allow-host", Option::repeated, "NAME",
+       "Another name by which clients may reach the server. May be repeated."}};
+  return {"serve",
+          "MODEL",
+          "Runs a model behind an HTTP API and a live viewer.",
+          all_of({network, model_options(), {sensor_option()}, checkpoint_options()}),
+          true,
+          serve_model};
+}
+
+}  // namespace pinion::cli

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <pinion/config.hpp>
+
+#include "apps/serve/metrics.hpp"
+#include "apps/serve/selection.hpp"
+
+namespace pinion::serve {
+
+/// The routes that concern the simulation.
+class Api {
+ public:
+  Api(Service& service, const Counters& counters, std::string model, const Config& config);
+
+  /// Throws for a request that it cannot serve.
+  HttpResponse answer(const HttpRequest& request);
+
+ private:
+  struct Call;
+  struct Route;
+  static std::span<const Route> routes();
+
+  HttpResponse get_status(const Call& call);
+  HttpResponse step(const Call& call);
+  HttpResponse run(const Call& call);
+  HttpResponse stop(const Call& call);
+  HttpResponse reset(const Call& call);
+  HttpResponse set_param(const Call& call);
+  HttpResponse get_fields(const Call& call);
+  HttpResponse get_npy(const Call& call);
+  HttpResponse get_json(const Call& call);
+  HttpResponse get_png(const Call& call);
+  HttpResponse write_field(const Call& call);
+  HttpResponse paint(const Call& call);
+  HttpResponse get_graph(const Call& call);
+  HttpResponse get_colormaps(const Call& call);
+  HttpResponse get_metrics(const Call& call);
+
+  HttpResponse with_status(const ServiceStatus& status) const;
+  const FieldInfo& writable(const std::string& name) const;
+  Lease reserve_memory(std::int64_t bytes);
+  using Encoder = std::function<std::string(std::int64_t time, const Array& values)>;
+  HttpResponse snapshot(const Selection& selection, const char* media_type, std::int64_t bytes_each,
+                        const Encoder& encode);
+
+  Service& service_;
+  const Counters& counters_;
+  std::string model_;
+  Precision precision_;
+  std::size_t most_graph_fields_;
+  Allowance memory_{std::int64_t{1} << 30, "too many large fields are under way"};
+};
+
+}  // namespace pinion::serve

@@ -1,0 +1,19 @@
+// The JSON that the server sends. docs/openapi.yaml has the schemas.
+#pragma once
+
+#include "apps/serve/service.hpp"
+
+namespace pinion::serve {
+
+std::string error_json(std::string_view message);
+std::string status_json(const ServiceStatus& status, std::string_view model);
+std::string fields_json(const std::vector<FieldInfo>& fields);
+std::string snapshot_json(std::string_view name, std::int64_t time, const Array& values);
+/// The first fields, and if there are more, only the kernels next to those.
+std::string graph_json(const CircuitGraph& graph, std::size_t most_fields);
+std::string colormaps_json();
+
+/// One for each device.
+std::vector<std::string> device_names(const Status& status);
+
+}  // namespace pinion::serve

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "apps/serve/service.hpp"
+
+namespace pinion::serve {
+
+/// What the server counts beside the simulation.
+struct Counters {
+  std::atomic<std::int64_t> requests = 0;
+  std::atomic<std::int64_t> request_errors = 0;
+  std::atomic<std::int64_t> checkpoint_errors = 0;
+};
+
+/// In Prometheus's text format.
+std::string metrics_text(const ServiceStatus& status, const Counters& counters,
+                         std::string_view model);
+
+}  // namespace pinion::serve

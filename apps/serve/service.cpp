@@ -1,0 +1,95 @@
+#include "apps/serve/service.hpp"
+
+#include <algorithm>
+
+namespace pinion::serve {
+namespace {
+
+Refusal shutting_down() { return {HttpStatus::unavailable, "the server is shutting down"}; }
+
+}  // namespace
+
+/// A reset can wait without end for a sensor, which must not keep the server from closing.
+template <class Result>
+Result Service::await(Future<Result> future) const {
+  while (future.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+    if (is_closed_) throw shutting_down();
+  }
+  return future.get();
+}
+
+const FieldInfo& Service::field(const std::string& name) const {
+  const std::vector<FieldInfo>& fields = simulation_.fields();
+  const auto found = std::ranges::find(fields, name, &FieldInfo::name);
+  if (found != fields.end()) return *found;
+  try {
+    // The library's refusal suggests a name.
+    simulation_.read(name);
+  } catch (const InputError& error) {
+    throw Refusal(HttpStatus::not_found, "{}", error.what());
+  }
+  throw Refusal(HttpStatus::not_found, "there is no field '{}'", name);
+}
+
+ServiceStatus Service::status() {
+  const std::scoped_lock lock(mutex_);
+  ServiceStatus status{.simulation = {}, .is_stepping = step_requests_ > 0, .revision = revision_};
+  status.simulation = simulation_.status();
+  status.steps_per_second =
+      rate_.measure(status.simulation.steps, status.simulation.is_running || status.is_stepping);
+  const bool is_failed = !status.simulation.failure.empty();
+  if (!std::exchange(was_failed_, is_failed) && is_failed) ++failures_;
+  status.failures = failures_;
+  return status;
+}
+
+Reply Service::read(Request request) {
+  const Lease place = reads_.take(1);
+  return submit(std::move(request));
+}
+
+ServiceStatus Service::command(Request request) {
+  const bool steps = request.steps > 0;
+  const bool changes =
+      request.reset || !request.sets.empty() || !request.writes.empty() || !request.patches.empty();
+  std::int64_t time = 0;
+  {
+    const Lease place = commands_.take(1);
+    step_requests_ += steps ? 1 : 0;
+    const Lease stepping(nullptr, [&](void*) { step_requests_ -= steps ? 1 : 0; });
+    time = submit(std::move(request)).time;
+  }
+  if (changes) ++revision_;
+  ServiceStatus after = status();
+  // Other clients' steps may have followed already.
+  after.simulation.time = time;
+  return after;
+}
+
+ServiceStatus Service::stop() {
+  await(simulation_.stop_async());
+  ServiceStatus after = status();
+  // The requests that it has cut short may not have noticed yet.
+  after.is_stepping = false;
+  return after;
+}
+
+Reply Service::submit(Request request) {
+  std::unique_lock lock(mutex_);
+  if (is_closing_) throw shutting_down();
+  if (request.steps > 0 || request.run) rate_.wake(simulation_.status().steps);
+  Future<Reply> reply = simulation_.submit(std::move(request));
+  lock.unlock();
+  return await(std::move(reply));
+}
+
+void Service::close() {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (std::exchange(is_closing_, true)) return;
+  }
+  simulation_.stop_async().wait();
+  is_closed_ = true;
+}
+
+}  // namespace pinion::serve

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <mutex>
+#include <pinion/simulation.hpp>
+
+#include "apps/serve/allowance.hpp"
+#include "apps/serve/rate_meter.hpp"
+
+namespace pinion::serve {
+
+struct ServiceStatus {
+  Status simulation;
+  /// Whether a request for steps is under way.
+  bool is_stepping = false;
+  double steps_per_second = 0;
+  /// Counts the changes that are no steps, so that a client can tell when to read again.
+  std::int64_t revision = 0;
+  std::int64_t failures = 0;
+};
+
+/// A simulation that many clients share. Only so many may wait for it, so that there is always a
+/// connection left for `stop` and `status`.
+class Service {
+ public:
+  explicit Service(Simulation simulation) : simulation_(std::move(simulation)) {}
+
+  const Simulation& simulation() const { return simulation_; }
+  /// Refuses an unknown name as not found.
+  const FieldInfo& field(const std::string& name) const;
+
+  ServiceStatus status();
+  /// For reads and windows, which overtake commands.
+  Reply read(Request request);
+  /// For all else. It returns once the request has taken effect.
+  ServiceStatus command(Request request);
+  ServiceStatus stop();
+
+  /// Stops the simulation for good, and ends every wait.
+  void close();
+
+ private:
+  Reply submit(Request request);
+  template <class Result>
+  Result await(Future<Result> future) const;
+
+  Simulation simulation_;
+  Allowance commands_{64, "too many commands are waiting for the simulation"};
+  Allowance reads_{128, "too many reads are waiting for the simulation"};
+  std::atomic<int> step_requests_ = 0;
+  std::atomic<std::int64_t> revision_ = 0;
+  std::atomic<bool> is_closed_ = false;
+
+  std::mutex mutex_;
+  bool is_closing_ = false;
+  RateMeter rate_;
+  bool was_failed_ = false;
+  std::int64_t failures_ = 0;
+};
+
+}  // namespace pinion::serve

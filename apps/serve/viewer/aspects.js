@@ -1,0 +1,44 @@
+// The ways to look at a field with two or three axes.
+import { product, realsOf } from "./numbers.js";
+
+const mostListedComponents = 256;
+
+/**
+ * Each has a `label`, a `style` of drawing, and the `level` of the point whose numbers start `at` a
+ * place in `reals`. The first is the default.
+ */
+export function aspectsOf(field) {
+  const count = realsOf(field);
+  const components = product(field.tensor);
+  const part = (k) => (reals, at) => reals[at + k];
+  const norm = (first, length) => (reals, at) => {
+    let squares = 0;
+    for (let k = at + first; k < at + first + length; ++k) squares += reals[k] * reals[k];
+    return Math.sqrt(squares);
+  };
+  const angle = (k) => (reals, at) => Math.atan2(reals[at + k + 1], reals[at + k]);
+
+  const aspects = [];
+  const add = (label, level, style = "map", more = {}) =>
+    aspects.push({ label: label.trim() || "value", level, style, ...more });
+  if (field.element !== "complex" && field.tensor.length === 1) {
+    if (components === 3 && field.shape.length === 2) add("colour", part(0), "rgb");
+    if (components === field.shape.length) add("arrows", norm(0, count), "arrows");
+  }
+  if (components > 1) add("magnitude", norm(0, count));
+  for (let k = 0; k < Math.min(components, mostListedComponents); ++k) {
+    const columns = field.tensor[1];
+    const place = columns ? `[${Math.floor(k / columns)}, ${k % columns}]` : `[${k}]`;
+    const name = components > 1 ? place : "";
+    if (field.element !== "complex") {
+      add(name, part(k));
+      continue;
+    }
+    add(`${name} magnitude, phase`, norm(2 * k, 2), "polar", { phase: angle(2 * k) });
+    add(`${name} magnitude`, norm(2 * k, 2));
+    add(`${name} phase`, angle(2 * k), "phase");
+    add(`${name} real`, part(2 * k));
+    add(`${name} imaginary`, part(2 * k + 1));
+  }
+  return aspects;
+}

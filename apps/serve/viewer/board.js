@@ -1,0 +1,73 @@
+import { Card } from "./card.js";
+import { drawCircuit } from "./circuit.js";
+import { byId } from "./dom.js";
+import { ParamControl } from "./param.js";
+
+/** All that the page shows of one model: its params, its other fields and its circuit. */
+export class Board {
+  #fields;
+  #graph;
+  #links;
+  #params;
+  #paramsRevision = null;
+  #cards = new Map();
+  #watcher;
+
+  /** `links` has the colour maps, and the functions `send`, `command` and `hurry`. */
+  constructor(fields, graph, links) {
+    this.#fields = fields;
+    this.#graph = graph;
+    this.#links = links;
+    this.#params = fields
+      .filter((field) => field.role === "param")
+      .map((field) => new ParamControl(field, links.send));
+    byId("params").replaceChildren(...this.#params.map((param) => param.element));
+
+    this.#watcher = new IntersectionObserver((entries) => {
+      for (const { target, isIntersecting } of entries) {
+        this.#cards.get(target.dataset.name).isVisible = isIntersecting;
+      }
+      links.hurry();
+    });
+    byId("filter").oninput = () => this.#showCards();
+    byId("show-fields").onclick = () => this.#showTab("fields");
+    byId("show-circuit").onclick = () => this.#showTab("circuit");
+    this.#showCards();
+  }
+
+  #showTab(chosen) {
+    if (chosen === "circuit" && !byId("circuit").hasChildNodes()) {
+      byId("circuit").append(...drawCircuit(this.#graph, this.#fields.length));
+    }
+    for (const tab of ["fields", "circuit"]) {
+      byId(tab).hidden = tab !== chosen;
+      byId(`show-${tab}`).ariaPressed = tab === chosen;
+    }
+  }
+
+  /** Pictures come before plots. */
+  #showCards() {
+    const wanted = byId("filter").value.trim().toLowerCase();
+    const matches = this.#fields.filter(
+      (field) => field.role !== "param" && field.name.toLowerCase().includes(wanted),
+    );
+    const rank = (field) => Math.min(field.shape.length, 2);
+    const shown = matches.slice(0, this.#graph.max_fields).sort((a, b) => rank(b) - rank(a));
+    for (const field of shown.filter(({ name }) => !this.#cards.has(name))) {
+      this.#cards.set(field.name, new Card(field, this.#links));
+      this.#watcher.observe(this.#cards.get(field.name).element);
+    }
+    byId("fields").replaceChildren(...shown.map(({ name }) => this.#cards.get(name).element));
+    byId("omitted").textContent =
+      shown.length < matches.length ? `Showing ${shown.length} of ${matches.length} fields.` : "";
+  }
+
+  async refresh({ time, revision, running, stepping }) {
+    // While it steps, the status is already out of date.
+    const version = running || stepping ? performance.now() : `${time} ${revision}`;
+    for (const card of this.#cards.values()) await card.refresh(version);
+    if (revision === this.#paramsRevision) return;
+    for (const param of this.#params) await param.refresh();
+    this.#paramsRevision = revision;
+  }
+}

@@ -1,0 +1,105 @@
+// The circuit as a graph: fields, and a box for each kernel with the values that are fused in it.
+import { html, svg } from "./dom.js";
+import { layOut } from "./layout.js";
+import { describeType } from "./numbers.js";
+
+const letter = { normal: 7.3, note: 6.1 };
+const mostValuesShown = 40;
+
+const shorten = (text, most = 28) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+const label = (x, y, text, attributes = {}) => svg("text", { x, y, ...attributes }, text);
+
+function fieldNode(field, isNext) {
+  const name = shorten(field.name);
+  const note = isNext ? "at the next step" : `${field.role} · ${describeType(field)}`;
+  const width = 32 + Math.max(name.length * letter.normal, note.length * letter.note);
+  const element = svg(
+    "g",
+    { class: isNext ? "field next" : "field", "data-role": field.role },
+    svg("title", {}, field.name),
+    svg("rect", { width, height: 44, rx: 22 }),
+    label(width / 2, 15, name, { "text-anchor": "middle" }),
+    label(width / 2, 31, note, { "text-anchor": "middle", class: "note" }),
+  );
+  return { width, height: 44, element };
+}
+
+function kernelNode(kernel) {
+  const name = shorten(kernel.name);
+  const note = shorten((kernel.on_host ? "on the host, " : "") + kernel.lines, 40);
+  const values = kernel.values.slice(0, mostValuesShown).map((value) => shorten(value, 20));
+  const more = kernel.values.length - values.length;
+  if (more > 0) values.push(`${more} more`);
+  const longest = Math.max(name.length, ...values.map((value) => value.length + 2));
+  const roomForRows = values.length > 2 ? 170 : 0;
+  const width = 24 + Math.max(longest * letter.normal, note.length * letter.note, roomForRows);
+
+  let [x, y] = [Infinity, 22];
+  const chips = values.map((value) => {
+    const chipWidth = 14 + value.length * letter.normal;
+    if (x + chipWidth > width - 12) [x, y] = [12, y + 27];
+    const left = x;
+    x += chipWidth + 5;
+    const box = svg("rect", { x: left, y, width: chipWidth, height: 22, rx: 6 });
+    return svg("g", { class: "value" }, box, label(left + 7, y + 11, value));
+  });
+  const height = y + (chips.length > 0 ? 34 : 26);
+  const element = svg(
+    "g",
+    { class: kernel.on_host ? "kernel host" : "kernel" },
+    svg("title", {}, `${kernel.name} ${kernel.lines}\n${kernel.values.join(", ")}`),
+    svg("rect", { width, height, rx: 10 }),
+    label(12, 17, name, { "font-weight": "bold" }),
+    label(12, 34, note, { class: "note" }),
+    ...chips,
+  );
+  return { width, height, element };
+}
+
+/** Straight within a column, and curved between two. */
+function edgeElement({ path, from, to, feedback }) {
+  let commands = `M ${from.x + from.width / 2} ${from.y}`;
+  path.slice(1).forEach((node, k) => {
+    const [start, end] = [path[k].x + path[k].room / 2, node.x - node.room / 2];
+    const middle = (start + end) / 2;
+    commands += ` H ${start} C ${middle} ${path[k].y} ${middle} ${node.y} ${end - 8} ${node.y}`;
+  });
+  commands += ` H ${to.x - to.width / 2 - 1}`;
+  return svg("path", { class: feedback ? "edge feedback" : "edge", d: commands });
+}
+
+export function drawCircuit(graph, fieldCount) {
+  const nodes = [...graph.fields.map((field) => fieldNode(field)), ...graph.kernels.map(kernelNode)];
+  // A state appears again for its next value, so that every edge can point to the right.
+  const nextOf = new Map();
+  const edges = graph.edges.map(({ from, to, feedback }) => {
+    if (feedback && !nextOf.has(to)) nextOf.set(to, fieldNode(graph.fields[to], true));
+    return { from: nodes[from], to: feedback ? nextOf.get(to) : nodes[to], feedback };
+  });
+  nodes.push(...nextOf.values());
+  const { width, height } = layOut(nodes, edges);
+  for (const { element, x, y, ...size } of nodes) {
+    element.setAttribute("transform", `translate(${x - size.width / 2} ${y - size.height / 2})`);
+  }
+
+  const arrow = svg(
+    "marker",
+    { id: "arrow", viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 6, markerHeight: 6, orient: "auto" },
+    svg("path", { d: "M0 0 8 4 0 8z" }),
+  );
+  const drawing = svg(
+    "svg",
+    { width: width + 4, height: height + 4, viewBox: `-2 -2 ${width + 4} ${height + 4}` },
+    arrow,
+  );
+  // It shrinks to fit, but only while it stays legible.
+  drawing.style.minWidth = `${0.7 * width}px`;
+  for (const edge of edges) drawing.append(edgeElement(edge));
+  for (const node of nodes) drawing.append(node.element);
+  let caption = "Each box is one kernel, and holds the values that are fused in it.";
+  if (graph.fields.length < fieldCount) {
+    caption += ` These are the first ${graph.fields.length} of ${fieldCount} fields;`;
+    caption += " --max-layout-probed-fields sets how many.";
+  }
+  return [html("p", { class: "hint" }, caption), drawing];
+}

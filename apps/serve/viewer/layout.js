@@ -1,0 +1,93 @@
+// Lays a directed graph out in columns, from left to right.
+
+const gap = { across: 52, down: 18 };
+
+/** The length of the longest path to each node. A cycle is cut where the order first meets it. */
+function assignColumns(nodes) {
+  const waiting = new Map(nodes.map((node) => [node, node.sources.length]));
+  const ready = nodes.filter((node) => node.sources.length === 0);
+  while (waiting.size > 0) {
+    const node = ready.pop() ?? waiting.keys().next().value;
+    waiting.delete(node);
+    for (const target of node.targets.filter((one) => waiting.has(one))) {
+      target.column = Math.max(target.column, node.column + 1);
+      waiting.set(target, waiting.get(target) - 1);
+      if (waiting.get(target) === 0) ready.push(target);
+    }
+  }
+}
+
+function link(from, to) {
+  from.targets.push(to);
+  to.sources.push(from);
+}
+
+/** An edge gets an empty node in each column that it crosses. Edges from one node share those. */
+function route(edges, nodes) {
+  const lanes = new Map();
+  for (const edge of edges) {
+    edge.path = [edge.from];
+    for (let column = edge.from.column + 1; column < edge.to.column; ++column) {
+      const last = edge.path.at(-1);
+      if (!lanes.has(last)) {
+        const lane = { column, width: 0, height: 0, sources: [], targets: [] };
+        nodes.push(lane);
+        lanes.set(last, lane);
+        link(last, lane);
+      }
+      edge.path.push(lanes.get(last));
+    }
+    link(edge.path.at(-1), edge.to);
+    edge.path.push(edge.to);
+  }
+}
+
+const mean = (values) => values.reduce((a, b) => a + b, 0) / values.length;
+
+/** Moves each node as near to its neighbours on one side as the others in its column allow. */
+function settle(column, side) {
+  for (const node of column) {
+    node.wanted = node[side].length > 0 ? mean(node[side].map((other) => other.y)) : node.y;
+  }
+  column.sort((a, b) => a.wanted - b.wanted);
+  let bottom = -Infinity;
+  for (const node of column) {
+    node.y = Math.max(node.wanted, bottom + gap.down + node.height / 2);
+    bottom = node.y + node.height / 2;
+  }
+  const drift = mean(column.map((node) => node.y - node.wanted));
+  for (const node of column) node.y -= drift;
+}
+
+/**
+ * Nodes have a width and a height, and get the `x` and `y` of their centre. Edges have the nodes
+ * `from` and `to`, and get the `path` of nodes along them. Returns the size of the whole.
+ */
+export function layOut(givenNodes, edges) {
+  const nodes = [...givenNodes];
+  const unlink = () => nodes.forEach((node) => Object.assign(node, { sources: [], targets: [] }));
+  unlink();
+  for (const node of nodes) node.column = 0;
+  for (const edge of edges) link(edge.from, edge.to);
+  assignColumns(nodes);
+  unlink();
+  route(edges, nodes);
+
+  const columns = [];
+  for (const node of nodes) (columns[node.column] ??= []).push(Object.assign(node, { y: 0 }));
+  for (let pass = 0; pass < 4; ++pass) {
+    for (const column of [...columns].reverse()) settle(column, "targets");
+    for (const column of columns) settle(column, "sources");
+  }
+
+  const greatest = (some, measure) => some.reduce((most, one) => Math.max(most, measure(one)), 0);
+  const rise = greatest(nodes, (node) => node.height / 2 - node.y);
+  let left = 0;
+  for (const column of columns) {
+    const room = greatest(column, (node) => node.width);
+    for (const node of column) Object.assign(node, { x: left + room / 2, y: node.y + rise, room });
+    left += room + gap.across;
+  }
+  const height = greatest(nodes, (node) => node.y + node.height / 2);
+  return { width: Math.max(left - gap.across, 0), height };
+}

@@ -1,0 +1,20 @@
+/** Repeats some work while the page is visible. The work returns the milliseconds to pause for. */
+export class Loop {
+  #isWanted = false;
+  #endPause = () => {};
+
+  async start(work) {
+    for (;;) {
+      this.#isWanted = false;
+      const pause = document.hidden ? 250 : await work();
+      if (this.#isWanted) continue;
+      await new Promise((resolve) => setTimeout((this.#endPause = resolve), pause));
+    }
+  }
+
+  /** Skips the pause. */
+  hurry() {
+    this.#isWanted = true;
+    this.#endPause();
+  }
+}

@@ -1,0 +1,102 @@
+// Connects to the server, and keeps the page in step with it.
+import { Alerts } from "./alerts.js";
+import { ApiError, call, keepToken, takeTokenFromUrl } from "./api.js";
+import { Board } from "./board.js";
+import { byId } from "./dom.js";
+import { Loop } from "./loop.js";
+import { clamp } from "./numbers.js";
+import { connectTransport, showStatus } from "./transport.js";
+
+// In milliseconds. apps/bench/serve.py keeps the same pace.
+const statusPause = 200;
+const framePause = { least: 60, most: 5000 };
+// Pausing in proportion to the time that a frame took keeps the viewer's share small at any size.
+const pauseForEachBusy = 4;
+
+class Viewer {
+  #alerts = new Alerts();
+  #statusLoop = new Loop();
+  #frameLoop = new Loop();
+  #board = null;
+  #status = null;
+  #frameTimes = [0, 0];
+  #wasCutOff = false;
+
+  start() {
+    connectTransport(this.#command);
+    this.#statusLoop.start(() => this.#fetchStatus());
+    this.#frameLoop.start(() => this.#fetchFrame());
+  }
+
+  #show(status) {
+    // At rest, a change is somebody's doing, and is shown at once.
+    if (status && !status.running && !status.stepping) this.#frameLoop.hurry();
+    this.#status = status;
+    showStatus(status);
+    this.#alerts.set("simulation", status?.failure);
+  }
+
+  #send = async (method, path, body) => {
+    await call(method, path, body);
+    this.#statusLoop.hurry();
+    this.#frameLoop.hurry();
+  };
+
+  /** Like `send`, but a refusal goes to the banner. */
+  #command = async (method, path, body) => {
+    this.#alerts.set("request", "");
+    await this.#send(method, path, body).catch((error) => {
+      if (error instanceof ApiError) this.#alerts.set("request", error.message);
+    });
+  };
+
+  async #makeBoard() {
+    const paths = ["fields", "graph", "colormaps"];
+    const [fields, graph, maps] = await Promise.all(paths.map((path) => call("GET", path)));
+    return new Board(fields, graph, {
+      colormaps: new Map(maps.map(({ name, rgb }) => [name, rgb])),
+      send: this.#send,
+      command: this.#command,
+      hurry: () => this.#frameLoop.hurry(),
+    });
+  }
+
+  async #fetchStatus() {
+    try {
+      const status = await call("GET", "status");
+      // It may be another server, with another model.
+      if (this.#wasCutOff) location.reload();
+      this.#board ??= await this.#makeBoard();
+      this.#show(status);
+      return statusPause;
+    } catch (error) {
+      const needsToken = error.status === 401;
+      this.#wasCutOff = true;
+      this.#show(null);
+      byId("login").hidden = !needsToken;
+      this.#alerts.set("connection", needsToken ? "" : error.message);
+      return needsToken ? 60_000 : 1000;
+    }
+  }
+
+  async #fetchFrame() {
+    const start = performance.now();
+    if (this.#status && !this.#status.failure) {
+      // The status loop reports what has gone wrong.
+      await this.#board.refresh(this.#status).catch(() => this.#statusLoop.hurry());
+    }
+    // One slow frame, as when a probe's kernel is built, does not set the pace.
+    this.#frameTimes = [this.#frameTimes[1], performance.now() - start];
+    const pause = pauseForEachBusy * Math.min(...this.#frameTimes);
+    return clamp(pause, framePause.least, framePause.most);
+  }
+}
+
+takeTokenFromUrl();
+addEventListener("hashchange", () => takeTokenFromUrl() && location.reload());
+byId("login").onsubmit = (event) => {
+  event.preventDefault();
+  keepToken(byId("token").value.trim());
+  location.reload();
+};
+new Viewer().start();
