@@ -24,6 +24,7 @@ from typing import Any
 
 # As in apps/serve/viewer/.
 STATUS_PAUSE = 0.2
+MOST_FETCHES_AT_ONCE = 4
 LEAST_FRAME_PAUSE, MOST_FRAME_PAUSE, PAUSE_FOR_EACH_BUSY = 0.06, 5.0, 4
 MOST_POINTS, MOST_REALS, MOST_SIDE = 512**2, 2**20, 2048
 
@@ -153,8 +154,8 @@ def measure_viewer(server: Server, rounds: int, seconds: float) -> int:
 
     def fetch_frame() -> float:
         start = time.perf_counter()
-        for path in paths:
-            server.fetch("GET", path)
+        with ThreadPoolExecutor(MOST_FETCHES_AT_ONCE) as pool:
+            list(pool.map(lambda path: server.fetch("GET", path), paths))
         frame_seconds.append(time.perf_counter() - start)
         return min(
             max(PAUSE_FOR_EACH_BUSY * min(frame_seconds[-2:]), LEAST_FRAME_PAUSE), MOST_FRAME_PAUSE

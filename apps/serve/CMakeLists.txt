@@ -26,6 +26,7 @@ pinion_library(pinion_serve
   listener.cpp
   metrics.cpp
   peer.cpp
+  read_pool.cpp
   selection.cpp
   server.cpp
   service.cpp

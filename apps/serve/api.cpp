@@ -195,10 +195,9 @@ HttpResponse Api::snapshot(const Selection& selection, const char* media_type,
                            std::int64_t bytes_each, const Encoder& encode) {
   const std::int64_t real_bytes = precision_ == Precision::f32 ? 4 : 8;
   Lease memory = reserve_memory(reals_in(selection.type()) * (real_bytes + bytes_each));
-  Reply reply = service_.read(selection.request());
-  const std::int64_t time = reply.time;
+  const auto [time, values] = service_.read(selection.window());
   return {.media_type = media_type,
-          .body = encode(time, selection.values(std::move(reply))),
+          .body = encode(time, *selection.reshaped(values)),
           .headers = {{"Pinion-Time", std::to_string(time)}},
           .lease = std::move(memory)};
 }

@@ -60,20 +60,14 @@ Selection::Selection(const FieldInfo& field, std::string_view index)
     window_.strides.push_back(part.stride);
     if (part.is_kept) type_.shape.push_back(part.count);
   }
-  is_whole_ = window_.counts == shape;
+  if (window_.counts == shape) window_ = {field.name, {}, {}, {}};
 }
 
-Request Selection::request() const {
-  if (is_whole_) return {.reads = {window_.field}};
-  return {.windows = {window_}};
-}
-
-Array Selection::values(Reply reply) const {
-  Array& read = is_whole_ ? reply.reads.at(0) : reply.windows.at(0);
-  if (read.shape() == type_.array_shape()) return std::move(read);
-  Array reshaped = Array::zeros(type_.array_shape(), read.precision(), type_.element);
-  std::ranges::copy(read.bytes(), reshaped.bytes().begin());
-  return reshaped;
+std::shared_ptr<const Array> Selection::reshaped(std::shared_ptr<const Array> values) const {
+  if (values->shape() == type_.array_shape()) return values;
+  Array copy = Array::zeros(type_.array_shape(), values->precision(), type_.element);
+  std::ranges::copy(values->bytes(), copy.bytes().begin());
+  return std::make_shared<const Array>(std::move(copy));
 }
 
 }  // namespace pinion::serve

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <pinion/circuit.hpp>
 #include <pinion/request.hpp>
 #include <string_view>
@@ -17,12 +17,12 @@ class Selection {
   /// Without the axes that a single number has picked from.
   const FieldType& type() const { return type_; }
 
-  Request request() const;
-  /// Takes the answer to that request.
-  Array values(Reply reply) const;
+  /// It has no axes if it is the whole field.
+  const Window& window() const { return window_; }
+  /// Gives the window's values the shape of the type.
+  std::shared_ptr<const Array> reshaped(std::shared_ptr<const Array> values) const;
 
  private:
-  bool is_whole_ = true;
   Window window_;
   FieldType type_;
 };

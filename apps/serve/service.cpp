@@ -43,9 +43,9 @@ ServiceStatus Service::status() {
   return status;
 }
 
-Reply Service::read(Request request) {
+Snapshot Service::read(const Window& window) {
   const Lease place = reads_.take(1);
-  return submit(std::move(request));
+  return pool_.read(window);
 }
 
 ServiceStatus Service::command(Request request) {

@@ -5,6 +5,7 @@
 
 #include "apps/serve/allowance.hpp"
 #include "apps/serve/rate_meter.hpp"
+#include "apps/serve/read_pool.hpp"
 
 namespace pinion::serve {
 
@@ -29,9 +30,9 @@ class Service {
   const FieldInfo& field(const std::string& name) const;
 
   ServiceStatus status();
-  /// For reads and windows, which overtake commands.
-  Reply read(Request request);
-  /// For all else. It returns once the request has taken effect.
+  /// It overtakes commands. A window without axes is the whole field.
+  Snapshot read(const Window& window);
+  /// Returns once the request has taken effect.
   ServiceStatus command(Request request);
   ServiceStatus stop();
 
@@ -46,6 +47,7 @@ class Service {
   Simulation simulation_;
   Allowance commands_{64, "too many commands are waiting for the simulation"};
   Allowance reads_{128, "too many reads are waiting for the simulation"};
+  ReadPool pool_{[this](Request request) { return submit(std::move(request)); }};
   std::atomic<int> step_requests_ = 0;
   std::atomic<std::int64_t> revision_ = 0;
   std::atomic<bool> is_closed_ = false;

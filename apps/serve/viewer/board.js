@@ -3,6 +3,9 @@ import { drawCircuit } from "./circuit.js";
 import { byId } from "./dom.js";
 import { ParamControl } from "./param.js";
 
+// A browser has six connections to a server. The status and a command each need one.
+const mostFetchesAtOnce = 4;
+
 /** All that the page shows of one model: its params, its other fields and its circuit. */
 export class Board {
   #fields;
@@ -65,7 +68,11 @@ export class Board {
   async refresh({ time, revision, running, stepping }) {
     // While it steps, the status is already out of date.
     const version = running || stepping ? performance.now() : `${time} ${revision}`;
-    for (const card of this.#cards.values()) await card.refresh(version);
+    const cards = [...this.#cards.values()];
+    const refreshCards = async () => {
+      while (cards.length > 0) await cards.shift().refresh(version);
+    };
+    await Promise.all(Array.from({ length: mostFetchesAtOnce }, refreshCards));
     if (revision === this.#paramsRevision) return;
     for (const param of this.#params) await param.refresh();
     this.#paramsRevision = revision;
