@@ -1,6 +1,8 @@
 // Cuts jobs into batches. It knows the circuit as it will be when all batches so far have run.
 #pragma once
 
+#include <algorithm>
+
 #include "actors/ports.hpp"
 #include "actors/subscribers.hpp"
 
@@ -15,8 +17,11 @@ class Batcher {
   /// Takes the next batch out of the flight's job, and completes the flight. It may be empty.
   RunBatch take_batch(Flight& flight);
 
-  /// Sizes later batches by the device's seconds for a step.
-  void set_pace(double seconds_per_step) { seconds_per_step_ = seconds_per_step; }
+  /// Sizes later batches by the device's seconds for a step. They at most double, because a batch
+  /// seems to take no time if its end is noticed together with that of the one before.
+  void set_pace(double seconds_per_step) {
+    seconds_per_step_ = std::max(seconds_per_step, seconds_per_step_.value_or(0) / 2);
+  }
   /// Has a trial take over the stepping.
   void lead_with(PhaseId winner) { advances_ = circuit_.advances_with(winner); }
   const optimizer::Phase& main_phase() const { return circuit_.phases[advances_[0]]; }

@@ -37,6 +37,9 @@ TEST_CASE("two batches stay in flight, and they grow to a few milliseconds") {
   coordinator.handle(BatchDone{.seconds = 1e-4});
   CHECK(last_run(coordinator.next_order().value()).count == 40);
   CHECK_FALSE(coordinator.next_order());
+  // On a busy host, a batch can seem to take no time.
+  coordinator.handle(BatchDone{.seconds = 1e-9});
+  CHECK(last_run(coordinator.next_order().value()).count == 80);
 }
 
 TEST_CASE("automatic tuning starts only in a long run, and the fastest trial takes over") {
