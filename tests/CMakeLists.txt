@@ -35,6 +35,12 @@ target_compile_definitions(pinion-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERT
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(pinion-tests PRIVATE Pinion::supervisor doctest::doctest OpenCL::OpenCL ${CMAKE_DL_LIBS})
 
+# Only the preset `fuzz` builds this. It is named here so that the linters see it.
+add_library(fuzzed-parsers OBJECT EXCLUDE_FROM_ALL fuzz/parsers.cpp)
+pinion_configure(fuzzed-parsers)
+target_compile_definitions(fuzzed-parsers PRIVATE TARGET=model)
+target_link_libraries(fuzzed-parsers PRIVATE Pinion::pinion)
+
 # Tests run from the root, and keep their compiled programs out of the user's cache.
 set(PINION_TEST_CACHE ${CMAKE_CURRENT_BINARY_DIR}/cache CACHE PATH "For the tests' compiled programs")
 function(pinion_test name)
@@ -60,8 +66,8 @@ endif()
 
 # The system's own Python is the one that has its NumPy, SciPy and Pillow packages.
 find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
-foreach(subject blow_ups checkpoints command devices examples files frames limits methods operators
-                outputs sensors user_kernels)
+foreach(subject blow_ups checkpoints command devices examples files frames limits methods model_limits
+                operators outputs sensors user_kernels)
   pinion_test(apps-${subject} ${TEST_PYTHON} -B -m unittest discover -s tests/apps -p test_${subject}.py)
 endforeach()
 

@@ -95,9 +95,17 @@ NodeId Graph::constant(double value, Shape shape) {
 }
 
 NodeId Graph::table(std::shared_ptr<const Table> numbers, Shape shape) {
-  const auto id = static_cast<std::size_t>(std::ranges::find(tables_, numbers) - tables_.begin());
-  if (id == tables_.size()) tables_.push_back(std::move(numbers));
-  return add({.op = Op::table, .shape = std::move(shape), .id = id});
+  // A table's first node is also filed under the table's address, which spares a search.
+  const std::size_t address = std::hash<const Table*>{}(numbers.get());
+  for (auto [match, end] = by_hash_.equal_range(address); match != end; ++match) {
+    const Node& known = nodes_[match->second];
+    if (known.op == Op::table && tables_[known.id] == numbers)
+      return add({.op = Op::table, .shape = std::move(shape), .id = known.id});
+  }
+  tables_.push_back(std::move(numbers));
+  const NodeId first = add({.op = Op::table, .shape = std::move(shape), .id = tables_.size() - 1});
+  by_hash_.emplace(address, first);
+  return first;
 }
 
 NodeId Graph::input(std::uint64_t slot, Shape shape, Change change) {

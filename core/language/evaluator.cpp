@@ -9,12 +9,17 @@ namespace {
 
 constexpr int deepest_evaluation = 1500;
 constexpr std::int64_t most_work = 50'000'000;
-constexpr ir::NodeId most_nodes = 3'000'000;
+constexpr ir::NodeId most_nodes = 1'000'000;
 
 Value literal(const Token& token) {
   if (token.kind == Token::number) return token.value;
   if (token.kind == Token::imaginary) return Value::Complex(0, token.value);
   return token.text;
+}
+
+/// A list that goes into a field stays in the circuit, however short it is.
+std::int64_t cost_of_keeping(const Value& operand, const Value& result) {
+  return result.field() != nullptr ? operand.weight() : 0;
 }
 
 }  // namespace
@@ -134,7 +139,10 @@ const Value& Evaluator::charged(const Value& value) {
 
 Value Evaluator::evaluate(const Expression& expression, const ScopePtr& scope) {
   if (expression.kind == Expression::absent) return {};
-  return at(expression.token.where, [&] { return dispatch(expression, scope); });
+  Value value = at(expression.token.where, [&] { return dispatch(expression, scope); });
+  // Unlike a list, a string is copied.
+  if (value.text() != nullptr) work_done_ += value.weight() / 16;
+  return value;
 }
 
 Value Evaluator::dispatch(const Expression& expression, const ScopePtr& scope) {
@@ -177,8 +185,10 @@ Value Evaluator::items_of(const Expression& list, const ScopePtr& scope) {
 }
 
 Value Evaluator::apply(const Token& mark, const Value& a, const Value& b) {
-  return at(mark.where,
-            [&] { return charged(binary(mark.text, charged(a), charged(b), circuit_)); });
+  Value result =
+      at(mark.where, [&] { return charged(binary(mark.text, charged(a), charged(b), circuit_)); });
+  work_done_ += cost_of_keeping(a, result) + cost_of_keeping(b, result);
+  return result;
 }
 
 Value Evaluator::arithmetic(const Expression& expression, const ScopePtr& scope) {
@@ -226,10 +236,11 @@ Value Evaluator::call(const Expression& expression, const ScopePtr& scope) {
   for (const Token& keyword : expression.marks) arguments.keywords.push_back(keyword.text);
   try {
     if (!callee.function()->takes_lists_whole) return callee.function()->call(arguments);
+    Value result = callee.function()->call(arguments);
     for (const Value::List* values : {&arguments.positional, &arguments.keyword_values}) {
-      for (const Value& value : *values) charged(value);
+      for (const Value& value : *values) work_done_ += cost_of_keeping(charged(value), result);
     }
-    return charged(callee.function()->call(arguments));
+    return charged(result);
   } catch (const ModelError& inner) {
     throw ModelError(inner, expression.token.where, callee.function()->name);
   }

@@ -5,12 +5,16 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+
 #include "core/support/text.hpp"
 
 namespace pinion::language {
 namespace {
 
 using namespace std::string_view_literals;
+
+/// Each takes some hundred bytes in the syntax tree.
+constexpr std::size_t most_tokens = 4'000'000;
 
 // Longer symbols come before their prefixes.
 constexpr std::array symbols{"<=="sv, "**="sv, "//="sv, "**"sv, "//"sv, "<="sv, ">="sv, "=="sv,
@@ -46,6 +50,11 @@ class Lexer {
     while (!rest().empty()) {
       if (open_brackets_.empty() && at_line_start_) indentation();
       if (!rest().empty()) next_token();
+      if (tokens_.size() > most_tokens) {
+        throw ModelError(here_, fmt::format("a file holds at most {} words, numbers and symbols; "
+                                            "keep data in a file of its own, for `load`",
+                                            most_tokens));
+      }
     }
     if (!open_brackets_.empty()) {
       const Token& bracket = open_brackets_.back();

@@ -73,8 +73,10 @@ std::optional<Value> on_complex(std::string_view mark, Value::Complex a, Value::
   return std::nullopt;
 }
 
-Value repeated(const Value::List& items, std::int64_t times) {
+Value repeated(const Value& list, std::int64_t times) {
+  const Value::List& items = *list.list();
   check_list_length(static_cast<double>(items.size()) * static_cast<double>(times));
+  check_list_weight(items.empty() || times < 0 ? 0 : list.weight() * times);
   Value::List all;
   for (; times > 0 && !items.empty(); --times) all.insert(all.end(), items.begin(), items.end());
   return all;
@@ -94,8 +96,8 @@ std::optional<Value> on_sequences(std::string_view mark, const Value& a, const V
   const auto is_whole = [](const Value& value) {
     return value.number() != nullptr && *value.number() == std::floor(*value.number());
   };
-  if (mark == "*" && a.list() != nullptr && is_whole(b)) return repeated(*a.list(), to_integer(b));
-  if (mark == "*" && b.list() != nullptr && is_whole(a)) return repeated(*b.list(), to_integer(a));
+  if (mark == "*" && a.list() != nullptr && is_whole(b)) return repeated(a, to_integer(b));
+  if (mark == "*" && b.list() != nullptr && is_whole(a)) return repeated(b, to_integer(a));
   return std::nullopt;
 }
 

@@ -74,6 +74,11 @@ class CommandTest(unittest.TestCase):
         for mention in mentions:
             self.assertIn(mention, result.stderr)
 
+    def refused_cheaply(self, words, mention):
+        result = self.pinion(*words, HOST, status=2, **limited(resource.RLIMIT_CPU, 120))
+        self.assertIn(mention, result.stderr)
+        self.assertLess(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, 2 << 20)
+
     def write_rows(self, expressions, operands):
         """A model with each expression as an initial value, so that one program computes them all.
 

@@ -48,7 +48,10 @@ class BlowUps(CommandTest):
                 "state x = 1\nstate old = 0\nx <== x * 2\nold <== x",
                 "at step 128, the state 'x' is infinity\n",
             ),
-            ("state x = [1e38, 1, 1]\nx <== 2 * shift(x, [1], 0)", "at step 2, the state 'x' is infinity at [2]"),
+            (
+                "state x = [1e38, 1, 1]\nx <== 2 * shift(x, [1], 0)",
+                "at step 2, the state 'x' is infinity at [2]",
+            ),
             ("state x = [1, nan]", "at step 0, the state 'x' is NaN at [1]\n"),
             (
                 "state x = full([2], [1, 3])\nx <== sqrt(x - full([2], [0, 2]))",

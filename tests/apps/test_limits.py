@@ -1,12 +1,11 @@
-"""Past a limit, the refusal is clear, and needs little time and memory."""
+"""Past a limit on files, the refusal is clear, and needs little time and memory."""
 
-import resource
 import struct
 import zipfile
 import zlib
 
 import h5py
-from harness import HOST, CommandTest, limited
+from harness import CommandTest
 
 
 def png_chunk(kind, data):
@@ -14,24 +13,6 @@ def png_chunk(kind, data):
 
 
 class Limits(CommandTest):
-    def refused_cheaply(self, words, mention):
-        result = self.pinion(*words, HOST, status=2, **limited(resource.RLIMIT_CPU, 120))
-        self.assertIn(mention, result.stderr)
-        self.assertLess(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, 2 << 20)
-
-    def test_models(self):
-        self.refused_cheaply(["check", "/dev/zero"], "limit of 64.0 MiB")
-        for text, mention in [
-            ("x = " + "(" * 100_000 + "1" + ")" * 100_000, "nest"),
-            ("def f(x):\n    return f(x)\nf(1)", "nest too deeply"),
-            ("x = range(1e12)", "4000000"),
-            ("x = [1]\nfor i in range(60):\n    x = [x, x]\nconst c = x", "inner lists"),
-            ("state u = [[0] * 1e6] * 1e6", "inner lists"),
-            ("x = [0] * 1e6\nfor i in x:\n    y = 1 in x", "steps of evaluation"),
-        ]:
-            with self.subTest(text[:40]):
-                self.refused_cheaply(["check", self.model(text)], mention)
-
     def test_files_that_claim_to_be_huge(self):
         header = struct.pack(">IIBBBBB", 40000, 40000, 1, 0, 0, 0, 0)
         pixels = zlib.compress(bytes(5001 * 40000), 1)
