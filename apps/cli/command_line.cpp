@@ -109,8 +109,8 @@ CommandLine::CommandLine(const Command& command, const Words& words) {
     const std::string word = rest[0] == "-h" ? "--help" : rest[0];
     const std::size_t equals = word.find('=');
     const std::string flag = word.substr(0, equals);
-    const bool is_negative_number = flag.find_first_not_of("-.0123456789") == std::string::npos;
-    if (is_negative_number || flag[0] != '-') return {};
+    const bool is_value = flag.find_first_of(".0123456789") == 1 || flag == "-" || flag == "--";
+    if (is_value || flag[0] != '-') return {};
     if (std::ranges::count(names, flag) == 0)
       reject("{} has no option {}{}", command.name, flag, suggestion(flag, names));
     if (options.find(flag.substr(2), false).semantic()->max_tokens() > 0) return {};

@@ -84,7 +84,8 @@ std::optional<Number> parse_number(std::string_view cell) {
 bool resembles_number(std::string_view cell) {
   const auto letters =
       std::ranges::count_if(cell, [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; });
-  const std::size_t first = cell.find_first_not_of("+-.");
+  // Past the bytes of signs, an accountant's bracket and currencies.
+  const std::size_t first = cell.find_first_not_of("+-.($\u00A3\u20AC\u2212 ");
   return parse_number(cell) ||
          (letters <= 1 && first != std::string_view::npos && is_digit(cell[first]));
 }

@@ -182,6 +182,8 @@ class Files(CommandTest):
             (",2\n3,4", "", "line 1, column 1 is empty"),
             ("1,2\n#N/A,4", "", "line 2, column 1 has '#N/A'"),
             ("1,2\n(3),4", "", "'(3)'"),
+            ("(1),(2),3\n4,5,6", "", "line 1, column 1 has '(1)'"),
+            ("$1,$2\n3,4", "", "line 1, column 1 has '$1'"),
             ("day,rain\n1,n/a\n2,5", ", column='Rain'", "line 2, column 2"),
             ("1.234,5;2\n3;4", "", "thousands"),
             ("1,234\t2\n3\t4", "", "decimals or thousands"),

@@ -86,7 +86,8 @@ class Outputs(CommandTest):
     @unittest.skipUnless("TEST_VTK_PYTHON" in os.environ, "scripts/test installs VTK")
     def test_vtk_reads_image_data(self):
         model = self.model(
-            "state v = vector_field([uniform([2, 3, 4], k) for k in range(3)])\nstate line = uniform([300000], 1)"
+            "state v = vector_field([uniform([2, 3, 4], k) for k in range(3)])\n"
+            "state line = uniform([300000], 1)"
         )
         saves = [
             f"--save={name}={name}.{kind}" for name in ("v", "line") for kind in ("vti", "npy")
@@ -112,6 +113,7 @@ class Outputs(CommandTest):
         self.assertEqual(
             self.picture("[[-9, 0, 9]]", "--range=u=-1,4", "--range=0,1"), [[0, 51, 255]]
         )
+        self.assertEqual(self.picture("[[-9, 0, 9]]", "--range", "-1,4"), [[0, 51, 255]])
         cube, scale = "[[[0, 1], [2, 3]], [[4, 5], [6, 7]]]", "--range=0,255"
         self.assertEqual(self.picture(cube, scale), [[4, 5], [6, 7]])
         self.assertEqual(self.picture(cube, scale, "--slice=1,0"), [[0, 1], [4, 5]])
@@ -145,7 +147,8 @@ class Outputs(CommandTest):
 
     def test_a_file_that_does_not_fit_the_disk_is_absent_and_costs_no_other(self):
         model = self.model(
-            "state u = uniform([256, 256], 1)\nu <== uniform_noise([256, 256], 2)\nprobe top = u[0, 0]"
+            "state u = uniform([256, 256], 1)\nu <== uniform_noise([256, 256], 2)\n"
+            "probe top = u[0, 0]"
         )
         for target in (
             "u@1=u.npy",
