@@ -153,9 +153,11 @@ Term Expressions::apply(Op op, const std::vector<Term>& operands, const std::str
   if (!is_vector || op <= Op::divide) return named(hint, spelled(&Term::text), is_vector);
 
   // A GPU tile's width is tuned, so it must not decide how a function rounds. PoCL's vector sin,
-  // cos and tan depend on the other lanes, and can be plain wrong.
-  const bool is_trigonometric = op == Op::sin || op == Op::cos || op == Op::tan;
-  if (is_trigonometric ||
+  // cos and tan depend on the other lanes, and can be plain wrong. On some CPUs pow and fmod do
+  // too.
+  const bool mixes_lanes =
+      op == Op::sin || op == Op::cos || op == Op::tan || op == Op::pow || op == Op::modulo;
+  if (mixes_lanes ||
       (target_.style == optimizer::Style::gpu && ir::scalar_op(op).is_approximate())) {
     return by_lane(hint, true, [&](std::int64_t lane) {
       return spelled([&](const Term& term) {
