@@ -28,6 +28,18 @@ int port_of(const CommandLine& line) {
   return std::stoi(text);
 }
 
+/// Meanwhile it logs each failure, since the operator may have no client open.
+void wait_for_the_end(const Interruption& interruption, const serve::Listener& listener,
+                      const Simulation& simulation, const Log& log) {
+  std::string told;
+  while (!interruption.has_happened() && listener.is_listening()) {
+    const std::string failure = simulation.status().failure;
+    if (std::exchange(told, failure) != failure && !failure.empty())
+      log.warn("the simulation failed, and needs a reset: " + failure);
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+}
+
 int serve_model(const CommandLine& line) {
   Interruption interruption;
   const serve::Access access(line.single("host").value_or("127.0.0.1"), token_of(line),
@@ -67,9 +79,9 @@ int serve_model(const CommandLine& line) {
         {access, simulation, std::filesystem::path(line.operand()).filename(), runtime.config(),
          [&](std::string_view text) { log.explain(Topic::debugger, text); }});
     fmt::print(stderr, "pinion: serving {} at {}\n", line.operand(), access.url(listener.port()));
-    while (!interruption.has_happened() && listener.is_listening())
-      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    wait_for_the_end(interruption, listener, simulation, log);
   }
+  if (const auto shortfall = feeds.shortfall(std::nullopt)) log.warn(*shortfall);
   try {
     if (checkpoints.is_wanted()) save(simulation.checkpoint());
   } catch (const Error& error) {

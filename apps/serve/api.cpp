@@ -178,8 +178,11 @@ HttpResponse Api::write_field(const Call& call) {
 HttpResponse Api::paint(const Call& call) {
   const FieldInfo& field = writable(call.name);
   if (field.type.shape.empty()) refuse("'{}' has no axes to paint along", field.name);
-  return with_status(
-      service_.command({.patches = patches_of(stroke_in(call.json(), field, precision_), field)}));
+  Request request{.patches = patches_of(stroke_in(call.json(), field, precision_), field)};
+  std::int64_t bytes = 0;
+  for (const Patch& patch : request.patches) bytes += std::ssize(patch.values.bytes());
+  const Lease memory = reserve_memory(bytes);
+  return with_status(service_.command(std::move(request)));
 }
 
 // Snapshots

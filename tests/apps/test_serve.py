@@ -135,6 +135,7 @@ class Control(Serve):
         self.assertIn("frames.npy", self.status()["failure"])
         self.assertEqual(self.ask("GET", "/healthz").status, 200)
         self.assertEqual(self.metrics()["pinion_failed"], 1)
+        self.assertIn(b"frames.npy", self.server.stderr.readline())
         mend()
         self.assertIsNone(self.api("POST", "reset")["failure"])
         self.assertEqual((self.api("POST", "step")["time"], self.read("x")), (1, 1))

@@ -33,7 +33,7 @@ export const call = async (method, path, body) => (await request(method, path, b
 
 export const pathOf = (field) => `fields/${encodeURIComponent(field.name)}`;
 
-/** The time, and the real numbers in C order. `index` has a number or [start, stop, step] an axis. */
+/** The time, and the real numbers in C order. An index has numbers and [start, stop, step]s. */
 export async function snapshot(field, index) {
   const text = index.map((entry) => [entry].flat().join(":")).join(",");
   const response = await request("GET", `${pathOf(field)}.npy?index=${text}`);

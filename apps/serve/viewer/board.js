@@ -68,13 +68,14 @@ export class Board {
   async refresh({ time, revision, running, stepping }) {
     // While it steps, the status is already out of date.
     const version = running || stepping ? performance.now() : `${time} ${revision}`;
-    const cards = [...this.#cards.values()];
-    const refreshCards = async () => {
-      while (cards.length > 0) await cards.shift().refresh(version);
+    const fetches = [...this.#cards.values()].map((card) => () => card.refresh(version));
+    if (revision !== this.#paramsRevision) {
+      fetches.push(...this.#params.map((param) => () => param.refresh()));
+    }
+    const fetchTheRest = async () => {
+      while (fetches.length > 0) await fetches.shift()();
     };
-    await Promise.all(Array.from({ length: mostFetchesAtOnce }, refreshCards));
-    if (revision === this.#paramsRevision) return;
-    for (const param of this.#params) await param.refresh();
+    await Promise.all(Array.from({ length: mostFetchesAtOnce }, fetchTheRest));
     this.#paramsRevision = revision;
   }
 }

@@ -62,5 +62,7 @@ export function attachBrush(field, view, command) {
     Object.assign(ring.style, { top, left, height, width: sides.at(-1) });
     if (last) paintTo(event);
   });
-  for (const end of ["pointerup", "pointercancel"]) stage.addEventListener(end, () => (last = null));
+  for (const end of ["pointerup", "pointercancel"]) {
+    stage.addEventListener(end, () => (last = null));
+  }
 }

@@ -60,7 +60,8 @@ export class Card {
       this.#view.show({ ...frame, index });
       this.#time.textContent = `t = ${frame.time.toLocaleString("en")}`;
       const { notFinite } = rangeOf(frame.reals);
-      this.#problem.textContent = notFinite ? `NaN or infinite: ${notFinite} of the numbers shown` : "";
+      const warning = `NaN or infinite: ${notFinite} of the numbers shown`;
+      this.#problem.textContent = notFinite > 0 ? warning : "";
       this.#point(this.#place);
     } catch (error) {
       this.#problem.textContent = error.message;

@@ -69,7 +69,7 @@ function edgeElement({ path, from, to, feedback }) {
 }
 
 export function drawCircuit(graph, fieldCount) {
-  const nodes = [...graph.fields.map((field) => fieldNode(field)), ...graph.kernels.map(kernelNode)];
+  const nodes = graph.fields.map((field) => fieldNode(field)).concat(graph.kernels.map(kernelNode));
   // A state appears again for its next value, so that every edge can point to the right.
   const nextOf = new Map();
   const edges = graph.edges.map(({ from, to, feedback }) => {
@@ -84,8 +84,8 @@ export function drawCircuit(graph, fieldCount) {
 
   const arrow = svg(
     "marker",
-    { id: "arrow", viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 6, markerHeight: 6, orient: "auto" },
-    svg("path", { d: "M0 0 8 4 0 8z" }),
+    { id: "arrow", refX: 5, refY: 3, markerWidth: 6, markerHeight: 6, orient: "auto" },
+    svg("path", { d: "M0 0 6 3 0 6z" }),
   );
   const drawing = svg(
     "svg",

@@ -50,13 +50,25 @@ function settle(column, side) {
     node.wanted = node[side].length > 0 ? mean(node[side].map((other) => other.y)) : node.y;
   }
   column.sort((a, b) => a.wanted - b.wanted);
-  let bottom = -Infinity;
+  // Nodes that would overlap form a stack, which sits at the mean of their wishes.
+  const stacks = [];
   for (const node of column) {
-    node.y = Math.max(node.wanted, bottom + gap.down + node.height / 2);
-    bottom = node.y + node.height / 2;
+    const height = node.height + gap.down;
+    let stack = { nodes: [node], top: node.wanted - height / 2, height };
+    while (stacks.length > 0 && stacks.at(-1).top + stacks.at(-1).height > stack.top) {
+      const above = stacks.pop();
+      const nodes = [...above.nodes, ...stack.nodes];
+      const rise = ((above.top + above.height - stack.top) * stack.nodes.length) / nodes.length;
+      stack = { nodes, top: above.top - rise, height: above.height + stack.height };
+    }
+    stacks.push(stack);
   }
-  const drift = mean(column.map((node) => node.y - node.wanted));
-  for (const node of column) node.y -= drift;
+  for (let { nodes, top } of stacks) {
+    for (const node of nodes) {
+      node.y = top + (node.height + gap.down) / 2;
+      top += node.height + gap.down;
+    }
+  }
 }
 
 /**
@@ -81,7 +93,7 @@ export function layOut(givenNodes, edges) {
   }
 
   const greatest = (some, measure) => some.reduce((most, one) => Math.max(most, measure(one)), 0);
-  const rise = greatest(nodes, (node) => node.height / 2 - node.y);
+  const rise = -nodes.reduce((top, node) => Math.min(top, node.y - node.height / 2), Infinity);
   let left = 0;
   for (const column of columns) {
     const room = greatest(column, (node) => node.width);

@@ -1,7 +1,14 @@
 import { aspectsOf } from "./aspects.js";
 import { html, menu } from "./dom.js";
 import { clamp, formatNumber, formatPoint, pointAt, rangeOf, realsOf } from "./numbers.js";
-import { drawArrows, drawLevels, drawPalette, drawRgb, grayPalette, phasePalette } from "./shading.js";
+import {
+  drawArrows,
+  drawLevels,
+  drawPalette,
+  drawRgb,
+  grayPalette,
+  phasePalette,
+} from "./shading.js";
 import { Viewport } from "./viewport.js";
 
 // The device picks at most this much of a field. apps/bench/serve.py asks for the same.
@@ -15,8 +22,11 @@ function scaleBar() {
   const element = html("div", { class: "row scale" }, low, bar, high);
   const show = (range, palette) => {
     element.hidden = false;
-    low.textContent = range === fullTurn ? "−π" : formatNumber(range.low, 3);
-    high.textContent = range === fullTurn ? "π" : formatNumber(range.high, 3);
+    // Ends that lie close together need more digits to tell them apart.
+    const shared = Math.log10(Math.abs(range.high) / (range.high - range.low));
+    const digits = Number.isFinite(shared) ? clamp(Math.floor(shared) + 3, 3, 15) : 5;
+    low.textContent = range === fullTurn ? "−π" : formatNumber(range.low, digits);
+    high.textContent = range === fullTurn ? "π" : formatNumber(range.high, digits);
     drawPalette(bar, palette);
   };
   return { element, show };
@@ -34,7 +44,7 @@ export class Picture {
   #scales = [scaleBar(), scaleBar()];
   #aspectMenu;
   #colormapMenu;
-  #hold = html("button", { class: "hold", "aria-pressed": false, title: "Keep this scale" }, "hold");
+  #hold = html("button", { class: "hold", "aria-pressed": false, title: "Keep the scale" }, "hold");
   #axisMenu;
   #slider = html("input", { type: "range", "aria-label": "Slice" });
   #sliceLabel = html("span");
@@ -104,7 +114,8 @@ export class Picture {
   /** A frame keeps its own index, since the controls may have moved on while it was fetched. */
   show({ reals, index }) {
     const axes = [...index.keys()].filter((axis) => Array.isArray(index[axis]));
-    const size = index.filter(Array.isArray).map(([start, stop, step]) => Math.ceil((stop - start) / step));
+    const lengthOf = ([start, stop, step]) => Math.ceil((stop - start) / step);
+    const size = axes.map((axis) => lengthOf(index[axis]));
     this.#frame = { reals, index, axes, size };
     this.#sliceLabel.textContent = index.find(Number.isInteger) ?? "";
     this.#pixels.classList.toggle("coarse", Math.max(...size) <= 100);

@@ -2,7 +2,7 @@
 import { html, sharpContext } from "./dom.js";
 import { clamp, formatNumber, formatPoint, pointAt, rangeOf, realsOf } from "./numbers.js";
 
-const colours = ["#5eead4", "#c4b5fd", "#fcd34d", "#fb7185", "#7dd3fc", "#bef264", "#fdba74", "#f0abfc"];
+const colours = ["#5eead4", "#c4b5fd", "#fcd34d", "#fb7185", "#7dd3fc", "#bef264", "#fdba74"];
 const mostLinePoints = 2048;
 const mostSamples = 600;
 const margin = { top: 8, bottom: 22, right: 4 };
@@ -51,7 +51,7 @@ class Plot {
     const [first, last] = [this.samples[0].x, this.samples.at(-1).x];
     const x = first + this.alongAxis(across) * (last - first);
     const distance = (sample) => Math.abs(sample.x - x);
-    return this.samples.reduce((best, sample) => (distance(sample) < distance(best) ? sample : best));
+    return this.samples.reduce((best, one) => (distance(one) < distance(best) ? one : best));
   }
 
   draw() {
@@ -93,7 +93,8 @@ function drawCurve(context, points, colour, floor) {
     if (Number.isFinite(points[k - 1]?.[1])) path.lineTo(x, y);
     else path.moveTo(x, y);
   });
-  Object.assign(context, { strokeStyle: colour, fillStyle: colour, lineWidth: 1.6, lineJoin: "round" });
+  context.strokeStyle = context.fillStyle = colour;
+  Object.assign(context, { lineWidth: 1.6, lineJoin: "round" });
   context.stroke(path);
   context.beginPath();
   context.arc(...points.at(-1), 2.5, 0, 2 * Math.PI);

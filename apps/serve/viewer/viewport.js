@@ -3,7 +3,7 @@ import { clamp, pointAt } from "./numbers.js";
 
 const leastSide = 8;
 
-/** The part of a picture that is shown. Ctrl and the wheel zoom, and a drag without the brush pans. */
+/** The part of a picture that is shown. A drag pans it, unless the brush is on. */
 export class Viewport {
   button = html("button", { title: "Show the whole field" }, "whole");
   #size = [1, 1];
