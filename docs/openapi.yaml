@@ -279,7 +279,7 @@ components:
         stepping: {type: boolean, description: A request for steps is under way}
         ended: {type: boolean, description: A sensor has no more frames}
         failure: {type: string, nullable: true, description: Why it needs a reset}
-        steps_per_second: {type: number, description: "Of late, by the wall clock; 0 at rest"}
+        steps_per_second: {type: number, description: "By the wall clock; 0 after a second of rest"}
         revision: {type: integer, format: int64, description: "Counts resets, sets and writes"}
         devices: {type: array, items: {type: string}}
         device_bytes: {type: integer, format: int64}

@@ -67,7 +67,7 @@ endif()
 # The system's own Python is the one that has its NumPy, SciPy and Pillow packages.
 find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 foreach(subject blow_ups checkpoints command devices examples files frames limits methods model_limits
-                operators outputs sensors user_kernels)
+                operators outputs sensors serve user_kernels viewer)
   pinion_test(apps-${subject} ${TEST_PYTHON} -B -m unittest discover -s tests/apps -p test_${subject}.py)
 endforeach()
 
