@@ -116,7 +116,7 @@ std::string to_text(const ConfigNode& node, const std::string& indent) {
   for (const auto& [key, member] : node.members)
     lines.push_back(inner + quoted(key) + ": " + to_text(member, inner));
   for (const ConfigNode& item : node.items) lines.push_back(inner + to_text(item, inner));
-  const std::string marks = node.kind == ConfigNode::object ? "{}" : "[]";
+  std::string marks = node.kind == ConfigNode::object ? "{}" : "[]";
   if (lines.empty()) return marks;
   return fmt::format("{}\n{}\n{}{}", marks[0], fmt::join(lines, ",\n"), indent, marks[1]);
 }

@@ -85,21 +85,21 @@ Array decode_png(std::string_view bytes) { return Decoder(bytes).decode(); }
 
 }  // namespace pinion::io
 
-std::string pinion::to_png(const Image& picture) {
-  if (std::ssize(picture.samples) != picture.rows * picture.columns * picture.channels ||
-      (picture.channels != 1 && picture.channels != 3))
+std::string pinion::to_png(const Image& image) {
+  if (std::ssize(image.samples) != image.rows * image.columns * image.channels ||
+      (image.channels != 1 && image.channels != 3))
     reject("an image needs 1 or 3 samples for each of its pixels");
-  png_image image{};
-  image.version = PNG_IMAGE_VERSION;
-  image.height = static_cast<png_uint_32>(picture.rows);
-  image.width = static_cast<png_uint_32>(picture.columns);
-  image.format = picture.channels == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY;
-  image.flags = PNG_IMAGE_FLAG_FAST;
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  png_image png{};
+  png.version = PNG_IMAGE_VERSION;
+  png.height = static_cast<png_uint_32>(image.rows);
+  png.width = static_cast<png_uint_32>(image.columns);
+  png.format = image.channels == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_GRAY;
+  png.flags = PNG_IMAGE_FLAG_FAST;
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
   std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, picture.samples.data(), 0,
-                                nullptr) == 0) {
-    throw Error(fmt::format("cannot encode a PNG image: {}", image.message));
+  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, image.samples.data(), 0, nullptr) ==
+      0) {
+    throw Error(fmt::format("cannot encode a PNG image: {}", png.message));
   }
   bytes.resize(size);
   return bytes;

@@ -10,8 +10,8 @@ using namespace detail;
 
 namespace {
 
-void expect_sampling(std::string_view operation, const Field& x, std::int64_t factor,
-                     std::int64_t phase, std::int64_t last_phase) {
+void expect_phase(std::string_view operation, const Field& x, std::int64_t factor,
+                  std::int64_t phase, std::int64_t last_phase) {
   expect_axes(operation, x);
   if (factor < 2 || factor > 1 << 24)
     reject("{}: the factor must be from 2 to 2**24, but is {}", operation, factor);
@@ -102,13 +102,13 @@ Field downsample(const Field& x, std::int64_t factor, std::int64_t phase) {
     last_phase = std::min(last_phase, (length - 1) % std::max<std::int64_t>(factor, 1));
     shape.push_back(ceil_div(length, std::max<std::int64_t>(factor, 1)));
   }
-  expect_sampling("downsample", x, factor, phase, last_phase);
+  expect_phase("downsample", x, factor, phase, last_phase);
   return gather(x, shape,
                 [&](std::size_t axis, const Point& p) { return factor * p[axis] + phase; });
 }
 
 Field upsample(const Field& x, std::int64_t factor, std::int64_t phase) {
-  expect_sampling("upsample", x, factor, phase, factor - 1);
+  expect_phase("upsample", x, factor, phase, factor - 1);
   return colored_like(
       x, tabulate(x, scaled(x.shape(), factor), x.type().tensor, [&](const Cell& cell) {
         Point source;
