@@ -1,8 +1,12 @@
+# Without the rest of its layer, which takes long to build.
+pinion_library(fuzzed_config ${PROJECT_SOURCE_DIR}/opencl/config_tree.cpp
+               ${PROJECT_SOURCE_DIR}/opencl/device_config.cpp)
+target_include_directories(fuzzed_config PUBLIC ${PROJECT_SOURCE_DIR}/opencl/include)
+target_link_libraries(fuzzed_config PUBLIC pinion_core)
+
 foreach(target model npy table device_config)
-  add_executable(fuzz-${target} parsers.cpp ${PROJECT_SOURCE_DIR}/opencl/config_tree.cpp
-                 ${PROJECT_SOURCE_DIR}/opencl/device_config.cpp)
-  target_include_directories(fuzz-${target} PRIVATE ${PROJECT_SOURCE_DIR}/opencl/include)
+  add_executable(fuzz-${target} parsers.cpp)
   pinion_configure(fuzz-${target})
   target_compile_definitions(fuzz-${target} PRIVATE TARGET=${target})
-  target_link_libraries(fuzz-${target} PRIVATE pinion_io -fsanitize=fuzzer)
+  target_link_libraries(fuzz-${target} PRIVATE fuzzed_config pinion_io -fsanitize=fuzzer)
 endforeach()
