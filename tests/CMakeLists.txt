@@ -60,6 +60,7 @@ find_program(OCLGRIND oclgrind)
 if(OCLGRIND)
   pinion_test(kernels-under-oclgrind ${CMAKE_CURRENT_SOURCE_DIR}/opencl/oclgrind.sh
               $<TARGET_FILE:pinion-tests> --test-suite=kernels)
+  set_tests_properties(kernels-under-oclgrind PROPERTIES COST 100)
 else()
   message(WARNING "There is no oclgrind, so kernels will not be checked for races")
 endif()
@@ -70,6 +71,8 @@ foreach(subject blow_ups checkpoints command devices examples files frames limit
                 operators outputs sensors serve user_kernels viewer)
   pinion_test(apps-${subject} ${TEST_PYTHON} -B -m unittest discover -s tests/apps -p test_${subject}.py)
 endforeach()
+# The long ones start first, so that no core waits for them at the end.
+set_tests_properties(kernels opencl actors apps-examples apps-operators PROPERTIES COST 100)
 
 if(TARGET pinion_shared)
   pinion_test(package ${CMAKE_CURRENT_SOURCE_DIR}/package.sh ${PROJECT_BINARY_DIR})
