@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import Any
 
 # As in apps/serve/viewer/.
-STATUS_PAUSE = 0.2
+STATUS_PAUSE = 0.5
 MOST_FETCHES_AT_ONCE = 4
 LEAST_FRAME_PAUSE, MOST_FRAME_PAUSE, PAUSE_FOR_EACH_BUSY = 0.06, 5.0, 4
 MOST_POINTS, MOST_REALS, MOST_SIDE = 512**2, 2**20, 2048

@@ -2,6 +2,7 @@ import { Card } from "./card.js";
 import { drawCircuit } from "./circuit.js";
 import { byId } from "./dom.js";
 import { ParamControl } from "./param.js";
+import { isBusy } from "./transport.js";
 
 // A browser has six connections to a server. The status and a command each need one.
 const mostFetchesAtOnce = 4;
@@ -65,9 +66,10 @@ export class Board {
       shown.length < matches.length ? `Showing ${shown.length} of ${matches.length} fields.` : "";
   }
 
-  async refresh({ time, revision, running, stepping }) {
+  async refresh(status) {
+    const { time, revision } = status;
     // While it steps, the status is already out of date.
-    const version = running || stepping ? performance.now() : `${time} ${revision}`;
+    const version = isBusy(status) ? performance.now() : `${time} ${revision}`;
     const fetches = [...this.#cards.values()].map((card) => () => card.refresh(version));
     if (revision !== this.#paramsRevision) {
       fetches.push(...this.#params.map((param) => () => param.refresh()));

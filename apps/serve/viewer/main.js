@@ -5,10 +5,10 @@ import { Board } from "./board.js";
 import { byId } from "./dom.js";
 import { Loop } from "./loop.js";
 import { clamp } from "./numbers.js";
-import { connectTransport, showStatus } from "./transport.js";
+import { connectTransport, isBusy, showStatus } from "./transport.js";
 
 // In milliseconds. apps/bench/serve.py keeps the same pace.
-const statusPause = 200;
+const statusPause = 500;
 const framePause = { least: 60, most: 5000 };
 // Pausing in proportion to the time that a frame took keeps the viewer's share small at any size.
 const pauseForEachBusy = 4;
@@ -29,10 +29,11 @@ class Viewer {
   }
 
   #show(status) {
-    // At rest, a change is somebody's doing, and is shown at once.
-    if (status && !status.running && !status.stepping) this.#frameLoop.hurry();
+    // Frames keep their own pace only while it steps.
+    if (!isBusy(status) || !isBusy(this.#status)) this.#frameLoop.hurry();
+    // Writing even the same text makes the browser lay the page out again.
+    if (!status || JSON.stringify(status) !== JSON.stringify(this.#status)) showStatus(status);
     this.#status = status;
-    showStatus(status);
     this.#alerts.set("simulation", status?.failure);
   }
 
@@ -45,6 +46,8 @@ class Viewer {
   /** Like `send`, but a refusal goes to the banner. */
   #command = async (method, path, body) => {
     this.#alerts.set("request", "");
+    // A long step is answered only at its end, but should be seen to start.
+    setTimeout(() => this.#statusLoop.hurry(), framePause.least);
     await this.#send(method, path, body).catch((error) => {
       if (error instanceof ApiError) this.#alerts.set("request", error.message);
     });
@@ -80,11 +83,11 @@ class Viewer {
   }
 
   async #fetchFrame() {
+    if (!this.#status || this.#status.failure) return framePause.most;
     const start = performance.now();
-    if (this.#status && !this.#status.failure) {
-      // The status loop reports what has gone wrong.
-      await this.#board.refresh(this.#status).catch(() => this.#statusLoop.hurry());
-    }
+    // The status loop reports what has gone wrong.
+    await this.#board.refresh(this.#status).catch(() => {});
+    if (!isBusy(this.#status)) return framePause.most;
     // One slow frame, as when a probe's kernel is built, does not set the pace.
     this.#frameTimes = [this.#frameTimes[1], performance.now() - start];
     const pause = pauseForEachBusy * Math.min(...this.#frameTimes);

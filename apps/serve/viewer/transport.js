@@ -2,7 +2,7 @@
 import { byId } from "./dom.js";
 import { formatNumber } from "./numbers.js";
 
-const isBusy = (status) => status.running || status.stepping;
+export const isBusy = (status) => Boolean(status?.running || status?.stepping);
 
 function formatBytes(bytes) {
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4);
@@ -37,7 +37,7 @@ export function showStatus(status) {
   byId("time").textContent = status.time.toLocaleString("en");
   const rate = isBusy(status) ? status.steps_per_second : 0;
   byId("rate").textContent = rate.toLocaleString("en", { maximumSignificantDigits: 3 });
-  document.title = `${status.model} · Pinion`;
+  if (byId("model").textContent !== status.model) document.title = `${status.model} · Pinion`;
   byId("model").textContent = status.model;
   const facts = [status.precision, formatBytes(status.device_bytes), ...status.devices];
   byId("devices").textContent = byId("devices").title = facts.join(" · ");
