@@ -42,5 +42,6 @@ target_include_directories(pinion_opencl SYSTEM PRIVATE ${OPENCL_CLHPP_INCLUDE_D
                            ${VKFFT_INCLUDE_DIR} ${CLBLAST_INCLUDE_DIR})
 target_link_libraries(pinion_opencl PUBLIC pinion_allocation PRIVATE OpenCL::OpenCL ${XXHASH_LIBRARY}
                       ${CLBLAST_LIBRARY} ${CMAKE_DL_LIBS})
-# VkFFT only writes source and sets arguments, and is slow to optimize.
-set_source_files_properties(routines/vkfft.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# VkFFT only writes source and sets arguments, and is slow to optimize. It casts 2^64 to an integer.
+set_source_files_properties(routines/vkfft.cpp PROPERTIES
+                            COMPILE_OPTIONS "-O0;-fno-sanitize=float-cast-overflow")
