@@ -3,6 +3,7 @@ project(Pinion VERSION 0.1.0 LANGUAGES CXX)
 
 option(PINION_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(PINION_BUILD_FUZZERS "Build the libFuzzer targets, with Clang" OFF)
+option(PINION_UNITY_BUILD "Compile many files as one: a faster first build, but slower edits" ON)
 option(PINION_WERROR "Treat compiler warnings as errors" OFF)
 set(PINION_CAF_SOURCE "" CACHE PATH "A source folder of CAF 0.17, to build instead of the system's")
 

@@ -2,6 +2,7 @@
 function(pinion_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${PINION_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 32)
   # Private headers are included by their path from the root.
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   # The interpreter must round after every operation, as the kernels do.
