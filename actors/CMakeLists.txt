@@ -9,6 +9,13 @@ pinion_library(pinion_actors
   host_actor.cpp
   host_executor.cpp
   hosts.cpp
+  moving.cpp
+  network/certificates.cpp
+  network/letters.cpp
+  network/line.cpp
+  network/network.cpp
+  network/session.cpp
+  network/worker.cpp
   ports.cpp
   profiler.cpp
   remarks.cpp
@@ -18,8 +25,15 @@ pinion_library(pinion_actors
   subscribers.cpp
   supervisor.cpp
   supervisor_link.cpp
+  team/courier.cpp
+  team/roster.cpp
+  team/spread.cpp
+  team/station.cpp
+  team/team.cpp
+  team/team_actor.cpp
   trace.cpp
   tuner.cpp
   turns.cpp
 )
-target_link_libraries(pinion_actors PUBLIC pinion_opencl PRIVATE Pinion::caf Threads::Threads)
+target_link_libraries(pinion_actors PUBLIC pinion_opencl PRIVATE Pinion::caf pinion_caf_network cereal::cereal
+                      OpenSSL::Crypto Threads::Threads)

@@ -11,13 +11,35 @@ using optimizer::KernelCircuit;
 using Readiness = Ports::Readiness;
 
 Batcher::Batcher(const Compiled& compiled, Ports& ports, Subscribers& subscribers)
-    : plan_(*compiled.plan),
-      circuit_(plan_.circuit),
-      ports_(ports),
+    : ports_(ports),
       subscribers_(subscribers),
-      advances_(circuit_.advances),
+
       params_(compiled.params),
-      may_fall_back_(!compiled.fallbacks.empty()) {}
+      may_fall_back_(!compiled.fallbacks.empty()) {
+  adopt(compiled);
+}
+
+void Batcher::adopt(const Compiled& compiled) {
+  plan_ = compiled.plan.get();
+  circuit_ = &plan_->circuit;
+  advances_ = circuit_->advances;
+  seconds_per_step_.reset();
+  is_stale_ = true;
+}
+
+Batch Batcher::take_arrival(const std::vector<WritePlane>& luggage) {
+  Batch batch;
+  std::ranges::move(param_writes(params_, *plan_), std::back_inserter(batch));
+  batch.emplace_back(RunPhase{KernelCircuit::initialise});
+  build_steps(batch);
+  batch.insert(batch.end(), luggage.begin(), luggage.end());
+  return batch;
+}
+
+void Batcher::build_steps(Batch& batch) const {
+  for (PhaseId phase : {KernelCircuit::refresh, KernelCircuit::prime, advances_[0]})
+    batch.emplace_back(RunTasks{phase});
+}
 
 bool Batcher::can_step() {
   return subscribers_.have_room() &&
@@ -60,16 +82,13 @@ void Batcher::begin(Draft& draft) {
   CheckedRequest& request = draft.request;
   const ParamValues sets = std::exchange(request.sets, {});
   for (const auto& [name, value] : sets) params_[name] = value;
-  std::ranges::move(param_writes(request.reset ? params_ : sets, plan_),
+  std::ranges::move(param_writes(request.reset ? params_ : sets, *plan_),
                     std::back_inserter(draft.batch));
   is_stale_ = is_stale_ || request.reset || !sets.empty();
   if (request.reset) {
     draft.batch.emplace_back(RunPhase{KernelCircuit::initialise});
     // Another place can take over only before anything has run, so what steps is built now.
-    if (std::exchange(may_fall_back_, false)) {
-      for (PhaseId phase : {KernelCircuit::refresh, KernelCircuit::prime, advances_[0]})
-        draft.batch.emplace_back(RunTasks{phase});
-    }
+    if (std::exchange(may_fall_back_, false)) build_steps(draft.batch);
     Resumption* start = request.resumption ? &*request.resumption : nullptr;
     if (start != nullptr)
       std::ranges::move(std::exchange(start->writes, {}), std::back_inserter(draft.batch));
@@ -139,8 +158,8 @@ void Batcher::add_advance(Draft& draft, std::int64_t most_steps) {
     until_due = std::min(until_due, recorder.recorded.every - time_ % recorder.recorded.every);
 
   const PhaseId id = *std::ranges::find_if(
-      advances_, [&](PhaseId one) { return circuit_.phases[one].steps <= until_due; });
-  const optimizer::Phase& phase = circuit_.phases[id];
+      advances_, [&](PhaseId one) { return circuit_->phases[one].steps <= until_due; });
+  const optimizer::Phase& phase = circuit_->phases[id];
   const std::int64_t tasks = std::max<std::int64_t>(std::ssize(phase.tasks), 1);
   const std::int64_t count = std::min({until_due / phase.steps, ceil_div(most_steps, phase.steps),
                                        ceil_div(most_launches - draft.launches, tasks)});
@@ -159,7 +178,7 @@ void Batcher::add_samples(Draft& draft, const std::vector<Recorder>& recorders) 
 }
 
 void Batcher::add_read(Draft& draft, const Fetch& fetch) {
-  const optimizer::NamedField& field = circuit_.fields[fetch.read.field];
+  const optimizer::NamedField& field = circuit_->fields[fetch.read.field];
   if (field.observe) refresh_if_stale(draft.batch);
   draft.batch.emplace_back(fetch.read);
   draft.flight.fetches.push_back(fetch);

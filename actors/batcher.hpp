@@ -17,14 +17,19 @@ class Batcher {
   /// Takes the next batch out of the flight's job, and completes the flight. It may be empty.
   RunBatch take_batch(Flight& flight);
 
+  /// Another plan of the same circuit.
+  void adopt(const Compiled& compiled);
+  /// Starts that plan where the circuit is.
+  Batch take_arrival(const std::vector<WritePlane>& luggage);
+
   /// Sizes later batches by the device's seconds for a step. They at most double, because a batch
   /// seems to take no time if its end is noticed together with that of the one before.
   void set_pace(double seconds_per_step) {
     seconds_per_step_ = std::max(seconds_per_step, seconds_per_step_.value_or(0) / 2);
   }
   /// Has a trial take over the stepping.
-  void lead_with(PhaseId winner) { advances_ = circuit_.advances_with(winner); }
-  const optimizer::Phase& main_phase() const { return circuit_.phases[advances_[0]]; }
+  void lead_with(PhaseId winner) { advances_ = circuit_->advances_with(winner); }
+  const optimizer::Phase& main_phase() const { return circuit_->phases[advances_[0]]; }
   /// For batches that will never run.
   void rewind(std::int64_t time) { time_ = time; }
 
@@ -44,6 +49,7 @@ class Batcher {
 
   bool can_step();
   void begin(Draft& draft);
+  void build_steps(Batch& batch) const;
   void finish_reset(Draft& draft);
   void add_steps(Draft& draft);
   void add_advance(Draft& draft, std::int64_t most_steps);
@@ -52,8 +58,8 @@ class Batcher {
   void refresh_if_stale(Batch& batch);
   std::int64_t steps_for_a_batch() const;
 
-  const Plan& plan_;
-  const optimizer::KernelCircuit& circuit_;
+  const Plan* plan_;
+  const optimizer::KernelCircuit* circuit_;
   Ports& ports_;
   Subscribers& subscribers_;
   std::vector<PhaseId> advances_;

@@ -26,8 +26,29 @@ struct Prepared {
   Spans spans{};
 };
 
+/// Tells the device actor of a team's member where its parcels go, by member.
+struct Peers {
+  std::vector<caf::actor_addr> all;
+
+  static Peers at(const std::vector<caf::actor>& actors) {
+    Peers peers;
+    for (const caf::actor& actor : actors)
+      peers.all.push_back(actor ? actor.address() : caf::actor_addr{});
+    return peers;
+  }
+};
+
 /// Ends an actor.
 struct Quit {};
+
+template <class Settings>
+void configure_scheduler(Settings& settings, std::int64_t threads) {
+  // The default policy, work stealing, polls with sleeps, and takes five times as long to answer.
+  settings.set("scheduler.policy", caf::atom("sharing"))
+      .set("scheduler.max-threads", threads)
+      .set("scheduler.max-throughput", 16)
+      .set("logger.verbosity", caf::atom("quiet"));
+}
 
 /// Starts an actor with a thread of its own, or on the scheduler's.
 template <class Actor, class... Arguments>
@@ -50,6 +71,8 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::BuildAhead)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::CallHost)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::FromDevice)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::HostDone)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Parcels)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Peers)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Prepared)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Quit)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::RunBatch)

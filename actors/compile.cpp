@@ -43,6 +43,8 @@ void check_memory(const Compiled& compiled) {
 }
 
 void check_user_kernels(const Compiled& compiled) {
+  // A worker's device is asked only when it builds them.
+  if (compiled.place.device && !compiled.place.device->handle) return;
   if (compiled.place.device)
     return opencl::check_user_kernels(*compiled.plan, *compiled.place.device, compiled.config);
   for (const optimizer::Kernel& kernel : compiled.plan->circuit.kernels) {
@@ -89,13 +91,17 @@ bool lead_with_winner(Plan& plan, const opencl::Device& device, const Config& co
   return true;
 }
 
-/// The switches as they can hold at a place, with the passes watched if anything needs that.
-Config adapted(Config config, const Place& place, const Log& log, Laps& laps) {
+Config with_possible_queues(Config config, const Place& place, const Log& log) {
   if (config.out_of_order_execution && place.device &&
       !place.device->info.has_out_of_order_queues) {
     log.warn(place.name() + " has no out-of-order queues, so kernels run in order");
     config.out_of_order_execution = false;
   }
+  return config;
+}
+
+/// With the passes watched, if anything needs that.
+Config watched(Config config, const Log& log, Laps& laps) {
   if (!is_timed(config) && !log.explains(Topic::optimizer)) return config;
   config.pass_observer = [&, users = config.pass_observer](const CompilerPass& pass) {
     laps.finish(pass.name);
@@ -112,20 +118,23 @@ std::unique_ptr<allocation::LatchAllocator> allocator_for(const Config& config) 
   return std::make_unique<allocation::InOrderLatches>();
 }
 
-Plan plan_at(const Place& place, const Circuit& circuit, const Config& config) {
+Precision precision_at(const Place& place, const Circuit& circuit, const Config& config) {
   const std::optional<Precision> wanted =
       config.precision ? config.precision : detail::Access::data(circuit)->precision;
+  return wanted.value_or(place.device ? place.device->settings.precision.value_or(Precision::f32)
+                                      : Precision::f32);
+}
+
+Plan plan_at(const Place& place, const Circuit& circuit, const Config& config) {
+  const Precision precision = precision_at(place, circuit, config);
   // Without sharing, each trial's intermediates would take memory of their own.
   const std::size_t trials = config.tune != Tune::off && config.buffer_sharing ? trial_count : 0;
   if (!place.device) {
     return make_plan(circuit,
-                     {.style = optimizer::Style::host,
-                      .precision = wanted.value_or(Precision::f32),
-                      .vector_width = 1},
+                     {.style = optimizer::Style::host, .precision = precision, .vector_width = 1},
                      config, trials);
   }
-  const Precision precision =
-      wanted.value_or(place.device->settings.precision.value_or(Precision::f32));
+
   return make_plan(circuit, place.device->target(config.schedule, precision), config, trials);
 }
 
@@ -135,13 +144,36 @@ void warn_of_fall_back(const Place& from, const Place& to, const std::string& re
                        to_string(from.mode), to.name(), to_string(to.mode), reason));
 }
 
+Compiled blank_at(const Place& place, const std::shared_ptr<const Plan>& plan,
+                  const Circuit& circuit, const Config& config, const Log& log) {
+  const detail::CircuitData& data = *detail::Access::data(circuit);
+  Compiled compiled{
+      config, log, place, {}, plan, declared_params(data), {data, plan->circuit.target.precision}};
+  compiled.requirements.check(compiled.params);
+  return compiled;
+}
+
+Compiled checked(Compiled compiled, const Circuit& circuit, Laps laps) {
+  const detail::CircuitData& data = *detail::Access::data(circuit);
+  check_user_kernels(compiled);
+  remark_on(compiled, data);
+  laps.finish("check the plan");
+
+  compiled.spans = laps.spans();
+  const double start = compiled.spans.front().start;
+  compiled.seconds = compiled.spans.back().end - start;
+  if (data.model_seconds > 0)
+    compiled.spans.push_back(
+        {Span::compiler, "read the model", {}, start - data.model_seconds, start});
+  return compiled;
+}
+
 /// For the first place that has the extensions which the circuit needs.
 Compiled compile_for(std::vector<Place> places, const Circuit& circuit, const Config& config,
-                     const Log& log, Laps laps) {
-  const detail::CircuitData& data = *detail::Access::data(circuit);
+                     const Log& log, Laps laps, std::string partition = {}) {
   const Place place = places.front();
   places.erase(places.begin());
-  Plan plan = plan_at(place, circuit, adapted(config, place, log, laps));
+  Plan plan = plan_at(place, circuit, watched(with_possible_queues(config, place, log), log, laps));
   laps.finish("plan memory");
 
   bool is_tuned = false;
@@ -154,28 +186,51 @@ Compiled compile_for(std::vector<Place> places, const Circuit& circuit, const Co
     apply_local_sizes(plan.circuit, *place.device, log);
     is_tuned = lead_with_winner(plan, *place.device, config);
   }
-  const Precision precision = plan.circuit.target.precision;
-  Compiled compiled{config,
-                    log,
-                    place,
-                    std::move(places),
-                    std::make_shared<const Plan>(std::move(plan)),
-                    declared_params(data),
-                    {data, precision},
-                    is_tuned};
-  compiled.requirements.check(compiled.params);
+  Compiled compiled =
+      blank_at(place, std::make_shared<const Plan>(std::move(plan)), circuit, config, log);
+  compiled.fallbacks = std::move(places);
+  compiled.is_tuned = is_tuned;
+  compiled.partition = std::move(partition);
   check_memory(compiled);
-  check_user_kernels(compiled);
-  remark_on(compiled, data);
-  laps.finish("check the plan");
+  return checked(std::move(compiled), circuit, std::move(laps));
+}
 
-  compiled.spans = laps.spans();
-  const double start = compiled.spans.front().start;
-  compiled.seconds = compiled.spans.back().end - start;
-  if (data.model_seconds > 0)
-    compiled.spans.push_back(
-        {Span::compiler, "read the model", {}, start - data.model_seconds, start});
-  return compiled;
+Place place_of(const Station& station) { return {station.device.info.kind, station.device}; }
+
+/// There is no fall-back from devices that the user has named, and no tuning across several.
+Compiled compile_for(const Roster& roster, const Circuit& circuit, const Config& config,
+                     const Log& log, Laps laps) {
+  Config planning = config;
+  for (const Station& station : roster.stations)
+    planning = with_possible_queues(planning, place_of(station), log);
+  planning = watched(planning, log, laps);
+  const auto plan_for = [&](const optimizer::Target& target) {
+    return make_plan(circuit, target, planning, 0);
+  };
+  const Precision precision = precision_at(place_of(roster.stations[0]), circuit, config);
+  Spread spread =
+      choose_spread(roster, {config.partition, precision, plan_for, *allocator_for(planning)});
+  laps.finish("partition");
+
+  const Place lead = place_of(spread.lead());
+  std::string partition = fmt::format("partition: none; {} has it all", spread.lead().name());
+  if (spread.stations.size() > 1)
+    partition = describe(spread.partitioning, *spread.whole, spread.names());
+  if (roster.stations.size() > 1) partition += "\n  chosen " + spread.reason;
+  if (spread.stations.size() == 1 && spread.lead().worker.empty())
+    return compile_for(std::vector{lead}, circuit, config, log, std::move(laps), partition);
+
+  for (std::size_t k = 0; k < spread.stations.size(); ++k) {
+    const Station& station = spread.stations[k];
+    optimizer::KernelCircuit& share = spread.partitioning.shares[k].circuit;
+    if (const auto lack = opencl::missing_extension(station.device.info, config, share))
+      reject("{} {}", station.name(), *lack);
+    apply_local_sizes(share, station.device, log);
+  }
+  Compiled compiled = blank_at(lead, spread.whole, circuit, config, log);
+  compiled.spread = std::make_shared<const Spread>(std::move(spread));
+  compiled.partition = std::move(partition);
+  return checked(std::move(compiled), circuit, std::move(laps));
 }
 
 }  // namespace
@@ -191,6 +246,21 @@ std::vector<FieldInfo> Compiled::fields() const {
     if (!field.info.name.empty()) infos.push_back(field.info);
   }
   return infos;
+}
+
+std::vector<std::string> Compiled::device_names() const {
+  return spread ? spread->names() : std::vector{place.name()};
+}
+
+std::string Compiled::device_name() const {
+  return fmt::to_string(fmt::join(device_names(), " + "));
+}
+
+std::int64_t Compiled::device_bytes() const {
+  if (!spread) return plan->device_bytes();
+  std::int64_t bytes = 0;
+  for (const Plan& share : spread->partitioning.shares) bytes += share.device_bytes();
+  return bytes;
 }
 
 Plan make_plan(const Circuit& circuit, const optimizer::Target& target, const Config& config,
@@ -226,6 +296,10 @@ Compiled compile(const Circuit& circuit, const Config& config, const Log& log) {
   if (data.model_kernel && !config.allow_user_kernels) {
     reject("{}, which is native code; if you trust the model, run it with --allow-user-kernels",
            *data.model_kernel);
+  }
+  if (const Roster roster = call_roll(config, log); !roster.stations.empty()) {
+    laps.finish("find devices");
+    return compile_for(roster, circuit, config, log, std::move(laps));
   }
   std::vector<Place> places = opencl::find_places(config, log);
   laps.finish("find devices");

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "actors/team/spread.hpp"
 #include "core/requirements.hpp"
 #include "opencl/device_choice.hpp"
 #include "opencl/executor.hpp"
@@ -13,6 +14,7 @@ namespace pinion::actors {
 struct Compiled {
   Config config;
   Log log;
+  /// With several devices, the lead's.
   opencl::Place place;
   /// To try next, if that fails to start it.
   std::vector<opencl::Place> fallbacks;
@@ -24,9 +26,16 @@ struct Compiled {
   double seconds = 0;
   /// The parts of that time.
   Spans spans{};
+  /// Null for one device of this process.
+  std::shared_ptr<const Spread> spread{};
+  /// For people, if several devices were named: what each does, and why.
+  std::string partition{};
 
   std::unique_ptr<Executor> make_executor() const;
   std::vector<FieldInfo> fields() const;
+  std::vector<std::string> device_names() const;
+  std::string device_name() const;
+  std::int64_t device_bytes() const;
 };
 
 /// Chooses the device and makes the plan. Refuses a circuit that does not fit.

@@ -33,20 +33,26 @@ void fill_checkpoint(Reply& reply) {
 }  // namespace
 
 Coordinator::Coordinator(Compiled compiled, std::shared_ptr<Profiler> profiler)
-    : compiled_(std::move(compiled)),
-      circuit_(compiled_.plan->circuit),
-      profiler_(std::move(profiler)) {
-  report_.status = {.device = compiled_.place.name(),
-                    .precision = circuit_.target.precision,
-                    .device_bytes = compiled_.plan->device_bytes(),
-                    .build_seconds = compiled_.seconds};
-  if (circuit_.trials.size() > 1 && !compiled_.is_tuned)
+    : compiled_(std::move(compiled)), profiler_(std::move(profiler)) {
+  settle_in();
+}
+
+void Coordinator::settle_in() {
+  Status& status = report_.status;
+  status.device = compiled_.device_name();
+  status.devices = compiled_.device_names();
+  status.precision = circuit().target.precision;
+  status.device_bytes = compiled_.device_bytes();
+  status.build_seconds += compiled_.seconds;
+  tuner_.reset();
+  if (circuit().trials.size() > 1 && !compiled_.is_tuned)
     tuner_.emplace(*compiled_.plan, compiled_.log);
 }
 
 Coordinator::~Coordinator() {
   is_halted_ = false;
-  fail(Error("the simulation was released"), false);
+  const Error released("the simulation was released");
+  fail(released.what(), std::make_exception_ptr(released), false);
   for (const JobPointer& job : finishing_) job->respond(job->failure);
 }
 
@@ -59,6 +65,7 @@ void Coordinator::accept(const Respond& respond, const std::function<Job()>& mak
     if (!failure.empty() && !job->request.reset)
       throw Error("the simulation failed, and needs a reset: " + failure);
     failure.clear();
+    report_.status.lost_worker.clear();
     job->respond = respond;
     for (const auto& [name, value] : job->request.sets) accepted_params_[name] = value;
     job->may_overtake =
@@ -139,6 +146,7 @@ std::optional<Order> Coordinator::next_order() {
     outbox_.pop_front();
     return order;
   }
+  if (move_under_way() != nullptr) return std::nullopt;
   if (std::optional<CallHost> call = ports_.next_call()) return std::move(*call);
   return subscribers_.next_call();
 }
@@ -148,7 +156,7 @@ JobPointer Coordinator::find_overtaking_read() const {
   if (waiting_reads_ == 0) return nullptr;
   std::set<Caller> busy_callers;
   for (const JobPointer& job : waiting_) {
-    if (job->request.reset) break;
+    if (job->request.reset || job->move) break;
     if (busy_callers.insert(job->caller).second && job->may_overtake) return job;
   }
   return nullptr;
@@ -160,7 +168,8 @@ JobPointer Coordinator::choose_job() {
 
   const JobPointer read = find_overtaking_read();
   const JobPointer run = first && first->has_begun ? nullptr : run_;
-  const bool is_idle = flights_.empty() && finishing_.empty() && !dispatcher_.has_running_kernels();
+  const bool is_idle =
+      flights_.empty() && finishing_.empty() && dispatcher_->running_kernels() == 0;
   for (const JobPointer& job :
        {last_was_run_ ? nullptr : run, last_was_read_ ? nullptr : read, first, read, run}) {
     if (job && batcher_.can_send(*job, is_idle)) return job;
@@ -170,6 +179,7 @@ JobPointer Coordinator::choose_job() {
 
 /// Returns whether any job got further.
 bool Coordinator::send_batch() {
+  if (!waiting_.empty() && waiting_.front()->move) return begin_move();
   const JobPointer job = flights_.size() < most_flights ? choose_job() : nullptr;
   if (!job) return false;
   const bool is_about_to_step = job->request.steps > 0 && !job->request.reset;
@@ -189,7 +199,7 @@ bool Coordinator::send_batch() {
 void Coordinator::launch(Flight flight, RunBatch order) {
   flight.number = ++flights_sent_;
   flights_.push_back(std::move(flight));
-  dispatcher_.start(std::move(order));
+  dispatcher_->start(std::move(order));
 }
 
 void Coordinator::finish_sending(const JobPointer& job) {
@@ -209,10 +219,10 @@ void Coordinator::await_completion(const JobPointer& job) {
   job->reply.has_ended = ports_.has_ended();
   if (job->request.checkpoint) {
     job->reply.checkpoint =
-        std::make_shared<Checkpoint>(Checkpoint{batcher_.time(), circuit_.target.precision});
-    for (std::uint32_t field : stored_fields(circuit_))
+        std::make_shared<Checkpoint>(Checkpoint{batcher_.time(), circuit().target.precision});
+    for (std::uint32_t field : stored_fields(circuit()))
       job->reply.checkpoint->fields.push_back(
-          {circuit_.fields[field].info, {}, ports_.position_of(field)});
+          {circuit().fields[field].info, {}, ports_.position_of(field)});
   }
   job->last_flight = flights_sent_;
   job->last_round = ports_.round();
@@ -227,7 +237,7 @@ void Coordinator::end_run() {
 // Answers
 
 void Coordinator::handle(BatchDone part) {
-  if (std::optional<BatchDone> done = dispatcher_.handle(std::move(part))) land(std::move(*done));
+  if (std::optional<BatchDone> done = dispatcher_->handle(std::move(part))) land(std::move(*done));
 }
 
 void Coordinator::land(BatchDone done) {
@@ -247,11 +257,12 @@ void Coordinator::land(BatchDone done) {
     if (tuner_) tuner_->record(done.seconds);
     return finish_tuning_if_done();
   }
+  if (flight.job->move) return land_move(*flight.job->move, std::move(done.result.planes));
   status.time = flight.end_time;
   ports_.land(flight.end_round);
   if (flight.steps > 0) {
     // With the host in the loop, the device's own time is only a part of a step's.
-    const bool has_host = !circuit_.channels.empty();
+    const bool has_host = !circuit().channels.empty();
     const double wall_seconds = std::exchange(stepping_, {}).seconds() - done.build_seconds;
     status.stepping_seconds += has_host ? std::max(wall_seconds, 0.0) : done.seconds;
     status.steps += flight.steps;
@@ -265,7 +276,7 @@ void Coordinator::deliver(const Flight& flight, std::vector<Array> planes) {
   Reply& reply = flight.job->reply;
   auto next = std::make_move_iterator(planes.begin());
   for (const auto& [read, recorder] : flight.fetches) {
-    const optimizer::NamedField& field = circuit_.fields[read.field];
+    const optimizer::NamedField& field = circuit().fields[read.field];
     FieldType type = field.info.type;
     if (read.is_partial())
       type.shape = {read.part.counts.end() - std::ssize(type.shape), read.part.counts.end()};
@@ -301,7 +312,9 @@ void Coordinator::answer_finished() {
 // Failures
 
 void Coordinator::handle(const DeviceFailed& failure) {
-  fail(DeviceFailure(failure.reason), false);
+  if (turn_back(failure)) return;
+  if (!is_halted_) report_.status.lost_worker = failure.lost_worker;
+  fail(failure.reason, as_exception(failure), false);
 }
 
 void Coordinator::handle(const HostDone& done) {
@@ -309,32 +322,38 @@ void Coordinator::handle(const HostDone& done) {
     profiler_->trace(
         {title_of(done.host, *compiled_.plan), "call", {}, done.start, done.start + done.seconds});
   switch (done.host.role) {
-    case HostId::kernel: dispatcher_.handle(done); break;
+    case HostId::kernel: dispatcher_->handle(done); break;
     case HostId::subscriber: subscribers_.handle(done); break;
     default: ports_.handle(done);
   }
   // A phase cannot go on without its kernel. Otherwise what is under way is still worth having.
-  if (!done.failure.empty()) fail(Error(done.failure), done.host.role != HostId::kernel);
+  if (!done.failure.empty())
+    fail(done.failure, std::make_exception_ptr(Error(done.failure)),
+         done.host.role != HostId::kernel);
 }
 
-template <class Failure>
-void Coordinator::fail(const Failure& failure, bool has_device) {
+void Coordinator::fail(const std::string& reason, const std::exception_ptr& failure,
+                       bool has_device) {
+  // A move that breaks off has no device that could go on.
+  has_device = has_device && move_under_way() == nullptr;
   ports_.halt(has_device);
   if (!has_device) {
     flights_.clear();
     batcher_.rewind(report_.status.time);
-    dispatcher_.abandon();
+    dispatcher_->abandon();
     tuner_.reset();
-    std::erase_if(outbox_, [](const Order& one) { return !std::holds_alternative<CallHost>(one); });
+    std::erase_if(outbox_, [](const Order& one) {
+      return std::holds_alternative<RunBatch>(one) || std::holds_alternative<BuildAhead>(one);
+    });
     outbox_.emplace_back(AbandonDevice{});
   }
   if (std::exchange(is_halted_, true)) return;
   end_run();
   for (const JobPointer& job : std::exchange(waiting_, {})) await_completion(job);
   waiting_reads_ = 0;
-  for (const JobPointer& job : finishing_) job->failure = std::make_exception_ptr(failure);
+  for (const JobPointer& job : finishing_) job->failure = failure;
   accepted_params_ = batcher_.params();
-  report_.status.failure = failure.what();
+  report_.status.failure = reason;
 }
 
 // Tuning

@@ -26,6 +26,7 @@ class Coordinator {
   void handle(const SubscribeOrder& order);
   void handle(const UnsubscribeOrder& order);
   void handle(const ReportOrder& order) const;
+  void handle(MoveOrder order);
 
   void handle(BatchDone part);
   void handle(const Built& built);
@@ -40,6 +41,9 @@ class Coordinator {
   const Compiled& compiled() const { return compiled_; }
 
  private:
+  const optimizer::KernelCircuit& circuit() const { return compiled_.plan->circuit; }
+  void settle_in();
+
   void accept(const Respond& respond, const std::function<Job()>& make);
   JobPointer choose_job();
   JobPointer find_overtaking_read() const;
@@ -53,20 +57,26 @@ class Coordinator {
   void deliver(const Flight& flight, std::vector<Array> planes);
   bool is_finished(const Job& job) const;
   void answer_finished();
-  template <class Failure>
-  void fail(const Failure& failure, bool has_device);
+  void fail(const std::string& reason, const std::exception_ptr& failure, bool has_device);
+
+  // These are in moving.cpp.
+  Move* move_under_way() const;
+  bool begin_move();
+  void land_move(Move& move, std::vector<Array> planes);
+  bool turn_back(const DeviceFailed& failure);
+  void arrive(Move& move);
+  void change_places(Move& move);
 
   bool waits_for_tuning();
   void finish_tuning_if_done();
 
-  const Compiled compiled_;
-  const optimizer::KernelCircuit& circuit_;
+  Compiled compiled_;
   std::shared_ptr<Profiler> profiler_;
   std::deque<Order> outbox_;
-  Ports ports_{circuit_};
+  Ports ports_{circuit()};
   Subscribers subscribers_;
   Batcher batcher_{compiled_, ports_, subscribers_};
-  Dispatcher dispatcher_{*compiled_.plan, outbox_};
+  std::optional<Dispatcher> dispatcher_{std::in_place, *compiled_.plan, outbox_};
   std::optional<Tuner> tuner_;
 
   // A job waits until all of it is sent, and then finishes when its flights and calls have.

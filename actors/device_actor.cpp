@@ -41,6 +41,15 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
   caf::behavior make_behavior() override {
     return {[this](RunBatch& order) { react([&] { waiting_.push_back(std::move(order)); }); },
             [this](const BuildAhead& order) { react([&] { ahead_ = order.phase; }); },
+            [this](const Peers& peers) {
+              courier->connect(
+                  [peers](Parcels parcels) {
+                    const caf::actor_addr& peer = peers.all.at(parcels.to);
+                    post(peer, std::move(parcels));
+                  },
+                  waker());
+            },
+            [this](Parcels& parcels) { react([&] { courier->receive(std::move(parcels)); }); },
             [this](const Prepared& done) { react([&] { note(done); }); },
             [this](const Wake& wake) {
               react([&] { is_watching_ = is_watching_ && !wake.is_from_timer; });
@@ -183,6 +192,15 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
 caf::actor spawn_device(caf::actor_system& system, DeviceSetup setup) {
   const bool shares_threads = setup.shares_threads;
   return spawn<DeviceActor>(system, shares_threads, std::move(setup));
+}
+
+caf::actor spawn_member(caf::actor_system& system, const MemberSetup& setup) {
+  const auto& [config, log, owner, member, share, device, contexts] = setup;
+  const auto courier =
+      std::make_shared<Courier>(share, opencl::make_executor(share, device, config, log, contexts));
+  // It takes no turns: while it held one, it could be waiting for a peer that waits for a turn.
+  return spawn_device(system, {config.thread_sharing, owner, member, share, courier,
+                               std::make_shared<Turns>(), !config.trace.empty(), courier.get()});
 }
 
 }  // namespace pinion::actors

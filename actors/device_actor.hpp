@@ -1,7 +1,9 @@
 #pragma once
 
 #include "actors/caf.hpp"
+#include "actors/team/courier.hpp"
 #include "actors/turns.hpp"
+#include "opencl/contexts.hpp"
 
 namespace pinion::actors {
 
@@ -13,9 +15,24 @@ struct DeviceSetup {
   std::shared_ptr<Executor> executor;
   std::shared_ptr<Turns> turns;
   bool is_traced;
+  /// The executor again, for a team's member.
+  Courier* courier = nullptr;
 };
 
 /// Starts the actor that owns an executor. It answers with `FromDevice`, and ends after a failure.
 caf::actor spawn_device(caf::actor_system& system, DeviceSetup setup);
+
+struct MemberSetup {
+  Config config;
+  Log log;
+  caf::actor_addr owner;
+  std::uint32_t member;
+  std::shared_ptr<const Plan> share;
+  opencl::Device device;
+  std::shared_ptr<opencl::Contexts> contexts;
+};
+
+/// The same for a team's member. It needs `Peers` before its first batch, and takes `Parcels`.
+caf::actor spawn_member(caf::actor_system& system, const MemberSetup& setup);
 
 }  // namespace pinion::actors

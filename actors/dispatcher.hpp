@@ -15,7 +15,8 @@ namespace pinion::actors {
 class Dispatcher {
  public:
   /// What it sends goes to the end of `outbox`.
-  Dispatcher(const Plan& plan, std::deque<Order>& outbox) : plan_(plan), outbox_(outbox) {}
+  Dispatcher(const Plan& plan, std::deque<Order>& outbox, int running_kernels = 0)
+      : plan_(plan), outbox_(outbox), running_kernels_(running_kernels) {}
 
   void start(RunBatch order);
   /// Takes the answer to a part. Returns the answer to a whole batch, if that was its last.
@@ -24,7 +25,7 @@ class Dispatcher {
 
   /// Forgets all batches. Kernels that are running still answer.
   void abandon();
-  bool has_running_kernels() const { return running_kernels_ > 0; }
+  int running_kernels() const { return running_kernels_; }
 
  private:
   /// What is left to send of a batch.
@@ -73,7 +74,7 @@ class Dispatcher {
   Part drafted_;
   std::deque<Part> parts_;
   BatchDone total_;
-  int running_kernels_ = 0;
+  int running_kernels_;
   /// The CPU kernels whose outputs, which still lie on the host, are right for the circuit as it
   /// is.
   std::set<std::uint64_t> up_to_date_;

@@ -18,16 +18,7 @@ using optimizer::Task;
 class Machine {
  public:
   Machine(std::shared_ptr<const Plan> plan, unsigned threads, bool is_timed)
-      : plan_(std::move(plan)), circuit_(plan_->circuit), threads_(threads), is_timed_(is_timed) {
-    for (const optimizer::Channel& channel : circuit_.channels) {
-      memory_.emplace_back();
-      while (memory_.back().size() < channel.slots) {
-        const auto bytes =
-            std::make_shared<std::vector<std::byte>>(encoded_bytes(channel.type, channel.encoding));
-        memory_.back().emplace_back(bytes, bytes->data());
-      }
-    }
-  }
+      : plan_(std::move(plan)), circuit_(plan_->circuit), threads_(threads), is_timed_(is_timed) {}
 
   const ChannelMemory& memory() const { return memory_; }
 
@@ -108,6 +99,11 @@ class Machine {
                                                 : circuit_.array_for(plane, *at(plane)));
   }
 
+  template <class ForMember>
+  void execute(const ForMember& /*command*/, BatchResult& /*result*/) {
+    throw Error("the interpreter cannot share a circuit with devices");
+  }
+
   Array gather(RegisterId plane, const Lattice& lattice) {
     const Shape& shape = circuit_.registers[plane].shape;
     Array part = Array::zeros(lattice.counts, circuit_.target.precision);
@@ -128,7 +124,7 @@ class Machine {
   bool is_timed_;
   allocation::Binding binding_{*plan_};
   std::vector<Values> buffers_{plan_->buffer_bytes.size()};
-  ChannelMemory memory_;
+  ChannelMemory memory_ = make_channel_memory(circuit_);
 };
 
 class HostExecutor final : public Executor {
@@ -200,6 +196,19 @@ class HostExecutor final : public Executor {
 };
 
 }  // namespace
+
+ChannelMemory make_channel_memory(const optimizer::KernelCircuit& circuit) {
+  ChannelMemory memory;
+  for (const optimizer::Channel& channel : circuit.channels) {
+    memory.emplace_back();
+    while (memory.back().size() < channel.slots) {
+      const auto bytes =
+          std::make_shared<std::vector<std::byte>>(encoded_bytes(channel.type, channel.encoding));
+      memory.back().emplace_back(bytes, bytes->data());
+    }
+  }
+  return memory;
+}
 
 std::unique_ptr<Executor> make_host_executor(std::shared_ptr<const Plan> plan, unsigned threads,
                                              bool is_timed) {

@@ -8,4 +8,7 @@ namespace pinion::actors {
 std::unique_ptr<Executor> make_host_executor(std::shared_ptr<const Plan> plan, unsigned threads,
                                              bool is_timed);
 
+/// In ordinary memory.
+ChannelMemory make_channel_memory(const optimizer::KernelCircuit& circuit);
+
 }  // namespace pinion::actors

@@ -70,13 +70,18 @@ std::string title_of(HostId id, const Plan& plan) {
   }
 }
 
+Hosts make_kernel_hosts(const std::vector<CpuOperator>& kernels, const PlanPointer& plan) {
+  Hosts hosts;
+  for (std::size_t k = 0; k < plan->circuit.calls.size(); ++k) {
+    if (const ir::HostFunction* function = plan->circuit.calls[k].call.on_host())
+      hosts[{HostId::kernel, k}] = kernel_host(kernels[function->number], k, plan);
+  }
+  return hosts;
+}
+
 Hosts make_hosts(const detail::HostCode& code, const PlanPointer& plan) {
   const optimizer::KernelCircuit& circuit = plan->circuit;
-  Hosts hosts;
-  for (std::size_t k = 0; k < circuit.calls.size(); ++k) {
-    if (const ir::HostFunction* function = circuit.calls[k].call.on_host())
-      hosts[{HostId::kernel, k}] = kernel_host(code.kernels[function->number], k, plan);
-  }
+  Hosts hosts = make_kernel_hosts(code.kernels, plan);
   for (std::size_t k = 0; k < circuit.sensors.size(); ++k)
     hosts[{HostId::sensor, k}] = sensor_host(code.sensors[k].source, k, plan);
   for (std::size_t k = 0; k < circuit.actuators.size(); ++k) {

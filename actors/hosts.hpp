@@ -25,6 +25,9 @@ std::string title_of(HostId id, const Plan& plan);
 
 /// The sensors, the actuators, and the CPU kernels that the plan uses.
 Hosts make_hosts(const detail::HostCode& code, const std::shared_ptr<const Plan>& plan);
+/// The last of those alone. Only they differ between two plans of one circuit.
+Hosts make_kernel_hosts(const std::vector<CpuOperator>& kernels,
+                        const std::shared_ptr<const Plan>& plan);
 
 Host make_host(Subscriber subscriber);
 

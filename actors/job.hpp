@@ -14,6 +14,15 @@ constexpr double batch_seconds = 4e-3;
 /// In one batch. Drivers block a caller that queues much more.
 constexpr std::int64_t most_launches = 256;
 
+/// A simulation on its way to other devices.
+struct Move {
+  /// Where it goes, and once it has left, where it was.
+  std::shared_ptr<Compiled> other;
+  /// The planes of its states and sensors.
+  std::vector<WritePlane> luggage{};
+  bool has_left = false;
+};
+
 struct Job {
   /// Which of the user's functions must have returned before it is answered.
   enum class Awaits : std::uint8_t { none, deliveries, all };
@@ -30,6 +39,7 @@ struct Job {
   /// It only reads, and so need not wait for the jobs of other callers.
   bool may_overtake = false;
   bool has_steps = false;
+  std::shared_ptr<Move> move{};
 
   bool has_begun = false;
   Reply reply{};

@@ -8,7 +8,7 @@ namespace pinion::actors {
 
 using optimizer::Port;
 
-Ports::Ports(const optimizer::KernelCircuit& circuit) : circuit_(circuit) {
+Ports::Ports(const optimizer::KernelCircuit& circuit) : circuit_(&circuit) {
   for (const Port& port : circuit.sensors) sensors_.push_back({port});
   for (const Port& port : circuit.actuators) actuators_.push_back({port});
 }
@@ -18,7 +18,7 @@ std::int64_t Ports::Source::round() const {
 }
 
 std::int64_t Ports::slots_of(const Port& port) const {
-  return circuit_.channels[port.channel].slots;
+  return circuit_->channels[port.channel].slots;
 }
 
 std::size_t Ports::slot_for(const Port& port, std::int64_t round) const {
@@ -76,7 +76,7 @@ void Ports::add_arrival(Batch& batch, const Batch& then) {
     if (source.answers.empty()) continue;
     if (source.answers.front() == Reading::data) {
       batch.emplace_back(Transfer{source.port.channel, slot_for(source.port, time_),
-                                  circuit_.fields[source.port.field].planes});
+                                  circuit_->fields[source.port.field].planes});
       ++source.position;
     }
     source.answers.pop_front();
@@ -97,7 +97,7 @@ void Ports::add_drain(Batch& batch) {
 
 void Ports::add_delivery(Sink& sink, std::uint32_t field, std::int64_t time, Batch& batch) {
   if (origin_ && round_ == 0) return;
-  const optimizer::NamedField& carried = circuit_.fields[field];
+  const optimizer::NamedField& carried = circuit_->fields[field];
   if (carried.observe) batch.emplace_back(RunPhase{*carried.observe, true_time(time_)});
   batch.emplace_back(Transfer{sink.port.channel, slot_for(sink.port, round_), carried.planes});
   sink.owed.push_back({round_, time});

@@ -19,6 +19,8 @@ class Ports {
   enum class Readiness : std::uint8_t { waiting, ready, ended };
 
   explicit Ports(const optimizer::KernelCircuit& circuit);
+  /// Another plan of the same circuit, which has the same ports.
+  void adopt(const optimizer::KernelCircuit& circuit) { circuit_ = &circuit; }
 
   bool is_empty() const { return sensors_.empty() && actuators_.empty(); }
   /// Whether no call is running or owed.
@@ -86,7 +88,7 @@ class Ports {
   bool may_read(const Source& source) const;
   void add_delivery(Sink& sink, std::uint32_t field, std::int64_t time, Batch& batch);
 
-  const optimizer::KernelCircuit& circuit_;
+  const optimizer::KernelCircuit* circuit_;
   std::vector<Source> sensors_;
   std::vector<Sink> actuators_;
   /// The time of the checkpoint that was restored, if one was.

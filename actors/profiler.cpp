@@ -43,10 +43,24 @@ std::int64_t bytes_of(const optimizer::Task& task, const optimizer::KernelCircui
 Profiler::Profiler(const Compiled& compiled, std::shared_ptr<Trace> trace)
     : config_(compiled.config),
       log_(compiled.log),
-      plan_(compiled.plan),
+
       trace_(std::move(trace)),
-      process_(trace_ ? trace_->add_process(compiled.place.name()) : 0) {
+      process_(trace_ ? trace_->add_process(compiled.device_name()) : 0) {
+  adopt(compiled);
+}
+
+void Profiler::adopt(const Compiled& compiled) {
+  {
+    const std::scoped_lock lock(mutex_);
+    plan_ = compiled.plan;
+    total_ = since_report_ = since_call_ = {};
+  }
   add(compiled.spans);
+}
+
+std::shared_ptr<const Plan> Profiler::plan() const {
+  const std::scoped_lock lock(mutex_);
+  return plan_;
 }
 
 void Profiler::add(Spans spans) {

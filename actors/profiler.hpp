@@ -15,6 +15,10 @@ class Profiler {
   /// `trace` may be null.
   Profiler(const Compiled& compiled, std::shared_ptr<Trace> trace);
 
+  /// After a move. The times of the old plan's kernels are dropped.
+  void adopt(const Compiled& compiled);
+  std::shared_ptr<const Plan> plan() const;
+
   /// Takes those of a whole batch.
   void add(Spans spans);
   /// For work that only a trace shows.
@@ -48,11 +52,12 @@ class Profiler {
 
   const Config config_;
   const Log log_;
-  const std::shared_ptr<const Plan> plan_;
+
   const std::shared_ptr<Trace> trace_;
   const int process_;
 
   mutable std::mutex mutex_;
+  std::shared_ptr<const Plan> plan_;
   std::vector<BuildPhase> build_;
   Tally total_;
   Tally since_report_;

@@ -47,6 +47,13 @@ struct UnsubscribeOrder {
   SubscriberId subscriber;
 };
 
+struct Compiled;
+
+struct MoveOrder {
+  std::shared_ptr<Compiled> destination;
+  Respond respond;
+};
+
 struct Report {
   Status status{};
   /// Where the two actors last ran.
@@ -93,6 +100,8 @@ struct Built {
 
 struct DeviceFailed {
   std::string reason;
+  /// Its address, if that is the cause.
+  std::string lost_worker{};
 };
 
 /// How callers hear of that.
@@ -101,10 +110,28 @@ class DeviceFailure : public Error {
   using Error::Error;
 };
 
+inline std::exception_ptr as_exception(const DeviceFailed& failure) {
+  if (failure.lost_worker.empty()) return std::make_exception_ptr(DeviceFailure(failure.reason));
+  return std::make_exception_ptr(WorkerLost(failure.reason, failure.lost_worker));
+}
+
 struct FromDevice {
-  /// Tells a device actor from the one that replaced it after a failure.
+  /// Tells a device actor from the one that replaced it, or the members of a team from each other.
   std::uint64_t generation;
   std::variant<Opened, BatchDone, Built, DeviceFailed> news;
+};
+
+// Between the members of a team.
+
+/// The rows of one send.
+struct Parcel {
+  std::uint32_t number = 0;
+  RowBytes bytes{};
+};
+
+struct Parcels {
+  std::uint32_t to = 0;
+  std::vector<Parcel> all{};
 };
 
 // Between a supervisor and the actors of the user's functions. Each has one call at a time.
@@ -143,7 +170,10 @@ struct HostDone {
 };
 
 /// Has the supervisor end its device actor. The next batch starts another.
-struct AbandonDevice {};
+struct AbandonDevice {
+  /// If so, the plan is another from now on.
+  bool has_moved = false;
+};
 
 /// What a supervisor does next.
 using Order = std::variant<RunBatch, BuildAhead, CallHost, AbandonDevice>;

@@ -22,26 +22,38 @@ void warn_of_doubts(const Compiled& compiled, const detail::CircuitData& circuit
   if (config.check_legacy_buffer_sharing) warn(allocation::find_legacy_sharing(circuit));
   if (config.tune == Tune::full && compiled.plan->circuit.trials.empty() && compiled.place.device) {
     compiled.log.warn(
-        "there is nothing to tune: tuning needs the optimizer, buffer sharing, and a step of 1 to "
+        "there is nothing to tune: tuning needs one device, the optimizer, buffer sharing, and a "
+        "step of 1 to "
         "8 kernels with no CPU kernel");
   }
+}
+
+std::string places_of(const Compiled& compiled, PhaseId phase, std::size_t task) {
+  if (!compiled.spread)
+    return fmt::format("{} ({})", compiled.place.name(), to_string(compiled.place.mode));
+  std::vector<std::string> names;
+  for (std::size_t member = 0; member < compiled.spread->stations.size(); ++member) {
+    if (compiled.spread->partitioning.layout.tasks[phase][task][member].count > 0)
+      names.push_back(compiled.spread->stations[member].name());
+  }
+  return fmt::to_string(fmt::join(names, " + "));
 }
 
 std::string list_places(const Compiled& compiled) {
   const optimizer::KernelCircuit& circuit = compiled.plan->circuit;
   const std::string mode = to_string(compiled.place.mode);
-  std::string text = fmt::format("execution mode {}: {}", mode, compiled.place.name());
+  std::string text = fmt::format("execution mode {}: {}", mode, compiled.device_name());
   std::set<std::string> listed;
   for (PhaseId id = 0; id < circuit.phases.size(); ++id) {
-    for (const optimizer::Task& task : circuit.phases[id].tasks) {
+    for (std::size_t number = 0; number < circuit.phases[id].tasks.size(); ++number) {
+      const optimizer::Task& task = circuit.phases[id].tasks[number];
       const std::string name = circuit.name_of(task);
       if (task.kind == optimizer::Task::upload || !circuit.is_in_use(id) ||
           !listed.insert(name).second)
         continue;
-      text += fmt::format("\n  {} runs on {}", name,
-                          circuit.calls_host(task)
-                              ? "the host, as a CPU kernel"
-                              : fmt::format("{} ({})", compiled.place.name(), mode));
+      text += fmt::format(
+          "\n  {} runs on {}", name,
+          circuit.calls_host(task) ? "the host, as a CPU kernel" : places_of(compiled, id, number));
     }
   }
   return text;
@@ -72,7 +84,8 @@ void remark_on(const Compiled& compiled, const detail::CircuitData& circuit) {
   warn_of_doubts(compiled, circuit);
   log.explain(Topic::opencl_devices,
               fmt::format("execution-mode {} leads to {}", compiled.config.get("execution-mode"),
-                          compiled.place.name()));
+                          compiled.device_name()));
+  if (!compiled.partition.empty()) log.explain(Topic::opencl_devices, compiled.partition);
   if (log.explains(Topic::user_expressions)) log.print(list_expressions(circuit));
   if (log.explains(Topic::user_operators)) log.print(list_user_operators(plan));
   if (log.explains(Topic::optimizer)) log.print(describe(plan));

@@ -47,13 +47,14 @@ std::string Runtime::describe(const Circuit& circuit) const {
   std::size_t longest_name = 0;
   for (const FieldInfo& field : compiled.fields())
     longest_name = std::max(longest_name, field.name.size());
-  std::string text = fmt::format("device: {}\nprecision: {}\nfields:\n", compiled.place.name(),
+  std::string text = fmt::format("device: {}\nprecision: {}\nfields:\n", compiled.device_name(),
                                  to_string(compiled.plan->circuit.target.precision));
   for (const FieldInfo& field : compiled.fields()) {
     text += fmt::format("  {:6} {:{}}  {}\n", to_string(field.role), field.name, longest_name,
                         to_string(field.type));
   }
-  return text + allocation::describe(*compiled.plan) + '\n';
+  text += allocation::describe(*compiled.plan) + '\n';
+  return compiled.partition.empty() ? text : text + compiled.partition + '\n';
 }
 
 }  // namespace pinion

@@ -162,7 +162,18 @@ Future<Status> Simulation::status_async() const {
   return report(*link_, [](const Status& status) { return status; });
 }
 
-CircuitGraph Simulation::graph() const { return allocation::draw(link_->plan().circuit); }
+void Simulation::move_to(const Placement& placement) const {
+  CallbackScope::refuse_to_block();
+  auto destination = std::make_shared<actors::Compiled>(link_->compile_for(placement));
+  const auto order = [&](Respond respond) {
+    return actors::MoveOrder{std::move(destination), std::move(respond)};
+  };
+  ask(*link_, order, nothing).get();
+}
+
+CircuitGraph Simulation::graph() const {
+  return allocation::draw(link_->profiler().plan()->circuit);
+}
 
 Profile Simulation::profile() const { return link_->profiler().total(); }
 

@@ -5,6 +5,8 @@
 #include "actors/host_actor.hpp"
 #include "actors/spinning.hpp"
 #include "actors/supervisor_actor.hpp"
+#include "actors/team/team_actor.hpp"
+#include "core/encoding.hpp"
 
 namespace pinion {
 namespace actors {
@@ -33,6 +35,7 @@ class SupervisorActor final : public SupervisorHandle::base {
       : SupervisorHandle::base(config),
         coordinator_(std::make_unique<Coordinator>(std::move(setup.compiled), setup.profiler)),
         profiler_(setup.profiler),
+        cpu_kernels_(std::move(setup.cpu_kernels)),
         turns_(std::move(setup.turns)),
         gate_(std::move(setup.gate)),
         lingering_(!switches().thread_sharing) {
@@ -76,6 +79,7 @@ class SupervisorActor final : public SupervisorHandle::base {
     send_order(AbandonDevice{});
     for (const auto& [id, actor] : std::exchange(hosts_, {})) caf::anon_send(actor, Quit{});
     subscribers_.clear();
+    cpu_kernels_.clear();
     coordinator_.reset();
     profiler_->finish();
   }
@@ -145,6 +149,16 @@ class SupervisorActor final : public SupervisorHandle::base {
   }
 
   void take(Opened opened) {
+    // After a move, the frames that sensors have read ahead are still wanted.
+    const optimizer::KernelCircuit& circuit = coordinator_->compiled().plan->circuit;
+    for (const optimizer::Port& port : circuit.sensors) {
+      const optimizer::Channel& channel = circuit.channels[port.channel];
+      for (std::size_t slot = 0; has_moved_ && memory_ && slot < channel.slots; ++slot)
+        std::copy_n((*memory_)[port.channel][slot].get(),
+                    encoded_bytes(channel.type, channel.encoding),
+                    opened.memory[port.channel][slot].get());
+    }
+    has_moved_ = false;
     memory_ = std::make_shared<const ChannelMemory>(std::move(opened.memory));
   }
 
@@ -174,18 +188,31 @@ class SupervisorActor final : public SupervisorHandle::base {
 
   template <class ForDevice>
   void send_order(ForDevice order) {
-    const Compiled& compiled = coordinator_->compiled();
-    if (!device_) {
-      device_ =
-          spawn_device(system(), {switches().thread_sharing, address(), generation_, compiled.plan,
-                                  compiled.make_executor(), turns_, profiler_->is_tracing()});
-    }
+    if (!device_) device_ = start_device();
     caf::anon_send(device_, std::move(order));
   }
 
-  void send_order(AbandonDevice /*order*/) {
+  caf::actor start_device() {
+    const Compiled& compiled = coordinator_->compiled();
+    if (compiled.spread)
+      return spawn_team(system(),
+                        {compiled.config, compiled.log, address(), generation_, compiled.spread});
+    // The interpreter's threads are the system's to schedule.
+    return spawn_device(
+        system(),
+        {switches().thread_sharing, address(), generation_, compiled.plan, compiled.make_executor(),
+         compiled.place.device ? turns_ : std::make_shared<Turns>(), profiler_->is_tracing()});
+  }
+
+  void send_order(AbandonDevice order) {
     if (device_) caf::anon_send(std::exchange(device_, nullptr), Quit{});
     ++generation_;
+    if (!order.has_moved) return;
+    has_moved_ = true;
+    while (!hosts_.empty() && hosts_.begin()->first.role == HostId::kernel)
+      caf::anon_send(hosts_.extract(hosts_.begin()).mapped(), Quit{});
+    for (auto& [id, host] : make_kernel_hosts(cpu_kernels_, coordinator_->compiled().plan))
+      add_host(id, std::move(host));
   }
 
   void send_order(CallHost call) {
@@ -209,6 +236,7 @@ class SupervisorActor final : public SupervisorHandle::base {
 
   std::unique_ptr<Coordinator> coordinator_;
   std::shared_ptr<Profiler> profiler_;
+  std::vector<CpuOperator> cpu_kernels_;
   std::shared_ptr<Turns> turns_;
   std::shared_ptr<Gate> gate_;
   Lingering lingering_;
@@ -216,6 +244,7 @@ class SupervisorActor final : public SupervisorHandle::base {
   caf::actor device_;
   std::uint64_t generation_ = 0;
   std::shared_ptr<const ChannelMemory> memory_;
+  bool has_moved_ = false;
   std::map<HostId, caf::actor> hosts_;
   /// Those that are the service's own actors.
   std::map<SubscriberId, SubscriberActor> subscribers_;

@@ -12,11 +12,8 @@ class OwnSystem {
  private:
   caf::actor_system_config& configured(unsigned threads) {
     if (threads == 0) threads = std::thread::hardware_concurrency();
-    // The default policy, work stealing, polls with sleeps, and takes five times as long to answer.
-    return settings_.set("scheduler.policy", caf::atom("sharing"))
-        .set("scheduler.max-threads", std::max<std::int64_t>(threads, 1))
-        .set("scheduler.max-throughput", 16)
-        .set("logger.verbosity", caf::atom("quiet"));
+    configure_scheduler(settings_, std::max(threads, 1U));
+    return settings_;
   }
 
   caf::actor_system_config settings_;
@@ -43,9 +40,9 @@ std::shared_ptr<caf::actor_system> Commons::system() {
 
 SupervisorSetup::SupervisorSetup(const Runtime& runtime, const Circuit& circuit, Compiled compiled)
     : compiled(std::move(compiled)),
+      cpu_kernels(detail::Access::data(circuit)->host.kernels),
       hosts(make_hosts(detail::Access::data(circuit)->host, this->compiled.plan)),
-      // The interpreter's threads are the system's to schedule.
-      turns(this->compiled.place.device ? Commons::of(runtime).turns() : std::make_shared<Turns>()),
+      turns(Commons::of(runtime).turns()),
       profiler(std::make_shared<Profiler>(this->compiled, Commons::of(runtime).trace())) {
   std::vector<std::function<void()>> interrupts;
   for (const detail::ConnectedSensor& sensor : detail::Access::data(circuit)->host.sensors) {
@@ -58,13 +55,19 @@ struct SupervisorLink::Handle {
   SupervisorHandle actor;
 };
 
-SupervisorLink::SupervisorLink(std::shared_ptr<caf::actor_system> system, SupervisorSetup setup)
+SupervisorLink::SupervisorLink(std::shared_ptr<caf::actor_system> system, SupervisorSetup setup,
+                               const Circuit& circuit)
     : system_(std::move(system)),
+      config_(setup.compiled.config),
+      log_(setup.compiled.log),
       fields_(setup.compiled.fields()),
-      plan_(setup.compiled.plan),
+
       gate_(setup.gate),
       profiler_(setup.profiler),
-      supervisor_(std::make_unique<Handle>(Handle{spawn_supervisor(*system_, std::move(setup))})) {}
+      supervisor_(std::make_unique<Handle>(Handle{spawn_supervisor(*system_, std::move(setup))})) {
+  *detail::Access::data(circuit_) = *detail::Access::data(circuit);
+  config_.precision = profiler_->plan()->circuit.target.precision;
+}
 
 SupervisorLink::~SupervisorLink() {
   gate_->close();
@@ -76,7 +79,7 @@ Simulation SupervisorLink::launch(const Runtime& runtime, const Circuit& circuit
                                   const std::shared_ptr<const Checkpoint>& start) {
   while (true) {
     Simulation simulation(std::make_shared<SupervisorLink>(
-        Commons::of(runtime).system(), SupervisorSetup(runtime, circuit, compiled)));
+        Commons::of(runtime).system(), SupervisorSetup(runtime, circuit, compiled), circuit));
     try {
       simulation.submit({.reset = true, .restore = start}).get();
       return simulation;
@@ -86,6 +89,14 @@ Simulation SupervisorLink::launch(const Runtime& runtime, const Circuit& circuit
       compiled = fall_back(circuit, compiled, failure.what());
     }
   }
+}
+
+Compiled SupervisorLink::compile_for(const Placement& placement) const {
+  Config config = config_;
+  config.devices = placement.devices;
+  config.workers = placement.workers;
+  config.partition = placement.partition;
+  return compile(circuit_, config, log_);
 }
 
 void SupervisorLink::send(LinkOrder order) const {

@@ -16,7 +16,9 @@ struct SupervisorSetup {
   SupervisorSetup(const Runtime& runtime, const Circuit& circuit, Compiled compiled);
 
   Compiled compiled;
+  std::vector<CpuOperator> cpu_kernels;
   Hosts hosts;
+
   std::shared_ptr<Turns> turns;
   std::shared_ptr<Profiler> profiler;
   /// All of the user's functions pass through it.
@@ -33,14 +35,15 @@ struct ReleaseOrder {};
 
 struct LinkOrder {
   std::variant<Submission, StopOrder, WaitOrder, SubscribeFunction, UnsubscribeOrder, ReportOrder,
-               ReleaseOrder>
+               MoveOrder, ReleaseOrder>
       order;
 };
 
 /// Owns a supervisor, and a share of the system that it runs in.
 class SupervisorLink {
  public:
-  SupervisorLink(std::shared_ptr<caf::actor_system> system, SupervisorSetup setup);
+  SupervisorLink(std::shared_ptr<caf::actor_system> system, SupervisorSetup setup,
+                 const Circuit& circuit);
   ~SupervisorLink();
   SupervisorLink(const SupervisorLink&) = delete;
   SupervisorLink& operator=(const SupervisorLink&) = delete;
@@ -54,15 +57,19 @@ class SupervisorLink {
   void send(LinkOrder order) const;
   SubscriberId new_subscriber() { return ++subscribers_; }
   const std::vector<FieldInfo>& fields() const { return fields_; }
-  const Plan& plan() const { return *plan_; }
+  /// The circuit as it was launched, for other devices.
+  Compiled compile_for(const Placement& placement) const;
   const Profiler& profiler() const { return *profiler_; }
 
  private:
   struct Handle;
 
   std::shared_ptr<caf::actor_system> system_;
+  Config config_;
+  Log log_;
+  Circuit circuit_;
   std::vector<FieldInfo> fields_;
-  std::shared_ptr<const Plan> plan_;
+
   std::shared_ptr<Gate> gate_;
   std::shared_ptr<Profiler> profiler_;
   std::unique_ptr<Handle> supervisor_;

@@ -4,6 +4,14 @@ pinion_library(pinion_allocation
   draw.cpp
   latches.cpp
   legacy_sharing.cpp
+  partition/branches.cpp
+  partition/costs.cpp
+  partition/exchanges.cpp
+  partition/footprint.cpp
+  partition/layout.cpp
+  partition/partition.cpp
+  partition/shares.cpp
+  partition/slabs.cpp
   plan.cpp
   serialise.cpp
 )

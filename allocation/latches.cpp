@@ -77,21 +77,23 @@ Latches share_latches(const KernelCircuit& circuit, bool is_in_order) {
   LatchPool pool;
   for (const optimizer::Phase& phase : circuit.phases) {
     const std::size_t count = phase.tasks.size();
-    std::map<RegisterId, std::vector<std::size_t>> readers;
-    for (RegisterId result : phase.results) readers[result].push_back(count);
+    std::map<RegisterId, std::vector<std::size_t>> users_of;
+    for (RegisterId result : phase.results) users_of[result].push_back(count);
     for (std::size_t task = 0; task < count; ++task) {
-      for (RegisterId id : phase.tasks[task].reads) readers[id].push_back(task);
+      for (RegisterId id : phase.tasks[task].reads) users_of[id].push_back(task);
+      for (RegisterId id : phase.tasks[task].writes) users_of[id].push_back(task);
     }
     const std::vector<Tasks> earlier = earlier_tasks(phase, is_in_order && !phase.calls_host);
     pool.begin_phase(count + 1);
     for (std::size_t task = 0; task < count; ++task) {
       for (RegisterId id : phase.tasks[task].writes) {
         const Register& written = circuit.registers[id];
-        if (written.kind != Register::temporary) continue;
-        Tasks users = Tasks(count + 1).set(task);
-        for (std::size_t reader : readers[id]) users.set(reader);
+        // A slab is written in parts, of which the first takes the latch.
+        if (written.kind != Register::temporary || latches.latch_of.contains(id)) continue;
+        Tasks users(count + 1);
+        for (std::size_t user : users_of[id]) users.set(user);
         latches.latch_of[id] =
-            pool.take(circuit.target.buffer_bytes(written.shape), users, earlier[task]);
+            pool.take(circuit.target.buffer_bytes(written.buffer_shape()), users, earlier[task]);
       }
     }
   }
@@ -106,7 +108,7 @@ Latches PrivateLatches::allocate(const KernelCircuit& circuit) const {
   for (RegisterId id = 0; id < circuit.registers.size(); ++id) {
     if (circuit.registers[id].kind != Register::temporary) continue;
     latches.latch_of[id] = latches.bytes.size();
-    latches.bytes.push_back(circuit.target.buffer_bytes(circuit.registers[id].shape));
+    latches.bytes.push_back(circuit.target.buffer_bytes(circuit.registers[id].buffer_shape()));
   }
   return latches;
 }

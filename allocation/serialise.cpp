@@ -1,21 +1,8 @@
-#include <cereal/archives/portable_binary.hpp>
-#include <cereal/types/deque.hpp>
-#include <cereal/types/memory.hpp>
-#include <cereal/types/optional.hpp>
-#include <cereal/types/string.hpp>
-#include <cereal/types/variant.hpp>
-#include <cereal/types/vector.hpp>
+#include "allocation/serialise.hpp"
+
 #include <sstream>
 
 #include "allocation/plan.hpp"
-
-// Structured bindings must name every member, so a new one cannot be forgotten here.
-#define SERIALISE_MEMBERS(Type, ...)               \
-  template <class Archive>                         \
-  void serialize(Archive& archive, Type& object) { \
-    auto& [__VA_ARGS__] = object;                  \
-    archive(__VA_ARGS__);                          \
-  }
 
 namespace pinion {
 SERIALISE_MEMBERS(FieldType, shape, tensor, element)
@@ -46,13 +33,13 @@ void serialize(Archive& archive, Graph& graph) {
 }  // namespace pinion::ir
 
 namespace pinion::optimizer {
-SERIALISE_MEMBERS(Target, style, precision, compute_units, vector_width, local_bytes,
-                  most_group_items, most_buffers, speaks_ptx)
+
+SERIALISE_MEMBERS(Portion, task, rows, peer)
 SERIALISE_MEMBERS(Tile, owned, streams, items, cells, before, shuffles, prefetches)
-SERIALISE_MEMBERS(Kernel, name, graph, inputs, outputs, domain, tile, by_value)
-SERIALISE_MEMBERS(Register, shape, kind, is_by_value)
+SERIALISE_MEMBERS(Kernel, name, graph, inputs, outputs, domain, tile, by_value, held)
+SERIALISE_MEMBERS(Register, shape, kind, is_by_value, held)
 SERIALISE_MEMBERS(Origin, names, lines)
-SERIALISE_MEMBERS(Task, kind, subject, reads, writes, origin)
+SERIALISE_MEMBERS(Task, kind, subject, reads, writes, origin, portion)
 SERIALISE_MEMBERS(Handover, to, from)
 SERIALISE_MEMBERS(Phase, name, tasks, steps, handovers, results, expected_seconds, calls_host)
 SERIALISE_MEMBERS(Channel, type, encoding, is_inbound, slots)

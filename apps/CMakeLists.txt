@@ -16,9 +16,11 @@ add_executable(pinion
   cli/printer.cpp
   cli/progress.cpp
   cli/recorder.cpp
+  cli/recovery.cpp
   cli/report.cpp
   cli/run.cpp
   cli/serve.cpp
+  cli/worker.cpp
 )
 pinion_configure(pinion)
 target_link_libraries(pinion PRIVATE pinion_serve Boost::program_options nlohmann_json::nlohmann_json)

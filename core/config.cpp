@@ -15,6 +15,7 @@ using Words = std::vector<std::string>;
 Words spellings(ExecutionMode /*of*/) { return {"gpu", "acc", "cpu", "threads", "seq"}; }
 Words spellings(Schedule /*of*/) { return {"auto", "gpu", "cpu"}; }
 Words spellings(Tune /*of*/) { return {"auto", "off", "full"}; }
+Words spellings(Partition /*of*/) { return {"auto", "slabs", "kernels"}; }
 Words spellings(Topic /*of*/) {
   return {"optimizer",        "opencl-devices",  "profiler",         "kernel-merging",
           "code-generator",   "opencl-platform", "opencl-resources", "user-operators",
@@ -157,9 +158,9 @@ const std::vector<Switch>& table() {
            "jtp) and seq run the reference interpreter on the host."}),
       row(&Config::report_execution_mode,
           {"report-execution-mode", "", "Says where each kernel runs."}),
-      devices_row(
-          {"devices", "N",
-           "The device to use, by its number in `pinion devices`. Without it, the best one."}),
+      devices_row({"devices", "N,...|all",
+                   "This machine's devices to use, by their numbers in `pinion devices`. Without "
+                   "it, the best one, or with workers none."}),
       row(&Config::platform_filter,
           {"platform-filter", "TEXT",
            "Use only OpenCL platforms with this text in their name or vendor, in any case."}),
@@ -169,6 +170,18 @@ const std::vector<Switch>& table() {
       row(&Config::device_timeout, {"device-timeout", "SECONDS",
                                     "An OpenCL device that takes longer over one batch of work "
                                     "counts as failed. 0 waits for ever."}),
+      row(&Config::partition,
+          {"partition", "auto|slabs|kernels",
+           "How several devices share a circuit: each takes a slab of the grid, or whole kernels. "
+           "auto takes what promises to be fastest, which may be one device."}),
+      row(&Config::workers,
+          {"workers", "HOST:PORT,...", "Uses the devices that `pinion worker` offers there."}),
+      row(&Config::certificates,
+          {"certificates", "FOLDER",
+           "What `pinion certificates` made, for a worker or for using one. Without it, "
+           "`pinion/certificates` in $XDG_CONFIG_HOME or ~/.config."}),
+      size_row(&Config::worker_timeout, {"worker-timeout", "SECONDS",
+                                         "A worker that is silent for so long counts as lost."}),
       row(&Config::precision, {"precision", "f32|f64",
                                "The precision of the whole circuit. Without it, the model's own, "
                                "then the device config's, and else f32."}),

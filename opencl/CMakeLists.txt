@@ -23,6 +23,7 @@ pinion_library(pinion_opencl
   generator/gpu_writer.cpp
   generator/kernel_writer.cpp
   generator/site.cpp
+  halo_queue.cpp
   kernel_set.cpp
   launcher.cpp
   program.cpp

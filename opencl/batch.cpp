@@ -7,6 +7,15 @@
 
 namespace pinion {
 
+Lattice Lattice::band(const Shape& shape, const Rows& rows) {
+  return {optimizer::with_rows(Shape(shape.size()), rows.first),
+          optimizer::with_rows(shape, rows.count), Shape(shape.size(), 1)};
+}
+
+bool Lattice::is_band_of(const Shape& shape) const {
+  return shape.empty() || (strides[0] == 1 && counts == optimizer::with_rows(shape, counts[0]));
+}
+
 std::optional<RunPhase> run_of(const Command& command, const Plan& plan) {
   if (const auto* run = std::get_if<RunPhase>(&command)) return *run;
   if (const auto* part = std::get_if<RunTasks>(&command)) return RunPhase{part->phase, part->time};
@@ -22,6 +31,9 @@ std::vector<PhaseId> phases_of(const Batch& batch, const Plan& plan) {
     if (const auto run = run_of(command, plan)) phases.insert(run->phase);
     const auto* read = std::get_if<ReadField>(&command);
     if (read != nullptr && read->is_partial()) phases.insert(lattice_reading);
+    const auto* plane = std::get_if<ReadPlane>(&command);
+    if (plane != nullptr && !plane->part.is_band_of(plan.circuit.registers[plane->source].shape))
+      phases.insert(lattice_reading);
   }
   return {phases.begin(), phases.end()};
 }
@@ -38,8 +50,7 @@ std::string describe_work(const Batch& batch, const Plan& plan) {
     times.insert({run->time, run->time + run->count * phase.steps});
     for (const optimizer::Task& task : phase.tasks) {
       const std::string name = plan.circuit.name_of(task);
-      if (task.kind != optimizer::Task::upload && std::ranges::count(names, name) == 0 &&
-          names.size() <= most_named)
+      if (task.computes() && std::ranges::count(names, name) == 0 && names.size() <= most_named)
         names.push_back(names.size() < most_named ? name : "...");
     }
   }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <limits>
+#include <memory>
 #include "allocation/plan.hpp"
 #include "opencl/span.hpp"
 
@@ -18,6 +19,7 @@ using allocation::Plan;
 using allocation::RegisterId;
 using allocation::RegisterIds;
 using optimizer::ChannelId;
+using optimizer::Rows;
 
 /// Runs a phase `count` times, from `time` on.
 struct RunPhase {
@@ -48,6 +50,10 @@ struct Lattice {
   Shape origin{};
   Shape counts{};
   Shape strides{};
+
+  /// Some rows of a plane, whole.
+  static Lattice band(const Shape& shape, const optimizer::Rows& rows);
+  bool is_band_of(const Shape& shape) const;
 };
 
 /// Among the phases to prepare, it stands for what reads a lattice.
@@ -65,6 +71,31 @@ struct ReadField {
   bool is_partial() const { return !part.counts.empty(); }
 };
 
+/// Fetches points of one plane that the device holds.
+struct ReadPlane {
+  RegisterId source = 0;
+  Lattice part{};
+};
+
+/// Rows of a plane between two devices, in C order.
+struct RowBytes {
+  std::shared_ptr<const std::byte> data{};
+  std::size_t size = 0;
+  /// Whether they lie where the sender's device wrote them, so that another can read them in place.
+  bool is_pinned = false;
+};
+
+struct SendRows {
+  RegisterId source = 0;
+  Rows rows{};
+};
+
+struct ReceiveRows {
+  RegisterId target = 0;
+  Rows rows{};
+  RowBytes bytes{};
+};
+
 /// Moves a field between its planes and a slot of a channel, in the channel's direction. The host
 /// must leave the slot alone until the batch has ended.
 struct Transfer {
@@ -73,7 +104,8 @@ struct Transfer {
   RegisterIds planes{};
 };
 
-using Command = std::variant<RunPhase, RunTasks, WritePlane, ReadField, Transfer>;
+using Command = std::variant<RunPhase, RunTasks, WritePlane, ReadField, ReadPlane, SendRows,
+                             ReceiveRows, Transfer>;
 
 /// Work that a device does in order, and reports on once.
 using Batch = std::vector<Command>;
@@ -85,6 +117,8 @@ struct BatchResult {
   std::int64_t launches = 0;
   /// If work is timed.
   Spans spans{};
+  /// Those of every send, in order.
+  std::vector<RowBytes> sent{};
 };
 
 /// The phase that a command runs, wholly or in part.

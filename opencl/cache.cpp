@@ -4,7 +4,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <cstdlib>
+
 #include <pinion/error.hpp>
 #include <vector>
 
@@ -28,19 +28,12 @@ std::string checksum(std::string_view key, std::string_view value) {
   return digest(value, XXH3_64bits(key.data(), key.size()));
 }
 
-fs::path default_root() {
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return fs::path(value != nullptr ? value : "");
-  };
-  if (variable("XDG_CACHE_HOME").is_absolute()) return variable("XDG_CACHE_HOME") / "pinion";
-  return variable("HOME").empty() ? fs::path() : variable("HOME") / ".cache" / "pinion";
-}
-
 }  // namespace
 
 Cache::Cache(const Config& config, const std::string& section, std::uintmax_t capacity)
-    : folder_(config.cache_dir.empty() ? default_root() : config.cache_dir), capacity_(capacity) {
+    : folder_(config.cache_dir.empty() ? user_folder("XDG_CACHE_HOME", ".cache")
+                                       : config.cache_dir),
+      capacity_(capacity) {
   if (!folder_.empty()) folder_ /= section;
 }
 

@@ -61,7 +61,6 @@ void keep_configured(Selection& selection, const std::filesystem::path& path) {
 void keep_numbered(Selection& selection, const std::vector<unsigned>& numbers) {
   std::vector<Device> kept;
   for (const unsigned number : numbers) {
-    if (std::ranges::count(numbers, number) > 1) reject("devices: {} is named twice", number);
     const auto found = std::ranges::find(selection.chosen, number,
                                          [](const Device& device) { return device.info.number; });
     if (found != selection.chosen.end()) {
@@ -104,21 +103,20 @@ std::string Place::name() const {
 std::vector<Place> find_places(const Config& config, const Log& log) {
   const std::vector<ExecutionMode>& modes = config.execution_mode;
   if (modes.empty()) reject("execution-mode is empty; choose from gpu, acc, cpu, threads, seq");
-  const bool is_narrowed =
-      !config.devices.empty() || !config.platform_filter.empty() || !config.device_config.empty();
+  const bool is_narrowed = !config.devices.empty() || !config.workers.empty() ||
+                           !config.platform_filter.empty() || !config.device_config.empty();
   if (is_on_host(modes[0])) {
     read_config(config.device_config, log);
     if (is_narrowed)
-      log.warn(
-          fmt::format("the execution mode {} uses no device, so devices, platform-filter and "
-                      "device-config are ignored",
-                      to_string(modes[0])));
+      log.warn(fmt::format(
+          "the execution mode {} uses no device, so devices, workers, platform-filter and "
+          "device-config are ignored",
+          to_string(modes[0])));
     return {{modes[0], std::nullopt}};
   }
 
   std::vector<Device> devices = select_devices(config, log).chosen;
-  if (!config.devices.empty() && devices.size() > 1)
-    reject("devices: a simulation runs on one device, but {} were named", devices.size());
+
   std::ranges::stable_sort(devices, std::greater(),
                            [](const Device& device) { return device.info.compute_units; });
   std::vector<Place> places;

@@ -3,16 +3,32 @@
 #include <algorithm>
 #include <deque>
 
+#include <mutex>
 #include "core/support/messages.hpp"
 #include "core/support/stopwatch.hpp"
 #include "opencl/buffers.hpp"
 #include "opencl/channels.hpp"
+#include "opencl/contexts.hpp"
 #include "opencl/event_watcher.hpp"
+#include "opencl/halo_queue.hpp"
 #include "opencl/kernel_set.hpp"
 #include "opencl/signal_keeper.hpp"
 #include "optimizer/tiles.hpp"
 
 namespace pinion::opencl {
+
+class Contexts {
+ public:
+  cl::Context of(const cl::Device& device) {
+    const std::scoped_lock lock(mutex_);
+    return all_.try_emplace(device(), device).first->second;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<cl_device_id, cl::Context> all_;
+};
+
 namespace {
 
 using optimizer::Phase;
@@ -22,13 +38,14 @@ using optimizer::Task;
 class OpenClExecutor final : public Executor {
  public:
   OpenClExecutor(std::shared_ptr<const Plan> plan, Device device, Config config, Log log,
-                 std::int64_t regions)
+                 std::int64_t regions, std::shared_ptr<Contexts> contexts)
       : plan_(std::move(plan)),
         circuit_(plan_->circuit),
         device_(std::move(device)),
         config_(std::move(config)),
         log_(std::move(log)),
-        regions_(regions) {}
+        regions_(regions),
+        contexts_(std::move(contexts)) {}
 
   /// Copies in flight still use the staging memory.
   ~OpenClExecutor() override {
@@ -66,6 +83,7 @@ class OpenClExecutor final : public Executor {
       flight.end = flight.transfers->close();
       queues_->in_order().flush();
       if (channels_) channels_->close(flight.end);
+      if (halos_) halos_->close(flight.end);
       if (EventTimer* timer = queues_->timer()) flight.timed = timer->take_pending();
     });
   }
@@ -88,7 +106,8 @@ class OpenClExecutor final : public Executor {
                               device_.info.name, config_.device_timeout));
     }
     if (status != CL_COMPLETE) return std::nullopt;
-    BatchResult result{flight.transfers->collect(), flight.launches};
+    BatchResult result = flight.transfers->collect();
+    result.launches = flight.launches;
     if (const EventTimer* timer = queues_->timer())
       result.spans = attempt("reading times", [&] { return timer->read(std::move(flight.timed)); });
     spare_transfers_.push_back(std::move(flight.transfers));
@@ -131,15 +150,20 @@ class OpenClExecutor final : public Executor {
   /// Those on which all work ends.
   std::vector<cl::CommandQueue> last_queues() const {
     if (channels_) return {queues_->in_order(), channels_->download_queue()};
+    if (halos_) return {queues_->in_order(), halos_->queue()};
     return queues_ ? std::vector{queues_->in_order()} : std::vector<cl::CommandQueue>{};
   }
 
   void open(Laps& laps) {
     const cl::Device& device = device_.handle->device;
-    context_ = cl::Context(device);
+    context_ = contexts_->of(device);
     queues_.emplace(context_, device, plan_->is_out_of_order, is_timed(config_));
     side_queue_ = cl::CommandQueue(context_, device);
     for (int flight = 0; flight < 2; ++flight) spare_transfers_.push_back(make_transfers());
+    const bool has_halos =
+        std::ranges::any_of(circuit_.phases[circuit_.advances[0]].tasks, &Task::is_exchange);
+    if (has_halos && circuit_.target.style == optimizer::Style::gpu && !plan_->is_out_of_order)
+      halos_.emplace(context_, device, *queues_);
     if (device_.has_late_callbacks) watcher_.emplace();
     builder_.emplace(context_, device_, config_, log_);
     kernels_.emplace(circuit_,
@@ -191,6 +215,47 @@ class OpenClExecutor final : public Executor {
     return all;
   }
 
+  void join_halos() {
+    if (halos_) halos_->join();
+  }
+
+  /// An interior stands just before the receives of its task, and needs none of their rows.
+  void order_halos(const TaskRun& run, Flight& flight) {
+    const std::vector<Task>& tasks = circuit_.phases[run.phase].tasks;
+    const Task& task = tasks[run.task];
+    const Task* next = run.task + 1 < tasks.size() ? &tasks[run.task + 1] : nullptr;
+    const bool is_interior = next != nullptr && task.kind == Task::launch &&
+                             next->kind == Task::receive &&
+                             next->portion->task == task.portion->task;
+    if (!is_interior) return halos_->join();
+    halos_->open_for_uploads(buffers_of(task.writes, flight));
+  }
+
+  /// A position in a plane, as one in its buffer.
+  Shape within_buffer(RegisterId id, Shape position) const {
+    const Register& plane = circuit_.registers[id];
+    if (!position.empty()) position[0] = held_row(plane.shape, plane.held, position[0]);
+    return position;
+  }
+
+  void upload(const WritePlane& write, Flight& flight) const {
+    if (write.origin.empty())
+      return flight.transfers->upload(buffer_of(write.target), write.values);
+    flight.transfers->upload(buffer_of(write.target), circuit_.registers[write.target].shape,
+                             within_buffer(write.target, write.origin), write.values);
+  }
+
+  void download(const ReadPlane& read, Flight& flight) {
+    const Shape& shape = circuit_.registers[read.source].shape;
+    const cl::Buffer plane = buffers_of({read.source}, flight)[0];
+    const Lattice part{within_buffer(read.source, read.part.origin), read.part.counts,
+                       read.part.strides};
+    if (part.is_band_of(shape))
+      return flight.transfers->download(plane, part.counts, shape.empty() ? 0 : part.origin[0]);
+    flight.transfers->download(kernels_->gatherer().gather(queues_->in_order(), plane, shape, part),
+                               part.counts);
+  }
+
   void enqueue(const RunPhase& run, Flight& flight) {
     const Phase& phase = circuit_.phases[run.phase];
     std::int64_t launches = 0;
@@ -209,6 +274,7 @@ class OpenClExecutor final : public Executor {
     for (std::size_t task : run.tasks)
       launches += enqueue(TaskRun{run.phase, task, run.time}, flight);
     if (run.ends_phase) {
+      join_halos();
       queues_->end_phase();
       buffers_.rotate(run.phase);
     }
@@ -218,13 +284,10 @@ class OpenClExecutor final : public Executor {
   void enqueue(const WritePlane& write, Flight& flight) {
     if (circuit_.registers[write.target].is_by_value) {
       numbers_[write.target] = write.values;
+
     } else {
-      queues_->transfer("write", [&] {
-        if (write.origin.empty())
-          return flight.transfers->upload(buffer_of(write.target), write.values);
-        flight.transfers->upload(buffer_of(write.target), circuit_.registers[write.target].shape,
-                                 write.origin, write.values);
-      });
+      join_halos();
+      queues_->transfer("write", [&] { upload(write, flight); });
     }
   }
 
@@ -245,28 +308,60 @@ class OpenClExecutor final : public Executor {
     if (observe) enqueue(*observe, flight);
     if (diverted_.empty()) {
       queues_->transfer("read", [&] {
-        for (const cl::Buffer& plane : buffers_of(field.planes, flight)) {
-          if (read.is_partial()) {
-            flight.transfers->download(
-                kernels_->gatherer().gather(queues_->in_order(), plane, shape, read.part),
-                read.part.counts);
-          } else {
-            flight.transfers->download(plane, shape);
-          }
-        }
+        const Lattice part =
+            read.is_partial() ? read.part : Lattice::band(shape, optimizer::all_rows(shape));
+        for (RegisterId plane : field.planes) download({plane, part}, flight);
       });
     }
     diverted_.clear();
+  }
+
+  void enqueue(const ReadPlane& read, Flight& flight) {
+    join_halos();
+    queues_->transfer("read", [&] { download(read, flight); });
+  }
+
+  /// `copy(shape, first row in the buffer, halo queue or null)` moves rows of a plane.
+  template <class Copy>
+  void exchange(RegisterId id, const Rows& rows, bool may_overlap, Flight& flight,
+                const Copy& copy) {
+    const Register& plane = circuit_.registers[id];
+    const Shape shape = optimizer::with_rows(plane.shape, rows.count);
+    const std::int64_t first = held_row(plane.shape, plane.held, rows.first);
+    if (may_overlap && flight.transfers->suits_halo_queue(shape))
+      return copy(shape, first, &*halos_);
+    join_halos();
+    queues_->transfer("exchange", [&] { copy(shape, first, nullptr); });
+  }
+
+  void enqueue(const SendRows& send, Flight& flight) {
+    exchange(send.source, send.rows, halos_ && !halos_->is_open_for_uploads(), flight,
+             [&](const Shape& shape, std::int64_t first, HaloQueue* halos) {
+               flight.transfers->send(buffer_of(send.source), shape, first, halos);
+             });
+  }
+
+  void enqueue(const ReceiveRows& receive, Flight& flight) {
+    exchange(receive.target, receive.rows, halos_ && halos_->is_open_for_uploads(), flight,
+             [&](const Shape& shape, std::int64_t first, HaloQueue* halos) {
+               flight.transfers->receive(buffer_of(receive.target), shape, first, receive.bytes,
+                                         halos);
+             });
   }
 
   /// Returns the number of launches.
   std::int64_t enqueue(const TaskRun& run, Flight& flight) {
     const Task& task = circuit_.phases[run.phase].tasks[run.task];
     try {
+      if (halos_) order_halos(run, flight);
       if (task.kind == Task::launch) return launch(task, run);
       queues_->call(task, run, [&] {
-        if (task.kind == Task::upload)
-          return flight.transfers->upload(buffer_of(task.writes[0]), circuit_.uploaded_by(task));
+        if (task.kind == Task::upload) {
+          const Shape& shape = circuit_.registers[task.writes[0]].shape;
+          const Shape origin =
+              task.portion ? Lattice::band(shape, task.portion->rows).origin : Shape{};
+          return upload({task.writes[0], circuit_.uploaded_by(task), origin}, flight);
+        }
         kernels_->routine(task).enqueue(queues_->in_order(), buffers_of(task.reads, flight),
                                         buffers_of(task.writes, flight));
       });
@@ -287,17 +382,18 @@ class OpenClExecutor final : public Executor {
       }
     }
     for (RegisterId id : task.writes) launcher.bind(argument++, buffer_of(id));
-    const std::int64_t length = launcher.length();
+    const Rows rows = task.portion ? task.portion->rows : Rows{0, launcher.length()};
     const std::int64_t part =
-        round_up(ceil_div(length, regions_),
+        round_up(ceil_div(rows.count, regions_),
                  region_granule(circuit_.kernels[task.subject], circuit_.target));
-    for (std::int64_t first = 0; first < length; first += part) {
-      queues_->launch(
-          task, run, [&](const cl::CommandQueue& queue, const Events* after, cl::Event* done) {
-            launcher.launch(queue, run.time, first, std::min(first + part, length), after, done);
-          });
+    for (std::int64_t first = rows.first; first < rows.end(); first += part) {
+      queues_->launch(task, run,
+                      [&](const cl::CommandQueue& queue, const Events* after, cl::Event* done) {
+                        launcher.launch(queue, run.time, first, std::min(first + part, rows.end()),
+                                        after, done);
+                      });
     }
-    return ceil_div(length, part);
+    return ceil_div(rows.count, part);
   }
 
   std::shared_ptr<const Plan> plan_;
@@ -306,6 +402,7 @@ class OpenClExecutor final : public Executor {
   Config config_;
   Log log_;
   std::int64_t regions_;
+  std::shared_ptr<Contexts> contexts_;
 
   cl::Context context_;
   std::optional<Queues> queues_;
@@ -318,6 +415,7 @@ class OpenClExecutor final : public Executor {
   /// The registers that are passed by value.
   std::map<RegisterId, Array> numbers_;
   std::optional<Channels> channels_;
+  std::optional<HaloQueue> halos_;
 
   std::deque<Flight> flights_;
   /// Runs from when the device could start on the oldest flight.
@@ -332,7 +430,17 @@ class OpenClExecutor final : public Executor {
 std::unique_ptr<Executor> make_executor(std::shared_ptr<const Plan> plan, const Device& device,
                                         const Config& config, const Log& log,
                                         std::int64_t regions) {
-  return std::make_unique<OpenClExecutor>(std::move(plan), device, config, log, regions);
+  return std::make_unique<OpenClExecutor>(std::move(plan), device, config, log, regions,
+                                          make_contexts());
 }
+
+std::unique_ptr<Executor> make_executor(std::shared_ptr<const Plan> plan, const Device& device,
+                                        const Config& config, const Log& log,
+                                        std::shared_ptr<Contexts> contexts) {
+  return std::make_unique<OpenClExecutor>(std::move(plan), device, config, log, 1,
+                                          std::move(contexts));
+}
+
+std::shared_ptr<Contexts> make_contexts() { return std::make_shared<Contexts>(); }
 
 }  // namespace pinion::opencl

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include "opencl/halo_queue.hpp"
+#include "optimizer/rows.hpp"
 
 namespace pinion::opencl {
 namespace {
@@ -63,19 +65,57 @@ std::byte* Transfers::staging(std::size_t bytes) {
   return blocks_[current_block_]->data() + block_used_ - bytes;
 }
 
-void Transfers::upload(const cl::Buffer& to, const Array& values) {
-  const std::size_t bytes = bytes_of(values.shape());
+cl_buffer_region Transfers::region_of(const Shape& shape, std::int64_t first_row) const {
+  // With one axis, the padding after a part would lie over the next.
+  const std::size_t row = bytes_of(optimizer::with_rows(shape, 1));
+  return {row * first_row, row * optimizer::all_rows(shape).count};
+}
+
+const std::byte* Transfers::staged(const Shape& shape, const std::byte* values) {
+  const std::size_t bytes = region_of(shape, 0).size;
   std::byte* padded = staging(bytes);
-  if (bytes != values.bytes().size()) std::memset(padded, 0, bytes);
-  for_each_row(values.shape(), target_,
-               [&](std::size_t in_array, std::size_t in_buffer, std::size_t count) {
-                 std::memcpy(padded + in_buffer, &values.bytes()[in_array], count);
-               });
-  queue_.enqueueWriteBuffer(to, CL_FALSE, 0, bytes, padded);
+  if (target_.padded(shape) != shape) std::memset(padded, 0, bytes);
+  for_each_row(shape, target_, [&](std::size_t in_array, std::size_t in_buffer, std::size_t count) {
+    std::memcpy(padded + in_buffer, values + in_array, count);
+  });
+  return padded;
+}
+
+void Transfers::upload(const cl::Buffer& to, const Array& values, std::int64_t first_row) {
+  const auto [offset, bytes] = region_of(values.shape(), first_row);
+  queue_.enqueueWriteBuffer(to, CL_FALSE, offset, bytes,
+                            staged(values.shape(), values.bytes().data()));
+}
+
+bool Transfers::suits_halo_queue(const Shape& shape) const {
+  return bytes_of(shape) > largest_in_tray && ir::is_dense(shape);
+}
+
+void Transfers::receive(const cl::Buffer& to, const Shape& shape, std::int64_t first_row,
+                        const RowBytes& bytes, HaloQueue* halos) {
+  const cl_buffer_region region = region_of(shape, first_row);
+  const std::byte* from =
+      bytes.is_pinned ? borrowed_.emplace_back(bytes).data.get() : staged(shape, bytes.data.get());
+  if (halos != nullptr) return halos->upload(to, region, from);
+  queue_.enqueueWriteBuffer(to, CL_FALSE, region.origin, region.size, from);
+}
+
+void Transfers::send(const cl::Buffer& from, const Shape& shape, std::int64_t first_row,
+                     HaloQueue* halos) {
+  if (halos == nullptr) {
+    download(from, shape, first_row);
+  } else {
+    downloads_.push_back({.data = nullptr,
+                          .shape = shape,
+                          .loan = halos->download(from, region_of(shape, first_row))});
+  }
+  downloads_.back().is_sent = true;
 }
 
 void Transfers::upload(const cl::Buffer& to, const Shape& shape, const Shape& origin,
                        const Array& values) {
+  if (values.shape() == optimizer::with_rows(shape, values.shape()[0]))
+    return upload(to, values, origin[0]);
   std::byte* copy = staging(values.bytes().size());
   std::ranges::copy(values.bytes(), copy);
   const std::int64_t real = target_.real_bytes();
@@ -99,15 +139,16 @@ std::size_t Transfers::take_from_tray(const Shape& shape) {
   return offset;
 }
 
-void Transfers::download(const cl::Buffer& from, const Shape& shape) {
-  const std::size_t bytes = bytes_of(shape);
+void Transfers::download(const cl::Buffer& from, const Shape& shape, std::int64_t first_row) {
+  const auto [offset, bytes] = region_of(shape, first_row);
   if (has_room_for(1, shape)) {
-    queue_.enqueueCopyBuffer(from, tray_, 0, take_from_tray(shape), bytes);
+    queue_.enqueueCopyBuffer(from, tray_, offset, take_from_tray(shape), bytes);
     return;
   }
   std::byte* to = staging(bytes);
   downloads_.push_back({to, shape});
-  queue_.enqueueReadBuffer(from, CL_FALSE, 0, bytes, to);
+
+  queue_.enqueueReadBuffer(from, CL_FALSE, offset, bytes, to);
 }
 
 cl::Buffer Transfers::reserve(const Shape& shape) {
@@ -125,25 +166,34 @@ cl::Event Transfers::close() {
   } else {
     queue_.enqueueMarkerWithWaitList(nullptr, &end);
   }
+
   return end;
 }
 
-std::vector<Array> Transfers::collect() {
-  std::vector<Array> planes;
-  planes.reserve(downloads_.size());
+BatchResult Transfers::collect() {
+  BatchResult result;
   for (const Download& download : downloads_) {
-    Array& plane = planes.emplace_back(Array::zeros(download.shape, target_.precision));
+    if (const std::shared_ptr<PinnedMemory>& loan = download.loan) {
+      result.sent.push_back({{loan, loan->data()}, loan->size(), true});
+      continue;
+    }
+    Array& plane = result.planes.emplace_back(Array::zeros(download.shape, target_.precision));
     for_each_row(download.shape, target_,
                  [&](std::size_t in_array, std::size_t in_buffer, std::size_t count) {
                    std::memcpy(&plane.bytes()[in_array], download.data + in_buffer, count);
                  });
+    if (!download.is_sent) continue;
+    const auto kept = std::make_shared<const Array>(std::move(plane));
+    result.planes.pop_back();
+    result.sent.push_back({{kept, kept->bytes().data()}, kept->bytes().size()});
   }
   downloads_.clear();
+  borrowed_.clear();
   tray_used_ = current_block_ = block_used_ = 0;
   std::size_t kept = 0;
   std::erase_if(blocks_, [&](const auto& block) { return (kept += block->size()) > most_kept; });
   if (tray_parts_.size() > tray_bytes / alignment_) tray_parts_.clear();
-  return planes;
+  return result;
 }
 
 }  // namespace pinion::opencl

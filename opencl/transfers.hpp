@@ -7,9 +7,12 @@
 #include <vector>
 
 #include "opencl/api.hpp"
+#include "opencl/batch.hpp"
 #include "optimizer/target.hpp"
 
 namespace pinion::opencl {
+
+class HaloQueue;
 
 /// Host memory that a device can reach directly. With any other, an enqueued copy may block.
 class PinnedMemory {
@@ -37,10 +40,17 @@ class Transfers {
   Transfers(const cl::Context& context, const cl::Device& device, cl::CommandQueue queue,
             const optimizer::Target& target);
 
-  void upload(const cl::Buffer& to, const Array& values);
+  void upload(const cl::Buffer& to, const Array& values, std::int64_t first_row = 0);
   /// Into a box of a plane of this shape.
   void upload(const cl::Buffer& to, const Shape& shape, const Shape& origin, const Array& values);
-  void download(const cl::Buffer& from, const Shape& shape);
+  /// As many rows as the shape has.
+  void download(const cl::Buffer& from, const Shape& shape, std::int64_t first_row = 0);
+  // The same for rows between devices. They go by `halos`, unless that is null.
+  void send(const cl::Buffer& from, const Shape& shape, std::int64_t first_row, HaloQueue* halos);
+  void receive(const cl::Buffer& to, const Shape& shape, std::int64_t first_row,
+               const RowBytes& bytes, HaloQueue* halos);
+  /// Whether rows of this shape are worth a queue of their own, and have no padding on any device.
+  bool suits_halo_queue(const Shape& shape) const;
   /// Whether the tray can take these planes.
   bool has_room_for(std::size_t planes, const Shape& shape) const;
   /// A part of the tray for a kernel to write, which is then downloaded with the rest.
@@ -48,20 +58,26 @@ class Transfers {
 
   /// Enqueues the copy of the tray. The event follows all that the queue has.
   cl::Event close();
-  /// Once the batch has ended: the downloads, in order.
-  std::vector<Array> collect();
+  /// Once the batch has ended: its downloads and sends.
+  BatchResult collect();
 
  private:
   struct Download {
     const std::byte* data;
     Shape shape;
+    bool is_sent = false;
+    /// If so, it is handed on where it lies.
+    std::shared_ptr<PinnedMemory> loan{};
   };
 
   std::size_t bytes_of(const Shape& shape) const {
     return static_cast<std::size_t>(target_.buffer_bytes(shape));
   }
+  /// Where rows lie in a buffer.
+  cl_buffer_region region_of(const Shape& shape, std::int64_t first_row) const;
   std::size_t take_from_tray(const Shape& shape);
   std::byte* staging(std::size_t bytes);
+  const std::byte* staged(const Shape& shape, const std::byte* values);
 
   cl::Context context_;
   cl::CommandQueue queue_;
@@ -79,6 +95,8 @@ class Transfers {
   std::size_t current_block_ = 0;
   std::size_t block_used_ = 0;
   std::vector<Download> downloads_;
+  /// The memory of other devices that this one reads.
+  std::vector<RowBytes> borrowed_;
 };
 
 }  // namespace pinion::opencl

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <boost/dynamic_bitset.hpp>
+#include <boost/pending/disjoint_sets.hpp>
 #include <map>
 #include <ranges>
 #include <tuple>
+#include "optimizer/rounds.hpp"
 
 namespace pinion::optimizer {
 
@@ -37,6 +39,22 @@ std::vector<int> number_branches(const ir::Graph& graph, const ir::NodeIds& orde
     for (NodeId id : members) numbers[id] = number;
     ++number;
   }
+  return numbers;
+}
+
+std::vector<int> number_components(const ir::Graph& graph, const ir::NodeIds& order) {
+  const auto counts = [&](NodeId id) {
+    return graph[id].varies() && !domain_of(graph, id).empty();
+  };
+  boost::disjoint_sets_with_storage<> components(graph.size());
+  for (NodeId id : order) {
+    for (NodeId operand : graph[id].operands) {
+      if (counts(id) && counts(operand)) components.union_set(id, operand);
+    }
+  }
+  std::vector<int> numbers(graph.size());
+  for (NodeId id : order)
+    numbers[id] = counts(id) ? 1 + static_cast<int>(components.find_set(id)) : 0;
   return numbers;
 }
 

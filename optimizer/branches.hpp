@@ -1,4 +1,4 @@
-// Work that need not wait for a CPU kernel must not be fused with work that does.
+// Work that is not to be fused, because it could run at the same time elsewhere.
 #pragma once
 
 #include <vector>
@@ -11,5 +11,8 @@ namespace pinion::optimizer {
 /// needed by the same ones. No node has a lower number than its operands. `order` has the nodes
 /// that count, operands first.
 std::vector<int> number_branches(const ir::Graph& graph, const ir::NodeIds& order);
+
+/// The same for parts of the graph that share no changing grid. All other nodes have the number 0.
+std::vector<int> number_components(const ir::Graph& graph, const ir::NodeIds& order);
 
 }  // namespace pinion::optimizer

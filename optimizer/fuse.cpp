@@ -84,7 +84,7 @@ class Packer {
       : graph_(computation.graph),
         target_(target),
         fuses_(fusion.enabled),
-        rounds_(assign_rounds(computation, fusion.most_reach)) {}
+        rounds_(assign_rounds(computation, fusion.most_reach, target.keeps_branches_apart)) {}
 
   std::vector<FusedKernel> pack() {
     for (NodeId id : rounds_.order) {

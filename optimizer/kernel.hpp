@@ -3,6 +3,7 @@
 #include <string>
 
 #include "core/ir/graph.hpp"
+#include "optimizer/rows.hpp"
 
 namespace pinion::optimizer {
 
@@ -39,6 +40,8 @@ struct Kernel {
   Tile tile{};
   /// For each input, whether the argument is its one number, and not a buffer.
   std::vector<bool> by_value{};
+  /// For each input and then each output. Empty if every buffer has its whole plane.
+  std::vector<Held> held{};
 };
 
 /// Whether two kernels differ in nothing but their names and tiles.

@@ -4,16 +4,22 @@
 #include <unordered_map>
 
 namespace pinion::optimizer {
+namespace {
+
+Array array_of(const Shape& shape, const ir::Table& numbers, Precision precision) {
+  if (precision == Precision::f64) return {shape, numbers};
+  return Array::from_floats(shape, {numbers.begin(), numbers.end()});
+}
+
+}  // namespace
 
 std::vector<std::vector<std::size_t>> Phase::dependencies() const {
-  std::unordered_map<RegisterId, std::size_t> writer_of;
+  std::unordered_map<RegisterId, std::vector<std::size_t>> writers_of;
   std::vector<std::vector<std::size_t>> all;
   for (const Task& task : tasks) {
     std::set<std::size_t> writers;
-    for (RegisterId id : task.reads) {
-      if (writer_of.contains(id)) writers.insert(writer_of[id]);
-    }
-    for (RegisterId id : task.writes) writer_of[id] = all.size();
+    for (RegisterId id : task.reads) writers.insert(writers_of[id].begin(), writers_of[id].end());
+    for (RegisterId id : task.writes) writers_of[id].push_back(all.size());
     all.emplace_back(writers.begin(), writers.end());
   }
   return all;
@@ -43,12 +49,18 @@ std::vector<PhaseId> KernelCircuit::advances_with(PhaseId winner) const {
 
 std::string KernelCircuit::name_of(const Task& task) const {
   if (task.kind == Task::upload) return "an upload";
+  if (task.is_exchange()) return "an exchange";
   return task.kind == Task::launch ? kernels[task.subject].name : calls[task.subject].call.name;
 }
 
 Array KernelCircuit::array_for(RegisterId id, const ir::Table& numbers) const {
-  if (target.precision == Precision::f64) return {registers[id].shape, numbers};
-  return Array::from_floats(registers[id].shape, {numbers.begin(), numbers.end()});
+  return array_of(registers[id].shape, numbers, target.precision);
+}
+
+Array KernelCircuit::uploaded_by(const Task& task) const {
+  const Shape& shape = registers[task.writes[0]].shape;
+  return array_of(task.portion ? with_rows(shape, task.portion->rows.count) : shape,
+                  *tables[task.subject], target.precision);
 }
 
 }  // namespace pinion::optimizer

@@ -32,17 +32,37 @@ struct Register {
   Kind kind = lasting;
   /// One number of a param. Kernels take it as an argument, so a set needs no copy to the device.
   bool is_by_value = false;
+  Held held{};
+
+  Shape buffer_shape() const { return held_shape(shape, held); }
+};
+
+/// What one device does toward a task of the whole circuit.
+struct Portion {
+  static constexpr std::size_t phase_end = -1;
+
+  /// That task's place in its phase, or `phase_end`.
+  std::size_t task = 0;
+  Rows rows{};
+  /// The device at the other end of a send or a receive.
+  std::uint32_t peer = 0;
 };
 
 struct Task {
-  enum Kind : std::uint8_t { launch, upload, call };
+  enum Kind : std::uint8_t { launch, upload, call, send, receive };
 
   Kind kind = launch;
-  /// The kernel to launch, the table to upload, or the call to make.
+  /// The kernel to launch, the table to upload, the call to make, or the number that a send shares
+  /// with its receive.
   std::uint32_t subject = 0;
   RegisterIds reads{};
   RegisterIds writes{};
   Origin origin{};
+  /// Only in one device's share of a plan.
+  std::optional<Portion> portion{};
+
+  bool computes() const { return kind == launch || kind == call; }
+  bool is_exchange() const { return kind == send || kind == receive; }
 };
 
 /// When a phase ends, `to` takes over the buffer of `from`. All of a phase's happen at once.
@@ -140,9 +160,8 @@ struct KernelCircuit {
 
   /// Numbers in the shape of a register, and in the circuit's precision.
   Array array_for(RegisterId id, const ir::Table& numbers) const;
-  Array uploaded_by(const Task& task) const {
-    return array_for(task.writes[0], *tables[task.subject]);
-  }
+  /// For a portion, only its rows.
+  Array uploaded_by(const Task& task) const;
 };
 
 }  // namespace pinion::optimizer

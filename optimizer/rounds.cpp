@@ -18,8 +18,12 @@ using ir::Op;
 
 class RoundPlanner {
  public:
-  RoundPlanner(const ir::Computation& computation, std::int64_t most_reach)
-      : graph_(computation.graph), roots_(computation.roots), most_reach_(most_reach) {}
+  RoundPlanner(const ir::Computation& computation, std::int64_t most_reach,
+               bool keeps_branches_apart)
+      : graph_(computation.graph),
+        roots_(computation.roots),
+        most_reach_(most_reach),
+        keeps_branches_apart_(keeps_branches_apart) {}
 
   Rounds plan() {
     // Reductions go first: a kernel that has windows cannot take them.
@@ -127,9 +131,12 @@ class RoundPlanner {
   /// The calls of a round go first, and then each branch between CPU kernels by itself.
   void subdivide_rounds(const NodeIds& order) {
     const std::vector<int> branch = number_branches(graph_, order);
-    std::map<std::pair<int, int>, NodeIds> parts;
+    const std::vector<int> component =
+        keeps_branches_apart_ ? number_components(graph_, order) : std::vector<int>(graph_.size());
+    std::map<std::tuple<int, int, int>, NodeIds> parts;
     for (NodeId id : order)
-      parts[{latest_[id], graph_[id].op == Op::call ? -1 : branch[id]}].push_back(id);
+      parts[{latest_[id], graph_[id].op == Op::call ? -1 : branch[id], component[id]}].push_back(
+          id);
     for (int round = 0; const auto& [key, members] : parts) {
       for (NodeId id : members) latest_[id] = round;
       ++round;
@@ -139,6 +146,7 @@ class RoundPlanner {
   const ir::Graph& graph_;
   const NodeIds& roots_;
   std::int64_t most_reach_;
+  bool keeps_branches_apart_;
   std::vector<int> earliest_ = std::vector<int>(graph_.size());
   std::vector<int> latest_ = std::vector<int>(graph_.size(), std::numeric_limits<int>::max());
   /// How far the stencils of a node's own round reach to compute it.
@@ -155,8 +163,9 @@ const Shape& domain_of(const ir::Graph& graph, NodeId id) {
   return graph[graph[id].op == Op::reduce ? graph[id].operands[0] : id].shape;
 }
 
-Rounds assign_rounds(const ir::Computation& computation, std::int64_t most_reach) {
-  return RoundPlanner(computation, most_reach).plan();
+Rounds assign_rounds(const ir::Computation& computation, std::int64_t most_reach,
+                     bool keeps_branches_apart) {
+  return RoundPlanner(computation, most_reach, keeps_branches_apart).plan();
 }
 
 }  // namespace pinion::optimizer

@@ -22,6 +22,7 @@ struct Rounds {
 };
 
 /// Stencils share a round with their sources until a chain of them reaches `most_reach` cells.
-Rounds assign_rounds(const ir::Computation& computation, std::int64_t most_reach);
+Rounds assign_rounds(const ir::Computation& computation, std::int64_t most_reach,
+                     bool keeps_branches_apart);
 
 }  // namespace pinion::optimizer

@@ -29,6 +29,11 @@ struct Target {
   std::int64_t most_buffers = 120;
   /// Whether kernels can use NVIDIA's instructions for shuffles and for prefetching.
   bool speaks_ptx = false;
+  /// Whether work that has no data in common stays in kernels of its own, for other devices to
+  /// take.
+  bool keeps_branches_apart = false;
+
+  bool operator==(const Target&) const = default;
 
   std::int64_t real_bytes() const { return size_of(precision); }
 

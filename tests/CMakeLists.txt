@@ -6,11 +6,14 @@ add_executable(pinion-tests
   actors/cpu_kernels_test.cpp
   actors/diagnostics_test.cpp
   actors/failure_test.cpp
+  actors/moving_test.cpp
   actors/ports_test.cpp
   actors/service_test.cpp
   actors/simulation_test.cpp
   actors/supervisor_test.cpp
+  actors/team_test.cpp
   allocation/allocate_test.cpp
+  allocation/partition_test.cpp
   allocation/safety_test.cpp
   core/circuit_test.cpp
   core/language_test.cpp
@@ -68,7 +71,7 @@ endif()
 # The system's own Python is the one that has its NumPy, SciPy and Pillow packages.
 find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 foreach(subject blow_ups checkpoints command devices examples files frames limits methods model_limits
-                operators outputs sensors serve user_kernels viewer)
+                operators outputs scaling sensors serve user_kernels viewer)
   pinion_test(apps-${subject} ${TEST_PYTHON} -B -m unittest discover -s tests/apps -p test_${subject}.py)
 endforeach()
 # The long ones start first, so that no core waits for them at the end.

@@ -60,7 +60,9 @@ CheckpointWriter::CheckpointWriter(const CommandLine& line, const Model& model)
 }
 
 void CheckpointWriter::start(Checkpoint checkpoint, std::function<void()> first) {
+  const std::scoped_lock lock(mutex_);
   wait();
+  has_started_ = true;
   for (const auto& [name, value] : consts_) checkpoint.notes[note_on(name)] = value;
   writing_ = std::async(std::launch::async, [path = path_, checkpoint = std::move(checkpoint),
                                              first = std::move(first)] {
@@ -70,11 +72,13 @@ void CheckpointWriter::start(Checkpoint checkpoint, std::function<void()> first)
 }
 
 void CheckpointWriter::poll() {
+  const std::scoped_lock lock(mutex_);
   if (writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
     wait();
 }
 
 void CheckpointWriter::wait() {
+  const std::scoped_lock lock(mutex_);
   if (writing_.valid()) writing_.get();
 }
 

@@ -6,6 +6,8 @@
 #include <pinion/checkpoint.hpp>
 #include <pinion/model.hpp>
 
+#include <atomic>
+#include <mutex>
 #include <pinion/runtime.hpp>
 #include "apps/cli/command_line.hpp"
 #include "core/support/log.hpp"
@@ -32,6 +34,8 @@ class CheckpointWriter {
   bool is_wanted() const { return !path_.empty(); }
   /// Without one, there is a checkpoint only at the end.
   std::optional<std::int64_t> interval() const { return interval_; }
+  /// Whether the file is, or is about to be, of this run.
+  bool has_started() const { return has_started_; }
 
   /// Waits for the one before. `first` runs ahead of the writing.
   void start(Checkpoint checkpoint, std::function<void()> first = {});
@@ -44,6 +48,8 @@ class CheckpointWriter {
   std::optional<std::int64_t> interval_;
   std::map<std::string, std::string> consts_;
   std::future<void> writing_;
+  std::atomic<bool> has_started_ = false;
+  std::recursive_mutex mutex_;
 };
 
 }  // namespace pinion::cli

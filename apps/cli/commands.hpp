@@ -14,6 +14,8 @@ Command serve_command();
 Command devices_command();
 Command ops_command();
 Command switches_command();
+Command worker_command();
+Command certificates_command();
 
 /// `--set` and `--load`, for the commands that take a model.
 std::vector<Option> model_options();

@@ -36,6 +36,8 @@ class Feed {
         .seek = [feed](std::int64_t position) { feed->reader_->skip(feed->frames_ = position); }};
   }
 
+  bool is_pipe() const { return source_ == "-" || std::filesystem::is_fifo(source_); }
+
   std::optional<std::string> shortfall(std::optional<std::int64_t> steps) const {
     if (!has_ended_) return std::nullopt;
     const std::string head =
@@ -48,7 +50,7 @@ class Feed {
  private:
   /// A pipe goes on from where it is.
   void rewind() {
-    if (frames_ == 0 || source_ == "-" || std::filesystem::is_fifo(source_)) return;
+    if (frames_ == 0 || is_pipe()) return;
     std::unique_ptr<io::FrameReader> fresh =
         with_context(source_, [&] { return io::open_frames(source_, type_); });
     const std::scoped_lock lock(replacing_);
@@ -114,6 +116,8 @@ Feeds::Feeds(const CommandLine& line, Circuit& circuit, const Log& log) {
     }
   }
 }
+
+bool Feeds::can_rewind() const { return std::ranges::none_of(all_, &Feed::is_pipe); }
 
 std::optional<std::string> Feeds::shortfall(std::optional<std::int64_t> steps) const {
   for (const auto& feed : all_) {

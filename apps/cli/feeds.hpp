@@ -20,6 +20,7 @@ class Feeds {
 
   /// Once the run is over: why it fell short, if a source is the cause.
   std::optional<std::string> shortfall(std::optional<std::int64_t> steps) const;
+  bool can_rewind() const;
 
  private:
   std::vector<std::shared_ptr<Feed>> all_;

@@ -12,15 +12,16 @@ namespace {
 std::string overview(const std::vector<Command>& commands) {
   std::string text = "Pinion runs simulations on grids.\n\nUsage:\n";
   for (const Command& command : commands) {
-    text += fmt::format("  pinion {:14} {}\n", fmt::format("{} {}", command.name, command.operand),
+    text += fmt::format("  pinion {:21} {}\n", fmt::format("{} {}", command.name, command.operand),
                         command.summary);
   }
   return text + "  pinion --version\n\n`pinion COMMAND --help` lists a command's options.\n";
 }
 
 int dispatch(const Words& words) {
-  const std::vector<Command> commands{run_command(),     check_command(), serve_command(),
-                                      devices_command(), ops_command(),   switches_command()};
+  const std::vector<Command> commands{run_command(),    check_command(),        serve_command(),
+                                      worker_command(), certificates_command(), devices_command(),
+                                      ops_command(),    switches_command()};
   if (words.empty()) {
     fmt::print(stderr, "{}", overview(commands));
     return bad_input;

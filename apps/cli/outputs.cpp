@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/encoding.hpp"
+#include "core/io/npy.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::cli {
@@ -18,6 +19,24 @@ std::string file_name(const OutputSpec& spec) {
   if (spec.path.empty()) return "-";
   const io::Destination destination(spec.path);
   return destination.path.filename().string() + destination.dataset;
+}
+
+constexpr std::size_t band_bytes = 64 << 20;
+
+/// So that a field which is spread over many devices need not fit in the host's memory.
+void save_in_bands(const io::Output& output, const Simulation& simulation, Durability durability) {
+  const FieldType& type = output.field.type;
+  const std::int64_t rows = type.shape[0];
+  const auto bands =
+      static_cast<std::int64_t>(encoded_bytes(type, output.frame_encoding()) / band_bytes);
+  AtomicFile file(output.destination.path);
+  file.append(io::npy_header(type.array_shape(), io::npy_type(type, output.frame_encoding())));
+  Window band{output.field.name, Shape(type.shape.size()), type.shape, Shape(type.shape.size(), 1)};
+  for (; band.origin[0] < rows; band.origin[0] += band.counts[0]) {
+    band.counts[0] = std::min(ceil_div(rows, bands), rows - band.origin[0]);
+    file.append(io::as_text(simulation.submit({.windows = {band}}).get().windows[0].bytes()));
+  }
+  file.commit(durability);
 }
 
 }  // namespace
@@ -134,9 +153,21 @@ void Outputs::take(const Reply& reply, std::int64_t last_time) {
   printer_.print_rows_before(std::min(reply.time, last_time) + (prints_at_end ? 0 : 1));
 }
 
+bool Outputs::is_saved_in_bands(const Output& output) const {
+  if (output.spec.path.empty() || output.field.type.shape.empty()) return false;
+  const io::Output file = file_of(output, 0);
+  return file.destination.format == io::Format::npy &&
+         encoded_bytes(output.field.type, file.frame_encoding()) >= 2 * band_bytes;
+}
+
 void Outputs::end(const Simulation& simulation, std::int64_t time) {
   for (Output& output : outputs_) {
-    if (output.spec.every) continue;
+    if (output.spec.every || output.next > time) continue;
+    if (is_saved_in_bands(output) && simulation.time() == time) {
+      save_in_bands(file_of(output, time), simulation, durability_);
+      output.next = time + 1;
+      continue;
+    }
     const Reply reply = simulation.submit({.reads = {output.spec.field}}).get();
     if (reply.time == time || output.field.role == FieldRole::state)
       write(output, time, reply.reads[0]);

@@ -58,6 +58,7 @@ class Outputs {
 
   io::Output file_of(const Output& output, std::int64_t time) const;
   void continue_from(Output& output, const Checkpoint& checkpoint, const Log& log) const;
+  bool is_saved_in_bands(const Output& output) const;
   void write(Output& output, std::int64_t time, const Array& value);
 
   Precision precision_;

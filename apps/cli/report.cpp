@@ -36,6 +36,7 @@ std::string report_on(const Simulation& simulation, const Model& model) {
       {"steps", status.steps},
       {"time", status.time},
       {"device", status.device},
+      {"devices", status.devices},
       {"precision", to_string(status.precision)},
       {"build_seconds", status.build_seconds},
       {"us_per_step",

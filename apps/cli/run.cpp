@@ -3,6 +3,7 @@
 #include "apps/cli/commands.hpp"
 #include "apps/cli/course.hpp"
 #include "apps/cli/feeds.hpp"
+#include "apps/cli/recovery.hpp"
 #include "apps/cli/report.hpp"
 #include "core/support/messages.hpp"
 
@@ -76,18 +77,38 @@ int run(const CommandLine& line) {
         status = complain(error.what(), failed);
     }
   };
+  Recovery recovery(line, runtime.config(), model, feeds, checkpoints);
+  const auto complete = [&](Checkpoint& checkpoint) {
+    if (finite) finite->complete(checkpoint);
+  };
+  // Outputs skip the times that they have had, so a run can go back to a checkpoint.
+  const auto persist = [&](const auto& work) {
+    while (true) {
+      try {
+        return work();
+      } catch (const Error&) {
+        if (!recovery.recover(simulation, complete)) throw;
+      }
+    }
+  };
   attempt([&] {
     outputs.print_header();
-    Course course(simulation, goals, outputs, checkpoints, interruption);
-    blow_up = course.run();
-    time = course.time();
+    persist([&] {
+      Course course(simulation, goals, outputs, checkpoints, interruption);
+      blow_up = course.run();
+      time = course.time();
+    });
   });
   const bool has_run = status == done;
   attempt([&] { checkpoints.wait(); });
-  if (has_run) attempt([&] { outputs.end(simulation, time); });
+  // Without a blow-up, the last checkpoint is of the end.
+  const auto at_end = [&](const auto& work) {
+    if (has_run) attempt([&] { blow_up ? work() : persist(work); });
+  };
+  at_end([&] { outputs.end(simulation, time); });
   attempt([&] { outputs.close(); });
-  if (has_run && line.has("report"))
-    attempt([&] { write_file(*line.single("report"), report_on(simulation, model)); });
+  if (line.has("report"))
+    at_end([&] { write_file(*line.single("report"), report_on(simulation, model)); });
   if (status != done) return status;
   return verdict_on(blow_up, interruption.has_happened(), time, feeds.shortfall(steps));
 }

@@ -4,6 +4,7 @@
 #include "apps/cli/commands.hpp"
 #include "apps/cli/feeds.hpp"
 #include "apps/cli/interruption.hpp"
+#include "apps/cli/recovery.hpp"
 #include "apps/serve/server.hpp"
 #include "core/support/files.hpp"
 #include "core/support/messages.hpp"
@@ -30,10 +31,10 @@ int port_of(const CommandLine& line) {
 
 /// Meanwhile it logs each failure, since the operator may have no client open.
 void wait_for_the_end(const Interruption& interruption, const serve::Listener& listener,
-                      const Simulation& simulation, const Log& log) {
+                      const Simulation& simulation, Recovery& recovery, const Log& log) {
   std::string told;
   while (!interruption.has_happened() && listener.is_listening()) {
-    const std::string failure = simulation.status().failure;
+    const std::string failure = recovery.watch(simulation);
     if (std::exchange(told, failure) != failure && !failure.empty())
       log.warn("the simulation failed, and needs a reset: " + failure);
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
@@ -79,7 +80,8 @@ int serve_model(const CommandLine& line) {
         {access, simulation, std::filesystem::path(line.operand()).filename(), runtime.config(),
          [&](std::string_view text) { log.explain(Topic::debugger, text); }});
     fmt::print(stderr, "pinion: serving {} at {}\n", line.operand(), access.url(listener.port()));
-    wait_for_the_end(interruption, listener, simulation, log);
+    Recovery recovery(line, runtime.config(), model, feeds, checkpoints);
+    wait_for_the_end(interruption, listener, simulation, recovery, log);
   }
   if (const auto shortfall = feeds.shortfall(std::nullopt)) log.warn(*shortfall);
   try {

@@ -73,8 +73,6 @@ std::string colormap_json(const std::string& name) {
 
 }  // namespace
 
-std::vector<std::string> device_names(const Status& status) { return {status.device}; }
-
 std::string error_json(std::string_view message) {
   return fmt::format(R"({{"error": {}}})", json_string(message));
 }
@@ -87,7 +85,7 @@ std::string status_json(const ServiceStatus& status, std::string_view model) {
       R"("precision": "{}", "model": {}, "version": "{}"}})",
       simulation.time, simulation.is_running, status.is_stepping, simulation.has_ended,
       simulation.failure.empty() ? "null" : json_string(simulation.failure),
-      status.steps_per_second, status.revision, json_list(device_names(simulation), json_string),
+      status.steps_per_second, status.revision, json_list(simulation.devices, json_string),
       simulation.device_bytes, to_string(simulation.precision), json_string(model), version());
 }
 

@@ -13,7 +13,4 @@ std::string snapshot_json(std::string_view name, std::int64_t time, const Array&
 std::string graph_json(const CircuitGraph& graph, std::size_t most_fields);
 std::string colormaps_json();
 
-/// One for each device.
-std::vector<std::string> device_names(const Status& status);
-
 }  // namespace pinion::serve

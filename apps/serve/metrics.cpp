@@ -34,7 +34,7 @@ std::string metrics_text(const ServiceStatus& status, const Counters& counters,
   declare("info", "What runs, and where.");
   text += fmt::format("pinion_info{{version=\"{}\",model={},devices={}}} 1\n", version(),
                       label_value(std::string(model)),
-                      label_value(fmt::to_string(fmt::join(device_names(simulation), "; "))));
+                      label_value(fmt::to_string(fmt::join(simulation.devices, "; "))));
   add("time", simulation.time, "Steps since the last reset.");
   add("running", int{simulation.is_running || status.is_stepping}, "Whether it is stepping.");
   add("failed", int{!simulation.failure.empty()}, "Whether it has failed, and needs a reset.");

@@ -131,6 +131,15 @@ void write_file(const fs::path& path, std::string_view bytes) {
   file.commit();
 }
 
+std::filesystem::path user_folder(const char* variable, const char* in_home) {
+  const auto path_in = [](const char* name) {
+    const char* value = std::getenv(name);
+    return std::filesystem::path(value != nullptr ? value : "");
+  };
+  if (path_in(variable).is_absolute()) return path_in(variable) / "pinion";
+  return path_in("HOME").empty() ? "" : path_in("HOME") / in_home / "pinion";
+}
+
 void sync_folder_of(const fs::path& path) {
   const Descriptor folder(::open(fs::absolute(path).parent_path().c_str(), O_RDONLY | O_CLOEXEC));
   ::fsync(folder.get());

@@ -70,6 +70,10 @@ class AtomicFile {
 
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
+/// `pinion` in the folder that an XDG variable names, or else in that of the home folder. Empty if
+/// there is no home.
+std::filesystem::path user_folder(const char* variable, const char* in_home);
+
 /// Makes a file's name outlast a loss of power, where the file system can.
 void sync_folder_of(const std::filesystem::path& path);
 

@@ -70,6 +70,9 @@ void KernelWriter::write_signature() {
     buffers_.push_back(code_.fresh_name("out_" + expressions_.hint_for(output)));
     code_.line("    global {}* restrict {},", dialect_.real(), buffers_.back());
   }
+  for (std::size_t k = 0; k < kernel_.held.size(); ++k) {
+    if (kernel_.held[k]) addressing_.hold(buffers_[k], *kernel_.held[k]);
+  }
   code_.open("    const long time, const long first, const long last)");
 }
 

@@ -120,9 +120,22 @@ Condition Addressing::within(const Index& index, const Site& site, const ir::Int
           true};
 }
 
-std::string Addressing::offset(const Shape& shape, const Shape& view,
-                               const std::vector<std::string>& positions) {
+/// A tile reads past the rows that it needs, and discards them. Those land on the last that is
+/// held.
+std::string Addressing::held_row(const Shape& shape, const optimizer::Rows& held,
+                                 const std::string& row) {
+  const std::int64_t period = optimizer::row_period(shape);
+  std::string place = name("i", plus(name("i", row), -held.first));
+  if (held.end() > period) place = fmt::format("{0} < 0 ? {0} + {1} : {0}", place, period);
+  return name("held", fmt::format("({0})min((u{0})({1}), (u{0}){2})", index_type_, place,
+                                  shape.size() == 1 ? held.count : held.count - 1));
+}
+
+std::string Addressing::offset(const std::string& buffer, const Shape& shape, const Shape& view,
+                               std::vector<std::string> positions) {
   if (shape.empty()) return "0";
+  if (const auto held = held_.find(buffer); held != held_.end())
+    positions[0] = held_row(shape, held->second, positions[0]);
   const std::int64_t pitch = target_.padded(shape).back();
   std::vector<std::string> terms;
   std::int64_t stride = 1;
@@ -139,15 +152,15 @@ std::string Addressing::offset(const Shape& shape, const Shape& view,
                      positions.back());
 }
 
-std::string Addressing::offset(const Shape& shape, const ir::Indices& indices, const Site& site,
-                               std::int64_t lane) {
+std::string Addressing::offset(const std::string& buffer, const Shape& shape,
+                               const ir::Indices& indices, const Site& site, std::int64_t lane) {
   Shape view;
   std::vector<std::string> positions;
   for (const Index& index : indices) {
     view.push_back(index.extent);
     positions.push_back(resolve(raw(index, site, lane), index).text);
   }
-  return offset(shape, view, positions);
+  return offset(buffer, shape, view, positions);
 }
 
 std::string Addressing::look_up(const std::string& buffer, const Shape& shape,
@@ -159,7 +172,7 @@ std::string Addressing::look_up(const std::string& buffer, const Shape& shape,
                          positions[axis], dialect_.literal(0),
                          dialect_.literal(static_cast<double>(shape[axis] - 1)), shape[axis] - 1));
   }
-  return fmt::format("{}[{}]", buffer, offset(shape, shape, positions));
+  return fmt::format("{}[{}]", buffer, offset(buffer, shape, shape, positions));
 }
 
 bool Addressing::runs_along_row(const ir::Indices& indices, const Site& site) const {
@@ -182,7 +195,8 @@ std::optional<std::string> Addressing::read_whole(const std::string& buffer, con
                          raw(along, site, dialect_.lanes - 1).range.high < along.extent;
   if (!is_own_row && !(is_inside && (is_aligned || target_.style == optimizer::Style::cpu)))
     return std::nullopt;
-  const std::string pointer = fmt::format("{} + {}", buffer, offset(shape, indices, site, 0));
+  const std::string pointer =
+      fmt::format("{} + {}", buffer, offset(buffer, shape, indices, site, 0));
   return dialect_.vector_at("global const", pointer,
                             is_aligned && target_.style == optimizer::Style::gpu);
 }
@@ -190,7 +204,7 @@ std::optional<std::string> Addressing::read_whole(const std::string& buffer, con
 std::string Addressing::read(const std::string& buffer, const Shape& shape,
                              const ir::Indices& indices, const Site& site) {
   const auto element = [&](std::int64_t lane) {
-    return fmt::format("{}[{}]", buffer, offset(shape, indices, site, lane));
+    return fmt::format("{}[{}]", buffer, offset(buffer, shape, indices, site, lane));
   };
   if (std::ranges::none_of(indices,
                            [&](const Index& index) { return varies_by_lane(index, site); }))
@@ -223,7 +237,7 @@ std::string Addressing::pointer(const std::string& buffer, const Shape& shape, c
   std::vector<std::string> positions;
   positions.reserve(site.axes.size());
   for (const Position& position : site.axes) positions.push_back(position.text);
-  return fmt::format("{} + {}", buffer, offset(shape, shape, positions));
+  return fmt::format("{} + {}", buffer, offset(buffer, shape, shape, positions));
 }
 
 void Addressing::write(const std::string& buffer, const Shape& shape, const Site& site,

@@ -5,9 +5,11 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "core/ir/index.hpp"
 #include "opencl/generator/code.hpp"
 #include "opencl/generator/dialect.hpp"
+#include "optimizer/rows.hpp"
 
 namespace pinion::opencl {
 
@@ -45,6 +47,8 @@ class Addressing {
       : code_(code), dialect_(dialect), target_(target), index_type_(std::move(index_type)) {}
 
   const std::string& index_type() const { return index_type_; }
+  /// Says that a buffer has only some rows of its plane. Positions stay those of the whole.
+  void hold(const std::string& buffer, const optimizer::Rows& rows) { held_[buffer] = rows; }
   /// A constant that holds an integer expression.
   std::string name(const std::string& hint, const std::string& expression);
 
@@ -76,10 +80,11 @@ class Addressing {
  private:
   std::string clamping_zero();
   /// `view` is the shape that the positions are in.
-  std::string offset(const Shape& shape, const Shape& view,
-                     const std::vector<std::string>& positions);
-  std::string offset(const Shape& shape, const ir::Indices& indices, const Site& site,
-                     std::int64_t lane);
+  std::string offset(const std::string& buffer, const Shape& shape, const Shape& view,
+                     std::vector<std::string> positions);
+  std::string offset(const std::string& buffer, const Shape& shape, const ir::Indices& indices,
+                     const Site& site, std::int64_t lane);
+  std::string held_row(const Shape& shape, const optimizer::Rows& held, const std::string& row);
   std::optional<std::string> read_whole(const std::string& buffer, const Shape& shape,
                                         const ir::Indices& indices, const Site& site);
   bool runs_along_row(const ir::Indices& indices, const Site& site) const;
@@ -88,6 +93,7 @@ class Addressing {
   const Dialect& dialect_;
   const optimizer::Target& target_;
   std::string index_type_;
+  std::map<std::string, optimizer::Rows> held_;
 };
 
 }  // namespace pinion::opencl

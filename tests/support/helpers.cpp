@@ -50,6 +50,17 @@ opencl::Device best_device() {
   return opencl::find_places(device_config(), Log({}))[0].device.value();
 }
 
+Placement slabs_on_best_device(std::size_t slabs) {
+  return {.devices = std::vector(slabs, best_device().info.number), .partition = Partition::slabs};
+}
+
+Config placed(Config config, const Placement& placement) {
+  config.devices = placement.devices;
+  config.workers = placement.workers;
+  config.partition = placement.partition;
+  return config;
+}
+
 LogBook::LogBook(Config& config) {
   config.log_sink = [this](LogLevel level, std::string_view message) {
     const std::scoped_lock lock(mutex_);

@@ -8,7 +8,10 @@ namespace {
 
 class Generator {
  public:
-  Generator(unsigned seed, Reach reach) : random_(seed), reach_(reach), shape_(pick_shape(seed)) {}
+  Generator(unsigned seed, Reach reach, std::int64_t more_rows)
+      : random_(seed), reach_(reach), shape_(pick_shape(seed)) {
+    shape_[0] += more_rows * (shape_.size() == 1 ? 16 : 1);
+  }
 
   Circuit build() {
     gain_.push_back(circuit_.param("gain", 0.625));
@@ -138,6 +141,8 @@ class Generator {
 
 }  // namespace
 
-Circuit random_circuit(unsigned seed, Reach reach) { return Generator(seed, reach).build(); }
+Circuit random_circuit(unsigned seed, Reach reach, std::int64_t more_rows) {
+  return Generator(seed, reach, more_rows).build();
+}
 
 }  // namespace pinion::testing

@@ -11,7 +11,7 @@ enum class Reach : std::uint8_t {
 
 /// A circuit with feedback, of an awkward size. Its values stay bounded and depend smoothly on each
 /// other, so that rounding errors stay small.
-Circuit random_circuit(unsigned seed, Reach reach);
+Circuit random_circuit(unsigned seed, Reach reach, std::int64_t more_rows = 0);
 
 /// A circuit of many kernels that branch and join. Unless 3 divides the seed, some are CPU kernels.
 Circuit random_dataflow(unsigned seed, std::int64_t side);

@@ -16,3 +16,4 @@
 #include <pinion/runtime.hpp>
 #include <pinion/simulation.hpp>
 #include <pinion/version.hpp>
+#include <pinion/worker.hpp>

@@ -79,8 +79,12 @@ struct Status {
   bool has_ended = false;
   /// Why it needs a reset. Empty if it does not.
   std::string failure{};
+  /// The address of the worker whose loss that is, if it is one.
+  std::string lost_worker{};
 
+  /// With several, their names are joined by " + ", and `device_bytes` is their sum.
   std::string device{};
+  std::vector<std::string> devices{};
   Precision precision = Precision::f32;
   std::int64_t device_bytes = 0;
   /// The kernels of one pass through the feedback loop, and the steps that such a pass computes.

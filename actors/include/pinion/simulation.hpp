@@ -5,6 +5,7 @@
 #include <memory>
 #include <pinion/circuit.hpp>
 #include <pinion/circuit_graph.hpp>
+#include <pinion/config.hpp>
 #include <pinion/future.hpp>
 #include <pinion/profile.hpp>
 #include <pinion/request.hpp>
@@ -24,6 +25,13 @@ struct Subscriber {
   std::function<void(const Reply&)> receive{};
   /// Keeps a function that waits, as for a disk, off the shared threads whatever the switches say.
   bool own_thread = false;
+};
+
+/// Where a simulation is to run. The members are the switches of those names.
+struct Placement {
+  std::vector<unsigned> devices{};
+  std::vector<std::string> workers{};
+  Partition partition = Partition::automatic;
 };
 
 /// Keeps a subscriber's function in use, until it is cancelled or destroyed.
@@ -79,6 +87,11 @@ class Simulation {
   /// for that time, go on with the next.
   void restore(Checkpoint checkpoint) const;
   Future<void> restore_async(Checkpoint checkpoint) const;
+
+  /// Goes on with other devices, after the steps that were sent before it. A background run pauses,
+  /// and callbacks notice nothing. If it throws, the simulation stays where it was. One that has
+  /// failed can move too, and still needs a reset or a restore.
+  void move_to(const Placement& placement) const;
 
   /// Changes a param.
   void set(const std::string& name, Array value) const;

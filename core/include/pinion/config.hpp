@@ -16,6 +16,7 @@ namespace pinion {
 enum class ExecutionMode : std::uint8_t { gpu, acc, cpu, threads, seq };
 enum class Schedule : std::uint8_t { automatic, gpu, cpu };
 enum class Tune : std::uint8_t { automatic, off, full };
+enum class Partition : std::uint8_t { automatic, slabs, kernels };
 enum class Topic : std::uint8_t {
   optimizer,
   opencl_devices,
@@ -52,6 +53,13 @@ struct Config {
   std::filesystem::path device_config{};
   /// In seconds.
   unsigned device_timeout = 300;
+  Partition partition = Partition::automatic;
+  /// Each is "HOST:PORT".
+  std::vector<std::string> workers{};
+  /// Empty is `pinion/certificates` in the user's configuration folder.
+  std::filesystem::path certificates{};
+  /// In seconds.
+  unsigned worker_timeout = 10;
 
   /// Empty keeps the circuit's own.
   std::optional<Precision> precision{};

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
+#include <utility>
 
 namespace pinion {
 
@@ -14,6 +16,19 @@ class Error : public std::runtime_error {
 class InputError : public Error {
  public:
   using Error::Error;
+};
+
+/// A worker could not be reached, refused this program, or went silent.
+class WorkerLost : public Error {
+ public:
+  WorkerLost(const std::string& message, std::string worker)
+      : Error(message), worker_(std::move(worker)) {}
+
+  /// Its address, as it was named.
+  const std::string& worker() const { return worker_; }
+
+ private:
+  std::string worker_;
 };
 
 }  // namespace pinion

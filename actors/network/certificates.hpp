@@ -1,0 +1,36 @@
+// Pinion's own uses of OpenSSL. The connections are CAF's.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "core/support/files.hpp"
+
+namespace pinion::actors {
+
+/// The files of `make_certificates`, checked. CAF reads them anew for each connection, and ends the
+/// process if that fails, so it is given copies in memory.
+class Credentials {
+ public:
+  /// An empty path is the default folder.
+  explicit Credentials(const std::filesystem::path& folder);
+
+  std::string authority_path() const { return path_of(authority_); }
+  std::string certificate_path() const { return path_of(certificate_); }
+  std::string key_path() const { return path_of(key_); }
+
+ private:
+  static std::string path_of(const Descriptor& file) {
+    return "/proc/self/fd/" + std::to_string(file.get());
+  }
+
+  Descriptor authority_;
+  Descriptor certificate_;
+  Descriptor key_;
+};
+
+/// For each thread of CAF's. It leaves the failure of one connection in OpenSSL's queue for the
+/// thread, where all other connections then take it for their own.
+void keep_tls_failures_apart();
+
+}  // namespace pinion::actors

@@ -1,0 +1,112 @@
+#include "allocation/partition/branches.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "allocation/partition/costs.hpp"
+#include "allocation/partition/footprint.hpp"
+
+namespace pinion::allocation {
+namespace {
+
+using optimizer::all_rows;
+using optimizer::KernelCircuit;
+using optimizer::Task;
+
+/// A register is at home where it is first touched.
+class Placer {
+ public:
+  Placer(const KernelCircuit& circuit, const Members& members)
+      : circuit_(circuit), members_(members) {}
+
+  Layout lay_out() {
+    Layout layout;
+    layout.tasks.resize(circuit_.phases.size());
+    for (PhaseId id : phases_by_weight(circuit_)) {
+      free_at_.assign(members_.size(), 0);
+      written_at_.clear();
+      for (const Task& task : circuit_.phases[id].tasks) {
+        const bool is_placed = task.computes() && !circuit_.calls_host(task);
+        layout.tasks[id].push_back(
+            is_placed ? all_on(place(task), rows_of(circuit_, task), members_.size()) : Division{});
+      }
+    }
+    for (RegisterId id = 0; id < families_.size(); ++id) {
+      layout.homes.push_back(all_on(home_of(id).value_or(lead_of(members_)),
+                                    all_rows(circuit_.registers[id].shape), members_.size()));
+    }
+    return layout;
+  }
+
+ private:
+  std::optional<std::size_t>& home_of(RegisterId id) { return homes_[families_[id]]; }
+  std::int64_t size_of(RegisterId id) const {
+    return circuit_.target.buffer_bytes(circuit_.registers[id].shape);
+  }
+
+  double way_between(RegisterId id, std::size_t member) {
+    if (home_of(id).value_or(member) == member || circuit_.registers[id].is_by_value) return 0;
+    return costs_.of_exchange(static_cast<double>(size_of(id)), *home_of(id), member);
+  }
+
+  double end_on(std::size_t member, const Task& task) {
+    double start = free_at_[member];
+    for (RegisterId id : task.reads)
+      start = std::max(start, written_at_[id] + way_between(id, member));
+    double end = start + costs_.of_task(task, rows_of(circuit_, task), member);
+    for (RegisterId id : task.writes) end += way_between(id, member);
+    return end;
+  }
+
+  /// What the task would newly settle on its member for good.
+  std::int64_t lasting_bytes_of(const Task& task) {
+    std::int64_t bytes = 0;
+    for (const RegisterIds* ids : {&task.reads, &task.writes}) {
+      for (RegisterId id : *ids) {
+        if (!home_of(id) && circuit_.registers[id].kind != optimizer::Register::temporary)
+          bytes += size_of(id);
+      }
+    }
+    return bytes;
+  }
+
+  std::size_t place(const Task& task) {
+    const std::int64_t bytes = lasting_bytes_of(task);
+    std::size_t best = lead_of(members_);
+    const auto regret = [&](std::size_t member) {
+      return std::pair(used_bytes_[member] + bytes > members_[member].memory_bytes,
+                       end_on(member, task));
+    };
+    for (std::size_t member = 0; member < members_.size(); ++member) {
+      // The planes between two routines have a layout that depends on the kind of device.
+      const bool can_take =
+          task.kind == Task::launch || members_[member].target.style == circuit_.target.style;
+      if (can_take && regret(member) < regret(best)) best = member;
+    }
+    free_at_[best] = end_on(best, task);
+    used_bytes_[best] += bytes;
+    for (RegisterId id : task.writes) written_at_[id] = free_at_[best];
+    for (const RegisterIds* ids : {&task.reads, &task.writes}) {
+      for (RegisterId id : *ids) home_of(id) = home_of(id).value_or(best);
+    }
+    return best;
+  }
+
+  const KernelCircuit& circuit_;
+  const Members& members_;
+  Costs costs_{circuit_, members_};
+  RegisterIds families_ = families_of(circuit_);
+  std::vector<std::optional<std::size_t>> homes_ = decltype(homes_)(families_.size());
+  std::vector<std::int64_t> used_bytes_ = std::vector<std::int64_t>(members_.size());
+  // In seconds from the start of the phase.
+  std::vector<double> free_at_;
+  std::map<RegisterId, double> written_at_;
+};
+
+}  // namespace
+
+Layout lay_out_kernels(const KernelCircuit& circuit, const Members& members) {
+  return Placer(circuit, members).lay_out();
+}
+
+}  // namespace pinion::allocation

@@ -1,0 +1,90 @@
+#include "allocation/partition/costs.hpp"
+
+#include <algorithm>
+
+#include "allocation/partition/footprint.hpp"
+#include "optimizer/tiles.hpp"
+
+namespace pinion::allocation {
+namespace {
+
+using optimizer::Task;
+
+/// What a launch or a copy takes of a device's time, however small it is.
+constexpr double command_seconds = 10e-6;
+
+struct Way {
+  double latency_seconds;
+  double bytes_per_second;
+};
+
+constexpr Way within_process{100e-6, 3e9};
+constexpr Way over_network{300e-6, 0.5e9};
+
+}  // namespace
+
+double Costs::on_lead(const Task& task) {
+  const optimizer::Target& target = circuit_.target;
+  if (task.kind == Task::launch) {
+    const auto [known, is_new] = of_kernel_.try_emplace(task.subject);
+    if (is_new) known->second = rate_tiles(circuit_.kernels[task.subject], target).at(0).seconds;
+    return known->second;
+  }
+  // A transform, a sort or a product makes several passes over its planes.
+  const double bytes_per_second = (target.style == optimizer::Style::gpu ? 3e9 : 1e9) *
+                                  static_cast<double>(target.compute_units);
+  double bytes = 0;
+  for (const RegisterIds* ids : {&task.reads, &task.writes}) {
+    for (RegisterId id : *ids)
+      bytes += static_cast<double>(target.buffer_bytes(circuit_.registers[id].shape));
+  }
+  return bytes / bytes_per_second;
+}
+
+double Costs::of_task(const Task& task, const Rows& rows, std::size_t member) {
+  const double fraction =
+      static_cast<double>(rows.count) / static_cast<double>(rows_of(circuit_, task).count);
+  const double slowness = members_[lead_of(members_)].speed / members_[member].speed;
+  return task.computes() && !circuit_.calls_host(task)
+             ? command_seconds + on_lead(task) * fraction * slowness
+             : 0;
+}
+
+double Costs::of_exchange(double bytes, std::size_t from, std::size_t to) const {
+  const Way& way = members_[from].machine == members_[to].machine ? within_process : over_network;
+  return way.latency_seconds + bytes / way.bytes_per_second;
+}
+
+double Costs::of_step(const std::vector<Plan>& shares) {
+  const PhaseId id = circuit_.advances[0];
+  std::vector<double> clocks(shares.size());
+  std::vector<std::size_t> done(shares.size());
+  std::map<std::uint32_t, double> arrivals;
+  const auto take_next = [&](std::size_t member) {
+    const std::vector<Task>& tasks = shares[member].circuit.phases[id].tasks;
+    if (done[member] == tasks.size()) return false;
+    const Task& task = tasks[done[member]];
+    const auto& [whole, rows, peer] = *task.portion;
+    double& clock = clocks[member];
+    if (task.kind == Task::receive) {
+      if (!arrivals.contains(task.subject)) return false;
+      clock = std::max(clock, arrivals[task.subject]) + command_seconds;
+    } else if (task.kind == Task::send) {
+      const double bytes = bytes_of(circuit_, task.reads[0], rows.count);
+      arrivals[task.subject] = clock + of_exchange(bytes, member, peer);
+      clock += command_seconds + bytes / within_process.bytes_per_second / 2;
+    } else {
+      clock += of_task(circuit_.phases[id].tasks[whole], rows, member);
+    }
+    ++done[member];
+    return true;
+  };
+  for (bool has_moved = true; std::exchange(has_moved, false);) {
+    for (std::size_t member = 0; member < shares.size(); ++member) {
+      while (take_next(member)) has_moved = true;
+    }
+  }
+  return std::ranges::max(clocks) / static_cast<double>(circuit_.phases[id].steps);
+}
+
+}  // namespace pinion::allocation

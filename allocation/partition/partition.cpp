@@ -1,0 +1,125 @@
+#include "allocation/partition/partition.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "allocation/partition/branches.hpp"
+#include "allocation/partition/costs.hpp"
+#include "allocation/partition/shares.hpp"
+#include "allocation/partition/slabs.hpp"
+#include "core/support/messages.hpp"
+
+namespace pinion::allocation {
+namespace {
+
+using optimizer::Task;
+
+/// In proportion to the speeds, but none over its limit. The limits must add up to 1 or more.
+std::vector<double> fractions_within(const std::vector<double>& limits, const Members& members) {
+  std::vector<std::size_t> order(members.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t k) { return limits[k] / members[k].speed; });
+  double left = 1;
+  double speed = 0;
+  for (const Member& member : members) speed += member.speed;
+  std::vector<double> fractions(members.size());
+  for (std::size_t k : order) {
+    fractions[k] = std::min(limits[k], left * members[k].speed / speed);
+    left -= fractions[k];
+    speed -= members[k].speed;
+  }
+  return fractions;
+}
+
+/// "rows 0 to 255 of [512, 512]", for the largest domain that steps.
+std::string slab_of(const Partitioning& partitioning, const optimizer::KernelCircuit& whole,
+                    std::size_t member) {
+  const PhaseId step = whole.advances[0];
+  std::string text = "no rows";
+  std::int64_t largest = 0;
+  for (std::size_t k = 0; k < whole.phases[step].tasks.size(); ++k) {
+    const Task& task = whole.phases[step].tasks[k];
+    if (task.kind != Task::launch) continue;
+    const Shape& domain = whole.kernels[task.subject].domain;
+    const Rows& rows = partitioning.layout.tasks[step][k][member];
+    if (rows.count == 0 || domain.empty() || element_count(domain) <= largest) continue;
+    largest = element_count(domain);
+    text = fmt::format("rows {} to {} of {}", rows.first, rows.end() - 1, to_string(domain));
+  }
+  return text;
+}
+
+std::string kernels_of(const optimizer::KernelCircuit& share) {
+  std::vector<std::string> names;
+  for (const Task& task : share.phases[share.advances[0]].tasks) {
+    if (task.computes() && !share.calls_host(task)) names.push_back(share.name_of(task));
+  }
+  return names.empty() ? "no kernel" : fmt::to_string(fmt::join(names, ", "));
+}
+
+double bytes_received(const optimizer::KernelCircuit& share) {
+  std::int64_t reals = 0;
+  for (const Task& task : share.phases[share.advances[0]].tasks) {
+    if (task.kind == Task::receive)
+      reals += element_count(
+          optimizer::with_rows(share.registers[task.writes[0]].shape, task.portion->rows.count));
+  }
+  return static_cast<double>(reals * share.target.real_bytes());
+}
+
+}  // namespace
+
+double fullness(const Plan& plan, const Member& member) {
+  const std::int64_t largest = plan.buffer_bytes.empty() ? 0 : std::ranges::max(plan.buffer_bytes);
+  return std::max(
+      static_cast<double>(plan.device_bytes()) / static_cast<double>(member.memory_bytes),
+      static_cast<double>(largest) / static_cast<double>(member.largest_buffer_bytes));
+}
+
+Partitioning partition(const Plan& whole, const Members& members, Partition kind,
+                       const LatchAllocator& allocator) {
+  constexpr int most_attempts = 8;
+  Partitioning result{kind};
+  std::vector<double> limits(members.size(), 1);
+  for (int attempt = 0; attempt < most_attempts && !result.fits; ++attempt) {
+    const std::vector<double> fractions = fractions_within(limits, members);
+    result.layout = kind == Partition::slabs ? lay_out_slabs(whole.circuit, members, fractions)
+                                             : lay_out_kernels(whole.circuit, members);
+    result.shares = make_shares(whole, members, result.layout, allocator);
+    result.fits = true;
+    for (std::size_t k = 0; k < members.size(); ++k) {
+      const double full = fullness(result.shares[k], members[k]);
+      if (full > 1) limits[k] = 0.99 * fractions[k] / full;
+      result.fits = result.fits && full <= 1;
+    }
+    if (kind != Partition::slabs || std::reduce(limits.begin(), limits.end()) < 1) break;
+  }
+  result.seconds = Costs(whole.circuit, members).of_step(result.shares);
+  return result;
+}
+
+std::string describe(const Partitioning& partitioning, const Plan& whole,
+                     const std::vector<std::string>& names) {
+  const optimizer::KernelCircuit& circuit = whole.circuit;
+  const bool has_slabs = partitioning.kind == Partition::slabs;
+  std::string text = fmt::format("partition: {}", has_slabs ? "slabs" : "kernels");
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    const Plan& share = partitioning.shares[k];
+    text += fmt::format("\n  {}\n    {}; holds {}; receives {} every {}", names[k],
+                        has_slabs ? slab_of(partitioning, circuit, k) : kernels_of(share.circuit),
+                        format_bytes(static_cast<double>(share.device_bytes())),
+                        format_bytes(bytes_received(share.circuit)),
+                        counted(circuit.phases[circuit.advances[0]].steps, "step"));
+  }
+  for (const auto& [phase, number] : partitioning.layout.gathered) {
+    const Task& task = circuit.phases[phase].tasks[number];
+    const Division& division = partitioning.layout.tasks[phase][number];
+    text += fmt::format(
+        "\n  {}{} in {} cannot be split, and is gathered on {}", circuit.name_of(task),
+        task.origin.lines.empty() ? "" : " (" + task.origin.lines + ")", circuit.phases[phase].name,
+        names[std::ranges::max_element(division, {}, &Rows::count) - division.begin()]);
+  }
+  return text;
+}
+
+}  // namespace pinion::allocation

@@ -1,0 +1,156 @@
+#include "allocation/partition/slabs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "allocation/partition/footprint.hpp"
+#include "optimizer/tiles.hpp"
+
+namespace pinion::allocation {
+namespace {
+
+using optimizer::all_rows;
+using optimizer::KernelCircuit;
+using optimizer::Task;
+
+class SlabCutter {
+ public:
+  SlabCutter(const KernelCircuit& circuit, const Members& members,
+             const std::vector<double>& fractions)
+      : circuit_(circuit), fractions_(fractions), lead_(lead_of(members)) {
+    for (RegisterId id = 0; id < circuit.registers.size(); ++id)
+      largest_ = std::max(largest_, size_of(id));
+    // Where the cuts suit the reductions, these need no rows of a neighbour.
+    for (const optimizer::Kernel& kernel : circuit.kernels) {
+      const std::int64_t granule = granule_of(kernel);
+      if (4 * granule * std::ssize(fractions) <= all_rows(kernel.domain).count)
+        granules_[kernel.domain] = std::lcm(granule, granule_of(kernel.domain));
+    }
+  }
+
+  Layout lay_out() {
+    const RegisterIds families = families_of(circuit_);
+    Layout layout;
+    layout.tasks.resize(circuit_.phases.size());
+    layout.homes.resize(families.size());
+    for (PhaseId id : phases_by_weight(circuit_)) {
+      for (const Task& task : circuit_.phases[id].tasks) {
+        Division& division = layout.tasks[id].emplace_back();
+        if (task.kind == Task::upload || circuit_.calls_host(task)) continue;
+        const bool is_gathered = needs_gathering(task);
+        if (is_gathered) layout.gathered.emplace_back(id, layout.tasks[id].size() - 1);
+        division = is_gathered || task.kind == Task::call ? on(lead_, rows_of(circuit_, task))
+                                                          : divide(task);
+        for (std::size_t k = 0; k < task.writes.size(); ++k) {
+          Division& home = layout.homes[families[task.writes[k]]];
+          if (home.empty()) home = written_by(task, k, division);
+        }
+      }
+    }
+    for (RegisterId id = 0; id < families.size(); ++id) {
+      const Division& home = layout.homes[families[id]];
+      layout.homes[id] = home.empty() ? usual_home(id) : home;
+    }
+    return layout;
+  }
+
+ private:
+  double size_of(RegisterId id) const {
+    return bytes_of(circuit_, id, all_rows(circuit_.registers[id].shape).count);
+  }
+  /// Such work would gain less from being divided than its exchanges cost.
+  bool is_small(double bytes) const { return 64 * bytes <= largest_; }
+  Division on(std::size_t member, const Rows& rows) const {
+    return all_on(member, rows, fractions_.size());
+  }
+
+  std::int64_t granule_of(const optimizer::Kernel& kernel) const {
+    return region_granule(kernel, circuit_.target);
+  }
+  std::int64_t granule_of(const Shape& shape) const {
+    if (granules_.contains(shape)) return granules_.at(shape);
+    return shape.size() == 1 ? optimizer::most_lanes : 1;
+  }
+
+  Division cut(const Shape& shape, std::int64_t granule) const {
+    const std::int64_t rows = all_rows(shape).count;
+    granule = std::lcm(granule, granule_of(shape));
+    if (rows <= granule) return on(lead_, {0, rows});
+    Division division;
+    double passed = 0;
+    for (const double fraction : fractions_) {
+      passed += fraction;
+      const std::int64_t first = division.empty() ? 0 : division.back().end();
+      const std::int64_t end =
+          granule * std::llround(passed * static_cast<double>(rows) / static_cast<double>(granule));
+      division.push_back({first, std::min(end, rows) - first});
+    }
+    division.back().count = rows - division.back().first;
+    return division;
+  }
+
+  Division usual_home(RegisterId id) const {
+    const Shape& shape = circuit_.registers[id].shape;
+    return is_small(size_of(id)) ? on(lead_, all_rows(shape)) : cut(shape, 1);
+  }
+
+  /// Whether even one row of it takes all of a plane that is about as large as any that it touches.
+  bool needs_gathering(const Task& task) const {
+    double largest = 0;
+    for (RegisterId id : task.reads) largest = std::max(largest, size_of(id));
+    for (RegisterId id : task.writes) largest = std::max(largest, size_of(id));
+    if (is_small(largest)) return false;
+    if (task.kind == Task::call) return true;
+    const std::vector<RowSet> read =
+        rows_read(circuit_, task, {rows_of(circuit_, task).count / 2, 1});
+    for (std::size_t k = 0; k < read.size(); ++k) {
+      const std::int64_t rows = all_rows(circuit_.registers[task.reads[k]].shape).count;
+      if (rows > 1 && count_of(read[k]) == rows && 2 * size_of(task.reads[k]) >= largest)
+        return true;
+    }
+    return false;
+  }
+
+  /// Small work goes to the member that has most of what it reads.
+  Division divide(const Task& task) const {
+    const optimizer::Kernel& kernel = circuit_.kernels[task.subject];
+    const Rows rows = all_rows(kernel.domain);
+    const std::vector<RowSet> read = rows_read(circuit_, task, rows);
+    auto most_bytes = static_cast<double>(circuit_.target.buffer_bytes(kernel.domain));
+    std::vector<double> at_hand(fractions_.size());
+    for (std::size_t k = 0; k < read.size(); ++k) {
+      const RegisterId id = task.reads[k];
+      most_bytes = std::max(most_bytes, bytes_of(circuit_, id, count_of(read[k])));
+      const Division home = usual_home(id);
+      for (std::size_t member = 0; member < home.size(); ++member)
+        at_hand[member] += bytes_of(circuit_, id, count_of(read[k] & set_of(home[member])));
+    }
+    if (!is_small(most_bytes) && rows.count > 1) return cut(kernel.domain, granule_of(kernel));
+    const auto best = std::ranges::max_element(at_hand);
+    return on(*best > at_hand[lead_] ? best - at_hand.begin() : lead_, rows);
+  }
+
+  Division written_by(const Task& task, std::size_t output, Division division) const {
+    for (Rows& rows : division) {
+      if (rows.count > 0) rows = rows_written(circuit_, task, rows)[output];
+    }
+    return division;
+  }
+
+  const KernelCircuit& circuit_;
+  const std::vector<double>& fractions_;
+  std::size_t lead_;
+  double largest_ = 0;
+  std::map<Shape, std::int64_t> granules_;
+};
+
+}  // namespace
+
+Layout lay_out_slabs(const KernelCircuit& circuit, const Members& members,
+                     const std::vector<double>& fractions) {
+  return SlabCutter(circuit, members, fractions).lay_out();
+}
+
+}  // namespace pinion::allocation

@@ -1,0 +1,27 @@
+// What the files that use cereal share.
+#pragma once
+
+#include <cereal/archives/portable_binary.hpp>
+#include <cereal/types/deque.hpp>
+#include <cereal/types/memory.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/variant.hpp>
+#include <cereal/types/vector.hpp>
+
+#include "optimizer/rows.hpp"
+#include "optimizer/target.hpp"
+
+// Structured bindings must name every member, so a new one cannot be forgotten here.
+#define SERIALISE_MEMBERS(Type, ...)               \
+  template <class Archive>                         \
+  void serialize(Archive& archive, Type& object) { \
+    auto& [__VA_ARGS__] = object;                  \
+    archive(__VA_ARGS__);                          \
+  }
+
+namespace pinion::optimizer {
+SERIALISE_MEMBERS(Rows, first, count)
+SERIALISE_MEMBERS(Target, style, precision, compute_units, vector_width, local_bytes,
+                  most_group_items, most_buffers, speaks_ptx, keeps_branches_apart)
+}  // namespace pinion::optimizer

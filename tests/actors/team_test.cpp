@@ -1,0 +1,127 @@
+// Circuits on several devices, against the same on one. The best device stands for each of them.
+#include <random>
+
+#include "actors/supervisor_link.hpp"
+#include "allocation/partition/footprint.hpp"
+#include "allocation/partition/shares.hpp"
+#include "tests/support/faults.hpp"
+#include "tests/support/host_code.hpp"
+#include "tests/support/random_circuit.hpp"
+
+namespace pinion::testing {
+namespace {
+
+/// Gives each task and each family of registers to any member, which no cost model would.
+void shuffle(actors::Compiled& compiled, unsigned seed) {
+  std::mt19937 random(seed);
+  actors::Spread spread = *compiled.spread;
+  const optimizer::KernelCircuit& circuit = spread.whole->circuit;
+  const std::size_t count = spread.stations.size();
+  allocation::Layout& layout = spread.partitioning.layout;
+  for (PhaseId id = 0; id < circuit.phases.size(); ++id) {
+    for (std::size_t k = 0; k < layout.tasks[id].size(); ++k) {
+      if (!layout.tasks[id][k].empty() && random() % 2 == 0)
+        layout.tasks[id][k] = allocation::all_on(
+            random() % count, allocation::rows_of(circuit, circuit.phases[id].tasks[k]), count);
+    }
+  }
+  const RegisterIds families = allocation::families_of(circuit);
+  for (RegisterId id = 0; id < families.size(); ++id) {
+    const std::size_t member = (families[id] + seed) % (2 * count);
+    if (member < count)
+      layout.homes[id] =
+          allocation::all_on(member, optimizer::all_rows(circuit.registers[id].shape), count);
+  }
+  const allocation::Members members(count, {circuit.target});
+  spread.partitioning.shares =
+      make_shares(*spread.whole, members, layout, allocation::OutOfOrderLatches());
+  compiled.spread = std::make_shared<const actors::Spread>(std::move(spread));
+}
+
+}  // namespace
+
+TEST_CASE("slabs give the bits of one device, under every thread policy") {
+  std::int64_t exchanges = 0;
+  for (const unsigned seed : seeds(4)) {
+    CAPTURE(seed);
+    const Circuit circuit = random_circuit(
+        seed + 5000, seed % 3 == 0 ? Reach::global : Reach::local, 24 + seed % 3 * 50);
+    Config one = device_config(seed % 5 < 3 ? Schedule::cpu : Schedule::gpu);
+    one.steps_per_launch = 2;
+    const Snapshot expected = run(circuit, one, 5);
+    const Config several = placed(one, slabs_on_best_device(2 + seed % 2));
+    check_same_bits(run(circuit, thread_policies(several)[(seed + seed / 4) % 4], 5), expected);
+    const actors::Compiled compiled = actors::compile(circuit, several);
+    for (const optimizer::Phase& phase : compiled.spread->partitioning.shares[1].circuit.phases)
+      exchanges += std::ranges::count_if(phase.tasks, &optimizer::Task::is_exchange);
+  }
+  CHECK(exchanges > 0);
+}
+
+TEST_CASE("any placement of kernels, slabs and CPU kernels gives the bits of one device") {
+  for (const unsigned seed : seeds(1)) {
+    CAPTURE(seed);
+    const Circuit circuit = random_dataflow(seed, 40);
+    Config config = placed(device_config(), slabs_on_best_device(2 + seed % 3 / 2));
+    config.out_of_order_execution = seed % 2 == 1;
+    actors::Compiled compiled = actors::compile(circuit, config);
+    shuffle(compiled, seed);
+    const Simulation simulation =
+        actors::SupervisorLink::launch(Runtime(config), circuit, compiled);
+    simulation.step(4);
+    check_same_bits(snapshot_of(simulation), run(circuit, device_config(), 4));
+  }
+}
+
+TEST_CASE("writes, patches, windows, params and checkpoints cross the cuts") {
+  Circuit circuit;
+  const State u = circuit.state("u", circuit.uniform({50, 4112}, 1));
+  const Field rates = circuit.param("rates", Array({2}, {0.125, 0.5}));
+  u.set_next(u + vector_element(rates, 0) * laplacian(u, Border::cyclic));
+  circuit.probe("twice", vector_field({u, 2 * u}));
+
+  const auto exercise = [&](const Config& config) {
+    const Simulation simulation = Runtime(config).launch(circuit);
+    simulation.write("u", simulation.submit({.steps = 1, .reads = {"u"}}).get().reads[0]);
+    const Reply reply = simulation
+                            .submit({.sets = {{"rates", Array({2}, {0.25, 0})}},
+                                     .patches = {{"u", {10, 3}, Array({30, 2}, Numbers(60, 7))}},
+                                     .steps = 1,
+                                     .windows = {{"twice", {3, 1}, {7, 4}, {7, 5}},
+                                                 {"u", {49, 0}, {1, 21}, {1, 1}}},
+                                     .checkpoint = true})
+                            .get();
+    simulation.step(1);
+    simulation.restore(*reply.checkpoint);
+    Snapshot all = snapshot_of(simulation);
+    all.insert({{"window", reply.windows[0]}, {"row", reply.windows[1]}});
+    return all;
+  };
+  // With rows so long, this schedule copies halos beside the kernels.
+  Config config = device_config(Schedule::gpu);
+  config.steps_per_launch = 1;
+  check_same_bits(exercise(placed(config, slabs_on_best_device(3))), exercise(config));
+}
+
+TEST_CASE("a member's failure names it, and a reset starts the team again") {
+  Config config = placed(device_config(), slabs_on_best_device(2));
+  config.steps_per_launch = 1;
+  config.dump_profiles_on_exit = true;
+  const LogBook log(config);
+  const Simulation simulation = Runtime(config).launch(benchmark_model("gray_scott", 64));
+  simulation.step(6);
+  const Profile profile = simulation.profile();
+  CHECK(profile.steps == 6);
+  CHECK(profile.kernels.at(0).count == 6);
+  const Array expected = simulation.read("u");
+  {
+    const Injection fault(Fault::enqueue_fails);
+    check_mentions(error_of([&] { simulation.step(); }),
+                   {simulation.status().devices.at(1), "enqueuing"});
+  }
+  simulation.reset();
+  simulation.step(6);
+  CHECK(simulation.read("u") == expected);
+}
+
+}  // namespace pinion::testing
