@@ -50,13 +50,18 @@ function(pinion_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT
     "XDG_CACHE_HOME=${PINION_TEST_CACHE}/${name};TEST_PINION=$<TARGET_FILE:pinion>")
+  # PoCL compiles each kernel for any group size, for the cache, and again for the size in use. Only
+  # the tests of generated code pay for both.
+  if(NOT name MATCHES "^(kernels|opencl)$")
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT POCL_WORK_GROUP_SPECIALIZATION=0)
+  endif()
 endfunction()
 
-foreach(suite kernels alone)
+foreach(suite kernels alone long)
   pinion_test(${suite} pinion-tests --test-suite=${suite})
 endforeach()
 foreach(folder core optimizer allocation opencl actors)
-  pinion_test(${folder} pinion-tests --test-suite-exclude=kernels,alone --source-file=*/tests/${folder}/*)
+  pinion_test(${folder} pinion-tests --test-suite-exclude=kernels,alone,long --source-file=*/tests/${folder}/*)
 endforeach()
 
 find_program(OCLGRIND oclgrind)
@@ -64,6 +69,8 @@ if(OCLGRIND)
   pinion_test(kernels-under-oclgrind ${CMAKE_CURRENT_SOURCE_DIR}/opencl/oclgrind.sh
               $<TARGET_FILE:pinion-tests> --test-suite=kernels)
   set_tests_properties(kernels-under-oclgrind PROPERTIES COST 100)
+  # These three have each number of axes, and both schedules.
+  set_property(TEST kernels-under-oclgrind APPEND PROPERTY ENVIRONMENT TEST_SEEDS=3:5)
 else()
   message(WARNING "There is no oclgrind, so kernels will not be checked for races")
 endif()

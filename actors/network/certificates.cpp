@@ -101,8 +101,8 @@ auto* read_pem(const fs::path& path, Descriptor& copy, const Parse& parse) {
 
 }  // namespace
 
-fs::path make_certificates(const fs::path& wanted) {
-  fs::path folder = folder_or_default(wanted);
+fs::path make_certificates(const fs::path& wanted_folder) {
+  fs::path folder = folder_or_default(wanted_folder);
   std::error_code failure;
   for (const char* name : {authority_file, certificate_file, key_file}) {
     if (fs::exists(folder / name, failure))
@@ -131,8 +131,8 @@ fs::path make_certificates(const fs::path& wanted) {
 
 namespace actors {
 
-Credentials::Credentials(const fs::path& wanted) {
-  const fs::path folder = folder_or_default(wanted);
+Credentials::Credentials(const fs::path& wanted_folder) {
+  const fs::path folder = folder_or_default(wanted_folder);
   for (const char* name : {authority_file, certificate_file, key_file}) {
     if (std::error_code ignored; fs::exists(folder / name, ignored)) continue;
     reject(

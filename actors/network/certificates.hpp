@@ -13,7 +13,7 @@ namespace pinion::actors {
 class Credentials {
  public:
   /// An empty path is the default folder.
-  explicit Credentials(const std::filesystem::path& folder);
+  explicit Credentials(const std::filesystem::path& wanted_folder);
 
   std::string authority_path() const { return path_of(authority_); }
   std::string certificate_path() const { return path_of(certificate_); }

@@ -17,8 +17,8 @@ using FrameAtom = caf::atom_constant<caf::atom("frame")>;
 constexpr int ticks_per_second = 4;
 /// CAF buffers all that it is given, and cannot write 2 GiB at once. Small frames also show that a
 /// peer lives while a large letter passes.
-constexpr std::size_t largest_frame = 1 << 20;
-constexpr std::uint64_t most_unconfirmed = 16 * largest_frame;
+constexpr std::size_t largest_frame = 64 << 10;
+constexpr std::uint64_t most_unconfirmed = 32 * largest_frame;
 
 class Line final : public caf::event_based_actor {
  public:

@@ -19,7 +19,7 @@ struct Way {
 };
 
 constexpr Way within_process{100e-6, 3e9};
-constexpr Way over_network{300e-6, 0.5e9};
+constexpr Way over_network{300e-6, 0.25e9};
 
 }  // namespace
 

@@ -140,7 +140,8 @@ TEST_CASE("independent branches go to different devices, and exchange nothing") 
   CHECK(spread_of(model.circuit, gpus({1, 1, 1}), Partition::kernels).stations.size() == 2);
 }
 
-TEST_CASE("auto keeps to one device unless more are faster, or it is too small") {
+TEST_CASE("auto keeps to one device unless more are faster, or it is too small" *
+          doctest::test_suite("long")) {
   const auto devices_for = [](int n, const actors::Roster& roster,
                               Partition partition = Partition::automatic) {
     return spread_of(benchmark_model("gray_scott", n), roster, partition).stations.size();

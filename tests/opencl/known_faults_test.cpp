@@ -116,7 +116,7 @@ TEST_CASE("300 inputs pass no limit on a kernel's arguments") {
   });
 }
 
-TEST_CASE("a chain of 100,000 operations overflows no stack") {
+TEST_CASE("a chain of 100,000 operations overflows no stack" * doctest::test_suite("long")) {
   for (const bool is_constant : {true, false}) {
     Circuit circuit;
     Field chain = is_constant ? circuit.zeros({1}) : Field(circuit.state("x", circuit.zeros({1})));

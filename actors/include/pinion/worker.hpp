@@ -11,7 +11,7 @@ namespace pinion {
 
 /// Writes what workers and their users need to trust each other, and returns the folder. Without
 /// one, it is the default of the `certificates` switch. It replaces no file.
-std::filesystem::path make_certificates(const std::filesystem::path& folder = {});
+std::filesystem::path make_certificates(const std::filesystem::path& wanted_folder = {});
 
 /// Offers the devices that the switches leave, until its last copy is destroyed. It runs the code
 /// of anyone who has the certificates.
