@@ -284,7 +284,6 @@ class OpenClExecutor final : public Executor {
   void enqueue(const WritePlane& write, Flight& flight) {
     if (circuit_.registers[write.target].is_by_value) {
       numbers_[write.target] = write.values;
-
     } else {
       join_halos();
       queues_->transfer("write", [&] { upload(write, flight); });

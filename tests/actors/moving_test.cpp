@@ -44,7 +44,7 @@ TEST_CASE("sensors, actuators, CPU kernels and subscribers notice nothing of a m
   const auto expected = story_of(stepwise_config(), {});
   CHECK(expected.first.size() == 11);
   for (const Config& config : thread_policies(stepwise_config()))
-    CHECK(story_of(config, {slabs_on_best_device(2), {}}) == expected);
+    CHECK(story_of(config, {slabs_on_best_devices(2), {}}) == expected);
 }
 
 TEST_CASE("a background run goes on through a move to a worker, and stays if a move fails") {

@@ -1,4 +1,4 @@
-// Circuits on several devices, against the same on one. The best device stands for each of them.
+// Circuits on several devices, against the same on one.
 #include <random>
 
 #include "actors/supervisor_link.hpp"
@@ -40,6 +40,8 @@ void shuffle(actors::Compiled& compiled, unsigned seed) {
 
 }  // namespace
 
+TEST_SUITE_BEGIN("team");
+
 TEST_CASE("slabs give the bits of one device, under every thread policy") {
   std::int64_t exchanges = 0;
   for (const unsigned seed : seeds(4)) {
@@ -49,7 +51,7 @@ TEST_CASE("slabs give the bits of one device, under every thread policy") {
     Config one = device_config(seed % 5 < 3 ? Schedule::cpu : Schedule::gpu);
     one.steps_per_launch = 2;
     const Snapshot expected = run(circuit, one, 5);
-    const Config several = placed(one, slabs_on_best_device(2 + seed % 2));
+    const Config several = placed(one, slabs_on_best_devices(2 + seed % 2));
     check_same_bits(run(circuit, thread_policies(several)[(seed + seed / 4) % 4], 5), expected);
     const actors::Compiled compiled = actors::compile(circuit, several);
     for (const optimizer::Phase& phase : compiled.spread->partitioning.shares[1].circuit.phases)
@@ -62,7 +64,7 @@ TEST_CASE("any placement of kernels, slabs and CPU kernels gives the bits of one
   for (const unsigned seed : seeds(1)) {
     CAPTURE(seed);
     const Circuit circuit = random_dataflow(seed, 40);
-    Config config = placed(device_config(), slabs_on_best_device(2 + seed % 3 / 2));
+    Config config = placed(device_config(), slabs_on_best_devices(2 + seed % 3 / 2));
     config.out_of_order_execution = seed % 2 == 1;
     actors::Compiled compiled = actors::compile(circuit, config);
     shuffle(compiled, seed);
@@ -100,11 +102,11 @@ TEST_CASE("writes, patches, windows, params and checkpoints cross the cuts") {
   // With rows so long, this schedule copies halos beside the kernels.
   Config config = device_config(Schedule::gpu);
   config.steps_per_launch = 1;
-  check_same_bits(exercise(placed(config, slabs_on_best_device(3))), exercise(config));
+  check_same_bits(exercise(placed(config, slabs_on_best_devices(3))), exercise(config));
 }
 
 TEST_CASE("a member's failure names it, and a reset starts the team again") {
-  Config config = placed(device_config(), slabs_on_best_device(2));
+  Config config = placed(device_config(), slabs_on_best_devices(2));
   config.steps_per_launch = 1;
   config.dump_profiles_on_exit = true;
   const LogBook log(config);
@@ -117,11 +119,13 @@ TEST_CASE("a member's failure names it, and a reset starts the team again") {
   {
     const Injection fault(Fault::enqueue_fails);
     check_mentions(error_of([&] { simulation.step(); }),
-                   {simulation.status().devices.at(1), "enqueuing"});
+                   {"(" + best_device().info.name + "): enqueuing"});
   }
   simulation.reset();
   simulation.step(6);
   CHECK(simulation.read("u") == expected);
 }
+
+TEST_SUITE_END();
 
 }  // namespace pinion::testing

@@ -50,8 +50,14 @@ opencl::Device best_device() {
   return opencl::find_places(device_config(), Log({}))[0].device.value();
 }
 
-Placement slabs_on_best_device(std::size_t slabs) {
-  return {.devices = std::vector(slabs, best_device().info.number), .partition = Partition::slabs};
+Placement slabs_on_best_devices(std::size_t slabs) {
+  std::vector<DeviceInfo> twins = list_devices();
+  std::erase_if(
+      twins, [best = best_device().info.name](const DeviceInfo& one) { return one.name != best; });
+  Placement placement{.partition = Partition::slabs};
+  for (std::size_t k = 0; k < slabs; ++k)
+    placement.devices.push_back(twins[k % twins.size()].number);
+  return placement;
 }
 
 Config placed(Config config, const Placement& placement) {

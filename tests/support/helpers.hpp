@@ -44,8 +44,8 @@ Config device_config(Schedule schedule = Schedule::automatic);
 
 /// The one that `device_config` leads to.
 opencl::Device best_device();
-/// Slabs on that device, named so many times.
-Placement slabs_on_best_device(std::size_t slabs);
+/// On the devices of its model, which are named again if there are too few.
+Placement slabs_on_best_devices(std::size_t slabs);
 Config placed(Config config, const Placement& placement);
 
 /// A config's log, as one text. It must outlive the runtime.
