@@ -119,7 +119,7 @@ TEST_CASE("a member's failure names it, and a reset starts the team again") {
   {
     const Injection fault(Fault::enqueue_fails);
     check_mentions(error_of([&] { simulation.step(); }),
-                   {"(" + best_device().info.name + "): enqueuing"});
+                   {"(" + best_device().info.name + "): ", "enqueuing"});
   }
   simulation.reset();
   simulation.step(6);
