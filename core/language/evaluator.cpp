@@ -9,6 +9,8 @@ namespace {
 
 constexpr int deepest_evaluation = 1500;
 constexpr std::int64_t most_work = 50'000'000;
+/// A function keeps its scope in memory until the model is built.
+constexpr std::int64_t work_of_a_function = 100;
 constexpr ir::NodeId most_nodes = 1'000'000;
 
 Value literal(const Token& token) {
@@ -297,6 +299,7 @@ Value Evaluator::closure(const std::shared_ptr<const Definition>& definition,
   Value::List defaults;
   for (const Expression& fallback : definition->defaults)
     defaults.push_back(evaluate(fallback, scope));
+  work_done_ += work_of_a_function;
   captured_.push_back(scope);
   return Function{definition->name,
                   [=, this](const Arguments& arguments) {

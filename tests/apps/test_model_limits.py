@@ -15,6 +15,10 @@ class ModelLimits(CommandTest):
             ("x = [1]\nfor i in range(60):\n    x = [x, x]\nconst c = x", "inner lists"),
             ("state u = [[0] * 1e6] * 1e6", "inner lists"),
             ("x = [0] * 1e6\nfor i in x:\n    y = 1 in x", "steps of evaluation"),
+            (
+                "def f(a, b):\n    return lambda: a\nfor i in range(4e6):\n    f(i, [f(i, i)])",
+                "steps of evaluation",
+            ),
             (LONG_TEXT + "x = [s] * 1e6", "inner lists"),
             (LONG_TEXT + "for i in range(1e6):\n    t = s", "steps of evaluation"),
         ]:
