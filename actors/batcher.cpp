@@ -13,7 +13,6 @@ using Readiness = Ports::Readiness;
 Batcher::Batcher(const Compiled& compiled, Ports& ports, Subscribers& subscribers)
     : ports_(ports),
       subscribers_(subscribers),
-
       params_(compiled.params),
       may_fall_back_(!compiled.fallbacks.empty()) {
   adopt(compiled);
@@ -59,7 +58,8 @@ RunBatch Batcher::take_batch(Flight& flight) {
   Draft draft{flight, request};
   if (!std::exchange(job.has_begun, true)) begin(draft);
   // The frames for time 0 are read only once the device has memory for them.
-  if (request.reset && (ports_.is_empty() || draft.batch.empty())) finish_reset(draft);
+  if (request.reset && !add_band(draft) && (ports_.is_empty() || draft.batch.empty()))
+    finish_reset(draft);
   if (!request.reset) {
     is_stale_ = is_stale_ || !request.writes.empty();
     std::ranges::move(std::exchange(request.writes, {}), std::back_inserter(draft.batch));
@@ -102,6 +102,15 @@ void Batcher::begin(Draft& draft) {
     std::erase_if(its_own, [&](const Recorder& one) { return one.subscriber != id; });
     add_samples(draft, its_own);
   }
+}
+
+/// Returns false if the checkpoint, if any, has no band left.
+bool Batcher::add_band(Draft& draft) const {
+  std::optional<Resumption>& start = draft.request.resumption;
+  if (!start || start->bands.empty()) return false;
+  std::ranges::move(patch_writes(start->bands.front()(), *plan_), std::back_inserter(draft.batch));
+  start->bands.pop_front();
+  return true;
 }
 
 void Batcher::finish_reset(Draft& draft) {

@@ -50,6 +50,7 @@ class Batcher {
   bool can_step();
   void begin(Draft& draft);
   void build_steps(Batch& batch) const;
+  bool add_band(Draft& draft) const;
   void finish_reset(Draft& draft);
   void add_steps(Draft& draft);
   void add_advance(Draft& draft, std::int64_t most_steps);

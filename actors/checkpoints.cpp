@@ -28,13 +28,15 @@ void check_fit(const Checkpoint& checkpoint, const optimizer::KernelCircuit& cir
   std::map<std::string, FieldInfo> wanted;
   for (std::uint32_t number : stored_fields(circuit))
     wanted[circuit.fields[number].info.name] = circuit.fields[number].info;
-  for (const auto& [info, value, position] : checkpoint.fields) {
+  for (const Checkpoint::Entry& entry : checkpoint.fields) {
+    const FieldInfo& info = entry.info;
     const auto own = wanted.extract(info.name);
     if (!own) reject("{}: it has {}, which the model lacks", verdict, describe(info));
     if (own.mapped().role != info.role || own.mapped().type != info.type)
       reject("{}: it has {}, but the model has {}", verdict, describe(info),
              describe(own.mapped()));
-    if (position < 0) reject("the checkpoint has the position {} for '{}'", position, info.name);
+    if (entry.position < 0)
+      reject("the checkpoint has the position {} for '{}'", entry.position, info.name);
   }
   if (!wanted.empty()) reject("{}: it lacks {}", verdict, describe(wanted.begin()->second));
   if (checkpoint.precision != circuit.target.precision) {

@@ -1,14 +1,16 @@
 #include "actors/coordinator.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <limits>
+#include <ranges>
 #include <set>
 #include <utility>
 
-#include <fmt/format.h>
-#include <ranges>
 #include "actors/checkpoints.hpp"
 #include "actors/hosts.hpp"
+#include "core/checkpoint_entry.hpp"
 #include "core/planes.hpp"
 
 namespace pinion::actors {
@@ -23,8 +25,11 @@ constexpr std::size_t most_flights = 2;
 constexpr double seconds_before_tuning = 120;
 
 /// Its values are the last of the reads.
-void fill_checkpoint(Reply& reply) {
+void fill_checkpoint(Job& job) {
+  Reply& reply = job.reply;
   for (Checkpoint::Entry& entry : reply.checkpoint->fields | std::views::reverse) {
+    if (job.leaves_large_states && is_large_state(entry.info, reply.checkpoint->precision))
+      continue;
     entry.value = std::move(reply.reads.back());
     reply.reads.pop_back();
   }
@@ -85,6 +90,11 @@ void Coordinator::handle(const Submission& submission) {
   accept(submission.respond, [&] {
     Job job{check_request(submission.request, compiled_, accepted_params_), submission.caller};
     job.reply.recordings.resize(job.request.recordings.size());
+    job.leaves_large_states = submission.leaves_large_states;
+    std::erase_if(job.request.reads, [&](std::uint32_t field) {
+      return job.leaves_large_states &&
+             is_large_state(circuit().fields[field].info, circuit().target.precision);
+    });
     job.has_steps = job.request.steps > 0;
     if (job.request.steps > 0 || job.request.reset) job.awaits = Awaits::all;
     return job;
@@ -190,7 +200,13 @@ bool Coordinator::send_batch() {
   if (!job->has_begun && flights_.empty()) stepping_ = {};
 
   Flight flight{job};
-  RunBatch order = batcher_.take_batch(flight);
+  RunBatch order;
+  try {
+    order = batcher_.take_batch(flight);
+  } catch (const std::exception& unreadable_band) {
+    fail(unreadable_band.what(), std::current_exception(), false);
+    return true;
+  }
   if (!order.batch.empty()) launch(std::move(flight), std::move(order));
   if (job->request.is_sent()) finish_sending(job);
   return true;
@@ -303,7 +319,7 @@ void Coordinator::answer_finished() {
   std::erase_if(finishing_, [&](const JobPointer& job) {
     if (!is_finished(*job)) return false;
     if (job->has_steps) profiler_->end_call();
-    if (job->reply.checkpoint && !job->failure) fill_checkpoint(job->reply);
+    if (job->reply.checkpoint && !job->failure) fill_checkpoint(*job);
     job->respond(job->failure ? Outcome(job->failure) : Outcome(std::move(job->reply)));
     return true;
   });

@@ -26,6 +26,8 @@ struct Submission {
   Request request;
   Caller caller;
   Respond respond;
+  /// For a request of a checkpoint alone, which then lacks their values.
+  bool leaves_large_states = false;
 };
 
 struct StopOrder {

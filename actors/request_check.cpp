@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "actors/checkpoints.hpp"
+#include "core/checkpoint_entry.hpp"
 #include "core/planes.hpp"
 #include "core/support/messages.hpp"
 
@@ -39,23 +40,6 @@ bool lies_within(const Lattice& lattice, const Shape& shape) {
   return true;
 }
 
-void add_patch(const Patch& patch, const Plan& plan, std::vector<WritePlane>& writes) {
-  NamedField box = writable(patch.field, plan);
-  const FieldType whole = box.info.type;
-  const Shape& sides = patch.values.shape();
-  const auto axes = std::min(std::ssize(sides), std::ssize(whole.shape));
-  box.info.type.shape = {sides.begin(), sides.begin() + axes};
-  if (!lies_within({patch.origin, box.info.type.shape, Shape(axes, 1)}, whole.shape)) {
-    reject("a patch of shape {} at {} does not lie within '{}', a {}", to_string(sides),
-           to_string(patch.origin), patch.field, to_string(whole));
-  }
-  expect_array("the patch", box.info.type, patch.values);
-  const std::size_t first = writes.size();
-  add_writes(box, patch.values, plan, writes);
-  for (std::size_t k = first; k < writes.size(); ++k)
-    writes[k].origin = joined(Shape(is_packed(whole) ? 1 : 0), patch.origin);
-}
-
 ReadField checked_window(const Window& window, const Plan& plan) {
   const std::uint32_t number = find_field(window.field, plan);
   const FieldType& type = plan.circuit.fields[number].info.type;
@@ -71,16 +55,31 @@ ReadField checked_window(const Window& window, const Plan& plan) {
   return {.field = number, .part = std::move(part)};
 }
 
-void add_restore(const Checkpoint& checkpoint, const Plan& plan, CheckedRequest& checked) {
-  check_fit(checkpoint, plan.circuit);
+void add_bands(const std::shared_ptr<const Checkpoint::Entry>& entry, Precision precision,
+               Resumption& start) {
+  const FieldType& type = entry->info.type;
+  for (const Band band : bands_of(type, precision)) {
+    const Shape origin = joined({band.first}, Shape(type.shape.size() - 1));
+    start.bands.emplace_back([=] {
+      return Patch{entry->info.name, origin, read_band(*entry, band)};
+    });
+  }
+}
+
+void add_restore(const std::shared_ptr<const Checkpoint>& checkpoint, const Plan& plan,
+                 CheckedRequest& checked) {
+  check_fit(*checkpoint, plan.circuit);
   checked.reset = true;
-  Resumption& start = checked.resumption.emplace(Resumption{checkpoint.time});
+  Resumption& start = checked.resumption.emplace(Resumption{checkpoint->time});
   start.positions.resize(plan.circuit.sensors.size());
-  for (const auto& [info, value, position] : checkpoint.fields) {
-    expect_array("'" + info.name + "'", info.type, value);
+  for (const Checkpoint::Entry& entry : checkpoint->fields) {
+    const auto& [info, value, position, read_rows] = entry;
+    check_entry(entry);
     const std::uint32_t number = find_field(info.name, plan);
     if (info.role == FieldRole::param) {
       checked.sets.emplace(info.name, value);
+    } else if (read_rows) {
+      add_bands({checkpoint, &entry}, checkpoint->precision, start);
     } else {
       add_writes(plan.circuit.fields[number], value, plan, start.writes);
     }
@@ -107,6 +106,24 @@ std::vector<WritePlane> param_writes(const ParamValues& values, const Plan& plan
   std::vector<WritePlane> writes;
   for (const auto& [name, value] : values)
     add_writes(plan.circuit.fields[find_field(name, plan)], value, plan, writes);
+  return writes;
+}
+
+std::vector<WritePlane> patch_writes(const Patch& patch, const Plan& plan) {
+  NamedField box = writable(patch.field, plan);
+  const FieldType whole = box.info.type;
+  const Shape& sides = patch.values.shape();
+  const auto axes = std::min(std::ssize(sides), std::ssize(whole.shape));
+  box.info.type.shape = {sides.begin(), sides.begin() + axes};
+  if (!lies_within({patch.origin, box.info.type.shape, Shape(axes, 1)}, whole.shape)) {
+    reject("a patch of shape {} at {} does not lie within '{}', a {}", to_string(sides),
+           to_string(patch.origin), patch.field, to_string(whole));
+  }
+  expect_array("the patch", box.info.type, patch.values);
+  std::vector<WritePlane> writes;
+  add_writes(box, patch.values, plan, writes);
+  for (WritePlane& write : writes)
+    write.origin = joined(Shape(is_packed(whole) ? 1 : 0), patch.origin);
   return writes;
 }
 
@@ -141,7 +158,7 @@ CheckedRequest check_request(const Request& request, const Compiled& compiled,
       reject("set changes a param, but '{}' is a {}", name, to_string(field.role));
     expect_array("'" + name + "'", field.type, value);
   }
-  if (request.restore) add_restore(*request.restore, plan, checked);
+  if (request.restore) add_restore(request.restore, plan, checked);
   if (!checked.sets.empty() && !compiled.requirements.is_empty()) {
     ParamValues after = checked.sets;
     after.insert(params.begin(), params.end());
@@ -152,7 +169,8 @@ CheckedRequest check_request(const Request& request, const Compiled& compiled,
     expect_array("'" + name + "'", field.info.type, value);
     add_writes(field, value, plan, checked.writes);
   }
-  for (const Patch& patch : request.patches) add_patch(patch, plan, checked.writes);
+  for (const Patch& patch : request.patches)
+    std::ranges::move(patch_writes(patch, plan), std::back_inserter(checked.writes));
   for (const auto& [name, every] : request.recordings) {
     if (every < 1)
       reject("the interval for recording '{}' must be 1 or more, but is {}", name, every);

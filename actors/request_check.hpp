@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+#include <functional>
 #include <pinion/request.hpp>
 
 #include "actors/compile.hpp"
@@ -19,6 +21,8 @@ struct Resumption {
   /// For each of the plan's sensors.
   std::vector<std::int64_t> positions{};
   std::vector<WritePlane> writes{};
+  /// The states that are not in memory. Each band is read when a batch has room for it.
+  std::deque<std::function<Patch()>> bands{};
 };
 
 /// A request with its names resolved.
@@ -49,6 +53,9 @@ std::string describe(const Request& request);
 
 /// The writes that put values, which have been checked, into params.
 std::vector<WritePlane> param_writes(const ParamValues& values, const Plan& plan);
+
+/// Throws unless the patch fits.
+std::vector<WritePlane> patch_writes(const Patch& patch, const Plan& plan);
 
 /// The number of a field. Throws, with a suggestion, if it has none.
 std::uint32_t find_field(const std::string& name, const Plan& plan);

@@ -3,6 +3,7 @@
 #include "actors/spinning.hpp"
 #include "actors/supervisor_link.hpp"
 #include "allocation/draw.hpp"
+#include "core/checkpoint_entry.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion {
@@ -53,6 +54,7 @@ auto report(const SupervisorLink& link, Part part) {
 
 void nothing(Reply& /*reply*/) {}
 std::int64_t time_reached(Reply& reply) { return reply.time; }
+Checkpoint checkpoint_of(Reply& reply) { return std::move(*reply.checkpoint); }
 
 Subscriber one_by_one(const std::string& field, std::int64_t every,
                       std::function<void(const Sample&)> receive) {
@@ -69,6 +71,13 @@ const Simulation& blocking(const Simulation& simulation) {
 }
 
 }  // namespace
+
+Window window_on_rows(const FieldInfo& field, std::int64_t first, std::int64_t count) {
+  const Shape& shape = field.type.shape;
+  if (shape.empty()) reject("'{}' has no axis, and so no rows", field.name);
+  return {field.name, joined({first}, Shape(shape.size() - 1)),
+          Band{first, count}.within(field.type).shape, Shape(shape.size(), 1)};
+}
 
 void detail::prepare_to_wait(const std::function<bool()>& is_ready) {
   CallbackScope::refuse_to_block();
@@ -98,8 +107,7 @@ Future<std::int64_t> Simulation::stop_async() const {
 Future<void> Simulation::reset_async() const { return ask_for(*link_, {.reset = true}, nothing); }
 
 Future<Checkpoint> Simulation::checkpoint_async() const {
-  return ask_for(*link_, {.checkpoint = true},
-                 [](Reply& reply) { return std::move(*reply.checkpoint); });
+  return ask_for(*link_, {.checkpoint = true}, checkpoint_of);
 }
 
 Future<void> Simulation::restore_async(Checkpoint checkpoint) const {
@@ -190,6 +198,28 @@ std::int64_t Simulation::time() const { return blocking(*this).time_async().get(
 Status Simulation::status() const { return blocking(*this).status_async().get(); }
 
 Checkpoint Simulation::checkpoint() const { return blocking(*this).checkpoint_async().get(); }
+
+Checkpoint Simulation::checkpoint_in_place() const {
+  CallbackScope::refuse_to_block();
+  const auto order = [](Respond respond) {
+    return actors::Submission{{.checkpoint = true}, this_caller(), std::move(respond), true};
+  };
+  Checkpoint checkpoint = ask(*link_, order, checkpoint_of).get();
+  for (Checkpoint::Entry& entry : checkpoint.fields) {
+    if (!is_large_state(entry.info, checkpoint.precision)) continue;
+    entry.read_rows = [*this, field = entry.info, time = checkpoint.time](std::int64_t first,
+                                                                          std::int64_t count) {
+      if (CallbackScope::is_active())
+        reject("a checkpoint in place cannot be restored, or read in a callback; save it first");
+      Reply reply = submit({.windows = {window_on_rows(field, first, count)}}).get();
+      if (reply.time != time)
+        reject("a checkpoint in place was taken at step {}, but the simulation is now at {}", time,
+               reply.time);
+      return std::move(reply.windows[0]);
+    };
+  }
+  return checkpoint;
+}
 
 void Simulation::restore(Checkpoint checkpoint) const {
   blocking(*this).restore_async(std::move(checkpoint)).get();

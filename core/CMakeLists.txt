@@ -1,6 +1,7 @@
 pinion_library(pinion_core
   array.cpp
   border.cpp
+  checkpoint_entry.cpp
   circuit.cpp
   circuit_graph.cpp
   config.cpp

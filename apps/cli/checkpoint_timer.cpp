@@ -11,7 +11,7 @@ class CheckpointAssembler {
  public:
   CheckpointAssembler(Checkpoint start, std::set<std::string> fed_sensors)
       : start_(std::move(start)), fed_sensors_(std::move(fed_sensors)) {
-    for (Checkpoint::Entry& entry : start_.fields) entry.value = {};
+    for (Checkpoint::Entry& entry : start_.fields) entry = {entry.info, {}, entry.position};
   }
 
   std::vector<Recording> recordings(std::int64_t interval) const {
@@ -54,8 +54,8 @@ Subscription checkpoint_at_intervals(const Simulation& simulation, const Command
   std::set<std::string> fed_sensors;
   for (const std::string& option : line.repeated("sensor"))
     fed_sensors.insert(split_assignment(option, "--sensor NAME=SOURCE").first);
-  const auto assembler =
-      std::make_shared<CheckpointAssembler>(simulation.checkpoint(), std::move(fed_sensors));
+  const auto assembler = std::make_shared<CheckpointAssembler>(simulation.checkpoint_in_place(),
+                                                               std::move(fed_sensors));
   const std::vector<Recording> recordings = assembler->recordings(interval);
   if (recordings.empty()) return {};
   const auto receive = [assembler, save = std::move(save)](const Reply& samples) {

@@ -1,7 +1,9 @@
 #include "apps/cli/checkpoints.hpp"
 
+#include <algorithm>
 #include <pinion/files.hpp>
 
+#include "core/io/checkpoint.hpp"
 #include "core/requirements.hpp"
 #include "core/support/files.hpp"
 #include "core/support/messages.hpp"
@@ -25,7 +27,7 @@ std::shared_ptr<Checkpoint> checkpoint_to_resume(const CommandLine& line, Model&
                                                  const Log& log) {
   const std::optional<std::string> path = line.single("resume");
   if (!path) return nullptr;
-  auto checkpoint = std::make_shared<Checkpoint>(load_checkpoint(*path));
+  auto checkpoint = std::make_shared<Checkpoint>(open_checkpoint(*path));
   model.circuit.set_precision(checkpoint->precision);
 
   const ParamValues declared = declared_params(*detail::Access::data(model.circuit));
@@ -62,12 +64,16 @@ CheckpointWriter::CheckpointWriter(const CommandLine& line, const Model& model)
 void CheckpointWriter::start(Checkpoint checkpoint, std::function<void()> first) {
   const std::scoped_lock lock(mutex_);
   wait();
-  has_started_ = true;
   for (const auto& [name, value] : consts_) checkpoint.notes[note_on(name)] = value;
+  // What is still on the devices must be read before they go on.
+  std::unique_ptr<io::CheckpointDraft> draft;
+  if (std::ranges::any_of(checkpoint.fields, [](const auto& one) { return bool{one.read_rows}; }))
+    draft = std::make_unique<io::CheckpointDraft>(path_, std::exchange(checkpoint, {}));
+  has_started_ = true;
   writing_ = std::async(std::launch::async, [path = path_, checkpoint = std::move(checkpoint),
-                                             first = std::move(first)] {
+                                             draft = std::move(draft), first = std::move(first)] {
     if (first) first();
-    save_checkpoint(path, checkpoint);
+    draft ? draft->commit() : save_checkpoint(path, checkpoint);
   });
 }
 

@@ -1,14 +1,14 @@
 // `--checkpoint`, `--checkpoint-every` and `--resume`.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <future>
+#include <mutex>
 #include <pinion/checkpoint.hpp>
 #include <pinion/model.hpp>
-
-#include <atomic>
-#include <mutex>
 #include <pinion/runtime.hpp>
+
 #include "apps/cli/command_line.hpp"
 #include "core/support/log.hpp"
 
@@ -37,7 +37,7 @@ class CheckpointWriter {
   /// Whether the file is, or is about to be, of this run.
   bool has_started() const { return has_started_; }
 
-  /// Waits for the one before. `first` runs ahead of the writing.
+  /// Waits for the one before. `first` runs before the file is replaced.
   void start(Checkpoint checkpoint, std::function<void()> first = {});
   // These throw if the writing has failed.
   void poll();

@@ -56,7 +56,7 @@ bool Course::is_checkpoint_due() const {
 void Course::save_checkpoint() {
   // With the last one written, only one is ever in memory.
   checkpoints_.wait();
-  Checkpoint checkpoint = simulation_.checkpoint();
+  Checkpoint checkpoint = simulation_.checkpoint_in_place();
   FiniteCheck::clean(checkpoint);
   checkpoint.notes = outputs_.notes();
   checkpoints_.start(std::move(checkpoint), [&outputs = outputs_] { outputs.sync(); });

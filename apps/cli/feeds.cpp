@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
-
 #include <filesystem>
 #include <mutex>
+
 #include "core/io/frames.hpp"
 #include "core/support/messages.hpp"
 
@@ -36,7 +36,7 @@ class Feed {
         .seek = [feed](std::int64_t position) { feed->reader_->skip(feed->frames_ = position); }};
   }
 
-  bool is_pipe() const { return source_ == "-" || std::filesystem::is_fifo(source_); }
+  bool is_pipe() const { return source_ == "-" || std::filesystem::is_other(source_); }
 
   std::optional<std::string> shortfall(std::optional<std::int64_t> steps) const {
     if (!has_ended_) return std::nullopt;

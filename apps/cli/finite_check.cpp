@@ -31,7 +31,8 @@ std::string describe_first(const FieldInfo& field, const Array& values) {
 FiniteCheck::FiniteCheck(Circuit& circuit, Guard guard, std::shared_ptr<Checkpoint> resumed)
     : guard_(guard) {
   add_finite_guard(circuit, guard);
-  if (resumed) complete(*resumed);
+  if (resumed && guard == Guard::freeze)
+    resumed->fields.push_back({{guard_counter, FieldRole::state, {}}});
   if (guard == Guard::stick) snapshot_ = std::move(resumed);
   // A guess, until one has been timed.
   constexpr double bytes_a_second = 1e9;
@@ -40,10 +41,6 @@ FiniteCheck::FiniteCheck(Circuit& circuit, Guard guard, std::shared_ptr<Checkpoi
       snapshot_seconds_ +=
           static_cast<double>(encoded_bytes(field.type, Encoding::f32)) / bytes_a_second;
   }
-}
-
-void FiniteCheck::complete(Checkpoint& checkpoint) const {
-  if (guard_ == Guard::freeze) checkpoint.fields.push_back({{guard_counter, FieldRole::state, {}}});
 }
 
 void FiniteCheck::clean(Checkpoint& checkpoint) {

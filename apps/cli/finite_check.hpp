@@ -35,8 +35,6 @@ class FiniteCheck {
 
   /// Drops what the guard has added.
   static void clean(Checkpoint& checkpoint);
-  /// Adds it again.
-  void complete(Checkpoint& checkpoint) const;
 
  private:
   void rewind_and_step(const Simulation& simulation, std::int64_t time) const;

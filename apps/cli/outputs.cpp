@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/encoding.hpp"
+#include "core/bands.hpp"
 #include "core/io/npy.hpp"
 #include "core/support/messages.hpp"
 
@@ -21,20 +21,14 @@ std::string file_name(const OutputSpec& spec) {
   return destination.path.filename().string() + destination.dataset;
 }
 
-constexpr std::size_t band_bytes = 64 << 20;
-
-/// So that a field which is spread over many devices need not fit in the host's memory.
 void save_in_bands(const io::Output& output, const Simulation& simulation, Durability durability) {
   const FieldType& type = output.field.type;
-  const std::int64_t rows = type.shape[0];
-  const auto bands =
-      static_cast<std::int64_t>(encoded_bytes(type, output.frame_encoding()) / band_bytes);
   AtomicFile file(output.destination.path);
   file.append(io::npy_header(type.array_shape(), io::npy_type(type, output.frame_encoding())));
-  Window band{output.field.name, Shape(type.shape.size()), type.shape, Shape(type.shape.size(), 1)};
-  for (; band.origin[0] < rows; band.origin[0] += band.counts[0]) {
-    band.counts[0] = std::min(ceil_div(rows, bands), rows - band.origin[0]);
-    file.append(io::as_text(simulation.submit({.windows = {band}}).get().windows[0].bytes()));
+  for (const auto& [first, rows] : bands_of(type, output.precision)) {
+    const Reply reply =
+        simulation.submit({.windows = {window_on_rows(output.field, first, rows)}}).get();
+    file.append(io::as_text(reply.windows[0].bytes()));
   }
   file.commit(durability);
 }
@@ -154,10 +148,8 @@ void Outputs::take(const Reply& reply, std::int64_t last_time) {
 }
 
 bool Outputs::is_saved_in_bands(const Output& output) const {
-  if (output.spec.path.empty() || output.field.type.shape.empty()) return false;
-  const io::Output file = file_of(output, 0);
-  return file.destination.format == io::Format::npy &&
-         encoded_bytes(output.field.type, file.frame_encoding()) >= 2 * band_bytes;
+  return !output.spec.path.empty() && is_banded(output.field.type, precision_) &&
+         file_of(output, 0).destination.format == io::Format::npy;
 }
 
 void Outputs::end(const Simulation& simulation, std::int64_t time) {

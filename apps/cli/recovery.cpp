@@ -30,16 +30,14 @@ void Recovery::give_up_worker(const std::string& worker, const std::string& reas
 std::shared_ptr<Checkpoint> Recovery::last_checkpoint() {
   checkpoints_.wait();
   if (!checkpoints_.has_started()) return checkpoint_to_resume(line_, model_, log_);
-  return std::make_shared<Checkpoint>(load_checkpoint(*line_.single("checkpoint")));
+  return std::make_shared<Checkpoint>(open_checkpoint(*line_.single("checkpoint")));
 }
 
-bool Recovery::recover(const Simulation& simulation,
-                       const std::function<void(Checkpoint&)>& complete) {
+bool Recovery::recover(const Simulation& simulation) {
   const Status status = simulation.status();
   if (status.lost_worker.empty()) return false;
   give_up_worker(status.lost_worker, status.failure);
   const std::shared_ptr<Checkpoint> checkpoint = last_checkpoint();
-  if (checkpoint && complete) complete(*checkpoint);
   while (true) {
     try {
       simulation.move_to(placement_);

@@ -12,9 +12,8 @@ class Recovery {
   Recovery(const CommandLine& line, const Config& config, Model& model, const Feeds& feeds,
            CheckpointWriter& checkpoints);
 
-  /// False if the simulation has lost no worker. Throws if it has, and cannot go on. `complete`
-  /// adds to a checkpoint what its file lacks.
-  bool recover(const Simulation& simulation, const std::function<void(Checkpoint&)>& complete = {});
+  /// False if the simulation has lost no worker. Throws if it has, and cannot go on.
+  bool recover(const Simulation& simulation);
   /// The same for a service, to be called again and again. A background run goes on. It returns the
   /// failure that remains, if any.
   std::string watch(const Simulation& simulation);

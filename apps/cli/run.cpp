@@ -24,11 +24,12 @@ std::optional<Sampled> until_of(const CommandLine& line, const Simulation& simul
 }
 
 std::optional<FiniteCheck> finite_check_of(const CommandLine& line, const Config& config,
-                                           Circuit& circuit, std::shared_ptr<Checkpoint> resumed) {
+                                           const Feeds& feeds, Circuit& circuit,
+                                           std::shared_ptr<Checkpoint> resumed) {
   if (!line.is_on("check-finite")) return std::nullopt;
   if (config.fast_math)
     reject("--check-finite cannot work with fast-math, which assumes that all is finite");
-  return FiniteCheck(circuit, line.has("sensor") ? Guard::freeze : Guard::stick,
+  return FiniteCheck(circuit, feeds.can_rewind() ? Guard::stick : Guard::freeze,
                      std::move(resumed));
 }
 
@@ -54,7 +55,7 @@ int run(const CommandLine& line) {
     reject("--steps is the final time, and {} is already at step {}", *line.single("resume"),
            resumed->time);
   std::optional<FiniteCheck> finite =
-      finite_check_of(line, runtime.config(), model.circuit, resumed);
+      finite_check_of(line, runtime.config(), feeds, model.circuit, resumed);
 
   const Simulation simulation = launch(runtime, model.circuit, line, resumed);
   const Goals goals{steps, until_of(line, simulation), finite ? &*finite : nullptr};
@@ -78,16 +79,13 @@ int run(const CommandLine& line) {
     }
   };
   Recovery recovery(line, runtime.config(), model, feeds, checkpoints);
-  const auto complete = [&](Checkpoint& checkpoint) {
-    if (finite) finite->complete(checkpoint);
-  };
   // Outputs skip the times that they have had, so a run can go back to a checkpoint.
   const auto persist = [&](const auto& work) {
     while (true) {
       try {
         return work();
       } catch (const Error&) {
-        if (!recovery.recover(simulation, complete)) throw;
+        if (!recovery.recover(simulation)) throw;
       }
     }
   };

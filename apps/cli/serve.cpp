@@ -85,7 +85,10 @@ int serve_model(const CommandLine& line) {
   }
   if (const auto shortfall = feeds.shortfall(std::nullopt)) log.warn(*shortfall);
   try {
-    if (checkpoints.is_wanted()) save(simulation.checkpoint());
+    if (checkpoints.is_wanted()) {
+      simulation.stop();
+      save(simulation.checkpoint_in_place());
+    }
   } catch (const Error& error) {
     return complain(fmt::format("the last checkpoint is not written: {}", error.what()), failed);
   }

@@ -1,4 +1,6 @@
 // Version 1 of the format, which docs/checkpoints.md describes. Every later release must read it.
+#include "core/io/checkpoint.hpp"
+
 #include <zlib.h>
 
 #include <algorithm>
@@ -6,9 +8,9 @@
 #include <pinion/files.hpp>
 #include <pinion/version.hpp>
 
-#include "core/encoding.hpp"
-#include "core/io/hdf5.hpp"
+#include "core/checkpoint_entry.hpp"
 #include "core/io/input_stream.hpp"
+#include "core/planes.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion {
@@ -58,17 +60,18 @@ Enum one_of(const std::array<const char*, count>& spellings, const std::string& 
   return static_cast<Enum>(found - spellings.begin());
 }
 
+/// Without its value.
 Checkpoint::Entry read_entry(const io::Hdf5Reader& file, const std::string& dataset) {
   Checkpoint::Entry entry{{file.text(dataset, "name"),
                            one_of<FieldRole>(groups, dataset.substr(0, dataset.rfind('/') + 1)),
-                           {}},
-                          file.read(dataset)};
-  const Shape& shape = entry.value.shape();
+                           {}}};
+  const Shape shape = file.shape_of(dataset);
   const auto split = shape.end() - std::clamp<std::int64_t>(file.number(dataset, "tensor_axes"), 0,
                                                             std::ssize(shape));
   entry.info.type = {{shape.begin(), split},
                      {split, shape.end()},
                      one_of<Element>(elements, file.text(dataset, "element"))};
+  check_type(entry.info.type);
   if (entry.info.role == FieldRole::sensor) entry.position = file.number(dataset, "position");
   return entry;
 }
@@ -82,57 +85,94 @@ std::int64_t version_of(const std::filesystem::path& path) {
   }
 }
 
-Checkpoint read_checkpoint(const std::filesystem::path& path) {
+enum class LargeStates : std::uint8_t { loaded, left };
+
+std::string context_for(const std::filesystem::path& path) {
+  return "cannot read the checkpoint " + path.string();
+}
+
+Checkpoint read_checkpoint(const std::filesystem::path& path, LargeStates large_states) {
   const std::string damage = damage_to(path);
   if (const std::int64_t version = version_of(path); version > format_version)
     reject("it has format version {}, and this release reads up to {}; use a later Pinion", version,
            format_version);
   if (!damage.empty()) reject("{}", damage);
 
-  const io::Hdf5Reader file(path);
-  Checkpoint checkpoint{file.number("/", "time"),
-                        one_of<Precision>(std::array{"f32", "f64"}, file.text("/", "precision"))};
-  for (const std::string& dataset : file.datasets())
-    checkpoint.fields.push_back(read_entry(file, dataset));
-  for (const std::string& key : file.attributes("/notes"))
-    checkpoint.notes[key] = file.text("/notes", key);
+  const auto file = std::make_shared<const io::Hdf5Reader>(path);
+  Checkpoint checkpoint{file->number("/", "time"),
+                        one_of<Precision>(std::array{"f32", "f64"}, file->text("/", "precision"))};
+  for (const std::string& dataset : file->datasets()) {
+    Checkpoint::Entry& entry = checkpoint.fields.emplace_back(read_entry(*file, dataset));
+    if (large_states == LargeStates::left && is_large_state(entry.info, checkpoint.precision)) {
+      entry.read_rows = [=](std::int64_t first, std::int64_t count) {
+        return with_context(context_for(path), [&] {
+          return file->read_band(dataset, {first, count});
+        });
+      };
+    } else {
+      entry.value = file->read(dataset);
+    }
+  }
+  for (const std::string& key : file->attributes("/notes"))
+    checkpoint.notes[key] = file->text("/notes", key);
   return checkpoint;
+}
+
+ConstView numbers_of(const Array& value) {
+  return view_of(value, {value.shape(), {}, value.is_complex() ? Element::complex : Element::real});
 }
 
 }  // namespace
 
-void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {
-  io::Hdf5Writer file(path, false);
-  file.set("/", "format", "pinion checkpoint");
-  file.set("/", "format_version", format_version);
-  file.set("/", "written_by", std::string(version()));
-  file.set("/", "time", checkpoint.time);
-  file.set("/", "precision", to_string(checkpoint.precision));
-  for (const auto& [info, value, position] : checkpoint.fields) {
-    if (info.role == FieldRole::probe)
-      reject("a checkpoint holds no probes, but has '{}'", info.name);
-    expect_array("'" + info.name + "'", info.type, value);
-    const std::string dataset = path_of(info);
-    file.write(
-        dataset,
-        view_of(value, {value.shape(), {}, value.is_complex() ? Element::complex : Element::real}));
-    file.set(dataset, "name", info.name);
-    file.set(dataset, "tensor_axes", std::ssize(info.type.tensor));
-    file.set(dataset, "element", elements.at(static_cast<std::size_t>(info.type.element)));
-    if (info.role == FieldRole::sensor) file.set(dataset, "position", position);
-  }
-  file.add_group("/notes");
-  for (const auto& [key, text] : checkpoint.notes) file.set("/notes", key, text);
+io::CheckpointDraft::CheckpointDraft(const std::filesystem::path& path,
+                                     const Checkpoint& checkpoint)
+    : file_(path, false) {
+  file_.set("/", "format", "pinion checkpoint");
+  file_.set("/", "format_version", format_version);
+  file_.set("/", "written_by", std::string(version()));
+  file_.set("/", "time", checkpoint.time);
+  file_.set("/", "precision", to_string(checkpoint.precision));
+  for (const Checkpoint::Entry& entry : checkpoint.fields) add(entry, checkpoint.precision);
+  file_.add_group("/notes");
+  for (const auto& [key, text] : checkpoint.notes) file_.set("/notes", key, text);
+}
 
-  AtomicFile& draft = file.finish();
-  io::InputStream written(draft.draft_path());
+void io::CheckpointDraft::add(const Checkpoint::Entry& entry, Precision precision) {
+  const FieldInfo& info = entry.info;
+  if (info.role == FieldRole::probe)
+    reject("a checkpoint holds no probes, but has '{}'", info.name);
+  check_entry(entry);
+  const std::string dataset = path_of(info);
+  if (entry.read_rows) {
+    for (const Band band : bands_of(info.type, precision))
+      file_.write_band(dataset, info.type.array_shape(), band, numbers_of(read_band(entry, band)));
+  } else {
+    file_.write(dataset, numbers_of(entry.value));
+  }
+  file_.set(dataset, "name", info.name);
+  file_.set(dataset, "tensor_axes", std::ssize(info.type.tensor));
+  file_.set(dataset, "element", elements.at(static_cast<std::size_t>(info.type.element)));
+  if (info.role == FieldRole::sensor) file_.set(dataset, "position", entry.position);
+}
+
+void io::CheckpointDraft::commit() {
+  AtomicFile& draft = file_.finish();
+  InputStream written(draft.draft_path());
   draft.append(seal_of(written, written.file_size().value_or(0)));
   draft.commit(Durability::synced);
 }
 
+void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {
+  io::CheckpointDraft(path, checkpoint).commit();
+}
+
 Checkpoint load_checkpoint(const std::filesystem::path& path) {
-  return with_context("cannot read the checkpoint " + path.string(),
-                      [&] { return read_checkpoint(path); });
+  return with_context(context_for(path),
+                      [&] { return read_checkpoint(path, LargeStates::loaded); });
+}
+
+Checkpoint open_checkpoint(const std::filesystem::path& path) {
+  return with_context(context_for(path), [&] { return read_checkpoint(path, LargeStates::left); });
 }
 
 }  // namespace pinion

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <system_error>
-
 #include <mutex>
+#include <system_error>
 #include <utility>
+
 #include "core/encoding.hpp"
 #include "core/io/source.hpp"
 #include "core/support/messages.hpp"
@@ -108,12 +108,21 @@ hid_t make_space(const Shape& shape) {
                           nullptr);
 }
 
-void select_frame(hid_t space, std::int64_t frame, const Shape& each) {
-  Sizes start(each.size() + 1);
-  start[0] = frame;
-  const Shape count = joined({1}, each);
-  checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr,
-                              Sizes(count.begin(), count.end()).data(), nullptr));
+void select_band(hid_t space, Band band) {
+  Sizes count(checked(H5Sget_simple_extent_ndims(space)));
+  Sizes start(count.size());
+  H5Sget_simple_extent_dims(space, count.data(), nullptr);
+  start.at(0) = band.first;
+  count[0] = band.rows;
+  checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
+}
+
+void write_into(hid_t dataset, Band band, const ConstView& values) {
+  const Handle space(H5Dget_space(dataset));
+  select_band(space, band);
+  checked(H5Dwrite(dataset, Handle(make_type(values)),
+                   Handle(make_space(values.type().array_shape())), space, H5P_DEFAULT,
+                   values.bytes().data()));
 }
 
 /// The names of the parts of a complex type, or none for a real one.
@@ -208,15 +217,24 @@ bool Hdf5Reader::holds_bytes(const std::string& dataset) const {
 }
 
 Array Hdf5Reader::read(const std::string& dataset, std::optional<std::int64_t> frame) const {
-  const Entry entry;
+  const Shape shape = shape_of(dataset);
+  if (!frame) return read(dataset, std::nullopt, shape);
+  return read(dataset, Band{*frame, 1}, {shape.begin() + 1, shape.end()});
+}
+
+Array Hdf5Reader::read_band(const std::string& dataset, Band band) const {
   Shape shape = shape_of(dataset);
+  shape.at(0) = band.rows;
+  return read(dataset, band, shape);
+}
+
+Array Hdf5Reader::read(const std::string& dataset, std::optional<Band> band,
+                       const Shape& shape) const {
+  const Entry entry;
   const Handle opened(H5Dopen2(file_, dataset.c_str(), H5P_DEFAULT));
   const Handle stored(H5Dget_type(opened));
   const Handle space(H5Dget_space(opened));
-  if (frame) {
-    shape.erase(shape.begin());
-    select_frame(space, *frame, shape);
-  }
+  if (band) select_band(space, *band);
   const std::vector<std::string> parts = parts_of_type(stored, dataset);
   const bool is_single = parts.empty()
                              ? H5Tget_class(stored) == H5T_FLOAT && H5Tget_size(stored) == 4
@@ -332,6 +350,16 @@ void Hdf5Writer::write(const std::string& dataset, const ConstView& values) {
   });
 }
 
+void Hdf5Writer::write_band(const std::string& dataset, const Shape& shape, Band band,
+                            const ConstView& values) {
+  attempt([&] {
+    if (band.first == 0)
+      datasets_[dataset] =
+          create_dataset(file_, dataset, values, Handle(make_space(shape)), H5P_DEFAULT);
+    write_into(datasets_.at(dataset), band, values);
+  });
+}
+
 void Hdf5Writer::append(const std::string& dataset, std::int64_t frame, const ConstView& values) {
   attempt([&] {
     const Shape each = values.type().array_shape();
@@ -348,10 +376,7 @@ void Hdf5Writer::append(const std::string& dataset, std::int64_t frame, const Co
     }
     const hid_t opened = datasets_.at(dataset);
     checked(H5Dset_extent(opened, sizes.data()));
-    const Handle space(H5Dget_space(opened));
-    select_frame(space, frame, each);
-    checked(H5Dwrite(opened, Handle(make_type(values)), Handle(make_space(each)), space,
-                     H5P_DEFAULT, values.bytes().data()));
+    write_into(opened, {frame, 1}, values);
   });
 }
 

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <pinion/view.hpp>
 #include <string>
 #include <vector>
 
-#include <map>
+#include "core/bands.hpp"
 #include "core/support/files.hpp"
 
 namespace pinion::io {
@@ -34,12 +35,16 @@ class Hdf5Reader {
   bool holds_bytes(const std::string& dataset) const;
   /// All of it, or what lies at one position of its first axis.
   Array read(const std::string& dataset, std::optional<std::int64_t> frame = {}) const;
+  Array read_band(const std::string& dataset, Band band) const;
 
   std::vector<std::string> attributes(const std::string& object) const;
   std::int64_t number(const std::string& object, const std::string& attribute) const;
   std::string text(const std::string& object, const std::string& attribute) const;
 
  private:
+  /// The band, or else all, as an array of that shape.
+  Array read(const std::string& dataset, std::optional<Band> band, const Shape& shape) const;
+
   std::int64_t file_;
 };
 
@@ -55,6 +60,9 @@ class Hdf5Writer {
   void add_group(const std::string& name);
   /// The view must hold floats.
   void write(const std::string& dataset, const ConstView& values);
+  /// Writes a band of a dataset of this shape, which the band at 0 creates.
+  void write_band(const std::string& dataset, const Shape& shape, Band band,
+                  const ConstView& values);
   /// Adds a frame along the first axis of a dataset, which frame 0 creates.
   void append(const std::string& dataset, std::int64_t frame, const ConstView& values);
 

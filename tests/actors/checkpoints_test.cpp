@@ -88,6 +88,58 @@ TEST_CASE("a checkpoint that does not fit changes nothing") {
   CHECK(simulation.read("c").scalar() == 3);
 }
 
+TEST_CASE("a state's rows can come from a function, whose failure is the restore's") {
+  const Simulation simulation =
+      Runtime(interpreter_config()).launch(model_from("state u = zeros([3])\nu <== u + 1").circuit);
+  Checkpoint checkpoint = simulation.checkpoint();
+  simulation.step(2);
+  checkpoint.fields[0].read_rows = [](auto, auto) { return Array({2}, {0, 0}); };
+  check_mentions(error_of([&] { simulation.restore(checkpoint); }), {"a band of 'u'"});
+  CHECK(simulation.time() == 2);
+
+  bool is_readable = false;
+  checkpoint.fields[0].read_rows = [&](std::int64_t /*first*/, std::int64_t count) {
+    if (count > 1 && !is_readable) throw Error("the disk is gone");
+    return Array({count}, Numbers(count, 7));
+  };
+  check_mentions(error_of([&] { simulation.restore(checkpoint); }), {"the disk is gone"});
+  CHECK(simulation.status().failure == "the disk is gone");
+  is_readable = true;
+  CHECK(
+      simulation
+          .submit({.restore = std::make_shared<Checkpoint>(checkpoint), .steps = 1, .reads = {"u"}})
+          .get()
+          .reads[0]
+          .to_vector() == Numbers{8, 8, 8});
+}
+
+TEST_CASE("a large state goes to a checkpoint and back in bands" * doctest::test_suite("long")) {
+  const Scratch scratch;
+  Circuit circuit;
+  // 40 components are packed into one plane, whose first axis is not the field's.
+  const State u =
+      circuit.state("u", circuit.uniform({1001, 420}, 1) + circuit.zeros({1001, 420}, {40}));
+  u.set_next(u + circuit.sensor("in", 1.0));
+  const Simulation simulation = Runtime(device_config()).launch(circuit);
+  simulation.step(2);
+  const Array expected = simulation.read("u");
+  const Checkpoint in_place = simulation.checkpoint_in_place();
+  CHECK(std::ranges::count_if(in_place.fields,
+                              [](const auto& one) { return bool{one.read_rows}; }) == 1);
+  check_mentions(error_of([&] { simulation.restore(in_place); }), {"save it first"});
+  save_checkpoint(scratch.path() / "c.h5", in_place);
+  const Checkpoint opened = open_checkpoint(scratch.path() / "c.h5");
+
+  simulation.step();
+  check_mentions(error_of([&] { save_checkpoint(scratch.path() / "c.h5", in_place); }),
+                 {"taken at step 2", "now at 3"});
+  CHECK((load_checkpoint(scratch.path() / "c.h5").fields.back().value == expected));
+  save_checkpoint(scratch.path() / "c.h5", simulation.checkpoint());
+  simulation.restore(opened);
+  CHECK(simulation.time() == 2);
+  CHECK((simulation.read("u") == expected));
+}
+
 TEST_CASE("a patch changes a box of a state, and a window reads some of its points") {
   for (const Config& config : {interpreter_config(), device_config()}) {
     for (const std::int64_t components : {2, 40}) {

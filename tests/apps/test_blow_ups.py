@@ -70,7 +70,7 @@ class BlowUps(CommandTest):
         )
         self.assertIn("at step 25", again.stderr)
 
-    def test_a_run_with_a_sensor_needs_no_replay(self):
+    def test_a_run_from_a_pipe_needs_no_replay(self):
         frames = np.ones((99, 3), "<f4")
         frames[40, 2] = 0
         text = "sensor s = zeros([3])\nstate x = zeros([3])\nx <== 1 / s"
@@ -88,6 +88,18 @@ class BlowUps(CommandTest):
             self.assertEqual(error, b"pinion: at step 41, the state 'x' is infinity at [2]\n")
             self.assertEqual(out.split()[-1], b"41,1,1,inf")
             np.testing.assert_array_equal(self.load("x.npy"), [1, 1, np.inf])
+
+    def test_a_replay_reads_a_sensors_file_again(self):
+        frames = np.arange(1.0, 298).reshape(99, 3)
+        frames[90, 2] = 0
+        np.save(self.folder / "frames.npy", frames)
+        text = "sensor s = zeros([3])\nstate x = zeros([3])\nx <== 1 / s"
+        words = [DEVICE, "--sensor=s=frames.npy", "--print=s@1", "--checkpoint=c.h5"]
+        for more, first in ("--checkpoint-every=40", 0), ("--resume=c.h5", 81):
+            result = self.blow_up(text, *words, more)
+            self.assertEqual(result.stderr, "pinion: at step 91, the state 'x' is infinity at [2]\n")
+            rows = np.loadtxt(result.stdout.split()[1:], delimiter=",")
+            np.testing.assert_array_equal(rows[:, 1:], frames[first:92])
 
     def test_until_ends_a_run_at_the_first_look_that_is_not_zero(self):
         run = ["run", self.model(COUNTER + "\nstate grid = zeros([2])"), HOST, "--print=c"]

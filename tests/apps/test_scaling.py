@@ -3,45 +3,15 @@
 import json
 import os
 import random
-import re
 import signal
 import socket
 import ssl
-import subprocess
 import time
 from pathlib import Path
 
 import numpy as np
-from harness import DEVICE, PINION, CommandTest
-
-THREE_DEVICES = {"POCL_DEVICES": "pthread pthread pthread"}
-POCL = "--platform-filter=portable"
-
-WAVES = """
-const n = 96
-state u = uniform([n, 64], seed=1)
-state before = u
-u <== 2 * u - before + 0.25 * laplacian(u, border="cyclic")
-before <== u
-probe energy = field_reduce_sum(u * u)
-"""
-
-
-class ScalingTest(CommandTest):
-    def setUp(self):
-        super().setUp()
-        self.model(WAVES)
-
-    def words(self, *more):
-        return ["run", "model.pin", DEVICE, POCL, "--steps-per-launch=2", *more]
-
-    def wait_for_step(self, process, step):
-        """Returns what it has printed by then."""
-        lines = [process.stdout.readline()]
-        while not lines[-1].startswith(f"{step},"):
-            lines.append(process.stdout.readline())
-            self.assertTrue(lines[-1], "the run has ended")
-        return "".join(lines)
+from harness import PINION
+from teams import POCL, THREE_DEVICES, WAVES, ScalingTest, WorkersTest
 
 
 class Devices(ScalingTest):
@@ -63,41 +33,8 @@ class Devices(ScalingTest):
         self.assertRegex(text, r"\(model.pin:8\) in probe_middle cannot be split, and is gathered")
         self.assertIn("partition: none", self.pinion(*words, env=THREE_DEVICES).stdout)
 
-    def test_a_grid_too_large_for_one_device_runs_on_three(self):
-        self.model(
-            "state u = coordinates([12288, 12288], 0) % 4\n"
-            "u <== shift(u, [1, 0], 'cyclic')\n"
-            "probe seam = u[4095:4097, 0] + 10 * u[0, 0]\n"
-            "probe part = u[:, :3000]\n"
-        )
-        words = self.words("--steps=1", "--print=seam", "--steps-per-launch=1")
-        small = THREE_DEVICES | {"POCL_MEMORY_LIMIT": "1"}
-        self.assertIn("too big", self.pinion(*words, status=2, env=small).stderr)
-        text = self.pinion(*words, "--devices=all", "--save=part=part.npy", env=small).stdout
-        self.assertEqual(text.splitlines()[1], "1,32,33")
-        part = np.load(self.folder / "part.npy", mmap_mode="r")
-        np.testing.assert_array_equal(part[:, -1], (np.arange(12288) - 1) % 4)
 
-
-class Workers(ScalingTest):
-    def setUp(self):
-        super().setUp()
-        self.pinion("certificates", "keys")
-
-    def worker(self, keys="keys", program=PINION):
-        """A process, and its address."""
-        words = [program, "worker", "--listen=0", POCL, f"--certificates={keys}"]
-        process = subprocess.Popen(words, cwd=self.folder, stderr=subprocess.PIPE, text=True)
-        self.enterContext(process)
-        self.addCleanup(process.kill)
-        return process, re.search(r"127\.0\.0\.1:\d+", process.stderr.readline())[0]
-
-    def on(self, workers, *more):
-        addresses = ",".join(address for _, address in workers)
-        return self.words(
-            f"--workers={addresses}", "--partition=slabs", "--certificates=keys", *more
-        )
-
+class Workers(WorkersTest):
     def test_lost_workers_cost_no_result(self):
         outputs = ["--steps=3000", "--print=energy@10", "--save=u=u.npy"]
         expected = self.pinion(*self.words(*outputs, "--save=u@50=whole.npy")).stdout

@@ -35,6 +35,9 @@ struct Window {
   Shape strides;
 };
 
+/// All the points at `count` positions along the first axis.
+Window window_on_rows(const FieldInfo& field, std::int64_t first, std::int64_t count);
+
 /// All that can be asked of a simulation in one round trip. Its parts take effect in this order.
 struct Request {
   std::map<std::string, Array> sets{};

@@ -82,6 +82,9 @@ class Simulation {
   /// The params, states and sensors at the present time. Like a read, it can be taken during a run.
   Checkpoint checkpoint() const;
   Future<Checkpoint> checkpoint_async() const;
+  /// The same for `save_checkpoint`, but states of 64 MiB and more stay on the devices, behind
+  /// `read_rows`. Nothing may step or write until it is saved. It keeps the simulation alive.
+  Checkpoint checkpoint_in_place() const;
 
   /// Like a reset, but to a checkpoint's time and values. Sensors and actuators, which have fired
   /// for that time, go on with the next.

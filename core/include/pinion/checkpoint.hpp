@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <pinion/circuit.hpp>
 #include <string>
@@ -16,6 +17,9 @@ struct Checkpoint {
     Array value{};
     /// For a sensor, the frames that it has given.
     std::int64_t position = 0;
+    /// Stands in for `value`, for a state that need not fit in memory. It gives `count` positions
+    /// along the first axis, and may be called from any thread.
+    std::function<Array(std::int64_t first, std::int64_t count)> read_rows{};
   };
 
   std::int64_t time = 0;

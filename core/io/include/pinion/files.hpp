@@ -35,5 +35,7 @@ Array from_npy(std::string_view bytes);
 void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint);
 /// Refuses a file that is damaged, or is from a later release.
 Checkpoint load_checkpoint(const std::filesystem::path& path);
+/// The same, but states of 64 MiB and more stay in the file, which is kept open for `read_rows`.
+Checkpoint open_checkpoint(const std::filesystem::path& path);
 
 }  // namespace pinion
