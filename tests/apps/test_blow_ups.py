@@ -97,7 +97,9 @@ class BlowUps(CommandTest):
         words = [DEVICE, "--sensor=s=frames.npy", "--print=s@1", "--checkpoint=c.h5"]
         for more, first in ("--checkpoint-every=40", 0), ("--resume=c.h5", 81):
             result = self.blow_up(text, *words, more)
-            self.assertEqual(result.stderr, "pinion: at step 91, the state 'x' is infinity at [2]\n")
+            self.assertEqual(
+                result.stderr, "pinion: at step 91, the state 'x' is infinity at [2]\n"
+            )
             rows = np.loadtxt(result.stdout.split()[1:], delimiter=",")
             np.testing.assert_array_equal(rows[:, 1:], frames[first:92])
 
