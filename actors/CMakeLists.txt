@@ -15,6 +15,7 @@ pinion_library(pinion_actors
   network/line.cpp
   network/network.cpp
   network/session.cpp
+  network/tls_guards.cpp
   network/worker.cpp
   ports.cpp
   profiler.cpp
@@ -36,4 +37,4 @@ pinion_library(pinion_actors
   turns.cpp
 )
 target_link_libraries(pinion_actors PUBLIC pinion_opencl PRIVATE Pinion::caf pinion_caf_network cereal::cereal
-                      OpenSSL::Crypto Threads::Threads)
+                      OpenSSL::SSL Threads::Threads)

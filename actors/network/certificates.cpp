@@ -161,25 +161,5 @@ Credentials::Credentials(const fs::path& wanted_folder) {
   }
 }
 
-/// CAF hides its connections, but OpenSSL tells of each new stream. Those that start on such a
-/// thread empty the queue before they read or write.
-void keep_tls_failures_apart() {
-  thread_local bool is_cafs_thread = false;
-  is_cafs_thread = true;
-  static constexpr BIO_callback_fn_ex forget = [](BIO* stream, int operation, const char*,
-                                                  std::size_t, int, long, int result,
-                                                  std::size_t*) -> long {
-    if ((operation == BIO_CB_READ || operation == BIO_CB_WRITE) &&
-        BIO_method_type(stream) == BIO_TYPE_SOCKET)
-      ERR_clear_error();
-    return result;
-  };
-  CRYPTO_EX_new* const on_new = [](void* stream, void*, CRYPTO_EX_DATA*, int, long, void*) {
-    if (is_cafs_thread) BIO_set_callback_ex(static_cast<BIO*>(stream), forget);
-  };
-  [[maybe_unused]] static const int registered =
-      BIO_get_ex_new_index(0, nullptr, on_new, nullptr, nullptr);
-}
-
 }  // namespace actors
 }  // namespace pinion

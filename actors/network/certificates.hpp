@@ -29,8 +29,4 @@ class Credentials {
   Descriptor key_;
 };
 
-/// For each thread of CAF's. It leaves the failure of one connection in OpenSSL's queue for the
-/// thread, where all other connections then take it for their own.
-void keep_tls_failures_apart();
-
 }  // namespace pinion::actors

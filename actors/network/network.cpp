@@ -10,6 +10,7 @@
 
 #include "actors/network/certificates.hpp"
 #include "actors/network/line.hpp"
+#include "actors/network/tls_guards.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::actors {
@@ -23,19 +24,27 @@ class Network {
   unsigned timeout() const { return timeout_; }
 
  private:
-  struct ThreadHook final : caf::thread_hook {
+  class ThreadHook final : public caf::thread_hook {
+   public:
+    explicit ThreadHook(unsigned timeout) : timeout_(timeout) {}
+
     void init(caf::actor_system& /*system*/) override {}
-    void thread_started() override { keep_tls_failures_apart(); }
+    void thread_started() override {
+      keep_tls_failures_apart();
+      limit_tls_handshakes(timeout_);
+    }
     void thread_terminates() override {}
+
+   private:
+    std::chrono::seconds timeout_;
   };
 
   caf::actor_system_config& configured() {
     // Enough that lines keep up their signs of life while some of them pack large letters.
     constexpr unsigned threads = 4;
     configure_scheduler(settings_, threads);
-    settings_.load<caf::io::middleman>()
-        .load<caf::openssl::manager>()
-        .add_thread_hook<ThreadHook>();
+    settings_.load<caf::io::middleman>().load<caf::openssl::manager>().add_thread_hook<ThreadHook>(
+        timeout_);
     settings_.set("middleman.workers", 0);
     settings_.openssl_cafile = credentials_.authority_path();
     settings_.openssl_certificate = credentials_.certificate_path();

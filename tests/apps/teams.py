@@ -40,9 +40,9 @@ class WorkersTest(ScalingTest):
         super().setUp()
         self.pinion("certificates", "keys")
 
-    def worker(self, keys="keys", program=PINION):
+    def worker(self, *more, keys="keys", program=PINION):
         """A process, and its address."""
-        words = [program, "worker", "--listen=0", POCL, f"--certificates={keys}"]
+        words = [program, "worker", "--listen=0", POCL, f"--certificates={keys}", *more]
         process = subprocess.Popen(words, cwd=self.folder, stderr=subprocess.PIPE, text=True)
         self.enterContext(process)
         self.addCleanup(process.kill)

@@ -92,6 +92,21 @@ class Workers(WorkersTest):
         self.assertIn("cannot be reached", self.pinion(*self.on(workers), status=1).stderr)
         self.pinion(*self.on(workers[:1], "--steps=1"))
 
+    def test_a_caller_that_stalls_in_the_handshake_is_dropped_and_a_run_is_not(self):
+        worker = self.worker("--worker-timeout=3")
+        process = self.start(*self.on([worker], "--print=energy@20"), text=True)
+        self.wait_for_step(process, 20)
+        address = tuple(worker[1].split(":"))
+        with socket.create_connection(address, timeout=60) as silent:
+            with socket.create_connection(address, timeout=60) as hesitant:
+                hesitant.sendall(b"\x16\x03\x01")
+                # At most an alert comes before the end.
+                self.assertLess(len(hesitant.makefile("rb").read()), 8)
+            self.assertLess(len(silent.makefile("rb").read()), 8)
+        process.send_signal(signal.SIGINT)
+        messages = process.communicate()[1]
+        self.assertEqual(process.returncode, 130, messages)
+
     def test_another_protocol_version_is_refused(self):
         program = Path(PINION).read_bytes()
         self.assertIn(b"1 (Pinion {})", program)
