@@ -1,11 +1,11 @@
 #include "core/io/table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <optional>
 
-#include <array>
 #include "core/io/cells.hpp"
 #include "core/support/messages.hpp"
 #include "core/support/text.hpp"
@@ -76,15 +76,14 @@ class TableReader {
       : separator_(separator_of(lines)), column_(std::move(column)) {}
 
   void take(const Line& line) {
-    if (width_ > 0) {
-      if (!line.is_comment) take_row(line, split_cells(line.text, separator_));
-      return;
+    Cells cells = split_cells(line.text, separator_);
+    if (cells.empty() || (line.is_comment && width_ > 0)) return;
+    if (width_ == 0) {
+      if (line.is_comment || !starts_data(cells)) return take_header(line, cells);
+      first_line_ = line.number;
+      begin_data(cells);
     }
-    const Cells cells = split_cells(line.text, separator_);
-    if (line.is_comment || !starts_data(cells)) return take_header(line, cells);
-    first_line_ = line.number;
-    begin_data(cells);
-    take_row(line, cells);
+    take_row(line, std::move(cells));
   }
 
   Table finish() {

@@ -153,6 +153,8 @@ class Files(CommandTest):
             "Run 7, of 2024,,\n,,\nx (m),y 2,z\n1.5, -2, +3\n,,\n\n4, 5.25, 600\n,,\n",
             "Température;;\nx;y;z\n1,5;-2;3\n4;5,25;600".encode("latin-1"),
             ",,,\n,1.5,-2,3\n,4,5.25,600",
+            "||\n1.5|-2|3\n| |\n4|5.25|600\n||",
+            "sep=:\n::\n1.5:-2:3\n::\n4:5.25:600",
             "# x y z\n1.500000e+00 -2.000000e+00 3.000000e+00\n4.0e+00 5.25e+00 6.0e+02\n",
             "% MATLAB\n   1.5000000e+00\t  -2.0000000e+00\t   3\t\n   4\t   5.25D0\t   600\t\n",
             ",0,1,2\n0,1.5,-2,3\n1,4,5.25,600",
@@ -174,6 +176,7 @@ class Files(CommandTest):
     def test_an_ambiguous_table_is_refused_with_the_cause(self):
         for text, more, cause in [
             ("", "", "empty"),
+            ("a|b\n|||", "", "no row of numbers"),
             ("1,2\n3,4,5", "", "line 2 has 3 cells"),
             ("1,2,3\n4,,6", "", "line 2, column 2 is empty"),
             ("1,2,x\n4,5,6", "", "line 1, column 3 has 'x'"),
