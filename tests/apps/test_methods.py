@@ -6,12 +6,12 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from harness import DEVICE, ROOT, CommandTest
+from harness import DEVICE, CommandTest
 from operands import MODES, each_plane
 from scipy import ndimage, signal
 
 rng = np.random.default_rng(2)
-COG_CASES = Path(os.environ.get("TEST_COG_CASES", ROOT.parent / "shared/cases/cog.json"))
+COG_CASES = os.environ.get("TEST_COG_CASES")
 
 
 def noise(*shape):
@@ -70,7 +70,7 @@ class Methods(CommandTest):
         self.check_method(rows, operands, "transform:", "--schedule=gpu")
         self.assertNotIn("transform:", self.pinion("check", "model.pin", "--schedule=cpu").stdout)
 
-    @unittest.skipUnless(COG_CASES.exists(), "TEST_COG_CASES names no file of Cog's own test cases")
+    @unittest.skipUnless(COG_CASES, "TEST_COG_CASES names no file of Cog's own test cases")
     def test_cases_from_cog(self):
         def array(field):
             values = np.array(field["data"], float)
@@ -79,7 +79,7 @@ class Methods(CommandTest):
             return values.reshape(field["field_shape"] + field["tensor_shape"])
 
         rows, operands = {}, {}
-        for case in json.loads(COG_CASES.read_text()):
+        for case in json.loads(Path(COG_CASES).read_text()):
             names = [f"{case['name']}_{i}" for i in range(len(case["inputs"]))]
             for name, field in zip(names, case["inputs"], strict=True):
                 operands[name] = array(field), len(field["tensor_shape"])
