@@ -1,8 +1,8 @@
 #include "actors/trace.hpp"
 
 #include <algorithm>
-
 #include <cmath>
+
 #include "core/support/files.hpp"
 #include "core/support/messages.hpp"
 #include "core/support/text.hpp"

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
+#include <memory>
 #include <pinion/array.hpp>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include <limits>
-#include <memory>
 #include "allocation/plan.hpp"
 #include "opencl/span.hpp"
 

@@ -1,9 +1,9 @@
 #include "opencl/device.hpp"
 
 #include <algorithm>
-
 #include <iterator>
 #include <sstream>
+
 #include "core/support/messages.hpp"
 #include "opencl/api.hpp"
 #include "opencl/signal_keeper.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <deque>
-
 #include <mutex>
+
 #include "core/support/messages.hpp"
 #include "core/support/stopwatch.hpp"
 #include "opencl/buffers.hpp"

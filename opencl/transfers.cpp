@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+
 #include "opencl/halo_queue.hpp"
 #include "optimizer/rows.hpp"
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <ranges>
 #include <tuple>
+
 #include "optimizer/rounds.hpp"
 
 namespace pinion::optimizer {

@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <optional>
 #include <pinion/circuit.hpp>
+#include <set>
 #include <string>
 #include <vector>
 
-#include <set>
 #include "optimizer/kernel.hpp"
 #include "optimizer/origin.hpp"
 #include "optimizer/target.hpp"

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+
 #include "core/support/files.hpp"
 
 namespace pinion::io {

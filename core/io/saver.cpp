@@ -1,6 +1,7 @@
 #include "core/io/saver.hpp"
 
 #include <utility>
+
 #include "core/encoding.hpp"
 #include "core/io/hdf5.hpp"
 #include "core/io/image.hpp"

@@ -1,8 +1,8 @@
 #include "core/io/video.hpp"
 
 #include <cstdlib>
-
 #include <utility>
+
 #include "core/io/image.hpp"
 #include "core/support/messages.hpp"
 

@@ -1,11 +1,11 @@
 // Index arithmetic: where in the field a vector of cells lies, and where its loads land.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <map>
 #include "core/ir/index.hpp"
 #include "opencl/generator/code.hpp"
 #include "opencl/generator/dialect.hpp"

@@ -2,13 +2,13 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <atomic>
 #include <functional>
 #include <mutex>
 #include <utility>
 #include <vector>
 
-#include <algorithm>
 #include "opencl/api.hpp"
 
 using pinion::testing::Fault;

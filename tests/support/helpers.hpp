@@ -5,11 +5,11 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <pinion/pinion.hpp>
 #include <string>
 #include <vector>
 
-#include <mutex>
 #include "actors/compile.hpp"
 
 namespace pinion::testing {
