@@ -20,8 +20,7 @@ struct Band {
 };
 
 inline std::int64_t array_bytes(const FieldType& type, Precision precision) {
-  return static_cast<std::int64_t>(size_of(precision) * parts_of(type.element)) * type.points() *
-         type.components();
+  return static_cast<std::int64_t>(encoded_bytes(type, encoding_of(precision)));
 }
 
 inline bool is_banded(const FieldType& type, Precision precision) {

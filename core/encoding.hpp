@@ -9,12 +9,16 @@
 
 namespace pinion {
 
+constexpr Encoding encoding_of(Precision precision) {
+  return precision == Precision::f32 ? Encoding::f32 : Encoding::f64;
+}
+
 /// What `encoding` means for a field in a circuit of this precision. Never `automatic`.
 inline Encoding resolved(Encoding encoding, const FieldType& type, Precision precision) {
   const bool is_float = encoding == Encoding::f32 || encoding == Encoding::f64;
   if (type.element == Element::color && !is_float) return Encoding::scaled_bytes;
   if (encoding != Encoding::automatic) return encoding;
-  return precision == Precision::f32 ? Encoding::f32 : Encoding::f64;
+  return encoding_of(precision);
 }
 
 constexpr bool is_bytes(Encoding encoding) { return encoding >= Encoding::scaled_bytes; }

@@ -14,10 +14,6 @@ void expect_real_at(const ConstView& view, std::size_t position) {
            view.size() - 1);
 }
 
-Encoding encoding_of(const Array& array) {
-  return array.precision() == Precision::f32 ? Encoding::f32 : Encoding::f64;
-}
-
 }  // namespace
 
 ConstView::ConstView(FieldType type, Encoding encoding, const std::byte* data)
@@ -88,11 +84,11 @@ void expect_array(const std::string& subject, const FieldType& type, const Array
 }
 
 ConstView view_of(const Array& array, const FieldType& type) {
-  return {type, encoding_of(array), array.bytes().data()};
+  return {type, encoding_of(array.precision()), array.bytes().data()};
 }
 
 View view_of(Array& array, const FieldType& type) {
-  return {type, encoding_of(array), array.bytes().data()};
+  return {type, encoding_of(array.precision()), array.bytes().data()};
 }
 
 }  // namespace pinion

@@ -224,7 +224,7 @@ std::string npy_type(const FieldType& type, Encoding encoding) {
 
 std::string npy_type(const Array& array) {
   return npy_type({.element = array.is_complex() ? Element::complex : Element::real},
-                  array.precision() == Precision::f32 ? Encoding::f32 : Encoding::f64);
+                  encoding_of(array.precision()));
 }
 
 std::string npy_header(const Shape& shape, const std::string& type) {

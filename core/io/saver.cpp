@@ -131,7 +131,7 @@ FieldType Output::frame_type() const {
 
 Encoding Output::frame_encoding() const {
   if (destination.format == Format::video) return Encoding::scaled_bytes;
-  return precision == Precision::f32 ? Encoding::f32 : Encoding::f64;
+  return encoding_of(precision);
 }
 
 ConstView Output::frame_of(const Array& value, Image& picture) const {
