@@ -10,7 +10,6 @@
 
 #include "actors/checkpoints.hpp"
 #include "actors/hosts.hpp"
-#include "core/checkpoint_entry.hpp"
 #include "core/planes.hpp"
 
 namespace pinion::actors {
@@ -24,13 +23,10 @@ constexpr std::size_t most_flights = 2;
 /// has gone this long is likely to go on long enough to repay that.
 constexpr double seconds_before_tuning = 120;
 
-/// Its values are the last of the reads.
 void fill_checkpoint(Job& job) {
   Reply& reply = job.reply;
-  for (Checkpoint::Entry& entry : reply.checkpoint->fields | std::views::reverse) {
-    if (job.leaves_large_states && is_large_state(entry.info, reply.checkpoint->precision))
-      continue;
-    entry.value = std::move(reply.reads.back());
+  for (std::size_t entry : job.request.entries_read | std::views::reverse) {
+    reply.checkpoint->fields[entry].value = std::move(reply.reads.back());
     reply.reads.pop_back();
   }
 }
@@ -88,13 +84,10 @@ void Coordinator::handle(const Submission& submission) {
     compiled_.log.print(
         fmt::format("at time {}: {}", batcher_.time(), describe(submission.request)));
   accept(submission.respond, [&] {
-    Job job{check_request(submission.request, compiled_, accepted_params_), submission.caller};
+    Job job{check_request(submission.request, compiled_, accepted_params_,
+                          submission.leaves_large_states),
+            submission.caller};
     job.reply.recordings.resize(job.request.recordings.size());
-    job.leaves_large_states = submission.leaves_large_states;
-    std::erase_if(job.request.reads, [&](std::uint32_t field) {
-      return job.leaves_large_states &&
-             is_large_state(circuit().fields[field].info, circuit().target.precision);
-    });
     job.has_steps = job.request.steps > 0;
     if (job.request.steps > 0 || job.request.reset) job.awaits = Awaits::all;
     return job;

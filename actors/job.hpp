@@ -39,7 +39,6 @@ struct Job {
   /// It only reads, and so need not wait for the jobs of other callers.
   bool may_overtake = false;
   bool has_steps = false;
-  bool leaves_large_states = false;
   std::shared_ptr<Move> move{};
 
   bool has_begun = false;

@@ -26,7 +26,7 @@ struct Submission {
   Request request;
   Caller caller;
   Respond respond;
-  /// For a request of a checkpoint alone, which then lacks their values.
+  /// If so, its checkpoint lacks their values.
   bool leaves_large_states = false;
 };
 

@@ -35,8 +35,9 @@ struct CheckedRequest {
   Recordings recordings{};
   std::vector<std::uint32_t> reads{};
   std::vector<ReadField> windows{};
-  /// If so, the last of the reads are its fields.
   bool checkpoint = false;
+  /// The checkpoint's entries whose values are the last of the reads.
+  std::vector<std::size_t> entries_read{};
   bool run = false;
 
   /// Whether, once begun, it needs no further batch.
@@ -46,7 +47,7 @@ struct CheckedRequest {
 
 /// Throws unless all of the request is valid, given the params as they will be before it.
 CheckedRequest check_request(const Request& request, const Compiled& compiled,
-                             const ParamValues& params);
+                             const ParamValues& params, bool leaves_large_states = false);
 
 /// "set feed; step 10; read u"
 std::string describe(const Request& request);
