@@ -180,8 +180,10 @@ const std::vector<Switch>& table() {
           {"certificates", "FOLDER",
            "What `pinion certificates` made, for a worker or for using one. Without it, "
            "`pinion/certificates` in $XDG_CONFIG_HOME or ~/.config."}),
-      size_row(&Config::worker_timeout, {"worker-timeout", "SECONDS",
-                                         "A worker that is silent for so long counts as lost."}),
+      size_row(&Config::worker_timeout,
+               {"worker-timeout", "SECONDS",
+                "A worker that is silent for so long counts as lost, and a TLS "
+                "handshake that takes so long is ended."}),
       row(&Config::precision, {"precision", "f32|f64",
                                "The precision of the whole circuit. Without it, the model's own, "
                                "then the device config's, and else f32."}),
