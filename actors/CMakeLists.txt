@@ -1,40 +1,5 @@
-pinion_library(pinion_actors
-  batcher.cpp
-  callbacks.cpp
-  checkpoints.cpp
-  compile.cpp
-  coordinator.cpp
-  device_actor.cpp
-  dispatcher.cpp
-  host_actor.cpp
-  host_executor.cpp
-  hosts.cpp
-  moving.cpp
-  network/certificates.cpp
-  network/letters.cpp
-  network/line.cpp
-  network/network.cpp
-  network/session.cpp
-  network/tls_guards.cpp
-  network/worker.cpp
-  ports.cpp
-  profiler.cpp
-  remarks.cpp
-  request_check.cpp
-  runtime.cpp
-  simulation.cpp
-  subscribers.cpp
-  supervisor.cpp
-  supervisor_link.cpp
-  team/courier.cpp
-  team/roster.cpp
-  team/spread.cpp
-  team/station.cpp
-  team/team.cpp
-  team/team_actor.cpp
-  trace.cpp
-  tuner.cpp
-  turns.cpp
+pinion_layer(actors
+  SUBFOLDERS base device host transport cluster compile supervisor
+  PUBLIC pinion_opencl
+  PRIVATE Pinion::caf pinion_caf_network cereal::cereal OpenSSL::SSL Threads::Threads
 )
-target_link_libraries(pinion_actors PUBLIC pinion_opencl PRIVATE Pinion::caf pinion_caf_network cereal::cereal
-                      OpenSSL::SSL Threads::Threads)

@@ -2,10 +2,10 @@
 
 #include <pinion/runtime.hpp>
 
-#include "actors/supervisor_link.hpp"
+#include "actors/supervisor/supervisor_link.hpp"
 #include "allocation/describe.hpp"
 #include "allocation/draw.hpp"
-#include "opencl/cache.hpp"
+#include "opencl/device/cache.hpp"
 
 namespace pinion {
 

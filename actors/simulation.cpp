@@ -1,9 +1,9 @@
 #include <pinion/simulation.hpp>
 
-#include "actors/spinning.hpp"
-#include "actors/supervisor_link.hpp"
+#include "actors/base/spinning.hpp"
+#include "actors/supervisor/supervisor_link.hpp"
 #include "allocation/draw.hpp"
-#include "core/checkpoint_entry.hpp"
+#include "core/fields/checkpoint_entry.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion {

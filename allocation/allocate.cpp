@@ -5,24 +5,24 @@
 namespace pinion::allocation {
 namespace {
 
-using optimizer::Handover;
+using optimizer::BufferSwap;
 
 /// Handovers form chains, such as previous <- p <- next p. Closing each into a ring gives the
 /// buffer that falls free to the register that is written next. A flip-flop is the shortest such
 /// ring.
-std::vector<Handover> close_rings(const std::vector<Handover>& handovers) {
+std::vector<BufferSwap> close_rings(const std::vector<BufferSwap>& buffer_swaps) {
   std::map<RegisterId, RegisterId> taker_of;
   std::map<RegisterId, RegisterId> giver_of;
-  for (const Handover& handover : handovers) {
-    taker_of[handover.from] = handover.to;
-    giver_of[handover.to] = handover.from;
+  for (const BufferSwap& swap : buffer_swaps) {
+    taker_of[swap.from] = swap.to;
+    giver_of[swap.to] = swap.from;
   }
-  std::vector<Handover> rotation = handovers;
-  for (const Handover& handover : handovers) {
-    if (giver_of.contains(handover.from)) continue;
-    RegisterId last = handover.to;
+  std::vector<BufferSwap> rotation = buffer_swaps;
+  for (const BufferSwap& swap : buffer_swaps) {
+    if (giver_of.contains(swap.from)) continue;
+    RegisterId last = swap.to;
     while (taker_of.contains(last)) last = taker_of[last];
-    rotation.push_back({handover.from, last});
+    rotation.push_back({swap.from, last});
   }
   return rotation;
 }
@@ -43,7 +43,7 @@ Plan allocate(optimizer::KernelCircuit circuit, const LatchAllocator& allocator)
     }
   }
   for (const optimizer::Phase& phase : circuit.phases)
-    plan.rotations.push_back(close_rings(phase.handovers));
+    plan.rotations.push_back(close_rings(phase.buffer_swaps));
   plan.circuit = std::move(circuit);
   return plan;
 }

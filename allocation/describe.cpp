@@ -4,7 +4,7 @@
 
 #include "core/ir/print.hpp"
 #include "core/support/messages.hpp"
-#include "optimizer/stages.hpp"
+#include "optimizer/tiling/stages.hpp"
 
 namespace pinion::allocation {
 namespace {
@@ -12,11 +12,11 @@ namespace {
 using optimizer::Kernel;
 
 std::string names_of(const Kernel& kernel, const ir::NodeIds& nodes) {
-  constexpr std::size_t most_named = 6;
+  constexpr std::size_t max_named = 6;
   std::vector<std::string> names;
   for (ir::NodeId id : nodes) {
-    const std::string& name = kernel.graph.note(id).name;
-    if (!name.empty() && names.size() < most_named && std::ranges::count(names, name) == 0)
+    const std::string& name = kernel.graph.debug_info(id).name;
+    if (!name.empty() && names.size() < max_named && std::ranges::count(names, name) == 0)
       names.push_back(name);
   }
   if (names.size() < nodes.size()) {
@@ -61,7 +61,7 @@ std::string describe(const Plan& plan) {
     }
   }
   return text + fmt::format("time blocking: {} a launch; {}\nmemory: {} in {}",
-                            counted(circuit.phases[circuit.advances[0]].steps, "step"),
+                            counted(circuit.phases[circuit.step_phases[0]].steps, "step"),
                             circuit.time_blocking,
                             format_bytes(static_cast<double>(plan.device_bytes())),
                             counted(std::ssize(plan.buffer_bytes), "buffer"));

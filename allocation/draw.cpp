@@ -32,7 +32,7 @@ class Drawing {
         if (field_of_.contains(written)) edges_.insert({node, field_of_[written]});
       }
     }
-    for (const auto& [to, from] : phase.handovers) {
+    for (const auto& [to, from] : phase.buffer_swaps) {
       if (field_of_.contains(to)) connect(from, field_of_[to], true);
     }
   }
@@ -59,7 +59,7 @@ class Drawing {
 
 CircuitGraph draw(const KernelCircuit& circuit) {
   Drawing drawing(circuit);
-  for (PhaseId id : {KernelCircuit::refresh, KernelCircuit::prime, circuit.advances.back()})
+  for (PhaseId id : {KernelCircuit::refresh, KernelCircuit::prime, circuit.step_phases.back()})
     drawing.add(id);
   for (const optimizer::NamedField& field : circuit.fields) {
     if (field.observe) drawing.add(*field.observe);

@@ -2,7 +2,7 @@
 
 #include <pinion/circuit_graph.hpp>
 
-#include "optimizer/kernel_circuit.hpp"
+#include "optimizer/kernel/kernel_circuit.hpp"
 
 namespace pinion::allocation {
 

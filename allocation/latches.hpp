@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "optimizer/kernel_circuit.hpp"
+#include "optimizer/kernel/kernel_circuit.hpp"
 
 namespace pinion::allocation {
 

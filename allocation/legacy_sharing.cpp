@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "optimizer/lower.hpp"
+#include "optimizer/passes/lower.hpp"
 #include "optimizer/passes/passes.hpp"
 
 namespace pinion::allocation {
@@ -57,10 +57,10 @@ Readers find_shared(const ir::Graph& graph, const NodeIds& order, const NodeIds&
 }
 
 std::string title_of(const ir::Graph& graph, NodeId id) {
-  const ir::Note& note = graph.note(id);
-  return (note.name.empty() ? "a field of shape " + to_string(graph[id].shape)
-                            : "'" + note.name + "'") +
-         (note.place.empty() ? "" : " (" + note.place + ")");
+  const ir::DebugInfo& debug_info = graph.debug_info(id);
+  return (debug_info.name.empty() ? "a field of shape " + to_string(graph[id].shape)
+                                  : "'" + debug_info.name + "'") +
+         (debug_info.place.empty() ? "" : " (" + debug_info.place + ")");
 }
 
 /// The value whose buffer a CPU kernel could take too soon, when launched in this order.
@@ -83,9 +83,9 @@ std::optional<NodeId> find_victim(const ir::Graph& graph, NodeId kernel, const R
 }  // namespace
 
 std::vector<std::string> find_legacy_sharing(const detail::CircuitData& circuit) {
-  const auto [graph, roots] =
-      optimizer::choose_methods(optimizer::lower(circuit, false).whole,
-                                {.style = optimizer::Style::host}, {.optimize = false});
+  const auto [graph, roots] = optimizer::choose_methods(
+      optimizer::lower(circuit, false).whole, {.schedule_kind = optimizer::ScheduleKind::host},
+      {.optimize = false});
   const NodeIds order = needed_by(graph, roots);
   const Readers shared = find_shared(graph, order, roots);
   std::vector<std::size_t> launch_order(graph.size());

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/circuit_data.hpp"
+#include "core/circuit/circuit_data.hpp"
 
 namespace pinion::allocation {
 

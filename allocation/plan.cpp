@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "core/encoding.hpp"
+#include "core/fields/encoding.hpp"
 
 namespace pinion::allocation {
 
@@ -14,9 +14,9 @@ std::int64_t Plan::device_bytes() const {
   return total;
 }
 
-void Binding::rotate(const std::vector<optimizer::Handover>& rotation) {
+void Binding::rotate(const std::vector<optimizer::BufferSwap>& rotation) {
   moving_.clear();
-  for (const optimizer::Handover& move : rotation) moving_.push_back(buffer_of_[move.from]);
+  for (const optimizer::BufferSwap& move : rotation) moving_.push_back(buffer_of_[move.from]);
   for (std::size_t k = 0; k < rotation.size(); ++k) buffer_of_[rotation[k].to] = moving_[k];
 }
 

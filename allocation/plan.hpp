@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "optimizer/kernel_circuit.hpp"
+#include "optimizer/kernel/kernel_circuit.hpp"
 
 namespace pinion::allocation {
 
@@ -21,7 +21,7 @@ struct Plan {
   /// Each register's buffer, before any phase has run.
   std::vector<BufferId> buffer_of{};
   /// For each phase, how registers trade buffers when it ends: a permutation.
-  std::vector<std::vector<optimizer::Handover>> rotations{};
+  std::vector<std::vector<optimizer::BufferSwap>> rotations{};
 
   /// Whether its buffers are safe when each task waits only for those whose results it reads.
   bool is_out_of_order = false;
@@ -35,7 +35,7 @@ class Binding {
   explicit Binding(const Plan& plan) : buffer_of_(plan.buffer_of) {}
 
   BufferId operator[](RegisterId id) const { return buffer_of_[id]; }
-  void rotate(const std::vector<optimizer::Handover>& rotation);
+  void rotate(const std::vector<optimizer::BufferSwap>& rotation);
 
  private:
   std::vector<BufferId> buffer_of_;

@@ -13,8 +13,8 @@ SERIALISE_MEMBERS(GpuKernel, source, entry, global_size, local_size, file_name)
 namespace pinion::ir {
 SERIALISE_MEMBERS(Index, scales, offset, extent, low, high, divisor)
 SERIALISE_MEMBERS(Node, op, shape, operands, indices, value, id, output, ahead, combiner, block,
-                  change)
-SERIALISE_MEMBERS(Note, name, place, step)
+                  variability)
+SERIALISE_MEMBERS(DebugInfo, name, place, step)
 SERIALISE_MEMBERS(HostFunction, number, encoding)
 SERIALISE_MEMBERS(UserKernel, macros, variants)
 SERIALISE_MEMBERS(Fourier, kind, lengths, batch)
@@ -28,25 +28,25 @@ void serialize(Archive& /*archive*/, Empty& /*call*/) {}
 /// A kernel's graph is finished, so it needs no index for interning.
 template <class Archive>
 void serialize(Archive& archive, Graph& graph) {
-  archive(graph.nodes_, graph.notes_, graph.tables_, graph.calls_);
+  archive(graph.nodes_, graph.debug_info_, graph.tables_, graph.calls_);
 }
 }  // namespace pinion::ir
 
 namespace pinion::optimizer {
 
-SERIALISE_MEMBERS(Portion, task, rows, peer)
+SERIALISE_MEMBERS(ShardTask, task, rows, peer)
 SERIALISE_MEMBERS(Tile, owned, streams, items, cells, before, shuffles, prefetches)
-SERIALISE_MEMBERS(Kernel, name, graph, inputs, outputs, domain, tile, by_value, held)
-SERIALISE_MEMBERS(Register, shape, kind, is_by_value, held)
+SERIALISE_MEMBERS(Kernel, name, graph, inputs, outputs, domain, tile, by_value, local_rows)
+SERIALISE_MEMBERS(Register, shape, kind, is_by_value, local_rows)
 SERIALISE_MEMBERS(Origin, names, lines)
-SERIALISE_MEMBERS(Task, kind, subject, reads, writes, origin, portion)
-SERIALISE_MEMBERS(Handover, to, from)
-SERIALISE_MEMBERS(Phase, name, tasks, steps, handovers, results, expected_seconds, calls_host)
+SERIALISE_MEMBERS(Task, kind, subject, reads, writes, origin, shard_task)
+SERIALISE_MEMBERS(BufferSwap, to, from)
+SERIALISE_MEMBERS(Phase, name, tasks, steps, buffer_swaps, results, expected_seconds, calls_host)
 SERIALISE_MEMBERS(Channel, type, encoding, is_inbound, slots)
 SERIALISE_MEMBERS(CallSite, call, inputs, outputs)
 SERIALISE_MEMBERS(Port, field, carried, channel, is_pipelined)
 SERIALISE_MEMBERS(NamedField, info, planes, observe)
-SERIALISE_MEMBERS(KernelCircuit, target, registers, kernels, tables, calls, phases, advances,
+SERIALISE_MEMBERS(KernelCircuit, target, registers, kernels, tables, calls, phases, step_phases,
                   trials, fields, channels, sensors, actuators, time_blocking)
 }  // namespace pinion::optimizer
 

@@ -9,8 +9,8 @@
 #include <cereal/types/variant.hpp>
 #include <cereal/types/vector.hpp>
 
-#include "optimizer/rows.hpp"
-#include "optimizer/target.hpp"
+#include "optimizer/kernel/rows.hpp"
+#include "optimizer/kernel/target.hpp"
 
 // Structured bindings must name every member, so a new one cannot be forgotten here.
 #define SERIALISE_MEMBERS(Type, ...)               \
@@ -22,6 +22,6 @@
 
 namespace pinion::optimizer {
 SERIALISE_MEMBERS(Rows, first, count)
-SERIALISE_MEMBERS(Target, style, precision, compute_units, vector_width, local_bytes,
-                  most_group_items, most_buffers, speaks_ptx, keeps_branches_apart)
+SERIALISE_MEMBERS(Target, schedule_kind, precision, compute_units, vector_width, local_bytes,
+                  max_group_items, max_buffers, has_ptx, keeps_branches_apart)
 }  // namespace pinion::optimizer

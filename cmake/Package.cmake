@@ -4,7 +4,7 @@ set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Pinion)
 
 # All the layers as one shared library, so that its users need none of the libraries behind it.
 set(layers pinion_core pinion_io pinion_optimizer pinion_allocation pinion_opencl pinion_actors)
-list(TRANSFORM layers REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
+list(TRANSFORM layers REPLACE ".+" "$<GENEX_EVAL:$<TARGET_PROPERTY:\\0,PINION_OBJECTS>>")
 add_library(pinion_shared SHARED ${layers})
 target_link_libraries(pinion_shared PRIVATE $<BUILD_INTERFACE:pinion_all> INTERFACE Threads::Threads)
 target_compile_features(pinion_shared INTERFACE cxx_std_20)

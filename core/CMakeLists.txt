@@ -1,63 +1,8 @@
-pinion_library(pinion_core
-  array.cpp
-  border.cpp
-  checkpoint_entry.cpp
-  circuit.cpp
-  circuit_graph.cpp
-  config.cpp
-  field_type.cpp
-  finite_guard.cpp
-  host.cpp
-  interpreter/calls.cpp
-  interpreter/evaluate.cpp
-  ir/call.cpp
-  ir/graph.cpp
-  ir/index.cpp
-  ir/op.cpp
-  ir/print.cpp
-  ir/rewrite.cpp
-  language/build_model.cpp
-  language/builtins.cpp
-  language/evaluator.cpp
-  language/expression_parser.cpp
-  language/lexer.cpp
-  language/operations.cpp
-  language/parser.cpp
-  language/scope.cpp
-  language/source.cpp
-  operators/building.cpp
-  operators/cell.cpp
-  operators/color.cpp
-  operators/complex.cpp
-  operators/convolution.cpp
-  operators/correlation.cpp
-  operators/differential.cpp
-  operators/elimination.cpp
-  operators/filters.cpp
-  operators/fourier.cpp
-  operators/frames.cpp
-  operators/indexing.cpp
-  operators/pointwise.cpp
-  operators/reductions.cpp
-  operators/registry.cpp
-  operators/resampling.cpp
-  operators/shapes.cpp
-  operators/sources.cpp
-  operators/tensors.cpp
-  operators/user_kernels.cpp
-  planes.cpp
-  requirements.cpp
-  support/files.cpp
-  support/log.cpp
-  support/messages.cpp
-  support/text.cpp
-  value.cpp
-  version.cpp
-  view.cpp
+pinion_layer(core
+  SUBFOLDERS support fields ir interpreter circuit operators language
+  PRIVATE spdlog::spdlog Threads::Threads
+  SYSTEM_INCLUDES ${RANDOM123_INCLUDE_DIR} ${KISSFFT_INCLUDE_DIR}
 )
-target_include_directories(pinion_core SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR} ${KISSFFT_INCLUDE_DIR})
-target_link_libraries(pinion_core PRIVATE spdlog::spdlog Threads::Threads)
-set_source_files_properties(version.cpp PROPERTIES
-                            COMPILE_DEFINITIONS PINION_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(pinion_core_root PRIVATE PINION_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(io)

@@ -1,30 +1,5 @@
-pinion_library(pinion_optimizer
-  assembler.cpp
-  branches.cpp
-  cpu_tiles.cpp
-  exchange.cpp
-  fuse.cpp
-  gpu_cost.cpp
-  gpu_tiles.cpp
-  kernel.cpp
-  kernel_circuit.cpp
-  lower.cpp
-  optimize.cpp
-  origin.cpp
-  pass_log.cpp
-  passes/carry.cpp
-  passes/choose_methods.cpp
-  passes/contract.cpp
-  passes/hoist.cpp
-  passes/inline_loads.cpp
-  passes/simplify.cpp
-  passes/split_reductions.cpp
-  passes/unroll.cpp
-  rounds.cpp
-  schedule.cpp
-  stages.cpp
-  stencil.cpp
-  tiles.cpp
-  time_blocking.cpp
+pinion_layer(optimizer
+  SUBFOLDERS kernel tiling passes schedule
+  PUBLIC pinion_core
+  PRIVATE Boost::headers
 )
-target_link_libraries(pinion_optimizer PUBLIC pinion_core PRIVATE Boost::headers)

@@ -5,10 +5,10 @@
 #include <ranges>
 #include <unordered_map>
 
-#include "optimizer/assembler.hpp"
-#include "optimizer/lower.hpp"
+#include "optimizer/passes/lower.hpp"
 #include "optimizer/passes/passes.hpp"
-#include "optimizer/time_blocking.hpp"
+#include "optimizer/schedule/assembler.hpp"
+#include "optimizer/schedule/time_blocking.hpp"
 
 namespace pinion::optimizer {
 namespace {
@@ -35,14 +35,14 @@ class Optimizer {
   Optimizer(const detail::CircuitData& circuit, const Target& target, const Options& options)
       : target_(target),
         options_(options),
-        optimizes_(options.optimize && target.style != Style::host),
+        optimizes_(options.optimize && target.schedule_kind != ScheduleKind::host),
         lowered_(lower(circuit, !options.optimize)) {
     result_.target = target;
     result_.registers = lowered_.registers;
     Computation& whole = lowered_.whole;
     log_.after("lower", whole);
     log_.after("choose_methods", whole = choose_methods(whole, target, options));
-    if (target.style != Style::host) {
+    if (target.schedule_kind != ScheduleKind::host) {
       log_.after("simplify", whole = simplify(whole, target.precision));
       log_.after("contract", whole = contract(whole));
     }
@@ -68,9 +68,9 @@ class Optimizer {
   }
 
  private:
-  Depth depth() const {
-    if (!optimizes_) return Depth::none;
-    return options_.local_memory_merging ? Depth::on_chip : Depth::pointwise;
+  FusionLevel depth() const {
+    if (!optimizes_) return FusionLevel::none;
+    return options_.local_memory_merging ? FusionLevel::on_chip : FusionLevel::pointwise;
   }
 
   void hoist() {
@@ -81,15 +81,16 @@ class Optimizer {
                         roots.begin() + static_cast<std::ptrdiff_t>(lowered_.initial.first));
     std::ranges::copy_if(needed_by(graph, later), std::back_inserter(kept),
                          [&graph = graph](NodeId id) { return graph[id].op == ir::Op::table; });
-    for (const ir::Change change : {ir::Change::never, ir::Change::on_request}) {
+    for (const ir::Variability variability :
+         {ir::Variability::never, ir::Variability::on_request}) {
       NodeIds nodes;
       RegisterIds registers;
       for (NodeId id : kept) {
-        if (graph[id].change != change || hoisted_.contains(id)) continue;
+        if (graph[id].variability != variability || hoisted_.contains(id)) continue;
         nodes.push_back(id);
         registers.push_back(assembler_.add_register(graph[id].shape, Register::lasting));
       }
-      if (change == ir::Change::never) {
+      if (variability == ir::Variability::never) {
         initial_.add(graph, nodes, registers);
       } else {
         refresh_ = {with_hoisted(nodes), registers};
@@ -104,7 +105,7 @@ class Optimizer {
     const auto is_hoisted = [&](NodeId id) { return hoisted_.contains(id); };
     const auto as_input = [&](ir::Graph& into, NodeId id, const NodeIds&) -> std::optional<NodeId> {
       if (!is_hoisted(id)) return std::nullopt;
-      return into.input(hoisted_.at(id), from[id].shape, from[id].change);
+      return into.input(hoisted_.at(id), from[id].shape, from[id].variability);
     };
     Computation part;
     part.roots = rewrite_into(part.graph, from, nodes, as_input, is_hoisted);
@@ -135,7 +136,7 @@ class Optimizer {
     std::iota(slots.begin(), slots.end(), result_.registers.size());
     const Step longer = carry(step_, reductions, slots);
     log_.after("carry", longer.next);
-    Advance carried = schedule_step(longer, target_, depth(), log_);
+    TimeBlock carried = schedule_step(longer, target_, depth(), log_);
     if (carried.scheduled.seconds > 0.97 * single_.scheduled.seconds) return;
     single_ = std::move(carried);
     for (NodeId id : reductions)
@@ -146,7 +147,7 @@ class Optimizer {
   std::string why_not_blocked(bool none_fits) const {
     if (!optimizes_) return "the optimizer is off";
     if (!options_.local_memory_merging) return "local-memory-merging is off";
-    if (options_.most_steps == 1) return "steps-per-launch is 1";
+    if (options_.max_steps == 1) return "steps-per-launch is 1";
     if (obstacle_) return *obstacle_;
     if (!none_fits) return "more would not be faster";
     return is_too_long(step_, 2, target_) ? "two steps would take too long to compile"
@@ -154,50 +155,50 @@ class Optimizer {
   }
 
   void add_advances() {
-    std::vector<Advance> all;
-    if (depth() == Depth::on_chip && !obstacle_)
-      all = schedule_blocks(step_, options_.most_steps, target_, log_);
+    std::vector<TimeBlock> all;
+    if (depth() == FusionLevel::on_chip && !obstacle_)
+      all = schedule_blocks(step_, options_.max_steps, target_, log_);
     // The estimates are rough, so a block must promise a clear gain.
-    const auto pays = [&](const Advance& block) {
+    const auto pays = [&](const TimeBlock& block) {
       return block.seconds_per_step() < 0.85 * single_.seconds_per_step();
     };
-    const auto best = std::ranges::min_element(all, {}, &Advance::seconds_per_step);
+    const auto best = std::ranges::min_element(all, {}, &TimeBlock::seconds_per_step);
     const bool is_blocked = best != all.end() && pays(*best);
     result_.time_blocking = is_blocked ? "chosen by the cost model" : why_not_blocked(all.empty());
 
     // Shorter blocks take what is left of a count. They are built only when a run needs them.
     std::int64_t longest = is_blocked ? best->steps : 0;
-    for (const Advance& block : all | std::views::reverse) {
+    for (const TimeBlock& block : all | std::views::reverse) {
       if (block.steps > longest || !pays(block)) continue;
-      result_.advances.push_back(add_advance(block));
+      result_.step_phases.push_back(add_advance(block));
       longest = (block.steps + 1) / 2;
     }
-    result_.advances.push_back(add_advance(single_));
+    result_.step_phases.push_back(add_advance(single_));
 
-    const Advance& chosen = is_blocked ? *best : single_;
+    const TimeBlock& chosen = is_blocked ? *best : single_;
     // A rehearsal must not call the user's functions.
     if (optimizes_ && !result_.phases.back().calls_host) add_trials(all);
     log_.begin(phase_name(chosen.steps));
     log_.after("choose_steps", chosen.scheduled.kernels);
   }
 
-  void add_trials(std::vector<Advance> all) {
+  void add_trials(std::vector<TimeBlock> all) {
     all.push_back(single_);
-    for (const Advance& trial : promising_variants(all, target_, options_.most_trials))
+    for (const TimeBlock& trial : promising_variants(all, target_, options_.max_trials))
       result_.trials.push_back(add_advance(trial));
   }
 
-  PhaseId add_advance(const Advance& advance) {
+  PhaseId add_advance(const TimeBlock& advance) {
     RegisterIds destinations;
-    std::vector<Handover> handovers = advance.passed_on;
+    std::vector<BufferSwap> buffer_swaps = advance.passed_on;
     for (RegisterId state : advance.computed) {
       destinations.push_back(assembler_.next_register(state));
-      handovers.push_back({state, destinations.back()});
+      buffer_swaps.push_back({state, destinations.back()});
     }
     const PhaseId id =
         assembler_.add_phase(phase_name(advance.steps), advance.scheduled, destinations);
     result_.phases[id].steps = advance.steps;
-    result_.phases[id].handovers = std::move(handovers);
+    result_.phases[id].buffer_swaps = std::move(buffer_swaps);
     result_.phases[id].expected_seconds = advance.scheduled.seconds;
     return id;
   }
@@ -235,7 +236,7 @@ class Optimizer {
   Assignments refresh_;
   Assignments carried_;
   Step step_;
-  Advance single_;
+  TimeBlock single_;
   std::optional<std::string> obstacle_;
 };
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/circuit_data.hpp"
-#include "optimizer/kernel_circuit.hpp"
-#include "optimizer/options.hpp"
+#include "core/circuit/circuit_data.hpp"
+#include "optimizer/kernel/kernel_circuit.hpp"
+#include "optimizer/kernel/options.hpp"
 
 namespace pinion::optimizer {
 

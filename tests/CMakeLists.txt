@@ -1,42 +1,19 @@
 find_package(doctest REQUIRED)
 
-add_executable(pinion-tests
-  actors/checkpoints_test.cpp
-  actors/coordinator_test.cpp
-  actors/cpu_kernels_test.cpp
-  actors/diagnostics_test.cpp
-  actors/failure_test.cpp
-  actors/moving_test.cpp
-  actors/ports_test.cpp
-  actors/service_test.cpp
-  actors/simulation_test.cpp
-  actors/supervisor_test.cpp
-  actors/team_test.cpp
-  allocation/allocate_test.cpp
-  allocation/partition_test.cpp
-  allocation/safety_test.cpp
-  core/circuit_test.cpp
-  core/language_test.cpp
-  opencl/cache_test.cpp
-  opencl/devices_test.cpp
-  opencl/elements_test.cpp
-  opencl/known_faults_test.cpp
-  opencl/program_test.cpp
-  opencl/random_circuits_test.cpp
-  opencl/random_models_test.cpp
-  optimizer/fusion_test.cpp
-  optimizer/methods_test.cpp
-  support/faults.cpp
-  support/helpers.cpp
-  support/main.cpp
-  support/random_circuit.cpp
-  support/random_dataflow.cpp
-)
+set(layers core optimizer allocation opencl actors)
+add_executable(pinion-tests)
 pinion_configure(pinion-tests)
-target_compile_options(pinion-tests PRIVATE -O0)
-target_compile_definitions(pinion-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_link_libraries(pinion-tests PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+foreach(folder support ${layers})
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(tests_${folder} OBJECT ${sources})
+  pinion_configure(tests_${folder})
+  target_compile_options(tests_${folder} PRIVATE -O0)
+  target_compile_definitions(tests_${folder} PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+  target_link_libraries(tests_${folder} PUBLIC Pinion::supervisor doctest::doctest)
+  target_link_libraries(pinion-tests PRIVATE tests_${folder})
+endforeach()
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(pinion-tests PRIVATE Pinion::supervisor doctest::doctest OpenCL::OpenCL ${CMAKE_DL_LIBS})
 
 # Only the preset `fuzz` builds this. It is named here so that the linters see it.
 add_library(fuzzed-parsers OBJECT EXCLUDE_FROM_ALL fuzz/parsers.cpp)
@@ -61,7 +38,7 @@ foreach(suite kernels alone long team)
   pinion_test(${suite} pinion-tests --test-suite=${suite})
 endforeach()
 set_property(TEST team APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread pthread")
-foreach(folder core optimizer allocation opencl actors)
+foreach(folder ${layers})
   pinion_test(${folder} pinion-tests --test-suite-exclude=kernels,alone,long,team --source-file=*/tests/${folder}/*)
 endforeach()
 
@@ -84,6 +61,10 @@ foreach(subject blow_ups checkpoints command devices examples files frames large
 endforeach()
 # The long ones start first, so that no core waits for them at the end.
 set_tests_properties(kernels opencl actors apps-examples apps-operators PROPERTIES COST 100)
+
+foreach(subject docs layout)
+  pinion_test(${subject} ${TEST_PYTHON} -B -m unittest discover -s tests/project -p test_${subject}.py)
+endforeach()
 
 if(TARGET pinion_shared)
   pinion_test(package ${CMAKE_CURRENT_SOURCE_DIR}/package.sh ${PROJECT_BINARY_DIR})

@@ -28,12 +28,13 @@ class Placer {
       for (const Task& task : circuit_.phases[id].tasks) {
         const bool is_placed = task.computes() && !circuit_.calls_host(task);
         layout.tasks[id].push_back(
-            is_placed ? all_on(place(task), rows_of(circuit_, task), members_.size()) : Division{});
+            is_placed ? all_on(place(task), rows_of(circuit_, task), members_.size())
+                      : RowRanges{});
       }
     }
     for (RegisterId id = 0; id < families_.size(); ++id) {
-      layout.homes.push_back(all_on(home_of(id).value_or(lead_of(members_)),
-                                    all_rows(circuit_.registers[id].shape), members_.size()));
+      layout.owners.push_back(all_on(home_of(id).value_or(primary_of(members_)),
+                                     all_rows(circuit_.registers[id].shape), members_.size()));
     }
     return layout;
   }
@@ -72,15 +73,15 @@ class Placer {
 
   std::size_t place(const Task& task) {
     const std::int64_t bytes = lasting_bytes_of(task);
-    std::size_t best = lead_of(members_);
+    std::size_t best = primary_of(members_);
     const auto regret = [&](std::size_t member) {
       return std::pair(used_bytes_[member] + bytes > members_[member].memory_bytes,
                        end_on(member, task));
     };
     for (std::size_t member = 0; member < members_.size(); ++member) {
       // The planes between two routines have a layout that depends on the kind of device.
-      const bool can_take =
-          task.kind == Task::launch || members_[member].target.style == circuit_.target.style;
+      const bool can_take = task.kind == Task::launch ||
+                            members_[member].target.schedule_kind == circuit_.target.schedule_kind;
       if (can_take && regret(member) < regret(best)) best = member;
     }
     free_at_[best] = end_on(best, task);

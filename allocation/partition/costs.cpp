@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "allocation/partition/footprint.hpp"
-#include "optimizer/tiles.hpp"
+#include "optimizer/tiling/tiles.hpp"
 
 namespace pinion::allocation {
 namespace {
@@ -31,8 +31,9 @@ double Costs::on_lead(const Task& task) {
     return known->second;
   }
   // A transform, a sort or a product makes several passes over its planes.
-  const double bytes_per_second = (target.style == optimizer::Style::gpu ? 3e9 : 1e9) *
-                                  static_cast<double>(target.compute_units);
+  const double bytes_per_second =
+      (target.schedule_kind == optimizer::ScheduleKind::gpu ? 3e9 : 1e9) *
+      static_cast<double>(target.compute_units);
   double bytes = 0;
   for (const RegisterIds* ids : {&task.reads, &task.writes}) {
     for (RegisterId id : *ids)
@@ -44,7 +45,7 @@ double Costs::on_lead(const Task& task) {
 double Costs::of_task(const Task& task, const Rows& rows, std::size_t member) {
   const double fraction =
       static_cast<double>(rows.count) / static_cast<double>(rows_of(circuit_, task).count);
-  const double slowness = members_[lead_of(members_)].speed / members_[member].speed;
+  const double slowness = members_[primary_of(members_)].speed / members_[member].speed;
   return task.computes() && !circuit_.calls_host(task)
              ? command_seconds + on_lead(task) * fraction * slowness
              : 0;
@@ -55,16 +56,16 @@ double Costs::of_exchange(double bytes, std::size_t from, std::size_t to) const 
   return way.latency_seconds + bytes / way.bytes_per_second;
 }
 
-double Costs::of_step(const std::vector<Plan>& shares) {
-  const PhaseId id = circuit_.advances[0];
-  std::vector<double> clocks(shares.size());
-  std::vector<std::size_t> done(shares.size());
+double Costs::of_step(const std::vector<Plan>& shards) {
+  const PhaseId id = circuit_.step_phases[0];
+  std::vector<double> clocks(shards.size());
+  std::vector<std::size_t> done(shards.size());
   std::map<std::uint32_t, double> arrivals;
   const auto take_next = [&](std::size_t member) {
-    const std::vector<Task>& tasks = shares[member].circuit.phases[id].tasks;
+    const std::vector<Task>& tasks = shards[member].circuit.phases[id].tasks;
     if (done[member] == tasks.size()) return false;
     const Task& task = tasks[done[member]];
-    const auto& [whole, rows, peer] = *task.portion;
+    const auto& [whole, rows, peer] = *task.shard_task;
     double& clock = clocks[member];
     if (task.kind == Task::receive) {
       if (!arrivals.contains(task.subject)) return false;
@@ -80,7 +81,7 @@ double Costs::of_step(const std::vector<Plan>& shares) {
     return true;
   };
   for (bool has_moved = true; std::exchange(has_moved, false);) {
-    for (std::size_t member = 0; member < shares.size(); ++member) {
+    for (std::size_t member = 0; member < shards.size(); ++member) {
       while (take_next(member)) has_moved = true;
     }
   }

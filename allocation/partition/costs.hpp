@@ -17,7 +17,7 @@ class Costs {
   /// From the start of a send to the end of its receive.
   double of_exchange(double bytes, std::size_t from, std::size_t to) const;
   /// For one step, when each member runs its share.
-  double of_step(const std::vector<Plan>& shares);
+  double of_step(const std::vector<Plan>& shards);
 
  private:
   double on_lead(const optimizer::Task& task);

@@ -6,14 +6,14 @@
 #include <set>
 
 #include "allocation/partition/footprint.hpp"
-#include "optimizer/tiles.hpp"
+#include "optimizer/tiling/tiles.hpp"
 
 namespace pinion::allocation {
 namespace {
 
 using optimizer::all_rows;
 using optimizer::KernelCircuit;
-using optimizer::Portion;
+using optimizer::ShardTask;
 using optimizer::Task;
 using TaskList = std::vector<Task>;
 
@@ -52,7 +52,7 @@ class ExchangePlanner {
   ExchangePlanner(const KernelCircuit& whole, const Layout& layout, std::size_t members)
       : whole_(whole), layout_(layout), members_(members) {
     for (const optimizer::Phase& phase : whole.phases) {
-      for (const auto& [to, from] : phase.handovers) changing_.insert({to, from});
+      for (const auto& [to, from] : phase.buffer_swaps) changing_.insert({to, from});
     }
     for (const optimizer::Port& port : whole.sensors) {
       for (RegisterId plane : whole.fields[port.field].planes) changing_.insert(plane);
@@ -64,17 +64,17 @@ class ExchangePlanner {
                         .registers = whole_.registers,
                         .calls = whole_.calls,
                         .phases = whole_.phases,
-                        .advances = whole_.advances};
+                        .step_phases = whole_.step_phases};
     for (optimizer::Phase& phase : blank.phases) phase.tasks.clear();
-    shares_.assign(members_, blank);
+    shards_.assign(members_, blank);
     for (PhaseId id = 0; id < whole_.phases.size(); ++id) plan_phase(id);
     for (std::size_t member = 0; member < members_; ++member) {
-      for (optimizer::Phase& phase : shares_[member].phases) {
+      for (optimizer::Phase& phase : shards_[member].phases) {
         if (!phase.calls_host) send_early(phase.tasks);
       }
       size_buffers(member);
     }
-    return std::move(shares_);
+    return std::move(shards_);
   }
 
  private:
@@ -104,7 +104,7 @@ class ExchangePlanner {
       const Task& task = phase.tasks[number];
       if (task.kind == Task::upload) {
         for (std::size_t member = 0; member < members_; ++member)
-          add({id, number}, member, layout_.homes[task.writes[0]][member]);
+          add({id, number}, member, layout_.owners[task.writes[0]][member]);
       } else if (whole_.calls_host(task)) {
         for (std::size_t member = 0; member < members_; ++member) add({id, number}, member, {0, 1});
       } else {
@@ -113,10 +113,10 @@ class ExchangePlanner {
     }
   }
 
-  void plan_task(Place place, const Task& task, const Division& division) {
+  void plan_task(Place place, const Task& task, const RowRanges& division) {
     std::vector<Move> fetches;
     std::vector<Move> returns;
-    Division interiors = division;
+    RowRanges interiors = division;
     for (std::uint32_t member = 0; member < members_; ++member) {
       if (division[member].count == 0) continue;
       const std::vector<RowSet> read = rows_read(whole_, task, division[member]);
@@ -147,7 +147,7 @@ class ExchangePlanner {
       fetch(id, read[k], member, kept_, moves);
       fetched_[{member, id}] += read[k];
     }
-    const Place end{KernelCircuit::refresh, Portion::phase_end};
+    const Place end{KernelCircuit::refresh, ShardTask::phase_end};
     add_sends(end, moves);
     add_receives(end, moves);
   }
@@ -159,7 +159,7 @@ class ExchangePlanner {
     touched_[{member, families_[id]}] += needed;
     for (std::uint32_t peer = 0; peer < members_; ++peer) {
       if (peer == member) continue;
-      for (const Rows& rows : runs_of(missing & set_of(layout_.homes[id][peer])))
+      for (const Rows& rows : runs_of(missing & set_of(layout_.owners[id][peer])))
         moves.push_back({id, rows, peer, member, moves_++});
     }
   }
@@ -176,7 +176,7 @@ class ExchangePlanner {
           set_of(is_reduced ? all_rows(whole_.registers[id].shape) : written[k]);
       for (std::uint32_t peer = 0; peer < members_; ++peer) {
         if (peer == member) continue;
-        for (const Rows& run : runs_of(set_of(written[k]) & set_of(layout_.homes[id][peer])))
+        for (const Rows& run : runs_of(set_of(written[k]) & set_of(layout_.owners[id][peer])))
           moves.push_back({id, run, member, peer, moves_++});
       }
     }
@@ -194,7 +194,7 @@ class ExchangePlanner {
           rows_read(whole_, task, {first, std::min(end, rows.end()) - first});
       for (std::size_t k = 0; k < read.size(); ++k) {
         const RegisterId id = task.reads[k];
-        if (!(read[k] - set_of(layout_.homes[id][member]) - fetched_[{member, id}]).empty())
+        if (!(read[k] - set_of(layout_.owners[id][member]) - fetched_[{member, id}]).empty())
           return false;
       }
       return true;
@@ -203,7 +203,7 @@ class ExchangePlanner {
     if (task.kind != Task::launch) return {};
     const optimizer::Kernel& kernel = whole_.kernels[task.subject];
     const std::int64_t granule = std::max(region_granule(kernel, whole_.target),
-                                          kernel.domain.size() == 1 ? optimizer::most_lanes : 1);
+                                          kernel.domain.size() == 1 ? optimizer::max_lanes : 1);
     const auto row = [&](std::int64_t part) { return rows.first + part * granule; };
     const std::int64_t parts = ceil_div(rows.count, granule);
     const std::int64_t middle = parts / 2;
@@ -218,28 +218,28 @@ class ExchangePlanner {
   void add(Place place, std::size_t member, const Rows& rows) {
     if (rows.count == 0) return;
     Task task = whole_.phases[place.phase].tasks[place.task];
-    task.portion = {place.task, rows};
-    shares_[member].phases[place.phase].tasks.push_back(std::move(task));
+    task.shard_task = {place.task, rows};
+    shards_[member].phases[place.phase].tasks.push_back(std::move(task));
   }
 
   void add_sends(Place place, const std::vector<Move>& moves) {
     for (const auto& [plane, rows, from, to, number] : moves)
-      shares_[from].phases[place.phase].tasks.push_back(
-          {Task::send, number, {plane}, {}, {}, Portion{place.task, rows, to}});
+      shards_[from].phases[place.phase].tasks.push_back(
+          {Task::send, number, {plane}, {}, {}, ShardTask{place.task, rows, to}});
   }
 
   void add_receives(Place place, const std::vector<Move>& moves) {
     for (const auto& [plane, rows, from, to, number] : moves)
-      shares_[to].phases[place.phase].tasks.push_back(
-          {Task::receive, number, {}, {plane}, {}, Portion{place.task, rows, from}});
+      shards_[to].phases[place.phase].tasks.push_back(
+          {Task::receive, number, {}, {plane}, {}, ShardTask{place.task, rows, from}});
   }
 
   void size_buffers(std::size_t member) {
     for (RegisterId id = 0; id < whole_.registers.size(); ++id) {
-      optimizer::Register& plane = shares_[member].registers[id];
+      optimizer::Register& plane = shards_[member].registers[id];
       if (!plane.is_by_value)
-        plane.held = enclose(touched_[{member, families_[id]}] + set_of(layout_.homes[id][member]),
-                             plane.shape);
+        plane.local_rows = enclose(
+            touched_[{member, families_[id]}] + set_of(layout_.owners[id][member]), plane.shape);
     }
   }
 
@@ -248,7 +248,7 @@ class ExchangePlanner {
   std::size_t members_;
   RegisterIds families_ = families_of(whole_);
   std::set<RegisterId> changing_;
-  std::vector<KernelCircuit> shares_;
+  std::vector<KernelCircuit> shards_;
   std::uint32_t moves_ = 0;
   /// The rows that a member has fetched in this phase, and those that it keeps through all steps.
   std::map<Holding, RowSet> fetched_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "optimizer/tiles.hpp"
+#include "optimizer/tiling/tiles.hpp"
 
 namespace pinion::allocation {
 namespace {
@@ -113,7 +113,7 @@ std::vector<Rows> rows_written(const KernelCircuit& circuit, const Task& task, c
   return written;
 }
 
-optimizer::Held enclose(const RowSet& set, const Shape& shape) {
+optimizer::LocalRows enclose(const RowSet& set, const Shape& shape) {
   if (set.empty()) return Rows{};
   const std::int64_t period = optimizer::row_period(shape);
   const std::vector<Rows> runs = runs_of(set);
@@ -124,11 +124,11 @@ optimizer::Held enclose(const RowSet& set, const Shape& shape) {
   }
   if (shape.size() == 1) {
     // A vector is read from its first lane on, even if that one is not needed.
-    constexpr std::int64_t lanes = optimizer::most_lanes;
+    constexpr std::int64_t lanes = optimizer::max_lanes;
     const std::int64_t first = shortest.first / lanes * lanes - lanes;
     shortest = {floor_mod(first, period), round_up(shortest.end(), lanes) - first};
   }
-  return shortest.count < period ? optimizer::Held(shortest) : std::nullopt;
+  return shortest.count < period ? optimizer::LocalRows(shortest) : std::nullopt;
 }
 
 double bytes_of(const KernelCircuit& circuit, optimizer::RegisterId id, std::int64_t rows) {

@@ -3,7 +3,7 @@
 
 #include <boost/icl/interval_set.hpp>
 
-#include "optimizer/kernel_circuit.hpp"
+#include "optimizer/kernel/kernel_circuit.hpp"
 
 namespace pinion::allocation {
 
@@ -28,7 +28,7 @@ std::vector<Rows> rows_written(const optimizer::KernelCircuit& circuit, const op
                                const Rows& rows);
 
 /// The shortest run that has all of the set, which may go round the end of the plane.
-optimizer::Held enclose(const RowSet& set, const Shape& shape);
+optimizer::LocalRows enclose(const RowSet& set, const Shape& shape);
 
 /// The bytes of so many rows of a register.
 double bytes_of(const optimizer::KernelCircuit& circuit, optimizer::RegisterId id,

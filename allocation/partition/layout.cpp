@@ -5,28 +5,28 @@
 
 namespace pinion::allocation {
 
-std::size_t lead_of(const Members& members) {
+std::size_t primary_of(const Members& members) {
   // A CPU can take the blocks of a GPU's reductions, but a GPU cannot take those of a CPU.
   const auto rank = [](const Member& one) {
-    return std::pair(one.target.style == optimizer::Style::gpu, one.speed);
+    return std::pair(one.target.schedule_kind == optimizer::ScheduleKind::gpu, one.speed);
   };
   return std::ranges::max_element(members, {}, rank) - members.begin();
 }
 
 optimizer::Target common_target(const Members& members) {
-  optimizer::Target common = members[lead_of(members)].target;
+  optimizer::Target common = members[primary_of(members)].target;
   for (const Member& member : members) {
     const optimizer::Target& own = member.target;
     common.local_bytes = std::min(common.local_bytes, own.local_bytes);
-    common.most_group_items = std::min(common.most_group_items, own.most_group_items);
-    common.most_buffers = std::min(common.most_buffers, own.most_buffers);
-    common.speaks_ptx = common.speaks_ptx && own.speaks_ptx;
+    common.max_group_items = std::min(common.max_group_items, own.max_group_items);
+    common.max_buffers = std::min(common.max_buffers, own.max_buffers);
+    common.has_ptx = common.has_ptx && own.has_ptx;
   }
   return common;
 }
 
-Division all_on(std::size_t member, const Rows& rows, std::size_t members) {
-  Division division(members);
+RowRanges all_on(std::size_t member, const Rows& rows, std::size_t members) {
+  RowRanges division(members);
   division[member] = rows;
   return division;
 }
@@ -34,7 +34,7 @@ Division all_on(std::size_t member, const Rows& rows, std::size_t members) {
 RegisterIds families_of(const optimizer::KernelCircuit& circuit) {
   boost::disjoint_sets_with_storage<> sets(circuit.registers.size());
   for (const optimizer::Phase& phase : circuit.phases) {
-    for (const auto& [to, from] : phase.handovers) sets.union_set(to, from);
+    for (const auto& [to, from] : phase.buffer_swaps) sets.union_set(to, from);
   }
   RegisterIds families(circuit.registers.size());
   for (RegisterId id = 0; id < families.size(); ++id) families[id] = sets.find_set(id);
@@ -42,9 +42,9 @@ RegisterIds families_of(const optimizer::KernelCircuit& circuit) {
 }
 
 std::vector<PhaseId> phases_by_weight(const optimizer::KernelCircuit& circuit) {
-  std::vector<PhaseId> order = circuit.advances;
+  std::vector<PhaseId> order = circuit.step_phases;
   for (PhaseId id = 0; id < circuit.phases.size(); ++id) {
-    if (std::ranges::count(circuit.advances, id) == 0) order.push_back(id);
+    if (std::ranges::count(circuit.step_phases, id) == 0) order.push_back(id);
   }
   return order;
 }

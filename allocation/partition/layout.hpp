@@ -21,20 +21,20 @@ struct Member {
 using Members = std::vector<Member>;
 
 /// The one that takes what cannot be divided. The whole circuit is planned in its style.
-std::size_t lead_of(const Members& members);
+std::size_t primary_of(const Members& members);
 /// The lead's, within the limits of all.
 optimizer::Target common_target(const Members& members);
 
 /// The rows of each member, in their order. Each row is in one of them.
-using Division = std::vector<Rows>;
+using RowRanges = std::vector<Rows>;
 
-Division all_on(std::size_t member, const Rows& rows, std::size_t members);
+RowRanges all_on(std::size_t member, const Rows& rows, std::size_t members);
 
 struct Layout {
   /// By phase and task. Empty for an upload, which follows its register, and for a CPU kernel.
-  std::vector<std::vector<Division>> tasks{};
+  std::vector<std::vector<RowRanges>> tasks{};
   /// By register. A row is always valid at home, and is fetched from there by others that need it.
-  std::vector<Division> homes{};
+  std::vector<RowRanges> owners{};
   /// The tasks, by phase and place, for which one device has to collect a large plane.
   std::vector<std::pair<PhaseId, std::size_t>> gathered{};
 };

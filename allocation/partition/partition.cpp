@@ -5,7 +5,7 @@
 
 #include "allocation/partition/branches.hpp"
 #include "allocation/partition/costs.hpp"
-#include "allocation/partition/shares.hpp"
+#include "allocation/partition/shards.hpp"
 #include "allocation/partition/slabs.hpp"
 #include "core/support/messages.hpp"
 
@@ -34,7 +34,7 @@ std::vector<double> fractions_within(const std::vector<double>& limits, const Me
 /// "rows 0 to 255 of [512, 512]", for the largest domain that steps.
 std::string slab_of(const Partitioning& partitioning, const optimizer::KernelCircuit& whole,
                     std::size_t member) {
-  const PhaseId step = whole.advances[0];
+  const PhaseId step = whole.step_phases[0];
   std::string text = "no rows";
   std::int64_t largest = 0;
   for (std::size_t k = 0; k < whole.phases[step].tasks.size(); ++k) {
@@ -51,7 +51,7 @@ std::string slab_of(const Partitioning& partitioning, const optimizer::KernelCir
 
 std::string kernels_of(const optimizer::KernelCircuit& share) {
   std::vector<std::string> names;
-  for (const Task& task : share.phases[share.advances[0]].tasks) {
+  for (const Task& task : share.phases[share.step_phases[0]].tasks) {
     if (task.computes() && !share.calls_host(task)) names.push_back(share.name_of(task));
   }
   return names.empty() ? "no kernel" : fmt::to_string(fmt::join(names, ", "));
@@ -59,10 +59,10 @@ std::string kernels_of(const optimizer::KernelCircuit& share) {
 
 double bytes_received(const optimizer::KernelCircuit& share) {
   std::int64_t reals = 0;
-  for (const Task& task : share.phases[share.advances[0]].tasks) {
+  for (const Task& task : share.phases[share.step_phases[0]].tasks) {
     if (task.kind == Task::receive)
       reals += element_count(
-          optimizer::with_rows(share.registers[task.writes[0]].shape, task.portion->rows.count));
+          optimizer::with_rows(share.registers[task.writes[0]].shape, task.shard_task->rows.count));
   }
   return static_cast<double>(reals * share.target.real_bytes());
 }
@@ -78,23 +78,23 @@ double fullness(const Plan& plan, const Member& member) {
 
 Partitioning partition(const Plan& whole, const Members& members, Partition kind,
                        const LatchAllocator& allocator) {
-  constexpr int most_attempts = 8;
+  constexpr int max_attempts = 8;
   Partitioning result{kind};
   std::vector<double> limits(members.size(), 1);
-  for (int attempt = 0; attempt < most_attempts && !result.fits; ++attempt) {
+  for (int attempt = 0; attempt < max_attempts && !result.fits; ++attempt) {
     const std::vector<double> fractions = fractions_within(limits, members);
     result.layout = kind == Partition::slabs ? lay_out_slabs(whole.circuit, members, fractions)
                                              : lay_out_kernels(whole.circuit, members);
-    result.shares = make_shares(whole, members, result.layout, allocator);
+    result.shards = make_shards(whole, members, result.layout, allocator);
     result.fits = true;
     for (std::size_t k = 0; k < members.size(); ++k) {
-      const double full = fullness(result.shares[k], members[k]);
+      const double full = fullness(result.shards[k], members[k]);
       if (full > 1) limits[k] = 0.99 * fractions[k] / full;
       result.fits = result.fits && full <= 1;
     }
     if (kind != Partition::slabs || std::reduce(limits.begin(), limits.end()) < 1) break;
   }
-  result.seconds = Costs(whole.circuit, members).of_step(result.shares);
+  result.seconds = Costs(whole.circuit, members).of_step(result.shards);
   return result;
 }
 
@@ -104,16 +104,16 @@ std::string describe(const Partitioning& partitioning, const Plan& whole,
   const bool has_slabs = partitioning.kind == Partition::slabs;
   std::string text = fmt::format("partition: {}", has_slabs ? "slabs" : "kernels");
   for (std::size_t k = 0; k < names.size(); ++k) {
-    const Plan& share = partitioning.shares[k];
+    const Plan& share = partitioning.shards[k];
     text += fmt::format("\n  {}\n    {}; holds {}; receives {} every {}", names[k],
                         has_slabs ? slab_of(partitioning, circuit, k) : kernels_of(share.circuit),
                         format_bytes(static_cast<double>(share.device_bytes())),
                         format_bytes(bytes_received(share.circuit)),
-                        counted(circuit.phases[circuit.advances[0]].steps, "step"));
+                        counted(circuit.phases[circuit.step_phases[0]].steps, "step"));
   }
   for (const auto& [phase, number] : partitioning.layout.gathered) {
     const Task& task = circuit.phases[phase].tasks[number];
-    const Division& division = partitioning.layout.tasks[phase][number];
+    const RowRanges& division = partitioning.layout.tasks[phase][number];
     text += fmt::format(
         "\n  {}{} in {} cannot be split, and is gathered on {}", circuit.name_of(task),
         task.origin.lines.empty() ? "" : " (" + task.origin.lines + ")", circuit.phases[phase].name,

@@ -13,7 +13,7 @@ struct Partitioning {
   Partition kind = Partition::slabs;
   Layout layout{};
   /// One for each member.
-  std::vector<Plan> shares{};
+  std::vector<Plan> shards{};
   /// The estimate for one step.
   double seconds = 0;
   /// Whether each share is within its member's memory.

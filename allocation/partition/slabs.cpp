@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "allocation/partition/footprint.hpp"
-#include "optimizer/tiles.hpp"
+#include "optimizer/tiling/tiles.hpp"
 
 namespace pinion::allocation {
 namespace {
@@ -19,7 +19,7 @@ class SlabCutter {
  public:
   SlabCutter(const KernelCircuit& circuit, const Members& members,
              const std::vector<double>& fractions)
-      : circuit_(circuit), fractions_(fractions), lead_(lead_of(members)) {
+      : circuit_(circuit), fractions_(fractions), lead_(primary_of(members)) {
     for (RegisterId id = 0; id < circuit.registers.size(); ++id)
       largest_ = std::max(largest_, size_of(id));
     // Where the cuts suit the reductions, these need no rows of a neighbour.
@@ -34,24 +34,24 @@ class SlabCutter {
     const RegisterIds families = families_of(circuit_);
     Layout layout;
     layout.tasks.resize(circuit_.phases.size());
-    layout.homes.resize(families.size());
+    layout.owners.resize(families.size());
     for (PhaseId id : phases_by_weight(circuit_)) {
       for (const Task& task : circuit_.phases[id].tasks) {
-        Division& division = layout.tasks[id].emplace_back();
+        RowRanges& division = layout.tasks[id].emplace_back();
         if (task.kind == Task::upload || circuit_.calls_host(task)) continue;
         const bool is_gathered = needs_gathering(task);
         if (is_gathered) layout.gathered.emplace_back(id, layout.tasks[id].size() - 1);
         division = is_gathered || task.kind == Task::call ? on(lead_, rows_of(circuit_, task))
                                                           : divide(task);
         for (std::size_t k = 0; k < task.writes.size(); ++k) {
-          Division& home = layout.homes[families[task.writes[k]]];
+          RowRanges& home = layout.owners[families[task.writes[k]]];
           if (home.empty()) home = written_by(task, k, division);
         }
       }
     }
     for (RegisterId id = 0; id < families.size(); ++id) {
-      const Division& home = layout.homes[families[id]];
-      layout.homes[id] = home.empty() ? usual_home(id) : home;
+      const RowRanges& home = layout.owners[families[id]];
+      layout.owners[id] = home.empty() ? usual_home(id) : home;
     }
     return layout;
   }
@@ -62,7 +62,7 @@ class SlabCutter {
   }
   /// Such work would gain less from being divided than its exchanges cost.
   bool is_small(double bytes) const { return 64 * bytes <= largest_; }
-  Division on(std::size_t member, const Rows& rows) const {
+  RowRanges on(std::size_t member, const Rows& rows) const {
     return all_on(member, rows, fractions_.size());
   }
 
@@ -71,14 +71,14 @@ class SlabCutter {
   }
   std::int64_t granule_of(const Shape& shape) const {
     if (granules_.contains(shape)) return granules_.at(shape);
-    return shape.size() == 1 ? optimizer::most_lanes : 1;
+    return shape.size() == 1 ? optimizer::max_lanes : 1;
   }
 
-  Division cut(const Shape& shape, std::int64_t granule) const {
+  RowRanges cut(const Shape& shape, std::int64_t granule) const {
     const std::int64_t rows = all_rows(shape).count;
     granule = std::lcm(granule, granule_of(shape));
     if (rows <= granule) return on(lead_, {0, rows});
-    Division division;
+    RowRanges division;
     double passed = 0;
     for (const double fraction : fractions_) {
       passed += fraction;
@@ -91,7 +91,7 @@ class SlabCutter {
     return division;
   }
 
-  Division usual_home(RegisterId id) const {
+  RowRanges usual_home(RegisterId id) const {
     const Shape& shape = circuit_.registers[id].shape;
     return is_small(size_of(id)) ? on(lead_, all_rows(shape)) : cut(shape, 1);
   }
@@ -114,25 +114,25 @@ class SlabCutter {
   }
 
   /// Small work goes to the member that has most of what it reads.
-  Division divide(const Task& task) const {
+  RowRanges divide(const Task& task) const {
     const optimizer::Kernel& kernel = circuit_.kernels[task.subject];
     const Rows rows = all_rows(kernel.domain);
     const std::vector<RowSet> read = rows_read(circuit_, task, rows);
-    auto most_bytes = static_cast<double>(circuit_.target.buffer_bytes(kernel.domain));
+    auto max_bytes = static_cast<double>(circuit_.target.buffer_bytes(kernel.domain));
     std::vector<double> at_hand(fractions_.size());
     for (std::size_t k = 0; k < read.size(); ++k) {
       const RegisterId id = task.reads[k];
-      most_bytes = std::max(most_bytes, bytes_of(circuit_, id, count_of(read[k])));
-      const Division home = usual_home(id);
+      max_bytes = std::max(max_bytes, bytes_of(circuit_, id, count_of(read[k])));
+      const RowRanges home = usual_home(id);
       for (std::size_t member = 0; member < home.size(); ++member)
         at_hand[member] += bytes_of(circuit_, id, count_of(read[k] & set_of(home[member])));
     }
-    if (!is_small(most_bytes) && rows.count > 1) return cut(kernel.domain, granule_of(kernel));
+    if (!is_small(max_bytes) && rows.count > 1) return cut(kernel.domain, granule_of(kernel));
     const auto best = std::ranges::max_element(at_hand);
     return on(*best > at_hand[lead_] ? best - at_hand.begin() : lead_, rows);
   }
 
-  Division written_by(const Task& task, std::size_t output, Division division) const {
+  RowRanges written_by(const Task& task, std::size_t output, RowRanges division) const {
     for (Rows& rows : division) {
       if (rows.count > 0) rows = rows_written(circuit_, task, rows)[output];
     }

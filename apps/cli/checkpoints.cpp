@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <pinion/files.hpp>
 
+#include "core/circuit/requirements.hpp"
 #include "core/io/checkpoint.hpp"
-#include "core/requirements.hpp"
 #include "core/support/files.hpp"
 #include "core/support/messages.hpp"
 

@@ -136,12 +136,12 @@ CommandLine::CommandLine(const Command& command, const Words& words) {
   }
 
   if (has("help")) return;
-  const std::size_t most_operands = command.operand.empty() ? 0 : 1;
-  if (operands.size() > most_operands) {
+  const std::size_t max_operands = command.operand.empty() ? 0 : 1;
+  if (operands.size() > max_operands) {
     reject(
         "unexpected '{}'; the usage is: pinion {} {}, and a boolean takes its value as "
         "--name=false",
-        operands[most_operands], command.name, command.operand);
+        operands[max_operands], command.name, command.operand);
   }
   if (operands.empty() && command.operand == "MODEL")
     reject("which model? The usage is: pinion {} MODEL", command.name);

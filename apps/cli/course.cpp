@@ -30,7 +30,7 @@ std::optional<BlowUp> Course::take_legs() {
     const bool is_last = is_over();
     const bool saves = checkpoints_.is_wanted() && (is_last || is_checkpoint_due());
     if (finite != nullptr && (is_last || saves || time_ >= finite->due()) &&
-        !finite->passes(simulation_, recorder_.most_steps_held())) {
+        !finite->passes(simulation_, recorder_.max_steps_held())) {
       recorder_.cancel();
       const BlowUp blow_up = finite->locate(simulation_);
       recorder_.release(time_ = blow_up.time);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/encoding.hpp"
+#include "core/fields/encoding.hpp"
 
 namespace pinion::cli {
 namespace {
@@ -48,20 +48,20 @@ void FiniteCheck::clean(Checkpoint& checkpoint) {
                 [](const Checkpoint::Entry& entry) { return entry.info.name == guard_counter; });
 }
 
-bool FiniteCheck::passes(const Simulation& simulation, std::int64_t most_steps) {
+bool FiniteCheck::passes(const Simulation& simulation, std::int64_t max_steps) {
   if (simulation.read(guard_probe).scalar() != 0) return false;
   const Status status = simulation.status();
   good_until_ = status.time;
 
   // A look costs less than a launch, and a round trip.
-  constexpr std::int64_t least_launches = 32;
+  constexpr std::int64_t min_launches = 32;
   constexpr double seconds_between = 0.05;
   const double steps_a_second =
       static_cast<double>(status.steps) / std::max(status.stepping_seconds, 1e-6);
   const auto launches =
       static_cast<std::int64_t>(seconds_between * steps_a_second) / status.steps_per_launch;
-  due_ = status.time +
-         std::min(std::max(launches, least_launches) * status.steps_per_launch, most_steps);
+  due_ =
+      status.time + std::min(std::max(launches, min_launches) * status.steps_per_launch, max_steps);
 
   // Snapshots take a fiftieth of the time at most. That is also how long a replay can take.
   if (guard_ == Guard::stick && since_snapshot_.seconds() > std::max(50 * snapshot_seconds_, 1.0)) {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <pinion/simulation.hpp>
 
-#include "core/finite_guard.hpp"
+#include "core/circuit/finite_guard.hpp"
 #include "core/support/stopwatch.hpp"
 
 namespace pinion::cli {
@@ -28,7 +28,7 @@ class FiniteCheck {
   std::int64_t good_until() const { return good_until_; }
 
   /// Whether they still are. The next look comes within `most_steps`.
-  bool passes(const Simulation& simulation, std::int64_t most_steps);
+  bool passes(const Simulation& simulation, std::int64_t max_steps);
 
   /// After a look has failed. The simulation is left with the states of that time.
   BlowUp locate(const Simulation& simulation) const;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/bands.hpp"
+#include "core/fields/bands.hpp"
 #include "core/io/npy.hpp"
 #include "core/support/messages.hpp"
 

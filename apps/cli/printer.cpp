@@ -1,7 +1,7 @@
 #include "apps/cli/printer.hpp"
 
 #include "apps/cli/commands.hpp"
-#include "core/encoding.hpp"
+#include "core/fields/encoding.hpp"
 #include "core/io/text_output.hpp"
 
 namespace pinion::cli {

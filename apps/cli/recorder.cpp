@@ -46,9 +46,9 @@ void Recorder::write(const Held& held, std::int64_t last_time) {
   for (const Reply& reply : held) write(reply, last_time);
 }
 
-std::int64_t Recorder::most_steps_held() const {
-  constexpr double most_bytes = 128 << 20;
-  const double steps = guard_ == Guard::stick ? most_bytes / outputs_.bytes_a_step() : INFINITY;
+std::int64_t Recorder::max_steps_held() const {
+  constexpr double max_bytes = 128 << 20;
+  const double steps = guard_ == Guard::stick ? max_bytes / outputs_.bytes_a_step() : INFINITY;
   // A replay has a sample for each step.
   return static_cast<std::int64_t>(std::clamp(steps, 1.0, 0x1p20));
 }

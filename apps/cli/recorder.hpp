@@ -5,7 +5,7 @@
 
 #include "apps/cli/outputs.hpp"
 #include "apps/cli/progress.hpp"
-#include "core/finite_guard.hpp"
+#include "core/circuit/finite_guard.hpp"
 
 namespace pinion::cli {
 
@@ -22,7 +22,7 @@ class Recorder {
   void write(const Held& held, std::int64_t last_time);
   void release(std::int64_t last_time) { write(take_held(), last_time); }
   /// The steps over which it can hold samples in bounded memory.
-  std::int64_t most_steps_held() const;
+  std::int64_t max_steps_held() const;
 
   /// The simulation reports a failed write as that of a subscriber. This throws the plain cause.
   void throw_any_failure() const;

@@ -16,21 +16,5 @@ endforeach()
 configure_file(assets.cpp.in assets.cpp @ONLY)
 
 # It includes only Pinion's public headers, as any service that embeds the library would.
-pinion_library(pinion_serve
-  ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp
-  access.cpp
-  api.cpp
-  brush.cpp
-  documents.cpp
-  json.cpp
-  listener.cpp
-  metrics.cpp
-  peer.cpp
-  read_pool.cpp
-  selection.cpp
-  server.cpp
-  service.cpp
-  text.cpp
-)
-target_link_libraries(pinion_serve PUBLIC Pinion::pinion
-                      PRIVATE nlohmann_json::nlohmann_json PkgConfig::HTTPLIB)
+pinion_layer(serve PUBLIC Pinion::pinion PRIVATE nlohmann_json::nlohmann_json PkgConfig::HTTPLIB)
+target_sources(pinion_serve PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)

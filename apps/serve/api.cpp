@@ -15,7 +15,7 @@ struct Api::Call {
   /// What stands for {name} in the route.
   std::string name;
 
-  std::string json() const { return request.read_body(most_json_bytes); }
+  std::string json() const { return request.read_body(max_json_bytes); }
   std::string index() const { return request.parameter("index").value_or(""); }
 };
 
@@ -107,7 +107,7 @@ Api::Api(Service& service, const Counters& counters, std::string model, const Co
       counters_(counters),
       model_(std::move(model)),
       precision_(service.simulation().status().precision),
-      most_graph_fields_(config.max_layout_probed_fields) {}
+      max_graph_fields_(config.max_layout_probed_fields) {}
 
 HttpResponse Api::answer(const HttpRequest& request) {
   const std::string method = request.method == "HEAD" ? "GET" : request.method;
@@ -168,10 +168,10 @@ HttpResponse Api::set_param(const Call& call) {
 
 HttpResponse Api::write_field(const Call& call) {
   const FieldInfo& field = writable(call.name);
-  const std::int64_t most_bytes = 8 * reals_in(field.type) + most_json_bytes;
-  const Lease memory = reserve_memory(2 * most_bytes);
+  const std::int64_t max_bytes = 8 * reals_in(field.type) + max_json_bytes;
+  const Lease memory = reserve_memory(2 * max_bytes);
   Request request;
-  request.writes[field.name] = values_in_npy(call.request.read_body(most_bytes), field.type);
+  request.writes[field.name] = values_in_npy(call.request.read_body(max_bytes), field.type);
   return with_status(service_.command(std::move(request)));
 }
 
@@ -189,8 +189,8 @@ HttpResponse Api::paint(const Call& call) {
 
 /// Small requests are exempt, so that slow clients with large ones cannot lock a viewer out.
 Lease Api::reserve_memory(std::int64_t bytes) {
-  constexpr std::int64_t most_exempt_bytes = 8 << 20;
-  return bytes > most_exempt_bytes ? memory_.take(bytes) : nullptr;
+  constexpr std::int64_t max_exempt_bytes = 8 << 20;
+  return bytes > max_exempt_bytes ? memory_.take(bytes) : nullptr;
 }
 
 /// `bytes_each` is about the memory that `encode` takes for a number.
@@ -212,11 +212,11 @@ HttpResponse Api::get_npy(const Call& call) {
 }
 
 HttpResponse Api::get_json(const Call& call) {
-  constexpr std::int64_t most_numbers = 1 << 22;
+  constexpr std::int64_t max_numbers = 1 << 22;
   const Selection selection(service_.field(call.name), call.index());
-  if (reals_in(selection.type()) > most_numbers) {
+  if (reals_in(selection.type()) > max_numbers) {
     refuse("that is {} numbers, and the limit for JSON is {}; ask for .npy, or give an index",
-           reals_in(selection.type()), most_numbers);
+           reals_in(selection.type()), max_numbers);
   }
   return snapshot(selection, json_type, 24, [&](std::int64_t time, const Array& values) {
     return snapshot_json(call.name, time, values);
@@ -241,7 +241,7 @@ HttpResponse Api::get_fields(const Call& /*call*/) {
 }
 
 HttpResponse Api::get_graph(const Call& /*call*/) {
-  return {json_type, graph_json(service_.simulation().graph(), most_graph_fields_)};
+  return {json_type, graph_json(service_.simulation().graph(), max_graph_fields_)};
 }
 
 HttpResponse Api::get_colormaps(const Call& /*call*/) { return {json_type, colormaps_json()}; }

@@ -47,7 +47,7 @@ class Api {
   const Counters& counters_;
   std::string model_;
   Precision precision_;
-  std::size_t most_graph_fields_;
+  std::size_t max_graph_fields_;
   Allowance memory_{std::int64_t{1} << 30, "too many large fields are under way"};
 };
 

@@ -8,9 +8,9 @@
 namespace pinion::serve {
 namespace {
 
-constexpr std::size_t most_dabbed_rows = 1 << 18;
-constexpr std::size_t most_runs = 1 << 13;
-constexpr std::int64_t most_painted_numbers = 1 << 22;
+constexpr std::size_t max_dabbed_rows = 1 << 18;
+constexpr std::size_t max_runs = 1 << 13;
+constexpr std::int64_t max_painted_numbers = 1 << 22;
 
 /// Points along the last axis. A field with fewer than three axes has 0 for those it lacks.
 struct Run {
@@ -49,7 +49,7 @@ void add_dab(const Shape& centre, const Shape& radii, const Shape& shape, std::v
       const auto reach = static_cast<std::int64_t>(static_cast<double>(radii[2]) * std::sqrt(rest));
       runs.push_back({layer, row, std::max<std::int64_t>(centre[2] - reach, 0),
                       std::min(centre[2] + reach, shape[2] - 1)});
-      if (runs.size() > most_dabbed_rows) refuse_stroke();
+      if (runs.size() > max_dabbed_rows) refuse_stroke();
     }
   }
 }
@@ -95,7 +95,7 @@ std::vector<Patch> patches_of(const Stroke& stroke, const FieldInfo& field) {
   std::int64_t numbers = 0;
   for (const Run& run : merged(std::move(runs))) {
     numbers += (run.last - run.first + 1) * field.type.components();
-    if (patches.size() == most_runs || numbers > most_painted_numbers) refuse_stroke();
+    if (patches.size() == max_runs || numbers > max_painted_numbers) refuse_stroke();
     patches.push_back(patch_of(run, stroke.value, field));
   }
   return patches;

@@ -102,9 +102,9 @@ std::string snapshot_json(std::string_view name, std::int64_t time, const Array&
   return text;
 }
 
-std::string graph_json(const CircuitGraph& graph, std::size_t most_fields) {
+std::string graph_json(const CircuitGraph& graph, std::size_t max_fields) {
   const std::size_t first_kernel = graph.fields.size();
-  const std::size_t kept_fields = std::min(first_kernel, most_fields);
+  const std::size_t kept_fields = std::min(first_kernel, max_fields);
   std::vector<bool> is_kept(first_kernel + graph.kernels.size(), kept_fields == first_kernel);
   std::fill_n(is_kept.begin(), kept_fields, true);
   for (const CircuitGraph::Edge& edge : graph.edges) {
@@ -128,7 +128,7 @@ std::string graph_json(const CircuitGraph& graph, std::size_t most_fields) {
   };
   return fmt::format(R"({{"fields": {}, "kernels": {}, "edges": {}, "max_fields": {}}})",
                      fields_json(kept.fields), json_list(kept.kernels, kernel_json),
-                     json_list(kept.edges, edge_json), most_fields);
+                     json_list(kept.edges, edge_json), max_fields);
 }
 
 std::string colormaps_json() { return json_list(colormap_names(), colormap_json); }

@@ -39,7 +39,7 @@ struct HttpRequest {
   /// The address at which the request arrived.
   std::string local_address;
   /// Nothing of the body is taken in until this is called. It refuses one that is too long.
-  std::function<std::string(std::int64_t most_bytes)> read_body;
+  std::function<std::string(std::int64_t max_bytes)> read_body;
 
   std::optional<std::string> header(const std::string& name) const {
     return headers.contains(name) ? std::optional(headers.at(name)) : std::nullopt;

@@ -12,9 +12,9 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::int64_t most_steps = 1'000'000'000'000;
-constexpr std::int64_t most_radius = 1 << 20;
-constexpr std::size_t most_points = 1024;
+constexpr std::int64_t max_steps = 1'000'000'000'000;
+constexpr std::int64_t max_radius = 1 << 20;
+constexpr std::size_t max_points = 1024;
 
 /// `form` shows the right way to write it.
 Json parse_object(const std::string& body, std::initializer_list<std::string_view> keys,
@@ -97,7 +97,7 @@ std::string json_string(std::string_view text) {
 
 std::int64_t count_in(const std::string& body) {
   const Json object = parse_object(body, {"count"}, R"({"count": N})");
-  return object.contains("count") ? whole_number(object["count"], most_steps, "the count") : 1;
+  return object.contains("count") ? whole_number(object["count"], max_steps, "the count") : 1;
 }
 
 Array value_in(const std::string& body, const FieldInfo& field, Precision precision) {
@@ -109,14 +109,14 @@ Stroke stroke_in(const std::string& body, const FieldInfo& field, Precision prec
   const Json object = parse_object(body, {"points", "radius", "value"},
                                    R"({"points": [[ROW, COLUMN], ...], "radius": R, "value": X})");
   const Json& points = member(object, "points");
-  if (!points.is_array() || points.empty() || points.size() > most_points)
-    refuse("a stroke needs a list of 1 to {} points, but got {}", most_points, in_brief(points));
+  if (!points.is_array() || points.empty() || points.size() > max_points)
+    refuse("a stroke needs a list of 1 to {} points, but got {}", max_points, in_brief(points));
   const Json& radius = member(object, "radius");
 
   Stroke stroke{{},
                 radius.is_array()
-                    ? one_for_each_axis(radius, field, most_radius, "a radius")
-                    : Shape(field.type.shape.size(), whole_number(radius, most_radius, "a radius")),
+                    ? one_for_each_axis(radius, field, max_radius, "a radius")
+                    : Shape(field.type.shape.size(), whole_number(radius, max_radius, "a radius")),
                 tensor_of(member(object, "value"), field, precision)};
   for (const Json& point : points)
     stroke.centres.push_back(one_for_each_axis(point, field, field.type.points(), "a position"));

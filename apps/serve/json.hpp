@@ -8,7 +8,7 @@
 
 namespace pinion::serve {
 
-inline constexpr std::int64_t most_json_bytes = 1 << 20;
+inline constexpr std::int64_t max_json_bytes = 1 << 20;
 
 /// A JSON string. Bytes that are not UTF-8 are replaced.
 std::string json_string(std::string_view text);

@@ -10,8 +10,8 @@
 namespace pinion::serve {
 namespace {
 
-constexpr std::size_t most_connections = 256;
-constexpr std::size_t most_head_bytes = 16 << 10;
+constexpr std::size_t max_connections = 256;
+constexpr std::size_t max_head_bytes = 16 << 10;
 
 /// httplib sets no bound on a request's head, so it is shown only the first bytes of the input.
 class HeadStream : public httplib::Stream {
@@ -22,8 +22,8 @@ class HeadStream : public httplib::Stream {
   std::string_view surplus() const { return {&bytes_[taken_], filled_ - taken_}; }
 
   ssize_t read(char* into, size_t size) override {
-    if (taken_ == filled_ && filled_ < most_head_bytes)
-      filled_ += peer_.receive({&bytes_[filled_], most_head_bytes - filled_});
+    if (taken_ == filled_ && filled_ < max_head_bytes)
+      filled_ += peer_.receive({&bytes_[filled_], max_head_bytes - filled_});
     const std::size_t count = surplus().copy(into, size);
     taken_ += count;
     return static_cast<ssize_t>(count);
@@ -47,7 +47,7 @@ class HeadStream : public httplib::Stream {
 
  private:
   Peer& peer_;
-  std::string bytes_ = std::string(most_head_bytes, '\0');
+  std::string bytes_ = std::string(max_head_bytes, '\0');
   std::size_t filled_ = 0;
   std::size_t taken_ = 0;
 };
@@ -76,10 +76,9 @@ class Exchange : private httplib::Server {
 
  private:
   void take(httplib::Request& parsed) {
-    request_ = {
-        parsed.method,     parsed.path,
-        parsed.params,     {},
-        parsed.local_addr, [this](std::int64_t most_bytes) { return read_body(most_bytes); }};
+    request_ = {parsed.method,     parsed.path,
+                parsed.params,     {},
+                parsed.local_addr, [this](std::int64_t max_bytes) { return read_body(max_bytes); }};
     for (const auto& [name, value] : parsed.headers) {
       const auto [entry, is_new] = request_.headers.emplace(to_lower(name), value);
       if (!is_new) entry->second += "," + value;
@@ -89,16 +88,16 @@ class Exchange : private httplib::Server {
     parsed.ranges.clear();
   }
 
-  std::string read_body(std::int64_t most_bytes) {
+  std::string read_body(std::int64_t max_bytes) {
     if (request_.header("transfer-encoding"))
       throw Refusal(HttpStatus::length_required, "a body needs a Content-Length, and no chunks");
     if (request_.header("content-encoding"))
       throw Refusal(HttpStatus::unsupported_media, "a body cannot have a Content-Encoding");
     const auto size = to_number<std::size_t>(request_.header("content-length").value_or("0"));
     if (!size) refuse("the Content-Length is not a number of bytes");
-    if (*size > static_cast<std::size_t>(most_bytes)) {
+    if (*size > static_cast<std::size_t>(max_bytes)) {
       throw Refusal(HttpStatus::too_large, "the body has {} bytes, but the limit here is {}", *size,
-                    most_bytes);
+                    max_bytes);
     }
     if (to_lower(request_.header("expect").value_or("")) == "100-continue")
       peer_.send("HTTP/1.1 100 Continue\r\n\r\n");
@@ -137,7 +136,7 @@ class ConnectionThreads : public httplib::TaskQueue {
       std::erase_if(threads_, [](const std::future<void>& thread) {
         return thread.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
       });
-      pressure_.is_crowded = threads_.size() >= most_connections;
+      pressure_.is_crowded = threads_.size() >= max_connections;
       if (!pressure_.is_crowded) break;
       threads_.front().wait_for(std::chrono::milliseconds(5));
     }

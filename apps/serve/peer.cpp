@@ -52,10 +52,10 @@ bool Peer::send(std::string_view bytes) {
 bool Peer::wait_for(short event) {
   constexpr int slice_milliseconds = 100;
   constexpr Seconds grace_in_a_crowd{1};
-  const auto least_credit = [&] {
+  const auto min_credit = [&] {
     return pressure_.is_crowded ? full_credit - grace_in_a_crowd : Seconds(0);
   };
-  while (!pressure_.is_closing && credit_ > least_credit()) {
+  while (!pressure_.is_closing && credit_ > min_credit()) {
     const auto start = std::chrono::steady_clock::now();
     pollfd watched{socket_, event, 0};
     const bool is_ready = poll(&watched, 1, slice_milliseconds) > 0;
@@ -66,9 +66,9 @@ bool Peer::wait_for(short event) {
 }
 
 void Peer::earn(std::size_t bytes) {
-  constexpr double least_bytes_a_second = 64 << 10;
+  constexpr double min_bytes_a_second = 64 << 10;
   credit_ =
-      std::min(full_credit, credit_ + Seconds(static_cast<double>(bytes) / least_bytes_a_second));
+      std::min(full_credit, credit_ + Seconds(static_cast<double>(bytes) / min_bytes_a_second));
 }
 
 }  // namespace pinion::serve

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <kissfft/kissfft.hh>
 
-#include "core/planes.hpp"
+#include "core/fields/planes.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::interpreter {

@@ -8,9 +8,9 @@
 #include <pinion/files.hpp>
 #include <pinion/version.hpp>
 
-#include "core/checkpoint_entry.hpp"
+#include "core/fields/checkpoint_entry.hpp"
+#include "core/fields/planes.hpp"
 #include "core/io/input_stream.hpp"
-#include "core/planes.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion {

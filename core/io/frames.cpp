@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "core/encoding.hpp"
+#include "core/fields/encoding.hpp"
 #include "core/io/hdf5.hpp"
 #include "core/io/input_stream.hpp"
 #include "core/io/loading.hpp"

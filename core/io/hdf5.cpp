@@ -9,7 +9,7 @@
 #include <system_error>
 #include <utility>
 
-#include "core/encoding.hpp"
+#include "core/fields/encoding.hpp"
 #include "core/io/source.hpp"
 #include "core/support/messages.hpp"
 

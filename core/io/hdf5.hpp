@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "core/bands.hpp"
+#include "core/fields/bands.hpp"
 #include "core/support/files.hpp"
 
 namespace pinion::io {

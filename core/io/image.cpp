@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "core/encoding.hpp"
+#include "core/fields/encoding.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion {

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "core/encoding.hpp"
+#include "core/fields/encoding.hpp"
 #include "core/io/frames.hpp"
 #include "core/io/input_stream.hpp"
 #include "core/io/npy.hpp"

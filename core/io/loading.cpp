@@ -37,8 +37,8 @@ Loaded load_whole(const Source& source) {
                          !bytes.starts_with("\xFE\xFF");
   if (is_binary && !is_zip(bytes) && !is_npy(bytes) && !is_png(bytes) && !is_jpeg(bytes))
     reject("it is neither text, nor a .npy, .npz, HDF5, PNG or JPEG file, nor named as a video");
-  constexpr std::size_t most_from_a_pipe = 1 << 30;
-  stream.append_to(bytes, stream.file_size().value_or(most_from_a_pipe));
+  constexpr std::size_t max_from_a_pipe = 1 << 30;
+  stream.append_to(bytes, stream.file_size().value_or(max_from_a_pipe));
   if (!stream.take(1).empty())
     reject("it has not ended after {}", format_bytes(static_cast<double>(bytes.size())));
 

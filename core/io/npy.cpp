@@ -8,7 +8,7 @@
 #include <cstring>
 #include <limits>
 
-#include "core/encoding.hpp"
+#include "core/fields/encoding.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::io {

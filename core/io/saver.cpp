@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/encoding.hpp"
+#include "core/fields/encoding.hpp"
 #include "core/io/hdf5.hpp"
 #include "core/io/image.hpp"
 #include "core/io/npy.hpp"

@@ -5,7 +5,7 @@
 #include <boost/beast/core/detail/base64.hpp>
 #include <cstring>
 
-#include "core/encoding.hpp"
+#include "core/fields/encoding.hpp"
 
 namespace pinion::io {
 namespace {

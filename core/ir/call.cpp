@@ -1,6 +1,6 @@
 #include "core/ir/call.hpp"
 
-#include "core/planes.hpp"
+#include "core/fields/planes.hpp"
 
 namespace pinion::ir {
 

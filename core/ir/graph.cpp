@@ -72,21 +72,22 @@ bool Node::operator==(const Node& other) const {
   const auto members = [](const Node& n) {
     return std::tuple_cat(std::tuple(std::bit_cast<std::uint64_t>(n.value)),
                           std::tie(n.op, n.shape, n.operands, n.indices, n.id, n.output, n.ahead,
-                                   n.combiner, n.block, n.change));
+                                   n.combiner, n.block, n.variability));
   };
   return members(*this) == members(other);
 }
 
 NodeId Graph::add(Node node) {
-  if (!node.operands.empty()) node.change = Change::never;
-  for (NodeId operand : node.operands) node.change = std::max(node.change, nodes_[operand].change);
+  if (!node.operands.empty()) node.variability = Variability::never;
+  for (NodeId operand : node.operands)
+    node.variability = std::max(node.variability, nodes_[operand].variability);
   const std::size_t hash = hash_of(node);
   for (auto [match, end] = by_hash_.equal_range(hash); match != end; ++match) {
     if (nodes_[match->second] == node) return match->second;
   }
   by_hash_.emplace(hash, size());
   nodes_.push_back(std::move(node));
-  notes_.push_back(current_note_);
+  debug_info_.push_back(current_debug_info_);
   return size() - 1;
 }
 
@@ -108,8 +109,8 @@ NodeId Graph::table(std::shared_ptr<const Table> numbers, Shape shape) {
   return first;
 }
 
-NodeId Graph::input(std::uint64_t slot, Shape shape, Change change) {
-  return add({.op = Op::input, .shape = std::move(shape), .id = slot, .change = change});
+NodeId Graph::input(std::uint64_t slot, Shape shape, Variability variability) {
+  return add({.op = Op::input, .shape = std::move(shape), .id = slot, .variability = variability});
 }
 
 NodeId Graph::scalar(Op op, NodeIds operands) {
@@ -172,7 +173,7 @@ NodeId Graph::position(Op op, Index index, Shape shape) {
   return add({.op = op, .shape = std::move(shape), .indices = {std::move(index)}});
 }
 
-NodeId Graph::spread(NodeId node, const Shape& shape) {
+NodeId Graph::broadcast(NodeId node, const Shape& shape) {
   return nodes_[node].shape == shape ? node : load(node, {}, shape);
 }
 
@@ -207,7 +208,7 @@ NodeId Graph::copy(const Graph& from, NodeId id, NodeIds operands) {
 }
 
 void Graph::name(NodeId id, const std::string& name) {
-  if (notes_[id].name.empty()) notes_[id].name = name;
+  if (debug_info_[id].name.empty()) debug_info_[id].name = name;
 }
 
 NodeIds needed_by(const Graph& graph, const NodeIds& roots,

@@ -24,7 +24,7 @@ using NodeIds = std::vector<NodeId>;
 using Table = std::vector<double>;
 
 /// What can change a value. A node changes at least as often as its operands.
-enum class Change : std::uint8_t { never, on_request, each_step };
+enum class Variability : std::uint8_t { never, on_request, each_step };
 
 struct Node {
   Op op = Op::constant;
@@ -40,10 +40,10 @@ struct Node {
   /// If given, a `reduce` combines only within blocks of this shape. It then has one more axis,
   /// over the blocks, unless one block covers all.
   Shape block{};
-  Change change = Change::never;
+  Variability variability = Variability::never;
 
   bool is_uniform() const { return shape.empty(); }
-  bool varies() const { return change == Change::each_step; }
+  bool varies() const { return variability == Variability::each_step; }
   /// Whether it reads its operand at other positions. A load without indices only repeats a number.
   bool gathers() const { return op == Op::load && !indices.empty(); }
   bool is_reshape() const { return op == Op::load && id == 1; }
@@ -57,7 +57,7 @@ struct Node {
 };
 
 /// What people know a node by. It is no part of the node's identity.
-struct Note {
+struct DebugInfo {
   std::string name{};
   std::string place{};  ///< "model.pin:12"
   int step = 0;         ///< Which of several unrolled steps made the node.
@@ -74,7 +74,7 @@ class Graph {
 
   NodeId constant(double value, Shape shape = {});
   NodeId table(std::shared_ptr<const Table> numbers, Shape shape);
-  NodeId input(std::uint64_t slot, Shape shape, Change change);
+  NodeId input(std::uint64_t slot, Shape shape, Variability variability);
   NodeId scalar(Op op, NodeIds operands);
   NodeId load(NodeId source, Indices indices, Shape shape);
   /// The same elements in C order.
@@ -82,7 +82,7 @@ class Graph {
   /// A `coordinate`, `before` or `beyond` node.
   NodeId position(Op op, Index index, Shape shape);
   /// A node without axes, repeated over `shape`.
-  NodeId spread(NodeId node, const Shape& shape);
+  NodeId broadcast(NodeId node, const Shape& shape);
   /// One node for each plane that the call gives.
   NodeIds call(std::shared_ptr<const Call> call, const NodeIds& operands);
 
@@ -97,11 +97,11 @@ class Graph {
     return nodes_[id].op == Op::call && call_of(id).on_host() != nullptr;
   }
 
-  const Note& note(NodeId id) const { return notes_[id]; }
+  const DebugInfo& debug_info(NodeId id) const { return debug_info_[id]; }
   /// Names a node, unless it has a name.
   void name(NodeId id, const std::string& name);
   /// The note for the nodes that are created next.
-  Note& current_note() { return current_note_; }
+  DebugInfo& current_debug_info() { return current_debug_info_; }
 
   template <class Archive>
   friend void serialize(Archive& archive, Graph& graph);
@@ -110,11 +110,11 @@ class Graph {
   std::uint64_t number_of(std::shared_ptr<const Call> call);
 
   std::deque<Node> nodes_;  // A deque, so that references survive additions.
-  std::deque<Note> notes_;
+  std::deque<DebugInfo> debug_info_;
   std::vector<std::shared_ptr<const Table>> tables_;
   std::vector<std::shared_ptr<const Call>> calls_;
   std::unordered_multimap<std::size_t, NodeId> by_hash_;
-  Note current_note_;
+  DebugInfo current_debug_info_;
 };
 
 /// The nodes that `roots` need, operands first, in depth-first order. The walk includes a node for

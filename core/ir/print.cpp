@@ -40,15 +40,15 @@ std::vector<std::string> arguments_of(const Graph& graph, NodeId id) {
 
 }  // namespace
 
-std::string to_text(const Graph& graph, const NodeIds& roots, Notes notes) {
+std::string to_text(const Graph& graph, const NodeIds& roots, WithDebugInfo notes) {
   std::string text;
   for (NodeId id : needed_by(graph, roots)) {
     const Node& node = graph[id];
-    const Note& note = graph.note(id);
+    const DebugInfo& debug_info = graph.debug_info(id);
     text += fmt::format("  %{} = {}({}) {}", id, name_of(node.op),
                         fmt::join(arguments_of(graph, id), ", "), to_string(node.shape));
-    if (notes == Notes::shown && !note.name.empty())
-      text += fmt::format("  # {} {}", note.name, note.place);
+    if (notes == WithDebugInfo::shown && !debug_info.name.empty())
+      text += fmt::format("  # {} {}", debug_info.name, debug_info.place);
     text += '\n';
   }
   return text;

@@ -6,9 +6,10 @@
 
 namespace pinion::ir {
 
-enum class Notes : std::uint8_t { shown, hidden };
+enum class WithDebugInfo : std::uint8_t { shown, hidden };
 
 /// One line for each node that `roots` need.
-std::string to_text(const Graph& graph, const NodeIds& roots, Notes notes = Notes::shown);
+std::string to_text(const Graph& graph, const NodeIds& roots,
+                    WithDebugInfo notes = WithDebugInfo::shown);
 
 }  // namespace pinion::ir

@@ -11,17 +11,17 @@ NodeIds rewrite_into(Graph& into, const Graph& from, const NodeIds& roots, const
     for (NodeId& id : ids) id = replacements.at(id);
     return ids;
   };
-  const Note outer = into.current_note();
+  const DebugInfo outer = into.current_debug_info();
   for (NodeId id : needed_by(from, roots, stop)) {
-    const Note& note = from.note(id);
-    into.current_note() = {.place = note.place, .step = note.step + outer.step};
+    const DebugInfo& debug_info = from.debug_info(id);
+    into.current_debug_info() = {.place = debug_info.place, .step = debug_info.step + outer.step};
     const NodeIds operands = stop && stop(id) ? NodeIds{} : replaced(from[id].operands);
     const std::optional<NodeId> custom = rule ? rule(into, id, operands) : std::nullopt;
     const NodeId replacement = custom ? *custom : into.copy(from, id, operands);
-    into.name(replacement, note.name);
+    into.name(replacement, debug_info.name);
     replacements[id] = replacement;
   }
-  into.current_note() = outer;
+  into.current_debug_info() = outer;
   return replaced(roots);
 }
 

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <deque>
 
+#include "core/circuit/building.hpp"
+#include "core/circuit/requirements.hpp"
 #include "core/language/builtins.hpp"
 #include "core/language/evaluator.hpp"
 #include "core/language/operations.hpp"
-#include "core/operators/building.hpp"
-#include "core/requirements.hpp"
 #include "core/support/stopwatch.hpp"
 #include "core/support/text.hpp"
 

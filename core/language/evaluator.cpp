@@ -1,6 +1,6 @@
 #include "core/language/evaluator.hpp"
 
-#include "core/circuit_data.hpp"
+#include "core/circuit/circuit_data.hpp"
 #include "core/language/operations.hpp"
 #include "core/support/messages.hpp"
 
@@ -8,10 +8,10 @@ namespace pinion::language {
 namespace {
 
 constexpr int deepest_evaluation = 1500;
-constexpr std::int64_t most_work = 50'000'000;
+constexpr std::int64_t max_work = 50'000'000;
 /// A function keeps its scope in memory until the model is built.
 constexpr std::int64_t work_of_a_function = 100;
-constexpr ir::NodeId most_nodes = 1'000'000;
+constexpr ir::NodeId max_nodes = 1'000'000;
 
 Value literal(const Token& token) {
   if (token.kind == Token::number) return token.value;
@@ -39,11 +39,11 @@ auto Evaluator::at(const Position& where, const Work& work) {
   try {
     if (depth_ > deepest_evaluation)
       reject("calls nest too deeply; does a function call itself without end?");
-    if (++work_done_ > most_work || detail::Access::data(circuit_)->graph.size() > most_nodes) {
+    if (++work_done_ > max_work || detail::Access::data(circuit_)->graph.size() > max_nodes) {
       reject(
           "the model unrolls to more than {} operations or {} steps of evaluation; loop over "
           "time with a state, and over points with a field",
-          most_nodes, most_work);
+          max_nodes, max_work);
     }
     return work();
   } catch (const ModelError&) {
@@ -54,7 +54,7 @@ auto Evaluator::at(const Position& where, const Work& work) {
 }
 
 Evaluator::Outcome Evaluator::execute(const Block& block, const ScopePtr& scope) {
-  std::string& place = detail::Access::data(circuit_)->graph.current_note().place;
+  std::string& place = detail::Access::data(circuit_)->graph.current_debug_info().place;
   const std::string outer_place = place;
   Outcome outcome;
   for (const Statement& statement : block) {

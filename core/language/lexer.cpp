@@ -14,7 +14,7 @@ namespace {
 using namespace std::string_view_literals;
 
 /// Each takes some hundred bytes in the syntax tree.
-constexpr std::size_t most_tokens = 4'000'000;
+constexpr std::size_t max_tokens = 4'000'000;
 
 // Longer symbols come before their prefixes.
 constexpr std::array symbols{"<=="sv, "**="sv, "//="sv, "**"sv, "//"sv, "<="sv, ">="sv, "=="sv,
@@ -50,10 +50,10 @@ class Lexer {
     while (!rest().empty()) {
       if (open_brackets_.empty() && at_line_start_) indentation();
       if (!rest().empty()) next_token();
-      if (tokens_.size() > most_tokens) {
+      if (tokens_.size() > max_tokens) {
         throw ModelError(here_, fmt::format("a file holds at most {} words, numbers and symbols; "
                                             "keep data in a file of its own, for `load`",
-                                            most_tokens));
+                                            max_tokens));
       }
     }
     if (!open_brackets_.empty()) {

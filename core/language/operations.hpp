@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/value.hpp"
+#include "core/circuit/value.hpp"
 
 namespace pinion::language {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "core/circuit/value.hpp"
 #include "core/language/lexer.hpp"
-#include "core/value.hpp"
 
 namespace pinion::language {
 

@@ -26,12 +26,12 @@ std::string Position::to_string() const {
 }
 
 std::string annotate(const Position& where, std::string_view message) {
-  constexpr std::size_t most_context = 120;
+  constexpr std::size_t max_context = 120;
   const std::string& text = where.source->text;
   std::size_t first =
-      std::max(line_start(where), where.offset - std::min(where.offset, most_context));
+      std::max(line_start(where), where.offset - std::min(where.offset, max_context));
   std::size_t last =
-      std::min({text.find('\n', where.offset), where.offset + most_context, text.size()});
+      std::min({text.find('\n', where.offset), where.offset + max_context, text.size()});
   while (first < where.offset && !starts_character(text[first])) ++first;
   while (last < text.size() && !starts_character(text[last])) ++last;
 
@@ -47,8 +47,8 @@ ModelError::ModelError(const Position& where, std::string_view message)
 
 ModelError::ModelError(const ModelError& inner, const Position& call, std::string_view function)
     : InputError(inner), calls_(inner.calls_ + 1) {
-  constexpr int most_calls_shown = 8;
-  if (calls_ > most_calls_shown) return;
+  constexpr int max_calls_shown = 8;
+  if (calls_ > max_calls_shown) return;
   InputError::operator=(InputError(
       fmt::format("{}\n  in {}, called at {}", inner.what(), function, call.to_string())));
 }

@@ -23,7 +23,7 @@ Field from_values(const Field& sibling, FieldType type, const std::vector<Field>
   return make_field(sibling, type, [&](std::size_t plane) {
     const Field& value = values[plane % values.size()];
     const Field part = plane < values.size() ? real_part(value) : imaginary_part(value);
-    return graph_of(sibling).spread(planes_of(part)[0], plane_shape(type));
+    return graph_of(sibling).broadcast(planes_of(part)[0], plane_shape(type));
   });
 }
 
@@ -197,10 +197,10 @@ Field Cell::among(const At& position, std::int64_t count,
 }
 
 Field Cell::combine(Op combiner, const Shape& lengths, const Term& term,
-                    std::int64_t most_unrolled) const {
+                    std::int64_t max_unrolled) const {
   // A packed result has no stencils to gain from it.
   const bool is_packed_result = !component.fixed();
-  if (element_count(lengths) <= (is_packed_result ? 8 : most_unrolled)) {
+  if (element_count(lengths) <= (is_packed_result ? 8 : max_unrolled)) {
     std::optional<Field> total;
     for (const Shape& index : positions_in(lengths)) {
       const Field value = term(*this, {index.begin(), index.end()});
@@ -216,7 +216,7 @@ Field Cell::combine(Op combiner, const Shape& lengths, const Term& term,
   Point index;
   while (index.size() < lengths.size()) index.push_back(At::along(shape_.size() + index.size()));
   return on_parts(term(inner, index), [&](const Field& part) {
-    const NodeId body = circuit_->graph.spread(planes_of(part)[0], inner.shape_);
+    const NodeId body = circuit_->graph.broadcast(planes_of(part)[0], inner.shape_);
     return wrap(circuit_->graph.add(
         {.op = Op::fold, .shape = shape_, .operands = {body}, .combiner = combiner}));
   });

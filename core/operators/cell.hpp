@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "core/operators/building.hpp"
+#include "core/circuit/building.hpp"
 
 namespace pinion::detail {
 
@@ -83,9 +83,9 @@ class Cell {
   /// terms are written out, and can then fuse with their neighbours. The term must make all of its
   /// values with `inner`.
   Field combine(ir::Op combiner, const Shape& lengths, const Term& term,
-                std::int64_t most_unrolled = 32) const;
-  Field sum(const Shape& lengths, const Term& term, std::int64_t most_unrolled = 32) const {
-    return combine(ir::Op::add, lengths, term, most_unrolled);
+                std::int64_t max_unrolled = 32) const;
+  Field sum(const Shape& lengths, const Term& term, std::int64_t max_unrolled = 32) const {
+    return combine(ir::Op::add, lengths, term, max_unrolled);
   }
 
  private:

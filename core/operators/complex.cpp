@@ -1,4 +1,4 @@
-#include "core/operators/building.hpp"
+#include "core/circuit/building.hpp"
 #include "core/operators/registry.hpp"
 
 namespace pinion {

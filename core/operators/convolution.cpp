@@ -21,7 +21,7 @@ Field directly(const Field& x, const Field& filter, const Correlation& geometry,
       const Field weight = inner.at(filter, geometry.in_filter(tap));
       return weight * inner.at(x, geometry.in_image(cell.point, tap), border);
     };
-    return cell.sum(geometry.taps, term, most_unrolled_taps);
+    return cell.sum(geometry.taps, term, max_unrolled_taps);
   });
 }
 
@@ -60,12 +60,12 @@ Field separably(Field x, const std::vector<Field>& factors, const Correlation& g
 /// If a constant filter is nearly the product of its lines through its peak, offers that too.
 Field or_separably(const Field& plain, const Field& x, const Field& filter,
                    const Correlation& geometry, const Border& border) {
-  constexpr std::int64_t most_taps_left_whole = 25;
+  constexpr std::int64_t max_taps_left_whole = 25;
   constexpr std::int64_t longest_line = 200;
   const Shape& taps = geometry.taps;
   const std::int64_t longest = std::ranges::max(taps);
   const bool could_gain =
-      element_count(taps) > std::max(most_taps_left_whole, 2 * longest) && longest <= longest_line;
+      element_count(taps) > std::max(max_taps_left_whole, 2 * longest) && longest <= longest_line;
   const auto known =
       could_gain && filter.type() == FieldType{taps} ? known_values(filter) : std::nullopt;
   if (!known) return plain;
@@ -119,7 +119,7 @@ Field fused_cyclic(const Field& image, const Field& kernel) {
 Field or_by_fourier(Field plain, const Field& x, const Field& filter, const Correlation& geometry,
                     const Border& border) {
   const std::size_t rank = geometry.taps.size();
-  if (element_count(geometry.taps) <= most_unrolled_taps) return plain;
+  if (element_count(geometry.taps) <= max_unrolled_taps) return plain;
   // An axis that wraps is transformed as it is. Any other first gets its border, and a quick
   // length.
   Shape lengths = x.shape();

@@ -6,7 +6,7 @@
 namespace pinion::detail {
 
 /// Smaller filters become plain stencils, which fuse with their neighbours; larger ones a loop.
-constexpr std::int64_t most_unrolled_taps = 81;
+constexpr std::int64_t max_unrolled_taps = 81;
 
 /// On each axis, `y[i] = Σ filter[j or flipped]·x[stride·i + dilation·j - centre]`.
 struct Correlation {

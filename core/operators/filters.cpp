@@ -118,10 +118,10 @@ Field filter_rows(std::string_view operation, const Field& x, const Field& t,
 }  // namespace
 
 Field median_filter(const Field& x, std::int64_t diameter) {
-  constexpr double most_taps = 729;
-  if (diameter < 1 || std::pow(diameter, x.shape().size()) > most_taps)
+  constexpr double max_taps = 729;
+  if (diameter < 1 || std::pow(diameter, x.shape().size()) > max_taps)
     reject("median_filter: needs a diameter of 1 or more, and at most {} points in all, but got {}",
-           most_taps, diameter);
+           max_taps, diameter);
   std::vector<Field> values;
   for (const Shape& offset : offsets_of("median_filter", x, box_for(x, diameter)))
     values.push_back(neighbour(x, offset, Border::clamp));
@@ -183,9 +183,9 @@ Field bilateral_filter(const Field& x, const Field& filter, const Operand& sigma
 Field domain_transform_rows(const Field& x, const Operand& spatial_sigma,
                             const Operand& range_sigma) {
   expect_image("domain_transform_rows", x);
-  Field change = abs(x - shift(x, {0, 1}, Border::clamp));
-  if (x.type().element == Element::color) change = reduce_sum(change);
-  Field total = 1 + as_field(spatial_sigma, Access::data(x)) / range_sigma * change;
+  Field variability = abs(x - shift(x, {0, 1}, Border::clamp));
+  if (x.type().element == Element::color) variability = reduce_sum(variability);
+  Field total = 1 + as_field(spatial_sigma, Access::data(x)) / range_sigma * variability;
   // A running sum, by doubling the reach.
   for (std::int64_t reach = 1; reach < x.shape()[1]; reach *= 2)
     total = total + shift(total, {0, reach});

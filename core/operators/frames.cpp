@@ -38,10 +38,10 @@ std::int64_t planes_for_each(std::string_view operation, const Field& x, std::in
 
 Field or_tiled(const Field& plain, std::string_view operation, const Field& x, const Field& filters,
                const Layout& layout, const Correlation& geometry, const Border& border) {
-  constexpr std::int64_t most_taps = 128;
+  constexpr std::int64_t max_taps = 128;
   constexpr std::int64_t longest_stride = 4;
   if (layout.method == Method::merged_filter_adjoint || x.shape().size() != 2 ||
-      is_complex(plain) || !has_plain_ends(border, 2) || element_count(geometry.taps) > most_taps ||
+      is_complex(plain) || !has_plain_ends(border, 2) || element_count(geometry.taps) > max_taps ||
       geometry.stride > longest_stride)
     return plain;
   const bool is_forward = layout.filter[0] == 1;

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "core/operators/building.hpp"
+#include "core/circuit/building.hpp"
 #include "core/operators/registry.hpp"
 
 namespace pinion {
@@ -29,11 +29,11 @@ Field part_by_part(std::string_view operation, Op op, const Operand& left, const
 }
 
 Field complex_power(const Field& z, const Field& p) {
-  constexpr double most_multiplied = 64;
+  constexpr double max_multiplied = 64;
   const std::optional<Array> known =
       p.type() == FieldType{} ? detail::known_values(p) : std::nullopt;
   const double n = known ? known->scalar() : 0.5;
-  if (n != std::floor(n) || std::abs(n) > most_multiplied)
+  if (n != std::floor(n) || std::abs(n) > max_multiplied)
     return where(magnitude(z) == 0, 0.0, exp(p * complex(log(magnitude(z)), phase(z))));
   if (n == 0) return detail::broadcast(detail::as_field(1.0, detail::Access::data(z)), z.type());
   if (n < 0) return 1 / pow(z, -n);

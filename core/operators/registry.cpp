@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/operators/building.hpp"
+#include "core/circuit/building.hpp"
 
 namespace pinion {
 

@@ -4,7 +4,7 @@
 #include <pinion/reference.hpp>
 #include <utility>
 
-#include "core/value.hpp"
+#include "core/circuit/value.hpp"
 
 namespace pinion {
 

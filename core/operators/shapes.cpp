@@ -74,7 +74,7 @@ Field reshape(const Field& x, const Shape& field_shape, const Shape& tensor_shap
            to_string(x.type()), count, to_string(type), type.points() * type.components());
   }
   if (legacy_digits(x.type()) != legacy_digits(type)) {
-    const std::string& place = graph_of(x).current_note().place;
+    const std::string& place = graph_of(x).current_debug_info().place;
     Access::data(x)->legacy_reshapes.push_back(
         fmt::format("{}{}Cog before 4.3 gave another answer for the reshape of a {} to a {}", place,
                     place.empty() ? "" : ": ", to_string(x.type()), to_string(type)));

@@ -1,34 +1,36 @@
 #include <numbers>
 
-#include "core/operators/building.hpp"
+#include "core/circuit/building.hpp"
 #include "core/operators/registry.hpp"
 
 namespace pinion {
 namespace {
 
 using detail::Access;
-using ir::Change;
 using ir::Op;
+using ir::Variability;
 
 /// The top bits of a Philox key, which keep kinds with equal seeds independent.
 enum class Stream : std::uint8_t { uniform, radius, angle };
 
 Field random_field(const Circuit& circuit, const Shape& shape, std::int64_t seed, Stream stream,
-                   Change change) {
+                   Variability variability) {
   check_type({shape});
   if (seed < 0 || seed > std::int64_t{1} << 53) {
     reject("a seed must be between 0 and 2**53, but got {}", seed);
   }
-  const std::uint64_t kind = static_cast<std::uint64_t>(stream) + (change == Change::never ? 0 : 4);
+  const std::uint64_t kind =
+      static_cast<std::uint64_t>(stream) + (variability == Variability::never ? 0 : 4);
   const ir::NodeId node = Access::data(circuit)->graph.add(
-      {.op = Op::random, .shape = shape, .id = kind << 56 | seed, .change = change});
+      {.op = Op::random, .shape = shape, .id = kind << 56 | seed, .variability = variability});
   return Access::field(Access::data(circuit), {shape}, {node});
 }
 
 /// The Box-Muller transform.
-Field normal_field(const Circuit& circuit, const Shape& shape, std::int64_t seed, Change change) {
-  const Field radius = random_field(circuit, shape, seed, Stream::radius, change);
-  const Field angle = random_field(circuit, shape, seed, Stream::angle, change);
+Field normal_field(const Circuit& circuit, const Shape& shape, std::int64_t seed,
+                   Variability variability) {
+  const Field radius = random_field(circuit, shape, seed, Stream::radius, variability);
+  const Field angle = random_field(circuit, shape, seed, Stream::angle, variability);
   return sqrt(-2 * log(1 - radius)) * cos(2 * std::numbers::pi * angle);
 }
 
@@ -92,23 +94,24 @@ Field Circuit::time(std::optional<std::int64_t> period) {
   if (period && *period < 1) reject("time: the period must be 1 or more, but got {}", *period);
   const auto modulus = static_cast<std::uint64_t>(period.value_or(0));
   return Access::field(
-      data_, {}, {data_->graph.add({.op = Op::time, .id = modulus, .change = Change::each_step})});
+      data_, {},
+      {data_->graph.add({.op = Op::time, .id = modulus, .variability = Variability::each_step})});
 }
 
 Field Circuit::uniform(const Shape& shape, std::int64_t seed) {
-  return random_field(*this, shape, seed, Stream::uniform, Change::never);
+  return random_field(*this, shape, seed, Stream::uniform, Variability::never);
 }
 
 Field Circuit::uniform_noise(const Shape& shape, std::int64_t seed) {
-  return random_field(*this, shape, seed, Stream::uniform, Change::each_step);
+  return random_field(*this, shape, seed, Stream::uniform, Variability::each_step);
 }
 
 Field Circuit::normal(const Shape& shape, std::int64_t seed) {
-  return normal_field(*this, shape, seed, Change::never);
+  return normal_field(*this, shape, seed, Variability::never);
 }
 
 Field Circuit::noise(const Shape& shape, std::int64_t seed) {
-  return normal_field(*this, shape, seed, Change::each_step);
+  return normal_field(*this, shape, seed, Variability::each_step);
 }
 
 void register_sources(Registry& registry) {

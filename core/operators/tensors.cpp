@@ -14,7 +14,7 @@ namespace {
 Field with_library_product(const Field& direct, const Field& a, const Field& b) {
   const auto [m, k] = std::pair(a.type().tensor[0], a.type().tensor[1]);
   const std::int64_t shortest = std::min({m, k, b.type().points() * b.type().components() / k});
-  if (!a.shape().empty() || is_complex(direct) || shortest <= most_unrolled_components)
+  if (!a.shape().empty() || is_complex(direct) || shortest <= max_unrolled_components)
     return direct;
   const Field product = call({"transform", ir::MatrixProduct{}, {direct.type()}}, {a, b})[0];
   return either(direct, product, ir::Method::library_product, static_cast<double>(shortest));

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <pinion/gpu_operator.hpp>
 
-#include "core/operators/building.hpp"
+#include "core/circuit/building.hpp"
 #include "core/operators/registry.hpp"
 
 namespace pinion {
@@ -74,7 +74,7 @@ Value from_model(const Registry::Call& call) {
 
   CircuitData& data = *Access::data(circuit);
   if (!data.model_kernel)
-    data.model_kernel = fmt::format("{} uses {}", data.graph.current_note().place, path);
+    data.model_kernel = fmt::format("{} uses {}", data.graph.current_debug_info().place, path);
   return outputs.size() == 1 ? Value(outputs[0])
                              : Value(Value::List(outputs.begin(), outputs.end()));
 }

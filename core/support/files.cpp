@@ -33,7 +33,7 @@ bool claim(const Descriptor& file, const fs::path& path) {
 
 }  // namespace
 
-std::string read_file(const fs::path& path, std::size_t most_bytes) {
+std::string read_file(const fs::path& path, std::size_t max_bytes) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string contents;
   std::array<char, 1 << 16> block{};
@@ -42,9 +42,9 @@ std::string read_file(const fs::path& path, std::size_t most_bytes) {
     if (count == 0) return contents;
     if (count < 0 && errno != EINTR) break;
     if (count > 0) contents.append(block.data(), count);
-    if (contents.size() > most_bytes)
+    if (contents.size() > max_bytes)
       reject("cannot read {}: it is larger than the limit of {}", path.string(),
-             format_bytes(static_cast<double>(most_bytes)));
+             format_bytes(static_cast<double>(max_bytes)));
   }
   reject("cannot read {}: {}", path.string(), last_error());
 }

@@ -10,7 +10,7 @@ namespace pinion {
 
 /// The whole of a file. Throws an InputError that names it.
 std::string read_file(const std::filesystem::path& path,
-                      std::size_t most_bytes = std::numeric_limits<std::size_t>::max());
+                      std::size_t max_bytes = std::numeric_limits<std::size_t>::max());
 
 /// The same for a model, a kernel or a config, which may have up to 64 MiB.
 std::string read_text_file(const std::filesystem::path& path);

@@ -44,9 +44,9 @@ std::optional<std::string> nearest(std::string_view word, const std::vector<std:
 }
 
 std::string suggestion(std::string_view word, const std::vector<std::string>& choices) {
-  constexpr std::size_t most_listed = 12;
+  constexpr std::size_t max_listed = 12;
   if (const auto meant = nearest(word, choices)) return fmt::format("; did you mean '{}'?", *meant);
-  if (choices.empty() || choices.size() > most_listed) return "";
+  if (choices.empty() || choices.size() > max_listed) return "";
   return fmt::format("; choose from {}", fmt::join(choices, ", "));
 }
 

@@ -12,9 +12,9 @@ namespace pinion {
 template <class Work>
 void in_parallel(std::size_t count, std::size_t weight, unsigned threads, const Work& work) {
   // Enough to repay starting a thread.
-  constexpr std::size_t least_per_thread = 1 << 14;
+  constexpr std::size_t min_per_thread = 1 << 14;
   const std::size_t parts =
-      std::clamp<std::size_t>(std::min(count, count * weight / least_per_thread), 1, threads);
+      std::clamp<std::size_t>(std::min(count, count * weight / min_per_thread), 1, threads);
   std::vector<std::jthread> helpers;
   for (std::size_t part = 1; part < parts; ++part)
     helpers.emplace_back(work, count * part / parts, count * (part + 1) / parts);

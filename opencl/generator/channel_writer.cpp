@@ -1,6 +1,6 @@
 #include "opencl/generator/channel_writer.hpp"
 
-#include "core/planes.hpp"
+#include "core/fields/planes.hpp"
 #include "opencl/generator/code.hpp"
 #include "opencl/generator/dialect.hpp"
 
@@ -39,7 +39,7 @@ ChannelKernel write_channel_kernel(const Channel& channel, const optimizer::Targ
   const std::int64_t columns = padded_points == type.points() ? type.points() : type.shape.back();
   const std::int64_t rows = type.points() / columns;
   const auto width =
-      std::min<std::int64_t>({256, target.most_group_items,
+      std::min<std::int64_t>({256, target.max_group_items,
                               static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(columns))});
   const std::int64_t blocks = ceil_div(columns, width);
   const std::size_t parts = parts_of(type.element);

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "optimizer/kernel_circuit.hpp"
+#include "optimizer/kernel/kernel_circuit.hpp"
 
 namespace pinion::opencl {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "opencl/generator/kernel_writer.hpp"
-#include "optimizer/cpu_tiles.hpp"
-#include "optimizer/stencil.hpp"
+#include "optimizer/kernel/stencil.hpp"
+#include "optimizer/tiling/cpu_tiles.hpp"
 
 namespace pinion::opencl {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "optimizer/target.hpp"
+#include "optimizer/kernel/target.hpp"
 
 namespace pinion::opencl {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <limits>
 
-#include "optimizer/stencil.hpp"
+#include "optimizer/kernel/stencil.hpp"
 
 namespace pinion::opencl {
 namespace {
@@ -91,7 +91,7 @@ Term Expressions::compute(NodeId id, const Site& site, const ReadWindow& window,
   std::vector<Term> operands;
   for (NodeId operand : node.operands) operands.push_back(term_of(operand, site, window, terms));
   // A maths function must round alike whether or not its operand came through memory.
-  if (!node.is_uniform() && target_.style == optimizer::Style::cpu &&
+  if (!node.is_uniform() && target_.schedule_kind == optimizer::ScheduleKind::cpu &&
       ir::scalar_op(node.op).is_approximate()) {
     operands[0] = named({}, as_vector(operands[0]), true);
   }
@@ -157,8 +157,8 @@ Term Expressions::apply(Op op, const std::vector<Term>& operands, const std::str
   // too.
   const bool mixes_lanes =
       op == Op::sin || op == Op::cos || op == Op::tan || op == Op::pow || op == Op::modulo;
-  if (mixes_lanes ||
-      (target_.style == optimizer::Style::gpu && ir::scalar_op(op).is_approximate())) {
+  if (mixes_lanes || (target_.schedule_kind == optimizer::ScheduleKind::gpu &&
+                      ir::scalar_op(op).is_approximate())) {
     return by_lane(hint, true, [&](std::int64_t lane) {
       return spelled([&](const Term& term) {
         return term.is_vector ? dialect_.lane(term.text, lane) : term.text;

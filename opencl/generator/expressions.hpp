@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "opencl/generator/site.hpp"
-#include "optimizer/stages.hpp"
+#include "optimizer/tiling/stages.hpp"
 
 namespace pinion::opencl {
 
@@ -54,7 +54,7 @@ class Expressions {
   Term choose(const Condition& condition, const Term& a, const Term& b,
               const std::string& hint = {});
 
-  std::string hint_for(ir::NodeId id) const { return graph_.note(id).name; }
+  std::string hint_for(ir::NodeId id) const { return graph_.debug_info(id).name; }
 
  private:
   Term compute(ir::NodeId id, const Site& site, const ReadWindow& window, const Terms& terms);

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "optimizer/kernel.hpp"
-#include "optimizer/target.hpp"
+#include "optimizer/kernel/kernel.hpp"
+#include "optimizer/kernel/target.hpp"
 
 namespace pinion::opencl {
 

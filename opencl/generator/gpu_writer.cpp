@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "opencl/generator/kernel_writer.hpp"
-#include "optimizer/exchange.hpp"
+#include "optimizer/tiling/exchange.hpp"
 
 namespace pinion::opencl {
 namespace {
@@ -12,9 +12,9 @@ namespace {
 using ir::NodeId;
 using ir::Op;
 using optimizer::Location;
-using optimizer::Share;
 using optimizer::Stage;
 using optimizer::Tap;
+using optimizer::WindowCell;
 
 class GpuWriter final : public KernelWriter {
  public:
@@ -96,8 +96,7 @@ class GpuWriter final : public KernelWriter {
   /// A row's site, in the streamed layer at `at`.
   Site site_in_layer(const Row& row, const std::string& at) {
     Site site = row.site;
-    const std::int64_t overrun =
-        tile_.owned[0] + warm_up_rows() + most_unrolled + prefetch_distance;
+    const std::int64_t overrun = tile_.owned[0] + warm_up_rows() + max_unrolled + prefetch_distance;
     site.axes[0] = addressing_.settle({at, {-warm_up_rows(), domain_[0] + overrun}}, domain_[0],
                                       pipeline_.wraps[0]);
     return site;
@@ -107,7 +106,7 @@ class GpuWriter final : public KernelWriter {
     // Unrolling by a window's depth turns the copies that age it into mere renaming.
     std::int64_t unrolled = 2;
     for (const auto& [id, window] : pipeline_.windows) {
-      unrolled = std::clamp(window.rows, unrolled, most_unrolled);
+      unrolled = std::clamp(window.rows, unrolled, max_unrolled);
       for (std::int64_t age = 1; age < window.rows; ++age) {
         for (const Row& row : rows_) {
           held_[{id, age, row.cell}] = code_.variable(
@@ -116,7 +115,7 @@ class GpuWriter final : public KernelWriter {
       }
     }
     const std::string first_row = plus("begin0", -warm_up_rows());
-    for_each_input(first_row, [&](const Share& key, const Site& site) {
+    for_each_input(first_row, [&](const WindowCell& key, const Site& site) {
       fetched_early_[key] =
           code_.variable(dialect_.vector(), expressions_.hint_for(key.source) + "_ahead",
                          expressions_.as_vector(expressions_.fetch(key.source, site)));
@@ -135,14 +134,14 @@ class GpuWriter final : public KernelWriter {
   /// Inputs are read a turn early, which hides the latency of the cache. Where the device can, they
   /// are brought into the cache earlier still, which costs no registers.
   void fetch_ahead() {
-    for_each_input("layer + 1", [&](const Share& key, const Site& site) {
+    for_each_input("layer + 1", [&](const WindowCell& key, const Site& site) {
       const std::string value = expressions_.as_vector(expressions_.fetch(key.source, site));
       fetched_[key] = code_.variable("const " + dialect_.vector(),
                                      expressions_.hint_for(key.source), fetched_early_[key]);
       code_.line("{} = {};", fetched_early_[key], value);
     });
     if (!tile_.prefetches) return;
-    for_each_input(plus("layer", prefetch_distance), [&](const Share& key, const Site& site) {
+    for_each_input(plus("layer", prefetch_distance), [&](const WindowCell& key, const Site& site) {
       code_.line("into_cache({});",
                  addressing_.pointer(buffers_[graph_[key.source].id], domain_, site));
     });
@@ -150,7 +149,7 @@ class GpuWriter final : public KernelWriter {
 
   /// Visits each row of each input, at its site for the turn in which the owned layer is `layer`.
   void for_each_input(const std::string& layer,
-                      const std::function<void(const Share&, const Site&)>& visit) {
+                      const std::function<void(const WindowCell&, const Site&)>& visit) {
     for (const Stage& stage : pipeline_.stages) {
       for (NodeId id : stage.nodes) {
         if (graph_[id].op != Op::input) continue;
@@ -173,8 +172,9 @@ class GpuWriter final : public KernelWriter {
   void write_stage(std::size_t number) {
     const Stage& stage = pipeline_.stages[number];
     comment_on(number);
-    const auto round = std::ranges::find(exchange_.rounds, number, &optimizer::Round::first_stage);
-    if (round != exchange_.rounds.end()) publish(*round);
+    const auto barrier_group =
+        std::ranges::find(exchange_.barrier_groups, number, &optimizer::BarrierGroup::first_stage);
+    if (barrier_group != exchange_.barrier_groups.end()) publish(*barrier_group);
 
     const std::string layer = tile_.streams ? plus("layer", stage.lead()) : "";
     for (const Row& row : rows_) {
@@ -205,17 +205,18 @@ class GpuWriter final : public KernelWriter {
     for (const auto& store : std::exchange(pending_, {})) store();
   }
 
-  std::string held_cell(Share share) const {
-    const std::int64_t lane = std::exchange(share.cell.back(), 0);
-    return dialect_.lane(held_.at(share), lane);
+  std::string held_cell(WindowCell window_cell) const {
+    const std::int64_t lane = std::exchange(window_cell.cell.back(), 0);
+    return dialect_.lane(held_.at(window_cell), lane);
   }
 
-  void publish(const optimizer::Round& round) {
-    round_ = &round;
+  void publish(const optimizer::BarrierGroup& barrier_group) {
+    barrier_group_ = &barrier_group;
     code_.line("bank ^= {};", exchange_.slots * items_);
     bank_ = code_.variable("local " + dialect_.real() + "* const", "bank", "shared + bank");
-    for (std::int64_t slot = 0; slot < std::ssize(round.shares); ++slot) {
-      code_.line("{}[{}] = {};", bank_, plus("item", slot * items_), held_cell(round.shares[slot]));
+    for (std::int64_t slot = 0; slot < std::ssize(barrier_group.window_cells); ++slot) {
+      code_.line("{}[{}] = {};", bank_, plus("item", slot * items_),
+                 held_cell(barrier_group.window_cells[slot]));
     }
     code_.line("barrier(CLK_LOCAL_MEM_FENCE);");
   }
@@ -233,15 +234,16 @@ class GpuWriter final : public KernelWriter {
 
   std::string read_window(std::size_t stage, const Tap& tap, Shape cell) {
     const Location first = locate(pipeline_, tile_, stage, tap, cell);
-    if (first.route == Location::own && tap.offset.back() == 0) return held_.at(first.share);
+    if (first.route == Location::own && tap.offset.back() == 0) return held_.at(first.window_cell);
     std::vector<std::string> lanes;
     for (; cell.back() < dialect_.lanes; ++cell.back()) {
-      const auto [share, distance, route] = locate(pipeline_, tile_, stage, tap, cell);
-      std::string value = held_cell(share);
+      const auto [window_cell, distance, route] = locate(pipeline_, tile_, stage, tap, cell);
+      std::string value = held_cell(window_cell);
       if (route == Location::shuffle) {
         value = fmt::format("from_item_{}({}, {})", dialect_.real(), value, neighbour(distance));
       } else if (route == Location::local_memory) {
-        const std::int64_t slot = std::ranges::find(round_->shares, share) - round_->shares.begin();
+        const std::int64_t slot = std::ranges::find(barrier_group_->window_cells, window_cell) -
+                                  barrier_group_->window_cells.begin();
         value = fmt::format("{}[{}]", bank_, plus(neighbour(distance), slot * items_));
       }
       lanes.push_back(route == Location::own ? value : code_.let(dialect_.real(), "rim", value));
@@ -282,21 +284,21 @@ class GpuWriter final : public KernelWriter {
     code_.close();
   }
 
-  static constexpr std::int64_t most_unrolled = 3;
+  static constexpr std::int64_t max_unrolled = 3;
   static constexpr std::int64_t prefetch_distance = 3;
 
   const std::int64_t items_ = element_count(tile_.items);
   const optimizer::Exchange exchange_ =
-      plan_exchange(pipeline_, find_needs(pipeline_, tile_), tile_, target_);
+      plan_exchange(pipeline_, find_neighbour_reads(pipeline_, tile_), tile_, target_);
   std::vector<Row> rows_;
   // These map a node, an age and the first cell of a row to a variable.
-  std::map<Share, std::string> held_;
-  std::map<Share, std::string> fetched_early_;
-  std::map<Share, std::string> fetched_;
+  std::map<WindowCell, std::string> held_;
+  std::map<WindowCell, std::string> fetched_early_;
+  std::map<WindowCell, std::string> fetched_;
   std::map<NodeId, std::string> accumulators_;
   std::vector<std::function<void()>> pending_;
   /// The latest round, and where it lies in local memory.
-  const optimizer::Round* round_ = nullptr;
+  const optimizer::BarrierGroup* barrier_group_ = nullptr;
   std::string bank_;
 };
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "opencl/generator/generator.hpp"
-#include "optimizer/tiles.hpp"
+#include "optimizer/tiling/tiles.hpp"
 
 namespace pinion::opencl {
 namespace {
@@ -12,12 +12,12 @@ namespace {
 using ir::NodeId;
 using ir::Op;
 using optimizer::Kernel;
-using optimizer::Style;
+using optimizer::ScheduleKind;
 using optimizer::Target;
 
 /// 32-bit indices are quicker on a GPU. The limit leaves room for the sums that borders need.
 std::string index_type_for(const Kernel& kernel, const Target& target) {
-  bool is_small = target.style == Style::gpu;
+  bool is_small = target.schedule_kind == ScheduleKind::gpu;
   for (NodeId id = 0; id < kernel.graph.size(); ++id) {
     const Shape shape = target.padded(kernel.graph[id].shape);
     const bool has_long_axis =
@@ -70,8 +70,8 @@ void KernelWriter::write_signature() {
     buffers_.push_back(code_.fresh_name("out_" + expressions_.hint_for(output)));
     code_.line("    global {}* restrict {},", dialect_.real(), buffers_.back());
   }
-  for (std::size_t k = 0; k < kernel_.held.size(); ++k) {
-    if (kernel_.held[k]) addressing_.hold(buffers_[k], *kernel_.held[k]);
+  for (std::size_t k = 0; k < kernel_.local_rows.size(); ++k) {
+    if (kernel_.local_rows[k]) addressing_.hold(buffers_[k], *kernel_.local_rows[k]);
   }
   code_.open("    const long time, const long first, const long last)");
 }
@@ -105,7 +105,8 @@ Site::Lanes KernelWriter::general_lanes() const {
 void KernelWriter::comment_on(std::size_t stage) {
   std::set<std::string> names;
   for (NodeId result : pipeline_.stages[stage].results) {
-    if (!graph_.note(result).name.empty()) names.insert(to_identifier(graph_.note(result).name));
+    if (!graph_.debug_info(result).name.empty())
+      names.insert(to_identifier(graph_.debug_info(result).name));
   }
   code_.line("");
   code_.line("// Stage {} of {}: {}", stage + 1, pipeline_.stages.size(), fmt::join(names, ", "));

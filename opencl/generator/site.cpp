@@ -122,8 +122,8 @@ Condition Addressing::within(const Index& index, const Site& site, const ir::Int
 
 /// A tile reads past the rows that it needs, and discards them. Those land on the last that is
 /// held.
-std::string Addressing::held_row(const Shape& shape, const optimizer::Rows& held,
-                                 const std::string& row) {
+std::string Addressing::local_row(const Shape& shape, const optimizer::Rows& held,
+                                  const std::string& row) {
   const std::int64_t period = optimizer::row_period(shape);
   std::string place = name("i", plus(name("i", row), -held.first));
   if (held.end() > period) place = fmt::format("{0} < 0 ? {0} + {1} : {0}", place, period);
@@ -135,7 +135,7 @@ std::string Addressing::offset(const std::string& buffer, const Shape& shape, co
                                std::vector<std::string> positions) {
   if (shape.empty()) return "0";
   if (const auto held = held_.find(buffer); held != held_.end())
-    positions[0] = held_row(shape, held->second, positions[0]);
+    positions[0] = local_row(shape, held->second, positions[0]);
   const std::int64_t pitch = target_.padded(shape).back();
   std::vector<std::string> terms;
   std::int64_t stride = 1;
@@ -193,12 +193,13 @@ std::optional<std::string> Addressing::read_whole(const std::string& buffer, con
   const bool is_own_row = is_aligned && along.offset == 0 && along.extent >= site.row_length;
   const bool is_inside = raw(along, site, 0).range.low >= 0 &&
                          raw(along, site, dialect_.lanes - 1).range.high < along.extent;
-  if (!is_own_row && !(is_inside && (is_aligned || target_.style == optimizer::Style::cpu)))
+  if (!is_own_row &&
+      !(is_inside && (is_aligned || target_.schedule_kind == optimizer::ScheduleKind::cpu)))
     return std::nullopt;
   const std::string pointer =
       fmt::format("{} + {}", buffer, offset(buffer, shape, indices, site, 0));
   return dialect_.vector_at("global const", pointer,
-                            is_aligned && target_.style == optimizer::Style::gpu);
+                            is_aligned && target_.schedule_kind == optimizer::ScheduleKind::gpu);
 }
 
 std::string Addressing::read(const std::string& buffer, const Shape& shape,
@@ -242,7 +243,7 @@ std::string Addressing::pointer(const std::string& buffer, const Shape& shape, c
 
 void Addressing::write(const std::string& buffer, const Shape& shape, const Site& site,
                        const std::string& value) {
-  const bool is_aligned = target_.style == optimizer::Style::gpu;
+  const bool is_aligned = target_.schedule_kind == optimizer::ScheduleKind::gpu;
   code_.line("{} = {};", dialect_.vector_at("global", pointer(buffer, shape, site), is_aligned),
              value);
 }

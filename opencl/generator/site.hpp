@@ -9,7 +9,7 @@
 #include "core/ir/index.hpp"
 #include "opencl/generator/code.hpp"
 #include "opencl/generator/dialect.hpp"
-#include "optimizer/rows.hpp"
+#include "optimizer/kernel/rows.hpp"
 
 namespace pinion::opencl {
 
@@ -84,7 +84,7 @@ class Addressing {
                      std::vector<std::string> positions);
   std::string offset(const std::string& buffer, const Shape& shape, const ir::Indices& indices,
                      const Site& site, std::int64_t lane);
-  std::string held_row(const Shape& shape, const optimizer::Rows& held, const std::string& row);
+  std::string local_row(const Shape& shape, const optimizer::Rows& held, const std::string& row);
   std::optional<std::string> read_whole(const std::string& buffer, const Shape& shape,
                                         const ir::Indices& indices, const Site& site);
   bool runs_along_row(const ir::Indices& indices, const Site& site) const;

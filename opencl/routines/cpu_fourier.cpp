@@ -262,14 +262,16 @@ class SweepWriter {
 
 class CpuFourier final : public Routine {
  public:
-  CpuFourier(const std::vector<Sweep>& sweeps, const Dialect& dialect, const Workshop& workshop) {
+  CpuFourier(const std::vector<Sweep>& sweeps, const Dialect& dialect,
+             const BuildContext& build_context) {
     std::string source;
     for (const Sweep& sweep : sweeps) {
       SweepWriter writer(sweep, dialect);
       source += writer.write(fmt::format("sweep{}", steps_.size()));
-      steps_.push_back({{{}, {writer.work_items()}, {1}}, roots_of_unity(sweep.length, workshop)});
+      steps_.push_back(
+          {{{}, {writer.work_items()}, {1}}, roots_of_unity(sweep.length, build_context)});
     }
-    const cl::Program program = workshop.build(source);
+    const cl::Program program = build_context.build(source);
     for (std::size_t k = 0; k < steps_.size(); ++k)
       steps_[k].dispatch.kernel = cl::Kernel(program, fmt::format("sweep{}", k).c_str());
   }
@@ -287,12 +289,12 @@ class CpuFourier final : public Routine {
     cl::Buffer roots;
   };
 
-  static cl::Buffer roots_of_unity(std::int64_t n, const Workshop& workshop) {
-    Array roots = Array::zeros({n}, workshop.target.precision, Element::complex);
+  static cl::Buffer roots_of_unity(std::int64_t n, const BuildContext& build_context) {
+    Array roots = Array::zeros({n}, build_context.target.precision, Element::complex);
     for (std::int64_t k = 0; k < n; ++k)
       roots.set(k, std::polar(1.0, -2 * std::numbers::pi * static_cast<double>(k) /
                                        static_cast<double>(n)));
-    return {workshop.context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, roots.bytes().size(),
+    return {build_context.context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, roots.bytes().size(),
             roots.bytes().data()};
   }
 
@@ -301,9 +303,11 @@ class CpuFourier final : public Routine {
 
 }  // namespace
 
-std::unique_ptr<Routine> make_cpu_fourier(const FourierLayout& layout, const Workshop& workshop) {
-  const optimizer::Target& target = workshop.target;
-  if (target.style != optimizer::Style::cpu || !std::ranges::all_of(layout.lengths, ir::is_smooth))
+std::unique_ptr<Routine> make_cpu_fourier(const FourierLayout& layout,
+                                          const BuildContext& build_context) {
+  const optimizer::Target& target = build_context.target;
+  if (target.schedule_kind != optimizer::ScheduleKind::cpu ||
+      !std::ranges::all_of(layout.lengths, ir::is_smooth))
     return nullptr;
   // Four arrays of vectors must fit. A single line has no neighbours to share them with.
   const std::int64_t room =
@@ -315,7 +319,7 @@ std::unique_ptr<Routine> make_cpu_fourier(const FourierLayout& layout, const Wor
           : std::min({target.vector_width, std::int64_t{8},
                       static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(room))});
   return std::make_unique<CpuFourier>(sweeps_for(layout), Dialect{target.precision, lanes},
-                                      workshop);
+                                      build_context);
 }
 
 }  // namespace pinion::opencl

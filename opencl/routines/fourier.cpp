@@ -10,16 +10,17 @@ namespace {
 
 using Complex = std::complex<double>;
 
-std::unique_ptr<Routine> make_transform(const FourierLayout& layout, const Workshop& workshop) {
-  std::unique_ptr<Routine> own = make_cpu_fourier(layout, workshop);
-  return own ? std::move(own) : make_vkfft(layout, workshop);
+std::unique_ptr<Routine> make_transform(const FourierLayout& layout,
+                                        const BuildContext& build_context) {
+  std::unique_ptr<Routine> own = make_cpu_fourier(layout, build_context);
+  return own ? std::move(own) : make_vkfft(layout, build_context);
 }
 
 /// Compares a new plan with transforms that are known. VkFFT has had faults at particular sizes.
 class Trial {
  public:
-  Trial(const FourierLayout& layout, const Workshop& workshop)
-      : layout_(layout), workshop_(workshop) {}
+  Trial(const FourierLayout& layout, const BuildContext& build_context)
+      : layout_(layout), build_context_(build_context) {}
 
   /// Two impulses in the first array and in the last.
   bool passes_forward(Routine& routine) const {
@@ -48,7 +49,7 @@ class Trial {
     for (std::int64_t i = 0; i < points_; ++i) image.set(place(i, layout_.input_pitch), value(i));
     FourierLayout of_filter = layout_;
     of_filter.kind = ir::Fourier::spectrum;
-    const Array spectrum = run(*make_transform(of_filter, workshop_), {upload(filter)});
+    const Array spectrum = run(*make_transform(of_filter, build_context_), {upload(filter)});
     const Array output = run(routine, {upload(image), upload(spectrum)});
     return agrees([&](std::int64_t i, bool) {
       return output[place(i, layout_.output_pitch)] - value(displaced(i, impulses_[0]));
@@ -57,29 +58,29 @@ class Trial {
 
  private:
   Array zeros(std::int64_t pitch) const {
-    return Array::zeros({layout_.rows(), pitch}, workshop_.target.precision);
+    return Array::zeros({layout_.rows(), pitch}, build_context_.target.precision);
   }
 
   cl::Buffer upload(const Array& array) const {
-    cl::Buffer buffer(workshop_.context, CL_MEM_READ_WRITE, array.bytes().size());
-    workshop_.queue.enqueueWriteBuffer(buffer, CL_TRUE, 0, array.bytes().size(),
-                                       array.bytes().data());
+    cl::Buffer buffer(build_context_.context, CL_MEM_READ_WRITE, array.bytes().size());
+    build_context_.queue.enqueueWriteBuffer(buffer, CL_TRUE, 0, array.bytes().size(),
+                                            array.bytes().data());
     return buffer;
   }
 
   Array run(Routine& routine, const BufferList& inputs) const {
     Array output = zeros(layout_.output_pitch);
     const cl::Buffer buffer = upload(output);
-    routine.enqueue(workshop_.queue, inputs, {buffer});
-    workshop_.queue.enqueueReadBuffer(buffer, CL_TRUE, 0, output.bytes().size(),
-                                      output.bytes().data());
+    routine.enqueue(build_context_.queue, inputs, {buffer});
+    build_context_.queue.enqueueReadBuffer(buffer, CL_TRUE, 0, output.bytes().size(),
+                                           output.bytes().data());
     return output;
   }
 
   /// Over a spread of the points, which begins with the last.
   bool agrees(const std::function<Complex(std::int64_t, bool)>& error_at) const {
     constexpr std::int64_t samples = 4099;
-    const double tolerance = workshop_.target.precision == Precision::f32 ? 2e-4 : 1e-10;
+    const double tolerance = build_context_.target.precision == Precision::f32 ? 2e-4 : 1e-10;
     for (std::int64_t k = 0; k < samples; ++k) {
       if (!(std::abs(error_at(floor_mod(k * 2654435761 - 1, points_), k % 2 == 0)) < tolerance))
         return false;
@@ -109,7 +110,7 @@ class Trial {
   }
 
   const FourierLayout& layout_;
-  const Workshop& workshop_;
+  const BuildContext& build_context_;
   const std::int64_t points_ = element_count(layout_.lengths);
   const Shape impulses_{(points_ * 5 / 13 + 1) % points_, points_ - 1};
 };
@@ -117,16 +118,16 @@ class Trial {
 }  // namespace
 
 std::unique_ptr<Routine> make_routine(const ir::Fourier& what, const ir::Call& call,
-                                      const Workshop& workshop) {
+                                      const BuildContext& build_context) {
   FourierLayout layout{what, 2 * what.lengths.back(), 2 * what.lengths.back()};
   if (what.kind != ir::Fourier::forward) {
-    layout.input_pitch = workshop.target.padded(what.lengths).back();
+    layout.input_pitch = build_context.target.padded(what.lengths).back();
     layout.output_pitch = call.outputs[0].shape.back();
   }
-  std::unique_ptr<Routine> routine = make_transform(layout, workshop);
+  std::unique_ptr<Routine> routine = make_transform(layout, build_context);
   // A spectrum is tried out with the convolution that reads it.
   if (what.kind == ir::Fourier::spectrum) return routine;
-  const Trial trial(layout, workshop);
+  const Trial trial(layout, build_context);
   if (what.kind == ir::Fourier::forward ? trial.passes_forward(*routine)
                                         : trial.passes_convolve(*routine))
     return routine;

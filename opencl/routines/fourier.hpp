@@ -14,9 +14,10 @@ struct FourierLayout : ir::Fourier {
   std::int64_t rows() const { return batch * element_count(lengths) / lengths.back(); }
 };
 
-std::unique_ptr<Routine> make_vkfft(const FourierLayout& layout, const Workshop& workshop);
+std::unique_ptr<Routine> make_vkfft(const FourierLayout& layout, const BuildContext& build_context);
 
 /// Null unless the device takes the CPU schedule, and the lengths are smooth and fit its cache.
-std::unique_ptr<Routine> make_cpu_fourier(const FourierLayout& layout, const Workshop& workshop);
+std::unique_ptr<Routine> make_cpu_fourier(const FourierLayout& layout,
+                                          const BuildContext& build_context);
 
 }  // namespace pinion::opencl

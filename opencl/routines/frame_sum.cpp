@@ -1,13 +1,13 @@
 // A work-item keeps a vector of points in registers for each of several output planes, so that
 // every value it reads serves all of them. On a GPU the weights pass through local memory.
-#include "core/planes.hpp"
+#include "core/fields/planes.hpp"
 #include "opencl/generator/site.hpp"
 #include "opencl/routines/routine.hpp"
 
 namespace pinion::opencl {
 namespace {
 
-using optimizer::Style;
+using optimizer::ScheduleKind;
 
 class FrameSumWriter {
  public:
@@ -19,7 +19,7 @@ class FrameSumWriter {
         target_(target) {}
 
   std::size_t group_size() const {
-    return is_gpu_ ? std::min<std::int64_t>(target_.most_group_items, 128) : 1;
+    return is_gpu_ ? std::min<std::int64_t>(target_.max_group_items, 128) : 1;
   }
   cl::NDRange global_size() const {
     return {static_cast<std::size_t>(round_up(places_, static_cast<std::int64_t>(group_size()))),
@@ -202,7 +202,7 @@ class FrameSumWriter {
   const FieldType& filters_;
   const FieldType& result_;
   const optimizer::Target& target_;
-  const bool is_gpu_ = target_.style == Style::gpu;
+  const bool is_gpu_ = target_.schedule_kind == ScheduleKind::gpu;
   const Dialect dialect_{target_.precision, target_.lanes(result_.shape)};
   const std::int64_t stride_ = sum_.reads[0].scales[0];
   const std::int64_t channels_ = images_.components() / sum_.batch;
@@ -225,8 +225,8 @@ class FrameSumWriter {
 
 class FrameSum final : public Routine {
  public:
-  FrameSum(FrameSumWriter& writer, const Workshop& workshop)
-      : dispatch_{cl::Kernel(workshop.build(writer.write()), "frame_sum"),
+  FrameSum(FrameSumWriter& writer, const BuildContext& build_context)
+      : dispatch_{cl::Kernel(build_context.build(writer.write()), "frame_sum"),
                   writer.global_size(),
                   {writer.group_size(), 1}} {}
 
@@ -242,10 +242,10 @@ class FrameSum final : public Routine {
 }  // namespace
 
 std::unique_ptr<Routine> make_routine(const ir::FrameSum& what, const ir::Call& call,
-                                      const Workshop& workshop) {
-  FrameSumWriter writer(what, call, workshop.target);
-  auto routine = std::make_unique<FrameSum>(writer, workshop);
-  workshop.warm_up(*routine, call);
+                                      const BuildContext& build_context) {
+  FrameSumWriter writer(what, call, build_context.target);
+  auto routine = std::make_unique<FrameSum>(writer, build_context);
+  build_context.warm_up(*routine, call);
   return routine;
 }
 

@@ -1,6 +1,6 @@
 #include <mutex>
 
-#include "core/planes.hpp"
+#include "core/fields/planes.hpp"
 #include "core/support/messages.hpp"
 #include "opencl/routines/routine.hpp"
 
@@ -34,18 +34,18 @@ class LibraryCache {
 template <class Real>
 class Product final : public Routine {
  public:
-  Product(const ir::Call& call, const Workshop& workshop)
+  Product(const ir::Call& call, const BuildContext& build_context)
       : m_(call.inputs[0].tensor[0]), k_(call.inputs[0].tensor[1]) {
     // The padding of the second operand's rows is just more columns.
     const FieldType& second = call.inputs[1];
-    n_ = second.components() / k_ * element_count(workshop.target.padded(second.shape));
+    n_ = second.components() / k_ * element_count(build_context.target.padded(second.shape));
     cache_use_ = LibraryCache::fill([&] {
-      cl_command_queue queue = workshop.queue();
+      cl_command_queue queue = build_context.queue();
       std::size_t bytes = 0;
       check(clblast::GemmTempBufferSize<Real>(layout, as_is, as_is, m_, n_, k_, 0, k_, 0, n_, 0, n_,
                                               &queue, bytes));
-      if (bytes > 0) temporary_ = cl::Buffer(workshop.context, CL_MEM_READ_WRITE, bytes);
-      workshop.warm_up(*this, call);
+      if (bytes > 0) temporary_ = cl::Buffer(build_context.context, CL_MEM_READ_WRITE, bytes);
+      build_context.warm_up(*this, call);
     });
   }
 
@@ -75,10 +75,10 @@ class Product final : public Routine {
 }  // namespace
 
 std::unique_ptr<Routine> make_routine(const ir::MatrixProduct& /*what*/, const ir::Call& call,
-                                      const Workshop& workshop) {
-  if (workshop.target.precision == Precision::f32)
-    return std::make_unique<Product<float>>(call, workshop);
-  return std::make_unique<Product<double>>(call, workshop);
+                                      const BuildContext& build_context) {
+  if (build_context.target.precision == Precision::f32)
+    return std::make_unique<Product<float>>(call, build_context);
+  return std::make_unique<Product<double>>(call, build_context);
 }
 
 }  // namespace pinion::opencl

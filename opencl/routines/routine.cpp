@@ -1,7 +1,7 @@
 #include "opencl/routines/routine.hpp"
 
-#include "core/planes.hpp"
-#include "opencl/buffers.hpp"
+#include "core/fields/planes.hpp"
+#include "opencl/queue/buffers.hpp"
 
 namespace pinion::opencl {
 
@@ -10,12 +10,12 @@ std::string real_definition(Precision precision) {
   return "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\ntypedef double real;\n";
 }
 
-cl::Program Workshop::build(const std::string& source) const {
+cl::Program BuildContext::build(const std::string& source) const {
   return builder.build("#pragma OPENCL FP_CONTRACT OFF\n" + real_definition(target.precision) +
                        source);
 }
 
-BufferList Workshop::scratch(const std::vector<FieldType>& fields) const {
+BufferList BuildContext::scratch(const std::vector<FieldType>& fields) const {
   BufferList buffers;
   for (const FieldType& type : fields) {
     const auto bytes = static_cast<std::size_t>(target.buffer_bytes(plane_shape(type)));
@@ -25,20 +25,20 @@ BufferList Workshop::scratch(const std::vector<FieldType>& fields) const {
   return buffers;
 }
 
-void Workshop::warm_up(Routine& routine, const ir::Call& call) const {
+void BuildContext::warm_up(Routine& routine, const ir::Call& call) const {
   const BufferList inputs = scratch(call.inputs);
   const BufferList outputs = scratch(call.outputs);
   routine.enqueue(queue, inputs, outputs);
   queue.finish();
 }
 
-std::unique_ptr<Routine> make_routine(const ir::Call& call, const Workshop& workshop) {
+std::unique_ptr<Routine> make_routine(const ir::Call& call, const BuildContext& build_context) {
   return std::visit(
       [&]<class What>(const What& what) -> std::unique_ptr<Routine> {
         if constexpr (std::is_same_v<What, ir::HostFunction>) {
           throw Error("a CPU kernel has no routine on the device");
         } else {
-          return make_routine(what, call, workshop);
+          return make_routine(what, call, build_context);
         }
       },
       call.what);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/ir/call.hpp"
-#include "opencl/program.hpp"
+#include "opencl/device/program.hpp"
 
 namespace pinion::opencl {
 
@@ -20,7 +20,7 @@ class Routine {
 };
 
 /// What routines are made with. Making one blocks.
-struct Workshop {
+struct BuildContext {
   const cl::Context& context;
   const cl::Device& device;
   /// For trying them out.
@@ -40,21 +40,21 @@ struct Workshop {
 std::string real_definition(Precision precision);
 
 /// For any call but a CPU kernel.
-std::unique_ptr<Routine> make_routine(const ir::Call& call, const Workshop& workshop);
+std::unique_ptr<Routine> make_routine(const ir::Call& call, const BuildContext& build_context);
 
 // One for each kind of call.
 std::unique_ptr<Routine> make_routine(const ir::UserKernel& what, const ir::Call& call,
-                                      const Workshop& workshop);
+                                      const BuildContext& build_context);
 std::unique_ptr<Routine> make_routine(const ir::Fourier& what, const ir::Call& call,
-                                      const Workshop& workshop);
+                                      const BuildContext& build_context);
 std::unique_ptr<Routine> make_routine(const ir::MatrixProduct& what, const ir::Call& call,
-                                      const Workshop& workshop);
+                                      const BuildContext& build_context);
 std::unique_ptr<Routine> make_routine(const ir::Median& what, const ir::Call& call,
-                                      const Workshop& workshop);
+                                      const BuildContext& build_context);
 std::unique_ptr<Routine> make_routine(const ir::Accumulate& what, const ir::Call& call,
-                                      const Workshop& workshop);
+                                      const BuildContext& build_context);
 std::unique_ptr<Routine> make_routine(const ir::FrameSum& what, const ir::Call& call,
-                                      const Workshop& workshop);
+                                      const BuildContext& build_context);
 
 /// A kernel with its work sizes.
 struct Dispatch {

@@ -1,5 +1,5 @@
 // The two routines that sort: the median, and sums in a fixed order.
-#include "core/planes.hpp"
+#include "core/fields/planes.hpp"
 #include "core/support/messages.hpp"
 #include "opencl/routines/routine.hpp"
 
@@ -97,13 +97,14 @@ std::string layout_macros(std::string_view name, const Shape& shape,
 
 class Sorting : public Routine {
  protected:
-  Sorting(const ir::Call& call, const std::string& source, const Workshop& workshop)
+  Sorting(const ir::Call& call, const std::string& source, const BuildContext& build_context)
       : points_(call.inputs[0].points()),
-        group_size_(std::min<std::int64_t>(workshop.target.most_group_items, 128)),
-        program_(workshop.build(layout_macros("POINT", call.inputs[0].shape, workshop.target) +
+        group_size_(std::min<std::int64_t>(build_context.target.max_group_items, 128)),
+        program_(
+            build_context.build(layout_macros("POINT", call.inputs[0].shape, build_context.target) +
                                 source + std::string(merge_source))),
-        keys_(workshop.context, CL_MEM_READ_WRITE, points_ * sizeof(cl_ulong)),
-        spare_(workshop.context, CL_MEM_READ_WRITE, points_ * sizeof(cl_ulong)) {}
+        keys_(build_context.context, CL_MEM_READ_WRITE, points_ * sizeof(cl_ulong)),
+        spare_(build_context.context, CL_MEM_READ_WRITE, points_ * sizeof(cl_ulong)) {}
 
   Dispatch over(std::int64_t count, const char* name) const {
     return {cl::Kernel(program_, name),
@@ -130,8 +131,8 @@ class Sorting : public Routine {
 
 class Median final : public Sorting {
  public:
-  Median(const ir::Call& call, const Workshop& workshop)
-      : Sorting(call, source(workshop.target.precision), workshop) {}
+  Median(const ir::Call& call, const BuildContext& build_context)
+      : Sorting(call, source(build_context.target.precision), build_context) {}
 
   void enqueue(const cl::CommandQueue& queue, const BufferList& inputs,
                const BufferList& outputs) override {
@@ -150,11 +151,11 @@ class Median final : public Sorting {
 
 class Accumulation final : public Sorting {
  public:
-  Accumulation(const ir::Call& call, const Workshop& workshop)
-      : Sorting(call, source(call.outputs[0], workshop.target), workshop),
+  Accumulation(const ir::Call& call, const BuildContext& build_context)
+      : Sorting(call, source(call.outputs[0], build_context.target), build_context),
         rank_(call.outputs[0].shape.size()),
         cells_(call.outputs[0].points()),
-        starts_(workshop.context, CL_MEM_READ_WRITE, (cells_ + 1) * sizeof(cl_uint)) {}
+        starts_(build_context.context, CL_MEM_READ_WRITE, (cells_ + 1) * sizeof(cl_uint)) {}
 
   void enqueue(const cl::CommandQueue& queue, const BufferList& inputs,
                const BufferList& outputs) override {
@@ -185,16 +186,16 @@ class Accumulation final : public Sorting {
 }  // namespace
 
 std::unique_ptr<Routine> make_routine(const ir::Median& /*what*/, const ir::Call& call,
-                                      const Workshop& workshop) {
-  auto routine = std::make_unique<Median>(call, workshop);
-  workshop.warm_up(*routine, call);
+                                      const BuildContext& build_context) {
+  auto routine = std::make_unique<Median>(call, build_context);
+  build_context.warm_up(*routine, call);
   return routine;
 }
 
 std::unique_ptr<Routine> make_routine(const ir::Accumulate& /*what*/, const ir::Call& call,
-                                      const Workshop& workshop) {
-  auto routine = std::make_unique<Accumulation>(call, workshop);
-  workshop.warm_up(*routine, call);
+                                      const BuildContext& build_context) {
+  auto routine = std::make_unique<Accumulation>(call, build_context);
+  build_context.warm_up(*routine, call);
   return routine;
 }
 

@@ -1,11 +1,12 @@
+#include "opencl/routines/user_kernel.hpp"
+
 #include <algorithm>
 
 #include "core/support/messages.hpp"
 #include "core/support/stopwatch.hpp"
-#include "opencl/executor.hpp"
-#include "opencl/launcher.hpp"
+#include "opencl/device/signal_keeper.hpp"
+#include "opencl/queue/launcher.hpp"
 #include "opencl/routines/routine.hpp"
-#include "opencl/signal_keeper.hpp"
 
 namespace pinion::opencl {
 namespace {
@@ -39,11 +40,11 @@ void check_arguments(const cl::Kernel& kernel, const GpuKernel& variant, const i
 }
 
 Dispatch build_variant(const ir::UserKernel& what, const GpuKernel& variant, const ir::Call& call,
-                       const Workshop& workshop) {
-  const Precision precision = workshop.target.precision;
-  const cl::Kernel kernel =
-      find_kernel(workshop.builder.build_users(real_definition(precision) + what.macros, variant),
-                  variant.entry, variant.file_name);
+                       const BuildContext& build_context) {
+  const Precision precision = build_context.target.precision;
+  const cl::Kernel kernel = find_kernel(
+      build_context.builder.build_users(real_definition(precision) + what.macros, variant),
+      variant.entry, variant.file_name);
   check_arguments(kernel, variant, call, precision);
   return {kernel, to_range(variant.global_size), to_range(variant.local_size)};
 }
@@ -63,13 +64,13 @@ GpuKernel configured(GpuKernel variant, const DeviceSettings& settings) {
 /// Empty if the device can launch it.
 std::string obstacle_to(const Dispatch& dispatch, const GpuKernel& variant,
                         const cl::Device& device) {
-  const auto most_items = static_cast<std::int64_t>(
+  const auto max_items = static_cast<std::int64_t>(
       dispatch.kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device));
   const auto required = dispatch.kernel.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device);
-  if (element_count(variant.local_size) > most_items)
+  if (element_count(variant.local_size) > max_items)
     return fmt::format(
         "the kernel {} has the local size {}, but the device allows it {} work-items",
-        variant.entry, to_string(variant.local_size), most_items);
+        variant.entry, to_string(variant.local_size), max_items);
   Shape given = variant.local_size;
   given.resize(3, 1);
   if (const Shape wanted(required.begin(), required.end()); required[0] != 0 && wanted != given)
@@ -84,17 +85,16 @@ std::string obstacle_to(const Dispatch& dispatch, const GpuKernel& variant,
 }
 
 /// Those that the device can launch. It is an error if there is none.
-std::vector<std::pair<const GpuKernel*, Dispatch>> build_variants(const ir::UserKernel& what,
-                                                                  const ir::Call& call,
-                                                                  const Workshop& workshop) {
+std::vector<std::pair<const GpuKernel*, Dispatch>> build_variants(
+    const ir::UserKernel& what, const ir::Call& call, const BuildContext& build_context) {
   std::vector<std::pair<const GpuKernel*, Dispatch>> usable;
   std::string obstacle;
   for (const GpuKernel& given : what.variants) {
-    const GpuKernel variant = configured(given, workshop.builder.settings());
-    Dispatch dispatch = build_variant(what, variant, call, workshop);
-    if (std::string found = obstacle_to(dispatch, variant, workshop.device); !found.empty()) {
+    const GpuKernel variant = configured(given, build_context.builder.settings());
+    Dispatch dispatch = build_variant(what, variant, call, build_context);
+    if (std::string found = obstacle_to(dispatch, variant, build_context.device); !found.empty()) {
       obstacle = std::move(found);
-      workshop.log.explain(Topic::profiler, fmt::format("{}: {}", call.name, obstacle));
+      build_context.log.explain(Topic::profiler, fmt::format("{}: {}", call.name, obstacle));
     } else {
       usable.emplace_back(&given, std::move(dispatch));
     }
@@ -105,16 +105,18 @@ std::vector<std::pair<const GpuKernel*, Dispatch>> build_variants(const ir::User
 
 class UserKernel final : public Routine {
  public:
-  UserKernel(const ir::UserKernel& what, const ir::Call& call, const Workshop& workshop) {
-    auto variants = build_variants(what, call, workshop);
+  UserKernel(const ir::UserKernel& what, const ir::Call& call, const BuildContext& build_context) {
+    auto variants = build_variants(what, call, build_context);
     fastest_ = variants[0].second;
     if (variants.size() == 1) return;
-    const BufferList zeros = both(workshop.scratch(call.inputs), workshop.scratch(call.outputs));
+    const BufferList zeros =
+        both(build_context.scratch(call.inputs), build_context.scratch(call.outputs));
     double least = std::numeric_limits<double>::infinity();
     for (auto& [variant, dispatch] : variants) {
-      const double seconds = seconds_for(dispatch, zeros, workshop.queue);
-      workshop.log.explain(Topic::profiler, fmt::format("{}: {:.1f} us for the kernel {}",
-                                                        call.name, 1e6 * seconds, variant->entry));
+      const double seconds = seconds_for(dispatch, zeros, build_context.queue);
+      build_context.log.explain(
+          Topic::profiler,
+          fmt::format("{}: {:.1f} us for the kernel {}", call.name, 1e6 * seconds, variant->entry));
       if (seconds < least) fastest_ = dispatch;
       least = std::min(least, seconds);
     }
@@ -145,11 +147,11 @@ class UserKernel final : public Routine {
 }  // namespace
 
 std::unique_ptr<Routine> make_routine(const ir::UserKernel& what, const ir::Call& call,
-                                      const Workshop& workshop) {
-  return std::make_unique<UserKernel>(what, call, workshop);
+                                      const BuildContext& build_context) {
+  return std::make_unique<UserKernel>(what, call, build_context);
 }
 
-void check_user_kernels(const Plan& plan, const Device& device, const Config& config) {
+void check_user_kernels(const allocation::Plan& plan, const Device& device, const Config& config) {
   const auto is_users = [](const optimizer::CallSite& site) {
     return site.call.user_kernel() != nullptr;
   };
@@ -160,10 +162,10 @@ void check_user_kernels(const Plan& plan, const Device& device, const Config& co
     const cl::CommandQueue no_queue;
     const Log quiet({.log_sink = [](LogLevel, std::string_view) {}});
     ProgramBuilder builder(context, device, config, quiet);
-    const Workshop workshop{context, device.handle->device, no_queue,
-                            builder, plan.circuit.target,   quiet};
+    const BuildContext build_context{context, device.handle->device, no_queue,
+                                     builder, plan.circuit.target,   quiet};
     for (const optimizer::CallSite& site : plan.circuit.calls) {
-      if (is_users(site)) build_variants(*site.call.user_kernel(), site.call, workshop);
+      if (is_users(site)) build_variants(*site.call.user_kernel(), site.call, build_context);
     }
   });
 }

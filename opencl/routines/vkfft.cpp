@@ -52,19 +52,19 @@ class NeutralLocale {
 /// The first pass reads the input, and the rest work in place in the output.
 class Vkfft final : public Routine {
  public:
-  Vkfft(const FourierLayout& layout, const Workshop& workshop)
+  Vkfft(const FourierLayout& layout, const BuildContext& build_context)
       : lengths_(layout.lengths),
-        device_(workshop.device()),
-        context_(workshop.context()),
-        input_bytes_(layout.rows() * layout.input_pitch * workshop.target.real_bytes()),
-        output_bytes_(layout.rows() * layout.output_pitch * workshop.target.real_bytes()) {
+        device_(build_context.device()),
+        context_(build_context.context()),
+        input_bytes_(layout.rows() * layout.input_pitch * build_context.target.real_bytes()),
+        output_bytes_(layout.rows() * layout.output_pitch * build_context.target.real_bytes()) {
     VkFFTConfiguration settings{};
     settings.FFTdim = lengths_.size();
     std::copy(lengths_.rbegin(), lengths_.rend(), settings.size);
     settings.numberBatches = layout.batch;
     settings.device = &device_;
     settings.context = &context_;
-    settings.doublePrecision = workshop.target.precision == Precision::f64 ? 1 : 0;
+    settings.doublePrecision = build_context.target.precision == Precision::f64 ? 1 : 0;
     settings.useLUT = 1;  // Otherwise it takes native_sin and native_cos.
     settings.isInputFormatted = 1;
     settings.inputBuffer = &input_;
@@ -134,8 +134,9 @@ class Vkfft final : public Routine {
 
 }  // namespace
 
-std::unique_ptr<Routine> make_vkfft(const FourierLayout& layout, const Workshop& workshop) {
-  return std::make_unique<Vkfft>(layout, workshop);
+std::unique_ptr<Routine> make_vkfft(const FourierLayout& layout,
+                                    const BuildContext& build_context) {
+  return std::make_unique<Vkfft>(layout, build_context);
 }
 
 }  // namespace pinion::opencl

@@ -36,7 +36,7 @@ Step carry(const Step& step, const NodeIds& reductions, const RegisterIds& slots
   const auto is_carried = [&](NodeId id) { return place_of(id) < std::ssize(reductions); };
   const auto as_state = [&](ir::Graph& into, NodeId id, const NodeIds&) -> std::optional<NodeId> {
     if (!is_carried(id)) return std::nullopt;
-    return into.input(slots[place_of(id)], from[id].shape, ir::Change::each_step);
+    return into.input(slots[place_of(id)], from[id].shape, ir::Variability::each_step);
   };
   roots = rewrite_into(graph, from, step.next.roots, as_state, is_carried);
 

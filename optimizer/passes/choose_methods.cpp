@@ -7,10 +7,10 @@ using ir::Method;
 using ir::NodeId;
 
 bool suits(const ir::Node& choice, const Target& target, const Options& options) {
-  const bool has_device = target.style != Style::host;
+  const bool has_device = target.schedule_kind != ScheduleKind::host;
   const double products = choice.value * static_cast<double>(element_count(choice.shape));
   // Below this, the several launches of a transform cost more than a GPU spends on a direct filter.
-  const bool is_large = products >= (target.style == Style::gpu ? 0x1p25 : 0x1p21);
+  const bool is_large = products >= (target.schedule_kind == ScheduleKind::gpu ? 0x1p25 : 0x1p21);
   // A longer row takes the library more than one pass, which it cannot fuse with the product.
   constexpr std::int64_t longest_fused_row = 16 << 10;
   switch (static_cast<Method>(choice.id)) {
@@ -22,7 +22,7 @@ bool suits(const ir::Node& choice, const Target& target, const Options& options)
              choice.block.back() * target.real_bytes() <= longest_fused_row;
     // On a CPU, the library is slower than a generated loop.
     case Method::library_product:
-      return target.style == Style::gpu && is_large && choice.value >= 64;
+      return target.schedule_kind == ScheduleKind::gpu && is_large && choice.value >= 64;
     case Method::merged_projection: return options.optimize && options.project_frame_merging;
     case Method::merged_back_projection:
       return options.optimize && options.back_project_frame_merging;

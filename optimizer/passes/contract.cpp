@@ -40,7 +40,7 @@ Computation contract(const Computation& computation) {
           return sum.op == Op::add ? term : into.scalar(Op::negate, {term});
         };
         if (!joins(left) && !joins(right)) return std::nullopt;
-        absorb(into.current_note().place, into.note(in[joins(right) ? 1 : 0]).place);
+        absorb(into.current_debug_info().place, into.debug_info(in[joins(right) ? 1 : 0]).place);
         if (joins(right))
           return into.scalar(Op::fma, {with_sign(right.operands[0]), right.operands[1], in[0]});
         return into.scalar(Op::fma, {left.operands[0], left.operands[1], with_sign(in[1])});

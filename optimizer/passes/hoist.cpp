@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "optimizer/kernel/stencil.hpp"
 #include "optimizer/passes/passes.hpp"
-#include "optimizer/stencil.hpp"
 
 namespace pinion::optimizer {
 namespace {
@@ -50,8 +50,8 @@ std::vector<Expense> expenses(const ir::Graph& graph, const NodeIds& order) {
 }  // namespace
 
 NodeIds find_hoistable(const ir::Graph& graph, const NodeIds& roots) {
-  constexpr std::int64_t most_per_cell = 12;
-  constexpr std::int64_t most_per_work_item = 40;
+  constexpr std::int64_t max_per_cell = 12;
+  constexpr std::int64_t max_per_work_item = 40;
   const NodeIds order = needed_by(graph, roots);
   const std::vector<Expense> expense = expenses(graph, order);
   std::vector<bool> used(graph.size());
@@ -64,7 +64,7 @@ NodeIds find_hoistable(const ir::Graph& graph, const NodeIds& roots) {
     const ir::Node& node = graph[id];
     if (!used[id] || node.op == Op::input) continue;
     const bool is_dear =
-        expense[id].instructions > (node.is_uniform() ? most_per_work_item : most_per_cell);
+        expense[id].instructions > (node.is_uniform() ? max_per_work_item : max_per_cell);
     if (!node.varies() && (node.op == Op::table || gathered[id] || (is_dear && !in_fold[id]))) {
       hoisted.push_back(id);
       continue;

@@ -2,8 +2,8 @@
 #include <ranges>
 #include <unordered_map>
 
+#include "optimizer/kernel/stencil.hpp"
 #include "optimizer/passes/passes.hpp"
-#include "optimizer/stencil.hpp"
 
 namespace pinion::optimizer {
 namespace {
@@ -50,7 +50,7 @@ class Push {
   Push(ir::Graph& graph, ReductionDepths& depths, const ir::Node& load, NodeId source)
       : graph_(graph), depths_(depths), load_(load), source_(source) {}
 
-  std::optional<NodeId> within(std::int64_t most_operations) {
+  std::optional<NodeId> within(std::int64_t max_operations) {
     if (!can_enter(source_) ||
         (!load_.is_reshape() && !match_axes(load_.indices, graph_[source_].shape)))
       return std::nullopt;
@@ -61,11 +61,11 @@ class Push {
         if (!is_at_hand(id)) ++newly_stored;
         return true;
       }
-      return !ir::is_scalar_op(graph_[id].op) || ++operations > most_operations;
+      return !ir::is_scalar_op(graph_[id].op) || ++operations > max_operations;
     });
-    if (operations > most_operations || newly_stored > 1) return std::nullopt;
+    if (operations > max_operations || newly_stored > 1) return std::nullopt;
     for (NodeId id : cone) moved_[id] = move(id);
-    return graph_.spread(moved_[source_], load_.shape);
+    return graph_.broadcast(moved_[source_], load_.shape);
   }
 
  private:
@@ -110,7 +110,8 @@ class Push {
       return load_.is_reshape() ? graph_.reshape(id, load_.shape)
                                 : graph_.load(id, load_.indices, load_.shape);
     }
-    if (node.op == Op::load && !node.gathers()) return graph_.spread(node.operands[0], load_.shape);
+    if (node.op == Op::load && !node.gathers())
+      return graph_.broadcast(node.operands[0], load_.shape);
     if (ir::is_scalar_op(node.op)) {
       NodeIds operands = node.operands;
       for (NodeId& operand : operands) operand = moved_[operand];
@@ -142,10 +143,10 @@ Computation inline_loads(const Computation& computation) {
                      return std::nullopt;
                    const std::int64_t reads = element_count(load.shape);
                    const std::int64_t elements = element_count(into[in[0]].shape);
-                   std::int64_t most_operations = reads > 2 * elements ? 0 : 4;
+                   std::int64_t max_operations = reads > 2 * elements ? 0 : 4;
                    if (load.is_reshape() || (reads * 4 <= elements && elements > 4096))
-                     most_operations = 100;
-                   return Push(into, depths, load, in[0]).within(most_operations);
+                     max_operations = 100;
+                   return Push(into, depths, load, in[0]).within(max_operations);
                  });
 }
 

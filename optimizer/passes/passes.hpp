@@ -3,8 +3,8 @@
 #pragma once
 
 #include "core/ir/rewrite.hpp"
-#include "optimizer/kernel_circuit.hpp"
-#include "optimizer/options.hpp"
+#include "optimizer/kernel/kernel_circuit.hpp"
+#include "optimizer/kernel/options.hpp"
 
 namespace pinion::optimizer {
 

@@ -109,7 +109,7 @@ Computation simplify(const Computation& computation, Precision precision) {
     if (node.op == Op::constant) simpler = simplifier.constant(node.value);
     if (node.op == Op::load) simpler = simplifier.element(node, operands[0]);
     if (ir::is_scalar_op(node.op)) simpler = simplifier.scalar(node.op, operands);
-    return simpler ? Simpler(into.spread(*simpler, node.shape)) : std::nullopt;
+    return simpler ? Simpler(into.broadcast(*simpler, node.shape)) : std::nullopt;
   });
 }
 

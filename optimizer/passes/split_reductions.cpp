@@ -1,5 +1,5 @@
 #include "optimizer/passes/passes.hpp"
-#include "optimizer/tiles.hpp"
+#include "optimizer/tiling/tiles.hpp"
 
 namespace pinion::optimizer {
 

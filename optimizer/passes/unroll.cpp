@@ -28,10 +28,10 @@ NodeIds copy_later(ir::Graph& into, const ir::Graph& from, const NodeIds& roots,
 Computation unroll(const Step& step, std::int64_t count) {
   Computation all;
   for (int k = 0; k < count; ++k) {
-    all.graph.current_note().step = k;
+    all.graph.current_debug_info().step = k;
     all.roots = copy_later(all.graph, step.next.graph, step.next.roots, step.states, all.roots, k);
   }
-  all.graph.current_note().step = 0;
+  all.graph.current_debug_info().step = 0;
   return all;
 }
 

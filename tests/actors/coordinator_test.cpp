@@ -1,5 +1,5 @@
 // The supervisor's decisions, with the test in the device's place.
-#include "actors/coordinator.hpp"
+#include "actors/supervisor/coordinator.hpp"
 
 #include "tests/support/helpers.hpp"
 
@@ -62,7 +62,7 @@ TEST_CASE("automatic tuning starts only in a long run, and the fastest trial tak
     }
     const RunPhase run = last_run(order);
     const double seconds = run.phase == fastest ? 0.01 : 1;
-    if (!run.is_rehearsal) {
+    if (!run.is_timing_run) {
       stepped += seconds;
       stepping = run.phase;
     }

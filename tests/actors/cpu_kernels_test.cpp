@@ -9,7 +9,7 @@ namespace {
 using MakeStage = std::function<Field(int number, const Field& x)>;
 
 /// Eight chains of eight stages, which meet in diamonds after every second one.
-Circuit lattice(const MakeStage& stage) {
+Circuit box(const MakeStage& stage) {
   Circuit circuit;
   const State u = circuit.state("u", floor(8 * circuit.uniform({3, 5}, 1)));
   std::vector<Field> layer(8, u);
@@ -28,8 +28,8 @@ Circuit lattice(const MakeStage& stage) {
 
 TEST_CASE("64 CPU kernels with random delays give the right answer under every thread policy") {
   const Snapshot expected =
-      run(lattice([](int k, const Field& x) { return x + k; }), interpreter_config(), 3);
-  const Circuit hosted = lattice([](int k, const Field& x) {
+      run(box([](int k, const Field& x) { return x + k; }), interpreter_config(), 3);
+  const Circuit hosted = box([](int k, const Field& x) {
     const auto delays = std::make_shared<std::minstd_rand>(k + 1);
     return on_host("stage" + std::to_string(k), x, [=](double value) {
       if ((*delays)() % 30 == 0)
@@ -67,7 +67,7 @@ TEST_CASE("device work that needs no CPU kernel is not fused with work that does
   u.set_next(2 * on_host("host", sin(u), [](double x) { return x; }));
   v.set_next(exp(laplacian(v)));
   const Plan plan = plan_for(circuit, gpu_target());
-  const optimizer::Phase& step = plan.circuit.phases[plan.circuit.advances[0]];
+  const optimizer::Phase& step = plan.circuit.phases[plan.circuit.step_phases[0]];
   REQUIRE(step.tasks.size() == 4);
   const auto dependencies = step.dependencies();
   CHECK(std::ranges::count_if(dependencies, [](const auto& one) { return one.empty(); }) == 2);

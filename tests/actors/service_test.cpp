@@ -2,7 +2,7 @@
 #include <csignal>
 #include <optional>
 
-#include "actors/turns.hpp"
+#include "actors/base/turns.hpp"
 #include "tests/support/host_code.hpp"
 
 namespace pinion::testing {

@@ -2,7 +2,7 @@
 #include <set>
 #include <thread>
 
-#include "actors/supervisor_link.hpp"
+#include "actors/supervisor/supervisor_link.hpp"
 #include "tests/support/host_code.hpp"
 
 namespace pinion::testing {

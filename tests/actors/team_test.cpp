@@ -1,9 +1,9 @@
 // Circuits on several devices, against the same on one.
 #include <random>
 
-#include "actors/supervisor_link.hpp"
+#include "actors/supervisor/supervisor_link.hpp"
 #include "allocation/partition/footprint.hpp"
-#include "allocation/partition/shares.hpp"
+#include "allocation/partition/shards.hpp"
 #include "tests/support/faults.hpp"
 #include "tests/support/host_code.hpp"
 #include "tests/support/random_circuit.hpp"
@@ -29,12 +29,12 @@ void shuffle(actors::Compiled& compiled, unsigned seed) {
   for (RegisterId id = 0; id < families.size(); ++id) {
     const std::size_t member = (families[id] + seed) % (2 * count);
     if (member < count)
-      layout.homes[id] =
+      layout.owners[id] =
           allocation::all_on(member, optimizer::all_rows(circuit.registers[id].shape), count);
   }
   const allocation::Members members(count, {circuit.target});
-  spread.partitioning.shares =
-      make_shares(*spread.whole, members, layout, allocation::OutOfOrderLatches());
+  spread.partitioning.shards =
+      make_shards(*spread.whole, members, layout, allocation::OutOfOrderLatches());
   compiled.spread = std::make_shared<const actors::Spread>(std::move(spread));
 }
 
@@ -54,7 +54,7 @@ TEST_CASE("slabs give the bits of one device, under every thread policy") {
     const Config several = placed(one, slabs_on_best_devices(2 + seed % 2));
     check_same_bits(run(circuit, thread_policies(several)[(seed + seed / 4) % 4], 5), expected);
     const actors::Compiled compiled = actors::compile(circuit, several);
-    for (const optimizer::Phase& phase : compiled.spread->partitioning.shares[1].circuit.phases)
+    for (const optimizer::Phase& phase : compiled.spread->partitioning.shards[1].circuit.phases)
       exchanges += std::ranges::count_if(phase.tasks, &optimizer::Task::is_exchange);
   }
   CHECK(exchanges > 0);

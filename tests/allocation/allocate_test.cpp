@@ -28,7 +28,8 @@ TEST_CASE("a delay line rotates its buffers, and copies nothing") {
 
   allocation::Binding binding(plan);
   const allocation::BufferId first = binding[0];
-  for (int step = 0; step < 2; ++step) binding.rotate(plan.rotations[plan.circuit.advances.back()]);
+  for (int step = 0; step < 2; ++step)
+    binding.rotate(plan.rotations[plan.circuit.step_phases.back()]);
   CHECK(binding[2] == first);
 }
 
@@ -53,7 +54,7 @@ TEST_CASE("branches between CPU kernels, which can overtake each other, share no
   };
   u.set_next(chain(1) + chain(2));
   const Plan plan = plan_for(circuit, gpu_target());
-  const optimizer::Phase& step = plan.circuit.phases[plan.circuit.advances[0]];
+  const optimizer::Phase& step = plan.circuit.phases[plan.circuit.step_phases[0]];
   const auto dependencies = step.dependencies();
   std::vector<std::size_t> origin;
   std::map<allocation::BufferId, std::set<std::size_t>> origins_of_tenants;

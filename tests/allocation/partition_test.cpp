@@ -1,7 +1,8 @@
 // How circuits are divided among devices that need not exist.
 #include "allocation/partition/partition.hpp"
+#include "allocation/make_plan.hpp"
 
-#include "actors/request_check.hpp"
+#include "actors/supervisor/request_check.hpp"
 #include "tests/support/helpers.hpp"
 
 namespace pinion::testing {
@@ -34,8 +35,8 @@ actors::Spread spread_of(const Circuit& circuit, const actors::Roster& roster,
 }
 
 const std::vector<Task>& step_of(const actors::Spread& spread, std::size_t member) {
-  const optimizer::KernelCircuit& share = spread.partitioning.shares[member].circuit;
-  return share.phases[share.advances[0]].tasks;
+  const optimizer::KernelCircuit& share = spread.partitioning.shards[member].circuit;
+  return share.phases[share.step_phases[0]].tasks;
 }
 
 /// A letter for each task: Launch, Upload, Call, Send or Receive.
@@ -49,7 +50,7 @@ Numbers rows_of_states(const actors::Spread& spread) {
   const RegisterId plane =
       spread.whole->circuit.fields[actors::find_field("u", *spread.whole)].planes[0];
   Numbers counts;
-  for (const Rows& rows : spread.partitioning.layout.homes[plane])
+  for (const Rows& rows : spread.partitioning.layout.owners[plane])
     counts.push_back(static_cast<double>(rows.count));
   return counts;
 }
@@ -63,16 +64,16 @@ std::string text_of(const actors::Spread& spread) {
 TEST_CASE("a slab swaps halos of T rows round the torus, and computes its interior meanwhile") {
   const actors::Spread spread =
       spread_of(benchmark_model("gray_scott", 6144), gpus({1, 1, 1}), Partition::slabs);
-  REQUIRE(spread.whole->circuit.phases[spread.whole->circuit.advances[0]].steps == 4);
+  REQUIRE(spread.whole->circuit.phases[spread.whole->circuit.step_phases[0]].steps == 4);
   const std::vector<Task>& tasks = step_of(spread, 0);
   REQUIRE(kinds_of(tasks) == "SSSSLRRRRLL");
-  CHECK(tasks[4].portion->rows == Rows{4, 2040});
-  CHECK(tasks[5].portion->rows == Rows{2048, 4});
-  CHECK(tasks[5].portion->peer == 1);
-  CHECK(tasks[6].portion->rows == Rows{6140, 4});
-  CHECK(tasks[6].portion->peer == 2);
-  CHECK(tasks[9].portion->rows == Rows{0, 4});
-  for (const Plan& share : spread.partitioning.shares)
+  CHECK(tasks[4].shard_task->rows == Rows{4, 2040});
+  CHECK(tasks[5].shard_task->rows == Rows{2048, 4});
+  CHECK(tasks[5].shard_task->peer == 1);
+  CHECK(tasks[6].shard_task->rows == Rows{6140, 4});
+  CHECK(tasks[6].shard_task->peer == 2);
+  CHECK(tasks[9].shard_task->rows == Rows{0, 4});
+  for (const Plan& share : spread.partitioning.shards)
     CHECK(share.device_bytes() < 0.34 * static_cast<double>(spread.whole->device_bytes()));
   CHECK(spread.partitioning.layout.gathered.empty());
 }
@@ -88,12 +89,12 @@ TEST_CASE("only the rows that a stencil reaches are sent, and those of a fixed f
     for (const Task& task : step_of(spread, member)) {
       const bool is_grid = task.kind == Task::receive &&
                            spread.whole->circuit.registers[task.writes[0]].shape.size() == 2;
-      if (is_grid) rows += task.portion->rows.count;
+      if (is_grid) rows += task.shard_task->rows.count;
     }
   }
   CHECK(rows == 2);
   CHECK(kinds_of(
-            spread.partitioning.shares[0].circuit.phases[optimizer::KernelCircuit::refresh].tasks)
+            spread.partitioning.shards[0].circuit.phases[optimizer::KernelCircuit::refresh].tasks)
             .ends_with('R'));
 }
 

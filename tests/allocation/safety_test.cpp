@@ -44,9 +44,9 @@ class Checker {
 
     const auto sources = source_;
     const auto buffers = buffer_of_;
-    for (const auto& [to, from] : phase.handovers) source_[to] = sources.at(from);
+    for (const auto& [to, from] : phase.buffer_swaps) source_[to] = sources.at(from);
     for (const auto& [to, from] : plan_.rotations[id]) buffer_of_[to] = buffers[from];
-    for (const auto& [to, from] : phase.handovers) note_read(end, to);
+    for (const auto& [to, from] : phase.buffer_swaps) note_read(end, to);
   }
 
   /// The reads that some order could spoil.
@@ -104,7 +104,7 @@ int hazards_of(const Plan& plan, Queue queue) {
   for (PhaseId id : {KernelCircuit::initialise, KernelCircuit::refresh, KernelCircuit::prime})
     checker.run(id);
   for (int turn = 0; turn < 4; ++turn) {
-    checker.run(circuit.advances[random() % circuit.advances.size()]);
+    checker.run(circuit.step_phases[random() % circuit.step_phases.size()]);
     const auto other = static_cast<PhaseId>(1 + random() % (circuit.phases.size() - 1));
     if (circuit.is_in_use(other)) checker.run(other);
   }
@@ -170,7 +170,7 @@ TEST_CASE("no order that a queue and the actors allow lets two live registers me
 TEST_CASE("the checker sees a fault that shows only across steps") {
   Plan plan = plan_for(model_from("state u = zeros([8])\nu <== flip(u) + 1").circuit, cpu_target());
   CHECK(hazards_of(plan, Queue::in_order) == 0);
-  plan.rotations[plan.circuit.advances[0]].pop_back();
+  plan.rotations[plan.circuit.step_phases[0]].pop_back();
   CHECK(hazards_of(plan, Queue::in_order) > 0);
 }
 

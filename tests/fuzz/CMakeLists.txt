@@ -1,6 +1,7 @@
 # Without the rest of its layer, which takes long to build.
-pinion_library(fuzzed_config ${PROJECT_SOURCE_DIR}/opencl/config_tree.cpp
-               ${PROJECT_SOURCE_DIR}/opencl/device_config.cpp)
+add_library(fuzzed_config STATIC ${PROJECT_SOURCE_DIR}/opencl/device/config_tree.cpp
+            ${PROJECT_SOURCE_DIR}/opencl/device/device_config.cpp)
+pinion_configure(fuzzed_config)
 target_include_directories(fuzzed_config PUBLIC ${PROJECT_SOURCE_DIR}/opencl/include)
 target_link_libraries(fuzzed_config PUBLIC pinion_core)
 

@@ -4,7 +4,7 @@
 
 #include "core/io/table.hpp"
 #include "core/language/build_model.hpp"
-#include "opencl/device_config.hpp"
+#include "opencl/device/device_config.hpp"
 
 namespace pinion::fuzz {
 

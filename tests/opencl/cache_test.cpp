@@ -1,4 +1,4 @@
-#include "opencl/cache.hpp"
+#include "opencl/device/cache.hpp"
 
 #include <thread>
 

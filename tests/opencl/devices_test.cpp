@@ -1,5 +1,5 @@
 #include "core/support/files.hpp"
-#include "opencl/api.hpp"
+#include "opencl/device/api.hpp"
 #include "tests/support/faults.hpp"
 #include "tests/support/host_code.hpp"
 #include "tests/support/random_circuit.hpp"

@@ -1,4 +1,4 @@
-#include "opencl/program.hpp"
+#include "opencl/device/program.hpp"
 
 #include "tests/support/helpers.hpp"
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "allocation/make_plan.hpp"
 #include "tests/support/helpers.hpp"
 #include "tests/support/random_circuit.hpp"
 
@@ -21,7 +22,7 @@ Snapshot execute(const Plan& plan, PhaseId leader, std::int64_t steps, std::int6
               RunPhase{KernelCircuit::refresh},
               RunPhase{KernelCircuit::prime},
               RunPhase{leader, 0, blocks},
-              RunPhase{circuit.advances.back(), blocked, steps - blocked}};
+              RunPhase{circuit.step_phases.back(), blocked, steps - blocked}};
   for (std::uint32_t field = 0; field < circuit.fields.size(); ++field)
     batch.emplace_back(ReadField{field, steps});
 
@@ -36,9 +37,9 @@ Snapshot execute(const Plan& plan, PhaseId leader, std::int64_t steps, std::int6
   return planes;
 }
 
-Plan plan_with_trials(const Circuit& circuit, Schedule schedule, unsigned most_steps) {
+Plan plan_with_trials(const Circuit& circuit, Schedule schedule, unsigned max_steps) {
   const optimizer::Target target = best_device().target(schedule, Precision::f32);
-  return actors::make_plan(circuit, target, {.steps_per_launch = most_steps}, 200);
+  return allocation::make_plan(circuit, target, {.steps_per_launch = max_steps}, 200);
 }
 
 Schedule schedule_for(unsigned seed) { return seed % 8 < 4 ? Schedule::cpu : Schedule::gpu; }
@@ -77,7 +78,7 @@ TEST_SUITE("kernels") {
       const Plan plan =
           plan_with_trials(random_circuit(seed + 2000, Reach::local), schedule_for(seed), 3);
       const KernelCircuit& circuit = plan.circuit;
-      const Snapshot plain = execute(plan, circuit.advances.back(), 7);
+      const Snapshot plain = execute(plan, circuit.step_phases.back(), 7);
       for (const std::int64_t steps : {1, 2, 3}) {
         std::vector<PhaseId> trials = circuit.trials;
         std::erase_if(trials, [&](PhaseId id) { return circuit.phases[id].steps != steps; });
@@ -99,7 +100,7 @@ TEST_SUITE("kernels") {
           plan_with_trials(random_circuit(seed + 3000, Reach::global), schedule_for(seed), 1);
       const Plan copy = allocation::deserialise(serialise(plan));
       CHECK(serialise(copy) == serialise(plan));
-      const PhaseId step = plan.circuit.advances.back();
+      const PhaseId step = plan.circuit.step_phases.back();
       const Snapshot plain = execute(plan, step, 3);
       check_same_bits(execute(copy, step, 3), plain);
       check_same_bits(execute(plan, step, 3, 2), plain);
@@ -114,7 +115,7 @@ TEST_SUITE("kernels") {
         "probe wide = field_reduce_sum(u[:, :3] * full([150, 3], 0.5, tensor=[33]))\n");
     for (const Schedule schedule : {Schedule::cpu, Schedule::gpu}) {
       const Plan plan = plan_with_trials(model.circuit, schedule, 1);
-      const PhaseId step = plan.circuit.advances.back();
+      const PhaseId step = plan.circuit.step_phases.back();
       check_same_bits(execute(plan, step, 2, 2), execute(plan, step, 2));
       check_close(run(model.circuit, device_config(schedule), 2),
                   run(model.circuit, interpreter_config(), 2), 1e-5);

@@ -1,7 +1,7 @@
 // What the optimizer did. Other tests check that the answers are right.
 
-#include "optimizer/exchange.hpp"
-#include "optimizer/tiles.hpp"
+#include "optimizer/tiling/exchange.hpp"
+#include "optimizer/tiling/tiles.hpp"
 #include "tests/support/helpers.hpp"
 
 namespace pinion::testing {
@@ -27,7 +27,7 @@ int count_of(Op op, const std::vector<Kernel>& kernels) {
 }
 
 std::int64_t steps_per_launch(const Plan& plan) {
-  return plan.circuit.phases[plan.circuit.advances[0]].steps;
+  return plan.circuit.phases[plan.circuit.step_phases[0]].steps;
 }
 
 }  // namespace
@@ -39,7 +39,7 @@ TEST_CASE("Gray-Scott, wave3d and lbm are one kernel a step, and are blocked in 
       const Plan plan = plan_for(circuit, target);
       CHECK(step_kernels(plan).size() == 1);
       CHECK(steps_per_launch(plan) >= 3);
-      CHECK(plan.circuit.phases[plan.circuit.advances[0]].tasks.size() == 1);
+      CHECK(plan.circuit.phases[plan.circuit.step_phases[0]].tasks.size() == 1);
       CHECK(steps_per_launch(plan_for(circuit, target, {.steps_per_launch = 2})) == 2);
       CHECK(steps_per_launch(plan_for(circuit, target, {.steps_per_launch = 1})) == 1);
     }
@@ -88,16 +88,17 @@ TEST_CASE("a chain of stencils is one kernel, with a window of three rows for ea
         kernels_of("u <== laplacian(laplacian(laplacian(u, 'reflect'), 1), 'cyclic')", target);
     REQUIRE(kernels.size() == 1);
     const optimizer::Pipeline pipeline = find_stages(kernels[0], target);
-    CHECK(pipeline.windows.size() == (target.style == optimizer::Style::gpu ? 3 : 2));
+    CHECK(pipeline.windows.size() ==
+          (target.schedule_kind == optimizer::ScheduleKind::gpu ? 3 : 2));
     for (const auto& window : pipeline.windows) CHECK(window.second.rows == 3);
   }
 }
 
 TEST_CASE("fusion keeps within the device's arguments and local memory") {
   optimizer::Target small = gpu_target();
-  small.most_buffers = 24;
+  small.max_buffers = 24;
   small.local_bytes = 2048;
-  small.speaks_ptx = false;
+  small.has_ptx = false;
   std::string text = "total = u\nfor i in range(12):\n    total = laplacian(total)\n";
   for (int k = 0; k < 60; ++k)
     text += "state s" + std::to_string(k) + " = u\ntotal += s" + std::to_string(k) + "\n";
@@ -107,7 +108,7 @@ TEST_CASE("fusion keeps within the device's arguments and local memory") {
   for (const Kernel& kernel : kernels) {
     const optimizer::Pipeline pipeline = find_stages(kernel, small);
     CHECK(kernel.inputs.size() + kernel.outputs.size() <= 24);
-    CHECK(plan_exchange(pipeline, find_needs(pipeline, kernel.tile), kernel.tile, small)
+    CHECK(plan_exchange(pipeline, find_neighbour_reads(pipeline, kernel.tile), kernel.tile, small)
               .local_bytes(kernel.tile, small) <= 2048);
   }
 }

@@ -21,7 +21,7 @@ std::vector<std::string> calls_in(const Plan& plan, PhaseId phase) {
 }
 
 std::vector<std::string> calls_in_a_step(const Plan& plan) {
-  return calls_in(plan, plan.circuit.advances.back());
+  return calls_in(plan, plan.circuit.step_phases.back());
 }
 
 std::size_t nodes_in_a_step(const Plan& plan) {
@@ -128,7 +128,7 @@ TEST_CASE("a table that is looked up in the feedback loop does not end time bloc
   const Model model = model_from(
       "state u = uniform([300, 300], 1)\nu <== u + 0.1 * laplacian(u) + interp(u, [0, 0.5, 1], [0, "
       "0.01, 0])");
-  CHECK(plan_for(model.circuit, gpu_target()).circuit.advances.size() > 1);
+  CHECK(plan_for(model.circuit, gpu_target()).circuit.step_phases.size() > 1);
   Config single = device_config(Schedule::gpu);
   single.steps_per_launch = 1;
   Config blocked = single;

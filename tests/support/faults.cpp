@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "opencl/api.hpp"
+#include "opencl/device/api.hpp"
 
 using pinion::testing::Fault;
 

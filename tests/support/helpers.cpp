@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "allocation/make_plan.hpp"
 #include "core/language/build_model.hpp"
 #include "core/support/files.hpp"
 
@@ -80,27 +81,27 @@ std::string LogBook::text() const {
 }
 
 optimizer::Target gpu_target() {
-  return {.style = optimizer::Style::gpu,
+  return {.schedule_kind = optimizer::ScheduleKind::gpu,
           .compute_units = 132,
           .local_bytes = 48 << 10,
-          .most_group_items = 1024,
-          .speaks_ptx = true};
+          .max_group_items = 1024,
+          .has_ptx = true};
 }
 
 optimizer::Target cpu_target() {
-  return {.style = optimizer::Style::cpu,
+  return {.schedule_kind = optimizer::ScheduleKind::cpu,
           .compute_units = 2,
           .vector_width = 8,
           .local_bytes = 512 << 10};
 }
 
 Plan plan_for(const Circuit& circuit, const optimizer::Target& target, const Config& config) {
-  return actors::make_plan(circuit, target, config, 0);
+  return allocation::make_plan(circuit, target, config, 0);
 }
 
 std::vector<optimizer::Kernel> step_kernels(const Plan& plan) {
   std::vector<optimizer::Kernel> kernels;
-  for (const optimizer::Task& task : plan.circuit.phases[plan.circuit.advances.back()].tasks) {
+  for (const optimizer::Task& task : plan.circuit.phases[plan.circuit.step_phases.back()].tasks) {
     kernels.push_back(plan.circuit.kernels[task.subject]);
   }
   return kernels;

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "actors/compile.hpp"
+#include "actors/compile/compile.hpp"
 
 namespace pinion::testing {
 

@@ -1,0 +1,284 @@
+#include "actors/compile/compile.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "actors/compile/remarks.hpp"
+#include "actors/compile/tuner.hpp"
+#include "actors/device/host_executor.hpp"
+#include "allocation/make_plan.hpp"
+#include "core/support/messages.hpp"
+#include "core/support/stopwatch.hpp"
+#include "opencl/device/extensions.hpp"
+#include "opencl/routines/user_kernel.hpp"
+#include "optimizer/tiling/tiles.hpp"
+
+namespace pinion::actors {
+namespace {
+
+using allocation::allocator_for;
+using allocation::make_plan;
+using opencl::Place;
+
+void check_memory(const Compiled& compiled) {
+  const Plan& plan = *compiled.plan;
+  const auto size = [](auto bytes) { return format_bytes(static_cast<double>(bytes)); };
+  std::int64_t needed = plan.device_bytes();
+  std::int64_t available = ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
+  std::int64_t largest_allowed = available;
+  if (compiled.place.device) {
+    available = compiled.place.device->info.memory_bytes;
+    largest_allowed = compiled.place.device->largest_buffer_bytes;
+  } else {
+    needed *= 8 / plan.circuit.target.real_bytes();  // The interpreter keeps doubles.
+  }
+  const std::int64_t largest = plan.buffer_bytes.empty() ? 0 : std::ranges::max(plan.buffer_bytes);
+  if (needed <= available && largest <= largest_allowed) return;
+  reject(
+      "the model is too big for its device: it needs {} of memory, with {} in its largest buffer, "
+      "but {} has {} and "
+      "allows {} in one buffer; use a smaller grid or another device",
+      size(needed), size(largest), compiled.place.name(), size(available), size(largest_allowed));
+}
+
+void check_user_kernels(const Compiled& compiled) {
+  // A worker's device is asked only when it builds them.
+  if (compiled.place.device && !compiled.place.device->handle) return;
+  if (compiled.place.device)
+    return opencl::check_user_kernels(*compiled.plan, *compiled.place.device, compiled.config);
+  for (const optimizer::Kernel& kernel : compiled.plan->circuit.kernels) {
+    for (ir::NodeId id = 0; id < kernel.graph.size(); ++id) {
+      if (kernel.graph[id].op != ir::Op::call || !kernel.graph.call_of(id).is_users()) continue;
+      reject(
+          "the GPU operator '{}' needs an OpenCL device, but the execution mode '{}' leads to {}",
+          kernel.graph.call_of(id).name, compiled.config.get("execution-mode"),
+          compiled.place.name());
+    }
+  }
+}
+
+/// Gives each generated kernel that has a `LOCAL_SIZE` the best tile with so many work-items, or
+/// else with the most below that.
+void apply_local_sizes(optimizer::KernelCircuit& circuit, const opencl::Device& device,
+                       const Log& log) {
+  const std::set<std::uint32_t> in_use = circuit.kernels_in_use();
+  for (std::uint32_t number = 0; number < circuit.kernels.size(); ++number) {
+    optimizer::Kernel& kernel = circuit.kernels[number];
+    const std::int64_t wanted = device.settings.of(kernel.name).local_size;
+    if (wanted == 0 || kernel.domain.empty()) continue;
+    std::int64_t found = 0;
+    for (const auto& [tile, seconds] : rate_tiles(kernel, circuit.target)) {
+      const std::int64_t items = element_count(tile.items);
+      if (items <= found || items > wanted) continue;
+      found = items;
+      kernel.tile = tile;
+    }
+    if (found == wanted || !in_use.contains(number)) continue;
+    log.warn(fmt::format("the kernel {} cannot have the LOCAL_SIZE {} on {}, and has {}",
+                         kernel.name, wanted, device.info.name, element_count(kernel.tile.items)));
+  }
+}
+
+/// Returns whether the tuner remembered one.
+bool lead_with_winner(Plan& plan, const opencl::Device& device, const Config& config) {
+  const std::optional<PhaseId> winner = Winners(plan, device, config).recall();
+  if (!winner) return false;
+  optimizer::KernelCircuit& kernels = plan.circuit;
+  const bool could_block = kernels.step_phases.size() > 1 || kernels.phases[*winner].steps > 1;
+  if (could_block) kernels.time_blocking = "chosen by measurement";
+  kernels.step_phases = kernels.step_phases_with(*winner);
+  return true;
+}
+
+Config with_possible_queues(Config config, const Place& place, const Log& log) {
+  if (config.out_of_order_execution && place.device &&
+      !place.device->info.has_out_of_order_queues) {
+    log.warn(place.name() + " has no out-of-order queues, so kernels run in order");
+    config.out_of_order_execution = false;
+  }
+  return config;
+}
+
+/// With the passes watched, if anything needs that.
+Config watched(Config config, const Log& log, SpanTimer& timer) {
+  if (!is_timed(config) && !log.explains(Topic::optimizer)) return config;
+  config.pass_observer = [&, users = config.pass_observer](const CompilerPass& pass) {
+    timer.finish(pass.name);
+    log.explain(Topic::optimizer,
+                fmt::format("{} leaves {} with {} nodes", pass.name, pass.part, pass.nodes));
+    if (users) users(pass);
+  };
+  return config;
+}
+
+Precision precision_at(const Place& place, const Circuit& circuit, const Config& config) {
+  const std::optional<Precision> wanted =
+      config.precision ? config.precision : detail::Access::data(circuit)->precision;
+  return wanted.value_or(place.device ? place.device->settings.precision.value_or(Precision::f32)
+                                      : Precision::f32);
+}
+
+Plan plan_at(const Place& place, const Circuit& circuit, const Config& config) {
+  const Precision precision = precision_at(place, circuit, config);
+  // Without sharing, each trial's intermediates would take memory of their own.
+  const std::size_t trials = config.tune != Tune::off && config.buffer_sharing ? trial_count : 0;
+  if (!place.device) {
+    return make_plan(
+        circuit,
+        {.schedule_kind = optimizer::ScheduleKind::host, .precision = precision, .vector_width = 1},
+        config, trials);
+  }
+
+  return make_plan(circuit, place.device->target(config.schedule, precision), config, trials);
+}
+
+void warn_of_fall_back(const Place& from, const Place& to, const std::string& reason,
+                       const Log& log) {
+  log.warn(fmt::format("falling back from {} ({}) to {} ({}): {}", from.name(),
+                       to_string(from.mode), to.name(), to_string(to.mode), reason));
+}
+
+Compiled blank_at(const Place& place, const std::shared_ptr<const Plan>& plan,
+                  const Circuit& circuit, const Config& config, const Log& log) {
+  const detail::CircuitData& data = *detail::Access::data(circuit);
+  Compiled compiled{
+      config, log, place, {}, plan, declared_params(data), {data, plan->circuit.target.precision}};
+  compiled.requirements.check(compiled.params);
+  return compiled;
+}
+
+Compiled checked(Compiled compiled, const Circuit& circuit, SpanTimer timer) {
+  const detail::CircuitData& data = *detail::Access::data(circuit);
+  check_user_kernels(compiled);
+  remark_on(compiled, data);
+  timer.finish("check the plan");
+
+  compiled.spans = timer.spans();
+  const double start = compiled.spans.front().start;
+  compiled.seconds = compiled.spans.back().end - start;
+  if (data.model_seconds > 0)
+    compiled.spans.push_back(
+        {Span::compiler, "read the model", {}, start - data.model_seconds, start});
+  return compiled;
+}
+
+/// For the first place that has the extensions which the circuit needs.
+Compiled compile_for(std::vector<Place> places, const Circuit& circuit, const Config& config,
+                     const Log& log, SpanTimer timer, std::string partition = {}) {
+  const Place place = places.front();
+  places.erase(places.begin());
+  Plan plan =
+      plan_at(place, circuit, watched(with_possible_queues(config, place, log), log, timer));
+  timer.finish("plan memory");
+
+  bool is_tuned = false;
+  if (place.device) {
+    if (const auto lack = opencl::missing_extension(place.device->info, config, plan.circuit)) {
+      if (places.empty()) reject("{} {}", place.name(), *lack);
+      warn_of_fall_back(place, places.front(), "it " + *lack, log);
+      return compile_for(std::move(places), circuit, config, log, std::move(timer));
+    }
+    apply_local_sizes(plan.circuit, *place.device, log);
+    is_tuned = lead_with_winner(plan, *place.device, config);
+  }
+  Compiled compiled =
+      blank_at(place, std::make_shared<const Plan>(std::move(plan)), circuit, config, log);
+  compiled.fallbacks = std::move(places);
+  compiled.is_tuned = is_tuned;
+  compiled.partition = std::move(partition);
+  check_memory(compiled);
+  return checked(std::move(compiled), circuit, std::move(timer));
+}
+
+Place place_of(const Station& station) { return {station.device.info.kind, station.device}; }
+
+/// There is no fall-back from devices that the user has named, and no tuning across several.
+Compiled compile_for(const Roster& roster, const Circuit& circuit, const Config& config,
+                     const Log& log, SpanTimer timer) {
+  Config planning = config;
+  for (const Station& station : roster.stations)
+    planning = with_possible_queues(planning, place_of(station), log);
+  planning = watched(planning, log, timer);
+  const auto plan_for = [&](const optimizer::Target& target) {
+    return make_plan(circuit, target, planning, 0);
+  };
+  const Precision precision = precision_at(place_of(roster.stations[0]), circuit, config);
+  Spread spread =
+      choose_spread(roster, {config.partition, precision, plan_for, *allocator_for(planning)});
+  timer.finish("partition");
+
+  const Place lead = place_of(spread.lead());
+  std::string partition = fmt::format("partition: none; {} has it all", spread.lead().name());
+  if (spread.stations.size() > 1)
+    partition = describe(spread.partitioning, *spread.whole, spread.names());
+  if (roster.stations.size() > 1) partition += "\n  chosen " + spread.reason;
+  if (spread.stations.size() == 1 && spread.lead().worker.empty())
+    return compile_for(std::vector{lead}, circuit, config, log, std::move(timer), partition);
+
+  for (std::size_t k = 0; k < spread.stations.size(); ++k) {
+    const Station& station = spread.stations[k];
+    optimizer::KernelCircuit& share = spread.partitioning.shards[k].circuit;
+    if (const auto lack = opencl::missing_extension(station.device.info, config, share))
+      reject("{} {}", station.name(), *lack);
+    apply_local_sizes(share, station.device, log);
+  }
+  Compiled compiled = blank_at(lead, spread.whole, circuit, config, log);
+  compiled.spread = std::make_shared<const Spread>(std::move(spread));
+  compiled.partition = std::move(partition);
+  return checked(std::move(compiled), circuit, std::move(timer));
+}
+
+}  // namespace
+
+std::unique_ptr<Executor> Compiled::make_executor() const {
+  return place.device ? opencl::make_executor(plan, *place.device, config, log)
+                      : make_host_executor(plan, place.host_threads(), is_timed(config));
+}
+
+std::vector<FieldInfo> Compiled::fields() const {
+  std::vector<FieldInfo> infos;
+  for (const optimizer::NamedField& field : plan->circuit.fields) {
+    if (!field.info.name.empty()) infos.push_back(field.info);
+  }
+  return infos;
+}
+
+std::vector<std::string> Compiled::device_names() const {
+  return spread ? spread->names() : std::vector{place.name()};
+}
+
+std::string Compiled::device_name() const {
+  return fmt::to_string(fmt::join(device_names(), " + "));
+}
+
+std::int64_t Compiled::device_bytes() const {
+  if (!spread) return plan->device_bytes();
+  std::int64_t bytes = 0;
+  for (const Plan& share : spread->partitioning.shards) bytes += share.device_bytes();
+  return bytes;
+}
+
+Compiled compile(const Circuit& circuit, const Config& config, const Log& log) {
+  SpanTimer timer(Span::compiler);
+  const detail::CircuitData& data = *detail::Access::data(circuit);
+  if (data.model_kernel && !config.allow_user_kernels) {
+    reject("{}, which is native code; if you trust the model, run it with --allow-user-kernels",
+           *data.model_kernel);
+  }
+  if (const Roster roster = call_roll(config, log); !roster.stations.empty()) {
+    timer.finish("find devices");
+    return compile_for(roster, circuit, config, log, std::move(timer));
+  }
+  std::vector<Place> places = opencl::find_places(config, log);
+  timer.finish("find devices");
+  return compile_for(std::move(places), circuit, config, log, std::move(timer));
+}
+
+Compiled fall_back(const Circuit& circuit, const Compiled& failed, const std::string& reason) {
+  warn_of_fall_back(failed.place, failed.fallbacks.front(), reason, failed.log);
+  return compile_for(failed.fallbacks, circuit, failed.config, failed.log,
+                     SpanTimer(Span::compiler));
+}
+
+}  // namespace pinion::actors

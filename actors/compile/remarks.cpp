@@ -1,0 +1,98 @@
+#include "actors/compile/remarks.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "actors/host/hosts.hpp"
+#include "allocation/describe.hpp"
+#include "allocation/legacy_sharing.hpp"
+
+namespace pinion::actors {
+namespace {
+
+void warn_of_doubts(const Compiled& compiled, const detail::CircuitData& circuit) {
+  const Config& config = compiled.config;
+  const auto warn = [&](const std::vector<std::string>& warnings) {
+    for (const std::string& warning : std::set(warnings.begin(), warnings.end()))
+      compiled.log.warn(warning);
+  };
+  if (config.check_user_operators) warn(repeated_operators(circuit.host, *compiled.plan));
+  if (config.check_legacy_reshape) warn(circuit.legacy_reshapes);
+  if (config.check_legacy_buffer_sharing) warn(allocation::find_legacy_sharing(circuit));
+  if (config.tune == Tune::full && compiled.plan->circuit.trials.empty() && compiled.place.device) {
+    compiled.log.warn(
+        "there is nothing to tune: tuning needs one device, the optimizer, buffer sharing, and a "
+        "step of 1 to "
+        "8 kernels with no CPU kernel");
+  }
+}
+
+std::string places_of(const Compiled& compiled, PhaseId phase, std::size_t task) {
+  if (!compiled.spread)
+    return fmt::format("{} ({})", compiled.place.name(), to_string(compiled.place.mode));
+  std::vector<std::string> names;
+  for (std::size_t member = 0; member < compiled.spread->stations.size(); ++member) {
+    if (compiled.spread->partitioning.layout.tasks[phase][task][member].count > 0)
+      names.push_back(compiled.spread->stations[member].name());
+  }
+  return fmt::to_string(fmt::join(names, " + "));
+}
+
+std::string list_places(const Compiled& compiled) {
+  const optimizer::KernelCircuit& circuit = compiled.plan->circuit;
+  const std::string mode = to_string(compiled.place.mode);
+  std::string text = fmt::format("execution mode {}: {}", mode, compiled.device_name());
+  std::set<std::string> listed;
+  for (PhaseId id = 0; id < circuit.phases.size(); ++id) {
+    for (std::size_t number = 0; number < circuit.phases[id].tasks.size(); ++number) {
+      const optimizer::Task& task = circuit.phases[id].tasks[number];
+      const std::string name = circuit.name_of(task);
+      if (task.kind == optimizer::Task::upload || !circuit.is_in_use(id) ||
+          !listed.insert(name).second)
+        continue;
+      text += fmt::format(
+          "\n  {} runs on {}", name,
+          circuit.calls_host(task) ? "the host, as a CPU kernel" : places_of(compiled, id, number));
+    }
+  }
+  return text;
+}
+
+std::string list_expressions(const detail::CircuitData& circuit) {
+  std::string text = "expressions:";
+  const auto add = [&](const std::string& role, const FieldInfo& info, const ir::NodeIds& planes) {
+    text += fmt::format("\n  {} {}: {}, of {} nodes  {}", role, info.name, to_string(info.type),
+                        needed_by(circuit.graph, planes).size(),
+                        circuit.graph.debug_info(planes[0]).place);
+  };
+  for (const detail::Declaration& field : circuit.declarations) {
+    if (field.info.name.empty()) continue;
+    add(to_string(field.info.role), field.info,
+        field.initial.empty() ? field.planes : field.initial);
+    if (!field.next.empty()) add("next", field.info, field.next);
+  }
+  for (const auto& [name, label] : circuit.labels) add("value", label.info, label.planes);
+  return text;
+}
+
+}  // namespace
+
+void remark_on(const Compiled& compiled, const detail::CircuitData& circuit) {
+  const Log& log = compiled.log;
+  const Plan& plan = *compiled.plan;
+  warn_of_doubts(compiled, circuit);
+  log.explain(Topic::opencl_devices,
+              fmt::format("execution-mode {} leads to {}", compiled.config.get("execution-mode"),
+                          compiled.device_name()));
+  if (!compiled.partition.empty()) log.explain(Topic::opencl_devices, compiled.partition);
+  if (log.explains(Topic::user_expressions)) log.print(list_expressions(circuit));
+  if (log.explains(Topic::user_operators)) log.print(list_user_operators(plan));
+  if (log.explains(Topic::optimizer)) log.print(describe(plan));
+  if (log.explains(Topic::kernel_merging)) log.print(list_merges(plan));
+  if (log.explains(Topic::opencl_resources)) log.print(list_buffers(plan));
+  if (compiled.config.print_optimized) log.print(list_kernels(plan));
+  if (compiled.config.report_execution_mode) log.print(list_places(compiled));
+}
+
+}  // namespace pinion::actors

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "actors/base/caf.hpp"
+#include "actors/base/turns.hpp"
+#include "actors/device/courier.hpp"
+#include "opencl/executor/contexts.hpp"
+
+namespace pinion::actors {
+
+struct DeviceSetup {
+  bool shares_threads;
+  caf::actor_addr supervisor;
+  std::uint64_t generation;
+  std::shared_ptr<const Plan> plan;
+  std::shared_ptr<Executor> executor;
+  std::shared_ptr<Turns> turns;
+  bool is_traced;
+  /// The executor again, for a team's member.
+  Courier* courier = nullptr;
+};
+
+/// Starts the actor that owns an executor. It answers with `FromDevice`, and ends after a failure.
+caf::actor spawn_device(caf::actor_system& system, DeviceSetup setup);
+
+struct MemberSetup {
+  Config config;
+  Log log;
+  caf::actor_addr owner;
+  std::uint32_t member;
+  std::shared_ptr<const Plan> share;
+  opencl::Device device;
+  std::shared_ptr<opencl::Contexts> contexts;
+};
+
+/// The same for a team's member. It needs `Peers` before its first batch, and takes `Parcels`.
+caf::actor spawn_member(caf::actor_system& system, const MemberSetup& setup);
+
+}  // namespace pinion::actors

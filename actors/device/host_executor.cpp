@@ -1,0 +1,217 @@
+#include "actors/device/host_executor.hpp"
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "core/fields/planes.hpp"
+#include "core/interpreter/evaluate.hpp"
+
+namespace pinion::actors {
+namespace {
+
+using interpreter::Values;
+using optimizer::Task;
+
+/// The registers of a plan, and what batches do to them.
+class Machine {
+ public:
+  Machine(std::shared_ptr<const Plan> plan, unsigned threads, bool is_timed)
+      : plan_(std::move(plan)), circuit_(plan_->circuit), threads_(threads), is_timed_(is_timed) {}
+
+  const ChannelMemory& memory() const { return memory_; }
+
+  BatchResult run(const Batch& batch) {
+    BatchResult result;
+    for (const auto& command : batch)
+      std::visit([&](const auto& one) { execute(one, result); }, command);
+    return result;
+  }
+
+ private:
+  Values& at(RegisterId id) { return buffers_[binding_[id]]; }
+  void store(RegisterId id, const Array& values) {
+    at(id) = std::make_shared<const ir::Table>(values.to_vector());
+  }
+
+  void execute(const RunPhase& run, BatchResult& result) {
+    const optimizer::Phase& phase = circuit_.phases[run.phase];
+    for (std::int64_t turn = 0; turn < run.count; ++turn) {
+      for (std::size_t task = 0; task < phase.tasks.size(); ++task)
+        execute(TaskRun{run.phase, task, run.time + turn * phase.steps}, result);
+      if (!run.is_timing_run) binding_.rotate(plan_->rotations[run.phase]);
+    }
+    if (phase.steps > 0) result.launches += run.count * std::ssize(phase.tasks);
+  }
+
+  void execute(const RunTasks& run, BatchResult& result) {
+    const optimizer::Phase& phase = circuit_.phases[run.phase];
+    for (std::size_t task : run.tasks) execute(TaskRun{run.phase, task, run.time}, result);
+    if (run.ends_phase) binding_.rotate(plan_->rotations[run.phase]);
+    if (phase.steps > 0) result.launches += std::ssize(run.tasks);
+  }
+
+  void execute(const Transfer& transfer, BatchResult& /*result*/) {
+    const optimizer::Channel& channel = circuit_.channels[transfer.channel];
+    const View view(channel.type, channel.encoding, memory_[transfer.channel][transfer.slot].get());
+    std::vector<Array> planes;
+    if (!channel.is_inbound) {
+      for (RegisterId plane : transfer.planes)
+        planes.push_back(circuit_.array_for(plane, *at(plane)));
+      return join_planes(planes, view);
+    }
+    planes = split_planes(view, circuit_.target.precision);
+    for (std::size_t k = 0; k < planes.size(); ++k) store(transfer.planes[k], planes[k]);
+  }
+
+  void execute(const TaskRun& run, BatchResult& result) {
+    const double start = clock_seconds();
+    execute(circuit_.phases[run.phase].tasks[run.task], run.time);
+    if (is_timed_) result.spans.push_back({"interpreter", {}, run, start, clock_seconds()});
+  }
+
+  void execute(const Task& task, std::int64_t time) {
+    if (task.kind == Task::upload) return store(task.writes[0], circuit_.uploaded_by(task));
+    const optimizer::Kernel& kernel = circuit_.kernels[task.subject];
+    const auto input = [&](std::uint64_t slot) { return at(task.reads[slot]); };
+    const std::vector<Values> outputs = interpreter::evaluate(
+        kernel.graph, kernel.outputs, {circuit_.target.precision, time, input, threads_});
+    for (std::size_t k = 0; k < outputs.size(); ++k) at(task.writes[k]) = outputs[k];
+  }
+
+  void execute(const WritePlane& write, BatchResult& /*result*/) {
+    if (write.origin.empty()) return store(write.target, write.values);
+    ir::Table whole = *at(write.target);
+    const ir::Table box = write.values.to_vector();
+    for_each_row_of_box(circuit_.registers[write.target].shape, write.origin, write.values.shape(),
+                        [&](std::int64_t in_box, std::int64_t in_whole) {
+                          std::copy_n(&box[in_box], write.values.shape().back(), &whole[in_whole]);
+                        });
+    at(write.target) = std::make_shared<const ir::Table>(std::move(whole));
+  }
+
+  void execute(const ReadField& read, BatchResult& result) {
+    const optimizer::NamedField& field = circuit_.fields[read.field];
+    if (const auto observe = run_of(read, *plan_)) execute(*observe, result);
+    for (RegisterId plane : field.planes)
+      result.planes.push_back(read.is_partial() ? gather(plane, read.part)
+                                                : circuit_.array_for(plane, *at(plane)));
+  }
+
+  template <class ForMember>
+  void execute(const ForMember& /*command*/, BatchResult& /*result*/) {
+    throw Error("the interpreter cannot share a circuit with devices");
+  }
+
+  Array gather(RegisterId plane, const StridedBox& box) {
+    const Shape& shape = circuit_.registers[plane].shape;
+    Array part = Array::zeros(box.counts, circuit_.target.precision);
+    Shape position(shape.size());
+    for (std::size_t i = 0; i < part.size(); ++i, advance(position, box.counts)) {
+      std::int64_t offset = 0;
+      for (std::size_t axis = 0; axis < shape.size(); ++axis)
+        offset = offset * shape[axis] + box.origin[axis] + position[axis] * box.strides[axis];
+      part.set(i, (*at(plane))[offset]);
+    }
+    return part;
+  }
+
+  std::shared_ptr<const Plan> plan_;
+  const optimizer::KernelCircuit& circuit_;
+  unsigned threads_;
+  bool is_timed_;
+  allocation::Binding binding_{*plan_};
+  std::vector<Values> buffers_{plan_->buffer_bytes.size()};
+  ChannelMemory memory_ = make_channel_memory(circuit_);
+};
+
+class HostExecutor final : public Executor {
+ public:
+  HostExecutor(std::shared_ptr<const Plan> plan, unsigned threads, bool is_timed)
+      : machine_(std::move(plan), threads, is_timed) {}
+
+  Spans prepare(const std::vector<PhaseId>& /*phases*/) override { return {}; }
+
+  ChannelMemory channel_memory() const override { return machine_.memory(); }
+
+  void submit(const Batch& batch) override {
+    const std::scoped_lock lock(mutex_);
+    jobs_.push_back({batch});
+    has_work_.notify_one();
+  }
+
+  void when_finished(std::function<void()> notify) override {
+    std::unique_lock lock(mutex_);
+    if (finished_ < jobs_.size()) {
+      jobs_.back().notify = std::move(notify);
+      return;
+    }
+    lock.unlock();
+    notify();
+  }
+
+  std::optional<BatchResult> take_finished() override {
+    const std::scoped_lock lock(mutex_);
+    if (finished_ == 0) return std::nullopt;
+    Job job = std::move(jobs_.front());
+    jobs_.pop_front();
+    --finished_;
+    if (job.failure) std::rethrow_exception(job.failure);
+    return std::move(job.result);
+  }
+
+ private:
+  struct Job {
+    Batch batch;
+    std::function<void()> notify{};
+    BatchResult result{};
+    std::exception_ptr failure{};
+  };
+
+  void work(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (has_work_.wait(lock, stop, [&] { return finished_ < jobs_.size(); })) {
+      Job& job = jobs_[finished_];
+      lock.unlock();
+      try {
+        job.result = machine_.run(job.batch);
+      } catch (const std::exception&) {
+        job.failure = std::current_exception();
+      }
+      lock.lock();
+      ++finished_;
+      if (job.notify) job.notify();
+    }
+  }
+
+  Machine machine_;
+  std::mutex mutex_;
+  std::condition_variable_any has_work_;
+  std::deque<Job> jobs_;
+  /// How many of the first jobs have ended.
+  std::size_t finished_ = 0;
+  std::jthread worker_{[this](const std::stop_token& stop) { work(stop); }};
+};
+
+}  // namespace
+
+ChannelMemory make_channel_memory(const optimizer::KernelCircuit& circuit) {
+  ChannelMemory memory;
+  for (const optimizer::Channel& channel : circuit.channels) {
+    memory.emplace_back();
+    while (memory.back().size() < channel.slots) {
+      const auto bytes =
+          std::make_shared<std::vector<std::byte>>(encoded_bytes(channel.type, channel.encoding));
+      memory.back().emplace_back(bytes, bytes->data());
+    }
+  }
+  return memory;
+}
+
+std::unique_ptr<Executor> make_host_executor(std::shared_ptr<const Plan> plan, unsigned threads,
+                                             bool is_timed) {
+  return std::make_unique<HostExecutor>(std::move(plan), threads, is_timed);
+}
+
+}  // namespace pinion::actors

@@ -1,0 +1,121 @@
+#include "actors/host/hosts.hpp"
+
+#include <fmt/format.h>
+
+namespace pinion::actors {
+namespace {
+
+using detail::Access;
+using PlanPointer = std::shared_ptr<const Plan>;
+
+View view_of(ChannelId id, const Plan& plan, const CallHost& call) {
+  const optimizer::Channel& channel = plan.circuit.channels[id];
+  return {channel.type, channel.encoding, (*call.memory)[id][call.slot].get()};
+}
+
+Host kernel_host(const CpuOperator& code, std::size_t number, const PlanPointer& plan) {
+  return {title_of({HostId::kernel, number}, *plan), [=](const CallHost& call) {
+            const optimizer::CallSite& site = plan->circuit.calls[number];
+            std::vector<ConstView> inputs;
+            std::vector<View> outputs;
+            for (ChannelId id : site.inputs) inputs.push_back(view_of(id, *plan, call));
+            for (ChannelId id : site.outputs) outputs.push_back(view_of(id, *plan, call));
+            Access::definition(code)->function(inputs, outputs);
+            return Reading::data;
+          }};
+}
+
+Host sensor_host(const Sensor& sensor, std::size_t number, const PlanPointer& plan) {
+  const optimizer::Port port = plan->circuit.sensors[number];
+  return {title_of({HostId::sensor, number}, *plan),
+          [=](const CallHost& call) {
+            if (call.is_reset) {
+              if (sensor.reset) sensor.reset();
+              if (sensor.seek && call.position) sensor.seek(*call.position);
+              return Reading::data;
+            }
+            const Reading reading = sensor.read(view_of(port.channel, *plan, call), call.time);
+            if (reading == Reading::no_data && !sensor.pipelined)
+              throw Error("it answered no_data, which only a pipelined sensor may");
+            return reading;
+          },
+          sensor.own_thread, sensor.frames_per_second > 0 ? 1 / sensor.frames_per_second : 0};
+}
+
+Host actuator_host(const Actuator& actuator, std::size_t number, const PlanPointer& plan) {
+  const optimizer::Port port = plan->circuit.actuators[number];
+  return {title_of({HostId::actuator, number}, *plan),
+          [=](const CallHost& call) {
+            if (!call.is_reset) actuator.write(view_of(port.channel, *plan, call), call.time);
+            if (call.is_reset && actuator.reset) actuator.reset();
+            return Reading::data;
+          },
+          actuator.own_thread};
+}
+
+}  // namespace
+
+std::string title_of(HostId id, const Plan& plan) {
+  const optimizer::KernelCircuit& circuit = plan.circuit;
+  const auto name_of = [&](const optimizer::Port& port) {
+    return circuit.fields[port.field].info.name;
+  };
+  switch (id.role) {
+    case HostId::kernel:
+      return fmt::format("the CPU kernel '{}'", circuit.calls[id.number].call.name);
+    case HostId::sensor: return fmt::format("the sensor '{}'", name_of(circuit.sensors[id.number]));
+    case HostId::actuator:
+      return fmt::format("the actuator '{}'", name_of(circuit.actuators[id.number]));
+    default: return fmt::format("subscriber {}", id.number);
+  }
+}
+
+Hosts make_kernel_hosts(const std::vector<CpuOperator>& kernels, const PlanPointer& plan) {
+  Hosts hosts;
+  for (std::size_t k = 0; k < plan->circuit.calls.size(); ++k) {
+    if (const ir::HostFunction* function = plan->circuit.calls[k].call.on_host())
+      hosts[{HostId::kernel, k}] = kernel_host(kernels[function->number], k, plan);
+  }
+  return hosts;
+}
+
+Hosts make_hosts(const detail::HostCode& code, const PlanPointer& plan) {
+  const optimizer::KernelCircuit& circuit = plan->circuit;
+  Hosts hosts = make_kernel_hosts(code.kernels, plan);
+  for (std::size_t k = 0; k < circuit.sensors.size(); ++k)
+    hosts[{HostId::sensor, k}] = sensor_host(code.sensors[k].source, k, plan);
+  for (std::size_t k = 0; k < circuit.actuators.size(); ++k) {
+    hosts[{HostId::actuator, k}] = actuator_host(code.actuators[k].sink, k, plan);
+  }
+  return hosts;
+}
+
+Host make_host(Subscriber subscriber) {
+  std::vector<std::string> names;
+  for (const Recording& recording : subscriber.recordings) names.push_back(recording.field);
+  return {fmt::format("the subscriber to '{}'", fmt::join(names, "', '")),
+          [receive = std::move(subscriber.receive)](const CallHost& call) {
+            receive(call.samples);
+            return Reading::data;
+          },
+          subscriber.own_thread};
+}
+
+std::vector<std::string> repeated_operators(const detail::HostCode& code, const Plan& plan) {
+  std::map<const void*, int> uses;
+  std::vector<std::string> warnings;
+  for (const optimizer::CallSite& site : plan.circuit.calls) {
+    const ir::HostFunction* function = site.call.on_host();
+    if (function == nullptr ||
+        ++uses[Access::definition(code.kernels[function->number]).get()] != 2)
+      continue;
+    warnings.push_back(fmt::format(
+        "the CPU operator '{}' is applied more than once, so its function can run on several "
+        "threads at the same time; make an operator for each use, or, if it keeps no state, turn "
+        "off check-user-operators",
+        site.call.name));
+  }
+  return warnings;
+}
+
+}  // namespace pinion::actors

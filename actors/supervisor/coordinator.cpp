@@ -1,0 +1,398 @@
+#include "actors/supervisor/coordinator.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <ranges>
+#include <set>
+#include <utility>
+
+#include "actors/host/hosts.hpp"
+#include "actors/supervisor/checkpoints.hpp"
+#include "core/fields/planes.hpp"
+
+namespace pinion::actors {
+namespace {
+
+using Awaits = Job::Awaits;
+
+/// With two, the device has the next batch before it finishes one.
+constexpr std::size_t max_flights = 2;
+/// Tuning takes up to half a minute of one core for compiling, and gains about a tenth. A run that
+/// has gone this long is likely to go on long enough to repay that.
+constexpr double seconds_before_tuning = 120;
+
+void fill_checkpoint(Job& job) {
+  Reply& reply = job.reply;
+  for (std::size_t entry : job.request.entries_read | std::views::reverse) {
+    reply.checkpoint->fields[entry].value = std::move(reply.reads.back());
+    reply.reads.pop_back();
+  }
+}
+
+}  // namespace
+
+Coordinator::Coordinator(Compiled compiled, std::shared_ptr<Profiler> profiler)
+    : compiled_(std::move(compiled)), profiler_(std::move(profiler)) {
+  settle_in();
+}
+
+void Coordinator::settle_in() {
+  Status& status = report_.status;
+  status.device = compiled_.device_name();
+  status.devices = compiled_.device_names();
+  status.precision = circuit().target.precision;
+  status.device_bytes = compiled_.device_bytes();
+  status.build_seconds += compiled_.seconds;
+  tuner_.reset();
+  if (circuit().trials.size() > 1 && !compiled_.is_tuned)
+    tuner_.emplace(*compiled_.plan, compiled_.log);
+}
+
+Coordinator::~Coordinator() {
+  is_halted_ = false;
+  const Error released("the simulation was released");
+  fail(released.what(), std::make_exception_ptr(released), false);
+  for (const JobPointer& job : finishing_) job->respond(job->failure);
+}
+
+// Requests
+
+void Coordinator::accept(const Respond& respond, const std::function<Job()>& make) {
+  std::string& failure = report_.status.failure;
+  try {
+    const auto job = std::make_shared<Job>(make());
+    if (!failure.empty() && !job->request.reset)
+      throw Error("the simulation failed, and needs a reset: " + failure);
+    failure.clear();
+    report_.status.lost_worker.clear();
+    job->respond = respond;
+    for (const auto& [name, value] : job->request.sets) accepted_params_[name] = value;
+    job->may_overtake =
+        job->request.only_reads() &&
+        (!job->request.reads.empty() || !job->request.windows.empty() || job->subscriber);
+    if (job->may_overtake) ++waiting_reads_;
+    waiting_.push_back(job);
+  } catch (const std::exception&) {
+    respond(std::current_exception());
+  }
+}
+
+void Coordinator::handle(const Submission& submission) {
+  if (compiled_.log.explains(Topic::debugger))
+    compiled_.log.print(
+        fmt::format("at time {}: {}", batcher_.time(), describe(submission.request)));
+  accept(submission.respond, [&] {
+    Job job{check_request(submission.request, compiled_, accepted_params_,
+                          submission.leaves_large_states),
+            submission.caller};
+    job.reply.recordings.resize(job.request.recordings.size());
+    job.has_steps = job.request.steps > 0;
+    if (job.request.steps > 0 || job.request.reset) job.awaits = Awaits::all;
+    return job;
+  });
+}
+
+void Coordinator::handle(const StopOrder& order) {
+  // A sensor may be waiting for data that never comes.
+  const auto spare_sensors = [](const JobPointer& job) {
+    job->awaits = std::min(job->awaits, Awaits::deliveries);
+  };
+  std::ranges::for_each(finishing_, spare_sensors);
+  for (const JobPointer& job : waiting_) {
+    job->request.steps = 0;
+    job->request.run = false;
+    spare_sensors(job);
+  }
+  ports_.withdraw();
+  end_run();
+  waiting_.push_back(
+      std::make_shared<Job>(Job{.respond = order.respond, .awaits = Awaits::deliveries}));
+}
+
+void Coordinator::handle(const WaitOrder& order) {
+  accept(order.respond, [] { return Job{.awaits = Awaits::deliveries, .joins_run = true}; });
+}
+
+void Coordinator::handle(const SubscribeOrder& order) {
+  accept(order.respond, [&] {
+    return Job{.request = check_request({.recordings = order.recordings}, compiled_, {}),
+               .caller = order.caller,
+               .awaits = Awaits::deliveries,
+               .subscriber = order.subscriber};
+  });
+}
+
+void Coordinator::handle(const UnsubscribeOrder& order) { subscribers_.remove(order.subscriber); }
+
+void Coordinator::handle(const ReportOrder& order) const {
+  Report report = report_;
+  report.status.is_running = run_ != nullptr;
+  report.status.has_ended = ports_.has_ended();
+  report.status.kernels = std::ssize(batcher_.main_phase().tasks);
+  report.status.steps_per_launch = batcher_.main_phase().steps;
+  report.supervisor_thread = std::this_thread::get_id();
+  order.respond(report);
+}
+
+// Sending
+
+std::optional<Order> Coordinator::next_order() {
+  while (outbox_.empty()) {
+    if (!waiting_.empty() && waiting_.front()->request.reset) end_run();
+    answer_finished();
+    if (!send_batch()) break;
+  }
+  if (!outbox_.empty()) {
+    Order order = std::move(outbox_.front());
+    outbox_.pop_front();
+    return order;
+  }
+  if (move_under_way() != nullptr) return std::nullopt;
+  if (std::optional<CallHost> call = ports_.next_call()) return std::move(*call);
+  return subscribers_.next_call();
+}
+
+/// A read of a caller that has nothing else waiting.
+JobPointer Coordinator::find_overtaking_read() const {
+  if (waiting_reads_ == 0) return nullptr;
+  std::set<Caller> busy_callers;
+  for (const JobPointer& job : waiting_) {
+    if (job->request.reset || job->move) break;
+    if (busy_callers.insert(job->caller).second && job->may_overtake) return job;
+  }
+  return nullptr;
+}
+
+/// Reads overtake, and the run yields to requests, but never twice in a row if another can go.
+JobPointer Coordinator::choose_job() {
+  const JobPointer first = waiting_.empty() ? nullptr : waiting_.front();
+
+  const JobPointer read = find_overtaking_read();
+  const JobPointer run = first && first->has_begun ? nullptr : run_;
+  const bool is_idle =
+      flights_.empty() && finishing_.empty() && dispatcher_->running_kernels() == 0;
+  for (const JobPointer& job :
+       {last_was_run_ ? nullptr : run, last_was_read_ ? nullptr : read, first, read, run}) {
+    if (job && batcher_.can_send(*job, is_idle)) return job;
+  }
+  return nullptr;
+}
+
+/// Returns whether any job got further.
+bool Coordinator::send_batch() {
+  if (!waiting_.empty() && waiting_.front()->move) return begin_move();
+  const JobPointer job = flights_.size() < max_flights ? choose_job() : nullptr;
+  if (!job) return false;
+  const bool is_about_to_step = job->request.steps > 0 && !job->request.reset;
+  last_was_run_ = job == run_;
+  last_was_read_ = job->may_overtake;
+  if (is_about_to_step && waits_for_tuning()) return false;
+  if (job->request.reset) is_halted_ = false;
+  if (!job->has_begun && flights_.empty()) stepping_ = {};
+
+  Flight flight{job};
+  RunBatch order;
+  try {
+    order = batcher_.take_batch(flight);
+  } catch (const std::exception& unreadable_band) {
+    fail(unreadable_band.what(), std::current_exception(), false);
+    return true;
+  }
+  if (!order.batch.empty()) launch(std::move(flight), std::move(order));
+  if (job->request.is_sent()) finish_sending(job);
+  return true;
+}
+
+void Coordinator::launch(Flight flight, RunBatch order) {
+  flight.number = ++flights_sent_;
+  flights_.push_back(std::move(flight));
+  dispatcher_->start(std::move(order));
+}
+
+void Coordinator::finish_sending(const JobPointer& job) {
+  if (job == run_) return end_run();
+  waiting_.erase(std::ranges::find(waiting_, job));
+  if (job->may_overtake) --waiting_reads_;
+  if (job->request.run && !run_) {
+    constexpr std::int64_t forever = std::numeric_limits<std::int64_t>::max() / 2;
+    run_ = std::make_shared<Job>(Job{{.steps = forever}});
+  }
+  if (job->joins_run && run_) return joined_.push_back(job);
+  await_completion(job);
+}
+
+void Coordinator::await_completion(const JobPointer& job) {
+  job->reply.time = batcher_.time();
+  job->reply.has_ended = ports_.has_ended();
+  if (job->request.checkpoint) {
+    job->reply.checkpoint =
+        std::make_shared<Checkpoint>(Checkpoint{batcher_.time(), circuit().target.precision});
+    for (std::uint32_t field : stored_fields(circuit()))
+      job->reply.checkpoint->fields.push_back(
+          {circuit().fields[field].info, {}, ports_.position_of(field)});
+  }
+  job->last_flight = flights_sent_;
+  job->last_round = ports_.round();
+  finishing_.push_back(job);
+}
+
+void Coordinator::end_run() {
+  run_.reset();
+  for (const JobPointer& job : std::exchange(joined_, {})) await_completion(job);
+}
+
+// Answers
+
+void Coordinator::handle(BatchDone part) {
+  if (std::optional<BatchDone> done = dispatcher_->handle(std::move(part))) land(std::move(*done));
+}
+
+void Coordinator::land(BatchDone done) {
+  const Flight flight = std::move(flights_.front());
+  flights_.pop_front();
+  Status& status = report_.status;
+  report_.device_thread = done.thread;
+  status.build_seconds += done.build_seconds;
+  if (!flight.job) {
+    std::erase_if(done.result.spans, std::not_fn(&Span::is_building));
+    done.result.spans.push_back(
+        {Span::builder, "tune", {}, clock_seconds() - done.seconds, clock_seconds()});
+  }
+  profiler_->add(std::move(done.result.spans));
+  if (!flight.job) {
+    status.build_seconds += done.seconds;
+    if (tuner_) tuner_->record(done.seconds);
+    return finish_tuning_if_done();
+  }
+  if (flight.job->move) return land_move(*flight.job->move, std::move(done.result.planes));
+  status.time = flight.end_time;
+  ports_.land(flight.end_round);
+  if (flight.steps > 0) {
+    // With the host in the loop, the device's own time is only a part of a step's.
+    const bool has_host = !circuit().channels.empty();
+    const double wall_seconds = std::exchange(stepping_, {}).seconds() - done.build_seconds;
+    status.stepping_seconds += has_host ? std::max(wall_seconds, 0.0) : done.seconds;
+    status.steps += flight.steps;
+    status.launches += done.result.launches;
+    batcher_.set_pace(done.seconds / static_cast<double>(flight.steps));
+  }
+  deliver(flight, std::move(done.result.planes));
+}
+
+void Coordinator::deliver(const Flight& flight, std::vector<Array> planes) {
+  Reply& reply = flight.job->reply;
+  auto next = std::make_move_iterator(planes.begin());
+  for (const auto& [read, recorder] : flight.fetches) {
+    const optimizer::NamedField& field = circuit().fields[read.field];
+    FieldType type = field.info.type;
+    if (read.is_partial())
+      type.shape = {read.part.counts.end() - std::ssize(type.shape), read.part.counts.end()};
+    Array value = join_planes({next, next + std::ssize(field.planes)}, type);
+    next += std::ssize(field.planes);
+    if (!recorder) {
+      (read.is_partial() ? reply.windows : reply.reads).push_back(std::move(value));
+    } else if (recorder->subscriber) {
+      subscribers_.deliver(*recorder, {read.time, std::move(value)}, flight);
+    } else {
+      reply.recordings[recorder->place].push_back({read.time, std::move(value)});
+    }
+  }
+}
+
+bool Coordinator::is_finished(const Job& job) const {
+  if (!flights_.empty() && flights_.front().number <= job.last_flight) return false;
+  if (job.awaits == Awaits::none) return true;
+  return subscribers_.have_taken(job.last_flight) && ports_.has_delivered(job.last_round) &&
+         (job.awaits == Awaits::deliveries || ports_.has_read(job.last_round));
+}
+
+void Coordinator::answer_finished() {
+  std::erase_if(finishing_, [&](const JobPointer& job) {
+    if (!is_finished(*job)) return false;
+    if (job->has_steps) profiler_->end_call();
+    if (job->reply.checkpoint && !job->failure) fill_checkpoint(*job);
+    job->respond(job->failure ? Outcome(job->failure) : Outcome(std::move(job->reply)));
+    return true;
+  });
+}
+
+// Failures
+
+void Coordinator::handle(const DeviceFailed& failure) {
+  if (turn_back(failure)) return;
+  if (!is_halted_) report_.status.lost_worker = failure.lost_worker;
+  fail(failure.reason, as_exception(failure), false);
+}
+
+void Coordinator::handle(const HostDone& done) {
+  if (profiler_->is_tracing() && done.host.role != HostId::kernel)
+    profiler_->trace(
+        {title_of(done.host, *compiled_.plan), "call", {}, done.start, done.start + done.seconds});
+  switch (done.host.role) {
+    case HostId::kernel: dispatcher_->handle(done); break;
+    case HostId::subscriber: subscribers_.handle(done); break;
+    default: ports_.handle(done);
+  }
+  // A phase cannot go on without its kernel. Otherwise what is under way is still worth having.
+  if (!done.failure.empty())
+    fail(done.failure, std::make_exception_ptr(Error(done.failure)),
+         done.host.role != HostId::kernel);
+}
+
+void Coordinator::fail(const std::string& reason, const std::exception_ptr& failure,
+                       bool has_device) {
+  // A move that breaks off has no device that could go on.
+  has_device = has_device && move_under_way() == nullptr;
+  ports_.halt(has_device);
+  if (!has_device) {
+    flights_.clear();
+    batcher_.rewind(report_.status.time);
+    dispatcher_->abandon();
+    tuner_.reset();
+    std::erase_if(outbox_, [](const Order& one) {
+      return std::holds_alternative<RunBatch>(one) || std::holds_alternative<BuildAhead>(one);
+    });
+    outbox_.emplace_back(AbandonDevice{});
+  }
+  if (std::exchange(is_halted_, true)) return;
+  end_run();
+  for (const JobPointer& job : std::exchange(waiting_, {})) await_completion(job);
+  waiting_reads_ = 0;
+  for (const JobPointer& job : finishing_) job->failure = failure;
+  accepted_params_ = batcher_.params();
+  report_.status.failure = reason;
+}
+
+// Tuning
+
+/// `full` lets nothing step before the winner is known. `auto` steps while a trial is built.
+bool Coordinator::waits_for_tuning() {
+  const bool is_full = compiled_.config.tune == Tune::full;
+  if (!tuner_ || (!is_full && report_.status.stepping_seconds <= seconds_before_tuning))
+    return false;
+  if (const std::optional<PhaseId> trial = tuner_->trial_to_build())
+    outbox_.emplace_back(BuildAhead{*trial});
+  if (!tuner_->is_built()) return is_full;
+  // A rehearsal is timed with the device to itself.
+  if (flights_.empty()) launch({}, {{tuner_->rehearsal(batcher_.time())}, true});
+  return true;
+}
+
+void Coordinator::handle(const Built& built) {
+  if (!tuner_) return;
+  tuner_->note_build(built.failure);
+  finish_tuning_if_done();
+}
+
+void Coordinator::finish_tuning_if_done() {
+  if (!tuner_ || !tuner_->is_done()) return;
+  if (const auto winner = tuner_->winner(); winner && compiled_.place.device) {
+    batcher_.lead_with(*winner);
+    Winners(*compiled_.plan, *compiled_.place.device, compiled_.config).remember(*winner);
+  }
+  tuner_.reset();
+}
+
+}  // namespace pinion::actors

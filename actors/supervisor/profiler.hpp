@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <pinion/profile.hpp>
+
+#include "actors/base/trace.hpp"
+#include "actors/compile/compile.hpp"
+
+namespace pinion::actors {
+
+/// Adds up one simulation's spans, and prints what the switches ask for. Any thread may call it.
+class Profiler {
+ public:
+  /// `trace` may be null.
+  Profiler(const Compiled& compiled, std::shared_ptr<Trace> trace);
+
+  /// After a move. The times of the old plan's kernels are dropped.
+  void adopt(const Compiled& compiled);
+  std::shared_ptr<const Plan> plan() const;
+
+  /// Takes those of a whole batch.
+  void add(Spans spans);
+  /// For work that only a trace shows.
+  bool is_tracing() const { return trace_ != nullptr; }
+  void trace(const Span& span) { trace_->add(process_, span); }
+
+  /// A call that steps has ended.
+  void end_call();
+  /// The simulation has ended. Only the first call does anything.
+  void finish();
+
+  Profile total() const;
+
+ private:
+  struct Tally {
+    struct Entry {
+      std::int64_t count = 0;
+      double seconds = 0;
+    };
+
+    std::int64_t steps = 0;
+    /// By phase and task.
+    std::map<std::pair<PhaseId, std::size_t>, Entry> tasks{};
+  };
+
+  void add_build_time(const Span& span);
+  void add_task(const Span& span);
+  void report_if_due();
+  Profile summary_of(const Tally& tally) const;
+  void print_and_clear(Tally& tally) const;
+
+  const Config config_;
+  const Log log_;
+
+  const std::shared_ptr<Trace> trace_;
+  const int process_;
+
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Plan> plan_;
+  std::vector<BuildPhase> build_;
+  Tally total_;
+  Tally since_report_;
+  Tally since_call_;
+  bool is_finished_ = false;
+};
+
+}  // namespace pinion::actors

@@ -1,0 +1,35 @@
+// The way to workers, for code that does not include CAF.
+#pragma once
+
+#include <memory>
+
+#include "actors/cluster/letters.hpp"
+
+namespace caf {
+class actor_system;
+}
+
+namespace pinion::actors {
+
+struct Address {
+  std::string host;
+  std::uint16_t port;
+};
+
+/// "HOST:PORT", or "[IPV6]:PORT".
+Address parse_address(const std::string& text);
+std::string spelled(const Address& address);
+
+/// An actor system with CAF's network and OpenSSL modules, which takes only peers that have the
+/// certificates.
+class Network;
+
+/// Its last owner waits for the connections to close, but not for long.
+std::shared_ptr<Network> open_network(const Config& config);
+caf::actor_system& system_of(Network& network);
+
+/// It blocks. Throws a `WorkerLost` if the worker cannot be used.
+std::vector<Station> ask_for_stations(Network& network, const std::string& worker,
+                                      const Inquiry& inquiry);
+
+}  // namespace pinion::actors

@@ -1,0 +1,124 @@
+#include "core/circuit/finite_guard.hpp"
+
+#include <algorithm>
+#include <pinion/operators.hpp>
+#include <unordered_set>
+
+#include "core/circuit/building.hpp"
+
+namespace pinion {
+namespace {
+
+using detail::Access;
+using detail::CircuitData;
+using detail::Declaration;
+using ir::NodeId;
+using ir::NodeIds;
+using ir::Op;
+
+/// Whether a load only shifts its source round, and so drops no element.
+bool is_rotation(const ir::Graph& graph, const ir::Node& load) {
+  if (load.shape != graph[load.operands[0]].shape || !match_axes(load.indices, load.shape))
+    return false;
+  for (std::size_t axis = 0; axis < load.indices.size(); ++axis) {
+    const ir::Index& index = load.indices[axis];
+    if (!index.follows(axis) ||
+        (index.offset != 0 && (index.offset < 0 ? index.low : index.high) != ir::Edge::cyclic))
+      return false;
+  }
+  return true;
+}
+
+/// The operands of which any element that is not finite makes some element of the node so.
+NodeIds carried_by(const ir::Graph& graph, const ir::Node& node) {
+  switch (node.op) {
+    case Op::add:
+    case Op::subtract:
+    case Op::multiply:
+    case Op::fma:
+    case Op::negate:
+    case Op::abs:
+    case Op::copy:
+    case Op::store: return node.operands;
+    case Op::divide: return {node.operands[0]};
+    case Op::load: return is_rotation(graph, node) ? node.operands : NodeIds{};
+    default: return {};
+  }
+}
+
+std::unordered_set<NodeId> carried_into(const ir::Graph& graph, NodeIds pending) {
+  std::unordered_set<NodeId> reached;
+  while (!pending.empty()) {
+    const NodeId id = pending.back();
+    pending.pop_back();
+    if (reached.insert(id).second)
+      std::ranges::copy(carried_by(graph, graph[id]), std::back_inserter(pending));
+  }
+  return reached;
+}
+
+template <class Visit>
+void for_each_changing_plane(CircuitData& circuit, const Visit& visit) {
+  for (Declaration& state : circuit.declarations) {
+    for (std::size_t k = 0; k < state.next.size(); ++k) visit(state.planes[k], state.next[k]);
+  }
+}
+
+void make_sticky(CircuitData& circuit) {
+  ir::Graph& graph = circuit.graph;
+  // A state that only takes over another's value holds nothing that the other did not.
+  const auto is_delay = [&](NodeId next) {
+    return graph[next].op == Op::input &&
+           circuit.declarations[circuit.slots[graph[next].id].declaration].info.role ==
+               FieldRole::state;
+  };
+  NodeIds computed;
+  for_each_changing_plane(circuit, [&](NodeId /*plane*/, NodeId next) {
+    if (!is_delay(next)) computed.push_back(next);
+  });
+  const std::unordered_set<NodeId> is_sticky = carried_into(graph, computed);
+  for_each_changing_plane(circuit, [&](NodeId plane, NodeId& next) {
+    if (is_delay(next) || is_sticky.contains(plane)) return;
+    // For a finite plane the product is -0, and adding that changes nothing, not even a zero's
+    // sign.
+    next = graph.scalar(Op::fma, {graph.scalar(Op::abs, {plane}), graph.constant(-0.0), next});
+  });
+}
+
+/// The zeros of planes with one shape are added first, so that one reduction serves them all.
+Field sum_of_zeros(Circuit& circuit) {
+  const auto& data = Access::data(circuit);
+  ir::Graph& graph = data->graph;
+  std::map<Shape, NodeId> zeros;
+  for (const Declaration& state : data->declarations) {
+    if (state.info.role != FieldRole::state) continue;
+    for (NodeId plane : state.planes) {
+      const NodeId zero = graph.scalar(Op::multiply, {plane, graph.constant(0)});
+      const auto [known, is_new] = zeros.try_emplace(graph[plane].shape, zero);
+      if (!is_new) known->second = graph.scalar(Op::add, {known->second, zero});
+    }
+  }
+  NodeId total = graph.constant(0);
+  for (const auto& [shape, zero] : zeros)
+    total = graph.scalar(
+        Op::add, {total, shape.empty() ? zero : graph.add({.op = Op::reduce, .operands = {zero}})});
+  return Access::field(data, {}, {total});
+}
+
+}  // namespace
+
+void add_finite_guard(Circuit& circuit, Guard guard) {
+  CircuitData& data = *Access::data(circuit);
+  const Field sum = sum_of_zeros(circuit);
+  circuit.probe(guard_probe, sum);
+  if (guard == Guard::stick) return make_sticky(data);
+
+  const Field is_finite = equal(sum, 0.0);
+  for_each_changing_plane(data, [&](NodeId plane, NodeId& next) {
+    next = data.graph.scalar(Op::select, {detail::planes_of(is_finite)[0], next, plane});
+  });
+  const State counter = circuit.state(guard_counter, 0.0);
+  counter.set_next(counter + (1.0 - is_finite));
+}
+
+}  // namespace pinion

@@ -1,0 +1,47 @@
+#include "core/circuit/requirements.hpp"
+
+#include "core/fields/planes.hpp"
+#include "core/interpreter/evaluate.hpp"
+#include "core/ir/rewrite.hpp"
+
+namespace pinion {
+
+Requirements::Requirements(const detail::CircuitData& circuit, Precision precision)
+    : precision_(precision) {
+  for (const detail::Requirement& requirement : circuit.requirements) {
+    conditions_.push_back(
+        {ir::rewrite_into(graph_, circuit.graph, {requirement.condition})[0], requirement.message});
+  }
+  for (ir::NodeId id = 0; id < graph_.size(); ++id) {
+    if (graph_[id].op != ir::Op::input) continue;
+    const detail::Slot& slot = circuit.slots[graph_[id].id];
+    slots_.emplace(graph_[id].id,
+                   ParamPlane{circuit.declarations[slot.declaration].info, slot.plane});
+  }
+}
+
+void Requirements::check(const ParamValues& params) const {
+  const auto input = [&](std::uint64_t slot) {
+    const auto& [param, plane] = slots_.at(slot);
+    return std::make_shared<const ir::Table>(
+        split_planes(params.at(param.name), param.type, precision_)[plane].to_vector());
+  };
+  for (const auto& [condition, message] : conditions_) {
+    const interpreter::Environment environment{.precision = precision_, .input = input};
+    if (interpreter::evaluate(graph_, {condition}, environment)[0]->front() == 0) {
+      throw InputError(message);
+    }
+  }
+}
+
+ParamValues declared_params(const detail::CircuitData& circuit) {
+  ParamValues params;
+  for (const detail::Declaration& declaration : circuit.declarations) {
+    if (declaration.info.role == FieldRole::param) {
+      params.emplace(declaration.info.name, declaration.param_value);
+    }
+  }
+  return params;
+}
+
+}  // namespace pinion

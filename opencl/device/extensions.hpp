@@ -1,0 +1,18 @@
+// The optional parts of OpenCL that a plan or a switch needs.
+#pragma once
+
+#include <optional>
+#include <pinion/devices.hpp>
+
+#include "optimizer/kernel/kernel_circuit.hpp"
+
+namespace pinion::opencl {
+
+/// "lacks cl_khr_fp64, which the precision f64 needs", for the first that the device lacks.
+std::optional<std::string> missing_extension(const DeviceInfo& device, const Config& config,
+                                             const optimizer::KernelCircuit& circuit);
+
+/// The pragmas that the `enable-` switches put before user kernels.
+std::string extension_pragmas(const Config& config);
+
+}  // namespace pinion::opencl

@@ -1,0 +1,446 @@
+#include "opencl/executor/executor.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <mutex>
+
+#include "core/support/messages.hpp"
+#include "core/support/stopwatch.hpp"
+#include "opencl/device/signal_keeper.hpp"
+#include "opencl/executor/contexts.hpp"
+#include "opencl/executor/kernel_set.hpp"
+#include "opencl/queue/buffers.hpp"
+#include "opencl/queue/channels.hpp"
+#include "opencl/queue/event_watcher.hpp"
+#include "opencl/queue/halo_queue.hpp"
+#include "optimizer/tiling/tiles.hpp"
+
+namespace pinion::opencl {
+
+class Contexts {
+ public:
+  cl::Context of(const cl::Device& device) {
+    const std::scoped_lock lock(mutex_);
+    return all_.try_emplace(device(), device).first->second;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<cl_device_id, cl::Context> all_;
+};
+
+namespace {
+
+using optimizer::Phase;
+using optimizer::Register;
+using optimizer::Task;
+
+class OpenClExecutor final : public Executor {
+ public:
+  OpenClExecutor(std::shared_ptr<const Plan> plan, Device device, Config config, Log log,
+                 std::int64_t regions, std::shared_ptr<Contexts> contexts)
+      : plan_(std::move(plan)),
+        circuit_(plan_->circuit),
+        device_(std::move(device)),
+        config_(std::move(config)),
+        log_(std::move(log)),
+        regions_(regions),
+        contexts_(std::move(contexts)) {}
+
+  /// Copies in flight still use the staging memory.
+  ~OpenClExecutor() override {
+    for (const cl::CommandQueue& queue : last_queues()) clFinish(queue());
+    if (queues_) log_.explain(Topic::opencl_devices, "released " + device_.info.name);
+  }
+
+  Spans prepare(const std::vector<PhaseId>& phases) override {
+    const SignalKeeper signals;
+    SpanTimer timer(Span::builder);
+    attempt("preparing " + device_.info.name, [&] {
+      if (!kernels_) open(timer);
+      for (PhaseId id : phases) {
+        if (id == box_reading) {
+          kernels_->prepare_gatherer();
+        } else {
+          prepare(circuit_.phases[id], timer);
+        }
+      }
+    });
+    return timer.spans();
+  }
+
+  ChannelMemory channel_memory() const override {
+    return channels_ ? channels_->memory() : ChannelMemory{};
+  }
+
+  void submit(const Batch& batch) override {
+    attempt("enqueuing work", [&] {
+      if (flights_.empty()) oldest_ = {};
+      Flight& flight = flights_.emplace_back(Flight{.transfers = take_transfers()});
+      for (const Command& command : batch)
+        std::visit([&](const auto& one) { enqueue(one, flight); }, command);
+      queues_->join();
+      flight.end = flight.transfers->close();
+      queues_->in_order().flush();
+      if (channels_) channels_->close(flight.end);
+      if (halos_) halos_->close(flight.end);
+      if (EventTimer* timer = queues_->timer()) flight.timed = timer->take_pending();
+    });
+  }
+
+  void when_finished(std::function<void()> notify) override {
+    cl::Event& end = flights_.back().end;
+    if (watcher_) return watcher_->watch(end, std::move(notify));
+    attempt("watching an event", [&] { notify_by_callback(end, std::move(notify)); });
+  }
+
+  std::optional<BatchResult> take_finished() override {
+    if (flights_.empty()) return std::nullopt;
+    Flight& flight = flights_.front();
+    const cl_int status = status_of(flight.end);
+    has_failed_ = status < 0 || (status != CL_COMPLETE && is_overdue());
+    if (status < 0)
+      throw Error(fmt::format("work on {} failed with {}", device_.info.name, status_name(status)));
+    if (has_failed_) {
+      throw Error(fmt::format("{} did not finish within the device-timeout of {} s",
+                              device_.info.name, config_.device_timeout));
+    }
+    if (status != CL_COMPLETE) return std::nullopt;
+    BatchResult result = flight.transfers->collect();
+    result.launches = flight.launches;
+    if (const EventTimer* timer = queues_->timer())
+      result.spans = attempt("reading times", [&] { return timer->read(std::move(flight.timed)); });
+    spare_transfers_.push_back(std::move(flight.transfers));
+    flights_.pop_front();
+    oldest_ = {};
+    return result;
+  }
+
+  bool wind_down() override {
+    // On PoCL, whatever is enqueued behind a failed command never ends.
+    constexpr double seconds_after_a_failure = 2;
+    watcher_.reset();
+    oldest_ = {};
+    if (queues_) queues_->abandon();
+    for (const cl::CommandQueue& queue : last_queues()) {
+      cl::Event end;
+      clEnqueueMarkerWithWaitList(queue(), 0, nullptr, &end());
+      clFlush(queue());
+      while (status_of(end) > CL_COMPLETE) {
+        if (has_failed_ ? oldest_.seconds() > seconds_after_a_failure : is_overdue()) return false;
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      }
+    }
+    return true;
+  }
+
+ private:
+  /// A batch that the device has not finished.
+  struct Flight {
+    std::unique_ptr<Transfers> transfers;
+    cl::Event end{};
+    std::int64_t launches = 0;
+    std::vector<EventTimer::Pending> timed{};
+  };
+
+  bool is_overdue() const {
+    return config_.device_timeout > 0 && oldest_.seconds() > config_.device_timeout;
+  }
+
+  /// Those on which all work ends.
+  std::vector<cl::CommandQueue> last_queues() const {
+    if (channels_) return {queues_->in_order(), channels_->download_queue()};
+    if (halos_) return {queues_->in_order(), halos_->queue()};
+    return queues_ ? std::vector{queues_->in_order()} : std::vector<cl::CommandQueue>{};
+  }
+
+  void open(SpanTimer& timer) {
+    const cl::Device& device = device_.handle->device;
+    context_ = contexts_->of(device);
+    queues_.emplace(context_, device, plan_->is_out_of_order, is_timed(config_));
+    side_queue_ = cl::CommandQueue(context_, device);
+    for (int flight = 0; flight < 2; ++flight) spare_transfers_.push_back(make_transfers());
+    const bool has_halos =
+        std::ranges::any_of(circuit_.phases[circuit_.step_phases[0]].tasks, &Task::is_exchange);
+    if (has_halos && circuit_.target.schedule_kind == optimizer::ScheduleKind::gpu &&
+        !plan_->is_out_of_order)
+      halos_.emplace(context_, device, *queues_);
+    if (device_.has_late_callbacks) watcher_.emplace();
+    builder_.emplace(context_, device_, config_, log_);
+    kernels_.emplace(circuit_,
+                     BuildContext{context_, device, side_queue_, *builder_, circuit_.target, log_});
+    timer.finish("open the device");
+    for (RegisterId id = 0; id < circuit_.registers.size(); ++id) {
+      if (circuit_.registers[id].kind != Register::temporary)
+        buffers_.allocate(id, context_, side_queue_);
+    }
+    timer.finish("allocate buffers");
+    if (circuit_.channels.empty()) return;
+    channels_.emplace(context_, device, *queues_, circuit_, *builder_);
+    timer.finish("prepare channels");
+  }
+
+  void prepare(const Phase& phase, SpanTimer& timer) {
+    for (const Task& task : phase.tasks) {
+      for (RegisterId id : task.writes) buffers_.allocate(id, context_, side_queue_);
+    }
+    timer.finish("allocate buffers");
+    kernels_->prepare(phase, timer);
+    side_queue_.finish();
+  }
+
+  std::unique_ptr<Transfers> make_transfers() const {
+    return std::make_unique<Transfers>(context_, device_.handle->device, queues_->in_order(),
+                                       circuit_.target);
+  }
+
+  std::unique_ptr<Transfers> take_transfers() {
+    if (spare_transfers_.empty()) return make_transfers();
+    std::unique_ptr<Transfers> spare = std::move(spare_transfers_.back());
+    spare_transfers_.pop_back();
+    return spare;
+  }
+
+  const cl::Buffer& buffer_of(RegisterId id) const {
+    const auto diverted = diverted_.find(id);
+    return diverted != diverted_.end() ? diverted->second : buffers_[id];
+  }
+
+  /// For a reader that cannot take a param by value.
+  std::vector<cl::Buffer> buffers_of(const RegisterIds& ids, Flight& flight) const {
+    std::vector<cl::Buffer> all;
+    for (RegisterId id : ids) {
+      all.push_back(buffer_of(id));
+      if (numbers_.contains(id)) flight.transfers->upload(all.back(), numbers_.at(id));
+    }
+    return all;
+  }
+
+  void join_halos() {
+    if (halos_) halos_->join();
+  }
+
+  /// An interior stands just before the receives of its task, and needs none of their rows.
+  void order_halos(const TaskRun& run, Flight& flight) {
+    const std::vector<Task>& tasks = circuit_.phases[run.phase].tasks;
+    const Task& task = tasks[run.task];
+    const Task* next = run.task + 1 < tasks.size() ? &tasks[run.task + 1] : nullptr;
+    const bool is_interior = next != nullptr && task.kind == Task::launch &&
+                             next->kind == Task::receive &&
+                             next->shard_task->task == task.shard_task->task;
+    if (!is_interior) return halos_->join();
+    halos_->open_for_uploads(buffers_of(task.writes, flight));
+  }
+
+  /// A position in a plane, as one in its buffer.
+  Shape within_buffer(RegisterId id, Shape position) const {
+    const Register& plane = circuit_.registers[id];
+    if (!position.empty()) position[0] = local_row(plane.shape, plane.local_rows, position[0]);
+    return position;
+  }
+
+  void upload(const WritePlane& write, Flight& flight) const {
+    if (write.origin.empty())
+      return flight.transfers->upload(buffer_of(write.target), write.values);
+    flight.transfers->upload(buffer_of(write.target), circuit_.registers[write.target].shape,
+                             within_buffer(write.target, write.origin), write.values);
+  }
+
+  void download(const ReadPlane& read, Flight& flight) {
+    const Shape& shape = circuit_.registers[read.source].shape;
+    const cl::Buffer plane = buffers_of({read.source}, flight)[0];
+    const StridedBox part{within_buffer(read.source, read.part.origin), read.part.counts,
+                          read.part.strides};
+    if (part.is_band_of(shape))
+      return flight.transfers->download(plane, part.counts, shape.empty() ? 0 : part.origin[0]);
+    flight.transfers->download(kernels_->gatherer().gather(queues_->in_order(), plane, shape, part),
+                               part.counts);
+  }
+
+  void enqueue(const RunPhase& run, Flight& flight) {
+    const Phase& phase = circuit_.phases[run.phase];
+    std::int64_t launches = 0;
+    for (std::int64_t turn = 0; turn < run.count; ++turn) {
+      for (std::size_t task = 0; task < phase.tasks.size(); ++task)
+        launches += enqueue(TaskRun{run.phase, task, run.time + turn * phase.steps}, flight);
+      queues_->end_phase();
+      if (!run.is_timing_run) buffers_.rotate(run.phase);
+    }
+    if (phase.steps > 0 && !run.is_timing_run) flight.launches += launches;
+  }
+
+  void enqueue(const RunTasks& run, Flight& flight) {
+    const Phase& phase = circuit_.phases[run.phase];
+    std::int64_t launches = 0;
+    for (std::size_t task : run.tasks)
+      launches += enqueue(TaskRun{run.phase, task, run.time}, flight);
+    if (run.ends_phase) {
+      join_halos();
+      queues_->end_phase();
+      buffers_.rotate(run.phase);
+    }
+    if (phase.steps > 0) flight.launches += launches;
+  }
+
+  void enqueue(const WritePlane& write, Flight& flight) {
+    if (circuit_.registers[write.target].is_by_value) {
+      numbers_[write.target] = write.values;
+    } else {
+      join_halos();
+      queues_->transfer("write", [&] { upload(write, flight); });
+    }
+  }
+
+  void enqueue(const Transfer& transfer, Flight& flight) {
+    queues_->join();
+    channels_->enqueue(transfer, buffers_of(transfer.planes, flight));
+  }
+
+  void enqueue(const ReadField& read, Flight& flight) {
+    const optimizer::NamedField& field = circuit_.fields[read.field];
+    const Shape& shape = circuit_.registers[field.planes[0]].shape;
+    const std::optional<RunPhase> observe = run_of(read, *plan_);
+    // A small probe is computed straight into the tray.
+    if (observe && !read.is_partial() &&
+        flight.transfers->has_room_for(field.planes.size(), shape)) {
+      for (RegisterId plane : field.planes) diverted_[plane] = flight.transfers->reserve(shape);
+    }
+    if (observe) enqueue(*observe, flight);
+    if (diverted_.empty()) {
+      queues_->transfer("read", [&] {
+        const StridedBox part =
+            read.is_partial() ? read.part : StridedBox::band(shape, optimizer::all_rows(shape));
+        for (RegisterId plane : field.planes) download({plane, part}, flight);
+      });
+    }
+    diverted_.clear();
+  }
+
+  void enqueue(const ReadPlane& read, Flight& flight) {
+    join_halos();
+    queues_->transfer("read", [&] { download(read, flight); });
+  }
+
+  /// `copy(shape, first row in the buffer, halo queue or null)` moves rows of a plane.
+  template <class Copy>
+  void exchange(RegisterId id, const Rows& rows, bool may_overlap, Flight& flight,
+                const Copy& copy) {
+    const Register& plane = circuit_.registers[id];
+    const Shape shape = optimizer::with_rows(plane.shape, rows.count);
+    const std::int64_t first = local_row(plane.shape, plane.local_rows, rows.first);
+    if (may_overlap && flight.transfers->suits_halo_queue(shape))
+      return copy(shape, first, &*halos_);
+    join_halos();
+    queues_->transfer("exchange", [&] { copy(shape, first, nullptr); });
+  }
+
+  void enqueue(const SendRows& send, Flight& flight) {
+    exchange(send.source, send.rows, halos_ && !halos_->is_open_for_uploads(), flight,
+             [&](const Shape& shape, std::int64_t first, HaloQueue* halos) {
+               flight.transfers->send(buffer_of(send.source), shape, first, halos);
+             });
+  }
+
+  void enqueue(const ReceiveRows& receive, Flight& flight) {
+    exchange(receive.target, receive.rows, halos_ && halos_->is_open_for_uploads(), flight,
+             [&](const Shape& shape, std::int64_t first, HaloQueue* halos) {
+               flight.transfers->receive(buffer_of(receive.target), shape, first, receive.bytes,
+                                         halos);
+             });
+  }
+
+  /// Returns the number of launches.
+  std::int64_t enqueue(const TaskRun& run, Flight& flight) {
+    const Task& task = circuit_.phases[run.phase].tasks[run.task];
+    try {
+      if (halos_) order_halos(run, flight);
+      if (task.kind == Task::launch) return launch(task, run);
+      queues_->call(task, run, [&] {
+        if (task.kind == Task::upload) {
+          const Shape& shape = circuit_.registers[task.writes[0]].shape;
+          const Shape origin =
+              task.shard_task ? StridedBox::band(shape, task.shard_task->rows).origin : Shape{};
+          return upload({task.writes[0], circuit_.uploaded_by(task), origin}, flight);
+        }
+        kernels_->routine(task).enqueue(queues_->in_order(), buffers_of(task.reads, flight),
+                                        buffers_of(task.writes, flight));
+      });
+      return task.kind == Task::call ? 1 : 0;
+    } catch (const cl::Error& error) {
+      fail(fmt::format("enqueuing {} at time {}", circuit_.name_of(task), run.time), error);
+    }
+  }
+
+  std::int64_t launch(const Task& task, const TaskRun& run) {
+    Launcher& launcher = kernels_->launcher(task);
+    cl_uint argument = 0;
+    for (RegisterId id : task.reads) {
+      if (circuit_.registers[id].is_by_value) {
+        launcher.bind(argument++, numbers_.at(id));
+      } else {
+        launcher.bind(argument++, buffer_of(id));
+      }
+    }
+    for (RegisterId id : task.writes) launcher.bind(argument++, buffer_of(id));
+    const Rows rows = task.shard_task ? task.shard_task->rows : Rows{0, launcher.length()};
+    const std::int64_t part =
+        round_up(ceil_div(rows.count, regions_),
+                 region_granule(circuit_.kernels[task.subject], circuit_.target));
+    for (std::int64_t first = rows.first; first < rows.end(); first += part) {
+      queues_->launch(task, run,
+                      [&](const cl::CommandQueue& queue, const Events* after, cl::Event* done) {
+                        launcher.launch(queue, run.time, first, std::min(first + part, rows.end()),
+                                        after, done);
+                      });
+    }
+    return ceil_div(rows.count, part);
+  }
+
+  std::shared_ptr<const Plan> plan_;
+  const optimizer::KernelCircuit& circuit_;
+  Device device_;
+  Config config_;
+  Log log_;
+  std::int64_t regions_;
+  std::shared_ptr<Contexts> contexts_;
+
+  cl::Context context_;
+  std::optional<Queues> queues_;
+  /// For preparing, which must not wait behind the batches.
+  cl::CommandQueue side_queue_;
+  std::optional<ProgramBuilder> builder_;
+  std::optional<KernelSet> kernels_;
+  Buffers buffers_{*plan_, device_};
+  std::map<RegisterId, cl::Buffer> diverted_;
+  /// The registers that are passed by value.
+  std::map<RegisterId, Array> numbers_;
+  std::optional<Channels> channels_;
+  std::optional<HaloQueue> halos_;
+
+  std::deque<Flight> flights_;
+  /// Runs from when the device could start on the oldest flight.
+  Stopwatch oldest_;
+  bool has_failed_ = false;
+  std::vector<std::unique_ptr<Transfers>> spare_transfers_;
+  std::optional<EventWatcher> watcher_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> make_executor(std::shared_ptr<const Plan> plan, const Device& device,
+                                        const Config& config, const Log& log,
+                                        std::int64_t regions) {
+  return std::make_unique<OpenClExecutor>(std::move(plan), device, config, log, regions,
+                                          make_contexts());
+}
+
+std::unique_ptr<Executor> make_executor(std::shared_ptr<const Plan> plan, const Device& device,
+                                        const Config& config, const Log& log,
+                                        std::shared_ptr<Contexts> contexts) {
+  return std::make_unique<OpenClExecutor>(std::move(plan), device, config, log, 1,
+                                          std::move(contexts));
+}
+
+std::shared_ptr<Contexts> make_contexts() { return std::make_shared<Contexts>(); }
+
+}  // namespace pinion::opencl

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "allocation/span.hpp"
+#include "opencl/queue/launcher.hpp"
+#include "opencl/routines/gatherer.hpp"
+#include "optimizer/kernel/kernel_circuit.hpp"
+
+namespace pinion::opencl {
+
+/// The kernels and routines of a plan, each built when a phase first needs it.
+class KernelSet {
+ public:
+  KernelSet(const optimizer::KernelCircuit& circuit, const BuildContext& build_context);
+
+  /// It blocks, and may overlap the use of other phases.
+  void prepare(const optimizer::Phase& phase, SpanTimer& timer);
+  void prepare_gatherer() { gatherer_.emplace(build_context_); }
+
+  Launcher& launcher(const optimizer::Task& task) const { return *launchers_[task.subject]; }
+  Routine& routine(const optimizer::Task& task) const { return *routines_[task.subject]; }
+
+  Gatherer& gatherer() { return *gatherer_; }
+
+ private:
+  void build(const std::vector<std::uint32_t>& numbers, const std::string& configured_as,
+             SpanTimer& timer);
+
+  const optimizer::KernelCircuit& circuit_;
+  BuildContext build_context_;
+  cl::Buffer placeholder_;
+  std::optional<Gatherer> gatherer_;
+  /// These never change size, so `prepare` can fill entries while batches use others.
+  std::vector<std::unique_ptr<Launcher>> launchers_{circuit_.kernels.size()};
+  std::vector<std::unique_ptr<Routine>> routines_{circuit_.calls.size()};
+};
+
+}  // namespace pinion::opencl

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <pinion/array.hpp>
+
+#include "opencl/device/api.hpp"
+#include "optimizer/kernel/kernel.hpp"
+
+namespace pinion::opencl {
+
+/// A generated kernel that has been built, ready to launch over a range of its first axis.
+class Launcher {
+ public:
+  /// Throws if the kernel does not fit the device.
+  Launcher(const cl::Program& program, const optimizer::Kernel& kernel, const cl::Device& device);
+
+  std::int64_t length() const { return kernel_.domain.empty() ? 1 : kernel_.domain[0]; }
+
+  void bind(cl_uint argument, const cl::Buffer& buffer) { built_.setArg(argument, buffer); }
+  void bind(cl_uint argument, const Array& number) {
+    built_.setArg(argument, number.bytes().size(), number.bytes().data());
+  }
+  void launch(const cl::CommandQueue& queue, cl_long time, cl_long first, cl_long last,
+              const std::vector<cl::Event>* after = nullptr, cl::Event* done = nullptr);
+  /// Some drivers finish compiling at the first launch. An empty range makes it do nothing else.
+  void warm_up(const cl::CommandQueue& queue, const cl::Buffer& any, Precision precision);
+
+ private:
+  const optimizer::Kernel& kernel_;
+  cl::Kernel built_;
+  cl_uint buffers_;
+};
+
+/// Throws if a kernel needs more local memory than the device has. PoCL would abort the process.
+void check_local_memory(const cl::Kernel& kernel, const std::string& name,
+                        const cl::Device& device);
+
+}  // namespace pinion::opencl

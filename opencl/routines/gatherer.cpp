@@ -1,0 +1,56 @@
+#include "opencl/routines/gatherer.hpp"
+
+namespace pinion::opencl {
+namespace {
+
+constexpr std::int64_t gather_items = 64;
+
+/// Lengths and strides are those of four axes, the slowest first.
+constexpr const char* source = R"(
+kernel void gather(global const real* from, global real* to, long first, long4 counts, long4 strides,
+                   long pitch) {
+  const long column = get_global_id(0) % pitch, row = get_global_id(0) / pitch;
+  if (column >= counts.w || row >= counts.x * counts.y * counts.z) return;
+  to[row * pitch + column] = from[first + row / counts.z / counts.y * strides.x +
+      row / counts.z % counts.y * strides.y + row % counts.z * strides.z + column * strides.w];
+}
+)";
+
+}  // namespace
+
+Gatherer::Gatherer(const BuildContext& build_context)
+    : context_(build_context.context),
+      target_(build_context.target),
+      kernel_(build_context.build(source), "gather") {
+  gather(build_context.queue, build_context.scratch({{{1}}})[0], {1}, {{0}, {1}, {1}});
+  build_context.queue.finish();
+}
+
+const cl::Buffer& Gatherer::gather(const cl::CommandQueue& queue, const cl::Buffer& plane,
+                                   const Shape& shape, const StridedBox& box) {
+  if (const std::int64_t bytes = target_.buffer_bytes(box.counts); bytes > result_bytes_)
+    result_ = cl::Buffer(context_, CL_MEM_READ_WRITE, result_bytes_ = bytes);
+  const Shape stored = target_.padded(shape);
+  const Shape padded = target_.padded(box.counts);
+  cl_long first = 0;
+  cl_long4 counts{{1, 1, 1, 1}};
+  cl_long4 strides{};
+  std::int64_t stride = 1;
+  for (std::size_t axis = shape.size(), slot = 3; axis-- > 0; stride *= stored[axis], --slot) {
+    first += box.origin[axis] * stride;
+    counts.s[slot] = box.counts[axis];
+    strides.s[slot] = box.strides[axis] * stride;
+  }
+  kernel_.setArg(0, plane);
+  kernel_.setArg(1, result_);
+  kernel_.setArg(2, first);
+  kernel_.setArg(3, counts);
+  kernel_.setArg(4, strides);
+  kernel_.setArg(5, cl_long{padded.back()});
+  queue.enqueueNDRangeKernel(kernel_, cl::NullRange,
+                             cl::NDRange(round_up(element_count(padded), gather_items)),
+                             cl::NDRange(gather_items));
+  return result_;
+}
+
+}  // namespace pinion::opencl

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "allocation/batch.hpp"
+#include "opencl/routines/routine.hpp"
+
+namespace pinion::opencl {
+
+/// Copies a lattice of points out of a plane, so that only those cross the bus.
+class Gatherer {
+ public:
+  /// Builds its kernel, and so blocks.
+  explicit Gatherer(const BuildContext& build_context);
+
+  /// Returns a plane of the shape `lattice.counts`, which the next call overwrites. The queue must
+  /// run in order.
+  const cl::Buffer& gather(const cl::CommandQueue& queue, const cl::Buffer& plane,
+                           const Shape& shape, const StridedBox& box);
+
+ private:
+  cl::Context context_;
+  optimizer::Target target_;
+  cl::Kernel kernel_;
+  cl::Buffer result_;
+  std::int64_t result_bytes_ = 0;
+};
+
+}  // namespace pinion::opencl

@@ -1,0 +1,26 @@
+#include "optimizer/kernel/kernel.hpp"
+
+#include <fmt/format.h>
+
+namespace pinion::optimizer {
+
+std::string to_string(const Tile& tile) {
+  std::string text = fmt::format("{} {}", tile.streams ? "streaming tiles" : "tiles",
+                                 pinion::to_string(tile.owned));
+  if (!tile.items.empty()) {
+    text += fmt::format(", {} work-items of {} cells", pinion::to_string(tile.items),
+                        pinion::to_string(tile.cells));
+  }
+  return tile.shuffles ? text + ", shuffles" : text;
+}
+
+bool compute_the_same(const Kernel& a, const Kernel& b) {
+  if (a.graph.size() != b.graph.size() || a.outputs != b.outputs || a.domain != b.domain)
+    return false;
+  for (ir::NodeId id = 0; id < a.graph.size(); ++id) {
+    if (!(a.graph[id] == b.graph[id])) return false;
+  }
+  return true;
+}
+
+}  // namespace pinion::optimizer

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+
+#include "core/ir/graph.hpp"
+#include "optimizer/kernel/rows.hpp"
+
+namespace pinion::optimizer {
+
+/// How a kernel's domain is divided. Each shape has one entry for each axis.
+struct Tile {
+  /// The cells that one work-group stores. In a CPU schedule a group is a single work-item.
+  Shape owned{};
+  /// Whether a tile moves along axis 0 a row at a time, with rolling windows of rows.
+  bool streams = false;
+
+  // The rest is for the GPU schedule.
+  Shape items{};   ///< The work-items of a group.
+  Shape cells{};   ///< The cells that each holds. The last axis is a vector.
+  Shape before{};  ///< The halo cells in front of the owned ones.
+  /// Whether neighbours in a row swap values directly, and not through local memory.
+  bool shuffles = false;
+  /// Whether inputs are brought into the cache some rows before they are read.
+  bool prefetches = false;
+
+  bool operator==(const Tile&) const = default;
+};
+
+std::string to_string(const Tile& tile);
+
+/// What one launch computes, over any range of its domain's first axis.
+struct Kernel {
+  std::string name{};
+  /// The `id` of each input node is its place among the kernel's arguments.
+  ir::Graph graph{};
+  ir::NodeIds inputs{};
+  /// Their buffers follow those of the inputs.
+  ir::NodeIds outputs{};
+  Shape domain{};
+  Tile tile{};
+  /// For each input, whether the argument is its one number, and not a buffer.
+  std::vector<bool> by_value{};
+  /// For each input and then each output. Empty if every buffer has its whole plane.
+  std::vector<LocalRows> local_rows{};
+};
+
+/// Whether two kernels differ in nothing but their names and tiles.
+bool compute_the_same(const Kernel& a, const Kernel& b);
+
+}  // namespace pinion::optimizer

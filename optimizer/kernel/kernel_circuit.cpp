@@ -1,0 +1,66 @@
+#include "optimizer/kernel/kernel_circuit.hpp"
+
+#include <set>
+#include <unordered_map>
+
+namespace pinion::optimizer {
+namespace {
+
+Array array_of(const Shape& shape, const ir::Table& numbers, Precision precision) {
+  if (precision == Precision::f64) return {shape, numbers};
+  return Array::from_floats(shape, {numbers.begin(), numbers.end()});
+}
+
+}  // namespace
+
+std::vector<std::vector<std::size_t>> Phase::dependencies() const {
+  std::unordered_map<RegisterId, std::vector<std::size_t>> writers_of;
+  std::vector<std::vector<std::size_t>> all;
+  for (const Task& task : tasks) {
+    std::set<std::size_t> writers;
+    for (RegisterId id : task.reads) writers.insert(writers_of[id].begin(), writers_of[id].end());
+    for (RegisterId id : task.writes) writers_of[id].push_back(all.size());
+    all.emplace_back(writers.begin(), writers.end());
+  }
+  return all;
+}
+
+bool KernelCircuit::is_in_use(PhaseId id) const {
+  return phases[id].steps == 0 || std::ranges::count(step_phases, id) > 0;
+}
+
+std::set<std::uint32_t> KernelCircuit::kernels_in_use() const {
+  std::set<std::uint32_t> numbers;
+  for (PhaseId id = 0; id < phases.size(); ++id) {
+    for (const Task& task : phases[id].tasks) {
+      if (task.kind == Task::launch && is_in_use(id)) numbers.insert(task.subject);
+    }
+  }
+  return numbers;
+}
+
+std::vector<PhaseId> KernelCircuit::step_phases_with(PhaseId winner) const {
+  std::vector<PhaseId> ladder{winner};
+  for (PhaseId id : step_phases) {
+    if (phases[id].steps < phases[winner].steps) ladder.push_back(id);
+  }
+  return ladder;
+}
+
+std::string KernelCircuit::name_of(const Task& task) const {
+  if (task.kind == Task::upload) return "an upload";
+  if (task.is_exchange()) return "an exchange";
+  return task.kind == Task::launch ? kernels[task.subject].name : calls[task.subject].call.name;
+}
+
+Array KernelCircuit::array_for(RegisterId id, const ir::Table& numbers) const {
+  return array_of(registers[id].shape, numbers, target.precision);
+}
+
+Array KernelCircuit::uploaded_by(const Task& task) const {
+  const Shape& shape = registers[task.writes[0]].shape;
+  return array_of(task.shard_task ? with_rows(shape, task.shard_task->rows.count) : shape,
+                  *tables[task.subject], target.precision);
+}
+
+}  // namespace pinion::optimizer

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <pinion/diagnostics.hpp>
+
+namespace pinion::optimizer {
+
+/// The switches that reach the optimizer.
+struct Options {
+  bool optimize = true;
+  bool local_memory_merging = true;
+  bool project_frame_merging = true;
+  bool back_project_frame_merging = true;
+  bool filter_adjoint_merging = true;
+  bool fast_project_frame = true;
+  /// The most steps that one launch may compute.
+  std::int64_t max_steps = 1;
+  /// How many ways of stepping to offer the tuner.
+  std::size_t max_trials = 0;
+  PassObserver observer{};
+};
+
+}  // namespace pinion::optimizer

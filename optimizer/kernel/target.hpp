@@ -1,0 +1,59 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <pinion/field_type.hpp>
+
+#include "core/support/arithmetic.hpp"
+
+namespace pinion::optimizer {
+
+/// The shape that kernels take.
+enum class ScheduleKind : std::uint8_t {
+  host,  ///< The reference interpreter runs the circuit as it was written.
+  gpu,   ///< Many work-items, each with a few cells in registers.
+  cpu,   ///< One work-item for each tile, with vector loops over rows in cache.
+};
+
+/// All that the compiler knows about a device.
+struct Target {
+  ScheduleKind schedule_kind = ScheduleKind::gpu;
+  Precision precision = Precision::f32;
+  std::int64_t compute_units = 1;
+  /// The most lanes of a vector.
+  std::int64_t vector_width = 4;
+  std::int64_t local_bytes = 32 << 10;
+  std::int64_t max_group_items = 256;
+  /// The most buffers that one kernel can take.
+  std::int64_t max_buffers = 120;
+  /// Whether kernels can use NVIDIA's instructions for shuffles and for prefetching.
+  bool has_ptx = false;
+  /// Whether work that has no data in common stays in kernels of its own, for other devices to
+  /// take.
+  bool keeps_branches_apart = false;
+
+  bool operator==(const Target&) const = default;
+
+  std::int64_t real_bytes() const { return size_of(precision); }
+
+  /// The lanes of the vectors over a field of this shape. Nothing but the shape may decide it:
+  /// maths functions can round differently at another width.
+  std::int64_t lanes(const Shape& shape) const {
+    if (shape.empty()) return 1;
+    const auto whole_row = std::bit_ceil(static_cast<std::uint64_t>(shape.back()));
+    return std::min(vector_width, static_cast<std::int64_t>(whole_row));
+  }
+
+  /// The shape as it lies in a buffer, with each row padded to whole vectors.
+  Shape padded(Shape shape) const {
+    if (!shape.empty()) shape.back() = round_up(shape.back(), lanes(shape));
+    return shape;
+  }
+
+  std::int64_t buffer_bytes(const Shape& shape) const {
+    return element_count(padded(shape)) * real_bytes();
+  }
+};
+
+}  // namespace pinion::optimizer

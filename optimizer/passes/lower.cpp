@@ -1,0 +1,107 @@
+#include "optimizer/passes/lower.hpp"
+
+#include <unordered_map>
+
+namespace pinion::optimizer {
+namespace {
+
+using detail::Declaration;
+using ir::NodeId;
+using ir::NodeIds;
+using ir::Op;
+
+class Lowering {
+ public:
+  explicit Lowering(const detail::CircuitData& circuit) : circuit_(circuit), from_(circuit.graph) {}
+
+  Lowered run(bool probe_labels) {
+    NodeIds wanted;
+    for (const detail::Slot& slot : circuit_.slots) {
+      const bool is_fed = std::ranges::count(circuit_.host.sensors, slot.declaration,
+                                             &detail::ConnectedSensor::declaration) > 0;
+      const Declaration& owner = circuit_.declarations[slot.declaration];
+      const NodeId plane = owner.planes[slot.plane];
+      const bool has_next = !owner.next.empty() && owner.next[slot.plane] != plane;
+      changes_.push_back(has_next || is_fed);
+      if (has_next) {
+        result_.changing.push_back(static_cast<RegisterId>(result_.registers.size()));
+        wanted.push_back(owner.next[slot.plane]);
+      }
+      result_.registers.push_back(
+          {.shape = from_[plane].shape,
+           .is_by_value = owner.info.role == FieldRole::param && from_[plane].is_uniform()});
+    }
+    result_.next = {0, wanted.size()};
+
+    for (const Declaration& declaration : circuit_.declarations) add_field(declaration, wanted);
+    for (const auto& [name, label] : circuit_.labels) {
+      if (probe_labels) add_field(label, wanted);
+    }
+    result_.whole.roots =
+        rewrite_into(result_.whole.graph, from_, wanted, std::bind_front(&Lowering::in_step, this));
+    add_initial_values();
+    return std::move(result_);
+  }
+
+ private:
+  void add_field(const Declaration& declaration, NodeIds& wanted) {
+    NamedField& field = result_.fields.emplace_back(NamedField{declaration.info});
+    RootSpan& span = result_.values.emplace_back(RootSpan{wanted.size()});
+    for (NodeId plane : declaration.planes) {
+      if (declaration.info.role == FieldRole::probe) {
+        wanted.push_back(plane);
+        ++span.count;
+      } else {
+        field.planes.push_back(static_cast<RegisterId>(from_[plane].id));
+      }
+    }
+  }
+
+  /// A state that keeps its value changes no more often than a param.
+  std::optional<NodeId> in_step(ir::Graph& into, NodeId id, const NodeIds& /*operands*/) const {
+    const ir::Node& node = from_[id];
+    if (node.op != Op::input || changes_[node.id]) return std::nullopt;
+    return into.input(node.id, node.shape, ir::Variability::on_request);
+  }
+
+  void add_initial_values() {
+    NodeIds& roots = result_.whole.roots;
+    result_.initial.first = roots.size();
+    std::unordered_map<std::uint64_t, NodeId> initial_of;
+    const auto at_reset = [&](ir::Graph& into, NodeId id, const NodeIds&) -> std::optional<NodeId> {
+      ir::Node node = from_[id];
+      if (node.op == Op::input && initial_of.contains(node.id)) return initial_of[node.id];
+      if (node.op == Op::time) return into.constant(0);
+      if (node.op != Op::random) return std::nullopt;
+      node.variability = ir::Variability::never;
+      return into.add(node);
+    };
+    // An initial value can only name states that were declared before it.
+    for (const Declaration& declaration : circuit_.declarations) {
+      const NodeIds values =
+          rewrite_into(result_.whole.graph, from_, declaration.initial, at_reset);
+      for (std::size_t k = 0; k < values.size(); ++k) {
+        const NodeId plane = declaration.planes[k];
+        result_.whole.graph.name(values[k], from_.debug_info(plane).name);
+        initial_of[from_[plane].id] = values[k];
+        result_.initialised.push_back(static_cast<RegisterId>(from_[plane].id));
+        roots.push_back(values[k]);
+      }
+    }
+    result_.initial.count = result_.initialised.size();
+  }
+
+  const detail::CircuitData& circuit_;
+  const ir::Graph& from_;
+  /// For each slot, whether a step can change it.
+  std::vector<bool> changes_;
+  Lowered result_;
+};
+
+}  // namespace
+
+Lowered lower(const detail::CircuitData& circuit, bool probe_labels) {
+  return Lowering(circuit).run(probe_labels);
+}
+
+}  // namespace pinion::optimizer

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "core/ir/rewrite.hpp"
+#include "optimizer/kernel/kernel.hpp"
+#include "optimizer/kernel/target.hpp"
+
+namespace pinion::optimizer {
+
+/// A kernel, with the nodes of the whole computation that its arguments hold.
+struct FusedKernel {
+  Kernel kernel;
+  ir::NodeIds reads;
+  ir::NodeIds writes;
+  /// If so, `kernel` is empty, and `writes` has the outputs of one call that are needed.
+  bool is_call = false;
+};
+
+struct Fusion {
+  bool enabled = true;
+  /// How far, in cells, a chain of stencils within one kernel may reach. 0 keeps none on chip.
+  std::int64_t max_reach = 0;
+};
+
+/// Divides a computation into kernels, in an order in which they can run. Its roots must be
+/// distinct. The kernels have no tiles yet.
+std::vector<FusedKernel> fuse(const ir::Computation& computation, const Target& target,
+                              const Fusion& fusion);
+
+}  // namespace pinion::optimizer

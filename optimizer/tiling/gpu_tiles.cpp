@@ -1,0 +1,165 @@
+#include "optimizer/tiling/gpu_tiles.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "optimizer/tiling/exchange.hpp"
+#include "optimizer/tiling/gpu_cost.hpp"
+
+namespace pinion::optimizer {
+namespace {
+
+std::int64_t power_of_two_above(std::int64_t n) {
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(n)));
+}
+
+/// A tile without a halo, of up to `items` work-items with `rows` vectors each. It is at most
+/// `widest` work-items wide, unless the other axes are too short to take the rest.
+Tile plain_tile(const Shape& domain, std::size_t kept_axes, const Target& target,
+                std::int64_t items, std::int64_t widest, std::int64_t rows) {
+  const std::size_t rank = domain.size();
+  Tile tile{.owned = Shape(rank),
+            .items = Shape(rank, 1),
+            .cells = Shape(rank, 1),
+            .before = Shape(rank)};
+  if (rank == 0) return tile;
+  tile.cells.back() = target.lanes(domain);
+  if (rank > kept_axes + 1) tile.cells[kept_axes] = std::min(rows, domain[kept_axes]);
+
+  items = std::min(items, static_cast<std::int64_t>(
+                              std::bit_floor(static_cast<std::uint64_t>(target.max_group_items))));
+  const auto grow = [&](std::size_t axis, std::int64_t most) {
+    const std::int64_t room = items / element_count(tile.items) * tile.items[axis];
+    tile.items[axis] =
+        std::min({most, room, power_of_two_above(ceil_div(domain[axis], tile.cells[axis]))});
+  };
+  grow(rank - 1, widest);
+  for (std::size_t axis = rank - 1; axis-- > kept_axes;) grow(axis, items);
+  grow(rank - 1, items);
+  for (std::size_t axis = 0; axis < rank; ++axis)
+    tile.owned[axis] = tile.items[axis] * tile.cells[axis];
+  return tile;
+}
+
+std::vector<Tile> plain_tiles(const Shape& domain, const Target& target) {
+  std::vector<Tile> tiles;
+  for (std::int64_t rows : {1, 2, 4}) {
+    for (std::int64_t widest : {32, 128}) {
+      for (std::int64_t items : {128, 256}) {
+        Tile tile = plain_tile(domain, 0, target, items, widest, rows);
+        if (std::ranges::count(tiles, tile) == 0) tiles.push_back(std::move(tile));
+      }
+    }
+  }
+  return tiles;
+}
+
+/// What a work-item may hold, for a kernel with windows. Only `cells`, `streams` and `shuffles` are
+/// set.
+std::vector<Tile> patches(const Shape& domain, const Target& target) {
+  const std::size_t rank = domain.size();
+  std::vector<Tile> all;
+  for (const bool streams : {true, false}) {
+    if (streams ? rank == 1 : rank > 2) continue;
+    const bool has_rows = rank > (streams ? 2 : 1);
+    for (std::int64_t rows : has_rows ? Shape{1, 2, 3, 4, 6, 8} : Shape{1}) {
+      for (std::int64_t lanes = target.lanes(domain); lanes >= 1; lanes /= 2) {
+        Tile patch{.streams = streams, .cells = Shape(rank, 1)};
+        patch.cells.at(rank - 1) = lanes;
+        if (has_rows) patch.cells[rank - 2] = rows;
+        all.push_back(patch);
+        patch.shuffles = true;
+        if (target.has_ptx) all.push_back(patch);
+      }
+    }
+  }
+  return all;
+}
+
+/// Sets the owned cells and the halo on one axis. False if the halo leaves none to own.
+bool fit_halo(Tile& tile, std::size_t axis, const Shape& domain, const Pipeline& pipeline) {
+  const std::int64_t span = tile.items[axis] * tile.cells[axis];
+  // Work-items form a ring, so a tile that spans the field needs no halo.
+  // On the first axis it does, since a region may start anywhere.
+  const bool spans_field =
+      axis > 0 && (pipeline.wraps[axis] ? span == domain[axis] : span >= domain[axis]);
+  const std::int64_t granule = axis + 1 == domain.size() ? tile.cells[axis] : 1;
+  tile.before[axis] = spans_field ? 0 : round_up(-pipeline.halo[axis].low, granule);
+  tile.owned[axis] =
+      span - tile.before[axis] - (spans_field ? 0 : round_up(pipeline.halo[axis].high, granule));
+  return tile.owned[axis] > 0;
+}
+
+/// The work-groups that can be made of a patch. A streaming one has no length yet.
+std::vector<Tile> groups_of(const Tile& patch, const Shape& domain, const Pipeline& pipeline,
+                            const Target& target) {
+  const std::size_t rank = domain.size();
+  const std::size_t first_axis = patch.streams ? 1 : 0;
+  const bool has_rows = rank > first_axis + 1;
+  Shape widths = has_rows ? Shape{8, 16, 32, 64} : Shape{32, 64, 128, 256};
+  if (patch.shuffles) std::erase_if(widths, [](std::int64_t width) { return width > 32; });
+  std::vector<Tile> all;
+  for (std::int64_t width : widths) {
+    for (std::int64_t height : has_rows ? Shape{4, 8, 12, 16, 32} : Shape{1}) {
+      Tile tile = patch;
+      tile.owned = tile.items = Shape(rank, 1);
+      tile.before = Shape(rank);
+      tile.items.back() = width;
+      if (has_rows) tile.items[rank - 2] = height;
+      bool fits = width * height <= target.max_group_items;
+      for (std::size_t axis = first_axis; axis < rank; ++axis)
+        fits = fits && fit_halo(tile, axis, domain, pipeline);
+      if (fits) all.push_back(std::move(tile));
+    }
+  }
+  return all;
+}
+
+std::set<std::int64_t> stream_lengths(std::int64_t extent) {
+  std::set<std::int64_t> lengths;
+  for (std::int64_t wanted : {8, 16, 32, 48, 64, 80, 96, 112, 128, 160, 192, 256})
+    lengths.insert(ceil_div(extent, ceil_div(extent, wanted)));
+  return lengths;
+}
+
+}  // namespace
+
+Tile gpu_reduction_tile(const Shape& domain, std::size_t kept_axes, const Target& target) {
+  const bool is_one_row = domain.size() == kept_axes + 1;
+  return plain_tile(domain, kept_axes, target, is_one_row ? 1024 : 256, 32, 4);
+}
+
+std::vector<RatedTile> rate_gpu_tiles(const Kernel& kernel, const Pipeline& pipeline,
+                                      const Target& target) {
+  const GpuCost cost(kernel, pipeline, target);
+  std::vector<RatedTile> rated;
+  if (pipeline.windows.empty()) {
+    const ir::Node* reduction = find_reduction(kernel);
+    for (const Tile& tile : reduction != nullptr ? std::vector{gpu_reduction_tile(
+                                                       kernel.domain, reduction->id, target)}
+                                                 : plain_tiles(kernel.domain, target)) {
+      rated.push_back({tile, cost.plain(tile)});
+    }
+    return rated;
+  }
+  for (Tile& patch : patches(kernel.domain, target)) {
+    // More addresses than this cost registers and instructions that the prefetch does not repay.
+    constexpr double max_prefetches = 6;
+    patch.prefetches = target.has_ptx && patch.streams && cost.fetches(patch) <= max_prefetches;
+    if (!cost.fits_registers(patch, 1)) continue;
+    const std::vector<NeighbourReads> needs = find_neighbour_reads(pipeline, patch);
+    for (Tile& tile : groups_of(patch, kernel.domain, pipeline, target)) {
+      if (!cost.fits_registers(tile, element_count(tile.items))) continue;
+      const Exchange exchange = plan_exchange(pipeline, needs, tile, target);
+      if (exchange.local_bytes(tile, target) >= target.local_bytes) continue;
+      for (std::int64_t length :
+           tile.streams ? stream_lengths(kernel.domain[0]) : std::set{tile.owned[0]}) {
+        tile.owned[0] = length;
+        rated.push_back({tile, cost.windowed(tile, needs)});
+      }
+    }
+  }
+  return rated;
+}
+
+}  // namespace pinion::optimizer

@@ -1,0 +1,63 @@
+// A kernel as a chain of stages. Each stage computes a row, and later stages read it, at any small
+// offset, from a rolling window of rows that stays on chip.
+#pragma once
+
+#include <compare>
+#include <map>
+#include <vector>
+
+#include "optimizer/kernel/kernel.hpp"
+#include "optimizer/kernel/target.hpp"
+
+namespace pinion::optimizer {
+
+/// A read of an earlier stage's window.
+struct Tap {
+  ir::NodeId source;
+  Shape offset;
+
+  auto operator<=>(const Tap&) const = default;
+};
+
+struct Stage {
+  /// What it computes, operands first. Cheap nodes appear in every stage that uses them.
+  ir::NodeIds nodes{};
+  /// Those that are stored, or tapped by later stages.
+  ir::NodeIds results{};
+  std::vector<Tap> taps{};
+  /// On each axis, how far past the owned cells its results must be right: low <= 0 <= high.
+  std::vector<ir::Interval> margin{};
+
+  /// While streaming, how many rows it runs ahead of the owned row.
+  std::int64_t lead() const { return margin[0].high; }
+};
+
+struct Window {
+  std::size_t stage = 0;
+  /// The rows to keep while streaming, the newest included.
+  std::int64_t rows = 1;
+};
+
+struct Pipeline {
+  /// The nodes without axes, which each work-item computes once.
+  ir::NodeIds prologue{};
+  std::vector<Stage> stages{};
+  std::map<ir::NodeId, Window> windows{};
+  /// The widest margin on each axis.
+  std::vector<ir::Interval> halo{};
+  /// On which axes the halo continues from the other side of the field.
+  std::vector<bool> wraps{};
+  /// Whether inputs pass through windows too, so that each is fetched once.
+  bool fetches_inputs = false;
+
+  /// Whether a load is served from a window, and not from memory.
+  bool is_on_chip(const ir::Graph& graph, const ir::Node& load) const;
+  /// While streaming, how many rows ago the row that a stage taps was computed.
+  std::int64_t age(std::size_t stage, const Tap& tap) const {
+    return stages[windows.at(tap.source).stage].lead() - stages[stage].lead() - tap.offset[0];
+  }
+};
+
+Pipeline find_stages(const Kernel& kernel, const Target& target);
+
+}  // namespace pinion::optimizer

@@ -1,0 +1,56 @@
+#include "optimizer/tiling/tiles.hpp"
+
+#include <algorithm>
+
+#include "optimizer/tiling/cpu_tiles.hpp"
+#include "optimizer/tiling/gpu_tiles.hpp"
+
+namespace pinion::optimizer {
+
+std::vector<RatedTile> rate_tiles(const Kernel& kernel, const Target& target) {
+  if (target.schedule_kind == ScheduleKind::host) return {{Tile{}, 0}};
+  const Pipeline pipeline = find_stages(kernel, target);
+  std::vector<RatedTile> tiles = target.schedule_kind == ScheduleKind::gpu
+                                     ? rate_gpu_tiles(kernel, pipeline, target)
+                                     : rate_cpu_tiles(kernel, pipeline, target);
+  std::ranges::stable_sort(tiles, {}, &RatedTile::seconds);
+  return tiles;
+}
+
+Tile reduction_tile(const Shape& domain, std::size_t kept_axes, const Target& target) {
+  return target.schedule_kind == ScheduleKind::gpu ? gpu_reduction_tile(domain, kept_axes, target)
+                                                   : cpu_reduction_tile(domain, kept_axes);
+}
+
+Shape tile_counts(const Shape& domain, const Shape& owned) {
+  Shape counts;
+  for (std::size_t axis = 0; axis < domain.size(); ++axis)
+    counts.push_back(ceil_div(domain[axis], owned[axis]));
+  return counts;
+}
+
+std::int64_t region_granule(const Kernel& kernel, const Target& target) {
+  if (const ir::Node* reduction = find_reduction(kernel)) return reduction->block[0];
+  return kernel.domain.size() == 1 ? target.lanes(kernel.domain) : 1;
+}
+
+const ir::Node* find_reduction(const Kernel& kernel) {
+  for (ir::NodeId output : kernel.outputs) {
+    if (kernel.graph[output].op == ir::Op::reduce) return &kernel.graph[output];
+  }
+  return nullptr;
+}
+
+Traffic traffic_of(const Kernel& kernel, const Target& target) {
+  const auto bytes_of = [&](const ir::NodeIds& nodes) {
+    double bytes = 0;
+    for (ir::NodeId id : nodes) {
+      bytes += static_cast<double>(std::min(target.buffer_bytes(kernel.graph[id].shape),
+                                            target.buffer_bytes(kernel.domain)));
+    }
+    return bytes;
+  };
+  return {bytes_of(kernel.inputs), bytes_of(kernel.outputs)};
+}
+
+}  // namespace pinion::optimizer

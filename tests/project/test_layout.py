@@ -1,0 +1,104 @@
+"""The order of the source folders: each includes only itself and those before it."""
+
+import graphlib
+import re
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+# Each layer's folders, lowest first. "." is the layer's own folder, and "include" has its public
+# headers.
+LAYERS = {
+    "core": "include support fields ir interpreter circuit operators language . io/include io",
+    "optimizer": "kernel tiling passes schedule .",
+    "allocation": ". partition",
+    "opencl": "include device generator queue routines executor",
+    "actors": "include base device host transport cluster compile supervisor .",
+    "runner": "include .",
+    "apps": "serve cli bench",
+}
+ORDER = [Path(layer, folder) for layer, folders in LAYERS.items() for folder in folders.split()]
+ONLY_USER = {"CL": "opencl", "caf": "actors"}
+
+
+def folder_of(file):
+    return file.parent.parent if file.parent.name == "pinion" else file.parent
+
+
+def read_includes():
+    """Maps each source file to what it includes: paths for the project's, names for the others."""
+    files = [
+        path.relative_to(ROOT) for layer in LAYERS for path in (ROOT / layer).rglob("*.[ch]pp")
+    ]
+    public = {f"pinion/{file.name}": file for file in files if file.parent.name == "pinion"}
+    return {
+        file: [
+            Path(name) if quote == '"' else public.get(name, name)
+            for quote, name in re.findall(r'#include ([<"])(.+?)[>"]', (ROOT / file).read_text())
+        ]
+        for file in files
+    }
+
+
+def fault_in(file, included):
+    """Returns the rule that one #include breaks, if any."""
+    layer = file.parts[0]
+    if isinstance(included, str):
+        user = ONLY_USER.get(included.split("/")[0], layer)
+        return None if user == layer else f"only {user}/ may use it"
+    folder, other = folder_of(file), folder_of(included)
+    if other not in ORDER:
+        return "an include must give the path from the root"
+    if ORDER.index(other) > ORDER.index(folder):
+        return f"{other}/ comes after {folder}/"
+    is_private = other.name != "include"
+    if folder.name == "include" and is_private:
+        return "a public header includes only public ones"
+    if layer == "apps" and is_private and other.parts[0] != "apps" and other.name != "support":
+        return "apps/ uses only public headers and core/support/"
+    if other.is_relative_to("core/io") and layer not in ("core", "runner", "apps"):
+        return "core/io/ serves only runner/ and apps/"
+    return None
+
+
+class Layout(unittest.TestCase):
+    includes = read_includes()
+
+    def test_the_order_names_exactly_the_folders_that_exist(self):
+        self.assertEqual({folder_of(file) for file in self.includes}, set(ORDER))
+
+    def test_every_include_keeps_the_order(self):
+        faults = [
+            f"{file} includes {included}, but {fault}"
+            for file, all_included in self.includes.items()
+            for included in all_included
+            if (fault := fault_in(file, included))
+        ]
+        self.assertFalse(faults, "\n" + "\n".join(faults))
+
+    def test_no_modules_include_each_other(self):
+        """A module is a private header together with the source file of the same name."""
+        uses = {}
+        for file, all_included in self.includes.items():
+            module = file.with_suffix("")
+            others = {one.with_suffix("") for one in all_included if isinstance(one, Path)}
+            uses.setdefault(module, set()).update(others - {module})
+        try:
+            graphlib.TopologicalSorter(uses).prepare()
+        except graphlib.CycleError as error:
+            self.fail("a cycle of includes: " + ", ".join(map(str, error.args[1])))
+
+    def test_each_rule_finds_its_fault(self):
+        for file, included, fault in [
+            ("optimizer/kernel/a.cpp", Path("optimizer/tiling/b.hpp"), "comes after"),
+            ("core/ir/a.cpp", Path("actors/include/pinion/b.hpp"), "comes after"),
+            ("core/ir/a.cpp", Path("b.hpp"), "path from the root"),
+            ("runner/include/pinion/a.hpp", Path("core/ir/b.hpp"), "only public ones"),
+            ("apps/cli/a.cpp", Path("runner/b.hpp"), "only public headers"),
+            ("actors/base/a.cpp", Path("core/io/include/pinion/b.hpp"), "serves only"),
+            ("actors/base/a.cpp", "CL/cl.h", "only opencl/"),
+            ("runner/a.cpp", "caf/actor.hpp", "only actors/"),
+        ]:
+            with self.subTest(file=file, included=included):
+                self.assertIn(fault, fault_in(Path(file), included))
