@@ -22,7 +22,8 @@ std::vector<bool> find_computed(const ir::Graph& graph) {
   std::vector<bool> is_computed(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     const ir::Node& node = graph[id];
-    const bool only_moves = node.op == Op::load || node.op == Op::select || node.op == Op::copy;
+    const bool only_moves = node.op == Op::load || node.op == Op::select || node.op == Op::copy ||
+                            node.op == Op::convert;
     if (only_moves) {
       is_computed[id] =
           std::ranges::any_of(node.operands, [&](NodeId in) { return is_computed[in]; });
@@ -39,19 +40,19 @@ Readers find_shared(const ir::Graph& graph, const NodeIds& order, const NodeIds&
   const std::vector<bool> is_computed = find_computed(graph);
   Readers readers;
   std::set<NodeId> stored;
-  std::set<NodeId> sealed(roots.begin(), roots.end());
+  std::set<NodeId> unshared(roots.begin(), roots.end());
   for (NodeId id : order) {
     const ir::Node& node = graph[id];
     for (NodeId operand : node.operands) {
       readers[operand].push_back(id);
-      if (graph.calls_host(id)) sealed.insert(operand);
+      if (graph.calls_host(id)) unshared.insert(operand);
       if (node.gathers() || node.op == Op::reduce || node.reads_whole(operand))
         stored.insert(operand);
     }
   }
   std::erase_if(readers, [&](const auto& entry) {
     return !is_computed[entry.first] || !stored.contains(entry.first) ||
-           sealed.contains(entry.first);
+           unshared.contains(entry.first);
   });
   return readers;
 }
@@ -64,8 +65,8 @@ std::string title_of(const ir::Graph& graph, NodeId id) {
 }
 
 /// The value whose buffer a CPU kernel could take too soon, when launched in this order.
-std::optional<NodeId> find_victim(const ir::Graph& graph, NodeId kernel, const Readers& shared,
-                                  const std::vector<std::size_t>& launch_order) {
+std::optional<NodeId> find_overwritten(const ir::Graph& graph, NodeId kernel, const Readers& shared,
+                                       const std::vector<std::size_t>& launch_order) {
   const NodeIds needed = needed_by(graph, {kernel});
   const std::set<NodeId> ancestors(needed.begin(), needed.end());
   const auto is_earlier = [&](NodeId id) { return launch_order[id] < launch_order[kernel]; };
@@ -84,22 +85,22 @@ std::optional<NodeId> find_victim(const ir::Graph& graph, NodeId kernel, const R
 
 std::vector<std::string> find_legacy_sharing(const detail::CircuitData& circuit) {
   const auto [graph, roots] = optimizer::choose_methods(
-      optimizer::lower(circuit, false).whole, {.schedule_kind = optimizer::ScheduleKind::host},
-      {.optimize = false});
+      optimizer::lower(circuit, Precision::f64, false).whole,
+      {.schedule_kind = optimizer::ScheduleKind::host}, {.optimize = false});
   const NodeIds order = needed_by(graph, roots);
   const Readers shared = find_shared(graph, order, roots);
   std::vector<std::size_t> launch_order(graph.size());
   for (std::size_t place = 0; place < order.size(); ++place) launch_order[order[place]] = place;
 
-  std::map<std::uint64_t, std::string> by_call;
+  std::map<std::uint32_t, std::string> by_call;
   for (NodeId id : order) {
-    const auto victim =
-        graph.calls_host(id) ? find_victim(graph, id, shared, launch_order) : std::nullopt;
-    if (!victim) continue;
-    by_call[graph[id].id] = fmt::format(
+    const auto overwritten =
+        graph.calls_host(id) ? find_overwritten(graph, id, shared, launch_order) : std::nullopt;
+    if (!overwritten) continue;
+    by_call[graph[id].as<ir::CallResult>().call] = fmt::format(
         "legacy buffer sharing: in Cog 4.1.47 to 4.3.5, the CPU kernel '{}' could overwrite {} "
         "while the device still read it, so results from there may differ from Pinion's",
-        graph.call_of(id).name, title_of(graph, *victim));
+        graph.call_of(id).name, title_of(graph, *overwritten));
   }
   std::vector<std::string> warnings;
   for (auto& [call, warning] : by_call) warnings.push_back(std::move(warning));

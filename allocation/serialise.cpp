@@ -12,8 +12,20 @@ SERIALISE_MEMBERS(GpuKernel, source, entry, global_size, local_size, file_name)
 
 namespace pinion::ir {
 SERIALISE_MEMBERS(Index, scales, offset, extent, low, high, divisor)
-SERIALISE_MEMBERS(Node, op, shape, operands, indices, value, id, output, ahead, combiner, block,
-                  variability)
+SERIALISE_MEMBERS(Constant, value)
+SERIALISE_MEMBERS(Table, number)
+SERIALISE_MEMBERS(Input, slot)
+SERIALISE_MEMBERS(Time, period, ahead)
+SERIALISE_MEMBERS(Position, index)
+SERIALISE_MEMBERS(Random, key, ahead)
+SERIALISE_MEMBERS(Load, indices)
+SERIALISE_MEMBERS(Reshape, indices)
+SERIALISE_MEMBERS(Fold, combiner)
+SERIALISE_MEMBERS(Reduce, kept_axes, combiner, block)
+SERIALISE_MEMBERS(CallResult, call, output)
+SERIALISE_MEMBERS(Choice, method, figure, transformed)
+SERIALISE_MEMBERS(Copy, number)
+SERIALISE_MEMBERS(Node, op, type, shape, operands, payload, variability)
 SERIALISE_MEMBERS(DebugInfo, name, place, step)
 SERIALISE_MEMBERS(HostFunction, number, encoding)
 SERIALISE_MEMBERS(UserKernel, macros, variants)
@@ -28,7 +40,7 @@ void serialize(Archive& /*archive*/, Empty& /*call*/) {}
 /// A kernel's graph is finished, so it needs no index for interning.
 template <class Archive>
 void serialize(Archive& archive, Graph& graph) {
-  archive(graph.nodes_, graph.debug_info_, graph.tables_, graph.calls_);
+  archive(graph.nodes_, graph.debug_info_, graph.tables_, graph.calls_, graph.conversions_);
 }
 }  // namespace pinion::ir
 

@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <ranges>
-#include <unordered_map>
 
-#include "optimizer/passes/lower.hpp"
-#include "optimizer/passes/passes.hpp"
 #include "optimizer/schedule/assembler.hpp"
 #include "optimizer/schedule/time_blocking.hpp"
 
@@ -16,100 +13,34 @@ namespace {
 using ir::NodeId;
 using ir::NodeIds;
 
-/// Values to compute in one phase, and where each goes.
-struct Assignments {
-  Computation values{};
-  RegisterIds destinations{};
-
-  void add(const ir::Graph& from, const NodeIds& nodes, const RegisterIds& registers) {
-    const NodeIds copies = rewrite_into(values.graph, from, nodes);
-    values.roots.insert(values.roots.end(), copies.begin(), copies.end());
-    destinations.insert(destinations.end(), registers.begin(), registers.end());
-  }
-};
-
-/// Runs the passes, in this order: lower, choose_methods, simplify, contract, hoist, carry, unroll,
-/// and for each phase those of `schedule`.
+/// Chooses among candidate schedules, and assembles the phases of a kernel circuit from them.
 class Optimizer {
  public:
   Optimizer(const detail::CircuitData& circuit, const Target& target, const Options& options)
-      : target_(target),
-        options_(options),
-        optimizes_(options.optimize && target.schedule_kind != ScheduleKind::host),
-        lowered_(lower(circuit, !options.optimize)) {
+      : context_{target, options},
+        log_(options.observer),
+        parts_(run_circuit_passes(circuit, context_, log_)),
+        single_(scheduled({phase_name(1), parts_.step, 1})) {
     result_.target = target;
-    result_.registers = lowered_.registers;
-    Computation& whole = lowered_.whole;
-    log_.after("lower", whole);
-    log_.after("choose_methods", whole = choose_methods(whole, target, options));
-    if (target.schedule_kind != ScheduleKind::host) {
-      log_.after("simplify", whole = simplify(whole, target.precision));
-      log_.after("contract", whole = contract(whole));
-    }
-    initial_.add(whole.graph, lowered_.initial.of(whole), lowered_.initialised);
-    hoist();
-    step_ = {with_hoisted(lowered_.next.of(whole)), lowered_.changing};
-    log_.begin(phase_name(1));
-    log_.after("hoist", step_.next);
-    single_ = schedule_step(step_, target_, depth(), log_);
+    result_.registers = parts_.registers;
     add_ports(circuit.host);
     const bool has_ports = !result_.sensors.empty() || !result_.actuators.empty();
-    obstacle_ = has_ports ? "a sensor or an actuator needs every time" : find_obstacle(step_);
-    if (optimizes_) carry_if_faster();
+    obstacle_ = has_ports ? "a sensor or an actuator needs every time" : find_obstacle(parts_.step);
+    if (context_.optimizes()) carry_if_faster();
   }
 
   KernelCircuit finish() {
-    add_phase("initialise", initial_);
-    add_phase("refresh", refresh_);
-    add_phase("prime", carried_);
-    add_advances();
+    assembler_.add_phase(scheduled({"initialise", std::move(parts_.initial)}));
+    assembler_.add_phase(scheduled({"refresh", std::move(parts_.refresh)}));
+    assembler_.add_phase(scheduled({"prime", std::move(carried_)}));
+    add_step_phases();
     add_probes();
     return std::move(result_);
   }
 
  private:
-  FusionLevel depth() const {
-    if (!optimizes_) return FusionLevel::none;
-    return options_.local_memory_merging ? FusionLevel::on_chip : FusionLevel::pointwise;
-  }
-
-  void hoist() {
-    const auto& [graph, roots] = lowered_.whole;
-    NodeIds kept = optimizes_ ? find_hoistable(graph, lowered_.next.of(lowered_.whole)) : NodeIds{};
-    // A table is uploaded once, whichever later phase reads it.
-    const NodeIds later(roots.begin(),
-                        roots.begin() + static_cast<std::ptrdiff_t>(lowered_.initial.first));
-    std::ranges::copy_if(needed_by(graph, later), std::back_inserter(kept),
-                         [&graph = graph](NodeId id) { return graph[id].op == ir::Op::table; });
-    for (const ir::Variability variability :
-         {ir::Variability::never, ir::Variability::on_request}) {
-      NodeIds nodes;
-      RegisterIds registers;
-      for (NodeId id : kept) {
-        if (graph[id].variability != variability || hoisted_.contains(id)) continue;
-        nodes.push_back(id);
-        registers.push_back(assembler_.add_register(graph[id].shape, Register::lasting));
-      }
-      if (variability == ir::Variability::never) {
-        initial_.add(graph, nodes, registers);
-      } else {
-        refresh_ = {with_hoisted(nodes), registers};
-      }
-      for (std::size_t k = 0; k < nodes.size(); ++k) hoisted_[nodes[k]] = registers[k];
-    }
-  }
-
-  /// Nodes of the whole circuit, reading from their registers what has been hoisted so far.
-  Computation with_hoisted(const NodeIds& nodes) const {
-    const ir::Graph& from = lowered_.whole.graph;
-    const auto is_hoisted = [&](NodeId id) { return hoisted_.contains(id); };
-    const auto as_input = [&](ir::Graph& into, NodeId id, const NodeIds&) -> std::optional<NodeId> {
-      if (!is_hoisted(id)) return std::nullopt;
-      return into.input(hoisted_.at(id), from[id].shape, from[id].variability);
-    };
-    Computation part;
-    part.roots = rewrite_into(part.graph, from, nodes, as_input, is_hoisted);
-    return part;
+  Candidate scheduled(Candidate candidate) {
+    return run_candidate_passes(std::move(candidate), context_, log_);
   }
 
   void add_ports(const detail::HostCode& host) {
@@ -117,7 +48,7 @@ class Optimizer {
     constexpr std::uint32_t actuator_slots = 3;
     const auto port = [&](std::size_t field, std::size_t carried, Channel channel,
                           bool is_pipelined) {
-      channel.type = lowered_.fields[field].info.type;
+      channel.type = parts_.fields[field].info.type;
       return Port{static_cast<std::uint32_t>(field), static_cast<std::uint32_t>(carried),
                   assembler_.add_channel(channel), is_pipelined};
     };
@@ -130,34 +61,32 @@ class Optimizer {
   }
 
   void carry_if_faster() {
-    const NodeIds reductions = find_carriable(step_);
+    const NodeIds reductions = find_carriable(parts_.step);
     if (reductions.empty()) return;
     RegisterIds slots(reductions.size());
     std::iota(slots.begin(), slots.end(), result_.registers.size());
-    const Step longer = carry(step_, reductions, slots);
-    log_.after("carry", longer.next);
-    TimeBlock carried = schedule_step(longer, target_, depth(), log_);
-    if (carried.scheduled.seconds > 0.97 * single_.scheduled.seconds) return;
+    TimeBlock carried = scheduled({phase_name(1), parts_.step, 1, reductions, slots});
+    if (carried.sequence.seconds > 0.97 * single_.sequence.seconds) return;
     single_ = std::move(carried);
     for (NodeId id : reductions)
-      assembler_.add_register(step_.next.graph[id].shape, Register::lasting);
-    carried_.add(step_.next.graph, reductions, slots);
+      assembler_.add_register(parts_.step.values.graph[id].shape, Register::lasting);
+    carried_.add(parts_.step.values.graph, reductions, slots);
   }
 
   std::string why_not_blocked(bool none_fits) const {
-    if (!optimizes_) return "the optimizer is off";
-    if (!options_.local_memory_merging) return "local-memory-merging is off";
-    if (options_.max_steps == 1) return "steps-per-launch is 1";
+    if (!context_.optimizes()) return "the optimizer is off";
+    if (!context_.options.local_memory_merging) return "local-memory-merging is off";
+    if (context_.options.max_steps == 1) return "steps-per-launch is 1";
     if (obstacle_) return *obstacle_;
     if (!none_fits) return "more would not be faster";
-    return is_too_long(step_, 2, target_) ? "two steps would take too long to compile"
-                                          : "two steps do not fit on chip";
+    return is_too_long(parts_.step, 2, context_.target) ? "two steps would take too long to compile"
+                                                        : "two steps do not fit on chip";
   }
 
-  void add_advances() {
+  void add_step_phases() {
     std::vector<TimeBlock> all;
-    if (depth() == FusionLevel::on_chip && !obstacle_)
-      all = schedule_blocks(step_, options_.max_steps, target_, log_);
+    if (context_.fusion_level() == FusionLevel::on_chip && !obstacle_)
+      all = schedule_blocks(parts_.step, context_, log_);
     // The estimates are rough, so a block must promise a clear gain.
     const auto pays = [&](const TimeBlock& block) {
       return block.seconds_per_step() < 0.85 * single_.seconds_per_step();
@@ -170,74 +99,52 @@ class Optimizer {
     std::int64_t longest = is_blocked ? best->steps : 0;
     for (const TimeBlock& block : all | std::views::reverse) {
       if (block.steps > longest || !pays(block)) continue;
-      result_.step_phases.push_back(add_advance(block));
+      result_.step_phases.push_back(assembler_.add_phase(block));
       longest = (block.steps + 1) / 2;
     }
-    result_.step_phases.push_back(add_advance(single_));
+    result_.step_phases.push_back(assembler_.add_phase(single_));
 
     const TimeBlock& chosen = is_blocked ? *best : single_;
-    // A rehearsal must not call the user's functions.
-    if (optimizes_ && !result_.phases.back().calls_host) add_trials(all);
-    log_.begin(phase_name(chosen.steps));
-    log_.after("choose_steps", chosen.scheduled.kernels);
+    // A timing run must not call the user's functions.
+    if (context_.optimizes() && !result_.phases.back().calls_host) add_trials(all);
+    log_.show("choose_steps", chosen.name, chosen.sequence.kernels);
   }
 
   void add_trials(std::vector<TimeBlock> all) {
     all.push_back(single_);
-    for (const TimeBlock& trial : promising_variants(all, target_, options_.max_trials))
-      result_.trials.push_back(add_advance(trial));
-  }
-
-  PhaseId add_advance(const TimeBlock& advance) {
-    RegisterIds destinations;
-    std::vector<BufferSwap> buffer_swaps = advance.passed_on;
-    for (RegisterId state : advance.computed) {
-      destinations.push_back(assembler_.next_register(state));
-      buffer_swaps.push_back({state, destinations.back()});
-    }
-    const PhaseId id =
-        assembler_.add_phase(phase_name(advance.steps), advance.scheduled, destinations);
-    result_.phases[id].steps = advance.steps;
-    result_.phases[id].buffer_swaps = std::move(buffer_swaps);
-    result_.phases[id].expected_seconds = advance.scheduled.seconds;
-    return id;
+    for (const TimeBlock& trial :
+         promising_variants(all, context_.target, context_.options.max_trials))
+      result_.trials.push_back(assembler_.add_phase(trial));
   }
 
   void add_probes() {
-    result_.fields = lowered_.fields;
+    result_.fields = parts_.fields;
     for (std::size_t k = 0; k < result_.fields.size(); ++k) {
       NamedField& field = result_.fields[k];
       if (field.info.role != FieldRole::probe) continue;
-      Assignments probe{with_hoisted(lowered_.values[k].of(lowered_.whole))};
+      Assignments probe{std::move(parts_.probes[k])};
       for (NodeId root : probe.values.roots) {
         probe.destinations.push_back(
             assembler_.add_register(probe.values.graph[root].shape, Register::temporary));
       }
-      field.observe = add_phase("probe_" + field.info.name, probe);
-      field.planes = result_.phases.back().results = probe.destinations;
+      field.planes = probe.destinations;
+      field.observe =
+          assembler_.add_phase(scheduled({"probe_" + field.info.name, std::move(probe)}));
+      result_.phases.back().results = field.planes;
     }
   }
 
-  PhaseId add_phase(const std::string& name, const Assignments& assignments) {
-    log_.begin(name);
-    return assembler_.add_phase(name, schedule(assignments.values, target_, depth(), log_),
-                                assignments.destinations);
-  }
-
-  const Target& target_;
-  const Options& options_;
-  bool optimizes_;
-  PassLog log_{options_.observer};
-  Lowered lowered_;
+  PassContext context_;
+  PassLog log_;
+  CircuitParts parts_;
+  /// The fastest candidate for one step.
+  TimeBlock single_;
+  /// The reductions that `single_` carries, which the phase "prime" computes for the first step.
+  Assignments carried_;
+  /// Why a launch cannot take several steps, if something in the circuit prevents it.
+  std::optional<std::string> obstacle_;
   KernelCircuit result_;
   Assembler assembler_{result_};
-  std::unordered_map<NodeId, RegisterId> hoisted_;
-  Assignments initial_;
-  Assignments refresh_;
-  Assignments carried_;
-  Step step_;
-  TimeBlock single_;
-  std::optional<std::string> obstacle_;
 };
 
 }  // namespace

@@ -32,7 +32,7 @@ class Machine {
  private:
   Values& at(RegisterId id) { return buffers_[binding_[id]]; }
   void store(RegisterId id, const Array& values) {
-    at(id) = std::make_shared<const ir::Table>(values.to_vector());
+    at(id) = std::make_shared<const ir::Numbers>(values.to_vector());
   }
 
   void execute(const RunPhase& run, BatchResult& result) {
@@ -74,21 +74,21 @@ class Machine {
   void execute(const Task& task, std::int64_t time) {
     if (task.kind == Task::upload) return store(task.writes[0], circuit_.uploaded_by(task));
     const optimizer::Kernel& kernel = circuit_.kernels[task.subject];
-    const auto input = [&](std::uint64_t slot) { return at(task.reads[slot]); };
-    const std::vector<Values> outputs = interpreter::evaluate(
-        kernel.graph, kernel.outputs, {circuit_.target.precision, time, input, threads_});
+    const auto input = [&](std::uint32_t slot) { return at(task.reads[slot]); };
+    const std::vector<Values> outputs =
+        interpreter::evaluate(kernel.graph, kernel.outputs, {time, input, threads_});
     for (std::size_t k = 0; k < outputs.size(); ++k) at(task.writes[k]) = outputs[k];
   }
 
   void execute(const WritePlane& write, BatchResult& /*result*/) {
     if (write.origin.empty()) return store(write.target, write.values);
-    ir::Table whole = *at(write.target);
-    const ir::Table box = write.values.to_vector();
+    ir::Numbers whole = *at(write.target);
+    const ir::Numbers box = write.values.to_vector();
     for_each_row_of_box(circuit_.registers[write.target].shape, write.origin, write.values.shape(),
                         [&](std::int64_t in_box, std::int64_t in_whole) {
                           std::copy_n(&box[in_box], write.values.shape().back(), &whole[in_whole]);
                         });
-    at(write.target) = std::make_shared<const ir::Table>(std::move(whole));
+    at(write.target) = std::make_shared<const ir::Numbers>(std::move(whole));
   }
 
   void execute(const ReadField& read, BatchResult& result) {

@@ -13,26 +13,26 @@ using optimizer::all_rows;
 using optimizer::KernelCircuit;
 using optimizer::Task;
 
-/// Where an index lands for some rows of its reader.
-RowSet landing_of(ir::Index index, const Shape& reader, const Rows& rows) {
+/// Returns the source rows that an index reads for some rows of its reader.
+RowSet rows_indexed(ir::Index index, const Shape& reader, const Rows& rows) {
   if (!reader.empty()) index.offset += index.scales[0] * rows.first;
   const auto [low, high] = index.range(optimizer::with_rows(reader, rows.count));
   if (high - low >= 4 * index.extent) return set_of({0, index.extent});
   // Between two multiples of the extent, each edge rule is monotonic.
-  RowSet landing;
+  RowSet indexed;
   for (std::int64_t from = low; from <= high; from = round_up(from + 1, index.extent)) {
     const std::int64_t to = std::min(high, round_up(from + 1, index.extent) - 1);
     const auto [first, last] = std::minmax({index.resolve(from), index.resolve(to)});
-    landing += set_of({first, last + 1 - first});
+    indexed += set_of({first, last + 1 - first});
   }
-  return landing;
+  return indexed;
 }
 
 /// Whether the first index of a load counts the rows of its source, which it may view as another
 /// shape.
 bool indexes_rows(const ir::Node& load, const Shape& source) {
-  return load.gathers() && !source.empty() && load.indices[0].extent == source[0] &&
-         (load.indices.size() == 1) == (source.size() == 1);
+  return load.gathers() && !source.empty() && load.indices()[0].extent == source[0] &&
+         (load.indices().size() == 1) == (source.size() == 1);
 }
 
 RowSet needed_of(const ir::Graph& graph, const ir::Node& user, std::size_t place,
@@ -40,7 +40,8 @@ RowSet needed_of(const ir::Graph& graph, const ir::Node& user, std::size_t place
   const Shape& source = graph[user.operands[place]].shape;
   if (user.op == Op::load && indexes_rows(user, source)) {
     RowSet needed;
-    for (const Rows& run : runs_of(wanted)) needed += landing_of(user.indices[0], user.shape, run);
+    for (const Rows& run : runs_of(wanted))
+      needed += rows_indexed(user.indices()[0], user.shape, run);
     return needed;
   }
   const bool reads_anywhere = user.op == Op::load || (user.op == Op::lookup && place == 0);
@@ -61,8 +62,8 @@ std::vector<RowSet> needs_of(const optimizer::Kernel& kernel, const Rows& rows) 
 }
 
 /// A reduction has one result for each block, in the order of the blocks.
-Rows results_of(const ir::Node& reduction, const Shape& domain, const Rows& rows) {
-  if (reduction.id > 0) return rows;
+Rows results_of(const ir::Reduce& reduction, const Shape& domain, const Rows& rows) {
+  if (reduction.kept_axes > 0) return rows;
   const Shape blocks = optimizer::tile_counts(domain, reduction.block);
   const std::int64_t per_layer = element_count(blocks) / blocks[0];
   return {rows.first / reduction.block[0] * per_layer,
@@ -108,7 +109,8 @@ std::vector<Rows> rows_written(const KernelCircuit& circuit, const Task& task, c
     }
     const optimizer::Kernel& kernel = circuit.kernels[task.subject];
     const ir::Node& output = kernel.graph[kernel.outputs[k]];
-    written.push_back(output.op == Op::reduce ? results_of(output, kernel.domain, rows) : rows);
+    written.push_back(
+        output.op == Op::reduce ? results_of(output.as<ir::Reduce>(), kernel.domain, rows) : rows);
   }
   return written;
 }

@@ -23,7 +23,7 @@ using optimizer::Tile;
 /// A reduction keeps the blocks of the whole, so that its bits do not depend on the cuts.
 std::optional<Tile> tile_for(Kernel kernel, std::int64_t rows, const Target& target,
                              const Target& planned) {
-  if (const ir::Node* reduction = find_reduction(kernel)) {
+  if (const ir::Reduce* reduction = find_reduction(kernel)) {
     if (target.schedule_kind == planned.schedule_kind) return kernel.tile;
     return Tile{.owned = reduction->block, .streams = kernel.domain.size() > 1};
   }
@@ -53,13 +53,13 @@ class Furnisher {
 
  private:
   void take_table(Task& task) {
-    std::shared_ptr<const ir::Table> table = whole_.tables[task.subject];
+    std::shared_ptr<const ir::Numbers> table = whole_.tables[task.subject];
     const Shape& shape = whole_.registers[task.writes[0]].shape;
     const Rows& rows = task.shard_task->rows;
     const std::int64_t row = element_count(optimizer::with_rows(shape, 1));
     if (rows != optimizer::all_rows(shape))
-      table = std::make_shared<const ir::Table>(table->begin() + rows.first * row,
-                                                table->begin() + rows.end() * row);
+      table = std::make_shared<const ir::Numbers>(table->begin() + rows.first * row,
+                                                  table->begin() + rows.end() * row);
     task.subject = share_.tables.size();
     share_.tables.push_back(std::move(table));
   }

@@ -51,6 +51,11 @@ Field make_field(const Field& sibling, const FieldType& type,
   return Access::field(Access::data(sibling), type, std::move(planes));
 }
 
+Field field_of(const std::shared_ptr<CircuitData>& circuit, NodeId node) {
+  ir::Graph& graph = circuit->graph;
+  return Access::field(circuit, {graph[node].shape}, {graph.convert(node, ir::field_element)});
+}
+
 Field retyped(const Field& x, const FieldType& type) {
   return Access::field(Access::data(x), type, planes_of(x));
 }
@@ -69,10 +74,11 @@ Field colored_like(const Field& x, const Field& result) {
 Field as_field(const Operand& operand, const std::shared_ptr<CircuitData>& circuit) {
   ir::Graph& graph = circuit->graph;
   if (const auto* number = std::get_if<double>(&Access::value(operand)))
-    return Access::field(circuit, {}, {graph.constant(*number)});
+    return Access::field(circuit, {}, {graph.constant(*number, ir::field_element)});
   if (const auto* z = std::get_if<std::complex<double>>(&Access::value(operand))) {
     return Access::field(circuit, {.element = Element::complex},
-                         {graph.constant(z->real()), graph.constant(z->imag())});
+                         {graph.constant(z->real(), ir::field_element),
+                          graph.constant(z->imag(), ir::field_element)});
   }
   const auto& field = std::get<Field>(Access::value(operand));
   if (Access::data(field) != circuit) reject("fields of different circuits cannot be combined");
@@ -97,7 +103,7 @@ std::optional<Array> known_values(const Field& x, std::int64_t max_elements) {
   const auto is_fixed = [&](NodeId id) { return graph[id].variability == ir::Variability::never; };
   if (!std::ranges::all_of(planes_of(x), is_fixed)) return std::nullopt;
   for (NodeId id : needed_by(graph, planes_of(x))) {
-    max_elements -= element_count(graph[id].shape);
+    if (graph[id].op != Op::convert) max_elements -= element_count(graph[id].shape);
     if (max_elements < 0 || (graph[id].op == Op::call && graph.call_of(id).is_users()))
       return std::nullopt;
   }
@@ -148,7 +154,10 @@ Field pointwise(std::string_view operation, Op op, const std::vector<Operand>& o
   return make_field(fields[0], type, [&](std::size_t plane) {
     ir::NodeIds inputs;
     for (const Field& field : fields) inputs.push_back(broadcast_plane(field, type, plane));
-    return graph_of(fields[0]).scalar(op, std::move(inputs));
+    // A field is real, so it is converted to be a condition, and a comparison gives 1 or 0.
+    ir::Graph& graph = graph_of(fields[0]);
+    if (op == Op::select) inputs[0] = graph.convert(inputs[0], ir::Type::boolean);
+    return graph.convert(graph.scalar(op, std::move(inputs)), ir::field_element);
   });
 }
 
@@ -183,15 +192,12 @@ std::vector<Field> call(ir::Call what, const std::vector<Field>& inputs) {
   return outputs;
 }
 
-Field either(const Field& plain, const Field& other, ir::Method method, double figure,
-             const Shape& block) {
+Field either(const Field& plain, const Field& other, const ir::Choice& choice) {
   return make_field(plain, plain.type(), [&](std::size_t plane) {
     return graph_of(plain).add({.op = Op::choice,
                                 .shape = plane_shape(plain.type()),
                                 .operands = {planes_of(plain)[plane], planes_of(other)[plane]},
-                                .value = figure,
-                                .id = static_cast<std::uint64_t>(method),
-                                .block = block});
+                                .payload = choice});
   });
 }
 

@@ -19,6 +19,8 @@ inline bool is_complex(const Field& x) { return x.type().element == Element::com
 /// A field of the circuit of `sibling`, with each plane made from its number.
 Field make_field(const Field& sibling, const FieldType& type,
                  const std::function<ir::NodeId(std::size_t plane)>& make);
+/// Returns a node of any type as a real scalar field.
+Field field_of(const std::shared_ptr<CircuitData>& circuit, ir::NodeId node);
 /// The same planes, as a field of another type.
 Field retyped(const Field& x, const FieldType& type);
 /// Applies a linear function of real fields to a real or complex one.
@@ -51,8 +53,7 @@ Shape dense_shape(const FieldType& type);
 /// The results of a call, whose `inputs` are filled in here.
 std::vector<Field> call(ir::Call what, const std::vector<Field>& inputs);
 /// `plain`, or the same values by another method if the optimizer finds that it suits.
-Field either(const Field& plain, const Field& other, ir::Method method, double figure = 0,
-             const Shape& block = {});
+Field either(const Field& plain, const Field& other, const ir::Choice& choice);
 
 /// `any` for an end that has a fixed value.
 ir::Edge edge_of(const Border::End& end);

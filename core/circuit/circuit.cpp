@@ -29,8 +29,8 @@ Field declare_input(const std::shared_ptr<CircuitData>& circuit, const FieldInfo
   const auto variability =
       info.role == FieldRole::param ? ir::Variability::on_request : ir::Variability::each_step;
   for (std::size_t plane = 0; plane < plane_count(info.type); ++plane) {
-    declaration.planes.push_back(
-        circuit->graph.input(circuit->slots.size(), plane_shape(info.type), variability));
+    declaration.planes.push_back(circuit->graph.input(circuit->slots.size(), ir::field_element,
+                                                      plane_shape(info.type), variability));
     circuit->slots.push_back({circuit->declarations.size() - 1, plane});
   }
   Field field = Access::field(circuit, info.type, declaration.planes);
@@ -43,8 +43,7 @@ Field declare_with_initial(const std::shared_ptr<CircuitData>& circuit, const st
   const Field initial = detail::as_field(operand, circuit);
   for (ir::NodeId id : ir::needed_by(circuit->graph, detail::planes_of(initial))) {
     if (circuit->graph[id].op != ir::Op::input) continue;
-    const FieldInfo& used =
-        circuit->declarations[circuit->slots[circuit->graph[id].id].declaration].info;
+    const FieldInfo& used = circuit->owner_of(id).info;
     if (used.role == FieldRole::sensor) {
       reject("the initial value of {} cannot use the sensor '{}', which has no data before reset",
              name.empty() ? "an actuator" : "'" + name + "'", used.name);

@@ -80,6 +80,11 @@ struct CircuitData {
   std::optional<std::string> model_kernel;
   /// Spent reading and running a model file.
   double model_seconds = 0;
+
+  /// Returns the param, state or sensor that an input node is a plane of.
+  const Declaration& owner_of(ir::NodeId input) const {
+    return declarations[slots[graph[input].as<ir::Input>().slot].declaration];
+  }
 };
 
 struct Access {

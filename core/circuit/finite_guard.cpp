@@ -18,10 +18,10 @@ using ir::Op;
 
 /// Whether a load only shifts its source round, and so drops no element.
 bool is_rotation(const ir::Graph& graph, const ir::Node& load) {
-  if (load.shape != graph[load.operands[0]].shape || !match_axes(load.indices, load.shape))
+  if (load.shape != graph[load.operands[0]].shape || !match_axes(load.indices(), load.shape))
     return false;
-  for (std::size_t axis = 0; axis < load.indices.size(); ++axis) {
-    const ir::Index& index = load.indices[axis];
+  for (std::size_t axis = 0; axis < load.indices().size(); ++axis) {
+    const ir::Index& index = load.indices()[axis];
     if (!index.follows(axis) ||
         (index.offset != 0 && (index.offset < 0 ? index.low : index.high) != ir::Edge::cyclic))
       return false;
@@ -31,19 +31,10 @@ bool is_rotation(const ir::Graph& graph, const ir::Node& load) {
 
 /// The operands of which any element that is not finite makes some element of the node so.
 NodeIds carried_by(const ir::Graph& graph, const ir::Node& node) {
-  switch (node.op) {
-    case Op::add:
-    case Op::subtract:
-    case Op::multiply:
-    case Op::fma:
-    case Op::negate:
-    case Op::abs:
-    case Op::copy:
-    case Op::store: return node.operands;
-    case Op::divide: return {node.operands[0]};
-    case Op::load: return is_rotation(graph, node) ? node.operands : NodeIds{};
-    default: return {};
-  }
+  if (node.op == Op::divide) return {node.operands[0]};
+  const bool carries = node.op == Op::load ? is_rotation(graph, node)
+                                           : info_of(node.op).has(ir::OpInfo::keeps_non_finite);
+  return carries ? node.operands : NodeIds{};
 }
 
 std::unordered_set<NodeId> carried_into(const ir::Graph& graph, NodeIds pending) {
@@ -68,9 +59,7 @@ void make_sticky(CircuitData& circuit) {
   ir::Graph& graph = circuit.graph;
   // A state that only takes over another's value holds nothing that the other did not.
   const auto is_delay = [&](NodeId next) {
-    return graph[next].op == Op::input &&
-           circuit.declarations[circuit.slots[graph[next].id].declaration].info.role ==
-               FieldRole::state;
+    return graph[next].op == Op::input && circuit.owner_of(next).info.role == FieldRole::state;
   };
   NodeIds computed;
   for_each_changing_plane(circuit, [&](NodeId /*plane*/, NodeId next) {
@@ -81,7 +70,8 @@ void make_sticky(CircuitData& circuit) {
     if (is_delay(next) || is_sticky.contains(plane)) return;
     // For a finite plane the product is -0, and adding that changes nothing, not even a zero's
     // sign.
-    next = graph.scalar(Op::fma, {graph.scalar(Op::abs, {plane}), graph.constant(-0.0), next});
+    next = graph.scalar(
+        Op::fma, {graph.scalar(Op::abs, {plane}), graph.constant(-0.0, ir::field_element), next});
   });
 }
 
@@ -93,15 +83,14 @@ Field sum_of_zeros(Circuit& circuit) {
   for (const Declaration& state : data->declarations) {
     if (state.info.role != FieldRole::state) continue;
     for (NodeId plane : state.planes) {
-      const NodeId zero = graph.scalar(Op::multiply, {plane, graph.constant(0)});
+      const NodeId zero = graph.scalar(Op::multiply, {plane, graph.constant(0, ir::field_element)});
       const auto [known, is_new] = zeros.try_emplace(graph[plane].shape, zero);
       if (!is_new) known->second = graph.scalar(Op::add, {known->second, zero});
     }
   }
-  NodeId total = graph.constant(0);
+  NodeId total = graph.constant(0, ir::field_element);
   for (const auto& [shape, zero] : zeros)
-    total = graph.scalar(
-        Op::add, {total, shape.empty() ? zero : graph.add({.op = Op::reduce, .operands = {zero}})});
+    total = graph.scalar(Op::add, {total, shape.empty() ? zero : graph.reduce(zero, 0, Op::add)});
   return Access::field(data, {}, {total});
 }
 
@@ -114,8 +103,9 @@ void add_finite_guard(Circuit& circuit, Guard guard) {
   if (guard == Guard::stick) return make_sticky(data);
 
   const Field is_finite = equal(sum, 0.0);
+  const NodeId condition = data.graph.convert(detail::planes_of(is_finite)[0], ir::Type::boolean);
   for_each_changing_plane(data, [&](NodeId plane, NodeId& next) {
-    next = data.graph.scalar(Op::select, {detail::planes_of(is_finite)[0], next, plane});
+    next = data.graph.scalar(Op::select, {condition, next, plane});
   });
   const State counter = circuit.state(guard_counter, 0.0);
   counter.set_next(counter + (1.0 - is_finite));

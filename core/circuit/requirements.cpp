@@ -9,26 +9,26 @@ namespace pinion {
 Requirements::Requirements(const detail::CircuitData& circuit, Precision precision)
     : precision_(precision) {
   for (const detail::Requirement& requirement : circuit.requirements) {
-    conditions_.push_back(
-        {ir::rewrite_into(graph_, circuit.graph, {requirement.condition})[0], requirement.message});
+    conditions_.push_back({ir::rewrite_into(graph_, circuit.graph, {requirement.condition},
+                                            ir::with_precision(circuit.graph, precision))[0],
+                           requirement.message});
   }
   for (ir::NodeId id = 0; id < graph_.size(); ++id) {
     if (graph_[id].op != ir::Op::input) continue;
-    const detail::Slot& slot = circuit.slots[graph_[id].id];
-    slots_.emplace(graph_[id].id,
-                   ParamPlane{circuit.declarations[slot.declaration].info, slot.plane});
+    const std::uint32_t number = graph_[id].as<ir::Input>().slot;
+    const detail::Slot& slot = circuit.slots[number];
+    slots_.emplace(number, ParamPlane{circuit.declarations[slot.declaration].info, slot.plane});
   }
 }
 
 void Requirements::check(const ParamValues& params) const {
-  const auto input = [&](std::uint64_t slot) {
+  const auto input = [&](std::uint32_t slot) {
     const auto& [param, plane] = slots_.at(slot);
-    return std::make_shared<const ir::Table>(
+    return std::make_shared<const ir::Numbers>(
         split_planes(params.at(param.name), param.type, precision_)[plane].to_vector());
   };
   for (const auto& [condition, message] : conditions_) {
-    const interpreter::Environment environment{.precision = precision_, .input = input};
-    if (interpreter::evaluate(graph_, {condition}, environment)[0]->front() == 0) {
+    if (interpreter::evaluate(graph_, {condition}, {.input = input})[0]->front() == 0) {
       throw InputError(message);
     }
   }

@@ -11,7 +11,7 @@ namespace pinion {
 /// Values of params, by name.
 using ParamValues = std::map<std::string, Array>;
 
-/// A circuit's conditions on its params, cut loose from the rest of it.
+/// A circuit's conditions on its params. They are copied, so they outlive the circuit.
 class Requirements {
  public:
   Requirements(const detail::CircuitData& circuit, Precision precision);
@@ -29,10 +29,10 @@ class Requirements {
   Precision precision_;
   ir::Graph graph_;
   std::vector<detail::Requirement> conditions_;
-  std::map<std::uint64_t, ParamPlane> slots_;
+  std::map<std::uint32_t, ParamPlane> slots_;
 };
 
-/// The values that the params were declared with.
+/// Returns the values that the params were declared with.
 ParamValues declared_params(const detail::CircuitData& circuit);
 
 }  // namespace pinion

@@ -10,9 +10,9 @@
 namespace pinion::interpreter {
 namespace {
 
-using ir::Table;
+using ir::Numbers;
 
-Table transformed(const ir::Fourier& fourier, Table reals) {
+Numbers transformed(const ir::Fourier& fourier, Numbers reals) {
   using Complex = std::complex<double>;
   const std::span all(reinterpret_cast<Complex*>(reals.data()), reals.size() / 2);
   std::size_t stride = element_count(fourier.lengths);
@@ -29,7 +29,7 @@ Table transformed(const ir::Fourier& fourier, Table reals) {
   return reals;
 }
 
-double median(Table values) {
+double median(Numbers values) {
   if (std::ranges::any_of(values, [](double value) { return std::isnan(value); }))
     return std::nan("");
   std::ranges::sort(values);
@@ -37,11 +37,11 @@ double median(Table values) {
   return values.size() % 2 == 1 ? low : low / 2 + values[values.size() / 2] / 2;
 }
 
-std::vector<Table> accumulated(const ir::Call& call, const std::vector<Values>& operands) {
+std::vector<Numbers> accumulated(const ir::Call& call, const std::vector<Values>& operands) {
   const Shape& grid = call.outputs[0].shape;
   const auto cells = static_cast<std::size_t>(element_count(grid));
   const std::size_t points = operands[0]->size();
-  std::vector<Table> sums;
+  std::vector<Numbers> sums;
   for (const Shape& shape : call.output_shapes()) sums.emplace_back(element_count(shape));
   for (std::size_t point = 0; point < points; ++point) {
     std::size_t cell = 0;
@@ -62,7 +62,7 @@ std::vector<Table> accumulated(const ir::Call& call, const std::vector<Values>& 
 
 }  // namespace
 
-std::vector<Table> evaluate_call(const ir::Call& call, const std::vector<Values>& operands) {
+std::vector<Numbers> evaluate_call(const ir::Call& call, const std::vector<Values>& operands) {
   const auto* fourier = std::get_if<ir::Fourier>(&call.what);
   if (fourier != nullptr && fourier->kind == ir::Fourier::forward)
     return {transformed(*fourier, *operands[0])};

@@ -30,18 +30,19 @@ std::int64_t linear(const Shape& position, const Shape& shape, std::size_t axes)
 double random_value(const Node& node, const Shape& position, std::int64_t time) {
   const std::int64_t column = position.empty() ? 0 : position.back();
   const std::int64_t row = position.empty() ? 0 : linear(position, node.shape, position.size() - 1);
+  const std::uint64_t key = node.as<ir::Random>().key;
   const auto word = [](auto value) { return static_cast<std::uint32_t>(value); };
   const auto words =
       r123::Philox4x32{}({{word(column / 4), word(row), word(time), word(time >> 32)}},
-                         {{word(node.id), word(node.id >> 32)}});
+                         {{word(key), word(key >> 32)}});
   return (words[column % 4] >> 8) * 0x1p-24;
 }
 
-/// Pairwise and in double, so that long sums stay accurate.
+/// Combines pairwise and in double, so that long sums stay accurate.
 double combine(Op combiner, std::span<const double> values) {
   if (values.size() == 1) return values[0];
   const std::size_t half = values.size() / 2;
-  return ir::apply(combiner, Precision::f64, combine(combiner, values.first(half)),
+  return ir::apply(combiner, ir::Type::f64, combine(combiner, values.first(half)),
                    combine(combiner, values.subspan(half)));
 }
 
@@ -101,12 +102,12 @@ class Evaluator {
 
   Values compute(NodeId id) {
     const Node& node = graph_[id];
-    if (node.op == Op::input) return environment_.input(node.id);
+    if (node.op == Op::input) return environment_.input(node.as<ir::Input>().slot);
     if (node.op == Op::choice) return known_.at(node.operands[0]);
-    ir::Table result;
+    ir::Numbers result;
     if (node.op == Op::table || node.op == Op::call) {
       result = node.op == Op::table ? *graph_.table_of(id) : take_output(id);
-      for (double& value : result) value = rounded(value);
+      for (double& value : result) value = ir::convert(value, node.type);
     } else if (node.op == Op::reduce) {
       result = reduce(node);
     } else if (node.op == Op::fold) {
@@ -114,51 +115,54 @@ class Evaluator {
     } else {
       result = sweep(node, node.shape, {}, {});
     }
-    return std::make_shared<const ir::Table>(std::move(result));
+    return std::make_shared<const ir::Numbers>(std::move(result));
   }
 
-  /// The first output that is wanted makes the call.
-  ir::Table take_output(NodeId id) {
+  /// Returns one result of a call. The call is made when the first of its results is wanted.
+  ir::Numbers take_output(NodeId id) {
     const Node& node = graph_[id];
-    std::vector<ir::Table>& outputs = outputs_[{node.id, node.operands}];
+    const auto& [call, output] = node.as<ir::CallResult>();
+    std::vector<ir::Numbers>& outputs = outputs_[{call, node.operands}];
     if (outputs.empty()) {
       std::vector<Values> operands;
       for (NodeId operand : node.operands) operands.push_back(known_.at(operand));
       outputs = evaluate_call(graph_.call_of(id), operands);
     }
-    return std::move(outputs[node.output]);
+    return std::move(outputs[output]);
   }
 
-  ir::Table reduce(const Node& node) const {
+  ir::Numbers reduce(const Node& node) const {
     const std::span<const double> all = *known_.at(node.operands[0]);
-    ir::Table result(element_count(node.shape));
+    ir::Numbers result(element_count(node.shape));
     const std::size_t run = all.size() / result.size();
     for_each(result.size(), run, [&](std::size_t i) {
-      result[i] = rounded(combine(node.combiner, all.subspan(i * run, run)));
+      result[i] = ir::convert(combine(node.as<ir::Reduce>().combiner, all.subspan(i * run, run)),
+                              node.type);
     });
     return result;
   }
 
-  ir::Table fold(const Node& node) const {
+  ir::Numbers fold(const Node& node) const {
     const NodeId operand = node.operands[0];
     const Shape& whole = graph_[operand].shape;
     const Shape folded(whole.begin() + std::ssize(node.shape), whole.end());
     const NodeIds body = ir::fold_body(graph_, node);
-    ir::Table totals(element_count(node.shape), ir::identity_of(node.combiner));
+    const Op combiner = node.as<ir::Fold>().combiner;
+    ir::Numbers totals(element_count(node.shape), ir::identity_of(combiner));
     Shape trailing(folded.size());
     do {
       Slices slices;
       for (NodeId part : body) slices[part] = sweep(graph_[part], node.shape, trailing, slices);
       const Reader term = reader(operand, trailing, slices);
       for_each(totals.size(), 1, [&](std::size_t i) {
-        totals[i] = ir::apply(node.combiner, environment_.precision, totals[i], term(i));
+        totals[i] = ir::apply(combiner, node.type, totals[i], term(i));
       });
     } while (advance(trailing, folded));
     return totals;
   }
 
   /// Values of a fold's body at one position of the folded axes.
-  using Slices = std::unordered_map<NodeId, ir::Table>;
+  using Slices = std::unordered_map<NodeId, ir::Numbers>;
 
   struct Reader {
     const double* first = nullptr;
@@ -176,41 +180,41 @@ class Evaluator {
   }
 
   /// The node's values over its `leading` axes, with the others held at `trailing`.
-  ir::Table sweep(const Node& node, const Shape& leading, const Shape& trailing,
-                  const Slices& slices) const {
-    ir::Table result(element_count(leading));
+  ir::Numbers sweep(const Node& node, const Shape& leading, const Shape& trailing,
+                    const Slices& slices) const {
+    ir::Numbers result(element_count(leading));
     if (ir::is_scalar_op(node.op)) {
       std::array<Reader, 3> in{};
       std::ranges::transform(node.operands, in.begin(),
                              [&](NodeId operand) { return reader(operand, trailing, slices); });
       for_each(result.size(), 1, [&](std::size_t i) {
-        result[i] = ir::apply(node.op, environment_.precision, in[0](i), in[1](i), in[2](i));
+        result[i] = ir::apply(node.op, node.type, in[0](i), in[1](i), in[2](i));
       });
       return result;
     }
     if (node.op == Op::lookup) return look_up(node, trailing, slices, std::move(result));
-    const ir::Table* source = node.op == Op::load ? known_.at(node.operands[0]).get() : nullptr;
+    const ir::Numbers* source = node.op == Op::load ? known_.at(node.operands[0]).get() : nullptr;
     in_parallel(result.size(), 2, environment_.threads, [&](std::size_t i, std::size_t end) {
       Shape position = joined(position_at(static_cast<std::int64_t>(i), leading), trailing);
       for (; i < end; ++i, advance(position, leading)) {
         result[i] = source != nullptr ? (*source)[source_offset(node, position)]
-                                      : rounded(leaf_value(node, position));
+                                      : ir::convert(leaf_value(node, position), node.type);
       }
     });
     return result;
   }
 
-  ir::Table look_up(const Node& node, const Shape& trailing, const Slices& slices,
-                    ir::Table offsets) const {
+  ir::Numbers look_up(const Node& node, const Shape& trailing, const Slices& slices,
+                      ir::Numbers offsets) const {
     const Shape& extents = graph_[node.operands[0]].shape;
     for (std::size_t axis = 0; axis < extents.size(); ++axis) {
       const Reader position = reader(node.operands[axis + 1], trailing, slices);
       const auto extent = static_cast<double>(extents[axis]);
       for_each(offsets.size(), 1, [&](std::size_t i) {
-        offsets[i] = offsets[i] * extent + std::fmin(std::fmax(position(i), 0), extent - 1);
+        offsets[i] = offsets[i] * extent + std::clamp(position(i), 0.0, extent - 1);
       });
     }
-    const ir::Table& source = *known_.at(node.operands[0]);
+    const ir::Numbers& source = *known_.at(node.operands[0]);
     for_each(offsets.size(), 1,
              [&](std::size_t i) { offsets[i] = source[static_cast<std::size_t>(offsets[i])]; });
     return offsets;
@@ -218,24 +222,25 @@ class Evaluator {
 
   static std::int64_t source_offset(const Node& load, const Shape& position) {
     std::int64_t offset = 0;
-    for (const ir::Index& index : load.indices) {
+    for (const ir::Index& index : load.indices()) {
       offset = offset * index.extent + index.resolve(index.raw(position));
     }
     return offset;
   }
 
   double leaf_value(const Node& node, const Shape& position) const {
-    const std::int64_t time = node.ahead + (node.varies() ? environment_.time : 0);
-    const auto period = static_cast<std::int64_t>(node.id);
-    switch (node.op) {
-      case Op::time: return static_cast<double>(period == 0 ? time : time % period);
-      case Op::random: return random_value(node, position, time);
-      case Op::before: return node.indices[0].raw(position) < 0 ? 1 : 0;
-      case Op::beyond: return node.indices[0].raw(position) >= node.indices[0].extent ? 1 : 0;
-      case Op::coordinate:
-        return static_cast<double>(node.indices[0].resolve(node.indices[0].raw(position)));
-      default: return node.value;
+    if (node.op == Op::constant) return node.as<ir::Constant>().value;
+    const std::int64_t now = node.varies() ? environment_.time : 0;
+    if (node.op == Op::random)
+      return random_value(node, position, now + node.as<ir::Random>().ahead);
+    if (node.op == Op::time) {
+      const auto& [period, ahead] = node.as<ir::Time>();
+      return static_cast<double>(period == 0 ? now + ahead : (now + ahead) % period);
     }
+    const ir::Index& index = node.as<ir::Position>().index;
+    const std::int64_t raw = index.raw(position);
+    if (node.op == Op::coordinate) return static_cast<double>(index.resolve(raw));
+    return (node.op == Op::before ? raw < 0 : raw >= index.extent) ? 1 : 0;
   }
 
   /// Calls `work(i)` for each i below `count`.
@@ -246,12 +251,10 @@ class Evaluator {
     });
   }
 
-  double rounded(double value) const { return ir::round_to(environment_.precision, value); }
-
   const ir::Graph& graph_;
   const Environment& environment_;
   std::unordered_map<NodeId, Values> known_;
-  std::map<std::pair<std::uint64_t, NodeIds>, std::vector<ir::Table>> outputs_;
+  std::map<std::pair<std::uint32_t, NodeIds>, std::vector<ir::Numbers>> outputs_;
 };
 
 }  // namespace

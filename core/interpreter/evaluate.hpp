@@ -10,17 +10,17 @@
 
 namespace pinion::interpreter {
 
-/// A node's elements in C order. In f32, each is exactly a float.
-using Values = std::shared_ptr<const ir::Table>;
+/// A node's elements in C order. Each is exactly a value of the node's type.
+using Values = std::shared_ptr<const ir::Numbers>;
 
 struct Environment {
-  Precision precision = Precision::f64;
   std::int64_t time = 0;
-  /// The values of an input slot.
-  std::function<Values(std::uint64_t slot)> input{};
+  /// Returns the values of an input slot.
+  std::function<Values(std::uint32_t slot)> input{};
   unsigned threads = 1;
 };
 
+/// Returns the values of each root. It cannot run users' kernels.
 std::vector<Values> evaluate(const ir::Graph& graph, const ir::NodeIds& roots,
                              const Environment& environment);
 

@@ -2,24 +2,30 @@
 
 #include <algorithm>
 #include <bit>
-#include <tuple>
 #include <unordered_set>
 
 namespace pinion::ir {
 namespace {
 
+/// Mixes in the parts of a node that most often tell it from its like. Equality decides the rest.
 std::size_t hash_of(const Node& node) {
   auto hash = static_cast<std::uint64_t>(node.op);
   const auto mix = [&](auto part) {
     hash = (std::rotl(hash, 23) ^ static_cast<std::uint64_t>(part)) * 0x9e3779b97f4a7c15;
   };
-  mix(std::bit_cast<std::uint64_t>(node.value));
-  mix(node.id);
-  mix(node.output);
-  mix(node.ahead);
   std::ranges::for_each(node.shape, mix);
   std::ranges::for_each(node.operands, mix);
-  for (const Index& index : node.indices) mix(index.offset);
+  for (const Index& index : node.any_indices()) mix(index.offset);
+  const Payload* payload = &node.payload;
+  if (const auto* constant = std::get_if<Constant>(payload))
+    mix(std::bit_cast<std::uint64_t>(constant->value));
+  if (const auto* table = std::get_if<Table>(payload)) mix(table->number);
+  if (const auto* input = std::get_if<Input>(payload)) mix(input->slot);
+  if (const auto* time = std::get_if<Time>(payload)) mix(time->period << 16 ^ time->ahead);
+  if (const auto* random = std::get_if<Random>(payload)) mix(random->key << 8 ^ random->ahead);
+  if (const auto* result = std::get_if<CallResult>(payload))
+    mix(result->call << 16 ^ result->output);
+  if (const auto* copy = std::get_if<Copy>(payload)) mix(copy->number);
   return hash;
 }
 
@@ -67,16 +73,6 @@ NodeIds walk(const Graph& graph, const NodeIds& roots, bool enters_sources,
 
 }  // namespace
 
-bool Node::operator==(const Node& other) const {
-  // By bits: 0 and -0 differ, and NaN equals itself.
-  const auto members = [](const Node& n) {
-    return std::tuple_cat(std::tuple(std::bit_cast<std::uint64_t>(n.value)),
-                          std::tie(n.op, n.shape, n.operands, n.indices, n.id, n.output, n.ahead,
-                                   n.combiner, n.block, n.variability));
-  };
-  return members(*this) == members(other);
-}
-
 NodeId Graph::add(Node node) {
   if (!node.operands.empty()) node.variability = Variability::never;
   for (NodeId operand : node.operands)
@@ -86,31 +82,33 @@ NodeId Graph::add(Node node) {
     if (nodes_[match->second] == node) return match->second;
   }
   by_hash_.emplace(hash, size());
+  if (node.op == Op::convert) ++conversions_;
   nodes_.push_back(std::move(node));
   debug_info_.push_back(current_debug_info_);
   return size() - 1;
 }
 
-NodeId Graph::constant(double value, Shape shape) {
-  return add({.op = Op::constant, .shape = std::move(shape), .value = value});
+NodeId Graph::constant(double value, Type type, Shape shape) {
+  return add({Op::constant, type, std::move(shape), {}, Constant{value}});
 }
 
-NodeId Graph::table(std::shared_ptr<const Table> numbers, Shape shape) {
+NodeId Graph::table(std::shared_ptr<const Numbers> numbers, Type type, Shape shape) {
   // A table's first node is also filed under the table's address, which spares a search.
-  const std::size_t address = std::hash<const Table*>{}(numbers.get());
+  const std::size_t address = std::hash<const Numbers*>{}(numbers.get());
   for (auto [match, end] = by_hash_.equal_range(address); match != end; ++match) {
     const Node& known = nodes_[match->second];
-    if (known.op == Op::table && tables_[known.id] == numbers)
-      return add({.op = Op::table, .shape = std::move(shape), .id = known.id});
+    if (known.op == Op::table && table_of(match->second) == numbers)
+      return add({Op::table, type, std::move(shape), {}, known.payload});
   }
+  const Table table{static_cast<std::uint32_t>(tables_.size())};
   tables_.push_back(std::move(numbers));
-  const NodeId first = add({.op = Op::table, .shape = std::move(shape), .id = tables_.size() - 1});
+  const NodeId first = add({Op::table, type, std::move(shape), {}, table});
   by_hash_.emplace(address, first);
   return first;
 }
 
-NodeId Graph::input(std::uint64_t slot, Shape shape, Variability variability) {
-  return add({.op = Op::input, .shape = std::move(shape), .id = slot, .variability = variability});
+NodeId Graph::input(std::uint32_t slot, Type type, Shape shape, Variability variability) {
+  return add({Op::input, type, std::move(shape), {}, Input{slot}, variability});
 }
 
 NodeId Graph::scalar(Op op, NodeIds operands) {
@@ -118,11 +116,32 @@ NodeId Graph::scalar(Op op, NodeIds operands) {
   for (NodeId operand : operands) {
     if (!nodes_[operand].is_uniform()) shape = nodes_[operand].shape;
   }
-  return add({.op = op, .shape = std::move(shape), .operands = std::move(operands)});
+  const bool compares = info_of(op).signature == Signature::comparison;
+  const Type type = compares ? Type::boolean : nodes_[operands.back()].type;
+  return add({op, type, std::move(shape), std::move(operands)});
+}
+
+NodeId Graph::convert(NodeId source, Type type) {
+  const Node& node = nodes_[source];
+  if (node.type == type) return source;
+  // A real constant waits for `simplify`, since its value depends on the precision.
+  if (node.op == Op::constant && !is_real(node.type)) {
+    const double value = node.as<Constant>().value;
+    return constant(is_real(type) ? value : ir::convert(value, type), type, node.shape);
+  }
+  // A test of the position survives a round trip. Other booleans keep theirs: the real in its
+  // middle is what a schedule can store, in place of comparing again.
+  if (node.op == Op::convert && type == Type::boolean) {
+    const Op original = nodes_[node.operands[0]].op;
+    if (original == Op::before || original == Op::beyond) return node.operands[0];
+  }
+  return add({Op::convert, type, node.shape, {source}});
 }
 
 NodeId Graph::load(NodeId source, Indices indices, Shape shape) {
-  if (nodes_[source].op == Op::constant) return constant(nodes_[source].value, std::move(shape));
+  const Type type = nodes_[source].type;
+  if (nodes_[source].op == Op::constant)
+    return constant(nodes_[source].as<Constant>().value, type, std::move(shape));
   if (nodes_[source].is_reshape()) {
     const NodeId original = nodes_[source].operands[0];
     const Shape& whole = nodes_[original].shape;
@@ -139,10 +158,7 @@ NodeId Graph::load(NodeId source, Indices indices, Shape shape) {
     }
     if (is_in_place()) return source;
   }
-  return add({.op = Op::load,
-              .shape = std::move(shape),
-              .operands = {source},
-              .indices = std::move(indices)});
+  return add({Op::load, type, std::move(shape), {source}, Load{std::move(indices)}});
 }
 
 NodeId Graph::reshape(NodeId source, const Shape& shape) {
@@ -154,8 +170,9 @@ NodeId Graph::reshape(NodeId source, const Shape& shape) {
   const NodeId moved =
       load(source, unravelled(is_one_run ? Shape{element_count(whole)} : whole, shape), shape);
   Node node = nodes_[moved];
-  node.id = 1;
-  return node.gathers() && !shape.empty() ? add(std::move(node)) : moved;
+  if (!node.gathers() || shape.empty()) return moved;
+  node.payload = Reshape{node.indices()};
+  return add(std::move(node));
 }
 
 NodeId Graph::position(Op op, Index index, Shape shape) {
@@ -168,16 +185,25 @@ NodeId Graph::position(Op op, Index index, Shape shape) {
     const auto holds = [&](std::int64_t raw) {
       return op == Op::before ? raw < 0 : raw >= index.extent;
     };
-    if (holds(range.low) == holds(range.high)) return constant(holds(range.low) ? 1 : 0, shape);
+    if (holds(range.low) == holds(range.high))
+      return constant(holds(range.low) ? 1 : 0, Type::boolean, shape);
   }
-  return add({.op = op, .shape = std::move(shape), .indices = {std::move(index)}});
+  const Type type = op == Op::coordinate ? Type::integer : Type::boolean;
+  return add({op, type, std::move(shape), {}, Position{std::move(index)}});
 }
 
 NodeId Graph::broadcast(NodeId node, const Shape& shape) {
   return nodes_[node].shape == shape ? node : load(node, {}, shape);
 }
 
-std::uint64_t Graph::number_of(std::shared_ptr<const Call> call) {
+NodeId Graph::reduce(NodeId source, std::size_t kept_axes, Op combiner) {
+  Shape kept = nodes_[source].shape;
+  kept.resize(kept_axes);
+  return add(
+      {Op::reduce, nodes_[source].type, std::move(kept), {source}, Reduce{kept_axes, combiner}});
+}
+
+std::uint32_t Graph::number_of(std::shared_ptr<const Call> call) {
   const auto known = std::ranges::find_if(calls_, [&](const auto& one) { return *one == *call; });
   if (known != calls_.end()) return known - calls_.begin();
   calls_.push_back(std::move(call));
@@ -186,23 +212,24 @@ std::uint64_t Graph::number_of(std::shared_ptr<const Call> call) {
 
 NodeIds Graph::call(std::shared_ptr<const Call> call, const NodeIds& operands) {
   const std::vector<Shape> shapes = call->output_shapes();
-  const std::uint64_t id = number_of(std::move(call));
+  const std::uint32_t number = number_of(std::move(call));
+  const Type type = nodes_[operands[0]].type;
   NodeIds outputs;
-  for (std::uint32_t k = 0; k < shapes.size(); ++k) {
-    outputs.push_back(
-        add({.op = Op::call, .shape = shapes[k], .operands = operands, .id = id, .output = k}));
-  }
+  for (std::uint32_t k = 0; k < shapes.size(); ++k)
+    outputs.push_back(add({Op::call, type, shapes[k], operands, CallResult{number, k}}));
   return outputs;
 }
 
-NodeId Graph::copy(const Graph& from, NodeId id, NodeIds operands) {
-  Node node = from[id];
-  if (node.op == Op::table) return table(from.table_of(id), node.shape);
+NodeId Graph::copy(const Graph& from, Node node, NodeIds operands) {
+  if (node.op == Op::table)
+    return table(from.tables_[node.as<Table>().number], node.type, node.shape);
   if (node.op == Op::lookup && nodes_[operands[0]].op == Op::constant)
-    return constant(nodes_[operands[0]].value, node.shape);
+    return constant(nodes_[operands[0]].as<Constant>().value, node.type, node.shape);
   if (node.is_reshape()) return reshape(operands[0], node.shape);
-  if (node.op == Op::load) return load(operands[0], node.indices, node.shape);
-  if (node.op == Op::call) node.id = number_of(from.calls_[node.id]);
+  if (node.op == Op::load) return load(operands[0], node.indices(), node.shape);
+  if (node.op == Op::convert) return convert(operands[0], node.type);
+  if (auto* result = std::get_if<CallResult>(&node.payload))
+    result->call = number_of(from.calls_[result->call]);
   node.operands = std::move(operands);
   return add(std::move(node));
 }

@@ -1,37 +1,36 @@
+// The operations of the IR, and the one table that describes them.
 #pragma once
 
 #include <cstdint>
-#include <pinion/field_type.hpp>
 #include <string_view>
+
+#include "core/ir/type.hpp"
 
 namespace pinion::ir {
 
+/// A comment in brackets names the operation's payload, from payload.hpp.
 enum class Op : std::uint8_t {
   // Leaves
-  constant,    ///< `value` everywhere.
-  table,       ///< Numbers from the host: the graph's table `id`.
-  input,       ///< Slot `id`: a plane of a state or param, or one that another kernel stored.
-  time,        ///< The time plus `ahead`, modulo `id` unless that is 0.
-  coordinate,  ///< The resolved value of `indices[0]`.
-  before,      ///< 1 where `indices[0]` falls before its axis, else 0.
-  beyond,      ///< 1 where `indices[0]` falls beyond its axis, else 0.
-  random,      ///< Uniform in [0, 1), by Philox key `id`. Fresh at each time if it varies.
+  constant,    ///< One value everywhere. [Constant]
+  table,       ///< Numbers from the host. [Table]
+  input,       ///< A plane of a state or param, or one that another kernel stored. [Input]
+  time,        ///< The number of steps since reset, as an integer. [Time]
+  coordinate,  ///< The integer value of an index, after its edge rules. [Position]
+  before,      ///< Whether an index falls before its axis. [Position]
+  beyond,      ///< Whether an index falls beyond its axis. [Position]
+  random,      ///< Uniform in [0, 1), and drawn again at each step if the node varies. [Random]
 
-  // Nodes that read their operand at other positions
-  /// The operand at `indices`. They may view its elements, in C order, as another shape: one that
-  /// only cuts its axes, or keeps its last axis, or any if its rows are dense. If `id` is 1, it is
-  /// a
-  /// reshape.
-  load,
-  lookup,  ///< The first operand, at the whole positions that the others give, clamped.
-  fold,    ///< Combines over the operand's extra trailing axes, one element after another.
-  reduce,  ///< Combines over all but the operand's first `id` axes, as a tree. See `Node::block`.
-  call,    ///< Result `output` of the graph's call `id`, which reads all of each operand.
+  // Operations that read an operand at other positions
+  load,    ///< The operand at affine indices. [Load or Reshape]
+  lookup,  ///< The first operand at the integer positions that the others give, clamped.
+  fold,    ///< Combines over the operand's extra trailing axes, one element after another. [Fold]
+  reduce,  ///< Combines over the operand's trailing axes, as a tree. [Reduce]
+  call,    ///< One result of a call, which reads all of each operand. [CallResult]
 
-  /// The same values in two ways: the first operand, unless the `Method` `id` suits the device.
+  /// The same values by two methods. The first operand is the definition. [Choice]
   choice,
 
-  // Scalar operations, described by `scalar_op`
+  // Scalar operations, which compute each element from the operands' elements at that position
   add,
   subtract,
   multiply,
@@ -51,7 +50,8 @@ enum class Op : std::uint8_t {
   not_equal,
   select,
   copy,
-  store,  ///< A copy that goes through memory.
+  store,    ///< A copy that goes through memory.
+  convert,  ///< The operand as the node's type, by the rules of `ir::convert`.
   abs,
   copysign,
   floor,
@@ -72,44 +72,53 @@ enum class Op : std::uint8_t {
   erf,
 };
 
-/// What the second operand of a `choice` does differently. `value` has the figure named here.
-enum class Method : std::uint8_t {
-  separable_filter,      ///< The filter's largest departure from a product, relative to its peak.
-  fourier_filter,        ///< The direct products for each point that is transformed.
-  fused_fourier_filter,  ///< The same, and `block` is the shape that is transformed.
-  library_product,       ///< The shortest side of the matrices.
-  merged_projection,
-  merged_back_projection,
-  merged_filter_adjoint,
-  tiled_frames,
+/// The types that a scalar operation takes and gives. A number is a real or an integer.
+enum class Signature : std::uint8_t {
+  not_scalar,
+  reals,       ///< Reals of one type give that type.
+  numbers,     ///< Numbers of one type give that type.
+  comparison,  ///< Numbers of one type give a boolean.
+  selection,   ///< A boolean, and two numbers of one type, give that type.
+  conversion,  ///< Any type gives another.
 };
 
-constexpr bool is_scalar_op(Op op) { return op >= Op::add; }
-constexpr bool is_comparison(Op op) { return op >= Op::less && op <= Op::not_equal; }
+/// One row of the table of operations.
+struct OpInfo {
+  enum Flag : std::uint8_t {
+    none = 0,
+    /// OpenCL C has it as an operator, which takes a scalar beside a vector.
+    infix = 1,
+    /// A maths library computes it, so its last bit can differ between vector widths.
+    approximate = 2,
+    /// PoCL's vector version lets one lane disturb another, so it must be called lane by lane.
+    mixes_lanes = 4,
+    /// Any element of an operand that is NaN or infinite makes the result so too.
+    keeps_non_finite = 8,
+  };
+  static constexpr int any_arity = -1;
 
-/// All that Pinion knows about one scalar operation.
-struct ScalarOp {
   Op op;
   std::string_view name;
-  /// OpenCL C, with {0}, {1} and {2} for the operands. A comparison yields a condition here, and
-  /// `select` takes one.
-  std::string_view opencl;
-  double (*host)(double, double, double);
-  /// Roughly the number of machine instructions.
+  int arity;
+  /// Roughly the machine instructions for one element. For a fold, they are for each term.
   int cost;
+  Signature signature = Signature::not_scalar;
+  /// OpenCL C, with {0}, {1} and {2} for the operands.
+  std::string_view opencl{};
+  double (*host)(double, double, double) = nullptr;
+  unsigned flags = none;
 
-  /// Whether a maths library computes it, so that its last bit can differ between vector widths.
-  bool is_approximate() const { return op == Op::pow || op == Op::atan2 || op >= Op::exp; }
+  bool has(Flag flag) const { return (flags & flag) != 0; }
 };
 
-const ScalarOp& scalar_op(Op op);
-std::string_view name_of(Op op);
+const OpInfo& info_of(Op op);
+inline std::string_view name_of(Op op) { return info_of(op).name; }
+inline bool is_scalar_op(Op op) { return info_of(op).signature != Signature::not_scalar; }
 
-/// The result of a scalar operation on the host, rounded to `precision`.
-double apply(Op op, Precision precision, double a, double b = 0, double c = 0);
-double round_to(Precision precision, double value);
+/// Computes a scalar operation on the host. `type` is that of the result.
+double apply(Op op, Type type, double a, double b = 0, double c = 0);
 
-/// The value that leaves every other unchanged under add, max or min.
+/// Returns the value that leaves every other unchanged under add, max or min.
 double identity_of(Op combiner);
 
 }  // namespace pinion::ir

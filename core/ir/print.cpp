@@ -23,31 +23,53 @@ std::string to_text(const Index& index) {
          edge_names.at(static_cast<std::size_t>(index.high));
 }
 
-std::vector<std::string> arguments_of(const Graph& graph, NodeId id) {
-  const Node& node = graph[id];
-  std::vector<std::string> arguments;
-  if (node.op == Op::constant) arguments.push_back(fmt::to_string(node.value));
-  if (node.op == Op::fold || node.op == Op::reduce) arguments.emplace_back(name_of(node.combiner));
-  if (node.operands.empty() && node.id != 0) arguments.push_back(fmt::to_string(node.id));
-  if (node.op == Op::call)
-    arguments.push_back(fmt::format("{}.{}", graph.call_of(id).name, node.output));
-  if (node.ahead != 0) arguments.push_back(fmt::format("ahead {}", node.ahead));
-  for (NodeId operand : node.operands) arguments.push_back(fmt::format("%{}", operand));
-  for (const Index& index : node.indices) arguments.push_back(to_text(index));
-  if (!node.block.empty()) arguments.push_back("blocks " + to_string(node.block));
-  return arguments;
-}
+/// Returns the words for a payload, but for its indices.
+struct PayloadText {
+  const Graph& graph;
+  NodeId id;
+
+  static std::string later(std::int64_t ahead) {
+    return ahead == 0 ? "" : fmt::format(", ahead {}", ahead);
+  }
+
+  std::string operator()(const Constant& constant) const { return fmt::to_string(constant.value); }
+  std::string operator()(const Table& table) const { return fmt::to_string(table.number); }
+  std::string operator()(const Input& input) const { return fmt::to_string(input.slot); }
+  std::string operator()(const Time& time) const {
+    return fmt::format("period {}{}", time.period, later(time.ahead));
+  }
+  std::string operator()(const Random& random) const {
+    return fmt::format("key {}{}", random.key, later(random.ahead));
+  }
+  std::string operator()(const Fold& fold) const { return std::string(name_of(fold.combiner)); }
+  std::string operator()(const Reduce& reduce) const {
+    return fmt::format("{}{}", name_of(reduce.combiner),
+                       reduce.block.empty() ? "" : ", blocks " + to_string(reduce.block));
+  }
+  std::string operator()(const CallResult& result) const {
+    return fmt::format("{}.{}", graph.call_of(id).name, result.output);
+  }
+  std::string operator()(const auto& /*other*/) const { return ""; }
+};
 
 }  // namespace
 
-std::string to_text(const Graph& graph, const NodeIds& roots, WithDebugInfo notes) {
+std::string to_text(const Graph& graph, NodeId id) {
+  const Node& node = graph[id];
+  std::vector<std::string> arguments{std::visit(PayloadText{graph, id}, node.payload)};
+  std::erase(arguments, "");
+  for (NodeId operand : node.operands) arguments.push_back(fmt::format("%{}", operand));
+  for (const Index& index : node.any_indices()) arguments.push_back(to_text(index));
+  return fmt::format("%{} = {}({}) {}{}", id, name_of(node.op), fmt::join(arguments, ", "),
+                     name_of(node.type), to_string(node.shape));
+}
+
+std::string to_text(const Graph& graph, const NodeIds& roots, WithDebugInfo detail) {
   std::string text;
   for (NodeId id : needed_by(graph, roots)) {
-    const Node& node = graph[id];
     const DebugInfo& debug_info = graph.debug_info(id);
-    text += fmt::format("  %{} = {}({}) {}", id, name_of(node.op),
-                        fmt::join(arguments_of(graph, id), ", "), to_string(node.shape));
-    if (notes == WithDebugInfo::shown && !debug_info.name.empty())
+    text += "  " + to_text(graph, id);
+    if (detail == WithDebugInfo::shown && !debug_info.name.empty())
       text += fmt::format("  # {} {}", debug_info.name, debug_info.place);
     text += '\n';
   }

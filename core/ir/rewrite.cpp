@@ -17,7 +17,7 @@ NodeIds rewrite_into(Graph& into, const Graph& from, const NodeIds& roots, const
     into.current_debug_info() = {.place = debug_info.place, .step = debug_info.step + outer.step};
     const NodeIds operands = stop && stop(id) ? NodeIds{} : replaced(from[id].operands);
     const std::optional<NodeId> custom = rule ? rule(into, id, operands) : std::nullopt;
-    const NodeId replacement = custom ? *custom : into.copy(from, id, operands);
+    const NodeId replacement = custom ? *custom : into.copy(from, from[id], operands);
     into.name(replacement, debug_info.name);
     replacements[id] = replacement;
   }
@@ -29,6 +29,14 @@ Computation rewrite(const Computation& from, const Rule& rule) {
   Computation result;
   result.roots = rewrite_into(result.graph, from.graph, from.roots, rule);
   return result;
+}
+
+Rule with_precision(const Graph& from, Precision precision) {
+  return [&from, precision](Graph& into, NodeId id, const NodeIds& operands) {
+    Node node = from[id];
+    if (is_real(node.type)) node.type = real_type(precision);
+    return into.copy(from, std::move(node), operands);
+  };
 }
 
 }  // namespace pinion::ir

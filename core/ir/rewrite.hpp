@@ -1,3 +1,4 @@
+// Copying a graph through a rule, which is how every pass works.
 #pragma once
 
 #include <functional>
@@ -23,7 +24,10 @@ using Rule = std::function<std::optional<NodeId>(Graph& into, NodeId id, const N
 NodeIds rewrite_into(Graph& into, const Graph& from, const NodeIds& roots, const Rule& rule = {},
                      const std::function<bool(NodeId)>& stop = {});
 
-/// The same, into a new graph.
+/// Does what `rewrite_into` does, into a new graph.
 Computation rewrite(const Computation& from, const Rule& rule);
+
+/// Returns the rule that copies each node of `from` with its reals in this precision.
+Rule with_precision(const Graph& from, Precision precision);
 
 }  // namespace pinion::ir

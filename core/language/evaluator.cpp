@@ -39,7 +39,8 @@ auto Evaluator::at(const Position& where, const Work& work) {
   try {
     if (depth_ > deepest_evaluation)
       reject("calls nest too deeply; does a function call itself without end?");
-    if (++work_done_ > max_work || detail::Access::data(circuit_)->graph.size() > max_nodes) {
+    if (++work_done_ > max_work ||
+        detail::Access::data(circuit_)->graph.operation_count() > max_nodes) {
       reject(
           "the model unrolls to more than {} operations or {} steps of evaluation; loop over "
           "time with a state, and over points with a field",

@@ -90,10 +90,6 @@ Point split(const At& position, const Shape& shape) {
   return digits;
 }
 
-Field Cell::wrap(NodeId node) const {
-  return Access::field(circuit_, {circuit_->graph[node].shape}, {node});
-}
-
 Field Cell::load(const Field& x, const Point& where, const Pick& pick, const Border& border) const {
   const Shape among = pick.among.empty() ? Shape{x.type().components()} : pick.among;
   const bool is_one_plane =
@@ -130,30 +126,36 @@ Field Cell::read(const Field& field, const Point& point, const Pick& pick,
       const Field outside = value_outside(x, *end);
       const NodeId is_outside = circuit_->graph.position(side, index, shape_);
       const ir::Node& test = circuit_->graph[is_outside];
-      if (test.op != Op::constant || test.value != 0)
+      if (test.op != Op::constant || test.as<ir::Constant>().value != 0)
         value = pinion::where(wrap(is_outside), read(outside, {}, pick), value);
     }
   }
   return value;
 }
 
-Field Cell::look_up_in(const Field& whole, const std::vector<Field>& where) const {
+NodeId Cell::as_position(const Field& position) const {
+  return circuit_->graph.convert(planes_of(position)[0], ir::Type::integer);
+}
+
+Field Cell::look_up_in(const Field& whole, const ir::NodeIds& positions) const {
   ir::Node node{.op = Op::lookup, .operands = planes_of(whole)};
-  for (const Field& position : where) {
-    node.operands.push_back(planes_of(position)[0]);
-    if (!position.shape().empty()) node.shape = shape_;
+  for (NodeId position : positions) {
+    node.operands.push_back(position);
+    if (!circuit_->graph[position].is_uniform()) node.shape = shape_;
   }
   return wrap(circuit_->graph.add(node));
 }
 
 Field Cell::look_up(const Field& x, const std::vector<Field>& where) const {
+  const bool is_one_plane =
+      !is_packed(x.type()) && (component.fixed() || x.type().components() == 1);
+  ir::NodeIds positions;
+  if (!is_one_plane) positions.push_back(integer_at(component));
+  for (const Field& position : where) positions.push_back(as_position(position));
   return on_parts(x, [&](const Field& part) {
-    if (!is_packed(x.type()) && (component.fixed() || x.type().components() == 1))
-      return look_up_in(wrap(planes_of(part)[x.type().components() == 1 ? 0 : *component.fixed()]),
-                        where);
-    std::vector<Field> all{coordinate(component)};
-    all.insert(all.end(), where.begin(), where.end());
-    return look_up_in(stacked(part), all);
+    if (!is_one_plane) return look_up_in(stacked(part), positions);
+    const std::int64_t plane = x.type().components() == 1 ? 0 : *component.fixed();
+    return look_up_in(wrap(planes_of(part)[plane]), positions);
   });
 }
 
@@ -164,22 +166,26 @@ Field Cell::look_up_part(const Field& x, const Field& which) const {
       value = pinion::where(which >= static_cast<double>(k), part(x, {{k}}), value);
     return value;
   }
-  std::vector<Field> all{which};
+  ir::NodeIds all{as_position(which)};
   for (std::size_t axis = 0; axis < x.shape().size(); ++axis)
-    all.push_back(coordinate(point[axis]));
+    all.push_back(integer_at(point[axis]));
   return on_parts(x, [&](const Field& half) { return look_up_in(stacked(half), all); });
 }
 
-Field Cell::coordinate(const At& position) const {
-  if (const auto value = position.fixed()) return constant(static_cast<double>(*value));
+NodeId Cell::integer_at(const At& position) const {
+  ir::Graph& graph = circuit_->graph;
+  const auto integer = [&](std::int64_t value) {
+    return graph.constant(static_cast<double>(value), ir::Type::integer);
+  };
+  if (const auto value = position.fixed()) return integer(*value);
   ir::Index index = position.index(shape_.size(), position.modulus());
   // A coordinate lies within its axis, so one that can be negative is counted from its lowest.
   const ir::Interval range = index.range(shape_);
   const std::int64_t lowest = position.modulus() != 0 ? 0 : std::min<std::int64_t>(range.low, 0);
   if (position.modulus() == 0)
     index = (position - lowest).index(shape_.size(), range.high - lowest + 1);
-  const Field counted = wrap(circuit_->graph.position(Op::coordinate, index, shape_));
-  return lowest == 0 ? counted : counted + static_cast<double>(lowest);
+  const NodeId counted = graph.position(Op::coordinate, index, shape_);
+  return lowest == 0 ? counted : graph.scalar(Op::add, {counted, integer(lowest)});
 }
 
 Field Cell::reaches(const At& position, std::int64_t limit) const {
@@ -218,7 +224,7 @@ Field Cell::combine(Op combiner, const Shape& lengths, const Term& term,
   return on_parts(term(inner, index), [&](const Field& part) {
     const NodeId body = circuit_->graph.broadcast(planes_of(part)[0], inner.shape_);
     return wrap(circuit_->graph.add(
-        {.op = Op::fold, .shape = shape_, .operands = {body}, .combiner = combiner}));
+        {.op = Op::fold, .shape = shape_, .operands = {body}, .payload = ir::Fold{combiner}}));
   });
 }
 

@@ -72,7 +72,7 @@ class Cell {
   Field look_up_part(const Field& x, const Field& which) const;
 
   Field constant(double value) const { return as_field(value, circuit_); }
-  Field coordinate(const At& position) const;
+  Field coordinate(const At& position) const { return wrap(integer_at(position)); }
   /// 1 where the position is `limit` or more, and else 0.
   Field reaches(const At& position, std::int64_t limit) const;
   /// `option(k)` where the position is k, for k below `count`.
@@ -89,9 +89,12 @@ class Cell {
   }
 
  private:
-  Field wrap(ir::NodeId node) const;
+  Field wrap(ir::NodeId node) const { return field_of(circuit_, node); }
+  /// These two return integer nodes, as the positions of a lookup must be.
+  ir::NodeId integer_at(const At& position) const;
+  ir::NodeId as_position(const Field& position) const;
   Field load(const Field& x, const Point& where, const Pick& pick, const Border& border) const;
-  Field look_up_in(const Field& whole, const std::vector<Field>& where) const;
+  Field look_up_in(const Field& whole, const ir::NodeIds& positions) const;
 
   std::shared_ptr<CircuitData> circuit_;
   Shape shape_;

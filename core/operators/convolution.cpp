@@ -94,8 +94,8 @@ Field or_separably(const Field& plain, const Field& x, const Field& filter,
     factors.push_back(axis == 0 ? subscript(filter, line)
                                 : subscript(filter, line) / subscript(filter, at_peak));
   }
-  return either(plain, separably(x, factors, geometry, border), Method::separable_filter,
-                departure);
+  return either(plain, separably(x, factors, geometry, border),
+                {Method::separable_filter, departure});
 }
 
 /// A cyclic convolution in which the transforms and the product are one routine.
@@ -149,11 +149,11 @@ Field or_by_fourier(Field plain, const Field& x, const Field& filter, const Corr
 
   const Field whole = with_stride(fft_inverse(fft(image) * fft(kernel)), geometry);
   plain =
-      either(plain, is_complex(plain) ? whole : real_part(whole), Method::fourier_filter, figure);
+      either(plain, is_complex(plain) ? whole : real_part(whole), {Method::fourier_filter, figure});
   if (rank == 1 || is_complex(plain) || is_packed(plain.type()) || std::ranges::min(lengths) < 4)
     return plain;
   return either(plain, with_stride(fused_cyclic(image, kernel), geometry),
-                Method::fused_fourier_filter, figure, lengths);
+                {Method::fused_fourier_filter, figure, lengths});
 }
 
 /// Each matrix of a field as one component of a filter.

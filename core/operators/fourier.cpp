@@ -52,8 +52,8 @@ std::array<ir::NodeId, 2> transformed_plane(const Field& sibling,
     inward[order[k]] = digits[k];
     outward.push_back(ir::Index::along(order[k], shape.size(), moved[k]));
   }
-  const ir::NodeId is_odd =
-      graph.position(ir::Op::coordinate, ir::unravelled({2}, pairs)[0], pairs);
+  const ir::NodeId is_odd = graph.convert(
+      graph.position(ir::Op::coordinate, ir::unravelled({2}, pairs)[0], pairs), ir::Type::boolean);
   const ir::NodeId woven = graph.scalar(
       ir::Op::select,
       {is_odd, graph.load(parts[1], inward, pairs), graph.load(parts[0], inward, pairs)});

@@ -56,7 +56,7 @@ Field or_tiled(const Field& plain, std::string_view operation, const Field& x, c
                          edge_of(high)});
   }
   return either(plain, call({std::string(operation), sum, {plain.type()}}, {x, filters})[0],
-                Method::tiled_frames);
+                {Method::tiled_frames});
 }
 
 Field frames(std::string_view operation, const Field& x, const Field& filters, const Layout& layout,

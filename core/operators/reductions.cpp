@@ -54,20 +54,16 @@ Field block_reduce(std::string_view operation, Op combiner, const Field& x, std:
       on_parts(x, [](const Field& part) { return pointwise("store", Op::store, {part}); });
   const Field plain = over_blocks(combiner, stored, factor);
   return either(plain, Access::field(Access::data(x), plain.type(), merged->second.planes),
-                merged->second.method);
+                {merged->second.method});
 }
 
 Field over_points(std::string_view operation, Op combiner, const Field& x) {
   if (combiner != Op::add) expect_real(operation, x);
   if (x.shape().empty()) return x;
   const FieldType type{{}, x.type().tensor, is_complex(x) ? Element::complex : Element::real};
-  const Shape kept = plane_shape(type);
+
   return make_field(x, type, [&](std::size_t plane) {
-    return graph_of(x).add({.op = Op::reduce,
-                            .shape = kept,
-                            .operands = {planes_of(x)[plane]},
-                            .id = kept.size(),
-                            .combiner = combiner});
+    return graph_of(x).reduce(planes_of(x)[plane], plane_shape(type).size(), combiner);
   });
 }
 

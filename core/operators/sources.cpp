@@ -21,9 +21,12 @@ Field random_field(const Circuit& circuit, const Shape& shape, std::int64_t seed
   }
   const std::uint64_t kind =
       static_cast<std::uint64_t>(stream) + (variability == Variability::never ? 0 : 4);
-  const ir::NodeId node = Access::data(circuit)->graph.add(
-      {.op = Op::random, .shape = shape, .id = kind << 56 | seed, .variability = variability});
-  return Access::field(Access::data(circuit), {shape}, {node});
+  const ir::NodeId node =
+      Access::data(circuit)->graph.add({.op = Op::random,
+                                        .shape = shape,
+                                        .payload = ir::Random{kind << 56 | seed},
+                                        .variability = variability});
+  return detail::field_of(Access::data(circuit), node);
 }
 
 /// The Box-Muller transform.
@@ -73,10 +76,11 @@ Field Circuit::field(const Array& values, int tensor_axes) {
   check_type(type);
   ir::NodeIds planes;
   for (const Array& plane : split_planes(values, type, values.precision())) {
-    planes.push_back(plane.size() == 1
-                         ? data_->graph.constant(plane[0], plane.shape())
-                         : data_->graph.table(std::make_shared<const ir::Table>(plane.to_vector()),
-                                              plane.shape()));
+    planes.push_back(
+        plane.size() == 1
+            ? data_->graph.constant(plane[0], ir::field_element, plane.shape())
+            : data_->graph.table(std::make_shared<const ir::Numbers>(plane.to_vector()),
+                                 ir::field_element, plane.shape()));
   }
   return Access::field(data_, type, std::move(planes));
 }
@@ -87,15 +91,15 @@ Field Circuit::coordinates(const Shape& shape, int axis) {
     reject("coordinates: the shape {} has no axis {}; axes count from 0", to_string(shape), axis);
   }
   const ir::Index index = ir::identity_indices(shape)[floor_mod(axis, std::ssize(shape))];
-  return Access::field(data_, {shape}, {data_->graph.position(Op::coordinate, index, shape)});
+  return detail::field_of(data_, data_->graph.position(Op::coordinate, index, shape));
 }
 
 Field Circuit::time(std::optional<std::int64_t> period) {
   if (period && *period < 1) reject("time: the period must be 1 or more, but got {}", *period);
-  const auto modulus = static_cast<std::uint64_t>(period.value_or(0));
-  return Access::field(
-      data_, {},
-      {data_->graph.add({.op = Op::time, .id = modulus, .variability = Variability::each_step})});
+  return detail::field_of(data_, data_->graph.add({.op = Op::time,
+                                                   .type = ir::Type::integer,
+                                                   .payload = ir::Time{period.value_or(0)},
+                                                   .variability = Variability::each_step}));
 }
 
 Field Circuit::uniform(const Shape& shape, std::int64_t seed) {

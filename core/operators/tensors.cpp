@@ -17,7 +17,7 @@ Field with_library_product(const Field& direct, const Field& a, const Field& b) 
   if (!a.shape().empty() || is_complex(direct) || shortest <= max_unrolled_components)
     return direct;
   const Field product = call({"transform", ir::MatrixProduct{}, {direct.type()}}, {a, b})[0];
-  return either(direct, product, ir::Method::library_product, static_cast<double>(shortest));
+  return either(direct, product, {ir::Method::library_product, static_cast<double>(shortest)});
 }
 
 }  // namespace

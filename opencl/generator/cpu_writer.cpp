@@ -29,7 +29,7 @@ class Interior {
     for (NodeId id : nodes) {
       const ir::Node& node = graph[id];
       const bool is_on_chip = pipeline.is_on_chip(graph, node);
-      for (const ir::Index& index : node.indices) {
+      for (const ir::Index& index : node.any_indices()) {
         // Which row of a buffer to read is settled once, outside the loop along the row.
         const bool is_free = is_on_chip
                                  ? optimizer::edge_cases(index).empty()
@@ -90,7 +90,7 @@ class CpuWriter final : public KernelWriter {
     for (std::size_t stage = 0; stage < pipeline_.stages.size(); ++stage) write_stage(stage);
     if (tile_.streams) code_.close();
     for (const auto& [reduction, total] : totals_)
-      store_partial(reduction, combine_lanes(graph_[reduction].combiner, total).text);
+      store_partial(reduction, combine_lanes(combiner_of(reduction), total).text);
   }
 
   /// The first position that a stage computes on an axis, and the one past its last. Only on an
@@ -135,11 +135,10 @@ class CpuWriter final : public KernelWriter {
     row_totals_ = declare_accumulators("row_total");
     write_row(number, site);
     for (const auto& [reduction, total] : totals_) {
-      code_.line(
-          "{} = {};", total,
-          expressions_
-              .apply(graph_[reduction].combiner, {{total, true}, {row_totals_[reduction], true}})
-              .text);
+      code_.line("{} = {};", total,
+                 expressions_
+                     .apply(combiner_of(reduction), {{total, true}, {row_totals_[reduction], true}})
+                     .text);
     }
     for (std::size_t axis = 0; axis <= last_axis(); ++axis) code_.close();
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <ranges>
 
 #include "optimizer/kernel/stencil.hpp"
 
@@ -16,10 +17,12 @@ using ir::Op;
 constexpr std::int64_t unbounded = std::numeric_limits<std::int64_t>::max();
 
 std::string spell(Op op, const std::array<std::string, 3>& operands) {
-  return fmt::format(fmt::runtime(ir::scalar_op(op).opencl), operands[0], operands[1], operands[2]);
+  return fmt::format(fmt::runtime(info_of(op).opencl), operands[0], operands[1], operands[2]);
 }
 
-std::string time_of(const Node& node) { return plus(node.varies() ? "time" : "", node.ahead); }
+std::string time_of(const Node& node, std::int64_t ahead) {
+  return plus(node.varies() ? "time" : "", ahead);
+}
 
 }  // namespace
 
@@ -48,36 +51,25 @@ Term Expressions::compute(NodeId id, const Site& site, const ReadWindow& window,
                           const Terms& terms) {
   const Node& node = graph_[id];
   switch (node.op) {
-    case Op::constant: return {dialect_.literal(node.value)};
-    case Op::input: return by_value_[node.id] ? Term{buffers_[node.id]} : fetch(id, site);
+    case Op::constant: return constant(node);
+    case Op::input: {
+      const std::uint32_t slot = node.as<ir::Input>().slot;
+      return by_value_[slot] ? Term{buffers_[slot]} : fetch(id, site);
+    }
     case Op::time: {
-      const std::string count =
-          node.id == 0 ? time_of(node) : fmt::format("({}) % {}", time_of(node), node.id);
-      return named("time", fmt::format("({})({})", dialect_.real(), count), false);
+      const auto& [period, ahead] = node.as<ir::Time>();
+      const std::string time = time_of(node, ahead);
+      return {.text = {},
+              .integers = {period == 0 ? time : fmt::format("({}) % {}", time, period)}};
     }
-    case Op::coordinate: {
-      const ir::Index& index = node.indices[0];
-      const bool varies = addressing_.varies_by_lane(index, site);
-      if (varies && site.lanes != Site::scattered && index.follows(site.lane_axis) &&
-          index.stays_inside(node.shape) && index.extent < 1 << 24) {
-        const Term steps = by_lane("lane", true, [&](std::int64_t lane) {
-          return dialect_.literal(static_cast<double>(lane));
-        });
-        return named(hint_for(id),
-                     fmt::format("({})({}) + {}", dialect_.real(),
-                                 addressing_.raw(index, site, 0).text, steps.text),
-                     true);
-      }
-      return by_lane(hint_for(id), varies, [&](std::int64_t lane) {
-        return fmt::format("({})({})", dialect_.real(),
-                           addressing_.resolve(addressing_.raw(index, site, lane), index).text);
-      });
-    }
+    case Op::coordinate: return coordinate(node, site);
     case Op::before:
-      return from_condition(addressing_.within(node.indices[0], site, {-unbounded, -1}));
-    case Op::beyond:
       return from_condition(
-          addressing_.within(node.indices[0], site, {node.indices[0].extent, unbounded}));
+          addressing_.within(node.as<ir::Position>().index, site, {-unbounded, -1}));
+    case Op::beyond: {
+      const ir::Index& index = node.as<ir::Position>().index;
+      return from_condition(addressing_.within(index, site, {index.extent, unbounded}));
+    }
     case Op::random: return random(node, site);
     case Op::fold: return fold(id, site);
     case Op::lookup: return look_up(node, site, window, terms);
@@ -85,14 +77,17 @@ Term Expressions::compute(NodeId id, const Site& site, const ReadWindow& window,
       if (!node.gathers()) return uniforms_.at(node.operands[0]);
       if (window && pipeline_.is_on_chip(graph_, node))
         return tap(node, site, window, Shape(node.shape.size()), 0);
-      return read(node.operands[0], node.indices, site);
+      return read(node.operands[0], node.indices(), site);
     default: break;
   }
   std::vector<Term> operands;
   for (NodeId operand : node.operands) operands.push_back(term_of(operand, site, window, terms));
+  if (node.op == Op::convert) return convert(id, operands[0]);
+  if (graph_[node.operands.back()].type == ir::Type::integer)
+    return apply_to_integers(id, operands);
   // A maths function must round alike whether or not its operand came through memory.
   if (!node.is_uniform() && target_.schedule_kind == optimizer::ScheduleKind::cpu &&
-      ir::scalar_op(node.op).is_approximate()) {
+      info_of(node.op).has(ir::OpInfo::approximate)) {
     operands[0] = named({}, as_vector(operands[0]), true);
   }
   return apply(node.op, operands, hint_for(id));
@@ -107,6 +102,10 @@ Term Expressions::named(const std::string& hint, const std::string& expression, 
 
 std::string Expressions::as_vector(const Term& term) const {
   return term.is_vector ? term.text : dialect_.pack({term.text});
+}
+
+std::string Expressions::at_lane(const Term& term, std::int64_t lane) const {
+  return term.is_vector ? dialect_.lane(term.text, lane) : term.text;
 }
 
 Term Expressions::from_condition(const Condition& condition) const {
@@ -126,6 +125,89 @@ Term Expressions::by_lane(const std::string& hint, bool varies,
   return named(hint, dialect_.pack(lanes), true);
 }
 
+Term Expressions::integer_by_lane(bool varies,
+                                  const std::function<std::string(std::int64_t)>& lane) const {
+  Term term{.text = {}, .is_vector = varies};
+  for (std::int64_t k = 0; k < (varies ? dialect_.lanes : 1); ++k) term.integers.push_back(lane(k));
+  return term;
+}
+
+/// Returns a boolean from a scalar condition for each lane.
+Term Expressions::integer_test(bool varies, const std::function<std::string(std::int64_t)>& lane) {
+  const std::vector<std::string> tests = integer_by_lane(varies, lane).integers;
+  return from_condition(varies ? addressing_.mask_of(tests, "test") : Condition{tests[0]});
+}
+
+Term Expressions::constant(const Node& node) const {
+  const double value = node.as<ir::Constant>().value;
+  if (node.type == ir::Type::integer)
+    return {.text = {}, .integers = {fmt::format("({}L)", static_cast<std::int64_t>(value))}};
+  Term term{dialect_.literal(value)};
+  if (node.type == ir::Type::boolean) term.condition = {value != 0 ? "1" : "0"};
+  return term;
+}
+
+Term Expressions::coordinate(const Node& node, const Site& site) {
+  const ir::Index& index = node.as<ir::Position>().index;
+  const bool varies = addressing_.varies_by_lane(index, site);
+  const bool counts_up = varies && site.lanes != Site::scattered && index.follows(site.lane_axis) &&
+                         index.stays_inside(node.shape) && index.extent < 1 << 24;
+  Term term = integer_by_lane(varies, [&](std::int64_t lane) {
+    const Position raw = addressing_.raw(index, site, lane);
+    return counts_up ? raw.text : addressing_.resolve(raw, index).text;
+  });
+  term.counts_up = counts_up;
+  return term;
+}
+
+Term Expressions::convert(NodeId id, const Term& source) {
+  const ir::Type to = graph_[id].type;
+  const Node& from = graph_[graph_[id].operands[0]];
+  if (to == ir::Type::integer) {
+    return integer_by_lane(source.is_vector, [&](std::int64_t lane) {
+      // OpenCL's saturating conversion gives 0 for NaN, as the IR's does.
+      return fmt::format("clamp(convert_long_sat({0}), -{1}L, {1}L)", at_lane(source, lane),
+                         static_cast<std::int64_t>(ir::max_integer));
+    });
+  }
+  if (from.type != ir::Type::integer) {
+    // All reals of a kernel have one type, and a boolean has its text as a real already.
+    if (is_real(to) || source.condition) return source;
+    return from_condition(
+        {fmt::format("({} != {})", source.text, dialect_.literal(0)), source.is_vector});
+  }
+  if (to == ir::Type::boolean) {
+    return integer_test(source.is_vector, [&](std::int64_t lane) {
+      return fmt::format("(({}) != 0)", source.integer(lane));
+    });
+  }
+  const auto as_real = [&](std::int64_t lane) {
+    return fmt::format("({})({})", dialect_.real(), source.integer(lane));
+  };
+  const std::string hint = from.op == Op::time ? "time" : hint_for(id);
+  if (!source.counts_up) return by_lane(hint, source.is_vector, as_real);
+  const Term steps = by_lane(
+      "lane", true, [&](std::int64_t lane) { return dialect_.literal(static_cast<double>(lane)); });
+  return named(hint, as_real(0) + " + " + steps.text, true);
+}
+
+/// Integers are 64 bits wide whatever the reals are, so they are computed lane by lane.
+Term Expressions::apply_to_integers(NodeId id, const std::vector<Term>& operands) {
+  const Node& node = graph_[id];
+  const bool varies = std::ranges::any_of(operands, &Term::is_vector);
+  const auto spelled = [&](std::int64_t lane) {
+    std::array<std::string, 3> texts;
+    std::ranges::transform(operands, texts.begin(), [&](const Term& term) {
+      return term.condition ? fmt::format("({} != 0)", at_lane(term, lane))
+                            : fmt::format("(long)({})", term.integer(lane));
+    });
+    return "(" + spell(node.op, texts) + ")";
+  };
+  if (node.type == ir::Type::boolean) return integer_test(varies, spelled);
+  return integer_by_lane(
+      varies, [&](std::int64_t lane) { return code_.let("long", hint_for(id), spelled(lane)); });
+}
+
 Term Expressions::choose(const Condition& condition, const Term& a, const Term& b,
                          const std::string& hint) {
   if (condition.text == "0" || condition.text == "1") return condition.text == "1" ? a : b;
@@ -137,32 +219,23 @@ Term Expressions::choose(const Condition& condition, const Term& a, const Term& 
 }
 
 Term Expressions::apply(Op op, const std::vector<Term>& operands, const std::string& hint) {
-  if (op == Op::select) {
-    const Term& test = operands[0];
-    const Condition nonzero{fmt::format("({} != {})", test.text, dialect_.literal(0)),
-                            test.is_vector};
-    return choose(test.condition.value_or(nonzero), operands[1], operands[2], hint);
-  }
+  if (op == Op::select) return choose(*operands[0].condition, operands[1], operands[2], hint);
   const bool is_vector = std::ranges::any_of(operands, &Term::is_vector);
   const auto spelled = [&](const auto& form) {
     std::array<std::string, 3> texts;
     std::ranges::transform(operands, texts.begin(), form);
     return spell(op, texts);
   };
-  if (ir::is_comparison(op)) return from_condition({"(" + spelled(&Term::text) + ")", is_vector});
-  if (!is_vector || op <= Op::divide) return named(hint, spelled(&Term::text), is_vector);
-
-  // A GPU tile's width is tuned, so it must not decide how a function rounds. PoCL's vector sin,
-  // cos and tan depend on the other lanes, and can be plain wrong. On some CPUs pow and fmod do
-  // too.
-  const bool mixes_lanes =
-      op == Op::sin || op == Op::cos || op == Op::tan || op == Op::pow || op == Op::modulo;
-  if (mixes_lanes || (target_.schedule_kind == optimizer::ScheduleKind::gpu &&
-                      ir::scalar_op(op).is_approximate())) {
+  const ir::OpInfo& info = info_of(op);
+  if (info.signature == ir::Signature::comparison)
+    return from_condition({"(" + spelled(&Term::text) + ")", is_vector});
+  if (!is_vector || info.has(ir::OpInfo::infix))
+    return named(hint, spelled(&Term::text), is_vector);
+  // A GPU tile's width is tuned, so it must not decide how a function rounds.
+  const bool is_gpu = target_.schedule_kind == optimizer::ScheduleKind::gpu;
+  if (info.has(ir::OpInfo::mixes_lanes) || (is_gpu && info.has(ir::OpInfo::approximate))) {
     return by_lane(hint, true, [&](std::int64_t lane) {
-      return spelled([&](const Term& term) {
-        return term.is_vector ? dialect_.lane(term.text, lane) : term.text;
-      });
+      return spelled([&](const Term& term) { return at_lane(term, lane); });
     });
   }
   return named(hint, spelled([&](const Term& term) { return as_vector(term); }), true);
@@ -176,7 +249,8 @@ Term Expressions::read(NodeId input, const ir::Indices& indices, const Site& sit
   const Node& source = graph_[input];
   const bool is_vector = std::ranges::any_of(
       indices, [&](const ir::Index& index) { return addressing_.varies_by_lane(index, site); });
-  return named(hint_for(input), addressing_.read(buffers_[source.id], source.shape, indices, site),
+  return named(hint_for(input),
+               addressing_.read(buffers_[source.as<ir::Input>().slot], source.shape, indices, site),
                is_vector);
 }
 
@@ -185,7 +259,7 @@ Term Expressions::tap(const Node& load, const Site& site, const ReadWindow& wind
                       std::size_t axis) {
   const std::string hint = hint_for(load.operands[0]);
   if (axis == offset.size()) return named(hint, window({load.operands[0], offset}), true);
-  const ir::Index& index = load.indices[axis];
+  const ir::Index& index = load.indices()[axis];
   offset[axis] = index.offset;
   Term value = tap(load, site, window, offset, axis + 1);
   const auto own_position = ir::Index::along(axis, offset.size(), index.extent);
@@ -203,14 +277,22 @@ Term Expressions::look_up(const Node& node, const Site& site, const ReadWindow& 
                           const Terms& terms) {
   const Node& source = graph_[node.operands[0]];
   std::vector<Term> positions;
-  for (std::size_t k = 1; k < node.operands.size(); ++k)
-    positions.push_back(term_of(node.operands[k], site, window, terms));
+  for (NodeId position : node.operands | std::views::drop(1)) {
+    // A real is clamped before its conversion, which is quicker than a conversion that saturates.
+    const Node& integer = graph_[position];
+    positions.push_back(
+        term_of(integer.op == Op::convert ? integer.operands[0] : position, site, window, terms));
+  }
   const bool varies = std::ranges::any_of(positions, &Term::is_vector);
   return by_lane(hint_for(node.operands[0]), varies, [&](std::int64_t lane) {
-    std::vector<std::string> at;
-    for (const Term& position : positions)
-      at.push_back(position.is_vector ? dialect_.lane(position.text, lane) : position.text);
-    return addressing_.look_up(buffers_[source.id], source.shape, at);
+    std::vector<std::string> inside;
+    for (const Term& position : positions) {
+      const std::int64_t extent = source.shape[inside.size()];
+      inside.push_back(position.integers.empty()
+                           ? addressing_.clamp_real(at_lane(position, lane), extent)
+                           : addressing_.clamp_integer(position.integer(lane), extent));
+    }
+    return addressing_.element(buffers_[source.as<ir::Input>().slot], source.shape, inside);
   });
 }
 
@@ -221,7 +303,8 @@ Term Expressions::random(const Node& node, const Site& site) {
               ? "(uint)" + site.axes[0].text
               : fmt::format("({}) * {}u + (uint){}", row, node.shape[axis], site.axes[axis].text);
   }
-  const std::string rest = fmt::format("{}, {}, {:#x}ul", row, time_of(node), node.id);
+  const auto& [key, ahead] = node.as<ir::Random>();
+  const std::string rest = fmt::format("{}, {}, {:#x}ul", row, time_of(node, ahead), key);
   if (node.is_uniform()) return named("random", fmt::format("random_cell(0, {})", rest), false);
   return by_lane("random", dialect_.lanes > 1, [&](std::int64_t lane) {
     if (site.lanes != Site::aligned || dialect_.lanes < 4) {
@@ -240,11 +323,12 @@ Term Expressions::fold(NodeId id, Site site) {
   const NodeId operand = node.operands[0];
   const Shape& shape = graph_[operand].shape;
   const bool is_vector = !node.is_uniform();
+  const Op combiner = node.as<ir::Fold>().combiner;
   // A total for each loop keeps a long sum accurate.
   std::vector<Term> totals;
   for (std::size_t axis = node.shape.size(); axis < shape.size(); ++axis) {
     totals.push_back({code_.variable(is_vector ? dialect_.vector() : dialect_.real(), hint_for(id),
-                                     dialect_.literal(ir::identity_of(node.combiner))),
+                                     dialect_.literal(ir::identity_of(combiner))),
                       is_vector});
     const std::string k = code_.fresh_name("k");
     code_.open(fmt::format("for ({0} {1} = 0; {1} < {2}; ++{1})", addressing_.index_type(), k,
@@ -253,7 +337,7 @@ Term Expressions::fold(NodeId id, Site site) {
   }
   Terms terms;
   ir::NodeIds body = fold_body(graph_, node);
-  const bool is_dot_product = node.combiner == Op::add && graph_[operand].op == Op::multiply;
+  const bool is_dot_product = combiner == Op::add && graph_[operand].op == Op::multiply;
   if (is_dot_product) body.pop_back();
   write(body, site, {}, terms);
   std::vector<Term> operands;
@@ -261,12 +345,12 @@ Term Expressions::fold(NodeId id, Site site) {
     operands.push_back(term_of(part, site, {}, terms));
   operands.push_back(totals.back());
   code_.line("{} = {};", totals.back().text,
-             apply(is_dot_product ? Op::fma : node.combiner, operands).text);
+             apply(is_dot_product ? Op::fma : combiner, operands).text);
   for (std::size_t level = totals.size(); level-- > 0;) {
     code_.close();
     if (level > 0)
       code_.line("{} = {};", totals[level - 1].text,
-                 apply(node.combiner, {totals[level], totals[level - 1]}).text);
+                 apply(combiner, {totals[level], totals[level - 1]}).text);
   }
   return totals[0];
 }

@@ -11,11 +11,18 @@ namespace pinion::opencl {
 
 /// A node's value in the generated code.
 struct Term {
+  /// The expression for a real. A boolean has one too, which is 1 or 0.
   std::string text;
   /// False if all lanes have the same value, so that `text` is a scalar.
   bool is_vector = false;
-  /// Given if the value is 1 where this holds, and 0 elsewhere.
+  /// Given for a boolean, and for a real that was converted from one.
   std::optional<Condition> condition{};
+  /// An integer has no `text`, but a scalar expression for each lane, or one for all.
+  std::vector<std::string> integers{};
+  /// Whether `integers` count up by one and stay exact as reals.
+  bool counts_up = false;
+
+  const std::string& integer(std::int64_t lane) const { return integers[is_vector ? lane : 0]; }
 };
 
 using Terms = std::unordered_map<ir::NodeId, Term>;
@@ -59,7 +66,14 @@ class Expressions {
  private:
   Term compute(ir::NodeId id, const Site& site, const ReadWindow& window, const Terms& terms);
   Term named(const std::string& hint, const std::string& expression, bool is_vector);
+  std::string at_lane(const Term& term, std::int64_t lane) const;
   Term from_condition(const Condition& condition) const;
+  Term integer_by_lane(bool varies, const std::function<std::string(std::int64_t)>& lane) const;
+  Term integer_test(bool varies, const std::function<std::string(std::int64_t)>& lane);
+  Term constant(const ir::Node& node) const;
+  Term coordinate(const ir::Node& node, const Site& site);
+  Term convert(ir::NodeId id, const Term& source);
+  Term apply_to_integers(ir::NodeId id, const std::vector<Term>& operands);
   Term by_lane(const std::string& hint, bool varies,
                const std::function<std::string(std::int64_t)>& lane);
   Term read(ir::NodeId input, const ir::Indices& indices, const Site& site);

@@ -142,8 +142,9 @@ class GpuWriter final : public KernelWriter {
     });
     if (!tile_.prefetches) return;
     for_each_input(plus("layer", prefetch_distance), [&](const WindowCell& key, const Site& site) {
-      code_.line("into_cache({});",
-                 addressing_.pointer(buffers_[graph_[key.source].id], domain_, site));
+      code_.line(
+          "into_cache({});",
+          addressing_.pointer(buffers_[graph_[key.source].as<ir::Input>().slot], domain_, site));
     });
   }
 
@@ -197,7 +198,7 @@ class GpuWriter final : public KernelWriter {
       pending_.emplace_back([=, this, &stage] { store_outputs(stage, site, terms, conditions); });
       for (const auto& [reduction, total] : accumulators_) {
         const Term value = expressions_.term_of(graph_[reduction].operands[0], site, window, terms);
-        const Term nothing{dialect_.literal(ir::identity_of(graph_[reduction].combiner))};
+        const Term nothing{dialect_.literal(ir::identity_of(combiner_of(reduction)))};
         accumulate(reduction, total, expressions_.choose({row.is_owned}, value, nothing), site);
       }
     }
@@ -268,7 +269,7 @@ class GpuWriter final : public KernelWriter {
   }
 
   void finish_reduction(NodeId reduction, const std::string& total) {
-    const Op combiner = graph_[reduction].combiner;
+    const Op combiner = combiner_of(reduction);
     const std::int64_t branches = branch_count();
     code_.line("");
     if (items_ == 1) return store_partial(reduction, combine_lanes(combiner, total).text);
@@ -297,7 +298,7 @@ class GpuWriter final : public KernelWriter {
   std::map<WindowCell, std::string> fetched_;
   std::map<NodeId, std::string> accumulators_;
   std::vector<std::function<void()>> pending_;
-  /// The latest round, and where it lies in local memory.
+  /// The latest barrier group, and where it lies in local memory.
   const optimizer::BarrierGroup* barrier_group_ = nullptr;
   std::string bank_;
 };

@@ -60,7 +60,7 @@ void KernelWriter::write_signature() {
   code_.line("{} {}(", kernel_keywords(group_size(kernel_)), entry_point(kernel_));
   for (NodeId input : kernel_.inputs) {
     buffers_.push_back(code_.fresh_name("in_" + expressions_.hint_for(input)));
-    if (kernel_.by_value[graph_[input].id]) {
+    if (kernel_.by_value[graph_[input].as<ir::Input>().slot]) {
       code_.line("    const {} {},", dialect_.real(), buffers_.back());
     } else {
       code_.line("    global const {}* restrict {},", dialect_.real(), buffers_.back());
@@ -134,15 +134,15 @@ std::map<NodeId, std::string> KernelWriter::declare_accumulators(const std::stri
   std::map<NodeId, std::string> accumulators;
   for (NodeId id : kernel_.outputs) {
     if (graph_[id].op != Op::reduce) continue;
-    accumulators[id] = code_.variable(dialect_.vector(), hint,
-                                      dialect_.literal(ir::identity_of(graph_[id].combiner)));
+    accumulators[id] =
+        code_.variable(dialect_.vector(), hint, dialect_.literal(ir::identity_of(combiner_of(id))));
   }
   return accumulators;
 }
 
 void KernelWriter::accumulate(NodeId reduction, const std::string& accumulator, Term value,
                               const Site& site) {
-  const Op combiner = graph_[reduction].combiner;
+  const Op combiner = combiner_of(reduction);
   const Condition in_row =
       addressing_.within(ir::identity_indices(domain_).back(), site, {0, domain_.back() - 1});
   value = expressions_.choose(in_row, value, {dialect_.literal(ir::identity_of(combiner))});
@@ -167,8 +167,9 @@ void KernelWriter::store_partial(NodeId reduction, const std::string& value) {
   const Shape counts = optimizer::tile_counts(domain_, tile_.owned);
   const std::int64_t per_layer = element_count(counts) / counts[0];
   // A kept axis has tiles one cell long, and each of its positions has a padded row of results.
-  const std::int64_t stride =
-      node.id > 0 && node.shape.size() > 1 ? target_.padded(node.shape).back() : per_layer;
+  const std::int64_t stride = node.as<ir::Reduce>().kept_axes > 0 && node.shape.size() > 1
+                                  ? target_.padded(node.shape).back()
+                                  : per_layer;
   code_.line("{}[begin0 / {} * {} + group % {}] = {};", buffer_of(reduction), tile_.owned[0],
              stride, per_layer, value);
 }

@@ -35,6 +35,9 @@ class KernelWriter {
   void store_outputs(const optimizer::Stage& stage, const Site& site, const Terms& terms,
                      const std::vector<std::string>& conditions);
 
+  ir::Op combiner_of(ir::NodeId reduction) const {
+    return graph_[reduction].as<ir::Reduce>().combiner;
+  }
   /// The kernel's reductions, each with a new variable that holds its identity.
   std::map<ir::NodeId, std::string> declare_accumulators(const std::string& hint);
   /// Adds a reduction's operand to an accumulator, leaving out lanes past the end of the row.

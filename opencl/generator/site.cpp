@@ -115,7 +115,12 @@ Condition Addressing::within(const Index& index, const Site& site, const ir::Int
   std::vector<std::string> tests;
   for (std::int64_t lane = 0; lane < dialect_.lanes; ++lane) tests.push_back(test(lane));
   if (std::ranges::count(tests, tests[0]) == dialect_.lanes) return {tests[0]};
-  return {code_.let(dialect_.mask(), "edge",
+  return mask_of(tests, "edge");
+}
+
+Condition Addressing::mask_of(const std::vector<std::string>& tests, const std::string& hint) {
+  if (dialect_.lanes == 1) return {tests[0], true};
+  return {code_.let(dialect_.mask(), hint,
                     fmt::format("-({})({})", dialect_.mask(), fmt::join(tests, ", "))),
           true};
 }
@@ -163,15 +168,20 @@ std::string Addressing::offset(const std::string& buffer, const Shape& shape,
   return offset(buffer, shape, view, positions);
 }
 
-std::string Addressing::look_up(const std::string& buffer, const Shape& shape,
-                                std::vector<std::string> positions) {
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    // The last position may round up as a real, so it is the limit twice.
-    positions[axis] = name(
-        "i", fmt::format("min(({0})fmin(fmax({1}, {2}), {3}), ({0}){4})", index_type_,
-                         positions[axis], dialect_.literal(0),
-                         dialect_.literal(static_cast<double>(shape[axis] - 1)), shape[axis] - 1));
-  }
+std::string Addressing::clamp_real(const std::string& position, std::int64_t extent) {
+  // The last position may round up as a real, so it is the limit twice.
+  return name("i", fmt::format("min(({0})fmin(fmax({1}, {2}), {3}), ({0}){4})", index_type_,
+                               position, dialect_.literal(0),
+                               dialect_.literal(static_cast<double>(extent - 1)), extent - 1));
+}
+
+std::string Addressing::clamp_integer(const std::string& position, std::int64_t extent) {
+  return name("i",
+              fmt::format("({})clamp((long)({}), 0L, {}L)", index_type_, position, extent - 1));
+}
+
+std::string Addressing::element(const std::string& buffer, const Shape& shape,
+                                const std::vector<std::string>& positions) {
   return fmt::format("{}[{}]", buffer, offset(buffer, shape, shape, positions));
 }
 

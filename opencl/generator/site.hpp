@@ -65,12 +65,18 @@ class Addressing {
   /// Where the raw value of `index` lies in `wanted`.
   Condition within(const ir::Index& index, const Site& site, const ir::Interval& wanted);
 
+  /// Joins a scalar condition for each lane into one mask.
+  Condition mask_of(const std::vector<std::string>& tests, const std::string& hint);
+
   /// The elements of a buffer at `indices`: a vector, or a scalar if no index varies by lane.
   std::string read(const std::string& buffer, const Shape& shape, const ir::Indices& indices,
                    const Site& site);
-  /// One element of a buffer, at positions that are whole reals.
-  std::string look_up(const std::string& buffer, const Shape& shape,
-                      std::vector<std::string> positions);
+  /// These two bring a position that is computed at run time inside an axis.
+  std::string clamp_real(const std::string& position, std::int64_t extent);
+  std::string clamp_integer(const std::string& position, std::int64_t extent);
+  /// Returns one element of a buffer, at positions that are inside it.
+  std::string element(const std::string& buffer, const Shape& shape,
+                      const std::vector<std::string>& positions);
   /// The address of the first cell of a site.
   std::string pointer(const std::string& buffer, const Shape& shape, const Site& site);
   /// Stores a vector at a site that is aligned.

@@ -6,7 +6,7 @@
 namespace pinion::optimizer {
 namespace {
 
-Array array_of(const Shape& shape, const ir::Table& numbers, Precision precision) {
+Array array_of(const Shape& shape, const ir::Numbers& numbers, Precision precision) {
   if (precision == Precision::f64) return {shape, numbers};
   return Array::from_floats(shape, {numbers.begin(), numbers.end()});
 }
@@ -53,7 +53,7 @@ std::string KernelCircuit::name_of(const Task& task) const {
   return task.kind == Task::launch ? kernels[task.subject].name : calls[task.subject].call.name;
 }
 
-Array KernelCircuit::array_for(RegisterId id, const ir::Table& numbers) const {
+Array KernelCircuit::array_for(RegisterId id, const ir::Numbers& numbers) const {
   return array_of(registers[id].shape, numbers, target.precision);
 }
 

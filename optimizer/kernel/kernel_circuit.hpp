@@ -133,7 +133,7 @@ struct KernelCircuit {
   Target target{};
   std::vector<Register> registers{};
   std::vector<Kernel> kernels{};
-  std::vector<std::shared_ptr<const ir::Table>> tables{};
+  std::vector<std::shared_ptr<const ir::Numbers>> tables{};
   std::vector<CallSite> calls{};
   std::vector<Phase> phases{};
   /// The phases that step: first the one that goes furthest, last the one for a single step.
@@ -159,7 +159,7 @@ struct KernelCircuit {
   }
 
   /// Numbers in the shape of a register, and in the circuit's precision.
-  Array array_for(RegisterId id, const ir::Table& numbers) const;
+  Array array_for(RegisterId id, const ir::Numbers& numbers) const;
   /// For a portion, only its rows.
   Array uploaded_by(const Task& task) const;
 };

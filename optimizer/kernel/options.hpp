@@ -18,6 +18,8 @@ struct Options {
   std::int64_t max_steps = 1;
   /// How many ways of stepping to offer the tuner.
   std::size_t max_trials = 0;
+  /// Whether `ir::verify` checks the result of every pass.
+  bool verifies = false;
   PassObserver observer{};
 };
 

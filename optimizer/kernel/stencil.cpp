@@ -15,10 +15,10 @@ ir::Edge edge_crossed(const ir::Index& index) { return index.offset < 0 ? index.
 bool is_stencil(const ir::Graph& graph, const ir::Node& load) {
   constexpr std::int64_t widest_radius = 8;
   if (!load.gathers() || graph[load.operands[0]].shape != load.shape ||
-      !match_axes(load.indices, load.shape))
+      !match_axes(load.indices(), load.shape))
     return false;
   for (std::size_t axis = 0; axis < load.shape.size(); ++axis) {
-    const ir::Index& index = load.indices[axis];
+    const ir::Index& index = load.indices()[axis];
     if (!index.follows(axis) || std::abs(index.offset) > widest_radius) return false;
   }
   return true;
@@ -38,7 +38,7 @@ bool wraps(const ir::Index& index) { return edge_crossed(index) == ir::Edge::cyc
 
 std::vector<Shape> stencil_offsets(const ir::Node& load) {
   std::vector<Shape> all{{}};
-  for (const ir::Index& index : load.indices) {
+  for (const ir::Index& index : load.indices()) {
     std::set<std::int64_t> on_axis{index.offset};
     for (const EdgeCase& edge : edge_cases(index)) on_axis.insert(edge.offset);
     std::vector<Shape> longer;
@@ -51,23 +51,9 @@ std::vector<Shape> stencil_offsets(const ir::Node& load) {
 }
 
 std::int64_t cost_of(const ir::Graph& graph, const ir::Node& node) {
-  switch (node.op) {
-    case ir::Op::constant:
-    case ir::Op::table:
-    case ir::Op::input:
-    case ir::Op::load:
-    case ir::Op::before:
-    case ir::Op::beyond: return 0;
-    case ir::Op::time:
-    case ir::Op::coordinate:
-    case ir::Op::reduce: return 1;
-    case ir::Op::lookup: return 12;
-    case ir::Op::random: return 25;
-    case ir::Op::call: return 1000;
-    case ir::Op::fold:
-      return 4 * element_count(graph[node.operands[0]].shape) / element_count(node.shape);
-    default: return ir::scalar_op(node.op).cost;
-  }
+  const std::int64_t cost = info_of(node.op).cost;
+  if (node.op != ir::Op::fold) return cost;
+  return cost * element_count(graph[node.operands[0]].shape) / element_count(node.shape);
 }
 
 }  // namespace pinion::optimizer

@@ -6,23 +6,25 @@ namespace {
 using ir::Method;
 using ir::NodeId;
 
-bool suits(const ir::Node& choice, const Target& target, const Options& options) {
+bool suits(const ir::Node& node, const Target& target, const Options& options) {
+  const auto& choice = node.as<ir::Choice>();
   const bool has_device = target.schedule_kind != ScheduleKind::host;
-  const double products = choice.value * static_cast<double>(element_count(choice.shape));
+  const double products = choice.figure * static_cast<double>(element_count(node.shape));
   // Below this, the several launches of a transform cost more than a GPU spends on a direct filter.
   const bool is_large = products >= (target.schedule_kind == ScheduleKind::gpu ? 0x1p25 : 0x1p21);
   // A longer row takes the library more than one pass, which it cannot fuse with the product.
   constexpr std::int64_t longest_fused_row = 16 << 10;
-  switch (static_cast<Method>(choice.id)) {
+  switch (choice.method) {
     case Method::separable_filter:
-      return has_device && choice.value <= (target.precision == Precision::f32 ? 0x1p-22 : 0x1p-50);
-    case Method::fourier_filter: return has_device && is_large && choice.value >= 300;
+      return has_device &&
+             choice.figure <= (target.precision == Precision::f32 ? 0x1p-22 : 0x1p-50);
+    case Method::fourier_filter: return has_device && is_large && choice.figure >= 300;
     case Method::fused_fourier_filter:
-      return has_device && is_large && choice.value >= 100 &&
-             choice.block.back() * target.real_bytes() <= longest_fused_row;
+      return has_device && is_large && choice.figure >= 100 &&
+             choice.transformed.back() * target.real_bytes() <= longest_fused_row;
     // On a CPU, the library is slower than a generated loop.
     case Method::library_product:
-      return target.schedule_kind == ScheduleKind::gpu && is_large && choice.value >= 64;
+      return target.schedule_kind == ScheduleKind::gpu && is_large && choice.figure >= 64;
     case Method::merged_projection: return options.optimize && options.project_frame_merging;
     case Method::merged_back_projection:
       return options.optimize && options.back_project_frame_merging;

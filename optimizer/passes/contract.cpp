@@ -23,7 +23,8 @@ Computation contract(const Computation& computation) {
   return rewrite(
       computation, [&](ir::Graph& into, NodeId id, const NodeIds& in) -> std::optional<NodeId> {
         const ir::Node& sum = computation.graph[id];
-        if (sum.op != Op::add && sum.op != Op::subtract) return std::nullopt;
+        if ((sum.op != Op::add && sum.op != Op::subtract) || !is_real(sum.type))
+          return std::nullopt;
         const ir::Node& left = into[in[0]];
         const ir::Node& right = into[in[1]];
         // x*y - y*x must stay exactly 0.

@@ -1,8 +1,10 @@
+#include "optimizer/passes/hoist.hpp"
+
 #include <algorithm>
 #include <ranges>
+#include <unordered_map>
 
 #include "optimizer/kernel/stencil.hpp"
-#include "optimizer/passes/passes.hpp"
 
 namespace pinion::optimizer {
 namespace {
@@ -12,14 +14,15 @@ using ir::NodeIds;
 using ir::Op;
 
 /// What it takes to recompute a node at every step.
-struct Expense {
+struct RecomputeCost {
   static constexpr std::int64_t prohibitive = 1 << 20;
 
   std::int64_t instructions = 0;
-  /// The one plane that it reads, if any. Reading two costs more than reading the node itself.
+  /// The one plane that the node reads, if any. Reading two costs more than reading the node
+  /// itself.
   std::optional<NodeId> plane{};
 
-  void add(const Expense& other) {
+  void add(const RecomputeCost& other) {
     const bool reads_two = plane && other.plane && plane != other.plane;
     instructions =
         reads_two ? prohibitive : std::min(instructions + other.instructions, prohibitive);
@@ -27,33 +30,33 @@ struct Expense {
   }
 };
 
-std::vector<Expense> expenses(const ir::Graph& graph, const NodeIds& order) {
-  std::vector<Expense> all(graph.size());
+std::vector<RecomputeCost> recompute_costs(const ir::Graph& graph, const NodeIds& order) {
+  std::vector<RecomputeCost> all(graph.size());
   for (NodeId id : order) {
     const ir::Node& node = graph[id];
-    Expense& expense = all[id];
-    expense.instructions = node.op == Op::reduce || node.op == Op::fold || node.op == Op::call
-                               ? Expense::prohibitive
-                               : cost_of(graph, node);
+    RecomputeCost& cost = all[id];
+    cost.instructions = node.op == Op::reduce || node.op == Op::fold || node.op == Op::call
+                            ? RecomputeCost::prohibitive
+                            : cost_of(graph, node);
     if (node.is_given() || node.gathers()) {
-      if (!node.is_uniform()) expense.plane = node.gathers() ? node.operands[0] : id;
+      if (!node.is_uniform()) cost.plane = node.gathers() ? node.operands[0] : id;
       continue;
     }
     for (NodeId operand : node.operands) {
       // A work-item computes a 0-D operand once, not once for each cell.
-      if (graph[operand].shape == node.shape) expense.add(all[operand]);
+      if (graph[operand].shape == node.shape) cost.add(all[operand]);
     }
   }
   return all;
 }
 
-}  // namespace
-
+/// Returns the nodes under `roots` that do not depend on time, and are cheaper to keep than to
+/// recompute.
 NodeIds find_hoistable(const ir::Graph& graph, const NodeIds& roots) {
   constexpr std::int64_t max_per_cell = 12;
   constexpr std::int64_t max_per_work_item = 40;
   const NodeIds order = needed_by(graph, roots);
-  const std::vector<Expense> expense = expenses(graph, order);
+  const std::vector<RecomputeCost> cost = recompute_costs(graph, order);
   std::vector<bool> used(graph.size());
   std::vector<bool> gathered(graph.size());
   std::vector<bool> in_fold(graph.size());
@@ -63,9 +66,10 @@ NodeIds find_hoistable(const ir::Graph& graph, const NodeIds& roots) {
   for (NodeId id : order | std::views::reverse) {
     const ir::Node& node = graph[id];
     if (!used[id] || node.op == Op::input) continue;
-    const bool is_dear =
-        expense[id].instructions > (node.is_uniform() ? max_per_work_item : max_per_cell);
-    if (!node.varies() && (node.op == Op::table || gathered[id] || (is_dear && !in_fold[id]))) {
+    const bool is_costly =
+        cost[id].instructions > (node.is_uniform() ? max_per_work_item : max_per_cell);
+    if (!node.varies() && node.is_storable() &&
+        (node.op == Op::table || gathered[id] || (is_costly && !in_fold[id]))) {
       hoisted.push_back(id);
       continue;
     }
@@ -77,6 +81,61 @@ NodeIds find_hoistable(const ir::Graph& graph, const NodeIds& roots) {
     for (NodeId part : fold_body(graph, node)) in_fold[part] = true;
   }
   return hoisted;
+}
+
+using RegisterOf = std::unordered_map<NodeId, RegisterId>;
+
+/// Copies `nodes`, with an input in place of each hoisted value that they need.
+Computation reading_hoisted(const ir::Graph& from, const NodeIds& nodes,
+                            const RegisterOf& hoisted) {
+  const auto is_hoisted = [&](NodeId id) { return hoisted.contains(id); };
+  const auto as_input = [&](ir::Graph& into, NodeId id, const NodeIds&) -> std::optional<NodeId> {
+    if (!is_hoisted(id)) return std::nullopt;
+    return into.input(hoisted.at(id), from[id]);
+  };
+  Computation part;
+  part.roots = rewrite_into(part.graph, from, nodes, as_input, is_hoisted);
+  return part;
+}
+
+}  // namespace
+
+CircuitParts hoist(const Lowered& circuit, bool hoists_expressions) {
+  const Computation& whole = circuit.whole;
+  const ir::Graph& graph = whole.graph;
+  CircuitParts parts{.registers = circuit.registers, .fields = circuit.fields};
+  parts.initial.add(graph, circuit.initial.of(whole), circuit.initialised);
+
+  NodeIds kept = hoists_expressions ? find_hoistable(graph, circuit.next.of(whole)) : NodeIds{};
+  // The roots before the initial values are those of the step and the probes.
+  for (NodeId id : needed_by(graph, RootSpan{0, circuit.initial.first}.of(whole))) {
+    if (graph[id].op == Op::table) kept.push_back(id);
+  }
+
+  RegisterOf hoisted;
+  for (const ir::Variability variability : {ir::Variability::never, ir::Variability::on_request}) {
+    NodeIds nodes;
+    RegisterIds registers;
+    RegisterOf added;
+    for (NodeId id : kept) {
+      const auto fresh = static_cast<RegisterId>(parts.registers.size());
+      if (graph[id].variability != variability || !added.emplace(id, fresh).second) continue;
+      nodes.push_back(id);
+      registers.push_back(fresh);
+      parts.registers.push_back({graph[id].shape, Register::lasting});
+    }
+    if (variability == ir::Variability::never) {
+      parts.initial.add(graph, nodes, registers);
+    } else {
+      parts.refresh = {reading_hoisted(graph, nodes, hoisted), registers};
+    }
+    hoisted.merge(added);
+  }
+
+  parts.step = {reading_hoisted(graph, circuit.next.of(whole), hoisted), circuit.changing};
+  for (const RootSpan& probe : circuit.values)
+    parts.probes.push_back(reading_hoisted(graph, probe.of(whole), hoisted));
+  return parts;
 }
 
 }  // namespace pinion::optimizer

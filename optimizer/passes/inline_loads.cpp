@@ -28,7 +28,7 @@ class ReductionDepths {
   std::vector<int> depths_;
 };
 
-/// The nodes that would be computed in the same pass as some reduction.
+/// Marks the nodes that would be computed in the same pass as some reduction.
 std::vector<bool> feeding_reductions(const Computation& computation) {
   const ir::Graph& graph = computation.graph;
   ReductionDepths depths;
@@ -45,23 +45,24 @@ std::vector<bool> feeding_reductions(const Computation& computation) {
 }
 
 /// Moves one load through the expression that it reads, down to the values that are stored anyway.
-class Push {
+class LoadInliner {
  public:
-  Push(ir::Graph& graph, ReductionDepths& depths, const ir::Node& load, NodeId source)
+  LoadInliner(ir::Graph& graph, ReductionDepths& depths, const ir::Node& load, NodeId source)
       : graph_(graph), depths_(depths), load_(load), source_(source) {}
 
   std::optional<NodeId> within(std::int64_t max_operations) {
     if (!can_enter(source_) ||
-        (!load_.is_reshape() && !match_axes(load_.indices, graph_[source_].shape)))
+        (!load_.is_reshape() && !match_axes(load_.indices(), graph_[source_].shape)))
       return std::nullopt;
     std::int64_t operations = 0;
     std::int64_t newly_stored = 0;
     const NodeIds cone = needed_by(graph_, {source_}, [&](NodeId id) {
       if (!can_enter(id)) {
-        if (!is_at_hand(id)) ++newly_stored;
+        if (!is_in_memory(id)) ++newly_stored;
         return true;
       }
-      return !ir::is_scalar_op(graph_[id].op) || ++operations > max_operations;
+      const Op op = graph_[id].op;
+      return !ir::is_scalar_op(op) || (op != Op::convert && ++operations > max_operations);
     });
     if (operations > max_operations || newly_stored > 1) return std::nullopt;
     for (NodeId id : cone) moved_[id] = move(id);
@@ -69,27 +70,39 @@ class Push {
   }
 
  private:
-  bool is_at_hand(NodeId id) {
+  /// Whether a node can be read at any position without a store that is made just for that.
+  bool is_in_memory(NodeId id) {
     const ir::Node& node = graph_[id];
     return node.is_uniform() || node.is_given() || node.op == Op::call ||
-           depths_.of(graph_, id) < depths_.of(graph_, source_);
+           (node.is_storable() && depths_.of(graph_, id) < depths_.of(graph_, source_));
   }
 
   std::optional<ir::Indices> composed(const ir::Node& node) const {
-    if (!match_axes(load_.indices, node.shape)) return std::nullopt;
+    if (!match_axes(load_.indices(), node.shape)) return std::nullopt;
     ir::Indices indices;
-    for (const ir::Index& inner : node.indices) {
-      const auto index = compose(inner, load_.indices, load_.shape);
+    for (const ir::Index& inner : node.any_indices()) {
+      const auto index = compose(inner, load_.indices(), load_.shape);
       if (!index) return std::nullopt;
       indices.push_back(*index);
     }
     return indices;
   }
 
+  /// Whether a node can be computed at the load's positions. The load cannot stop at an operand
+  /// that is not storable, so it must be able to enter that too.
   bool can_enter(NodeId id) {
+    const auto is_boundary = [&](NodeId part) {
+      return part != id && (graph_[part].is_storable() || graph_[part].is_uniform());
+    };
+    return allows_move(id) &&
+           std::ranges::all_of(needed_by(graph_, {id}, is_boundary),
+                               [&](NodeId part) { return is_boundary(part) || allows_move(part); });
+  }
+
+  bool allows_move(NodeId id) {
     const ir::Node& node = graph_[id];
     if (node.op == Op::constant) return !node.is_uniform();
-    if (is_at_hand(id) || node.op == Op::random || node.op == Op::fold || node.op == Op::reduce ||
+    if (is_in_memory(id) || node.op == Op::random || node.op == Op::fold || node.op == Op::reduce ||
         node.op == Op::lookup || node.op == Op::store)
       return false;
     if (node.op == Op::load && (!node.gathers() || (node.is_reshape() && load_.is_reshape())))
@@ -99,7 +112,7 @@ class Push {
     const auto has_whole_vectors = [](const Shape& shape) {
       return !shape.empty() && shape.back() >= 16;
     };
-    return !ir::scalar_op(node.op).is_approximate() ||
+    return !info_of(node.op).has(ir::OpInfo::approximate) ||
            (load_.is_reshape() && has_whole_vectors(node.shape) && has_whole_vectors(load_.shape));
   }
 
@@ -108,14 +121,15 @@ class Push {
     if (node.is_uniform()) return id;
     if (!can_enter(id) || node.op == Op::constant || (node.is_reshape() && load_.is_reshape())) {
       return load_.is_reshape() ? graph_.reshape(id, load_.shape)
-                                : graph_.load(id, load_.indices, load_.shape);
+                                : graph_.load(id, load_.indices(), load_.shape);
     }
     if (node.op == Op::load && !node.gathers())
       return graph_.broadcast(node.operands[0], load_.shape);
     if (ir::is_scalar_op(node.op)) {
       NodeIds operands = node.operands;
       for (NodeId& operand : operands) operand = moved_[operand];
-      return graph_.scalar(node.op, operands);
+      return node.op == Op::convert ? graph_.convert(operands[0], node.type)
+                                    : graph_.scalar(node.op, operands);
     }
     const ir::Indices indices = composed(node).value();
     return node.op == Op::load ? graph_.load(node.operands[0], indices, load_.shape)
@@ -146,7 +160,7 @@ Computation inline_loads(const Computation& computation) {
                    std::int64_t max_operations = reads > 2 * elements ? 0 : 4;
                    if (load.is_reshape() || (reads * 4 <= elements && elements > 4096))
                      max_operations = 100;
-                   return Push(into, depths, load, in[0]).within(max_operations);
+                   return LoadInliner(into, depths, load, in[0]).within(max_operations);
                  });
 }
 

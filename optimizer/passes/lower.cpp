@@ -12,7 +12,11 @@ using ir::Op;
 
 class Lowering {
  public:
-  explicit Lowering(const detail::CircuitData& circuit) : circuit_(circuit), from_(circuit.graph) {}
+  Lowering(const detail::CircuitData& circuit, Precision precision)
+      : circuit_(circuit),
+        from_(circuit.graph),
+        real_(ir::real_type(precision)),
+        with_precision_(ir::with_precision(from_, precision)) {}
 
   Lowered run(bool probe_labels) {
     NodeIds wanted;
@@ -44,6 +48,8 @@ class Lowering {
   }
 
  private:
+  RegisterId slot_of(NodeId input) const { return from_[input].as<ir::Input>().slot; }
+
   void add_field(const Declaration& declaration, NodeIds& wanted) {
     NamedField& field = result_.fields.emplace_back(NamedField{declaration.info});
     RootSpan& span = result_.values.emplace_back(RootSpan{wanted.size()});
@@ -52,29 +58,29 @@ class Lowering {
         wanted.push_back(plane);
         ++span.count;
       } else {
-        field.planes.push_back(static_cast<RegisterId>(from_[plane].id));
+        field.planes.push_back(slot_of(plane));
       }
     }
   }
 
-  /// A state that keeps its value changes no more often than a param.
-  std::optional<NodeId> in_step(ir::Graph& into, NodeId id, const NodeIds& /*operands*/) const {
+  /// Copies a node for the step. A state that keeps its value changes no more often than a param.
+  std::optional<NodeId> in_step(ir::Graph& into, NodeId id, const NodeIds& operands) const {
     const ir::Node& node = from_[id];
-    if (node.op != Op::input || changes_[node.id]) return std::nullopt;
-    return into.input(node.id, node.shape, ir::Variability::on_request);
+    if (node.op != Op::input || changes_[slot_of(id)]) return with_precision_(into, id, operands);
+    return into.input(slot_of(id), real_, node.shape, ir::Variability::on_request);
   }
 
   void add_initial_values() {
     NodeIds& roots = result_.whole.roots;
     result_.initial.first = roots.size();
-    std::unordered_map<std::uint64_t, NodeId> initial_of;
-    const auto at_reset = [&](ir::Graph& into, NodeId id, const NodeIds&) -> std::optional<NodeId> {
-      ir::Node node = from_[id];
-      if (node.op == Op::input && initial_of.contains(node.id)) return initial_of[node.id];
-      if (node.op == Op::time) return into.constant(0);
-      if (node.op != Op::random) return std::nullopt;
-      node.variability = ir::Variability::never;
-      return into.add(node);
+    std::unordered_map<RegisterId, NodeId> initial_of;
+    const auto at_reset = [&](ir::Graph& into, NodeId id,
+                              const NodeIds& operands) -> std::optional<NodeId> {
+      const ir::Node& node = from_[id];
+      if (node.op == Op::input && initial_of.contains(slot_of(id))) return initial_of[slot_of(id)];
+      if (node.op == Op::time) return into.constant(0, node.type);
+      if (node.op != Op::random) return with_precision_(into, id, operands);
+      return into.add({Op::random, real_, node.shape, {}, node.payload, ir::Variability::never});
     };
     // An initial value can only name states that were declared before it.
     for (const Declaration& declaration : circuit_.declarations) {
@@ -83,8 +89,8 @@ class Lowering {
       for (std::size_t k = 0; k < values.size(); ++k) {
         const NodeId plane = declaration.planes[k];
         result_.whole.graph.name(values[k], from_.debug_info(plane).name);
-        initial_of[from_[plane].id] = values[k];
-        result_.initialised.push_back(static_cast<RegisterId>(from_[plane].id));
+        initial_of[slot_of(plane)] = values[k];
+        result_.initialised.push_back(slot_of(plane));
         roots.push_back(values[k]);
       }
     }
@@ -93,6 +99,8 @@ class Lowering {
 
   const detail::CircuitData& circuit_;
   const ir::Graph& from_;
+  ir::Type real_;
+  ir::Rule with_precision_;
   /// For each slot, whether a step can change it.
   std::vector<bool> changes_;
   Lowered result_;
@@ -100,8 +108,8 @@ class Lowering {
 
 }  // namespace
 
-Lowered lower(const detail::CircuitData& circuit, bool probe_labels) {
-  return Lowering(circuit).run(probe_labels);
+Lowered lower(const detail::CircuitData& circuit, Precision precision, bool probe_labels) {
+  return Lowering(circuit, precision).run(probe_labels);
 }
 
 }  // namespace pinion::optimizer

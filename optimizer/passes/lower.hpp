@@ -1,3 +1,4 @@
+// The first pass, which turns a circuit's declarations into one computation.
 #pragma once
 
 #include <vector>
@@ -8,7 +9,7 @@
 
 namespace pinion::optimizer {
 
-/// Some of a computation's roots.
+/// Consecutive roots of a computation. A span stays valid when a pass rewrites the computation.
 struct RootSpan {
   std::size_t first = 0;
   std::size_t count = 0;
@@ -19,26 +20,27 @@ struct RootSpan {
   }
 };
 
-/// A circuit as one computation. Input slots keep their numbers, which are those of their
-/// registers.
+/// A circuit as one computation. The number of each input slot is that of its register.
 struct Lowered {
   ir::Computation whole{};
-  /// One for each slot.
+  /// The register of each input slot.
   std::vector<Register> registers{};
 
-  /// The next values of `changing`.
+  /// The next values of the registers in `changing`.
   RootSpan next{};
   RegisterIds changing{};
-  /// The initial values of `initialised`. They read no slot but params.
+  /// The initial values of the registers in `initialised`. They read no slot but params.
   RootSpan initial{};
   RegisterIds initialised{};
 
-  /// Probes have no planes yet; their values are in the same entry of `values`.
+  /// Every named field. A probe has no planes yet.
   std::vector<NamedField> fields{};
+  /// For each field, the values of its planes if it is a probe.
   std::vector<RootSpan> values{};
 };
 
-/// With `probe_labels`, every named field becomes a probe.
-Lowered lower(const detail::CircuitData& circuit, bool probe_labels);
+/// Gives the reals their precision, substitutes initial values, and marks the states that never
+/// change. With `probe_labels`, every field that a model names becomes a probe.
+Lowered lower(const detail::CircuitData& circuit, Precision precision, bool probe_labels);
 
 }  // namespace pinion::optimizer

@@ -1,5 +1,5 @@
-// The passes over the graph, one to a file. None but `choose_methods`, `simplify` and `contract`
-// changes any bits.
+// The passes that rewrite a computation, one to a file. schedule/pass_list.cpp has their order.
+// Only `choose_methods`, `simplify` and `contract` can change any bits.
 #pragma once
 
 #include "core/ir/rewrite.hpp"
@@ -15,39 +15,55 @@ Computation choose_methods(const Computation& computation, const Target& target,
                            const Options& options);
 
 /// Folds constants, and drops operations that cannot change a value, NaN and -0 included.
-Computation simplify(const Computation& computation, Precision precision);
+Computation simplify(const Computation& computation);
 
 /// Joins multiplications and additions into `fma`. The choice looks only at a node's operands, so
-/// it is the same whatever else is computed, and the OpenCL compiler is forbidden its own.
+/// it is the same whatever else is computed. The OpenCL compiler may make no such choice itself.
 Computation contract(const Computation& computation);
 
-/// The nodes under `roots` that do not depend on time, and are cheaper to keep than to recompute.
-ir::NodeIds find_hoistable(const ir::Graph& graph, const ir::NodeIds& roots);
+/// Values to compute together: root k goes to the register `destinations[k]`. If the destinations
+/// are states, it is a step, and the roots are their next values.
+struct Assignments {
+  Computation values{};
+  RegisterIds destinations{};
 
-/// One step: root k is the next value of the input slot `states[k]`.
-struct Step {
-  Computation next;
-  RegisterIds states;
+  /// Appends copies of `nodes`, which belong to another graph.
+  void add(const ir::Graph& from, const ir::NodeIds& nodes, const RegisterIds& registers) {
+    const ir::NodeIds copies = rewrite_into(values.graph, from, nodes);
+    values.roots.insert(values.roots.end(), copies.begin(), copies.end());
+    destinations.insert(destinations.end(), registers.begin(), registers.end());
+  }
 };
 
 /// Copies `roots` as they will be `steps` later, when the slots `states` hold `values`.
 ir::NodeIds copy_later(ir::Graph& into, const ir::Graph& from, const ir::NodeIds& roots,
                        const RegisterIds& states, const ir::NodeIds& values, std::int64_t steps);
 
-/// `count` steps as one computation.
-Computation unroll(const Step& step, std::int64_t count);
+/// Chains `count` steps into one computation, with the same destinations.
+Computation unroll(const Assignments& step, std::int64_t count);
 
-/// The reductions of a step that need nothing but the states it starts with.
-ir::NodeIds find_carriable(const Step& step);
+/// Returns the reductions of a step that need nothing but the states that it starts with.
+ir::NodeIds find_carriable(const Assignments& step);
 
-/// Makes such reductions into further states, in `slots`. The step before then computes them, while
-/// it has their operands at hand, which can save a pass over memory.
-Step carry(const Step& step, const ir::NodeIds& reductions, const RegisterIds& slots);
+/// Makes such reductions into further states, in `slots`. The step before then computes them while
+/// it has their operands on chip, which can save a pass over memory.
+Assignments carry(const Assignments& step, const ir::NodeIds& reductions, const RegisterIds& slots);
+
+/// Removes from a step each state whose next value is what some state holds now, as in
+/// `previous <== u`. Returns the swaps of buffers that do the same without a copy.
+std::vector<BufferSwap> remove_delays(Assignments& step);
+
+/// Sends the operand of each reduction through memory, so that nothing is fused into a reduction.
+Computation isolate_reductions(const Computation& computation);
+
+/// Evaluates a cheap expression where a load needs it, so that it need not be stored.
+Computation inline_loads(const Computation& computation);
 
 /// Turns each reduction into a tree of blockwise ones, fixed by the shape and the device alone.
 Computation split_reductions(const Computation& computation, const Target& target);
 
-/// Evaluates a cheap expression where a load needs it, so that it need not be stored.
-Computation inline_loads(const Computation& computation);
+/// Puts a copy in place of each root that is an input, a constant or a repeat of another root,
+/// since each root gets a register of its own.
+void separate_roots(Computation& computation);
 
 }  // namespace pinion::optimizer

@@ -12,15 +12,16 @@ using ir::NodeIds;
 using ir::Op;
 using Simpler = std::optional<NodeId>;
 
+/// Simplifies one node, whose type is `type`.
 class Simplifier {
  public:
-  Simplifier(ir::Graph& graph, Precision precision) : graph_(graph), precision_(precision) {}
+  Simplifier(ir::Graph& graph, ir::Type type) : graph_(graph), type_(type) {}
 
   Simpler scalar(Op op, const NodeIds& in) {
     if (std::ranges::all_of(in, [&](NodeId id) { return graph_[id].op == Op::constant; })) {
       std::array<double, 3> values{};
-      std::ranges::transform(in, values.begin(), [&](NodeId id) { return graph_[id].value; });
-      return constant(ir::apply(op, precision_, values[0], values[1], values[2]));
+      std::ranges::transform(in, values.begin(), [&](NodeId id) { return *value_of(id); });
+      return constant(ir::apply(op, type_, values[0], values[1], values[2]));
     }
     switch (op) {
       case Op::add: return sum(in[0], in[1]);
@@ -36,21 +37,25 @@ class Simplifier {
     }
   }
 
-  /// One element of a table.
+  /// Folds a load of one element of a table.
   Simpler element(const ir::Node& load, NodeId source) {
     if (graph_[source].op != Op::table || !load.is_uniform()) return std::nullopt;
     std::int64_t offset = 0;
-    for (const ir::Index& index : load.indices) offset = offset * index.extent + index.offset;
+    for (const ir::Index& index : load.indices()) offset = offset * index.extent + index.offset;
     return constant((*graph_.table_of(source))[offset]);
   }
 
-  NodeId constant(double value) { return graph_.constant(ir::round_to(precision_, value)); }
+  NodeId constant(double value) { return graph_.constant(ir::convert(value, type_), type_); }
 
  private:
+  std::optional<double> value_of(NodeId id) const {
+    const auto* constant = std::get_if<ir::Constant>(&graph_[id].payload);
+    return constant != nullptr ? std::optional(constant->value) : std::nullopt;
+  }
+
+  /// Whether a node is this constant, with the same sign if it is zero.
   bool is(NodeId id, double value) const {
-    const ir::Node& node = graph_[id];
-    return node.op == Op::constant && node.value == value &&
-           std::signbit(node.value) == std::signbit(value);
+    return graph_[id].payload == ir::Payload(ir::Constant{value});
   }
 
   Simpler sum(NodeId a, NodeId b) const {
@@ -66,21 +71,20 @@ class Simplifier {
   /// Only a power of two has an exact reciprocal.
   Simpler quotient(NodeId x, NodeId divisor) {
     int exponent = 0;
-    const ir::Node& node = graph_[divisor];
-    if (node.op != Op::constant || std::abs(std::frexp(node.value, &exponent)) != 0.5 ||
-        std::abs(exponent) > 100) {
+    const std::optional<double> value = value_of(divisor);
+    if (!value || std::abs(std::frexp(*value, &exponent)) != 0.5 || std::abs(exponent) > 100) {
       return std::nullopt;
     }
-    const NodeId factor = constant(1 / node.value);
+    const NodeId factor = constant(1 / *value);
     const Simpler simpler = scaled(x, factor);
     return simpler ? *simpler : graph_.scalar(Op::multiply, {x, factor});
   }
 
   /// A few multiplications are as accurate as OpenCL's `pow` has to be, and far quicker.
   Simpler power(NodeId x, NodeId exponent) {
-    const double p = graph_[exponent].value;
-    if (graph_[exponent].op != Op::constant || p != std::floor(p) || p < -1 || p > 8)
-      return std::nullopt;
+    if (!value_of(exponent)) return std::nullopt;
+    const double p = *value_of(exponent);
+    if (p != std::floor(p) || p < -1 || p > 8) return std::nullopt;
     if (p <= 0) return p == 0 ? constant(1) : graph_.scalar(Op::divide, {constant(1), x});
     Simpler product;
     for (auto bits = static_cast<unsigned>(p); bits != 0; bits /= 2) {
@@ -91,22 +95,22 @@ class Simplifier {
   }
 
   Simpler selection(NodeId condition, NodeId a, NodeId b) const {
-    if (graph_[condition].op == Op::constant) return graph_[condition].value != 0 ? a : b;
+    if (const std::optional<double> holds = value_of(condition)) return *holds != 0 ? a : b;
     return a == b ? Simpler(a) : std::nullopt;
   }
 
   ir::Graph& graph_;
-  Precision precision_;
+  ir::Type type_;
 };
 
 }  // namespace
 
-Computation simplify(const Computation& computation, Precision precision) {
+Computation simplify(const Computation& computation) {
   return rewrite(computation, [&](ir::Graph& into, NodeId id, const NodeIds& operands) {
     const ir::Node& node = computation.graph[id];
-    Simplifier simplifier(into, precision);
+    Simplifier simplifier(into, node.type);
     Simpler simpler;
-    if (node.op == Op::constant) simpler = simplifier.constant(node.value);
+    if (node.op == Op::constant) simpler = simplifier.constant(node.as<ir::Constant>().value);
     if (node.op == Op::load) simpler = simplifier.element(node, operands[0]);
     if (ir::is_scalar_op(node.op)) simpler = simplifier.scalar(node.op, operands);
     return simpler ? Simpler(into.broadcast(*simpler, node.shape)) : std::nullopt;

@@ -15,9 +15,10 @@ Computation split_reductions(const Computation& computation, const Target& targe
           const Shape& source = into[partial].shape;
           ir::Node level = whole;
           level.operands = {partial};
-          level.block = reduction_tile(source, whole.id, target).owned;
+          auto& reduction = std::get<ir::Reduce>(level.payload);
+          reduction.block = reduction_tile(source, reduction.kept_axes, target).owned;
           const std::int64_t blocks =
-              element_count(tile_counts(source, level.block)) / element_count(whole.shape);
+              element_count(tile_counts(source, reduction.block)) / element_count(whole.shape);
           if (blocks > 1) level.shape.push_back(blocks);
           partial = into.add(level);
         } while (into[partial].shape != whole.shape);

@@ -10,26 +10,25 @@ using ir::Op;
 
 NodeIds copy_later(ir::Graph& into, const ir::Graph& from, const NodeIds& roots,
                    const RegisterIds& states, const NodeIds& values, std::int64_t steps) {
-  std::unordered_map<std::uint64_t, NodeId> value_of;
+  std::unordered_map<RegisterId, NodeId> value_of;
   for (std::size_t k = 0; k < values.size(); ++k) value_of[states[k]] = values[k];
-  return rewrite_into(into, from, roots,
-                      [&](ir::Graph&, NodeId id, const NodeIds&) -> std::optional<NodeId> {
-                        const ir::Node& node = from[id];
-                        if (node.op == Op::input && value_of.contains(node.id))
-                          return value_of[node.id];
-                        if ((node.op != Op::time && node.op != Op::random) || !node.varies())
-                          return std::nullopt;
-                        ir::Node later = node;
-                        later.ahead += steps;
-                        return into.add(later);
-                      });
+  const auto later = [&](ir::Graph&, NodeId id, const NodeIds& operands) {
+    ir::Node node = from[id];
+    const auto* input = std::get_if<ir::Input>(&node.payload);
+    if (input != nullptr && value_of.contains(input->slot)) return value_of[input->slot];
+    if (node.op == Op::time) std::get<ir::Time>(node.payload).ahead += steps;
+    if (node.op == Op::random && node.varies()) std::get<ir::Random>(node.payload).ahead += steps;
+    return into.copy(from, std::move(node), operands);
+  };
+  return rewrite_into(into, from, roots, later);
 }
 
-Computation unroll(const Step& step, std::int64_t count) {
+Computation unroll(const Assignments& step, std::int64_t count) {
   Computation all;
   for (int k = 0; k < count; ++k) {
     all.graph.current_debug_info().step = k;
-    all.roots = copy_later(all.graph, step.next.graph, step.next.roots, step.states, all.roots, k);
+    all.roots = copy_later(all.graph, step.values.graph, step.values.roots, step.destinations,
+                           all.roots, k);
   }
   all.graph.current_debug_info().step = 0;
   return all;

@@ -21,10 +21,18 @@ RegisterId Assembler::next_register(RegisterId state) {
   return next_of_[state];
 }
 
-PhaseId Assembler::add_phase(std::string name, const Scheduled& scheduled,
-                             const RegisterIds& destinations) {
-  const auto& [graph, roots] = scheduled.computation;
-  Phase phase{.name = std::move(name)};
+PhaseId Assembler::add_phase(const Candidate& candidate) {
+  const auto& [graph, roots] = candidate.assignments.values;
+  Phase phase{
+      .name = candidate.name, .steps = candidate.steps, .buffer_swaps = candidate.buffer_swaps};
+  RegisterIds destinations = candidate.assignments.destinations;
+  if (candidate.steps > 0) {
+    phase.expected_seconds = candidate.sequence.seconds;
+    for (RegisterId& state : destinations) {
+      phase.buffer_swaps.push_back({state, next_register(state)});
+      state = phase.buffer_swaps.back().from;
+    }
+  }
   std::unordered_map<NodeId, RegisterId> register_of;
   for (std::size_t k = 0; k < roots.size(); ++k) register_of[roots[k]] = destinations[k];
 
@@ -37,14 +45,14 @@ PhaseId Assembler::add_phase(std::string name, const Scheduled& scheduled,
   }
   const auto place = [&, &graph = graph](NodeId id) {
     const ir::Node& node = graph[id];
-    if (node.op == ir::Op::input) return static_cast<RegisterId>(node.id);
+    if (node.op == ir::Op::input) return node.as<ir::Input>().slot;
     if (!register_of.contains(id)) {
       register_of[id] = add_register(node.shape, Register::temporary);
       if (node.op == ir::Op::table) upload(id);
     }
     return register_of[id];
   };
-  for (const FusedKernel& fused : scheduled.kernels) {
+  for (const FusedKernel& fused : candidate.sequence.kernels) {
     if (fused.is_call) {
       const ir::Call& call = graph.call_of(fused.writes[0]);
       Task task{
@@ -53,7 +61,7 @@ PhaseId Assembler::add_phase(std::string name, const Scheduled& scheduled,
       // Even an output that nothing reads is written.
       for (const Shape& shape : call.output_shapes()) {
         const auto wanted = std::ranges::find_if(fused.writes, [&, &graph = graph](NodeId id) {
-          return graph[id].output == task.writes.size();
+          return graph[id].as<ir::CallResult>().output == task.writes.size();
         });
         task.writes.push_back(wanted != fused.writes.end()
                                   ? place(*wanted)
@@ -112,7 +120,7 @@ std::uint32_t Assembler::add_call(const ir::Call& call) {
   return static_cast<std::uint32_t>(number);
 }
 
-std::uint32_t Assembler::add_table(const std::shared_ptr<const ir::Table>& table) {
+std::uint32_t Assembler::add_table(const std::shared_ptr<const ir::Numbers>& table) {
   const auto number = std::ranges::find(circuit_.tables, table) - circuit_.tables.begin();
   if (number == std::ssize(circuit_.tables)) circuit_.tables.push_back(table);
   return static_cast<std::uint32_t>(number);

@@ -5,11 +5,11 @@
 #include <unordered_map>
 
 #include "optimizer/kernel/kernel_circuit.hpp"
-#include "optimizer/schedule/schedule.hpp"
+#include "optimizer/schedule/candidate.hpp"
 
 namespace pinion::optimizer {
 
-/// Collects scheduled computations as the phases of a kernel circuit.
+/// Collects scheduled candidates as the phases of a kernel circuit.
 class Assembler {
  public:
   explicit Assembler(KernelCircuit& circuit) : circuit_(circuit) {}
@@ -17,16 +17,16 @@ class Assembler {
   RegisterId add_register(const Shape& shape, Register::Kind kind);
   ChannelId add_channel(Channel channel);
 
-  /// A phase that leaves root k in `destinations[k]`.
-  PhaseId add_phase(std::string name, const Scheduled& scheduled, const RegisterIds& destinations);
-
-  /// The register that receives a state's next value, in every phase that steps.
-  RegisterId next_register(RegisterId state);
+  /// Adds a candidate as a phase. One that steps writes each state's next register, and swaps it
+  /// with the state's own when it ends.
+  PhaseId add_phase(const Candidate& candidate);
 
  private:
+  /// Returns the register that receives a state's next value, in every phase that steps.
+  RegisterId next_register(RegisterId state);
   std::uint32_t add_kernel(Kernel kernel, const std::string& phase);
   std::uint32_t add_call(const ir::Call& call);
-  std::uint32_t add_table(const std::shared_ptr<const ir::Table>& table);
+  std::uint32_t add_table(const std::shared_ptr<const ir::Numbers>& table);
 
   KernelCircuit& circuit_;
   std::map<RegisterId, RegisterId> next_of_;

@@ -15,9 +15,10 @@ using ir::NodeId;
 
 std::vector<int> number_branches(const ir::Graph& graph, const ir::NodeIds& order) {
   std::vector<int> numbers(graph.size());
+  const auto call_number = [&](NodeId id) { return graph[id].as<ir::CallResult>().call; };
   std::size_t calls = 0;
   for (NodeId id : order) {
-    if (graph.calls_host(id)) calls = std::max<std::size_t>(calls, graph[id].id + 1);
+    if (graph.calls_host(id)) calls = std::max<std::size_t>(calls, call_number(id) + 1);
   }
   if (calls == 0) return numbers;
 
@@ -26,10 +27,10 @@ std::vector<int> number_branches(const ir::Graph& graph, const ir::NodeIds& orde
   std::vector<Calls> after = before;
   for (NodeId id : order) {
     for (NodeId operand : graph[id].operands) before[id] |= before[operand];
-    if (graph.calls_host(id)) before[id].set(graph[id].id);
+    if (graph.calls_host(id)) before[id].set(call_number(id));
   }
   for (NodeId id : order | std::views::reverse) {
-    if (graph.calls_host(id)) after[id].set(graph[id].id);
+    if (graph.calls_host(id)) after[id].set(call_number(id));
     for (NodeId operand : graph[id].operands) after[operand] |= after[id];
   }
 

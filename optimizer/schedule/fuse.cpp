@@ -19,9 +19,9 @@ struct Group {
   int level = 0;
   Shape domain{};
   NodeIds members{};
-  /// What it reads from memory.
+  /// The nodes that it reads from memory.
   NodeSet inputs{};
-  /// The members that may yet have to be stored.
+  /// How many members may yet have to be stored.
   std::int64_t live = 0;
   /// The block of its reductions, which fixes its tile.
   std::optional<Shape> block{};
@@ -34,8 +34,7 @@ FusedKernel extract(const ir::Graph& graph, const Shape& domain, const NodeIds& 
   const auto as_argument = [&](ir::Graph& into, NodeId id,
                                const NodeIds&) -> std::optional<NodeId> {
     if (!is_input(id)) return std::nullopt;
-    fused.kernel.inputs.push_back(
-        into.input(fused.reads.size(), graph[id].shape, graph[id].variability));
+    fused.kernel.inputs.push_back(into.input(fused.reads.size(), graph[id]));
     fused.reads.push_back(id);
     return fused.kernel.inputs.back();
   };
@@ -47,13 +46,14 @@ FusedKernel extract(const ir::Graph& graph, const Shape& domain, const NodeIds& 
 void add_to_call(std::vector<FusedKernel>& kernels, const ir::Graph& graph, NodeId output) {
   const ir::Node& node = graph[output];
   for (FusedKernel& known : kernels) {
-    if (known.is_call && graph[known.writes[0]].id == node.id && known.reads == node.operands)
+    if (known.is_call && &graph.call_of(known.writes[0]) == &graph.call_of(output) &&
+        known.reads == node.operands)
       return known.writes.push_back(output);
   }
   kernels.push_back({.kernel = {}, .reads = node.operands, .writes = {output}, .is_call = true});
 }
 
-/// The interpreter takes all that lies between CPU kernels as it is.
+/// Makes one kernel of all that lies between CPU kernels, since the interpreter has no limits.
 std::vector<FusedKernel> cut_at_host_calls(const ir::Computation& computation) {
   const ir::Graph& graph = computation.graph;
   std::vector<FusedKernel> kernels;
@@ -77,7 +77,7 @@ std::vector<FusedKernel> cut_at_host_calls(const ir::Computation& computation) {
   return kernels;
 }
 
-/// Packs the nodes of each round and domain into as few kernels as the device's limits allow.
+/// Packs the nodes of each sync level and domain into as few kernels as the device's limits allow.
 class Packer {
  public:
   Packer(const ir::Computation& computation, const Target& target, const Fusion& fusion)
@@ -114,22 +114,29 @@ class Packer {
   }
 
  private:
-  /// For a fold, what its body needs from outside.
+  /// Returns the values that a member takes from other members or from memory. The body of a fold,
+  /// and any node that is not storable, belongs to its user, so the search passes through it.
   NodeIds operands_of(NodeId id) const {
     const ir::Node& node = graph_[id];
-    if (node.op != Op::fold) return node.operands;
     const auto is_outside = [&](NodeId part) {
-      return graph_[part].is_uniform() || graph_[part].is_given() || levels_.stored[part];
+      return graph_[part].is_storable() && (node.op != Op::fold || graph_[part].is_uniform() ||
+                                            graph_[part].is_given() || levels_.stored[part]);
     };
+    if (std::ranges::all_of(node.operands, is_outside)) return node.operands;
     NodeIds outside = needed_by(graph_, node.operands, is_outside);
     std::erase_if(outside, std::not_fn(is_outside));
     return outside;
   }
 
-  bool is_here(NodeId id) const { return home_[id] == groups_.size(); }
+  /// A conversion stands for the comparison or the count that it stores, which is no member itself.
+  bool does_work(const ir::Node& member) const {
+    return member.op == Op::convert || cost_of(graph_, member) > 0;
+  }
+
+  bool is_in_last_group(NodeId id) const { return group_of_[id] == groups_.size(); }
 
   bool needs_window(NodeId id) const {
-    return graph_[id].gathers() && is_here(graph_[id].operands[0]);
+    return graph_[id].gathers() && is_in_last_group(graph_[id].operands[0]);
   }
 
   bool fits(NodeId id) const {
@@ -138,10 +145,10 @@ class Packer {
     const Group& group = groups_.back();
     const ir::Node& node = graph_[id];
     if (group.level != levels_.level[id] || group.domain != domain_of(graph_, id)) return false;
-    if (!fuses_ && !node.is_uniform() && cost_of(graph_, graph_[group.members.back()]) > 0)
-      return false;
-    if (node.op == Op::reduce &&
-        (group.has_windows || group.block.value_or(node.block) != node.block))
+    if (!fuses_ && !node.is_uniform() && does_work(graph_[group.members.back()])) return false;
+    const auto* reduction = std::get_if<ir::Reduce>(&node.payload);
+    if (reduction != nullptr &&
+        (group.has_windows || (group.block && *group.block != reduction->block)))
       return false;
     if (needs_window(id) && group.block) return false;
     const std::int64_t max_added = 1 + max_recomputed_inputs * std::ssize(operands_of(id));
@@ -152,11 +159,11 @@ class Packer {
   void add(NodeId id) {
     Group& group = groups_.back();
     const ir::Node& node = graph_[id];
-    if (node.op == Op::reduce) group.block = node.block;
+    if (node.op == Op::reduce) group.block = node.as<ir::Reduce>().block;
     if (needs_window(id)) group.has_windows = true;
     for (NodeId operand : operands_of(id)) {
       const bool was_last_use = --users_left_[operand] == 0;
-      if (is_here(operand)) {
+      if (is_in_last_group(operand)) {
         if (was_last_use && !levels_.stored[operand]) --group.live;
       } else if (const auto inputs = node.gathers() ? std::nullopt : inputs_to_recompute(operand)) {
         group.inputs.insert(inputs->begin(), inputs->end());
@@ -167,10 +174,10 @@ class Packer {
     }
     group.members.push_back(id);
     ++group.live;
-    home_[id] = groups_.size();
+    group_of_[id] = groups_.size();
   }
 
-  /// What the current kernel must read to compute again a node of an earlier one, if that is
+  /// Returns what the last group must read to compute again a node of an earlier one, if that is
   /// cheaper than writing the node and reading it back.
   std::optional<NodeIds> inputs_to_recompute(NodeId root) const {
     std::int64_t budget = graph_[root].is_uniform() ? 100 : 30;
@@ -187,6 +194,7 @@ class Packer {
       const std::int64_t cost = cost_of(graph_, node);
       const bool needs_window = node.gathers() && !graph_[node.operands[0]].is_given() &&
                                 !levels_.stored[node.operands[0]];
+      if (node.op == Op::convert) return false;
       const bool would_fuse = !fuses_ && cost > 0 && !node.is_uniform();
       budget = needs_window || would_fuse || node.op == Op::fold
                    ? -1
@@ -205,7 +213,7 @@ class Packer {
   SyncLevels levels_;
   std::vector<Group> groups_;
   /// The number of each node's group, from 1.
-  std::vector<std::size_t> home_ = std::vector<std::size_t>(graph_.size());
+  std::vector<std::size_t> group_of_ = std::vector<std::size_t>(graph_.size());
   std::vector<int> users_left_ = std::vector<int>(graph_.size());
 };
 

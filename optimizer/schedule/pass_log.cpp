@@ -6,18 +6,19 @@
 
 namespace pinion::optimizer {
 
-void PassLog::after(const char* pass, const ir::Computation& computation) {
+void PassLog::show(const char* pass, const std::string& part, const ir::Computation& computation) {
   if (!observer_) return;
-  tell(pass, needed_by(computation.graph, computation.roots).size(),
-       [&] { return to_text(computation.graph, computation.roots); });
+  notify(pass, part, needed_by(computation.graph, computation.roots).size(),
+         [&] { return to_text(computation.graph, computation.roots); });
 }
 
-void PassLog::after(const char* pass, const std::vector<FusedKernel>& kernels) {
+void PassLog::show(const char* pass, const std::string& part,
+                   const std::vector<FusedKernel>& kernels) {
   if (!observer_) return;
   std::size_t nodes = 0;
   for (const FusedKernel& fused : kernels)
     nodes += fused.is_call ? fused.writes.size() : fused.kernel.graph.size();
-  tell(pass, nodes, [&] {
+  notify(pass, part, nodes, [&] {
     std::string text;
     for (const auto& [kernel, reads, writes, is_call] : kernels) {
       text +=
@@ -28,8 +29,9 @@ void PassLog::after(const char* pass, const std::vector<FusedKernel>& kernels) {
   });
 }
 
-void PassLog::tell(const char* pass, std::size_t nodes, std::function<std::string()> text) {
-  observer_({pass, part_, since_last_.seconds(), nodes, std::move(text)});
+void PassLog::notify(const char* pass, const std::string& part, std::size_t nodes,
+                     std::function<std::string()> text) {
+  observer_({pass, part, since_last_.seconds(), nodes, std::move(text)});
   since_last_ = {};
 }
 

@@ -8,21 +8,20 @@
 
 namespace pinion::optimizer {
 
-/// Shows an observer, if there is one, what each pass has made.
+/// Shows an observer, if there is one, what each pass has made and how long it took.
 class PassLog {
  public:
   explicit PassLog(PassObserver observer) : observer_(std::move(observer)) {}
 
-  /// Names what the next passes work on.
-  void begin(std::string part) { part_ = std::move(part); }
-  void after(const char* pass, const ir::Computation& computation);
-  void after(const char* pass, const std::vector<FusedKernel>& kernels);
+  /// `part` is what the pass worked on: "circuit", or the name of a phase.
+  void show(const char* pass, const std::string& part, const ir::Computation& computation);
+  void show(const char* pass, const std::string& part, const std::vector<FusedKernel>& kernels);
 
  private:
-  void tell(const char* pass, std::size_t nodes, std::function<std::string()> text);
+  void notify(const char* pass, const std::string& part, std::size_t nodes,
+              std::function<std::string()> text);
 
   PassObserver observer_;
-  std::string part_ = "circuit";
   Stopwatch since_last_;
 };
 

@@ -1,33 +1,33 @@
-// From a computation to tiled kernels, by the cost model.
+// Choosing among the ways to fuse and tile a computation, by the cost model.
 #pragma once
 
 #include <optional>
-#include <vector>
 
-#include "optimizer/schedule/pass_log.hpp"
+#include "optimizer/schedule/fuse.hpp"
 
 namespace pinion::optimizer {
-
-struct Scheduled {
-  /// After the passes. Its roots are distinct, and none is an input.
-  ir::Computation computation;
-  std::vector<FusedKernel> kernels;
-  /// The cost model's estimate.
-  double seconds = 0;
-};
 
 /// How far kernels may be fused.
 enum class FusionLevel : std::uint8_t {
   none,
-  pointwise,  ///< But never into or out of work that uses local memory.
-  on_chip,    ///< Stencils too, as deeply as pays.
+  pointwise,  ///< Fuses nothing into or out of work that uses local memory.
+  on_chip,    ///< Fuses stencils too, as deeply as the cost model advises.
 };
 
-Scheduled schedule(const ir::Computation& computation, const Target& target, FusionLevel depth,
-                   PassLog& log);
+/// Tiled kernels, in an order in which they can run.
+struct KernelSequence {
+  std::vector<FusedKernel> kernels{};
+  /// The cost model's estimate for all of them.
+  double seconds = 0;
+};
 
-/// Fuses all stencils, and stores nothing but the roots. Nothing if that does not fit the device.
-std::optional<Scheduled> schedule_in_one_pass(const ir::Computation& computation,
-                                              const Target& target, PassLog& log);
+/// Returns the fastest kernels for a computation whose roots are distinct.
+KernelSequence schedule(const ir::Computation& computation, const Target& target,
+                        FusionLevel level);
+
+/// Returns kernels that keep every stencil on chip and store no grid but the roots, or nothing if
+/// they do not fit the device.
+std::optional<KernelSequence> schedule_in_one_pass(const ir::Computation& computation,
+                                                   const Target& target);
 
 }  // namespace pinion::optimizer

@@ -16,9 +16,9 @@ using ir::NodeId;
 using ir::NodeIds;
 using ir::Op;
 
-class RoundPlanner {
+class LevelPlanner {
  public:
-  RoundPlanner(const ir::Computation& computation, std::int64_t max_reach,
+  LevelPlanner(const ir::Computation& computation, std::int64_t max_reach,
                bool keeps_branches_apart)
       : graph_(computation.graph),
         roots_(computation.roots),
@@ -36,11 +36,13 @@ class RoundPlanner {
     for (NodeId id : order) find_earliest(id);
     place_roots(order);
     for (NodeId id : order | std::views::reverse) find_latest(id);
-    subdivide_rounds(order);
+    subdivide_levels(order);
 
-    std::erase_if(order, [&](NodeId id) { return graph_[id].is_given() || !has_home_[id]; });
+    std::erase_if(order, [&](NodeId id) {
+      return graph_[id].is_given() || !graph_[id].is_storable() || !is_outside_folds_[id];
+    });
     for (NodeId root : roots_) stored_[root] = true;
-    // The empty domain sorts first, so 0-D values are ready for the grids of their round.
+    // The empty domain sorts first, so 0-D values are ready for the grids of their level.
     std::ranges::stable_sort(
         order, {}, [&](NodeId id) { return std::tie(latest_[id], domain_of(graph_, id)); });
     return {std::move(latest_), std::move(stored_), std::move(order)};
@@ -67,7 +69,7 @@ class RoundPlanner {
   static std::int64_t radius_of(const ir::Node& node) {
     std::int64_t radius = 0;
     if (!node.gathers()) return radius;
-    for (const ir::Index& index : node.indices) radius = std::max(radius, std::abs(index.offset));
+    for (const ir::Index& index : node.indices()) radius = std::max(radius, std::abs(index.offset));
     return radius;
   }
 
@@ -84,7 +86,7 @@ class RoundPlanner {
 
   void find_earliest(NodeId id) {
     const ir::Node& node = graph_[id];
-    std::pair<int, std::int64_t> round_and_reach{0, 0};
+    std::pair<int, std::int64_t> level_and_reach{0, 0};
     for (NodeId operand : node.operands) {
       if (graph_[operand].is_given()) continue;
       std::pair after{earliest_[operand], reach_[operand] + radius_of(node)};
@@ -92,44 +94,44 @@ class RoundPlanner {
         stored_[operand] = true;
         after = {earliest_[operand] + 1, 0};
       }
-      round_and_reach = std::max(round_and_reach, after);
+      level_and_reach = std::max(level_and_reach, after);
     }
-    std::tie(earliest_[id], reach_[id]) = round_and_reach;
+    std::tie(earliest_[id], reach_[id]) = level_and_reach;
     if (node.op == Op::reduce && reach_[id] > 0) ++earliest_[id];
     if (node.op == Op::reduce || node.op == Op::call) stored_[id] = true;
   }
 
   /// A root waits for the last pass over its domain, so that it starts no pass of its own.
   void place_roots(const NodeIds& order) {
-    std::map<Shape, int> last_round;
+    std::map<Shape, int> last_level;
     for (NodeId id : order) {
-      int& last = last_round[domain_of(graph_, id)];
+      int& last = last_level[domain_of(graph_, id)];
       last = std::max(last, earliest_[id]);
     }
     for (NodeId root : roots_) {
-      latest_[root] = last_round[domain_of(graph_, root)];
-      has_home_[root] = true;
+      latest_[root] = last_level[domain_of(graph_, root)];
+      is_outside_folds_[root] = true;
     }
   }
 
   void find_latest(NodeId id) {
     const ir::Node& node = graph_[id];
     if (stored_[id]) latest_[id] = earliest_[id];
-    if (stored_[id] || node.is_uniform()) has_home_[id] = true;
+    if (stored_[id] || node.is_uniform()) is_outside_folds_[id] = true;
     if (node.op == Op::reduce) feeds_reduction_[id] = true;
     for (NodeId operand : node.operands) {
       latest_[operand] = std::min(latest_[operand], latest_[id]);
-      if (has_home_[id] && node.op != Op::fold) has_home_[operand] = true;
+      if (is_outside_folds_[id] && node.op != Op::fold) is_outside_folds_[operand] = true;
       if (graph_[operand].is_given() || stored_[operand]) continue;
       if (feeds_reduction_[id]) feeds_reduction_[operand] = true;
-      // Delaying a source into this round would deepen its halo, or put windows in a reduction.
+      // Delaying a source into this level would deepen its halo, or put windows in a reduction.
       const bool is_earlier = node.gathers() && earliest_[operand] < latest_[id];
       if (is_earlier && (reach_[operand] > 0 || feeds_reduction_[id])) stored_[operand] = true;
     }
   }
 
-  /// The calls of a round go first, and then each branch between CPU kernels by itself.
-  void subdivide_rounds(const NodeIds& order) {
+  /// The calls of a level go first, and then each branch between CPU kernels by itself.
+  void subdivide_levels(const NodeIds& order) {
     const std::vector<int> branch = number_branches(graph_, order);
     const std::vector<int> component =
         keeps_branches_apart_ ? number_components(graph_, order) : std::vector<int>(graph_.size());
@@ -149,11 +151,11 @@ class RoundPlanner {
   bool keeps_branches_apart_;
   std::vector<int> earliest_ = std::vector<int>(graph_.size());
   std::vector<int> latest_ = std::vector<int>(graph_.size(), std::numeric_limits<int>::max());
-  /// How far the stencils of a node's own round reach to compute it.
+  /// How far the stencils of a node's own level reach to compute it.
   std::vector<std::int64_t> reach_ = std::vector<std::int64_t>(graph_.size());
   std::vector<bool> stored_ = std::vector<bool>(graph_.size());
   std::vector<bool> inside_fold_ = std::vector<bool>(graph_.size());
-  std::vector<bool> has_home_ = std::vector<bool>(graph_.size());
+  std::vector<bool> is_outside_folds_ = std::vector<bool>(graph_.size());
   std::vector<bool> feeds_reduction_ = std::vector<bool>(graph_.size());
 };
 
@@ -165,7 +167,7 @@ const Shape& domain_of(const ir::Graph& graph, NodeId id) {
 
 SyncLevels assign_sync_levels(const ir::Computation& computation, std::int64_t max_reach,
                               bool keeps_branches_apart) {
-  return RoundPlanner(computation, max_reach, keeps_branches_apart).plan();
+  return LevelPlanner(computation, max_reach, keeps_branches_apart).plan();
 }
 
 }  // namespace pinion::optimizer

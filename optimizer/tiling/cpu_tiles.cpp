@@ -60,6 +60,12 @@ double window_bytes(const Kernel& kernel, const Pipeline& pipeline, const Tile& 
   return static_cast<double>(rows * row * target.real_bytes());
 }
 
+/// Whether a condition takes no arithmetic, but for conversions.
+bool is_free(const ir::Graph& graph, ir::NodeId condition) {
+  while (graph[condition].op == ir::Op::convert) condition = graph[condition].operands[0];
+  return cost_of(graph, graph[condition]) == 0;
+}
+
 double instructions_of(const Kernel& kernel, const Stage& stage) {
   double count = 2 + static_cast<double>(stage.results.size());
   for (const Tap& tap : stage.taps) count += tap.offset.back() == 0 ? 0.5 : 1;
@@ -68,8 +74,7 @@ double instructions_of(const Kernel& kernel, const Stage& stage) {
     const bool reads_memory =
         node.is_given() || (node.gathers() && kernel.graph[node.operands[0]].is_given());
     // Away from the edges, the choice of a border's value is gone.
-    const bool is_border =
-        node.op == ir::Op::select && cost_of(kernel.graph, kernel.graph[node.operands[0]]) == 0;
+    const bool is_border = node.op == ir::Op::select && is_free(kernel.graph, node.operands[0]);
     count += reads_memory ? 1 : static_cast<double>(is_border ? 0 : cost_of(kernel.graph, node));
   }
   return count;
@@ -161,10 +166,10 @@ std::vector<RatedTile> rate_cpu_tiles(const Kernel& kernel, const Pipeline& pipe
   std::vector<double> instructions;
   instructions.reserve(pipeline.stages.size());
   for (const Stage& stage : pipeline.stages) instructions.push_back(instructions_of(kernel, stage));
-  const ir::Node* reduction = find_reduction(kernel);
+  const ir::Reduce* reduction = find_reduction(kernel);
   std::vector<RatedTile> rated;
   for (const Tile& tile : reduction != nullptr
-                              ? std::vector{cpu_reduction_tile(kernel.domain, reduction->id)}
+                              ? std::vector{cpu_reduction_tile(kernel.domain, reduction->kept_axes)}
                               : candidates(kernel.domain, target)) {
     // Past its local memory, PoCL aborts the process. The rest is room for alignment.
     if (window_bytes(kernel, pipeline, tile, target) >

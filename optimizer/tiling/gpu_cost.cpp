@@ -78,7 +78,7 @@ bool GpuCost::fits_registers(const Tile& tile, std::int64_t items) const {
   return registers(tile, 0) <= 1.2 * registers_allowed(static_cast<double>(items));
 }
 
-double GpuCost::uncached_share() const {
+double GpuCost::uncached_fraction() const {
   return traffic_.read + traffic_.written < cache_bytes ? 0.25 : 1;
 }
 
@@ -91,13 +91,14 @@ double GpuCost::plain(const Tile& tile) const {
   // Each further row of a work-item scatters its accesses a little more.
   const double rows =
       tile.cells.empty() ? 1 : count(tile.cells) / static_cast<double>(tile.cells.back());
-  const double bytes = (traffic_.read + traffic_.written) * uncached_share() * (0.99 + 0.01 * rows);
+  const double bytes =
+      (traffic_.read + traffic_.written) * uncached_fraction() * (0.99 + 0.01 * rows);
   return launch_seconds + cycle_seconds * std::max({per_item * warps / warp_instructions_per_cycle,
                                                     per_item * cycles_per_dependent_instruction,
                                                     bytes / units / bytes_per_cycle});
 }
 
-double GpuCost::windowed(const Tile& tile, const std::vector<NeighbourReads>& needs) const {
+double GpuCost::windowed(const Tile& tile, const std::vector<NeighbourReads>& reads) const {
   const double items = count(tile.items);
   const double warps = items / warp_items;
   const double groups = count(tile_counts(kernel_.domain, tile.owned));
@@ -105,20 +106,20 @@ double GpuCost::windowed(const Tile& tile, const std::vector<NeighbourReads>& ne
   const double rows = tile.streams ? static_cast<double>(tile.owned[0] + halo.high - halo.low) : 1;
   double shuffles = 0;
   double published = 0;
-  for (const NeighbourReads& stage : needs) {
+  for (const NeighbourReads& stage : reads) {
     shuffles += static_cast<double>(stage.shuffles);
     published += static_cast<double>(stage.through_local_memory.size());
   }
 
   // For one row of one group. Code gets worse well before the registers run out.
   const double wanted = registers(tile, published);
-  const double pressure = 1 + 1.3 * std::max(wanted / registers_allowed(items) - 0.63, 0.0);
-  const double instructions = pressure * (6 + count(tile.cells) * instructions_ + shuffles +
+  const double slowdown = 1 + 1.3 * std::max(wanted / registers_allowed(items) - 0.63, 0.0);
+  const double instructions = slowdown * (6 + count(tile.cells) * instructions_ + shuffles +
                                           5.3 * published + 28 * fetches(tile));
   const double reread =
       std::max(groups * rows * items * count(tile.cells) / count(kernel_.domain) - 1, 0.0);
   const double bytes =
-      (traffic_.read * (1 + 1.4 * reread) + traffic_.written) * uncached_share() / groups / rows;
+      (traffic_.read * (1 + 1.4 * reread) + traffic_.written) * uncached_fraction() / groups / rows;
   const double bandwidth =
       tile.prefetches ? bytes_per_cycle_prefetched : bytes_per_cycle_unprefetched;
   const auto wave = [&](double together) {

@@ -11,7 +11,7 @@ class GpuCost {
   GpuCost(const Kernel& kernel, const Pipeline& pipeline, const Target& target);
 
   double plain(const Tile& tile) const;
-  double windowed(const Tile& tile, const std::vector<NeighbourReads>& needs) const;
+  double windowed(const Tile& tile, const std::vector<NeighbourReads>& reads) const;
   /// Whether a group of this many work-items keeps its windows in registers.
   bool fits_registers(const Tile& tile, std::int64_t items) const;
 
@@ -21,7 +21,7 @@ class GpuCost {
  private:
   double registers(const Tile& tile, double published) const;
   /// The share of its bytes that a launch moves at the speed of main memory, not of the cache.
-  double uncached_share() const;
+  double uncached_fraction() const;
 
   const Kernel& kernel_;
   const Pipeline& pipeline_;

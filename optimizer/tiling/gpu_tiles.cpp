@@ -134,9 +134,9 @@ std::vector<RatedTile> rate_gpu_tiles(const Kernel& kernel, const Pipeline& pipe
   const GpuCost cost(kernel, pipeline, target);
   std::vector<RatedTile> rated;
   if (pipeline.windows.empty()) {
-    const ir::Node* reduction = find_reduction(kernel);
+    const ir::Reduce* reduction = find_reduction(kernel);
     for (const Tile& tile : reduction != nullptr ? std::vector{gpu_reduction_tile(
-                                                       kernel.domain, reduction->id, target)}
+                                                       kernel.domain, reduction->kept_axes, target)}
                                                  : plain_tiles(kernel.domain, target)) {
       rated.push_back({tile, cost.plain(tile)});
     }

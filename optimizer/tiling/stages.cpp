@@ -55,18 +55,21 @@ class StageFinder {
     return node.op != Op::fold && (!node.gathers() || pipeline_.is_on_chip(graph_, node));
   }
 
-  /// A cheap node is computed again by each stage that uses it, which saves its window.
+  /// A cheap node is computed again by each stage that uses it, which saves its window. So is one
+  /// that no window can hold.
   void mark_cheap_nodes() {
-    constexpr std::int64_t most = 16;
+    constexpr std::int64_t max_cost = 16;
     std::vector<std::int64_t> cost(graph_.size());
     for (NodeId id = 0; id < graph_.size(); ++id) {
       const ir::Node& node = graph_[id];
       if (is_in_prologue(id)) continue;
       const bool reads_input = node.gathers() && graph_[node.operands[0]].is_given();
-      cost[id] = node.varies() || node.gathers() ? most + 1 : cost_of(graph_, node);
-      for (NodeId operand : node.operands) cost[id] = std::min(cost[id] + cost[operand], most + 1);
+      cost[id] = node.varies() || node.gathers() ? max_cost + 1 : cost_of(graph_, node);
+      for (NodeId operand : node.operands)
+        cost[id] = std::min(cost[id] + cost[operand], max_cost + 1);
       if (node.is_given() || reads_input) cost[id] = 0;
-      is_cheap_[id] = node.is_given() ? !pipeline_.fetches_inputs : cost[id] <= most;
+      is_cheap_[id] =
+          node.is_given() ? !pipeline_.fetches_inputs : cost[id] <= max_cost || !node.is_storable();
     }
   }
 
@@ -132,8 +135,8 @@ class StageFinder {
       if (!pipeline_.is_on_chip(graph_, node)) continue;
       for (Shape& offset : stencil_offsets(node))
         taps.insert({node.operands[0], std::move(offset)});
-      for (std::size_t axis = 0; axis < node.indices.size(); ++axis) {
-        if (wraps(node.indices[axis])) pipeline_.wraps[axis] = true;
+      for (std::size_t axis = 0; axis < node.indices().size(); ++axis) {
+        if (wraps(node.indices()[axis])) pipeline_.wraps[axis] = true;
       }
     }
     stage.taps.assign(taps.begin(), taps.end());

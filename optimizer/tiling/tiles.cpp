@@ -30,13 +30,13 @@ Shape tile_counts(const Shape& domain, const Shape& owned) {
 }
 
 std::int64_t region_granule(const Kernel& kernel, const Target& target) {
-  if (const ir::Node* reduction = find_reduction(kernel)) return reduction->block[0];
+  if (const ir::Reduce* reduction = find_reduction(kernel)) return reduction->block[0];
   return kernel.domain.size() == 1 ? target.lanes(kernel.domain) : 1;
 }
 
-const ir::Node* find_reduction(const Kernel& kernel) {
+const ir::Reduce* find_reduction(const Kernel& kernel) {
   for (ir::NodeId output : kernel.outputs) {
-    if (kernel.graph[output].op == ir::Op::reduce) return &kernel.graph[output];
+    if (kernel.graph[output].op == ir::Op::reduce) return &kernel.graph[output].as<ir::Reduce>();
   }
   return nullptr;
 }

@@ -27,7 +27,7 @@ Shape tile_counts(const Shape& domain, const Shape& owned);
 std::int64_t region_granule(const Kernel& kernel, const Target& target);
 
 /// The kernel's first reduction, if it has any.
-const ir::Node* find_reduction(const Kernel& kernel);
+const ir::Reduce* find_reduction(const Kernel& kernel);
 
 /// The bytes of each kind that a launch must move if no cell is read twice.
 struct Traffic {

@@ -1,0 +1,65 @@
+// One node of the IR: an array with a static shape, defined by an expression over its own indices.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/ir/payload.hpp"
+
+namespace pinion::ir {
+
+using NodeId = std::uint32_t;
+using NodeIds = std::vector<NodeId>;
+
+/// How often a value can change. A node changes as often as its most variable operand.
+enum class Variability : std::uint8_t {
+  never,
+  on_request,  ///< When a param or a state is set from outside.
+  each_step,
+};
+
+struct Node {
+  Op op = Op::constant;
+  Type type = field_element;
+  Shape shape{};
+  /// Each operand of a scalar operation has the node's shape, or no axes.
+  NodeIds operands{};
+  Payload payload{};
+  Variability variability = Variability::never;
+
+  /// Returns the payload, which must be of this kind.
+  template <class Kind>
+  const Kind& as() const {
+    return std::get<Kind>(payload);
+  }
+  /// Returns the indices of a load or a reshape.
+  const Indices& indices() const {
+    return is_reshape() ? as<Reshape>().indices : as<Load>().indices;
+  }
+  /// Returns the indices of a load or the index of a position, and none for any other node.
+  std::span<const Index> any_indices() const {
+    if (const auto* position = std::get_if<Position>(&payload)) return {&position->index, 1};
+    if (is_reshape() || std::holds_alternative<Load>(payload)) return indices();
+    return {};
+  }
+
+  /// Whether the node has no axes, and so is one value for the whole grid.
+  bool is_uniform() const { return shape.empty(); }
+  bool varies() const { return variability == Variability::each_step; }
+  /// Whether the node reads its operand at other positions. A broadcast does not.
+  bool gathers() const { return op == Op::load && !indices().empty(); }
+  bool is_reshape() const { return std::holds_alternative<Reshape>(payload); }
+  /// Whether the node needs all of `operand` in memory, whatever the schedule.
+  bool reads_whole(NodeId operand) const {
+    return op == Op::call || (op == Op::lookup && operand == operands[0]);
+  }
+  /// Whether the node's values come from outside the computation.
+  bool is_given() const { return op == Op::input || op == Op::table; }
+  /// Whether a buffer or a window can hold the node. If not, each user computes it again.
+  bool is_storable() const { return is_real(type); }
+
+  bool operator==(const Node&) const = default;
+};
+
+}  // namespace pinion::ir

@@ -1,0 +1,142 @@
+// What a node says beyond its operation, type, shape and operands.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <variant>
+
+#include "core/ir/index.hpp"
+#include "core/ir/op.hpp"
+
+namespace pinion::ir {
+
+struct Constant {
+  double value = 0;
+
+  /// Compares bits, so that 0 and -0 differ and NaN equals itself.
+  bool operator==(const Constant& other) const {
+    return std::bit_cast<std::uint64_t>(value) == std::bit_cast<std::uint64_t>(other.value);
+  }
+};
+
+struct Table {
+  /// The table's place among those of its graph.
+  std::uint32_t number = 0;
+
+  bool operator==(const Table&) const = default;
+};
+
+struct Input {
+  /// In a circuit, the number of a register. In a kernel, the place of an argument.
+  std::uint32_t slot = 0;
+
+  bool operator==(const Input&) const = default;
+};
+
+struct Time {
+  /// The node is the time modulo this period, or the time itself if the period is 0.
+  std::int64_t period = 0;
+  /// Steps that are added to the current time first.
+  std::int64_t ahead = 0;
+
+  bool operator==(const Time&) const = default;
+};
+
+struct Position {
+  Index index{};
+
+  bool operator==(const Position&) const = default;
+};
+
+struct Random {
+  /// The key of the Philox generator.
+  std::uint64_t key = 0;
+  /// Steps that are added to the current time, which is part of the generator's counter.
+  std::int64_t ahead = 0;
+
+  bool operator==(const Random&) const = default;
+};
+
+struct Load {
+  /// One index for each axis of the source, so none if the load only broadcasts a 0-D value.
+  ///
+  /// The indices' extents may instead view the source's elements, in C order, as another shape. The
+  /// view must only cut axes, or keep the last axis, unless the source's rows are dense.
+  Indices indices{};
+
+  bool operator==(const Load&) const = default;
+};
+
+/// A load that is known to keep the elements in C order, so that a later load can skip it.
+struct Reshape {
+  Indices indices{};
+
+  bool operator==(const Reshape&) const = default;
+};
+
+struct Fold {
+  /// add, max or min
+  Op combiner = Op::add;
+
+  bool operator==(const Fold&) const = default;
+};
+
+struct Reduce {
+  /// How many of the operand's leading axes the result keeps.
+  std::size_t kept_axes = 0;
+  /// add, max or min
+  Op combiner = Op::add;
+  /// If given, the node combines only within blocks of this shape. It then has one more axis, over
+  /// the blocks, unless one block covers everything.
+  Shape block{};
+
+  bool operator==(const Reduce&) const = default;
+};
+
+struct CallResult {
+  /// The call's place among those of its graph.
+  std::uint32_t call = 0;
+  /// The node's place among the planes that the call gives.
+  std::uint32_t output = 0;
+
+  bool operator==(const CallResult&) const = default;
+};
+
+/// How the second operand of a `choice` is computed. Each comment says what `Choice::figure` is.
+enum class Method : std::uint8_t {
+  separable_filter,      ///< The filter's largest departure from a product, relative to its peak.
+  fourier_filter,        ///< The products that a direct filter takes for each transformed point.
+  fused_fourier_filter,  ///< As for `fourier_filter`.
+  library_product,       ///< The shortest side of the matrices.
+  merged_projection,
+  merged_back_projection,
+  merged_filter_adjoint,
+  tiled_frames,
+};
+
+struct Choice {
+  Method method = Method::separable_filter;
+  /// The number by which `choose_methods` judges the method.
+  double figure = 0;
+  /// For `fused_fourier_filter`, the shape that is transformed.
+  Shape transformed{};
+
+  /// Compares the figures as constants, so that a choice equals itself even if its figure is NaN.
+  bool operator==(const Choice& other) const {
+    return method == other.method && Constant{figure} == Constant{other.figure} &&
+           transformed == other.transformed;
+  }
+};
+
+struct Copy {
+  /// Tells apart copies of one value, which would otherwise be interned as one node.
+  std::size_t number = 0;
+
+  bool operator==(const Copy&) const = default;
+};
+
+/// A lookup, and every scalar operation but `copy`, has no payload.
+using Payload = std::variant<std::monostate, Constant, Table, Input, Time, Position, Random, Load,
+                             Reshape, Fold, Reduce, CallResult, Choice, Copy>;
+
+}  // namespace pinion::ir

@@ -1,0 +1,27 @@
+#include <set>
+
+#include "optimizer/passes/passes.hpp"
+
+namespace pinion::optimizer {
+
+std::vector<BufferSwap> remove_delays(Assignments& step) {
+  auto& [graph, roots] = step.values;
+  // A buffer can pass to only one other state.
+  std::set<RegisterId> unclaimed(step.destinations.begin(), step.destinations.end());
+  std::vector<BufferSwap> swaps;
+  std::size_t kept = 0;
+  for (std::size_t k = 0; k < roots.size(); ++k) {
+    const auto* input = std::get_if<ir::Input>(&graph[roots[k]].payload);
+    if (input != nullptr && unclaimed.erase(input->slot) > 0) {
+      swaps.push_back({step.destinations[k], input->slot});
+    } else {
+      roots[kept] = roots[k];
+      step.destinations[kept++] = step.destinations[k];
+    }
+  }
+  roots.resize(kept);
+  step.destinations.resize(kept);
+  return swaps;
+}
+
+}  // namespace pinion::optimizer

@@ -1,0 +1,158 @@
+#include "optimizer/schedule/pass_list.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <pinion/error.hpp>
+
+#include "optimizer/schedule/verify_kernels.hpp"
+
+namespace pinion::optimizer {
+namespace {
+
+/// What the passes work on. Those that run once use the members from `circuit` to `parts`.
+struct Unit : PassContext {
+  const detail::CircuitData* circuit = nullptr;
+  Lowered lowered{};
+  std::optional<CircuitParts> parts{};
+  Candidate candidate{};
+
+  /// The computation that the next pass rewrites.
+  Computation& values() {
+    if (circuit == nullptr) return candidate.assignments.values;
+    return parts ? parts->step.values : lowered.whole;
+  }
+  /// The name under which a pass observer sees `values`.
+  std::string part() const {
+    if (circuit == nullptr) return candidate.name;
+    return parts ? phase_name(1) : "circuit";
+  }
+};
+
+struct Pass {
+  enum Scope : std::uint8_t { once, each_candidate };
+  /// What a pass observer is shown afterwards. Passes that only prepare for the next show nothing.
+  enum Shows : std::uint8_t { nothing, nodes, kernels };
+
+  const char* name;
+  Scope scope;
+  Shows shows;
+  void (*run)(Unit&);
+  /// Without it, the pass always runs.
+  bool (*applies)(const Unit&) = nullptr;
+  /// What the pass promises. The driver adds the precision, which every pass must keep.
+  ir::Postconditions promises{};
+};
+
+bool on_a_device(const Unit& unit) { return unit.has_device(); }
+
+void fuse_and_tile(Unit& unit) {
+  Candidate& candidate = unit.candidate;
+  // Several steps are worth a launch only if nothing goes through memory between them.
+  std::optional<KernelSequence> sequence =
+      candidate.steps > 1 ? schedule_in_one_pass(unit.values(), unit.target)
+                          : schedule(unit.values(), unit.target, unit.fusion_level());
+  candidate.fits = sequence.has_value();
+  if (sequence) candidate.sequence = std::move(*sequence);
+}
+
+// clang-format off
+constexpr auto passes = std::to_array<Pass>({
+    {"lower", Pass::once, Pass::nodes,
+     [](Unit& u) { u.lowered = lower(*u.circuit, u.target.precision, !u.options.optimize); }},
+
+    {"choose_methods", Pass::once, Pass::nodes,
+     [](Unit& u) { u.values() = choose_methods(u.values(), u.target, u.options); },
+     nullptr, {.has_no_choices = true}},
+
+    {"simplify", Pass::once, Pass::nodes,
+     [](Unit& u) { u.values() = simplify(u.values()); },
+     on_a_device, {.has_folded_constants = true}},
+
+    {"contract", Pass::once, Pass::nodes,
+     [](Unit& u) { u.values() = contract(u.values()); },
+     on_a_device},
+
+    {"hoist", Pass::once, Pass::nodes,
+     [](Unit& u) { u.parts = hoist(u.lowered, u.optimizes()); },
+     nullptr, {.has_no_tables = true}},
+
+    {"carry", Pass::each_candidate, Pass::nodes,
+     [](Unit& u) {
+       Candidate& c = u.candidate;
+       c.assignments = carry(c.assignments, c.carried, c.carry_registers);
+     },
+     [](const Unit& u) { return !u.candidate.carried.empty(); }},
+
+    {"unroll", Pass::each_candidate, Pass::nodes,
+     [](Unit& u) { u.values() = unroll(u.candidate.assignments, u.candidate.steps); },
+     [](const Unit& u) { return u.candidate.steps > 1; }},
+
+    {"remove_delays", Pass::each_candidate, Pass::nothing,
+     [](Unit& u) { u.candidate.buffer_swaps = remove_delays(u.candidate.assignments); },
+     [](const Unit& u) { return u.candidate.steps > 0; }},
+
+    {"isolate_reductions", Pass::each_candidate, Pass::nothing,
+     [](Unit& u) { u.values() = isolate_reductions(u.values()); },
+     [](const Unit& u) { return u.fusion_level() == FusionLevel::pointwise; }},
+
+    {"inline_loads", Pass::each_candidate, Pass::nodes,
+     [](Unit& u) { u.values() = inline_loads(u.values()); },
+     [](const Unit& u) { return u.optimizes(); }},
+
+    {"split_reductions", Pass::each_candidate, Pass::nodes,
+     [](Unit& u) { u.values() = split_reductions(u.values(), u.target); },
+     on_a_device, {.has_blocked_reductions = true}},
+
+    {"separate_roots", Pass::each_candidate, Pass::nothing,
+     [](Unit& u) { separate_roots(u.values()); },
+     nullptr, {.has_distinct_roots = true}},
+
+    // Tiling is part of this pass, since the cost of the best tiles decides how deeply to fuse.
+    {"fuse", Pass::each_candidate, Pass::kernels, fuse_and_tile,
+     nullptr, {.has_no_choices = true}},
+});
+// clang-format on
+
+void verify_after(const Pass& pass, Unit& unit) {
+  ir::Postconditions promised = pass.promises;
+  promised.real_type = ir::real_type(unit.target.precision);
+  try {
+    ir::verify(unit.values().graph, unit.values().roots, promised);
+    if (pass.shows == Pass::kernels)
+      verify_kernels(unit.values(), unit.candidate.sequence.kernels, promised);
+  } catch (const Error& error) {
+    throw Error(fmt::format("a fault of Pinion's compiler, after the pass {} on {}: {}", pass.name,
+                            unit.part(), error.what()));
+  }
+}
+
+void run_passes(Pass::Scope scope, Unit& unit, PassLog& log) {
+  for (const Pass& pass : passes) {
+    if (pass.scope != scope || (pass.applies != nullptr && !pass.applies(unit))) continue;
+    pass.run(unit);
+    if (!unit.candidate.fits) return;
+    if (unit.options.verifies) verify_after(pass, unit);
+    if (pass.shows == Pass::nodes) log.show(pass.name, unit.part(), unit.values());
+    if (pass.shows == Pass::kernels)
+      log.show(pass.name, unit.part(), unit.candidate.sequence.kernels);
+  }
+}
+
+}  // namespace
+
+CircuitParts run_circuit_passes(const detail::CircuitData& circuit, const PassContext& context,
+                                PassLog& log) {
+  Unit unit{context, &circuit};
+  run_passes(Pass::once, unit, log);
+  return std::move(*unit.parts);
+}
+
+Candidate run_candidate_passes(Candidate candidate, const PassContext& context, PassLog& log) {
+  Unit unit{context};
+  unit.candidate = std::move(candidate);
+  run_passes(Pass::each_candidate, unit, log);
+  return std::move(unit.candidate);
+}
+
+}  // namespace pinion::optimizer
