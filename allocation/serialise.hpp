@@ -1,4 +1,4 @@
-// What the files that use cereal share.
+// Serialisation with cereal, for the types that both plans and workers' messages contain.
 #pragma once
 
 #include <cereal/archives/portable_binary.hpp>

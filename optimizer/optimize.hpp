@@ -6,6 +6,7 @@
 
 namespace pinion::optimizer {
 
+/// Compiles a circuit to tiled kernels and the phases that launch them. It is a pure function.
 KernelCircuit optimize(const detail::CircuitData& circuit, const Target& target,
                        const Options& options);
 

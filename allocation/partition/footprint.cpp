@@ -121,8 +121,8 @@ optimizer::LocalRows enclose(const RowSet& set, const Shape& shape) {
   const std::vector<Rows> runs = runs_of(set);
   Rows shortest{runs.front().first, runs.back().end() - runs.front().first};
   for (std::size_t k = 1; k < runs.size(); ++k) {
-    const Rows round{runs[k].first, runs[k - 1].end() + period - runs[k].first};
-    if (round.count < shortest.count) shortest = round;
+    const Rows wrapped{runs[k].first, runs[k - 1].end() + period - runs[k].first};
+    if (wrapped.count < shortest.count) shortest = wrapped;
   }
   if (shape.size() == 1) {
     // A vector is read from its first lane on, even if that one is not needed.

@@ -1,4 +1,4 @@
-// What operators are written with.
+// The helpers with which operators make fields from nodes, and check their arguments.
 #pragma once
 
 #include <functional>
@@ -16,53 +16,53 @@ inline ir::Graph& graph_of(const Field& x) { return Access::data(x)->graph; }
 inline const ir::NodeIds& planes_of(const Field& x) { return Access::planes(x); }
 inline bool is_complex(const Field& x) { return x.type().element == Element::complex; }
 
-/// A field of the circuit of `sibling`, with each plane made from its number.
+/// Returns a field in the circuit of `sibling`, whose plane k is `make(k)`.
 Field make_field(const Field& sibling, const FieldType& type,
                  const std::function<ir::NodeId(std::size_t plane)>& make);
 /// Returns a node of any type as a real scalar field.
 Field field_of(const std::shared_ptr<CircuitData>& circuit, ir::NodeId node);
-/// The same planes, as a field of another type.
+/// Returns a field of another type that has the planes of `x`.
 Field retyped(const Field& x, const FieldType& type);
-/// Applies a linear function of real fields to a real or complex one.
+/// Applies a linear function of real fields to a real field, or to each part of a complex one.
 Field on_parts(const Field& x, const std::function<Field(const Field&)>& function);
-/// `result`, as a colour field if `x` is one and it can be.
+/// Returns `result` as a colour field if `x` is one and `result` has two axes, and else unchanged.
 Field colored_like(const Field& x, const Field& result);
 
-/// The operand as a field of this circuit.
+/// Returns the operand as a field of this circuit. A field of another circuit is refused.
 Field as_field(const Operand& operand, const std::shared_ptr<CircuitData>& circuit);
-/// The operands as fields of one circuit. At least one must be a field already.
+/// Returns the operands as fields of one circuit. At least one must be a field already.
 std::vector<Field> as_fields(std::string_view operation, const std::vector<Operand>& operands);
-/// The values of a real field that depends on no param, state, time or user's code, unless they
-/// take more than so many elements to compute.
+/// Computes a real field now. Returns nothing if it depends on a param, a state, the time or a
+/// user's code, or if its nodes have more than `max_elements` elements in all.
 std::optional<Array> known_values(const Field& x, std::int64_t max_elements = 1 << 24);
 
 bool broadcasts_to(const FieldType& from, const FieldType& to);
-/// The type that all the fields broadcast to.
+/// Returns the type that all the fields broadcast to, and refuses them if there is none.
 FieldType common_type(std::string_view operation, const std::vector<Field>& fields);
 Field broadcast(const Field& x, const FieldType& type);
-/// A scalar operation on real operands, which are broadcast.
+/// Applies a scalar operation to real operands, which are broadcast to one type.
 Field pointwise(std::string_view operation, ir::Op op, const std::vector<Operand>& operands);
 
-/// The same sequence of numbers, plane after plane, as another type with as many.
+/// Returns the numbers of `x`, plane after plane, as a field of another type with as many.
 Field rearranged(const Field& x, const FieldType& type);
-/// The same as one real scalar node without padding.
+/// Returns the numbers of `x` as one real scalar node whose rows are not padded.
 Field densely(const Field& x);
-/// The shape of such a node for a field of this type.
+/// Returns the shape that `densely` gives for a field of this type.
 Shape dense_shape(const FieldType& type);
 
-/// The results of a call, whose `inputs` are filled in here.
+/// Adds a call and returns its results. The call's `inputs` are filled in from the fields.
 std::vector<Field> call(ir::Call what, const std::vector<Field>& inputs);
-/// `plain`, or the same values by another method if the optimizer finds that it suits.
+/// Returns `plain`, for which the optimizer may substitute `other` if its method suits the device.
 Field either(const Field& plain, const Field& other, const ir::Choice& choice);
 
-/// `any` for an end that has a fixed value.
+/// Returns the edge rule for one end of a border. An end with a fixed value has `Edge::any`.
 ir::Edge edge_of(const Border::End& end);
-/// That value. It must suit `x`.
+/// Returns the fixed value of an end of a border, and refuses one that does not suit `x`.
 Field value_outside(const Field& x, const Border::End& end);
 /// Whether no end has a fixed value other than 0.
 bool has_plain_ends(const Border& border, std::size_t rank);
 
-/// Unless it holds, says that the operation needs `wanted`, and what it got.
+/// Unless `holds`, throws an error that says that the operation needs `wanted`, and got `x`.
 void expect(bool holds, std::string_view operation, std::string_view wanted, const Field& x);
 void expect_real(std::string_view operation, const Field& x);
 void expect_axes(std::string_view operation, const Field& x);

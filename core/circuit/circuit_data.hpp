@@ -1,4 +1,4 @@
-// The inside of `Circuit` and `Field`, for the operators and the compiler.
+// The private data of `Circuit` and `Field`, for the operators and the compiler.
 #pragma once
 
 #include <map>
@@ -10,13 +10,13 @@
 
 namespace pinion::detail {
 
-/// One without a name is the circuit's own, and hidden from users.
+/// A param, state, sensor or probe. One without a name was added by Pinion, and is hidden.
 struct Declaration {
   FieldInfo info;
   /// A probe's values, or the input nodes of a param, state or sensor.
   ir::NodeIds planes{};
   ir::NodeIds initial{};
-  /// Empty if the field keeps its value.
+  /// A state's value after a step. It is empty if the field keeps its value.
   ir::NodeIds next{};
   Array param_value{};
 };
@@ -40,10 +40,10 @@ struct ConnectedSensor {
 
 struct ConnectedActuator {
   std::size_t declaration;
-  /// What it is given at each time: that same field, or if pipelined a state that lags it by a
-  /// step.
+  /// The declaration that the actuator is given at each time: its own field, or for a pipelined
+  /// actuator a hidden state that lags that field by a step.
   std::size_t delivered;
-  /// Without its `initial`, which that state has taken over.
+  /// The actuator, without its `initial`, which the hidden state holds.
   Actuator sink;
 };
 
@@ -51,11 +51,11 @@ struct ConnectedActuator {
 struct HostCode {
   std::vector<ConnectedSensor> sensors;
   std::vector<ConnectedActuator> actuators;
-  /// One for each application.
+  /// One CPU kernel for each application of a CPU operator.
   std::vector<CpuOperator> kernels;
 };
 
-/// What the planes of a frame operator become when runs of `factor` are summed.
+/// A faster way to a frame operator's result with each `factor` consecutive components summed.
 struct MergedSum {
   std::int64_t factor;
   ir::Method method;
@@ -72,13 +72,13 @@ struct CircuitData {
   /// A model's other named fields, which become probes when the optimizer is off.
   std::map<std::string, Declaration> labels;
   HostCode host;
-  /// By the unsummed planes.
+  /// The key is the planes of the frame operator's own result.
   std::map<ir::NodeIds, MergedSum> merged_sums;
   /// One message for each reshape to which Cog before 4.3 gave another answer.
   std::vector<std::string> legacy_reshapes;
   /// Where a model file first uses its own OpenCL C, if it does.
   std::optional<std::string> model_kernel;
-  /// Spent reading and running a model file.
+  /// The time that reading and evaluating a model file took.
   double model_seconds = 0;
 
   /// Returns the param, state or sensor that an input node is a plane of.
@@ -87,6 +87,7 @@ struct CircuitData {
   }
 };
 
+/// The friend through which Pinion's own code reaches the private members of public classes.
 struct Access {
   static const std::shared_ptr<CircuitData>& data(const Circuit& c) { return c.data_; }
   static const std::shared_ptr<CircuitData>& data(const Field& x) { return x.circuit_; }
@@ -109,7 +110,7 @@ struct Access {
 /// Declares a hidden state that follows a field by one step, and returns its number.
 std::size_t declare_delay(const Field& field, const Operand& initial);
 
-/// Lends a name to the field's nodes, for generated code and reports.
+/// Names the field's nodes, for generated code and reports.
 void name_planes(const Field& field, const std::string& name);
 
 }  // namespace pinion::detail

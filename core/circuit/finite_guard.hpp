@@ -5,20 +5,21 @@
 
 namespace pinion {
 
-/// A 0-D probe that is 0 while all states are finite, and NaN otherwise.
+/// The name of a 0-D probe that is 0 while all states are finite, and NaN otherwise.
 constexpr const char* guard_probe = "(guard)";
-/// With `freeze`, a 0-D state: the steps since that was first NaN.
+/// The name of the 0-D state in which `Guard::freeze` counts the steps since the probe became NaN.
 constexpr const char* guard_counter = "(frozen for)";
 
 enum class Guard : std::uint8_t {
-  /// Once a state is not finite, one always is. That needs no reduction in the feedback loop, and
-  /// so keeps time blocking, but the first time must be found by a replay.
+  /// Once a state holds a NaN or an infinity, some state holds one at every later time. This needs
+  /// no reduction in the feedback loop, and so keeps time blocking, but a replay must find the
+  /// first time.
   stick,
-  /// The states stay as they are from that time on, for a run that cannot be replayed.
+  /// The states stop changing once one is not finite. This is for a run that cannot be replayed.
   freeze,
 };
 
-/// Until then, it changes no bit of any field.
+/// Adds the guard. While all states are finite, it changes no bit of any field.
 void add_finite_guard(Circuit& circuit, Guard guard);
 
 }  // namespace pinion

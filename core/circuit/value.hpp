@@ -18,21 +18,22 @@ struct Arguments;
 struct Function {
   std::string name;
   std::function<Value(const Arguments&)> call;
-  /// Whether it can go through all the items of a list in one step of evaluation.
+  /// Whether one call can visit every item of a list, and so counts as that much evaluation work.
   bool takes_lists_whole = true;
 };
 
-/// Refuses a list of so great a `Value::weight`. Lists share their items, so a few lines could
-/// otherwise describe one that takes for ever to go through.
+/// Refuses a list whose `Value::weight` is over the limit. Lists share their items, so a few lines
+/// could otherwise describe one that is far too long to visit.
 void check_list_weight(std::int64_t weight);
 
-/// Immutable, and cheap to copy. All build-time reals are doubles; True and False are 1 and 0.
+/// A value of the model language. It is immutable, and cheap to copy. All build-time reals are
+/// doubles; True and False are 1 and 0.
 class Value {
  public:
   using List = std::vector<Value>;
   using Complex = std::complex<double>;
 
-  /// None.
+  /// Makes the value None.
   Value() = default;
   // NOLINTBEGIN(google-explicit-constructor)
   Value(double number) : held_(number) {}
@@ -54,15 +55,15 @@ class Value {
   const List* list() const;
   const Function* function() const;
 
-  /// Its items and characters, through all levels of lists.
+  /// Counts the value's items and characters, through all levels of lists.
   std::int64_t weight() const;
   /// Whether it is a list that `range` made.
   bool is_range() const { return is_range_; }
   /// Whether it is a number, a string or a list of such.
   bool is_build_time() const;
-  /// For messages: "the number 3", "a scalar field [4]".
+  /// Describes the value for a message: "the number 3", "a scalar field [4]".
   std::string describe() const;
-  /// As it would be written in a model.
+  /// Returns the value as it would be written in a model.
   std::string literal() const;
 
  private:
@@ -78,7 +79,7 @@ class Value {
   bool is_range_ = false;
 };
 
-/// What a call passes.
+/// The arguments of one call in a model.
 struct Arguments {
   std::vector<Value> positional{};
   std::vector<std::string> keywords{};
@@ -89,25 +90,26 @@ double to_number(const Value& value);
 std::int64_t to_integer(const Value& value);
 const std::string& to_text(const Value& value);
 const Value::List& to_list(const Value& value);
-/// A list of whole numbers, or a single one.
+/// Takes a list of whole numbers, or a single one.
 Shape to_shape(const Value& value);
-/// A number, or evenly nested lists of them.
+/// Takes a number, or evenly nested lists of numbers.
 Array to_array(const Value& value);
 /// A number becomes a 0-D field, and a list a constant one.
 Field to_field(const Value& value, Circuit& circuit);
-/// The same, but a list that meets `other` is a vector or matrix, unless it has other's field
-/// shape.
+/// Converts the operand beside a field of type `other`. A list becomes a vector or matrix, unless
+/// it has that field's shape.
 Field to_field_beside(const Value& value, const FieldType& other, Circuit& circuit);
-/// The same, but a list is always a vector or matrix. Its items may be scalar fields.
+/// Converts a number to a 0-D field, and a list to a vector or matrix. Its items may be scalar
+/// fields.
 Field to_tensor(const Value& value, Circuit& circuit);
 Border to_border(const Value& value);
-/// For each axis, `[start, stop]`, `[start, stop, step]` or a `range`.
+/// Takes for each axis `[start, stop]`, `[start, stop, step]` or a `range`.
 std::vector<Range> to_ranges(const Value& value);
-/// The widths of `np.pad`.
+/// Takes margins in the forms of the widths of `np.pad`.
 std::vector<Margins> to_margins(const Value& value);
 
-/// Matches a call to a function's parameters. An entry is null where the call leaves it out, which
-/// only those past the first `required` may be.
+/// Matches a call to a function's parameters. An entry is null where the call leaves a parameter
+/// out. Leaving out one of the first `required` is an error.
 std::vector<const Value*> bind_arguments(const std::string& function,
                                          const std::vector<std::string>& parameters,
                                          std::size_t required, const Arguments& arguments);

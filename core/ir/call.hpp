@@ -1,4 +1,4 @@
-// Work that is no expression over indices, and so is opaque to the optimizer.
+// Calls: work that is not an expression over indices, so that the optimizer cannot look inside.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ namespace pinion::ir {
 
 /// One application of a CPU operator.
 struct HostFunction {
-  /// Its place among the circuit's CPU kernels.
+  /// The application's place among the circuit's CPU kernels.
   std::uint32_t number = 0;
   Encoding encoding = Encoding::automatic;
 
@@ -33,9 +33,9 @@ struct UserKernel {
 /// Discrete Fourier transforms, unscaled and with e^(-2πi·jk/n).
 struct Fourier {
   enum Kind : std::uint8_t {
-    /// Of `batch` dense arrays, in which real and imaginary parts alternate.
+    /// Transforms `batch` dense arrays, in which real and imaginary parts alternate.
     forward,
-    /// Of a real plane, in a layout that only `convolve` knows. Its rows are a little longer.
+    /// Transforms a real plane into a layout that only `convolve` knows, with slightly longer rows.
     spectrum,
     /// The cyclic convolution of a real plane with a `spectrum`, in rows as long as the spectrum's.
     convolve,
@@ -59,7 +59,7 @@ struct Median {
 };
 
 /// Adds each point of some fields into a cell of as many grids, in the order of the points. The
-/// first input has the whole positions of the cells, as a vector. Those outside are dropped.
+/// first input is a vector with each cell's position in whole numbers. Points outside are dropped.
 struct Accumulate {
   bool operator==(const Accumulate&) const = default;
 };
@@ -72,7 +72,7 @@ struct FrameSum {
   std::int64_t per_channel = 1;
   bool flips = false;
   /// For each axis, where tap j of point i reads: the scales are those of i and of j. Past an edge
-  /// with no rule lie zeros.
+  /// with no rule, the image is zero.
   Indices reads{};
 
   bool operator==(const FrameSum&) const = default;
@@ -89,9 +89,9 @@ struct Call {
 
   const HostFunction* on_host() const { return std::get_if<HostFunction>(&what); }
   const UserKernel* user_kernel() const { return std::get_if<UserKernel>(&what); }
-  /// Whether it is a user's code, which the interpreter cannot run.
+  /// Whether the call is a user's code, which the interpreter cannot run.
   bool is_users() const { return on_host() != nullptr || user_kernel() != nullptr; }
-  /// The shape of each plane of the outputs.
+  /// Returns the shape of each plane of the outputs.
   std::vector<Shape> output_shapes() const;
 
   bool operator==(const Call&) const = default;

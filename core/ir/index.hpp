@@ -1,3 +1,4 @@
+// Affine indices, which say where a load reads.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +10,7 @@ namespace pinion::ir {
 
 /// Where a position past one end of an axis lands.
 enum class Edge : std::uint8_t {
-  any,  ///< Anywhere inside: it cannot happen, or the reader discards the value.
+  any,  ///< Anywhere: either no reader gets there, or it discards the value.
   clamp,
   cyclic,
   reflect,
@@ -31,21 +32,22 @@ struct Index {
   Edge high = Edge::any;
   std::int64_t divisor = 1;
 
-  /// Follows one axis of a reader with `rank` axes.
+  /// Returns the index that equals a reader's position on one of its `rank` axes.
   static Index along(std::size_t axis, std::size_t rank, std::int64_t extent);
-  /// The same position for every reader.
+  /// Returns the index that is the same for every reader.
   static Index fixed(std::int64_t position, std::size_t rank, std::int64_t extent);
 
-  /// The value before the edge rules, which may lie outside the axis.
+  /// Returns the value before the edge rules, which may lie outside the axis.
   std::int64_t raw(const Shape& position) const;
   /// Brings a raw value inside the axis by the edge rules.
   std::int64_t resolve(std::int64_t raw) const;
-  /// The raw values that a reader of this shape produces.
+  /// Returns the lowest and highest raw value for a reader of this shape.
   Interval range(const Shape& reader) const;
   bool stays_inside(const Shape& reader) const;
   /// Whether the raw value is the reader's position on `axis`, plus the offset.
   bool follows(std::size_t axis) const;
-  /// Takes out of the division, and out of a cyclic axis, the terms that make no difference there.
+  /// Drops the divisor, and the terms that are whole periods of a cyclic axis, where that changes
+  /// no resolved value for a reader of this shape.
   void simplify(const Shape& reader);
 
   bool operator==(const Index&) const = default;
@@ -53,18 +55,20 @@ struct Index {
 
 using Indices = std::vector<Index>;
 
-/// Reads a source of this shape at the reader's own position.
+/// Returns the indices that read a source of this shape at the reader's own position.
 Indices identity_indices(const Shape& shape);
 
-/// Reads element `(first + i) / step` of a source, in C order, at element i of the reader.
+/// Returns the indices with which element i of a reader gets element `(first + i) / step` of a
+/// source, both counted in C order.
 Indices unravelled(const Shape& source, const Shape& reader, std::int64_t first = 0,
                    std::int64_t step = 1);
 
-/// Whether the indices have the axes of their source, and so are no view of it.
+/// Whether the indices' extents are the source's shape, and not a view of it as another shape.
 bool match_axes(const Indices& indices, const Shape& source);
 
-/// `inner` as seen by a reader of shape `reader` that reaches inner's reader through `outer`.
-/// Nothing if edge rules keep the two from being one affine index.
+/// Joins two loads into one. A reader of shape `reader` loads a node at `outer`, and that node
+/// loads its source at `inner`. Returns the index at which the reader can load the source directly,
+/// or nothing if edge rules or a division keep that from being affine.
 std::optional<Index> compose(const Index& inner, const Indices& outer, const Shape& reader);
 
 }  // namespace pinion::ir

@@ -8,8 +8,8 @@
 
 namespace pinion::detail {
 
-/// A position on an axis: an affine function of a cell's own. It may lastly be divided, rounding
-/// down, and then wrapped.
+/// A position on an axis: an affine function of a cell's own. As last steps, it may be divided,
+/// rounding down, and then taken modulo a number.
 class At {
  public:
   At(std::int64_t fixed = 0) : offset_(fixed) {}  // NOLINT(google-explicit-constructor)
@@ -22,7 +22,7 @@ class At {
   At operator%(std::int64_t modulus) const;
 
   std::optional<std::int64_t> fixed() const;
-  /// For a reader with `rank` axes, of an axis of this extent.
+  /// Returns the position as an index into an axis of this extent, for a reader with `rank` axes.
   ir::Index index(std::size_t rank, std::int64_t extent) const;
   std::int64_t modulus() const { return modulus_; }
 
@@ -35,16 +35,17 @@ class At {
 
 using Point = std::vector<At>;
 
-/// The digits of a position among the elements of `shape`, in C order.
+/// Splits a position among the elements of `shape`, in C order, into one position for each axis.
 Point split(const At& position, const Shape& shape);
 
-/// One component of a tensor, whose components are seen as an array of shape `among`. Without that,
-/// they are seen as a list.
+/// One component of a tensor, whose components are seen as an array of shape `among`. If `among` is
+/// empty, they are seen as a list.
 struct Pick {
   Point at;
   Shape among{};
 };
 
+/// The element of an operator's result that a formula computes.
 class Cell {
  public:
   /// The result's component, counted in C order, and its point.
@@ -56,30 +57,31 @@ class Cell {
   Cell(std::shared_ptr<CircuitData> circuit, Shape shape)
       : circuit_(std::move(circuit)), shape_(std::move(shape)) {}
 
-  /// An element of `field`. A 0-D field ignores `point`, and a scalar one `pick`.
+  /// Returns an element of `field`. A 0-D field ignores `point`, and a scalar one `pick`.
   Field read(const Field& field, const Point& point, const Pick& pick,
              const Border& border = Border::zero) const;
-  /// The same for the cell's own component.
+  /// Returns the cell's own component of `x` at another point.
   Field at(const Field& x, const Point& where, const Border& border = Border::zero) const {
     return read(x, where, {{component}}, border);
   }
   Field own(const Field& x) const { return at(x, point); }
-  /// A component of `x` at the cell's own point.
+  /// Returns a component of `x` at the cell's own point.
   Field part(const Field& x, const Pick& pick) const { return read(x, point, pick); }
 
-  /// The same two, at whole positions that are known only when running. They are clamped.
+  /// These two do what `at` and `part` do, at positions that are computed at run time. The
+  /// positions must be whole numbers, and are clamped to the field.
   Field look_up(const Field& x, const std::vector<Field>& where) const;
   Field look_up_part(const Field& x, const Field& which) const;
 
   Field constant(double value) const { return as_field(value, circuit_); }
   Field coordinate(const At& position) const { return wrap(integer_at(position)); }
-  /// 1 where the position is `limit` or more, and else 0.
+  /// Returns 1 where the position is `limit` or more, and else 0.
   Field reaches(const At& position, std::int64_t limit) const;
-  /// `option(k)` where the position is k, for k below `count`.
+  /// Returns `option(k)` where the position is k, for k below `count`.
   Field among(const At& position, std::int64_t count,
               const std::function<Field(std::int64_t)>& option) const;
 
-  /// Combines a term over all indices within `lengths`, by add, max or min. Up to `most_unrolled`
+  /// Combines a term over all indices within `lengths`, by add, max or min. Up to `max_unrolled`
   /// terms are written out, and can then fuse with their neighbours. The term must make all of its
   /// values with `inner`.
   Field combine(ir::Op combiner, const Shape& lengths, const Term& term,
@@ -102,13 +104,15 @@ class Cell {
 
 using Formula = std::function<Field(const Cell&)>;
 
-/// A field of the circuit of `sibling`. It is complex if the formula is.
+/// Returns the field whose elements the formula gives, in the circuit of `sibling`. It is complex
+/// if the formula is.
 Field tabulate(const Field& sibling, const Shape& shape, const Shape& tensor,
                const Formula& formula);
-/// The same as one node, which may have more axes than a field. It is for `reshape` or a call.
+/// Tabulates a formula as one node, which may have more axes than a field. The result is only for
+/// `reshape` or a call.
 Field tabulate_array(const Field& sibling, const Shape& shape, const Formula& formula);
 
-/// The field of this shape whose point p is the point `source(p)` of `x`.
+/// Returns the field of this shape whose point p is the point `source(p)` of `x`.
 Field gather(const Field& x, const Shape& shape,
              const std::function<At(std::size_t axis, const Point& p)>& source,
              const Border& border = Border::zero);

@@ -5,10 +5,12 @@
 
 namespace pinion::detail {
 
-/// Smaller filters become plain stencils, which fuse with their neighbours; larger ones a loop.
+/// A filter of up to so many taps becomes a plain stencil, which can be fused. A larger one is a
+/// loop.
 constexpr std::int64_t max_unrolled_taps = 81;
 
-/// On each axis, `y[i] = Σ filter[j or flipped]·x[stride·i + dilation·j - centre]`.
+/// A correlation's geometry. On each axis, `y[i] = Σ filter[j or flipped]·x[stride·i + dilation·j -
+/// centre]`.
 struct Correlation {
   /// `dilation` upsamples the filter, before any flip.
   Correlation(std::string_view operation, const Field& x, const Field& filter, const Border& border,
@@ -27,7 +29,7 @@ struct Correlation {
   Shape unstrided;
 };
 
-/// Refuses factors that make no sense.
+/// Refuses an unknown kind of sampling, or a factor or phase out of range.
 void expect_sampling(std::string_view operation, const Sampling& sampling);
 Field upsampled(const Field& x, const Sampling& sampling);
 

@@ -54,11 +54,11 @@ std::array<ir::NodeId, 2> transformed_plane(const Field& sibling,
   }
   const ir::NodeId is_odd = graph.convert(
       graph.position(ir::Op::coordinate, ir::unravelled({2}, pairs)[0], pairs), ir::Type::boolean);
-  const ir::NodeId woven = graph.scalar(
+  const ir::NodeId interleaved = graph.scalar(
       ir::Op::select,
       {is_odd, graph.load(parts[1], inward, pairs), graph.load(parts[0], inward, pairs)});
   const Field result = call({"fft", fourier, {{pairs}}},
-                            {Access::field(Access::data(sibling), {pairs}, {woven})})[0];
+                            {Access::field(Access::data(sibling), {pairs}, {interleaved})})[0];
   const auto part = [&](std::int64_t which) {
     ir::Indices indices = outward;
     indices.push_back(ir::Index::fixed(which, shape.size(), 2));
@@ -119,19 +119,19 @@ std::pair<Field, Field> cosine_factors(const Field& x, std::size_t axis) {
 }
 
 Field cosine_along(const Field& x, std::size_t axis) {
-  const auto [turn, scale] = cosine_factors(x, axis);
+  const auto [twiddle, scale] = cosine_factors(x, axis);
   const Field folded = moved_along(
       x, axis, [](const At& i) { return 2 * i; }, Border::reflect);
-  return scale * real_part(turn * transformed(folded, {axis}));
+  return scale * real_part(twiddle * transformed(folded, {axis}));
 }
 
 Field inverse_cosine_along(const Field& x, std::size_t axis) {
   const std::int64_t n = x.shape()[axis];
-  const auto [turn, scale] = cosine_factors(x, axis);
+  const auto [twiddle, scale] = cosine_factors(x, axis);
   const Field plain = x / scale;
   const Field mirrored = moved_along(
       plain, axis, [&](const At& k) { return n - k; }, Border::zero);
-  const Field folded = real_part(inverted(conjugate(turn) * complex(plain, -mirrored), {axis}));
+  const Field folded = real_part(inverted(conjugate(twiddle) * complex(plain, -mirrored), {axis}));
   const Field is_odd = tabulate(
       x, x.shape(), {}, [&](const Cell& cell) { return cell.coordinate(cell.point[axis] % 2); });
   return where(is_odd,

@@ -10,14 +10,14 @@ namespace pinion {
 
 struct LoadedArray {
   Array values;
-  /// Whether its last axis is RGB.
+  /// Whether the array's last axis is RGB.
   bool is_color = false;
 };
 
-/// What a call from a model can reach.
+/// The circuit and the files that an operator can use when a model calls it.
 struct CallContext {
   Circuit& circuit;
-  // These take a path relative to the model.
+  // Both readers take a path relative to the model.
   std::function<LoadedArray(const std::string& path)> read{};
   std::function<std::string(const std::string& path)> read_text{};
 };
@@ -26,7 +26,7 @@ struct Parameter {
   Parameter(const char* name) : name(name) {}  // NOLINT(google-explicit-constructor)
   Parameter(const char* name, Value fallback) : name(name), fallback(std::move(fallback)) {}
 
-  /// One for which a list is a vector or matrix, and not a grid.
+  /// Returns a parameter for which a list means a vector or matrix, and not a grid.
   static Parameter tensor(const char* name);
 
   std::string name;
@@ -63,14 +63,14 @@ class Registry {
   struct Entry {
     OperatorInfo info;
     std::vector<Parameter> parameters;
-    /// Numbers in give a number out, at build time.
+    /// Whether a call with only numbers gives a number, while the model is built.
     bool is_pointwise = false;
     std::function<Value(const Call&)> build;
 
     Value operator()(const Arguments& arguments, const CallContext& context) const;
   };
 
-  /// Every operator.
+  /// Returns the registry of all built-in operators.
   static const Registry& standard();
 
   const Entry* find(std::string_view name) const;
@@ -103,7 +103,8 @@ class Registry {
     return Value::List{two.first, two.second};
   }
 
-  /// Braces fix the order of evaluation. A `Sampling` takes two arguments.
+  /// Converts a call's arguments to a tuple. The braces fix the order of evaluation, which matters
+  /// because a `Sampling` takes two arguments.
   template <class... Types>
   static auto unpack(const Call& call) {
     std::size_t next = 0;
@@ -150,7 +151,7 @@ std::vector<Range> Registry::Call::get(std::size_t position) const;
 template <>
 std::vector<Margins> Registry::Call::get(std::size_t position) const;
 
-// One for each file of operators.
+// Each file of operators defines one of these, which `Registry::standard` calls.
 void register_sources(Registry& registry);
 void register_pointwise(Registry& registry);
 void register_complex(Registry& registry);

@@ -81,13 +81,13 @@ Field interpolate(std::string_view operation, const Field& x, const Field& offse
       const std::size_t axis = position.size();
       if (axis == rank) return tap(cell, x, position, border);
       const Field offset = cell.part(offsets, {{static_cast<std::int64_t>(axis)}});
-      const Field share = offset - floor(offset);
+      const Field fraction = offset - floor(offset);
       position.push_back(origin == Origin::zero
                              ? floor(offset)
                              : floor(offset) + cell.coordinate(cell.point[axis]));
       const Field below = blend(position);
       position.back() = position.back() + 1;
-      return (1 - share) * below + share * blend(position);
+      return (1 - fraction) * below + fraction * blend(position);
     };
     return blend({});
   });

@@ -7,9 +7,10 @@
 
 namespace pinion::opencl {
 
-/// Its arguments are the encoded buffer, each plane, and an int that is 0 for a dry run.
+/// A channel's kernel. Its arguments are the encoded buffer, each plane, and an int that is 0 for a
+/// dry run.
 struct ChannelKernel {
-  /// Equal for channels that need the same kernel.
+  /// Channels that need the same kernel get the same name.
   std::string name;
   std::string source;
   std::size_t group_size;

@@ -23,12 +23,14 @@ class Code {
   /// Closes an `if` block, and opens its `else`.
   void otherwise();
 
-  /// The name of a constant that holds `expression`.
+  /// Returns the name of a constant that holds `expression`, and declares it unless one is in
+  /// scope.
   std::string let(const std::string& type, const std::string& hint, const std::string& expression);
-  /// The name of a new variable.
+  /// Declares a new variable, and returns its name.
   std::string variable(const std::string& type, const std::string& hint,
                        const std::string& initial);
-  /// An identifier like `hint`. It ends in a number, as no keyword or fixed name of ours does.
+  /// Returns an unused identifier like `hint`. It ends in a number, so it differs from every
+  /// keyword and from the generator's fixed names.
   std::string fresh_name(const std::string& hint);
 
   const std::string& text() const { return text_; }
@@ -41,10 +43,10 @@ class Code {
   std::map<std::string, int> uses_of_name_;
 };
 
-/// Lower-case letters, digits and underscores, starting with a letter.
+/// Reduces a name to lower-case letters, digits and underscores, starting with a letter.
 std::string to_identifier(const std::string& name);
 
-/// "x + 2", "x - 1" or "x".
+/// Returns the expression for a sum, such as "x + 2", "x - 1" or "x".
 std::string plus(const std::string& base, std::int64_t offset);
 
 }  // namespace pinion::opencl

@@ -105,13 +105,13 @@ class CpuWriter final : public KernelWriter {
     return {from, to};
   }
 
-  Position settle(const Stage& stage, std::size_t axis) {
+  Position bring_inside(const Stage& stage, std::size_t axis) {
     const std::int64_t last = domain_[axis] - 1;
     const std::string at = fmt::format("at{}", axis);
     if (!pipeline_.wraps[axis]) return {at, {0, last}};
     const auto [low, high] = stage.margin[axis];
-    return addressing_.settle({at, {-round_up(-low, dialect_.lanes), last + high}}, domain_[axis],
-                              true);
+    return addressing_.bring_inside({at, {-round_up(-low, dialect_.lanes), last + high}},
+                                    domain_[axis], true);
   }
 
   void write_stage(std::size_t number) {
@@ -127,7 +127,7 @@ class CpuWriter final : public KernelWriter {
       } else {
         code_.open(fmt::format("for (long at{0} = {1}; at{0} < {2}; ++at{0})", axis, from, to));
       }
-      site.axes.push_back(settle(stage, axis));
+      site.axes.push_back(bring_inside(stage, axis));
     }
     for (const Tap& tap : stage.taps)
       window_row(tap, tile_.streams ? pipeline_.age(number, tap) : 0);
@@ -172,13 +172,13 @@ class CpuWriter final : public KernelWriter {
         is_inner.size() > 1 || starts.low > 0 || starts.high < site.axes.back().range.high;
     if (!has_edge || starts.low > starts.high) {
       code_.open(fmt::format("for (long {0} = {1}; {0} < {2}; {0} += {3})", at, from, to, lanes));
-      code_.line("const long x = {};", settle(stage, last_axis()).text);
+      code_.line("const long x = {};", bring_inside(stage, last_axis()).text);
       write_vector(number, site);
       return code_.close();
     }
 
     code_.open(fmt::format("for (long {0} = {1}, to = {2}; {0} < to;)", at, from, to));
-    code_.line("long x = {};", settle(stage, last_axis()).text);
+    code_.line("long x = {};", bring_inside(stage, last_axis()).text);
     code_.open(fmt::format("if ({})", fmt::join(is_inner, " && ")));
     code_.open(fmt::format(
         "for (const long stop = min(to, {0} + {1} - x); {0} < stop; {0} += {2}, x += {2})", at,

@@ -14,15 +14,15 @@ struct Dialect {
 
   std::string real() const { return precision == Precision::f32 ? "float" : "double"; }
   std::string vector() const { return widened(real()); }
-  /// What a comparison of vectors gives.
+  /// Returns the type that a comparison of vectors has.
   std::string mask() const { return widened(precision == Precision::f32 ? "int" : "long"); }
 
-  /// Exact, and the same in every locale.
+  /// Spells a number exactly, and the same in every locale.
   std::string literal(double value) const;
   std::string lane(const std::string& vector, std::int64_t lane) const;
-  /// A vector of these lanes, or of one value throughout.
+  /// Spells a vector from a value for each lane, or from one value for all.
   std::string pack(const std::vector<std::string>& values) const;
-  /// The vector that starts at a pointer, as something to read or assign to.
+  /// Spells the vector that starts at a pointer, as something to read or assign to.
   std::string vector_at(const std::string& space, const std::string& pointer,
                         bool is_aligned) const;
 
@@ -32,10 +32,10 @@ struct Dialect {
   }
 };
 
-/// What comes before the name of a kernel with so many work-items in a group.
+/// Returns the keywords before the name of a kernel with so many work-items in a group.
 std::string kernel_keywords(std::int64_t group_size);
 
-/// The types and functions that `kernels` use, to go in front of them.
+/// Returns the definitions of the types and functions that the source `kernels` uses.
 std::string preamble(const optimizer::Target& target, const std::string& kernels);
 
 }  // namespace pinion::opencl

@@ -1,4 +1,4 @@
-// The statements for a kernel's nodes, which both schedules share.
+// Writes the statements that compute a kernel's nodes. Both schedules use it.
 #pragma once
 
 #include <functional>
@@ -52,7 +52,8 @@ class Expressions {
   /// Writes those of `nodes` that `terms` lacks, and adds them to it.
   void write(const ir::NodeIds& nodes, const Site& site, const ReadWindow& window, Terms& terms);
 
-  /// A node's value, whether it was written here, in the prologue or by an earlier stage.
+  /// Returns a node's value, whether it is in `terms`, was written in the prologue or by an earlier
+  /// stage.
   Term term_of(ir::NodeId id, const Site& site, const ReadWindow& window, const Terms& terms);
   /// Reads an input at the site itself.
   Term fetch(ir::NodeId input, const Site& site);

@@ -1,4 +1,4 @@
-// OpenCL C for kernels. It needs no device.
+// Generates OpenCL C for kernels, without needing a device.
 #pragma once
 
 #include <string>
@@ -9,13 +9,13 @@
 
 namespace pinion::opencl {
 
-/// One program, with these kernels.
+/// Returns the source of one program that has these kernels.
 std::string generate(const std::vector<const optimizer::Kernel*>& kernels,
                      const optimizer::Target& target);
 
 std::string entry_point(const optimizer::Kernel& kernel);
 std::int64_t group_size(const optimizer::Kernel& kernel);
-/// The work-groups for so many positions of the first axis.
+/// Returns how many work-groups cover `length` positions of the first axis.
 std::int64_t group_count(const optimizer::Kernel& kernel, std::int64_t length);
 
 }  // namespace pinion::opencl

@@ -50,12 +50,12 @@ class GpuWriter final : public KernelWriter {
     for (const auto& [reduction, total] : accumulators_) finish_reduction(reduction, total);
   }
 
-  std::size_t first_held_axis() const { return tile_.streams ? 1 : 0; }
+  std::size_t first_patch_axis() const { return tile_.streams ? 1 : 0; }
 
   void locate_rows() {
     const std::size_t last = domain_.size() - 1;
     code_.line("const int item = get_local_id(0);");
-    for (std::size_t axis = first_held_axis(); axis <= last; ++axis) {
+    for (std::size_t axis = first_patch_axis(); axis <= last; ++axis) {
       code_.line("const int item{} = item / {} % {};", axis, item_stride(axis), tile_.items[axis]);
       code_.line("const {} at{} = {} + item{} * {};", addressing_.index_type(), axis,
                  plus(begin(axis), -tile_.before[axis]), axis, tile_.cells[axis]);
@@ -65,9 +65,9 @@ class GpuWriter final : public KernelWriter {
     for (const Shape& cell : positions_in(vectors)) {
       Site site{std::vector<Position>(domain_.size()), last, domain_.back(), general_lanes()};
       std::vector<std::string> bounds;
-      for (std::size_t axis = first_held_axis(); axis <= last; ++axis) {
+      for (std::size_t axis = first_patch_axis(); axis <= last; ++axis) {
         const std::string at = plus(fmt::format("at{}", axis), cell[axis]);
-        site.axes[axis] = settle(axis, at);
+        site.axes[axis] = bring_inside(axis, at);
         if (tile_.before[axis] > 0) bounds.push_back(fmt::format("{} >= {}", at, begin(axis)));
         bounds.push_back(fmt::format("{} < {}", at, end(axis)));
       }
@@ -77,14 +77,14 @@ class GpuWriter final : public KernelWriter {
   }
 
   /// The place in the field of a held cell, which may lie in the halo or past the last tile.
-  Position settle(std::size_t axis, const std::string& at) {
+  Position bring_inside(std::size_t axis, const std::string& at) {
     const std::int64_t extent = domain_[axis];
     const Position raw{at, {-tile_.before[axis], extent + tile_.items[axis] * tile_.cells[axis]}};
     if (axis + 1 < domain_.size() || general_lanes() == Site::scattered)
-      return addressing_.settle(raw, extent, pipeline_.wraps[axis]);
+      return addressing_.bring_inside(raw, extent, pipeline_.wraps[axis]);
     const std::int64_t last_vector = round_up(extent, dialect_.lanes) - dialect_.lanes;
     const bool wraps = pipeline_.wraps[axis];
-    return {addressing_.settle(raw, wraps ? extent : last_vector + 1, wraps).text,
+    return {addressing_.bring_inside(raw, wraps ? extent : last_vector + 1, wraps).text,
             {0, last_vector}};
   }
 
@@ -97,8 +97,8 @@ class GpuWriter final : public KernelWriter {
   Site site_in_layer(const Row& row, const std::string& at) {
     Site site = row.site;
     const std::int64_t overrun = tile_.owned[0] + warm_up_rows() + max_unrolled + prefetch_distance;
-    site.axes[0] = addressing_.settle({at, {-warm_up_rows(), domain_[0] + overrun}}, domain_[0],
-                                      pipeline_.wraps[0]);
+    site.axes[0] = addressing_.bring_inside({at, {-warm_up_rows(), domain_[0] + overrun}},
+                                            domain_[0], pipeline_.wraps[0]);
     return site;
   }
 
@@ -109,7 +109,7 @@ class GpuWriter final : public KernelWriter {
       unrolled = std::clamp(window.rows, unrolled, max_unrolled);
       for (std::int64_t age = 1; age < window.rows; ++age) {
         for (const Row& row : rows_) {
-          held_[{id, age, row.cell}] = code_.variable(
+          variables_[{id, age, row.cell}] = code_.variable(
               dialect_.vector(), fmt::format("{}_age{}", expressions_.hint_for(id), age), "0");
         }
       }
@@ -165,7 +165,8 @@ class GpuWriter final : public KernelWriter {
     for (const auto& [id, window] : pipeline_.windows) {
       for (std::int64_t age = window.rows - 1; age > 0; --age) {
         for (const Row& row : rows_)
-          code_.line("{} = {};", held_.at({id, age, row.cell}), held_.at({id, age - 1, row.cell}));
+          code_.line("{} = {};", variables_.at({id, age, row.cell}),
+                     variables_.at({id, age - 1, row.cell}));
       }
     }
   }
@@ -175,7 +176,7 @@ class GpuWriter final : public KernelWriter {
     comment_on(number);
     const auto barrier_group =
         std::ranges::find(exchange_.barrier_groups, number, &optimizer::BarrierGroup::first_stage);
-    if (barrier_group != exchange_.barrier_groups.end()) publish(*barrier_group);
+    if (barrier_group != exchange_.barrier_groups.end()) write_to_local_memory(*barrier_group);
 
     const std::string layer = tile_.streams ? plus("layer", stage.lead()) : "";
     for (const Row& row : rows_) {
@@ -189,7 +190,7 @@ class GpuWriter final : public KernelWriter {
       expressions_.write(stage.nodes, site, window, terms);
       for (NodeId id : stage.results) {
         if (!pipeline_.windows.contains(id)) continue;
-        held_[{id, 0, row.cell}] =
+        variables_[{id, 0, row.cell}] =
             code_.variable("const " + dialect_.vector(), expressions_.hint_for(id) + "_age0",
                            expressions_.as_vector(terms.at(id)));
       }
@@ -206,18 +207,18 @@ class GpuWriter final : public KernelWriter {
     for (const auto& store : std::exchange(pending_, {})) store();
   }
 
-  std::string held_cell(WindowCell window_cell) const {
+  std::string cell_variable(WindowCell window_cell) const {
     const std::int64_t lane = std::exchange(window_cell.cell.back(), 0);
-    return dialect_.lane(held_.at(window_cell), lane);
+    return dialect_.lane(variables_.at(window_cell), lane);
   }
 
-  void publish(const optimizer::BarrierGroup& barrier_group) {
+  void write_to_local_memory(const optimizer::BarrierGroup& barrier_group) {
     barrier_group_ = &barrier_group;
     code_.line("bank ^= {};", exchange_.slots * items_);
     bank_ = code_.variable("local " + dialect_.real() + "* const", "bank", "shared + bank");
     for (std::int64_t slot = 0; slot < std::ssize(barrier_group.window_cells); ++slot) {
       code_.line("{}[{}] = {};", bank_, plus("item", slot * items_),
-                 held_cell(barrier_group.window_cells[slot]));
+                 cell_variable(barrier_group.window_cells[slot]));
     }
     code_.line("barrier(CLK_LOCAL_MEM_FENCE);");
   }
@@ -225,7 +226,7 @@ class GpuWriter final : public KernelWriter {
   /// The number of the work-item at a distance. On each axis, work-items form a ring.
   std::string neighbour(const Shape& distance) {
     std::vector<std::string> parts;
-    for (std::size_t axis = first_held_axis(); axis < distance.size(); ++axis) {
+    for (std::size_t axis = first_patch_axis(); axis < distance.size(); ++axis) {
       const std::int64_t count = tile_.items[axis];
       parts.push_back(fmt::format("(item{} + {}) % {} * {}", axis, floor_mod(distance[axis], count),
                                   count, item_stride(axis)));
@@ -235,11 +236,12 @@ class GpuWriter final : public KernelWriter {
 
   std::string read_window(std::size_t stage, const Tap& tap, Shape cell) {
     const Location first = locate(pipeline_, tile_, stage, tap, cell);
-    if (first.route == Location::own && tap.offset.back() == 0) return held_.at(first.window_cell);
+    if (first.route == Location::own && tap.offset.back() == 0)
+      return variables_.at(first.window_cell);
     std::vector<std::string> lanes;
     for (; cell.back() < dialect_.lanes; ++cell.back()) {
       const auto [window_cell, distance, route] = locate(pipeline_, tile_, stage, tap, cell);
-      std::string value = held_cell(window_cell);
+      std::string value = cell_variable(window_cell);
       if (route == Location::shuffle) {
         value = fmt::format("from_item_{}({}, {})", dialect_.real(), value, neighbour(distance));
       } else if (route == Location::local_memory) {
@@ -293,7 +295,7 @@ class GpuWriter final : public KernelWriter {
       plan_exchange(pipeline_, find_neighbour_reads(pipeline_, tile_), tile_, target_);
   std::vector<Row> rows_;
   // These map a node, an age and the first cell of a row to a variable.
-  std::map<WindowCell, std::string> held_;
+  std::map<WindowCell, std::string> variables_;
   std::map<WindowCell, std::string> fetched_early_;
   std::map<WindowCell, std::string> fetched_;
   std::map<NodeId, std::string> accumulators_;

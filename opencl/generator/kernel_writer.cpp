@@ -71,7 +71,7 @@ void KernelWriter::write_signature() {
     code_.line("    global {}* restrict {},", dialect_.real(), buffers_.back());
   }
   for (std::size_t k = 0; k < kernel_.local_rows.size(); ++k) {
-    if (kernel_.local_rows[k]) addressing_.hold(buffers_[k], *kernel_.local_rows[k]);
+    if (kernel_.local_rows[k]) addressing_.set_local_rows(buffers_[k], *kernel_.local_rows[k]);
   }
   code_.open("    const long time, const long first, const long last)");
 }

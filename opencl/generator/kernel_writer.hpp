@@ -4,7 +4,8 @@
 
 namespace pinion::opencl {
 
-/// The frame of a kernel's source: its signature, its tile, its prologue and its outputs.
+/// Writes the parts of a kernel's source that both schedules have: its signature, the bounds of its
+/// tile, its prologue and its stores.
 ///
 /// After the buffers, every kernel takes the time and a range of its first axis. Work-groups are
 /// numbered along one dimension, with the last axis fastest.
@@ -22,12 +23,12 @@ class KernelWriter {
   /// Writes the stages, for a domain that has axes.
   virtual void write_tile() = 0;
 
-  /// The first owned cell on an axis, and the one past the last.
+  /// These name the variables for the tile's first cell on an axis, and for the one past its last.
   static std::string begin(std::size_t axis) { return fmt::format("begin{}", axis); }
   static std::string end(std::size_t axis) { return fmt::format("end{}", axis); }
   /// How many rows a streaming tile computes before its first owned one is ready.
   std::int64_t warm_up_rows() const { return pipeline_.halo[0].high - pipeline_.halo[0].low; }
-  /// How the lanes lie for any vector of a row.
+  /// Returns a layout of lanes that is valid for every vector of a row, those at its ends included.
   Site::Lanes general_lanes() const;
 
   void comment_on(std::size_t stage);
@@ -38,7 +39,7 @@ class KernelWriter {
   ir::Op combiner_of(ir::NodeId reduction) const {
     return graph_[reduction].as<ir::Reduce>().combiner;
   }
-  /// The kernel's reductions, each with a new variable that holds its identity.
+  /// Declares for each reduction a variable that starts at its identity, and returns their names.
   std::map<ir::NodeId, std::string> declare_accumulators(const std::string& hint);
   /// Adds a reduction's operand to an accumulator, leaving out lanes past the end of the row.
   void accumulate(ir::NodeId reduction, const std::string& accumulator, Term value,

@@ -58,7 +58,7 @@ Position Addressing::resolve(const Position& raw, const Index& index) {
   return {name("i", choice + i), {0, n - 1}};
 }
 
-Position Addressing::settle(const Position& raw, std::int64_t extent, bool wraps) {
+Position Addressing::bring_inside(const Position& raw, std::int64_t extent, bool wraps) {
   const Edge edge = wraps ? Edge::cyclic : Edge::clamp;
   const Position inside = resolve(raw, {.extent = extent, .low = edge, .high = edge});
   return {name("i", inside.text), inside.range};
@@ -67,7 +67,7 @@ Position Addressing::settle(const Position& raw, std::int64_t extent, bool wraps
 Position Addressing::lane_position(const Site& site, std::int64_t lane) {
   const Position& first = site.axes[site.lane_axis];
   const Position moved{plus(first.text, lane), {first.range.low + lane, first.range.high + lane}};
-  return site.lanes == Site::scattered ? settle(moved, site.row_length, true) : moved;
+  return site.lanes == Site::scattered ? bring_inside(moved, site.row_length, true) : moved;
 }
 
 Position Addressing::raw(const Index& index, const Site& site, std::int64_t lane) {
@@ -125,22 +125,22 @@ Condition Addressing::mask_of(const std::vector<std::string>& tests, const std::
           true};
 }
 
-/// A tile reads past the rows that it needs, and discards them. Those land on the last that is
-/// held.
-std::string Addressing::local_row(const Shape& shape, const optimizer::Rows& held,
+/// A tile reads past the rows that it needs, and discards what it gets there, so such reads are
+/// clamped to the last local row.
+std::string Addressing::local_row(const Shape& shape, const optimizer::Rows& local,
                                   const std::string& row) {
   const std::int64_t period = optimizer::row_period(shape);
-  std::string place = name("i", plus(name("i", row), -held.first));
-  if (held.end() > period) place = fmt::format("{0} < 0 ? {0} + {1} : {0}", place, period);
+  std::string place = name("i", plus(name("i", row), -local.first));
+  if (local.end() > period) place = fmt::format("{0} < 0 ? {0} + {1} : {0}", place, period);
   return name("held", fmt::format("({0})min((u{0})({1}), (u{0}){2})", index_type_, place,
-                                  shape.size() == 1 ? held.count : held.count - 1));
+                                  shape.size() == 1 ? local.count : local.count - 1));
 }
 
 std::string Addressing::offset(const std::string& buffer, const Shape& shape, const Shape& view,
                                std::vector<std::string> positions) {
   if (shape.empty()) return "0";
-  if (const auto held = held_.find(buffer); held != held_.end())
-    positions[0] = local_row(shape, held->second, positions[0]);
+  if (const auto local = local_rows_.find(buffer); local != local_rows_.end())
+    positions[0] = local_row(shape, local->second, positions[0]);
   const std::int64_t pitch = target_.padded(shape).back();
   std::vector<std::string> terms;
   std::int64_t stride = 1;

@@ -16,7 +16,7 @@ struct Tile {
 
   // The rest is for the GPU schedule.
   Shape items{};   ///< The work-items of a group.
-  Shape cells{};   ///< The cells that each holds. The last axis is a vector.
+  Shape cells{};   ///< The cells of one work-item. The last axis is a vector.
   Shape before{};  ///< The halo cells in front of the owned ones.
   /// Whether neighbours in a row swap values directly, and not through local memory.
   bool shuffles = false;
@@ -31,16 +31,17 @@ std::string to_string(const Tile& tile);
 /// What one launch computes, over any range of its domain's first axis.
 struct Kernel {
   std::string name{};
-  /// The `id` of each input node is its place among the kernel's arguments.
+  /// The slot of each input node is its place among the kernel's arguments.
   ir::Graph graph{};
   ir::NodeIds inputs{};
-  /// Their buffers follow those of the inputs.
+  /// Among the arguments, the outputs' buffers follow those of the inputs.
   ir::NodeIds outputs{};
   Shape domain{};
   Tile tile{};
   /// For each input, whether the argument is its one number, and not a buffer.
   std::vector<bool> by_value{};
-  /// For each input and then each output. Empty if every buffer has its whole plane.
+  /// The rows in the buffer of each input and then each output. It is empty if every buffer has its
+  /// whole plane.
   std::vector<LocalRows> local_rows{};
 };
 

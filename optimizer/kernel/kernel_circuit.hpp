@@ -20,7 +20,7 @@ using RegisterIds = std::vector<RegisterId>;
 using PhaseId = std::uint32_t;
 using ChannelId = std::uint32_t;
 
-/// Room for one plane.
+/// A virtual register: room for one plane. The plan gives it a buffer.
 struct Register {
   enum Kind : std::uint8_t {
     lasting,    ///< Keeps its value between phases.
@@ -30,24 +30,26 @@ struct Register {
 
   Shape shape{};
   Kind kind = lasting;
-  /// One number of a param. Kernels take it as an argument, so a set needs no copy to the device.
+  /// Whether the register is one number of a param. Kernels take that as an argument, so a set
+  /// needs no copy to the device.
   bool is_by_value = false;
   LocalRows local_rows{};
 
   Shape buffer_shape() const { return local_shape(shape, local_rows); }
 };
 
-/// What one device does toward a task of the whole circuit.
+/// The part of a task of the whole circuit that one device does.
 struct ShardTask {
   static constexpr std::size_t phase_end = -1;
 
-  /// That task's place in its phase, or `phase_end`.
+  /// The whole task's place in its phase, or `phase_end` for an exchange after the last task.
   std::size_t task = 0;
   Rows rows{};
   /// The device at the other end of a send or a receive.
   std::uint32_t peer = 0;
 };
 
+/// One launch, upload or call, or one end of an exchange of rows between devices.
 struct Task {
   enum Kind : std::uint8_t { launch, upload, call, send, receive };
 
@@ -58,43 +60,45 @@ struct Task {
   RegisterIds reads{};
   RegisterIds writes{};
   Origin origin{};
-  /// Only in one device's share of a plan.
+  /// Given only in a shard, which is one device's part of a plan.
   std::optional<ShardTask> shard_task{};
 
   bool computes() const { return kind == launch || kind == call; }
   bool is_exchange() const { return kind == send || kind == receive; }
 };
 
-/// When a phase ends, `to` takes over the buffer of `from`. All of a phase's happen at once.
+/// When a phase ends, `to` takes over the buffer of `from`. All swaps of a phase happen at once.
 struct BufferSwap {
   RegisterId to = 0;
   RegisterId from = 0;
 };
 
+/// A list of tasks that runs as a whole: the initialisation, some steps, or a probe.
 struct Phase {
   std::string name{};
   std::vector<Task> tasks{};
-  /// How far it moves the time.
+  /// How many steps the phase takes.
   std::int64_t steps = 0;
   std::vector<BufferSwap> buffer_swaps{};
   /// A probe's planes, to be read before any other phase runs.
   RegisterIds results{};
   /// The cost model's estimate, for a phase that steps.
   double expected_seconds = 0;
-  /// If it has CPU kernels, its tasks run in any order that their dependencies allow.
+  /// Whether the phase has CPU kernels. If so, its tasks run in any order that their dependencies
+  /// allow.
   bool calls_host = false;
 
-  /// For each task, the earlier ones whose results it reads.
+  /// Returns for each task the earlier ones whose results it reads.
   std::vector<std::vector<std::size_t>> dependencies() const;
 };
 
-/// The way of one field between its planes and pinned host memory.
+/// A path for copying one field between its planes on the device and pinned host memory.
 struct Channel {
   FieldType type{};
   Encoding encoding = Encoding::f32;
-  /// Toward the device.
+  /// Whether values go from the host to the device.
   bool is_inbound = false;
-  /// How many values can be on the way.
+  /// How many values can be in transit at once.
   std::uint32_t slots = 1;
 };
 
@@ -108,17 +112,17 @@ struct CallSite {
 /// A sensor or an actuator.
 struct Port {
   std::uint32_t field = 0;
-  /// The field that crosses at each time. For a pipelined actuator, that is a hidden state.
+  /// The field that is copied at each time. For a pipelined actuator, it is a hidden state.
   std::uint32_t carried = 0;
   ChannelId channel = 0;
   bool is_pipelined = false;
 };
 
-/// One with an empty name is hidden from users.
+/// A param, state, sensor or probe, and its registers. One with an empty name is hidden from users.
 struct NamedField {
   FieldInfo info{};
   RegisterIds planes{};
-  /// The phase that computes a probe.
+  /// For a probe, the phase that computes it.
   std::optional<PhaseId> observe{};
 };
 
@@ -136,7 +140,7 @@ struct KernelCircuit {
   std::vector<std::shared_ptr<const ir::Numbers>> tables{};
   std::vector<CallSite> calls{};
   std::vector<Phase> phases{};
-  /// The phases that step: first the one that goes furthest, last the one for a single step.
+  /// The phases that step, from the one with the most steps down to the one with a single step.
   std::vector<PhaseId> step_phases{};
   /// Other phases that step, for the tuner to time. All give the same bits.
   std::vector<PhaseId> trials{};
@@ -147,20 +151,20 @@ struct KernelCircuit {
   /// Why a launch computes as many steps as it does.
   std::string time_blocking{};
 
-  /// False for a phase that only the tuner runs.
+  /// Returns false for a phase that only the tuner runs.
   bool is_in_use(PhaseId id) const;
-  /// The numbers of those that the other phases launch.
+  /// Returns the numbers of the kernels that the phases in use launch.
   std::set<std::uint32_t> kernels_in_use() const;
-  /// `advances`, led by one of the trials.
+  /// Returns what `step_phases` becomes when the tuner has chosen one of the trials.
   std::vector<PhaseId> step_phases_with(PhaseId winner) const;
   std::string name_of(const Task& task) const;
   bool calls_host(const Task& task) const {
     return task.kind == Task::call && calls[task.subject].call.on_host() != nullptr;
   }
 
-  /// Numbers in the shape of a register, and in the circuit's precision.
+  /// Returns numbers as an array with a register's shape and the circuit's precision.
   Array array_for(RegisterId id, const ir::Numbers& numbers) const;
-  /// For a portion, only its rows.
+  /// Returns the values that an upload task writes. In a shard, they are only the task's rows.
   Array uploaded_by(const Task& task) const;
 };
 

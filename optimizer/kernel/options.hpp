@@ -16,7 +16,7 @@ struct Options {
   bool fast_project_frame = true;
   /// The most steps that one launch may compute.
   std::int64_t max_steps = 1;
-  /// How many ways of stepping to offer the tuner.
+  /// The most alternative ways of stepping to offer the tuner.
   std::size_t max_trials = 0;
   /// Whether `ir::verify` checks the result of every pass.
   bool verifies = false;

@@ -9,9 +9,9 @@ namespace pinion::optimizer {
 
 /// What a task computes, in the words of its model.
 struct Origin {
-  /// The named values.
+  /// The model's names for the values that the task computes.
   std::vector<std::string> names{};
-  /// "model.pin:3,5-7"
+  /// The lines that define them, such as "model.pin:3,5-7".
   std::string lines{};
 };
 

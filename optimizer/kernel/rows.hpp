@@ -18,31 +18,33 @@ struct Rows {
 
 inline Rows all_rows(const Shape& shape) { return {0, shape.empty() ? 1 : shape[0]}; }
 
-/// The shape of so many rows of a plane.
+/// Returns the shape of `count` rows of a plane.
 inline Shape with_rows(Shape shape, std::int64_t count) {
   if (!shape.empty()) shape[0] = count;
   return shape;
 }
 
-/// The rows of a plane that one device has in a buffer, if not all. They may go on round its end.
+/// The rows of a plane that one device has in its buffer, or nothing if it has all. They may wrap
+/// around the plane's end.
 using LocalRows = std::optional<Rows>;
 
-/// The rows of a plane with one axis are read as vectors, so it is held in runs of this length.
+/// The widest vector. A plane with one axis is read in vectors, so its local rows come in runs of
+/// this length.
 constexpr std::int64_t max_lanes = 16;
 
-/// After how many rows the held ones go on with row 0.
+/// Returns the number of rows after which local rows wrap around to row 0.
 inline std::int64_t row_period(const Shape& shape) {
   return shape.size() == 1 ? round_up(shape[0], max_lanes) : all_rows(shape).count;
 }
 
-/// What the buffer has room for.
+/// Returns the shape of the buffer that holds a plane's local rows.
 inline Shape local_shape(const Shape& shape, const LocalRows& local_rows) {
   if (!local_rows) return shape;
   if (local_rows->count == 0) return {};
   return with_rows(shape, local_rows->count + (shape.size() == 1 ? max_lanes : 0));
 }
 
-/// Where a row that is held lies in the buffer.
+/// Returns where a row of the whole plane lies in the buffer of local rows.
 inline std::int64_t local_row(const Shape& shape, const LocalRows& local_rows, std::int64_t row) {
   return local_rows ? floor_mod(row - local_rows->first, row_period(shape)) : row;
 }

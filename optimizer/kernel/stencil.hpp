@@ -9,22 +9,22 @@ namespace pinion::optimizer {
 
 bool is_stencil(const ir::Graph& graph, const ir::Node& load);
 
-/// A reader at `position` finds its value `offset` cells away.
+/// A position near a border, and the offset at which a stencil load reads there.
 struct EdgeCase {
   std::int64_t position;
   std::int64_t offset;
 };
 
-/// Where a clamping or reflecting index departs from its usual offset. A cyclic one never does,
-/// because tiles wrap around the field.
+/// Returns where a clamping or reflecting index departs from its usual offset. A cyclic one never
+/// does, because tiles wrap around the field.
 std::vector<EdgeCase> edge_cases(const ir::Index& index);
 
 bool wraps(const ir::Index& index);
 
-/// Every offset at which a stencil load reads.
+/// Returns every offset at which a stencil load reads, those of its edge cases included.
 std::vector<Shape> stencil_offsets(const ir::Node& load);
 
-/// Roughly the machine instructions for one element, leaving out the operands.
+/// Estimates the machine instructions for one element of a node, leaving out its operands.
 std::int64_t cost_of(const ir::Graph& graph, const ir::Node& node);
 
 }  // namespace pinion::optimizer

@@ -9,7 +9,7 @@
 
 namespace pinion::optimizer {
 
-/// The shape that kernels take.
+/// The kind of kernels that a device gets.
 enum class ScheduleKind : std::uint8_t {
   host,  ///< The reference interpreter runs the circuit as it was written.
   gpu,   ///< Many work-items, each with a few cells in registers.
@@ -21,7 +21,7 @@ struct Target {
   ScheduleKind schedule_kind = ScheduleKind::gpu;
   Precision precision = Precision::f32;
   std::int64_t compute_units = 1;
-  /// The most lanes of a vector.
+  /// The most lanes that a vector may have.
   std::int64_t vector_width = 4;
   std::int64_t local_bytes = 32 << 10;
   std::int64_t max_group_items = 256;
@@ -37,15 +37,15 @@ struct Target {
 
   std::int64_t real_bytes() const { return size_of(precision); }
 
-  /// The lanes of the vectors over a field of this shape. Nothing but the shape may decide it:
-  /// maths functions can round differently at another width.
+  /// Returns the lanes of the vectors over a field of this shape. Only the shape may decide it,
+  /// since maths functions can round differently at another width.
   std::int64_t lanes(const Shape& shape) const {
     if (shape.empty()) return 1;
     const auto whole_row = std::bit_ceil(static_cast<std::uint64_t>(shape.back()));
     return std::min(vector_width, static_cast<std::int64_t>(whole_row));
   }
 
-  /// The shape as it lies in a buffer, with each row padded to whole vectors.
+  /// Returns the shape as it lies in a buffer, with each row padded to whole vectors.
   Shape padded(Shape shape) const {
     if (!shape.empty()) shape.back() = round_up(shape.back(), lanes(shape));
     return shape;

@@ -30,7 +30,7 @@ class Assembler {
 
   KernelCircuit& circuit_;
   std::map<RegisterId, RegisterId> next_of_;
-  /// Kernels that differ only in their names are built once.
+  /// The kernels by their number of nodes, to find one that differs only in its name and reuse it.
   std::unordered_multimap<ir::NodeId, std::uint32_t> kernels_by_size_;
 };
 

@@ -13,10 +13,12 @@ struct FusedKernel {
   Kernel kernel;
   ir::NodeIds reads;
   ir::NodeIds writes;
-  /// If so, `kernel` is empty, and `writes` has the outputs of one call that are needed.
+  /// Whether this is a call. If so, `kernel` is empty, and `writes` has those of the call's results
+  /// that are needed.
   bool is_call = false;
 };
 
+/// How much `fuse` may put into one kernel.
 struct Fusion {
   bool enabled = true;
   /// How far, in cells, a chain of stencils within one kernel may reach. 0 keeps none on chip.

@@ -1,5 +1,5 @@
-// When each node is computed. A kernel can read what others stored only in earlier rounds. A round
-// has calls, or else none.
+// Orders nodes by the device-wide synchronisations that must precede them. A kernel can read only
+// what was stored at an earlier sync level. A level has only calls, or none.
 #pragma once
 
 #include <vector>
@@ -8,20 +8,20 @@
 
 namespace pinion::optimizer {
 
-/// The shape that a kernel iterates over to compute the node.
+/// Returns the shape that a kernel iterates over to compute the node.
 const Shape& domain_of(const ir::Graph& graph, ir::NodeId id);
 
-/// Each vector has an entry for each node of the graph.
+/// `level` and `stored` have an entry for each node of the graph.
 struct SyncLevels {
   std::vector<int> level;
   /// Whether the node must go to memory, however kernels are formed.
   std::vector<bool> stored;
-  /// The nodes to compute, operands first, with those of one round and domain together. The bodies
-  /// of folds go with their folds, and are left out.
+  /// The nodes to compute, operands first, with those of one level and domain together. The bodies
+  /// of folds, and nodes that are not storable, are computed by their users and left out.
   ir::NodeIds order;
 };
 
-/// Stencils share a round with their sources until a chain of them reaches `most_reach` cells.
+/// Stencils stay at the level of their sources until a chain of them reaches `max_reach` cells.
 SyncLevels assign_sync_levels(const ir::Computation& computation, std::int64_t max_reach,
                               bool keeps_branches_apart);
 

@@ -36,8 +36,8 @@ std::vector<Tile> candidates(const Shape& domain, const Target& target) {
     if (is_last) wanted = {128, 256, 512, 1024, 2048, 4096, 16384};
     if (axis == 0 && !is_last) {
       wanted.clear();
-      for (std::int64_t share : {1, 2, 4, 8})
-        wanted.push_back(ceil_div(domain[0], share * target.compute_units));
+      for (std::int64_t tiles_per_core : {1, 2, 4, 8})
+        wanted.push_back(ceil_div(domain[0], tiles_per_core * target.compute_units));
       wanted.push_back(domain[0]);
     }
     std::vector<Tile> longer;
@@ -122,10 +122,10 @@ double estimate(const Kernel& kernel, const Pipeline& pipeline,
   const double memory = (traffic.read * reread + traffic.written) * restarts * cached / tiles /
                         bytes_per_second_per_core;
 
-  // A last, uneven turn, or a core that is slowed, leaves the others idle.
+  // A last, uneven wave, or a core that is slowed, leaves the others idle.
   const auto cores = static_cast<double>(target.compute_units);
-  const double turns = std::ceil(tiles / cores) + 0.1;
-  return cpu_launch_seconds + turns * (cycles * cpu_cycle_seconds + memory);
+  const double waves = std::ceil(tiles / cores) + 0.1;
+  return cpu_launch_seconds + waves * (cycles * cpu_cycle_seconds + memory);
 }
 
 }  // namespace

@@ -41,14 +41,14 @@ std::vector<NeighbourReads> find_neighbour_reads(const Pipeline& pipeline, const
   return all;
 }
 
-Exchange plan_exchange(const Pipeline& pipeline, const std::vector<NeighbourReads>& needs,
+Exchange plan_exchange(const Pipeline& pipeline, const std::vector<NeighbourReads>& reads,
                        const Tile& tile, const Target& target) {
-  // Sharing a round saves a barrier, but is not worth crowding out other work-groups.
+  // Joining a barrier group saves a barrier, but is not worth crowding out other work-groups.
   const std::int64_t roomy =
       target.local_bytes / 2 / Exchange{.slots = 1}.local_bytes(tile, target);
   Exchange exchange;
-  for (std::size_t stage = 0; stage < needs.size(); ++stage) {
-    const std::vector<WindowCell>& wanted = needs[stage].through_local_memory;
+  for (std::size_t stage = 0; stage < reads.size(); ++stage) {
+    const std::vector<WindowCell>& wanted = reads[stage].through_local_memory;
     if (wanted.empty()) continue;
     const auto can_join = [&](const BarrierGroup& barrier_group) {
       return std::ssize(barrier_group.window_cells) + std::ssize(wanted) <= roomy &&

@@ -1,5 +1,5 @@
-// In the GPU schedule, windows live in the registers of work-items. This plans how the cells on the
-// rim of one work-item's patch reach its neighbours.
+// In the GPU schedule, windows live in the registers of work-items. This file plans how the cells
+// at the edge of one work-item's patch reach its neighbours.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,7 @@
 
 namespace pinion::optimizer {
 
-/// One cell of a window, as each work-item holds it.
+/// One cell of a window in a work-item's patch. `age` counts the rows since it was computed.
 struct WindowCell {
   ir::NodeId source;
   std::int64_t age;
@@ -22,7 +22,7 @@ struct Location {
   enum Route : std::uint8_t { own, shuffle, local_memory };
 
   WindowCell window_cell;
-  /// How many work-items away it is, on each axis.
+  /// How many work-items away the value is, on each axis.
   Shape distance;
   Route route;
 };
@@ -30,25 +30,28 @@ struct Location {
 Location locate(const Pipeline& pipeline, const Tile& tile, std::size_t stage, const Tap& tap,
                 const Shape& cell);
 
-/// What a stage needs from other work-items.
+/// The values that a stage reads from other work-items.
 struct NeighbourReads {
   std::vector<WindowCell> through_local_memory{};
   std::int64_t shuffles = 0;
 };
 
-/// Depends on the tile's `cells`, `streams` and `shuffles` only.
+/// Returns the reads of each stage. They depend only on the tile's `cells`, `streams` and
+/// `shuffles`.
 std::vector<NeighbourReads> find_neighbour_reads(const Pipeline& pipeline, const Tile& tile);
 
-/// Values that are published before one barrier, for this stage and perhaps some after it.
+/// Values that are written to local memory before one barrier, for `first_stage` and perhaps some
+/// stages after it.
 struct BarrierGroup {
   std::size_t first_stage;
   std::vector<WindowCell> window_cells;
 };
 
-/// Rounds alternate between two banks of local memory, so that each needs just one barrier.
+/// A kernel's barrier groups. They alternate between two banks of local memory, so that each needs
+/// just one barrier.
 struct Exchange {
   std::vector<BarrierGroup> barrier_groups{};
-  /// Values for each work-item in one bank.
+  /// How many values each work-item has in one bank.
   std::int64_t slots = 0;
 
   std::int64_t local_bytes(const Tile& tile, const Target& target) const {
@@ -56,7 +59,7 @@ struct Exchange {
   }
 };
 
-Exchange plan_exchange(const Pipeline& pipeline, const std::vector<NeighbourReads>& needs,
+Exchange plan_exchange(const Pipeline& pipeline, const std::vector<NeighbourReads>& reads,
                        const Tile& tile, const Target& target);
 
 }  // namespace pinion::optimizer

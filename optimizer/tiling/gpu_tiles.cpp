@@ -28,10 +28,10 @@ Tile plain_tile(const Shape& domain, std::size_t kept_axes, const Target& target
 
   items = std::min(items, static_cast<std::int64_t>(
                               std::bit_floor(static_cast<std::uint64_t>(target.max_group_items))));
-  const auto grow = [&](std::size_t axis, std::int64_t most) {
+  const auto grow = [&](std::size_t axis, std::int64_t limit) {
     const std::int64_t room = items / element_count(tile.items) * tile.items[axis];
     tile.items[axis] =
-        std::min({most, room, power_of_two_above(ceil_div(domain[axis], tile.cells[axis]))});
+        std::min({limit, room, power_of_two_above(ceil_div(domain[axis], tile.cells[axis]))});
   };
   grow(rank - 1, widest);
   for (std::size_t axis = rank - 1; axis-- > kept_axes;) grow(axis, items);
@@ -147,15 +147,15 @@ std::vector<RatedTile> rate_gpu_tiles(const Kernel& kernel, const Pipeline& pipe
     constexpr double max_prefetches = 6;
     patch.prefetches = target.has_ptx && patch.streams && cost.fetches(patch) <= max_prefetches;
     if (!cost.fits_registers(patch, 1)) continue;
-    const std::vector<NeighbourReads> needs = find_neighbour_reads(pipeline, patch);
+    const std::vector<NeighbourReads> reads = find_neighbour_reads(pipeline, patch);
     for (Tile& tile : groups_of(patch, kernel.domain, pipeline, target)) {
       if (!cost.fits_registers(tile, element_count(tile.items))) continue;
-      const Exchange exchange = plan_exchange(pipeline, needs, tile, target);
+      const Exchange exchange = plan_exchange(pipeline, reads, tile, target);
       if (exchange.local_bytes(tile, target) >= target.local_bytes) continue;
       for (std::int64_t length :
            tile.streams ? stream_lengths(kernel.domain[0]) : std::set{tile.owned[0]}) {
         tile.owned[0] = length;
-        rated.push_back({tile, cost.windowed(tile, needs)});
+        rated.push_back({tile, cost.windowed(tile, reads)});
       }
     }
   }

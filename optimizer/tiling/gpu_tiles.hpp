@@ -1,3 +1,4 @@
+// The tiles of the GPU schedule.
 #pragma once
 
 #include "optimizer/tiling/tiles.hpp"

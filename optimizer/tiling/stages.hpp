@@ -20,24 +20,27 @@ struct Tap {
 };
 
 struct Stage {
-  /// What it computes, operands first. Cheap nodes appear in every stage that uses them.
+  /// The nodes that the stage computes, operands first. Cheap nodes appear in every stage that uses
+  /// them.
   ir::NodeIds nodes{};
-  /// Those that are stored, or tapped by later stages.
+  /// The nodes that are stored, or tapped by later stages.
   ir::NodeIds results{};
   std::vector<Tap> taps{};
-  /// On each axis, how far past the owned cells its results must be right: low <= 0 <= high.
+  /// On each axis, how far past the owned cells the results must be valid: low <= 0 <= high.
   std::vector<ir::Interval> margin{};
 
-  /// While streaming, how many rows it runs ahead of the owned row.
+  /// While streaming, how many rows the stage runs ahead of the owned row.
   std::int64_t lead() const { return margin[0].high; }
 };
 
+/// The rows of one stage's result that stay on chip.
 struct Window {
   std::size_t stage = 0;
-  /// The rows to keep while streaming, the newest included.
+  /// How many rows to keep while streaming, the newest included.
   std::int64_t rows = 1;
 };
 
+/// A kernel's stages and windows.
 struct Pipeline {
   /// The nodes without axes, which each work-item computes once.
   ir::NodeIds prologue{};
@@ -45,7 +48,7 @@ struct Pipeline {
   std::map<ir::NodeId, Window> windows{};
   /// The widest margin on each axis.
   std::vector<ir::Interval> halo{};
-  /// On which axes the halo continues from the other side of the field.
+  /// For each axis, whether the halo continues from the other side of the field.
   std::vector<bool> wraps{};
   /// Whether inputs pass through windows too, so that each is fetched once.
   bool fetches_inputs = false;

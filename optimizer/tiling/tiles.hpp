@@ -13,23 +13,24 @@ struct RatedTile {
   double seconds;
 };
 
-/// The tiles that fit the device, fastest first. All give the same bits. There is none if the
-/// kernel's windows are too large.
+/// Returns the tiles that fit the device, fastest first. All give the same bits. There is none if
+/// the kernel's windows are too large.
 std::vector<RatedTile> rate_tiles(const Kernel& kernel, const Target& target);
 
-/// The one tile for a reduction over all but the first `kept_axes` of a domain.
+/// Returns the tile for a reduction over all but the first `kept_axes` of a domain. There is only
+/// one, since it fixes the order of the operations.
 Tile reduction_tile(const Shape& domain, std::size_t kept_axes, const Target& target);
 
-/// How many tiles cover each axis.
+/// Returns how many tiles cover each axis.
 Shape tile_counts(const Shape& domain, const Shape& owned);
 
-/// The multiples of which the first axis may be cut into regions without changing any bits.
+/// Returns the number at whose multiples the first axis may be cut without changing any bits.
 std::int64_t region_granule(const Kernel& kernel, const Target& target);
 
-/// The kernel's first reduction, if it has any.
+/// Returns the kernel's first reduction, or null if it has none.
 const ir::Reduce* find_reduction(const Kernel& kernel);
 
-/// The bytes of each kind that a launch must move if no cell is read twice.
+/// The bytes that a launch must read and write if no cell is read twice.
 struct Traffic {
   double read = 0;
   double written = 0;

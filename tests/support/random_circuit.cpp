@@ -3,6 +3,8 @@
 #include <pinion/operators.hpp>
 #include <random>
 
+#include "core/circuit/building.hpp"
+
 namespace pinion::testing {
 namespace {
 
@@ -29,6 +31,7 @@ class Generator {
 
     for (std::int64_t k = 4 + below(5); k > 0; --k)
       pool_.push_back(reach_ == Reach::global && below(3) == 0 ? far() : near());
+    pool_.push_back(by_integers(recent()));
     for (const State& state : states)
       state.set_next(0.5 * any() + 0.25 * shifted(recent(), 1) + 0.25 * recent());
     pair.set_next(0.5 * shifted(pair, 1) + 0.5 * recent());
@@ -80,6 +83,32 @@ class Generator {
     for (double& value : values)
       value = static_cast<double>(below(17) - 8) / 8 / static_cast<double>(values.size());
     return circuit_.field({shape, values});
+  }
+
+  /// Uses integer and boolean nodes that no operator makes yet. Their large terms cancel only in
+  /// exact arithmetic, and they are used on both sides of a shift, and so by two stages or kernels.
+  Field by_integers(const Field& a) {
+    using ir::Op;
+    ir::Graph& graph = detail::graph_of(a);
+    const auto integer = [&](double value) { return graph.constant(value, ir::Type::integer); };
+    const auto real = [&](ir::NodeId node) {
+      return detail::field_of(detail::Access::data(a), node);
+    };
+    const ir::Index axis = ir::identity_indices(shape_)[below(std::ssize(shape_))];
+    const ir::NodeId tick =
+        graph.convert(detail::planes_of(circuit_.time(3) - 1.5)[0], ir::Type::integer);
+    const ir::NodeId place =
+        graph.scalar(Op::add, {graph.position(Op::coordinate, axis, shape_), tick});
+    const ir::NodeId large = graph.scalar(Op::add, {place, integer(0x1p40)});
+    const ir::NodeId is_late = graph.scalar(Op::less, {integer(0x1p40 + 1), large});
+    const ir::NodeId small =
+        graph.scalar(Op::min, {graph.scalar(Op::subtract, {large, integer(0x1p40)}), integer(4)});
+    const ir::NodeId chosen = graph.scalar(
+        Op::select,
+        {is_late, graph.scalar(Op::negate, {small}), graph.scalar(Op::multiply, {small, small})});
+    const Field moved = shifted(0.25 * a * real(chosen), 1);
+    return real(
+        graph.scalar(Op::select, {is_late, detail::planes_of(moved)[0], detail::planes_of(a)[0]}));
   }
 
   Field near() {
