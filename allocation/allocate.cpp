@@ -7,21 +7,21 @@ namespace {
 
 using optimizer::BufferSwap;
 
-/// Handovers form chains, such as previous <- p <- next p. Closing each into a ring gives the
-/// buffer that falls free to the register that is written next. A flip-flop is the shortest such
-/// ring.
+/// Buffer swaps form chains, such as previous <- p <- next p. Closing each chain into a ring gives
+/// the buffer that becomes free to the register that is written next. Double buffering is the
+/// shortest such ring.
 std::vector<BufferSwap> close_rings(const std::vector<BufferSwap>& buffer_swaps) {
-  std::map<RegisterId, RegisterId> taker_of;
-  std::map<RegisterId, RegisterId> giver_of;
+  std::map<RegisterId, RegisterId> receiver_of;
+  std::map<RegisterId, RegisterId> source_of;
   for (const BufferSwap& swap : buffer_swaps) {
-    taker_of[swap.from] = swap.to;
-    giver_of[swap.to] = swap.from;
+    receiver_of[swap.from] = swap.to;
+    source_of[swap.to] = swap.from;
   }
   std::vector<BufferSwap> rotation = buffer_swaps;
   for (const BufferSwap& swap : buffer_swaps) {
-    if (giver_of.contains(swap.from)) continue;
+    if (source_of.contains(swap.from)) continue;
     RegisterId last = swap.to;
-    while (taker_of.contains(last)) last = taker_of[last];
+    while (receiver_of.contains(last)) last = receiver_of[last];
     rotation.push_back({swap.from, last});
   }
   return rotation;

@@ -5,7 +5,7 @@
 
 namespace pinion::allocation {
 
-/// Gives each register a buffer. It only plans: nothing is allocated.
+/// Assigns a buffer to each register, and returns the plan. No memory is allocated.
 Plan allocate(optimizer::KernelCircuit circuit, const LatchAllocator& allocator);
 
 }  // namespace pinion::allocation

@@ -30,10 +30,10 @@ std::vector<PhaseId> phases_of(const Batch& batch, const Plan& plan) {
   for (const Command& command : batch) {
     if (const auto run = run_of(command, plan)) phases.insert(run->phase);
     const auto* read = std::get_if<ReadField>(&command);
-    if (read != nullptr && read->is_partial()) phases.insert(box_reading);
+    if (read != nullptr && read->is_partial()) phases.insert(gather_phase);
     const auto* plane = std::get_if<ReadPlane>(&command);
     if (plane != nullptr && !plane->part.is_band_of(plan.circuit.registers[plane->source].shape))
-      phases.insert(box_reading);
+      phases.insert(gather_phase);
   }
   return {phases.begin(), phases.end()};
 }

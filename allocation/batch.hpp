@@ -1,4 +1,4 @@
-// Work for a device, as plain data.
+// The commands that a device runs, and their results, as plain data.
 #pragma once
 
 #include <cstdint>
@@ -21,16 +21,17 @@ using allocation::RegisterIds;
 using optimizer::ChannelId;
 using optimizer::Rows;
 
-/// Runs a phase `count` times, from `time` on.
+/// Runs a phase `count` times, starting at `time`.
 struct RunPhase {
   PhaseId phase = 0;
   std::int64_t time = 0;
   std::int64_t count = 1;
-  /// Discards the next values instead of latching them, so that the state stays as it is.
+  /// If set, the next values are discarded instead of latched, so the state does not change.
   bool is_timing_run = false;
 };
 
-/// Runs a part of a phase that has CPU kernels. With no tasks, it only has any phase built.
+/// Runs some tasks of a phase that has CPU kernels. With no tasks it only causes the phase to be
+/// built, and then the phase may be of any kind.
 struct RunTasks {
   PhaseId phase = 0;
   std::int64_t time = 0;
@@ -38,58 +39,63 @@ struct RunTasks {
   bool ends_phase = false;
 };
 
+/// Copies values from the host into one register.
 struct WritePlane {
   RegisterId target = 0;
   Array values{};
-  /// If given, the values are a box that starts there.
+  /// The position in the plane at which the box of `values` starts. Empty means the whole plane.
   Shape origin{};
 };
 
-/// Evenly spaced points of a plane.
+/// A box of evenly spaced points in a plane.
 struct StridedBox {
   Shape origin{};
   Shape counts{};
   Shape strides{};
 
-  /// Some rows of a plane, whole.
+  /// Returns the box that covers `rows` of a plane, and all of its other axes.
   static StridedBox band(const Shape& shape, const optimizer::Rows& rows);
+  /// Returns whether the box consists of whole, consecutive rows of a plane of this shape.
   bool is_band_of(const Shape& shape) const;
 };
 
-/// Among the phases to prepare, it stands for what reads a lattice.
-constexpr PhaseId box_reading = std::numeric_limits<PhaseId>::max();
+/// A placeholder in a list of phases to prepare. It asks for the kernel that reads a `StridedBox`.
+constexpr PhaseId gather_phase = std::numeric_limits<PhaseId>::max();
 
-/// Fetches the planes of one of the plan's fields, and first computes them if it is a probe.
+/// Downloads the planes of one of the plan's fields. A probe is computed first.
 struct ReadField {
   std::uint32_t field = 0;
   std::int64_t time = 0;
-  /// Whether the probe's phase has just run.
+  /// Whether the probe's phase has just run, and so need not run again.
   bool is_computed = false;
-  /// Unless it has no axes, only these points are fetched.
+  /// The points to download. A box without axes means the whole field.
   StridedBox part{};
 
   bool is_partial() const { return !part.counts.empty(); }
 };
 
-/// Fetches points of one plane that the device holds.
+/// Downloads some points of one plane. They must be in rows that the device stores.
 struct ReadPlane {
   RegisterId source = 0;
   StridedBox part{};
 };
 
-/// Rows of a plane between two devices, in C order.
+/// The bytes of some rows of a plane, in C order, as they pass from one device to another.
 struct RowBytes {
   std::shared_ptr<const std::byte> data{};
   std::size_t size = 0;
-  /// Whether they lie where the sender's device wrote them, so that another can read them in place.
+  /// Whether `data` is the pinned memory that the sending device wrote, from which the receiving
+  /// device can upload without another copy.
   bool is_pinned = false;
 };
 
+/// Downloads rows for another device. They arrive in `BatchResult::sent`.
 struct SendRows {
   RegisterId source = 0;
   Rows rows{};
 };
 
+/// Uploads rows that another device has sent.
 struct ReceiveRows {
   RegisterId target = 0;
   Rows rows{};
@@ -107,27 +113,27 @@ struct Transfer {
 using Command = std::variant<RunPhase, RunTasks, WritePlane, ReadField, ReadPlane, SendRows,
                              ReceiveRows, Transfer>;
 
-/// Work that a device does in order, and reports on once.
+/// Commands that a device runs in order, and answers with one `BatchResult`.
 using Batch = std::vector<Command>;
 
 struct BatchResult {
-  /// The planes of every read, in order.
+  /// The planes that the batch's read commands downloaded, in the order of the commands.
   std::vector<Array> planes{};
-  /// Those that moved the time.
+  /// The number of launches in phases that advanced the time.
   std::int64_t launches = 0;
-  /// If work is timed.
+  /// The times of the batch's work. Empty unless a switch asks for timing.
   Spans spans{};
-  /// Those of every send, in order.
+  /// The bytes of each `SendRows` command, in the order of the commands.
   std::vector<RowBytes> sent{};
 };
 
-/// The phase that a command runs, wholly or in part.
+/// Returns the phase that a command runs, wholly or in part, if there is one.
 std::optional<RunPhase> run_of(const Command& command, const Plan& plan);
 
-/// The phases that a batch runs, without repeats.
+/// Returns the distinct phases that must be prepared before a batch can run.
 std::vector<PhaseId> phases_of(const Batch& batch, const Plan& plan);
 
-/// For a failure's message: "in the kernel step_3, at times 10 to 12".
+/// Describes a batch for an error message, such as "in the kernel step_3, at times 10 to 12".
 std::string describe_work(const Batch& batch, const Plan& plan);
 
 }  // namespace pinion

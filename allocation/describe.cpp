@@ -93,19 +93,19 @@ std::string list_merges(const Plan& plan) {
 }
 
 std::string list_buffers(const Plan& plan) {
-  std::vector<RegisterIds> tenants(plan.buffer_bytes.size());
+  std::vector<RegisterIds> registers_of(plan.buffer_bytes.size());
   for (RegisterId id = 0; id < plan.buffer_of.size(); ++id)
-    tenants[plan.buffer_of[id]].push_back(id);
+    registers_of[plan.buffer_of[id]].push_back(id);
   std::string text = fmt::format("resources: {}, and {} in {}",
                                  counted(std::ssize(plan.circuit.kernels_in_use()), "kernel"),
                                  format_bytes(static_cast<double>(plan.device_bytes())),
-                                 counted(std::ssize(tenants), "buffer"));
-  for (BufferId id = 0; id < tenants.size(); ++id) {
+                                 counted(std::ssize(registers_of), "buffer"));
+  for (BufferId id = 0; id < registers_of.size(); ++id) {
     const bool is_latch =
-        plan.circuit.registers[tenants[id][0]].kind == optimizer::Register::temporary;
+        plan.circuit.registers[registers_of[id][0]].kind == optimizer::Register::temporary;
     text += fmt::format("\n  {} {}: {}, for r{}", is_latch ? "latch" : "buffer", id,
                         format_bytes(static_cast<double>(plan.buffer_bytes[id])),
-                        fmt::join(tenants[id], " r"));
+                        fmt::join(registers_of[id], " r"));
   }
   return text;
 }

@@ -1,3 +1,4 @@
+// Descriptions of a plan as text, for people to read.
 #pragma once
 
 #include <string>
@@ -6,19 +7,19 @@
 
 namespace pinion::allocation {
 
-/// For people: the kernels of each phase, the time blocking and the memory.
+/// Summarizes the kernels of each phase, the time blocking and the memory use.
 std::string describe(const Plan& plan);
 
-/// Every node of every kernel.
+/// Lists every node of every kernel.
 std::string list_kernels(const Plan& plan);
 
-/// The named values and the lines of the model in each kernel.
+/// Lists the named values and the lines of the model that are fused in each kernel.
 std::string list_merges(const Plan& plan);
 
-/// The size of each buffer, and the registers that share it.
+/// Lists the size of each buffer, and the registers that share it.
 std::string list_buffers(const Plan& plan);
 
-/// Each application of a user's operator, with its types.
+/// Lists each application of a user's operator, with its input and output types.
 std::string list_user_operators(const Plan& plan);
 
 }  // namespace pinion::allocation

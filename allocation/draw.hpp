@@ -6,6 +6,7 @@
 
 namespace pinion::allocation {
 
+/// Returns the graph of fields and kernels that the viewer and Graphviz draw.
 CircuitGraph draw(const optimizer::KernelCircuit& circuit);
 
 }  // namespace pinion::allocation

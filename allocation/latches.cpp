@@ -15,24 +15,26 @@ using Tasks = boost::dynamic_bitset<>;
 
 class LatchPool {
  public:
-  /// Frees every latch, for a phase with so many tasks.
+  /// Frees every latch, at the start of a phase with this many tasks.
   void begin_phase(std::size_t tasks) {
     for (Latch& latch : latches_) latch.users = Tasks(tasks);
   }
 
-  /// A latch for a register that `users` write and read, among those whose last users are all
-  /// `finished`: the smallest that is big enough, or else the largest that can grow, or a new one.
+  /// Returns a latch for a register that the tasks in `users` write and read. Of the latches whose
+  /// previous users are all `finished`, it takes the smallest that is big enough, or else the
+  /// largest that can grow. If none suits, it adds one.
   std::size_t take(std::int64_t bytes, const Tasks& users, const Tasks& finished) {
-    const auto regret = [&](const Latch& latch) {
+    const auto size_mismatch = [&](const Latch& latch) {
       return std::pair(latch.largest < bytes, std::abs(latch.largest - bytes));
     };
     std::optional<std::size_t> best;
     for (std::size_t k = 0; k < latches_.size(); ++k) {
       const Latch& latch = latches_[k];
-      // Tenants of very different sizes would make a small phase allocate a large buffer.
+      // If registers of very different sizes shared a latch, a small phase would allocate a large
+      // buffer.
       const bool suits = latch.largest <= 4 * bytes && bytes <= 4 * latch.smallest &&
                          latch.users.is_subset_of(finished);
-      if (suits && (!best || regret(latch) < regret(latches_[*best]))) best = k;
+      if (suits && (!best || size_mismatch(latch) < size_mismatch(latches_[*best]))) best = k;
     }
     if (!best) {
       best = latches_.size();
@@ -59,8 +61,8 @@ class LatchPool {
   std::vector<Latch> latches_;
 };
 
-/// For each task, those that have finished before it starts. The sets have one more place, for
-/// whatever reads the phase's results.
+/// Returns, for each task, the tasks that have finished before it starts. Each set has one extra
+/// bit, which stands for the reader of the phase's results.
 std::vector<Tasks> earlier_tasks(const optimizer::Phase& phase, bool is_in_order) {
   std::vector<Tasks> earlier;
   for (const std::vector<std::size_t>& dependencies : phase.dependencies()) {
@@ -88,7 +90,7 @@ Latches share_latches(const KernelCircuit& circuit, bool is_in_order) {
     for (std::size_t task = 0; task < count; ++task) {
       for (RegisterId id : phase.tasks[task].writes) {
         const Register& written = circuit.registers[id];
-        // A slab is written in parts, of which the first takes the latch.
+        // A slab is written by several tasks, and the first of them takes the latch.
         if (written.kind != Register::temporary || latches.latch_of.contains(id)) continue;
         Tasks users(count + 1);
         for (std::size_t user : users_of[id]) users.set(user);

@@ -1,4 +1,5 @@
-// A latch is a buffer that temporary registers use in turn.
+// Assigns temporary registers to latches. A latch is a buffer that several of them use, one after
+// another.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +10,7 @@
 
 namespace pinion::allocation {
 
+/// The size of each latch, and the latch of each temporary register.
 struct Latches {
   std::vector<std::int64_t> bytes{};
   std::map<optimizer::RegisterId, std::size_t> latch_of{};
@@ -22,22 +24,24 @@ class LatchAllocator {
   virtual Latches allocate(const optimizer::KernelCircuit& circuit) const = 0;
 };
 
-/// A latch for each register.
+/// Gives each temporary register a latch of its own.
 class PrivateLatches final : public LatchAllocator {
  public:
   Latches allocate(const optimizer::KernelCircuit& circuit) const override;
 };
 
-/// For a queue that finishes each task before it starts the next. A task may write a latch once all
-/// readers of its last tenant were enqueued earlier, so nothing runs in place. In a phase with
-/// CPU kernels the order of enqueuing is open, so it must depend on all of those readers.
+/// Shares latches on a queue that finishes each task before it starts the next. A task may write a
+/// latch once all readers of the latch's previous value were enqueued earlier, so nothing runs in
+/// place. In a phase with CPU kernels the order of enqueuing is not fixed, so there the task must
+/// depend on all of those readers.
 class InOrderLatches final : public LatchAllocator {
  public:
   Latches allocate(const optimizer::KernelCircuit& circuit) const override;
 };
 
-/// For a queue on which a task waits only for those whose results it reads. A task may write a
-/// latch only if it depends on all readers of the last tenant. Phases do not overlap.
+/// Shares latches on a queue where a task waits only for the tasks whose results it reads. A task
+/// may write a latch only if it depends on all readers of the latch's previous value. Phases do not
+/// overlap.
 class OutOfOrderLatches final : public LatchAllocator {
  public:
   Latches allocate(const optimizer::KernelCircuit& circuit) const override;

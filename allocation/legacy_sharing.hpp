@@ -1,3 +1,4 @@
+// Detects circuits that a buffer-sharing bug in old releases of Cog could affect.
 #pragma once
 
 #include <string>
@@ -7,9 +8,9 @@
 
 namespace pinion::allocation {
 
-/// One warning for each CPU kernel to which Cog 4.1.47 to 4.3.5 could give a buffer that was still
-/// being read. Those releases took a kernel that was launched earlier to have finished, which
-/// holds for the device's queue, but not for a CPU kernel's upload.
+/// Returns a warning for each CPU kernel to which Cog 4.1.47 to 4.3.5 could give a buffer that was
+/// still being read. Those releases assumed that a kernel launched earlier had finished, which is
+/// true on the device's queue, but not for a CPU kernel's upload.
 std::vector<std::string> find_legacy_sharing(const detail::CircuitData& circuit);
 
 }  // namespace pinion::allocation

@@ -1,3 +1,4 @@
+// The result of compiling a circuit: kernels and phases, and the buffers of their registers.
 #pragma once
 
 #include <cstdint>
@@ -14,22 +15,23 @@ using optimizer::RegisterId;
 using optimizer::RegisterIds;
 using BufferId = std::uint32_t;
 
-/// All that a device needs to run a circuit, as plain data.
+/// Everything that a device needs to run a circuit, as plain data.
 struct Plan {
   optimizer::KernelCircuit circuit{};
   std::vector<std::int64_t> buffer_bytes{};
   /// Each register's buffer, before any phase has run.
   std::vector<BufferId> buffer_of{};
-  /// For each phase, how registers trade buffers when it ends: a permutation.
+  /// For each phase, the permutation by which registers trade buffers when the phase ends.
   std::vector<std::vector<optimizer::BufferSwap>> rotations{};
 
-  /// Whether its buffers are safe when each task waits only for those whose results it reads.
+  /// Whether the sharing of buffers is safe when each task waits only for the tasks whose results
+  /// it reads.
   bool is_out_of_order = false;
 
   std::int64_t device_bytes() const;
 };
 
-/// Which buffer each register has, as phases run.
+/// Tracks which buffer each register has, as phases run and swap them.
 class Binding {
  public:
   explicit Binding(const Plan& plan) : buffer_of_(plan.buffer_of) {}

@@ -1,4 +1,4 @@
-// What profiles and traces are made of.
+// Timed intervals, from which profiles and traces are made.
 #pragma once
 
 #include <cstdint>
@@ -12,23 +12,24 @@
 
 namespace pinion {
 
-/// One run of one of a plan's tasks.
+/// Identifies one execution of a task of a plan.
 struct TaskRun {
   std::uint32_t phase = 0;
   std::size_t task = 0;
-  /// At which the phase began.
+  /// The simulation time at which the phase began.
   std::int64_t time = 0;
 };
 
-/// Something that took time, on the clock of `clock_seconds`.
+/// An interval of work. `start` and `end` are readings of `clock_seconds`.
 struct Span {
-  /// The tracks of the build: planning on the caller's thread, and the rest on a device's.
+  /// The two tracks for building. `compiler` is planning, on the caller's thread, and `builder` is
+  /// the rest, on a device's thread.
   static constexpr const char* compiler = "compiler";
   static constexpr const char* builder = "builder";
 
-  /// The actor or the queue.
+  /// The name of the actor or queue that did the work.
   std::string track{};
-  /// Unless it is a task.
+  /// The name of the work. It is empty if `task` identifies the work.
   std::string label{};
   std::optional<TaskRun> task{};
   double start = 0;
@@ -40,18 +41,18 @@ struct Span {
 
 using Spans = std::vector<Span>;
 
-/// Whether any switch asks for the times of kernels.
+/// Returns whether any switch asks for the times of kernels.
 inline bool is_timed(const Config& config) {
   return config.profile || config.dump_profile_on_execution || config.dump_profiles_on_exit ||
          !config.trace.empty();
 }
 
-/// Divides the time since its construction among the parts of some work.
+/// Records consecutive spans on one track, starting at its construction.
 class SpanTimer {
  public:
   explicit SpanTimer(std::string track) : track_(std::move(track)) {}
 
-  /// Gives the time since the last call to `label`.
+  /// Ends the current span, names it `label`, and starts the next.
   void finish(std::string label) {
     const double now = clock_seconds();
     spans_.push_back({track_, std::move(label), {}, std::exchange(start_, now), now});

@@ -97,23 +97,23 @@ Switch row(T Config::*member, SwitchInfo info) {
           [=](const Config& config) { return show(config.*member); }};
 }
 
-/// A count from 1 to `most`, or "auto", which is kept as 0.
-Switch count_row(unsigned Config::*member, unsigned most, SwitchInfo info) {
+/// Makes a switch that takes a count from 1 to `max_count`, or "auto", which is stored as 0.
+Switch count_row(unsigned Config::*member, unsigned max_count, SwitchInfo info) {
   return {
       std::move(info),
       [=](Config& config, std::string_view text) {
         unsigned count = 0;
         if (lowercase(text) != "auto") {
           parse(text, count);
-          if (count < 1 || count > most)
-            reject("{} is out of range; use 1 to {}, or auto", count, most);
+          if (count < 1 || count > max_count)
+            reject("{} is out of range; use 1 to {}, or auto", count, max_count);
         }
         config.*member = count;
       },
       [=](const Config& config) { return config.*member == 0 ? "auto" : show(config.*member); }};
 }
 
-/// A count of 1 or more.
+/// Makes a switch that takes a count of 1 or more.
 Switch size_row(unsigned Config::*member, SwitchInfo info) {
   Switch plain = row(member, std::move(info));
   plain.set = [=](Config& config, std::string_view text) {

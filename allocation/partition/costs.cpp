@@ -10,20 +10,20 @@ namespace {
 
 using optimizer::Task;
 
-/// What a launch or a copy takes of a device's time, however small it is.
+/// The fixed cost of a launch or a copy, however small it is.
 constexpr double command_seconds = 10e-6;
 
-struct Way {
+struct LinkCost {
   double latency_seconds;
   double bytes_per_second;
 };
 
-constexpr Way within_process{100e-6, 3e9};
-constexpr Way over_network{300e-6, 0.25e9};
+constexpr LinkCost within_process{100e-6, 3e9};
+constexpr LinkCost over_network{300e-6, 0.25e9};
 
 }  // namespace
 
-double Costs::on_lead(const Task& task) {
+double Costs::on_primary(const Task& task) {
   const optimizer::Target& target = circuit_.target;
   if (task.kind == Task::launch) {
     const auto [known, is_new] = of_kernel_.try_emplace(task.subject);
@@ -47,13 +47,14 @@ double Costs::of_task(const Task& task, const Rows& rows, std::size_t member) {
       static_cast<double>(rows.count) / static_cast<double>(rows_of(circuit_, task).count);
   const double slowness = members_[primary_of(members_)].speed / members_[member].speed;
   return task.computes() && !circuit_.calls_host(task)
-             ? command_seconds + on_lead(task) * fraction * slowness
+             ? command_seconds + on_primary(task) * fraction * slowness
              : 0;
 }
 
 double Costs::of_exchange(double bytes, std::size_t from, std::size_t to) const {
-  const Way& way = members_[from].machine == members_[to].machine ? within_process : over_network;
-  return way.latency_seconds + bytes / way.bytes_per_second;
+  const LinkCost& link =
+      members_[from].machine == members_[to].machine ? within_process : over_network;
+  return link.latency_seconds + bytes / link.bytes_per_second;
 }
 
 double Costs::of_step(const std::vector<Plan>& shards) {

@@ -1,4 +1,4 @@
-// Estimates, for choosing between layouts.
+// Estimates of running time on several devices, in seconds, for choosing between layouts.
 #pragma once
 
 #include <map>
@@ -12,18 +12,19 @@ class Costs {
   Costs(const optimizer::KernelCircuit& circuit, const Members& members)
       : circuit_(circuit), members_(members) {}
 
-  /// For a task of the whole circuit, or some rows of it.
+  /// Returns the time that a member takes for `rows` of a task of the whole circuit.
   double of_task(const optimizer::Task& task, const Rows& rows, std::size_t member);
-  /// From the start of a send to the end of its receive.
+  /// Returns the time from the start of a send to the end of its receive.
   double of_exchange(double bytes, std::size_t from, std::size_t to) const;
-  /// For one step, when each member runs its share.
+  /// Returns the time for one step, by simulating each member running its shard.
   double of_step(const std::vector<Plan>& shards);
 
  private:
-  double on_lead(const optimizer::Task& task);
+  double on_primary(const optimizer::Task& task);
 
   const optimizer::KernelCircuit& circuit_;
   const Members& members_;
+  /// Cached times on the primary member, by kernel number.
   std::map<std::uint32_t, double> of_kernel_;
 };
 

@@ -17,7 +17,7 @@ using optimizer::ShardTask;
 using optimizer::Task;
 using TaskList = std::vector<Task>;
 
-/// Moves each send up to the task that writes its rows.
+/// Moves each send to just after the task that writes its rows.
 void send_early(TaskList& tasks) {
   std::vector<TaskList> groups(1);
   std::map<RegisterId, std::size_t> written_in;
@@ -33,7 +33,8 @@ void send_early(TaskList& tasks) {
   for (TaskList& group : groups) std::ranges::move(group, std::back_inserter(tasks));
 }
 
-/// The least of `low` to `high` from which on a condition holds. It is taken to hold for `high`.
+/// Returns the first value from `low` to `high` for which a monotonic condition holds. The
+/// condition is assumed to hold for `high`.
 template <class Condition>
 std::int64_t first_where(std::int64_t low, std::int64_t high, const Condition& holds) {
   while (low < high) {
@@ -78,10 +79,10 @@ class ExchangePlanner {
   }
 
  private:
-  using Holding = std::pair<std::size_t, RegisterId>;
+  using MemberRegister = std::pair<std::size_t, RegisterId>;
 
-  /// Rows on their way.
-  struct Move {
+  /// A send and its matching receive. `number` identifies the pair.
+  struct RowTransfer {
     RegisterId plane;
     Rows rows;
     std::uint32_t from;
@@ -89,8 +90,8 @@ class ExchangePlanner {
     std::uint32_t number;
   };
 
-  /// The place of a task in the whole circuit.
-  struct Place {
+  /// The position of a task in the whole circuit.
+  struct TaskPosition {
     PhaseId phase;
     std::size_t task;
   };
@@ -99,7 +100,8 @@ class ExchangePlanner {
     const optimizer::Phase& phase = whole_.phases[id];
     fetched_.clear();
     for (std::size_t number = 0; number < phase.tasks.size(); ++number) {
-      // With CPU kernels the order of the tasks is open, so none can count on another's halo.
+      // With CPU kernels the order of the tasks is not fixed, so no task can rely on a halo that
+      // another has fetched.
       if (phase.calls_host) fetched_.clear();
       const Task& task = phase.tasks[number];
       if (task.kind == Task::upload) {
@@ -113,71 +115,73 @@ class ExchangePlanner {
     }
   }
 
-  void plan_task(Place place, const Task& task, const RowRanges& division) {
-    std::vector<Move> fetches;
-    std::vector<Move> returns;
-    RowRanges interiors = division;
+  void plan_task(TaskPosition position, const Task& task, const RowRanges& ranges) {
+    std::vector<RowTransfer> fetches;
+    std::vector<RowTransfer> to_owners;
+    RowRanges interiors = ranges;
     for (std::uint32_t member = 0; member < members_; ++member) {
-      if (division[member].count == 0) continue;
-      const std::vector<RowSet> read = rows_read(whole_, task, division[member]);
-      if (whole_.phases[place.phase].steps > 0) fetch_once(task, read, member);
-      interiors[member] = interior_of(task, division[member], member);
+      if (ranges[member].count == 0) continue;
+      const std::vector<RowSet> read = rows_read(whole_, task, ranges[member]);
+      if (whole_.phases[position.phase].steps > 0) fetch_once(task, read, member);
+      interiors[member] = interior_of(task, ranges[member], member);
       for (std::size_t k = 0; k < read.size(); ++k)
         fetch(task.reads[k], read[k], member, fetched_, fetches);
-      send_home(task, division[member], member, returns);
+      send_to_owners(task, ranges[member], member, to_owners);
     }
-    add_sends(place, fetches);
-    for (std::size_t member = 0; member < members_; ++member) add(place, member, interiors[member]);
-    add_receives(place, fetches);
+    add_sends(position, fetches);
+    for (std::size_t member = 0; member < members_; ++member)
+      add(position, member, interiors[member]);
+    add_receives(position, fetches);
     for (std::size_t member = 0; member < members_; ++member) {
-      for (const Rows& edge : runs_of(set_of(division[member]) - set_of(interiors[member])))
-        add(place, member, edge);
+      for (const Rows& edge : runs_of(set_of(ranges[member]) - set_of(interiors[member])))
+        add(position, member, edge);
     }
-    add_sends(place, returns);
-    add_receives(place, returns);
+    add_sends(position, to_owners);
+    add_receives(position, to_owners);
   }
 
-  /// What no step changes is fetched when the circuit is refreshed.
+  /// Fetches the inputs that no step changes in the `refresh` phase, instead of in every step.
   void fetch_once(const Task& task, const std::vector<RowSet>& read, std::uint32_t member) {
-    std::vector<Move> moves;
+    std::vector<RowTransfer> transfers;
     for (std::size_t k = 0; k < read.size(); ++k) {
       const RegisterId id = task.reads[k];
       if (whole_.registers[id].kind != optimizer::Register::lasting || changing_.contains(id))
         continue;
-      fetch(id, read[k], member, kept_, moves);
+      fetch(id, read[k], member, kept_, transfers);
       fetched_[{member, id}] += read[k];
     }
-    const Place end{KernelCircuit::refresh, ShardTask::phase_end};
-    add_sends(end, moves);
-    add_receives(end, moves);
+    const TaskPosition end{KernelCircuit::refresh, ShardTask::phase_end};
+    add_sends(end, transfers);
+    add_receives(end, transfers);
   }
 
   void fetch(RegisterId id, const RowSet& needed, std::uint32_t member,
-             std::map<Holding, RowSet>& had, std::vector<Move>& moves) {
-    const RowSet missing = needed - had[{member, id}];
-    had[{member, id}] += needed;
-    touched_[{member, families_[id]}] += needed;
+             std::map<MemberRegister, RowSet>& present, std::vector<RowTransfer>& transfers) {
+    const RowSet missing = needed - present[{member, id}];
+    present[{member, id}] += needed;
+    touched_[{member, swap_groups_[id]}] += needed;
     for (std::uint32_t peer = 0; peer < members_; ++peer) {
       if (peer == member) continue;
       for (const Rows& rows : runs_of(missing & set_of(layout_.owners[id][peer])))
-        moves.push_back({id, rows, peer, member, moves_++});
+        transfers.push_back({id, rows, peer, member, transfer_count_++});
     }
   }
 
-  void send_home(const Task& task, const Rows& rows, std::uint32_t member,
-                 std::vector<Move>& moves) {
+  void send_to_owners(const Task& task, const Rows& rows, std::uint32_t member,
+                      std::vector<RowTransfer>& transfers) {
     const std::vector<Rows> written = rows_written(whole_, task, rows);
     for (std::size_t k = 0; k < written.size(); ++k) {
       const RegisterId id = task.writes[k];
       const bool is_reduced =
           task.kind == Task::launch && is_reduction(whole_.kernels[task.subject], k);
-      // Results of blocks are few, and are stored by their numbers.
-      touched_[{member, families_[id]}] +=
+      // A reduction's block results are few, and are stored by block number, so each member has
+      // room for all of them.
+      touched_[{member, swap_groups_[id]}] +=
           set_of(is_reduced ? all_rows(whole_.registers[id].shape) : written[k]);
       for (std::uint32_t peer = 0; peer < members_; ++peer) {
         if (peer == member) continue;
         for (const Rows& run : runs_of(set_of(written[k]) & set_of(layout_.owners[id][peer])))
-          moves.push_back({id, run, member, peer, moves_++});
+          transfers.push_back({id, run, member, peer, transfer_count_++});
       }
     }
   }
@@ -186,10 +190,10 @@ class ExchangePlanner {
     return kernel.graph[kernel.outputs[output]].op == ir::Op::reduce;
   }
 
-  /// The rows round the middle that a member can compute with what it has, if they are worth a
-  /// launch.
+  /// Returns the interior: the middle rows that a member can compute without fetching any. It is
+  /// empty if those rows are too few to be worth a launch.
   Rows interior_of(const Task& task, const Rows& rows, std::size_t member) {
-    const auto is_at_hand = [&](std::int64_t first, std::int64_t end) {
+    const auto is_available = [&](std::int64_t first, std::int64_t end) {
       const std::vector<RowSet> read =
           rows_read(whole_, task, {first, std::min(end, rows.end()) - first});
       for (std::size_t k = 0; k < read.size(); ++k) {
@@ -199,7 +203,7 @@ class ExchangePlanner {
       }
       return true;
     };
-    if (is_at_hand(rows.first, rows.end())) return rows;
+    if (is_available(rows.first, rows.end())) return rows;
     if (task.kind != Task::launch) return {};
     const optimizer::Kernel& kernel = whole_.kernels[task.subject];
     const std::int64_t granule = std::max(region_granule(kernel, whole_.target),
@@ -208,30 +212,31 @@ class ExchangePlanner {
     const std::int64_t parts = ceil_div(rows.count, granule);
     const std::int64_t middle = parts / 2;
     const std::int64_t first = first_where(
-        0, middle, [&](std::int64_t part) { return is_at_hand(row(part), row(middle)); });
-    const std::int64_t end = first_where(
-        middle, parts, [&](std::int64_t part) { return !is_at_hand(row(middle), row(part + 1)); });
+        0, middle, [&](std::int64_t part) { return is_available(row(part), row(middle)); });
+    const std::int64_t end = first_where(middle, parts, [&](std::int64_t part) {
+      return !is_available(row(middle), row(part + 1));
+    });
     if (2 * (end - first) < parts) return {};
     return {row(first), std::min(row(end), rows.end()) - row(first)};
   }
 
-  void add(Place place, std::size_t member, const Rows& rows) {
+  void add(TaskPosition position, std::size_t member, const Rows& rows) {
     if (rows.count == 0) return;
-    Task task = whole_.phases[place.phase].tasks[place.task];
-    task.shard_task = {place.task, rows};
-    shards_[member].phases[place.phase].tasks.push_back(std::move(task));
+    Task task = whole_.phases[position.phase].tasks[position.task];
+    task.shard_task = {position.task, rows};
+    shards_[member].phases[position.phase].tasks.push_back(std::move(task));
   }
 
-  void add_sends(Place place, const std::vector<Move>& moves) {
-    for (const auto& [plane, rows, from, to, number] : moves)
-      shards_[from].phases[place.phase].tasks.push_back(
-          {Task::send, number, {plane}, {}, {}, ShardTask{place.task, rows, to}});
+  void add_sends(TaskPosition position, const std::vector<RowTransfer>& transfers) {
+    for (const auto& [plane, rows, from, to, number] : transfers)
+      shards_[from].phases[position.phase].tasks.push_back(
+          {Task::send, number, {plane}, {}, {}, ShardTask{position.task, rows, to}});
   }
 
-  void add_receives(Place place, const std::vector<Move>& moves) {
-    for (const auto& [plane, rows, from, to, number] : moves)
-      shards_[to].phases[place.phase].tasks.push_back(
-          {Task::receive, number, {}, {plane}, {}, ShardTask{place.task, rows, from}});
+  void add_receives(TaskPosition position, const std::vector<RowTransfer>& transfers) {
+    for (const auto& [plane, rows, from, to, number] : transfers)
+      shards_[to].phases[position.phase].tasks.push_back(
+          {Task::receive, number, {}, {plane}, {}, ShardTask{position.task, rows, from}});
   }
 
   void size_buffers(std::size_t member) {
@@ -239,22 +244,23 @@ class ExchangePlanner {
       optimizer::Register& plane = shards_[member].registers[id];
       if (!plane.is_by_value)
         plane.local_rows = enclose(
-            touched_[{member, families_[id]}] + set_of(layout_.owners[id][member]), plane.shape);
+            touched_[{member, swap_groups_[id]}] + set_of(layout_.owners[id][member]), plane.shape);
     }
   }
 
   const KernelCircuit& whole_;
   const Layout& layout_;
   std::size_t members_;
-  RegisterIds families_ = families_of(whole_);
+  RegisterIds swap_groups_ = families_of(whole_);
   std::set<RegisterId> changing_;
   std::vector<KernelCircuit> shards_;
-  std::uint32_t moves_ = 0;
-  /// The rows that a member has fetched in this phase, and those that it keeps through all steps.
-  std::map<Holding, RowSet> fetched_;
-  std::map<Holding, RowSet> kept_;
-  /// By family.
-  std::map<Holding, RowSet> touched_;
+  std::uint32_t transfer_count_ = 0;
+  /// The rows that each member has fetched in the current phase.
+  std::map<MemberRegister, RowSet> fetched_;
+  /// The rows that each member fetches in `refresh`, and keeps through all steps.
+  std::map<MemberRegister, RowSet> kept_;
+  /// The rows that each member reads or writes, by member and swap group.
+  std::map<MemberRegister, RowSet> touched_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Which rows of its planes a task touches when it computes only some rows.
+// Works out which rows of its planes a task reads and writes when it computes only some rows.
 #pragma once
 
 #include <boost/icl/interval_set.hpp>
@@ -16,21 +16,22 @@ RowSet set_of(const Rows& rows);
 std::vector<Rows> runs_of(const RowSet& set);
 std::int64_t count_of(const RowSet& set);
 
-/// The rows that can be divided: those of a kernel's domain, and else the one row 0.
+/// Returns the rows that can be divided among devices: those of a kernel's domain. Any other task
+/// has only row 0.
 Rows rows_of(const optimizer::KernelCircuit& circuit, const optimizer::Task& task);
 
-/// For each register that the task reads. A param that is passed by value has none.
+/// Returns the rows read from each of `task.reads`. The set is empty for a param passed by value.
 std::vector<RowSet> rows_read(const optimizer::KernelCircuit& circuit, const optimizer::Task& task,
                               const Rows& rows);
 
-/// For each register that it writes.
+/// Returns the rows written to each of `task.writes`.
 std::vector<Rows> rows_written(const optimizer::KernelCircuit& circuit, const optimizer::Task& task,
                                const Rows& rows);
 
-/// The shortest run that has all of the set, which may go round the end of the plane.
+/// Returns the shortest range of rows that contains the set. It may wrap round the plane's end.
 optimizer::LocalRows enclose(const RowSet& set, const Shape& shape);
 
-/// The bytes of so many rows of a register.
+/// Returns the size in bytes of this many rows of a register.
 double bytes_of(const optimizer::KernelCircuit& circuit, optimizer::RegisterId id,
                 std::int64_t rows);
 

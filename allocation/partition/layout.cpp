@@ -26,9 +26,9 @@ optimizer::Target common_target(const Members& members) {
 }
 
 RowRanges all_on(std::size_t member, const Rows& rows, std::size_t members) {
-  RowRanges division(members);
-  division[member] = rows;
-  return division;
+  RowRanges ranges(members);
+  ranges[member] = rows;
+  return ranges;
 }
 
 RegisterIds families_of(const optimizer::KernelCircuit& circuit) {
@@ -36,12 +36,12 @@ RegisterIds families_of(const optimizer::KernelCircuit& circuit) {
   for (const optimizer::Phase& phase : circuit.phases) {
     for (const auto& [to, from] : phase.buffer_swaps) sets.union_set(to, from);
   }
-  RegisterIds families(circuit.registers.size());
-  for (RegisterId id = 0; id < families.size(); ++id) families[id] = sets.find_set(id);
-  return families;
+  RegisterIds swap_groups(circuit.registers.size());
+  for (RegisterId id = 0; id < swap_groups.size(); ++id) swap_groups[id] = sets.find_set(id);
+  return swap_groups;
 }
 
-std::vector<PhaseId> phases_by_weight(const optimizer::KernelCircuit& circuit) {
+std::vector<PhaseId> phases_in_layout_order(const optimizer::KernelCircuit& circuit) {
   std::vector<PhaseId> order = circuit.step_phases;
   for (PhaseId id = 0; id < circuit.phases.size(); ++id) {
     if (std::ranges::count(circuit.step_phases, id) == 0) order.push_back(id);

@@ -1,4 +1,4 @@
-// Which device computes each row of each task, and which keeps each row of each register.
+// Which device computes each row of each task, and which device owns each row of each register.
 #pragma once
 
 #include "allocation/plan.hpp"
@@ -7,42 +7,47 @@ namespace pinion::allocation {
 
 using optimizer::Rows;
 
-/// All that planning knows about one of several devices.
+/// What the planner knows about one device of a group.
 struct Member {
   optimizer::Target target{};
-  /// Only the ratios between members count.
+  /// The device's speed, in any unit: only the ratios between members matter.
   double speed = 1;
   std::int64_t memory_bytes = 0;
   std::int64_t largest_buffer_bytes = 0;
-  /// Members with the same number are in one process.
+  /// Identifies the member's process. Members with equal numbers need no network between them.
   std::size_t machine = 0;
 };
 
 using Members = std::vector<Member>;
 
-/// The one that takes what cannot be divided. The whole circuit is planned in its style.
+/// Returns the index of the primary member, which takes the work that cannot be divided. The whole
+/// circuit is planned for its kind of schedule.
 std::size_t primary_of(const Members& members);
-/// The lead's, within the limits of all.
+/// Returns the primary member's target, with each limit lowered to what all members support.
 optimizer::Target common_target(const Members& members);
 
-/// The rows of each member, in their order. Each row is in one of them.
+/// A range of rows for each member, indexed by member. Each row is in exactly one range.
 using RowRanges = std::vector<Rows>;
 
+/// Returns the ranges that give all of `rows` to one member, and none to the others.
 RowRanges all_on(std::size_t member, const Rows& rows, std::size_t members);
 
 struct Layout {
-  /// By phase and task. Empty for an upload, which follows its register, and for a CPU kernel.
+  /// The rows that each member computes, by phase and task. The entry is empty for a CPU kernel,
+  /// and for an upload, which goes to the owners of its register.
   std::vector<std::vector<RowRanges>> tasks{};
-  /// By register. A row is always valid at home, and is fetched from there by others that need it.
+  /// The rows that each member owns, by register. A row is always valid on its owner, and other
+  /// members that need it fetch it from there.
   std::vector<RowRanges> owners{};
-  /// The tasks, by phase and place, for which one device has to collect a large plane.
+  /// The tasks for which one device has to gather a large plane, each as a phase and a task index.
   std::vector<std::pair<PhaseId, std::size_t>> gathered{};
 };
 
-/// For each register, one of those with which it trades buffers. They must all lie alike.
+/// Returns, for each register, the representative of its swap group: the registers with which it
+/// trades buffers. All registers of a group must have the same layout.
 RegisterIds families_of(const optimizer::KernelCircuit& circuit);
 
-/// Those that step come first, since they decide where the states lie.
-std::vector<PhaseId> phases_by_weight(const optimizer::KernelCircuit& circuit);
+/// Returns all phases, with those that step first, since they decide the layout of the states.
+std::vector<PhaseId> phases_in_layout_order(const optimizer::KernelCircuit& circuit);
 
 }  // namespace pinion::allocation

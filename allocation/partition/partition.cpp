@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "allocation/partition/branches.hpp"
 #include "allocation/partition/costs.hpp"
+#include "allocation/partition/kernel_placement.hpp"
 #include "allocation/partition/shards.hpp"
 #include "allocation/partition/slabs.hpp"
 #include "core/support/messages.hpp"
@@ -14,7 +14,8 @@ namespace {
 
 using optimizer::Task;
 
-/// In proportion to the speeds, but none over its limit. The limits must add up to 1 or more.
+/// Returns each member's fraction of the rows: proportional to its speed, but no more than its
+/// limit. The limits must add up to 1 or more.
 std::vector<double> fractions_within(const std::vector<double>& limits, const Members& members) {
   std::vector<std::size_t> order(members.size());
   std::iota(order.begin(), order.end(), 0);
@@ -31,7 +32,7 @@ std::vector<double> fractions_within(const std::vector<double>& limits, const Me
   return fractions;
 }
 
-/// "rows 0 to 255 of [512, 512]", for the largest domain that steps.
+/// Describes a member's rows of the largest domain that steps: "rows 0 to 255 of [512, 512]".
 std::string slab_of(const Partitioning& partitioning, const optimizer::KernelCircuit& whole,
                     std::size_t member) {
   const PhaseId step = whole.step_phases[0];
@@ -49,22 +50,22 @@ std::string slab_of(const Partitioning& partitioning, const optimizer::KernelCir
   return text;
 }
 
-std::string kernels_of(const optimizer::KernelCircuit& share) {
+std::string kernels_of(const optimizer::KernelCircuit& shard) {
   std::vector<std::string> names;
-  for (const Task& task : share.phases[share.step_phases[0]].tasks) {
-    if (task.computes() && !share.calls_host(task)) names.push_back(share.name_of(task));
+  for (const Task& task : shard.phases[shard.step_phases[0]].tasks) {
+    if (task.computes() && !shard.calls_host(task)) names.push_back(shard.name_of(task));
   }
   return names.empty() ? "no kernel" : fmt::to_string(fmt::join(names, ", "));
 }
 
-double bytes_received(const optimizer::KernelCircuit& share) {
+double bytes_received(const optimizer::KernelCircuit& shard) {
   std::int64_t reals = 0;
-  for (const Task& task : share.phases[share.step_phases[0]].tasks) {
+  for (const Task& task : shard.phases[shard.step_phases[0]].tasks) {
     if (task.kind == Task::receive)
       reals += element_count(
-          optimizer::with_rows(share.registers[task.writes[0]].shape, task.shard_task->rows.count));
+          optimizer::with_rows(shard.registers[task.writes[0]].shape, task.shard_task->rows.count));
   }
-  return static_cast<double>(reals * share.target.real_bytes());
+  return static_cast<double>(reals * shard.target.real_bytes());
 }
 
 }  // namespace
@@ -104,20 +105,20 @@ std::string describe(const Partitioning& partitioning, const Plan& whole,
   const bool has_slabs = partitioning.kind == Partition::slabs;
   std::string text = fmt::format("partition: {}", has_slabs ? "slabs" : "kernels");
   for (std::size_t k = 0; k < names.size(); ++k) {
-    const Plan& share = partitioning.shards[k];
+    const Plan& shard = partitioning.shards[k];
     text += fmt::format("\n  {}\n    {}; holds {}; receives {} every {}", names[k],
-                        has_slabs ? slab_of(partitioning, circuit, k) : kernels_of(share.circuit),
-                        format_bytes(static_cast<double>(share.device_bytes())),
-                        format_bytes(bytes_received(share.circuit)),
+                        has_slabs ? slab_of(partitioning, circuit, k) : kernels_of(shard.circuit),
+                        format_bytes(static_cast<double>(shard.device_bytes())),
+                        format_bytes(bytes_received(shard.circuit)),
                         counted(circuit.phases[circuit.step_phases[0]].steps, "step"));
   }
   for (const auto& [phase, number] : partitioning.layout.gathered) {
     const Task& task = circuit.phases[phase].tasks[number];
-    const RowRanges& division = partitioning.layout.tasks[phase][number];
+    const RowRanges& ranges = partitioning.layout.tasks[phase][number];
     text += fmt::format(
         "\n  {}{} in {} cannot be split, and is gathered on {}", circuit.name_of(task),
         task.origin.lines.empty() ? "" : " (" + task.origin.lines + ")", circuit.phases[phase].name,
-        names[std::ranges::max_element(division, {}, &Rows::count) - division.begin()]);
+        names[std::ranges::max_element(ranges, {}, &Rows::count) - ranges.begin()]);
   }
   return text;
 }

@@ -1,4 +1,4 @@
-// One circuit over several devices.
+// Divides the plan of one circuit among several devices.
 #pragma once
 
 #include <pinion/config.hpp>
@@ -9,26 +9,27 @@
 namespace pinion::allocation {
 
 struct Partitioning {
-  /// Slabs or kernels.
+  /// Either `slabs` or `kernels`, and never `automatic`.
   Partition kind = Partition::slabs;
   Layout layout{};
-  /// One for each member.
+  /// The plan of each member.
   std::vector<Plan> shards{};
-  /// The estimate for one step.
+  /// The estimated time for one step.
   double seconds = 0;
-  /// Whether each share is within its member's memory.
+  /// Whether every shard fits in its member's memory.
   bool fits = false;
 };
 
-/// Slabs are as thick as the speeds ask for, where memory allows. `whole` must have been planned
-/// for the common target.
+/// Divides `whole`, which must have been planned for `common_target(members)`. The thickness of a
+/// slab is proportional to its member's speed, as far as memory allows.
 Partitioning partition(const Plan& whole, const Members& members, Partition kind,
                        const LatchAllocator& allocator);
 
-/// The larger of the parts that a plan takes of a member's memory and of its largest buffer.
+/// Returns the fraction of a member's memory that a plan uses, or the fraction of the member's
+/// buffer size limit if that is larger. Above 1, the plan does not fit.
 double fullness(const Plan& plan, const Member& member);
 
-/// For people: what each member does, and what had to be gathered.
+/// Describes, for people, what each member does and which tasks had to be gathered.
 std::string describe(const Partitioning& partitioning, const Plan& whole,
                      const std::vector<std::string>& names);
 

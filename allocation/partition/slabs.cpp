@@ -19,10 +19,10 @@ class SlabCutter {
  public:
   SlabCutter(const KernelCircuit& circuit, const Members& members,
              const std::vector<double>& fractions)
-      : circuit_(circuit), fractions_(fractions), lead_(primary_of(members)) {
+      : circuit_(circuit), fractions_(fractions), primary_(primary_of(members)) {
     for (RegisterId id = 0; id < circuit.registers.size(); ++id)
       largest_ = std::max(largest_, size_of(id));
-    // Where the cuts suit the reductions, these need no rows of a neighbour.
+    // If the cuts fall between a reduction's blocks, the reduction needs no rows from a neighbour.
     for (const optimizer::Kernel& kernel : circuit.kernels) {
       const std::int64_t granule = granule_of(kernel);
       if (4 * granule * std::ssize(fractions) <= all_rows(kernel.domain).count)
@@ -31,27 +31,27 @@ class SlabCutter {
   }
 
   Layout lay_out() {
-    const RegisterIds families = families_of(circuit_);
+    const RegisterIds swap_groups = families_of(circuit_);
     Layout layout;
     layout.tasks.resize(circuit_.phases.size());
-    layout.owners.resize(families.size());
-    for (PhaseId id : phases_by_weight(circuit_)) {
+    layout.owners.resize(swap_groups.size());
+    for (PhaseId id : phases_in_layout_order(circuit_)) {
       for (const Task& task : circuit_.phases[id].tasks) {
-        RowRanges& division = layout.tasks[id].emplace_back();
+        RowRanges& ranges = layout.tasks[id].emplace_back();
         if (task.kind == Task::upload || circuit_.calls_host(task)) continue;
         const bool is_gathered = needs_gathering(task);
         if (is_gathered) layout.gathered.emplace_back(id, layout.tasks[id].size() - 1);
-        division = is_gathered || task.kind == Task::call ? on(lead_, rows_of(circuit_, task))
-                                                          : divide(task);
+        ranges = is_gathered || task.kind == Task::call ? on(primary_, rows_of(circuit_, task))
+                                                        : divide(task);
         for (std::size_t k = 0; k < task.writes.size(); ++k) {
-          RowRanges& home = layout.owners[families[task.writes[k]]];
-          if (home.empty()) home = written_by(task, k, division);
+          RowRanges& owners = layout.owners[swap_groups[task.writes[k]]];
+          if (owners.empty()) owners = written_by(task, k, ranges);
         }
       }
     }
-    for (RegisterId id = 0; id < families.size(); ++id) {
-      const RowRanges& home = layout.owners[families[id]];
-      layout.owners[id] = home.empty() ? usual_home(id) : home;
+    for (RegisterId id = 0; id < swap_groups.size(); ++id) {
+      const RowRanges& owners = layout.owners[swap_groups[id]];
+      layout.owners[id] = owners.empty() ? default_owners(id) : owners;
     }
     return layout;
   }
@@ -60,7 +60,8 @@ class SlabCutter {
   double size_of(RegisterId id) const {
     return bytes_of(circuit_, id, all_rows(circuit_.registers[id].shape).count);
   }
-  /// Such work would gain less from being divided than its exchanges cost.
+  /// Returns whether work on this many bytes would gain less from being divided than its exchanges
+  /// would cost.
   bool is_small(double bytes) const { return 64 * bytes <= largest_; }
   RowRanges on(std::size_t member, const Rows& rows) const {
     return all_on(member, rows, fractions_.size());
@@ -77,26 +78,28 @@ class SlabCutter {
   RowRanges cut(const Shape& shape, std::int64_t granule) const {
     const std::int64_t rows = all_rows(shape).count;
     granule = std::lcm(granule, granule_of(shape));
-    if (rows <= granule) return on(lead_, {0, rows});
-    RowRanges division;
-    double passed = 0;
+    if (rows <= granule) return on(primary_, {0, rows});
+    RowRanges ranges;
+    double cumulative = 0;
     for (const double fraction : fractions_) {
-      passed += fraction;
-      const std::int64_t first = division.empty() ? 0 : division.back().end();
-      const std::int64_t end =
-          granule * std::llround(passed * static_cast<double>(rows) / static_cast<double>(granule));
-      division.push_back({first, std::min(end, rows) - first});
+      cumulative += fraction;
+      const std::int64_t first = ranges.empty() ? 0 : ranges.back().end();
+      const std::int64_t end = granule * std::llround(cumulative * static_cast<double>(rows) /
+                                                      static_cast<double>(granule));
+      ranges.push_back({first, std::min(end, rows) - first});
     }
-    division.back().count = rows - division.back().first;
-    return division;
+    ranges.back().count = rows - ranges.back().first;
+    return ranges;
   }
 
-  RowRanges usual_home(RegisterId id) const {
+  RowRanges default_owners(RegisterId id) const {
     const Shape& shape = circuit_.registers[id].shape;
-    return is_small(size_of(id)) ? on(lead_, all_rows(shape)) : cut(shape, 1);
+    return is_small(size_of(id)) ? on(primary_, all_rows(shape)) : cut(shape, 1);
   }
 
-  /// Whether even one row of it takes all of a plane that is about as large as any that it touches.
+  /// Returns whether even one row of the task reads all of a plane that is about as large as the
+  /// largest that the task touches. A call cannot be divided, so it needs gathering unless it is
+  /// small.
   bool needs_gathering(const Task& task) const {
     double largest = 0;
     for (RegisterId id : task.reads) largest = std::max(largest, size_of(id));
@@ -113,35 +116,36 @@ class SlabCutter {
     return false;
   }
 
-  /// Small work goes to the member that has most of what it reads.
+  /// Divides a launch into slabs. A small launch goes whole to the member that owns most of its
+  /// input.
   RowRanges divide(const Task& task) const {
     const optimizer::Kernel& kernel = circuit_.kernels[task.subject];
     const Rows rows = all_rows(kernel.domain);
     const std::vector<RowSet> read = rows_read(circuit_, task, rows);
     auto max_bytes = static_cast<double>(circuit_.target.buffer_bytes(kernel.domain));
-    std::vector<double> at_hand(fractions_.size());
+    std::vector<double> owned_bytes(fractions_.size());
     for (std::size_t k = 0; k < read.size(); ++k) {
       const RegisterId id = task.reads[k];
       max_bytes = std::max(max_bytes, bytes_of(circuit_, id, count_of(read[k])));
-      const RowRanges home = usual_home(id);
-      for (std::size_t member = 0; member < home.size(); ++member)
-        at_hand[member] += bytes_of(circuit_, id, count_of(read[k] & set_of(home[member])));
+      const RowRanges owners = default_owners(id);
+      for (std::size_t member = 0; member < owners.size(); ++member)
+        owned_bytes[member] += bytes_of(circuit_, id, count_of(read[k] & set_of(owners[member])));
     }
     if (!is_small(max_bytes) && rows.count > 1) return cut(kernel.domain, granule_of(kernel));
-    const auto best = std::ranges::max_element(at_hand);
-    return on(*best > at_hand[lead_] ? best - at_hand.begin() : lead_, rows);
+    const auto best = std::ranges::max_element(owned_bytes);
+    return on(*best > owned_bytes[primary_] ? best - owned_bytes.begin() : primary_, rows);
   }
 
-  RowRanges written_by(const Task& task, std::size_t output, RowRanges division) const {
-    for (Rows& rows : division) {
+  RowRanges written_by(const Task& task, std::size_t output, RowRanges ranges) const {
+    for (Rows& rows : ranges) {
       if (rows.count > 0) rows = rows_written(circuit_, task, rows)[output];
     }
-    return division;
+    return ranges;
   }
 
   const KernelCircuit& circuit_;
   const std::vector<double>& fractions_;
-  std::size_t lead_;
+  std::size_t primary_;
   double largest_ = 0;
   std::map<Shape, std::int64_t> granules_;
 };

@@ -23,14 +23,14 @@ std::string resolve(const std::string& host) {
   return text.data();
 }
 
-/// Drops the port, and the brackets of an IPv6 address.
+/// Returns the host name in lower case, without the port or the brackets of an IPv6 address.
 std::string name_in(const std::string& authority) {
   if (authority.starts_with('[')) return to_lower(authority.substr(1, authority.find(']') - 1));
   const bool has_port = std::ranges::count(authority, ':') == 1;
   return to_lower(has_port ? authority.substr(0, authority.find(':')) : authority);
 }
 
-/// The characters of RFC 6750, which pass unchanged through headers and URLs.
+/// A token may have only the characters of RFC 6750, which pass unchanged through headers and URLs.
 bool is_token(std::string_view text) {
   return !text.empty() && text.size() <= 1024 && std::ranges::all_of(text, [](char letter) {
     return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
@@ -38,7 +38,7 @@ bool is_token(std::string_view text) {
   });
 }
 
-/// Its time depends only on the length of the guess.
+/// Compares in a time that depends only on the length of the guess, so timing reveals no secret.
 bool matches_secret(std::string_view guess, std::string_view secret) {
   volatile std::size_t difference = guess.size() ^ secret.size();
   for (std::size_t k = 0; k < guess.size(); ++k)
@@ -71,12 +71,12 @@ void Access::check_source(const HttpRequest& request) const {
   const std::string host = to_lower(request.header("host").value_or(""));
   if (host.empty() || host.find(',') != std::string::npos)
     refuse("a request needs one Host header");
-  // Another name may be one that a site has pointed at this machine.
+  // Any other name could be one that a hostile site has pointed at this machine (DNS rebinding).
   const std::string name = name_in(host);
   if (!names_.contains(name) && name != request.local_address &&
       "::ffff:" + name != request.local_address) {
-    throw Refusal(HttpStatus::forbidden,
-                  "'{}' is not a name of this server; --allow-host would make it one", name);
+    throw HttpError(HttpStatus::forbidden,
+                    "'{}' is not a name of this server; --allow-host would make it one", name);
   }
 
   const std::string origin = to_lower(request.header("origin").value_or("http://" + host));
@@ -84,7 +84,7 @@ void Access::check_source(const HttpRequest& request) const {
   const bool follows_link = request.path == "/" && request.header("sec-fetch-dest") == "document";
   if ((origin != "http://" + host && origin != "https://" + host) ||
       (site != "none" && site != "same-origin" && !follows_link))
-    throw Refusal(HttpStatus::forbidden, "requests from another origin are refused");
+    throw HttpError(HttpStatus::forbidden, "requests from another origin are refused");
 }
 
 bool Access::has_token(const HttpRequest& request) const {

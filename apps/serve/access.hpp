@@ -1,3 +1,4 @@
+// Access control: checks of a request's host, origin and token.
 #pragma once
 
 #include <set>
@@ -6,21 +7,21 @@
 
 namespace pinion::serve {
 
-/// Where the server listens, and whom it answers.
+/// The address on which the server listens, and the rules for which requests it answers.
 class Access {
  public:
-  /// Refuses a host beyond loopback, unless there is a token.
+  /// Throws an InputError if `host` is not a loopback address and there is no token.
   Access(const std::string& host, std::optional<std::string> token,
          const std::vector<std::string>& other_names);
 
-  /// The host in numbers.
+  /// Returns the host's numeric IP address.
   const std::string& address() const { return address_; }
-  /// One that works on this machine.
+  /// Returns a URL by which this machine can reach the server.
   std::string url(int port) const;
 
-  /// Refuses what a page of another site could make a browser send.
+  /// Throws for any request that a page of another site could have made a browser send.
   void check_source(const HttpRequest& request) const;
-  /// True too if none is needed.
+  /// Returns whether the request has the right token, or the server needs none.
   bool has_token(const HttpRequest& request) const;
 
  private:

@@ -4,15 +4,15 @@
 #include <pinion/files.hpp>
 #include <pinion/image.hpp>
 
-#include "apps/serve/documents.hpp"
 #include "apps/serve/json.hpp"
+#include "apps/serve/response_json.hpp"
 #include "apps/serve/text.hpp"
 
 namespace pinion::serve {
 
 struct Api::Call {
   const HttpRequest& request;
-  /// What stands for {name} in the route.
+  /// The part of the path that matched {name} in the route.
   std::string name;
 
   std::string json() const { return request.read_body(max_json_bytes); }
@@ -25,7 +25,8 @@ struct Api::Route {
   HttpResponse (Api::*answer)(const Call&);
   std::vector<std::string_view> parameters{};
 
-  /// The name within a path that fits, which is empty if the route has none.
+  /// Returns the text that matches {name}, which is empty if the route has no such part. Returns
+  /// nothing if the path does not match.
   std::optional<std::string> match(std::string_view given) const {
     constexpr std::string_view slot = "{name}";
     const std::size_t start = path.find(slot);
@@ -70,7 +71,7 @@ ImageStyle style_in(const HttpRequest& request) {
   return style;
 }
 
-/// As for `--sensor`, bytes are levels from 0 to 255 for a colour field.
+/// Parses an .npy body. For a colour field, bytes are levels from 0 to 255, as with `--sensor`.
 Array values_in_npy(std::string_view npy, const FieldType& type) {
   Array values = from_npy(npy);
   const bool has_bytes = npy.substr(0, npy.find('}', 12)).find("u1") != std::string_view::npos;
@@ -120,11 +121,11 @@ HttpResponse Api::answer(const HttpRequest& request) {
   for (const Route& route : routes()) {
     if (!route.match(request.path)) continue;
     if (route.answer == &Api::write_field && method == "GET")
-      throw Refusal(HttpStatus::not_found, "a field is read as NAME.npy, NAME.json or NAME.png");
-    throw Refusal::of_method(request.method, route.method);
+      throw HttpError(HttpStatus::not_found, "a field is read as NAME.npy, NAME.json or NAME.png");
+    throw HttpError::wrong_method(request.method, route.method);
   }
-  throw Refusal(HttpStatus::not_found, "there is no route {}; /openapi.yaml lists them",
-                request.path);
+  throw HttpError(HttpStatus::not_found, "there is no route {}; /openapi.yaml lists them",
+                  request.path);
 }
 
 // Control
@@ -144,7 +145,7 @@ HttpResponse Api::run(const Call& /*call*/) { return with_status(service_.comman
 HttpResponse Api::stop(const Call& /*call*/) { return with_status(service_.stop()); }
 
 HttpResponse Api::reset(const Call& /*call*/) {
-  // Otherwise it would wait for steps whose result it discards, and all reads with it.
+  // Without a stop, the reset would wait for steps whose result it discards, and hold up all reads.
   service_.stop();
   return with_status(service_.command({.reset = true}));
 }

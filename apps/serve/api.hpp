@@ -7,12 +7,12 @@
 
 namespace pinion::serve {
 
-/// The routes that concern the simulation.
+/// The HTTP routes that read or control the simulation.
 class Api {
  public:
   Api(Service& service, const Counters& counters, std::string model, const Config& config);
 
-  /// Throws for a request that it cannot serve.
+  /// Runs the route that matches the request. Throws if the request cannot be served.
   HttpResponse answer(const HttpRequest& request);
 
  private:
@@ -48,7 +48,7 @@ class Api {
   std::string model_;
   Precision precision_;
   std::size_t max_graph_fields_;
-  Allowance memory_{std::int64_t{1} << 30, "too many large fields are under way"};
+  Quota memory_{std::int64_t{1} << 30, "too many large fields are under way"};
 };
 
 }  // namespace pinion::serve

@@ -7,13 +7,13 @@ namespace pinion::serve {
 
 /// A file that is compiled into the program.
 struct Asset {
-  /// As in a URL: "/viewer/main.js".
+  /// The path in the file's URL, such as "/viewer/main.js".
   std::string_view path;
   std::string_view media_type;
   std::string_view text;
 };
 
-/// The viewer, and the description of the API.
+/// Returns the viewer's files and the OpenAPI description.
 std::span<const Asset> assets();
 
 }  // namespace pinion::serve

@@ -12,7 +12,7 @@ constexpr std::size_t max_dabbed_rows = 1 << 18;
 constexpr std::size_t max_runs = 1 << 13;
 constexpr std::int64_t max_painted_numbers = 1 << 22;
 
-/// Points along the last axis. A field with fewer than three axes has 0 for those it lacks.
+/// Consecutive points along the last axis. The position is 0 on any axis that the field lacks.
 struct Run {
   std::int64_t layer;
   std::int64_t row;
@@ -36,7 +36,7 @@ void add_dab(const Shape& centre, const Shape& radii, const Shape& shape, std::v
     return std::max<std::int64_t>(centre[axis] - radii[axis], 0);
   };
   const auto last = [&](int axis) { return std::min(centre[axis] + radii[axis], shape[axis] - 1); };
-  const auto share = [&](int axis, std::int64_t position) {
+  const auto squared_offset = [&](int axis, std::int64_t position) {
     const auto radius = static_cast<double>(std::max<std::int64_t>(radii[axis], 1));
     return std::pow(static_cast<double>(position - centre[axis]) / radius, 2);
   };
@@ -44,7 +44,7 @@ void add_dab(const Shape& centre, const Shape& radii, const Shape& shape, std::v
   constexpr double rim = 1 + 1e-12;
   for (std::int64_t layer = first(0); layer <= last(0); ++layer) {
     for (std::int64_t row = first(1); row <= last(1); ++row) {
-      const double rest = rim - share(0, layer) - share(1, row);
+      const double rest = rim - squared_offset(0, layer) - squared_offset(1, row);
       if (rest < 0) continue;
       const auto reach = static_cast<std::int64_t>(static_cast<double>(radii[2]) * std::sqrt(rest));
       runs.push_back({layer, row, std::max<std::int64_t>(centre[2] - reach, 0),
@@ -56,16 +56,16 @@ void add_dab(const Shape& centre, const Shape& radii, const Shape& shape, std::v
 
 std::vector<Run> merged(std::vector<Run> runs) {
   std::ranges::sort(runs);
-  std::vector<Run> apart;
+  std::vector<Run> disjoint;
   for (const Run& run : runs) {
-    if (!apart.empty() && apart.back().layer == run.layer && apart.back().row == run.row &&
-        run.first <= apart.back().last + 1) {
-      apart.back().last = std::max(apart.back().last, run.last);
+    if (!disjoint.empty() && disjoint.back().layer == run.layer && disjoint.back().row == run.row &&
+        run.first <= disjoint.back().last + 1) {
+      disjoint.back().last = std::max(disjoint.back().last, run.last);
     } else {
-      apart.push_back(run);
+      disjoint.push_back(run);
     }
   }
-  return apart;
+  return disjoint;
 }
 
 Patch patch_of(const Run& run, const Array& value, const FieldInfo& field) {

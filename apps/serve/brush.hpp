@@ -1,3 +1,4 @@
+// Turns the brush strokes that clients paint into writes to a field.
 #pragma once
 
 #include <pinion/circuit.hpp>
@@ -6,17 +7,17 @@
 
 namespace pinion::serve {
 
-/// Round dabs of one value.
+/// A brush stroke: a round dab of one value at each centre.
 struct Stroke {
   std::vector<Shape> centres;
-  /// Along each axis, in points. 0 is the centre alone.
+  /// The radius along each axis, in points. A radius of 0 covers only the centre.
   Shape radii;
-  /// Of one point, so it has the tensor's shape.
+  /// The value to write at each point. It has the shape of the field's tensor.
   Array value;
 };
 
-/// The points of the field under a stroke, as runs along its last axis. Nothing else is written,
-/// so a stroke can land while the simulation runs.
+/// Returns the points under a stroke, as runs along the field's last axis. No other point is
+/// written, so a stroke can be applied while the simulation runs.
 std::vector<Patch> patches_of(const Stroke& stroke, const FieldInfo& field);
 
 }  // namespace pinion::serve

@@ -1,4 +1,4 @@
-// Requests and responses, free of the library that carries them.
+// HTTP requests, responses and errors, independent of the HTTP library.
 #pragma once
 
 #include <fmt/format.h>
@@ -31,14 +31,14 @@ enum class HttpStatus : std::uint16_t {
 
 struct HttpRequest {
   std::string method;
-  /// Decoded, and without the query.
+  /// The URL's path, percent-decoded and without the query.
   std::string path;
   std::multimap<std::string, std::string> query;
-  /// With names in lower case. The values of a repeated header are joined by commas.
+  /// The headers, by name in lower case. The values of a repeated header are joined by commas.
   std::map<std::string, std::string> headers;
-  /// The address at which the request arrived.
+  /// The server's own IP address on this connection.
   std::string local_address;
-  /// Nothing of the body is taken in until this is called. It refuses one that is too long.
+  /// Reads the body, which stays unread until this is called. Throws if it exceeds `max_bytes`.
   std::function<std::string(std::int64_t max_bytes)> read_body;
 
   std::optional<std::string> header(const std::string& name) const {
@@ -49,7 +49,7 @@ struct HttpRequest {
   }
 };
 
-/// Gives something back when its last copy goes.
+/// Holds a resource, and releases it when the last copy of the lease is destroyed.
 using Lease = std::shared_ptr<void>;
 
 struct HttpResponse {
@@ -57,25 +57,25 @@ struct HttpResponse {
   std::string body;
   HttpStatus status = HttpStatus::ok;
   std::map<std::string, std::string> headers{};
-  /// Held until the response has been sent.
+  /// A reservation, such as of the body's memory, that lasts until the response has been sent.
   Lease lease{};
 };
 
-/// A request that is not served, and why.
-class Refusal : public Error {
+/// An error that is sent to the client with a particular HTTP status.
+class HttpError : public Error {
  public:
   template <class... Arguments>
-  Refusal(HttpStatus status, fmt::format_string<Arguments...> format, Arguments&&... arguments)
+  HttpError(HttpStatus status, fmt::format_string<Arguments...> format, Arguments&&... arguments)
       : Error(fmt::format(format, std::forward<Arguments>(arguments)...)), status_(status) {}
 
-  static Refusal of_method(std::string_view given, std::string_view wanted) {
-    Refusal refusal(HttpStatus::wrong_method, "this route takes {}, and not {}", wanted, given);
-    refusal.allowed_method_ = wanted;
-    return refusal;
+  static HttpError wrong_method(std::string_view given, std::string_view wanted) {
+    HttpError error(HttpStatus::wrong_method, "this route takes {}, and not {}", wanted, given);
+    error.allowed_method_ = wanted;
+    return error;
   }
 
   HttpStatus status() const { return status_; }
-  /// Empty, unless the method was wrong.
+  /// Returns the value for the Allow header. It is empty unless the request's method was wrong.
   std::string_view allowed_method() const { return allowed_method_; }
 
  private:
@@ -83,7 +83,7 @@ class Refusal : public Error {
   std::string_view allowed_method_;
 };
 
-/// Throws an InputError, which is a bad request or a bad option.
+/// Throws an InputError, for a bad request or a bad command-line option.
 template <class... Arguments>
 [[noreturn]] void refuse(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
   throw InputError(fmt::format(format, std::forward<Arguments>(arguments)...));

@@ -16,7 +16,7 @@ constexpr std::int64_t max_steps = 1'000'000'000'000;
 constexpr std::int64_t max_radius = 1 << 20;
 constexpr std::size_t max_points = 1024;
 
-/// `form` shows the right way to write it.
+/// Parses an object that may have only the given keys. Error messages show `form` as the model.
 Json parse_object(const std::string& body, std::initializer_list<std::string_view> keys,
                   std::string_view form) {
   Json object = Json::parse(body.empty() ? "{}" : body, nullptr, false);
@@ -33,37 +33,39 @@ const Json& member(const Json& object, const char* key) {
   return object[key];
 }
 
-/// Lists are not written out, since they may be nested deeply enough to overflow the stack.
-std::string in_brief(const Json& value) {
+/// Describes a value for an error message. Lists are not written out, since they may be nested
+/// deeply enough to overflow the stack.
+std::string summary_of(const Json& value) {
   if (value.is_array()) return fmt::format("a list of {}", value.size());
   return value.is_object() ? "an object" : fmt::format("{:.40}", value.dump(-1, ' ', true));
 }
 
-std::int64_t whole_number(const Json& value, std::int64_t most, std::string_view what) {
+std::int64_t whole_number(const Json& value, std::int64_t max_value, std::string_view what) {
   const double number = value.is_number() ? value.get<double>() : -1;
-  if (number < 0 || number > static_cast<double>(most) || number != std::floor(number))
-    refuse("{} must be a whole number from 0 to {}, but got {}", what, most, in_brief(value));
+  if (number < 0 || number > static_cast<double>(max_value) || number != std::floor(number))
+    refuse("{} must be a whole number from 0 to {}, but got {}", what, max_value,
+           summary_of(value));
   return static_cast<std::int64_t>(number);
 }
 
-Shape one_for_each_axis(const Json& list, const FieldInfo& field, std::int64_t most,
+Shape one_for_each_axis(const Json& list, const FieldInfo& field, std::int64_t max_value,
                         std::string_view what) {
   if (!list.is_array() || list.size() != field.type.shape.size()) {
     refuse("{} needs a number for each axis of '{}', a {}, but got {}", what, field.name,
-           to_string(field.type), in_brief(list));
+           to_string(field.type), summary_of(list));
   }
   Shape numbers;
-  for (const Json& item : list) numbers.push_back(whole_number(item, most, what));
+  for (const Json& item : list) numbers.push_back(whole_number(item, max_value, what));
   return numbers;
 }
 
-/// The value of one point: nested lists of the tensor's shape.
+/// Parses the value of one point, which is nested lists of the tensor's shape.
 Array tensor_of(const Json& value, const FieldInfo& field, Precision precision) {
   const auto refuse_item = [&](const Json& item) {
     refuse(
         "'{}' is a {}, and takes {}, but got {}", field.name, to_string(field.type),
         field.type.tensor.empty() ? "a number" : "numbers of shape " + to_string(field.type.tensor),
-        in_brief(item));
+        summary_of(item));
   };
   const auto real_of = [&](const Json& item) {
     if (!item.is_number()) refuse_item(item);
@@ -110,7 +112,7 @@ Stroke stroke_in(const std::string& body, const FieldInfo& field, Precision prec
                                    R"({"points": [[ROW, COLUMN], ...], "radius": R, "value": X})");
   const Json& points = member(object, "points");
   if (!points.is_array() || points.empty() || points.size() > max_points)
-    refuse("a stroke needs a list of 1 to {} points, but got {}", max_points, in_brief(points));
+    refuse("a stroke needs a list of 1 to {} points, but got {}", max_points, summary_of(points));
   const Json& radius = member(object, "radius");
 
   Stroke stroke{{},

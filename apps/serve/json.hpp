@@ -1,4 +1,4 @@
-// The JSON that clients send, and the quoting of text. The only user of the JSON library.
+// Parses the JSON that clients send, and quotes strings. Only this module uses the JSON library.
 #pragma once
 
 #include <string>
@@ -10,14 +10,14 @@ namespace pinion::serve {
 
 inline constexpr std::int64_t max_json_bytes = 1 << 20;
 
-/// A JSON string. Bytes that are not UTF-8 are replaced.
+/// Quotes text as a JSON string. Bytes that are not UTF-8 are replaced.
 std::string json_string(std::string_view text);
 
-/// From {"count": N}. Without it, 1.
+/// Parses {"count": N}. The count defaults to 1.
 std::int64_t count_in(const std::string& body);
-/// From {"value": x}, for a 0-D field.
+/// Parses {"value": x} as the value of a 0-D field.
 Array value_in(const std::string& body, const FieldInfo& field, Precision precision);
-/// From {"points": [[row, column], ...], "radius": r, "value": x}.
+/// Parses {"points": [[row, column], ...], "radius": r, "value": x}.
 Stroke stroke_in(const std::string& body, const FieldInfo& field, Precision precision);
 
 }  // namespace pinion::serve

@@ -4,7 +4,7 @@
 
 #include <future>
 
-#include "apps/serve/peer.hpp"
+#include "apps/serve/client_socket.hpp"
 #include "apps/serve/text.hpp"
 
 namespace pinion::serve {
@@ -16,20 +16,20 @@ constexpr std::size_t max_head_bytes = 16 << 10;
 /// httplib sets no bound on a request's head, so it is shown only the first bytes of the input.
 class HeadStream : public httplib::Stream {
  public:
-  explicit HeadStream(Peer& peer) : peer_(peer) {}
+  explicit HeadStream(ClientSocket& client) : client_(client) {}
 
-  /// What has arrived after the head.
-  std::string_view surplus() const { return {&bytes_[taken_], filled_ - taken_}; }
+  /// Returns the bytes that were received but not yet read. After the head, they start the body.
+  std::string_view unread() const { return {&bytes_[taken_], filled_ - taken_}; }
 
   ssize_t read(char* into, size_t size) override {
     if (taken_ == filled_ && filled_ < max_head_bytes)
-      filled_ += peer_.receive({&bytes_[filled_], max_head_bytes - filled_});
-    const std::size_t count = surplus().copy(into, size);
+      filled_ += client_.receive({&bytes_[filled_], max_head_bytes - filled_});
+    const std::size_t count = unread().copy(into, size);
     taken_ += count;
     return static_cast<ssize_t>(count);
   }
   ssize_t write(const char* bytes, size_t size) override {
-    return peer_.send({bytes, size}) ? static_cast<ssize_t>(size) : -1;
+    return client_.send({bytes, size}) ? static_cast<ssize_t>(size) : -1;
   }
   bool is_readable() const override { return true; }
   bool is_writable() const override { return true; }
@@ -43,20 +43,21 @@ class HeadStream : public httplib::Stream {
       getnameinfo(address, size, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST);
     ip = text.data();
   }
-  socket_t socket() const override { return peer_.socket(); }
+  socket_t socket() const override { return client_.socket(); }
 
  private:
-  Peer& peer_;
+  ClientSocket& client_;
   std::string bytes_ = std::string(max_head_bytes, '\0');
   std::size_t filled_ = 0;
   std::size_t taken_ = 0;
 };
 
-/// One request and its response. httplib parses the head and writes the response. The body is read
-/// here, because httplib would take in any amount, inflate it, and parse it as a form.
-class Exchange : private httplib::Server {
+/// Handles one request and its response. httplib parses the head and writes the response. The body
+/// is read here, because httplib would accept any amount, inflate it, and parse it as a form.
+class HttpExchange : private httplib::Server {
  public:
-  Exchange(Peer& peer, const Responder& responder) : peer_(peer), stream_(peer) {
+  HttpExchange(ClientSocket& client, const Responder& responder)
+      : client_(client), stream_(client) {
     set_pre_routing_handler([&](const httplib::Request&, httplib::Response& response) {
       fill(response, responder.answer(request_));
       return HandlerResponse::Handled;
@@ -64,18 +65,19 @@ class Exchange : private httplib::Server {
     set_error_handler([&](const httplib::Request&, httplib::Response& response) {
       if (!response.body.empty()) return;
       const auto status = static_cast<HttpStatus>(response.status);
-      fill(response,
-           responder.refuse({status, "the request is malformed, or its head is too long"}));
+      fill(response, responder.answer_malformed(
+                         {status, "the request is malformed, or its head is too long"}));
     });
   }
 
-  void carry_out() {
+  void serve_request() {
     bool is_closed = false;
-    process_request(stream_, true, is_closed, [&](httplib::Request& request) { take(request); });
+    process_request(stream_, true, is_closed,
+                    [&](httplib::Request& request) { import_head(request); });
   }
 
  private:
-  void take(httplib::Request& parsed) {
+  void import_head(httplib::Request& parsed) {
     request_ = {parsed.method,     parsed.path,
                 parsed.params,     {},
                 parsed.local_addr, [this](std::int64_t max_bytes) { return read_body(max_bytes); }};
@@ -83,30 +85,32 @@ class Exchange : private httplib::Server {
       const auto [entry, is_new] = request_.headers.emplace(to_lower(name), value);
       if (!is_new) entry->second += "," + value;
     }
-    // With these, httplib would compress the response, cut it into ranges, or invite any body.
+    // Given these headers and ranges, httplib would compress the response, cut it into ranges, or
+    // ask the client for a body of any size.
     parsed.headers.clear();
     parsed.ranges.clear();
   }
 
   std::string read_body(std::int64_t max_bytes) {
     if (request_.header("transfer-encoding"))
-      throw Refusal(HttpStatus::length_required, "a body needs a Content-Length, and no chunks");
+      throw HttpError(HttpStatus::length_required, "a body needs a Content-Length, and no chunks");
     if (request_.header("content-encoding"))
-      throw Refusal(HttpStatus::unsupported_media, "a body cannot have a Content-Encoding");
+      throw HttpError(HttpStatus::unsupported_media, "a body cannot have a Content-Encoding");
     const auto size = to_number<std::size_t>(request_.header("content-length").value_or("0"));
     if (!size) refuse("the Content-Length is not a number of bytes");
     if (*size > static_cast<std::size_t>(max_bytes)) {
-      throw Refusal(HttpStatus::too_large, "the body has {} bytes, but the limit here is {}", *size,
-                    max_bytes);
+      throw HttpError(HttpStatus::too_large, "the body has {} bytes, but the limit here is {}",
+                      *size, max_bytes);
     }
     if (to_lower(request_.header("expect").value_or("")) == "100-continue")
-      peer_.send("HTTP/1.1 100 Continue\r\n\r\n");
+      client_.send("HTTP/1.1 100 Continue\r\n\r\n");
 
     std::string body(*size, '\0');
-    for (std::size_t filled = stream_.surplus().copy(body.data(), *size); filled < *size;) {
-      const std::size_t count = peer_.receive(std::span(body).subspan(filled));
+    for (std::size_t filled = stream_.unread().copy(body.data(), *size); filled < *size;) {
+      const std::size_t count = client_.receive(std::span(body).subspan(filled));
       if (count == 0)
-        throw Refusal(HttpStatus::timeout, "the body stopped after {} of {} bytes", filled, *size);
+        throw HttpError(HttpStatus::timeout, "the body stopped after {} of {} bytes", filled,
+                        *size);
       filled += count;
     }
     return body;
@@ -120,24 +124,25 @@ class Exchange : private httplib::Server {
     lease_ = std::move(answer.lease);
   }
 
-  Peer& peer_;
+  ClientSocket& client_;
   HeadStream stream_;
   HttpRequest request_;
   Lease lease_;
 };
 
-/// A thread for each connection. When there are too many, the slow ones must make way.
+/// Runs each connection on its own thread. At the limit of connections it sets `is_at_capacity`,
+/// which disconnects slow clients.
 class ConnectionThreads : public httplib::TaskQueue {
  public:
-  explicit ConnectionThreads(Pressure& pressure) : pressure_(pressure) {}
+  explicit ConnectionThreads(Overload& overload) : overload_(overload) {}
 
   void enqueue(std::function<void()> work) override {
     while (true) {
       std::erase_if(threads_, [](const std::future<void>& thread) {
         return thread.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
       });
-      pressure_.is_crowded = threads_.size() >= max_connections;
-      if (!pressure_.is_crowded) break;
+      overload_.is_at_capacity = threads_.size() >= max_connections;
+      if (!overload_.is_at_capacity) break;
       threads_.front().wait_for(std::chrono::milliseconds(5));
     }
     threads_.push_back(std::async(std::launch::async, std::move(work)));
@@ -145,7 +150,7 @@ class ConnectionThreads : public httplib::TaskQueue {
   void shutdown() override { threads_.clear(); }
 
  private:
-  Pressure& pressure_;
+  Overload& overload_;
   std::vector<std::future<void>> threads_;
 };
 
@@ -154,7 +159,7 @@ class ConnectionThreads : public httplib::TaskQueue {
 class Listener::Acceptor : private httplib::Server {
  public:
   Acceptor(const std::string& address, int port) {
-    new_task_queue = [this] { return new ConnectionThreads(pressure_); };
+    new_task_queue = [this] { return new ConnectionThreads(overload_); };
     set_tcp_nodelay(true);
     // The default, SO_REUSEPORT, would let a second server take half of the requests.
     set_socket_options([](socket_t socket) {
@@ -179,14 +184,14 @@ class Listener::Acceptor : private httplib::Server {
   void start(Responder responder) {
     responder_ = std::move(responder);
     accepting_ = std::async(std::launch::async, [this] {
-      // When it fails, it has closed the socket.
+      // When `listen_after_bind` fails, it has already closed the socket.
       if (!listen_after_bind()) svr_sock_ = INVALID_SOCKET;
     });
   }
 
-  /// httplib's own `stop` does nothing before the thread has begun to accept.
+  /// Stops accepting. httplib's own `stop` does nothing if the thread has not yet begun to accept.
   void halt() {
-    pressure_.is_closing = true;
+    overload_.is_closing = true;
     const socket_t socket = svr_sock_.exchange(INVALID_SOCKET);
     if (socket != INVALID_SOCKET) shutdown(socket, SHUT_RDWR);
     accepting_ = {};
@@ -195,13 +200,13 @@ class Listener::Acceptor : private httplib::Server {
 
  private:
   bool process_and_close_socket(socket_t socket) override {
-    Peer peer(socket, pressure_);
-    Exchange(peer, responder_).carry_out();
+    ClientSocket client(socket, overload_);
+    HttpExchange(client, responder_).serve_request();
     return true;
   }
 
   int port_ = 0;
-  Pressure pressure_;
+  Overload overload_;
   Responder responder_;
   std::future<void> accepting_;
 };

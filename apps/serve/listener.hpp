@@ -1,4 +1,4 @@
-// The only user of cpp-httplib.
+// Accepts connections and speaks HTTP on them. Only this module uses cpp-httplib.
 #pragma once
 
 #include <memory>
@@ -7,17 +7,19 @@
 
 namespace pinion::serve {
 
+/// The callbacks that make a listener's responses.
 struct Responder {
-  /// Called on each connection's own thread.
+  /// Answers a request. It is called on the connection's own thread.
   std::function<HttpResponse(const HttpRequest&)> answer;
-  /// For what is not HTTP.
-  std::function<HttpResponse(const Refusal&)> refuse;
+  /// Makes the response to input that is not valid HTTP.
+  std::function<HttpResponse(const HttpError&)> answer_malformed;
 };
 
 /// Serves one request on each connection.
 class Listener {
  public:
-  /// Clients can connect from now on. `address` is numeric, and port 0 picks a free one.
+  /// Binds the port, so clients can connect from then on. `address` must be numeric, and port 0
+  /// picks a free port.
   Listener(const std::string& address, int port);
   ~Listener();
   Listener(const Listener&) = delete;
@@ -27,7 +29,7 @@ class Listener {
 
   void start(Responder responder);
   bool is_listening() const;
-  /// Drops the clients that keep it waiting, and waits for the answers under way.
+  /// Disconnects the clients that the server is waiting on, and waits for the answers in progress.
   void stop();
 
  private:

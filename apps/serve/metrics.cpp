@@ -2,13 +2,14 @@
 
 #include <pinion/version.hpp>
 
-#include "apps/serve/documents.hpp"
 #include "apps/serve/json.hpp"
+#include "apps/serve/response_json.hpp"
 
 namespace pinion::serve {
 namespace {
 
-/// A label is UTF-8 with JSON's escapes for quotes and backslashes, but none for most controls.
+/// Quotes a label's value. Prometheus escapes quotes and backslashes as JSON does, but has no
+/// escape for most control characters.
 std::string label_value(std::string text) {
   for (char& letter : text) {
     if (static_cast<unsigned char>(letter) < ' ') letter = ' ';

@@ -4,14 +4,14 @@
 
 namespace pinion::serve {
 
-/// What the server counts beside the simulation.
+/// The server's own counters, which the simulation's status does not cover.
 struct Counters {
   std::atomic<std::int64_t> requests = 0;
   std::atomic<std::int64_t> request_errors = 0;
   std::atomic<std::int64_t> checkpoint_errors = 0;
 };
 
-/// In Prometheus's text format.
+/// Returns the body of /metrics, in Prometheus's text format.
 std::string metrics_text(const ServiceStatus& status, const Counters& counters,
                          std::string_view model);
 

@@ -5,20 +5,21 @@
 
 namespace pinion::serve {
 
-/// Steps a second by the wall clock, over the last second or two if it is asked that often.
+/// Measures steps per second of wall-clock time. The rate covers the last second or two, provided
+/// that `measure` is called that often.
 class RateMeter {
  public:
-  /// Before each request that steps, so that a pause before it does not count.
-  void wake(std::int64_t steps) {
+  /// Call this before each request that steps, so that idle time before it is not counted.
+  void begin_stepping(std::int64_t steps) {
     if (is_idle(Clock::now())) older_ = newer_ = {Clock::now(), steps};
     busy_until_ = Clock::time_point::max();
   }
 
   double measure(std::int64_t steps, bool is_busy) {
-    const Mark now{Clock::now(), steps};
+    const Sample now{Clock::now(), steps};
     busy_until_ = is_busy ? Clock::time_point::max() : std::min(busy_until_, now.time);
     if (is_idle(now.time) || steps <= older_.steps) return 0;
-    if (steps > newer_.steps && now.time - newer_.time >= span) {
+    if (steps > newer_.steps && now.time - newer_.time >= period) {
       older_ = newer_;
       newer_ = now;
     }
@@ -28,17 +29,17 @@ class RateMeter {
 
  private:
   using Clock = std::chrono::steady_clock;
-  struct Mark {
+  struct Sample {
     Clock::time_point time;
     std::int64_t steps = 0;
   };
-  static constexpr std::chrono::seconds span{1};
+  static constexpr std::chrono::seconds period{1};
 
-  /// A short gap is only a client between two steps.
-  bool is_idle(Clock::time_point now) const { return now - span > busy_until_; }
+  /// A gap shorter than `period` is not idle time: it is a client between two step requests.
+  bool is_idle(Clock::time_point now) const { return now - period > busy_until_; }
 
-  Mark older_;
-  Mark newer_;
+  Sample older_;
+  Sample newer_;
   Clock::time_point busy_until_ = Clock::time_point::min();
 };
 

@@ -5,7 +5,7 @@
 
 namespace pinion::serve {
 
-struct ReadPool::Round {
+struct ReadPool::MergedRead {
   Request request;
   std::promise<Reply> promise;
   std::shared_future<Reply> reply = promise.get_future();
@@ -30,31 +30,31 @@ bool are_equal_windows(const Window& a, const Window& b) {
 
 Snapshot ReadPool::read(const Window& window) {
   const bool is_whole = window.counts.empty();
-  std::unique_lock lock(joining_);
+  std::unique_lock lock(open_mutex_);
   const bool is_first = open_ == nullptr;
-  if (is_first) open_ = std::make_shared<Round>();
-  const std::shared_ptr<Round> round = open_;
-  const std::size_t place = is_whole
-                                ? find_or_add(round->request.reads, window.field, std::equal_to())
-                                : find_or_add(round->request.windows, window, are_equal_windows);
-  const std::shared_future<Reply> future = round->reply;
+  if (is_first) open_ = std::make_shared<MergedRead>();
+  const std::shared_ptr<MergedRead> merged = open_;
+  const std::size_t index = is_whole
+                                ? find_or_add(merged->request.reads, window.field, std::equal_to())
+                                : find_or_add(merged->request.windows, window, are_equal_windows);
+  const std::shared_future<Reply> future = merged->reply;
   lock.unlock();
 
-  if (is_first) carry_out(*round);
+  if (is_first) submit_merged(*merged);
   const Reply& reply = future.get();
-  return {reply.time, {round, &(is_whole ? reply.reads : reply.windows).at(place)}};
+  return {reply.time, {merged, &(is_whole ? reply.reads : reply.windows).at(index)}};
 }
 
-void ReadPool::carry_out(Round& round) {
-  const std::scoped_lock turn(turn_);
+void ReadPool::submit_merged(MergedRead& merged) {
+  const std::scoped_lock submit_lock(submit_mutex_);
   {
-    const std::scoped_lock lock(joining_);
+    const std::scoped_lock lock(open_mutex_);
     open_.reset();
   }
   try {
-    round.promise.set_value(submit_(std::move(round.request)));
+    merged.promise.set_value(submit_(std::move(merged.request)));
   } catch (const std::exception&) {
-    round.promise.set_exception(std::current_exception());
+    merged.promise.set_exception(std::current_exception());
   }
 }
 

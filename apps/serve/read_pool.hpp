@@ -7,30 +7,33 @@
 
 namespace pinion::serve {
 
+/// The values of a field, or of a window of it, at one time.
 struct Snapshot {
   std::int64_t time = 0;
   std::shared_ptr<const Array> values;
 };
 
-/// Joins the reads that arrive while one request is under way into the next, and makes equal ones
-/// once. Otherwise each client would wait for a batch of steps for every client ahead of it.
+/// Merges the reads that arrive while one request is in progress into a single next request, in
+/// which equal reads appear once. Otherwise each client would wait one batch of steps for every
+/// client ahead of it.
 class ReadPool {
  public:
   explicit ReadPool(std::function<Reply(Request)> submit) : submit_(std::move(submit)) {}
 
-  /// A window without axes is the whole field. It must be valid, or it fails the others too.
+  /// Reads a window, or the whole field if the window has no axes. The window must be valid, or the
+  /// reads merged with it fail too.
   Snapshot read(const Window& window);
 
  private:
-  struct Round;
+  struct MergedRead;
 
-  void carry_out(Round& round);
+  void submit_merged(MergedRead& merged);
 
   std::function<Reply(Request)> submit_;
-  std::mutex turn_;
-  std::mutex joining_;
-  /// The one that has not been submitted yet.
-  std::shared_ptr<Round> open_;
+  std::mutex submit_mutex_;
+  std::mutex open_mutex_;
+  /// The merged read that has not been submitted yet, and which new reads join.
+  std::shared_ptr<MergedRead> open_;
 };
 
 }  // namespace pinion::serve

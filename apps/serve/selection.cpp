@@ -17,9 +17,9 @@ struct AxisPart {
 
 AxisPart parse_axis(std::string_view text, std::int64_t length) {
   const std::vector<std::string_view> parts = split(text, ':');
-  const auto number = [&](std::size_t place, std::int64_t otherwise) {
-    if (place >= parts.size() || (parts.size() > 1 && parts[place].empty())) return otherwise;
-    const auto value = to_number<std::int64_t>(parts[place]);
+  const auto number = [&](std::size_t index, std::int64_t fallback) {
+    if (index >= parts.size() || (parts.size() > 1 && parts[index].empty())) return fallback;
+    const auto value = to_number<std::int64_t>(parts[index]);
     if (!value || parts.size() > 3)
       refuse("an index is a number or START:STOP:STEP for each axis, but got '{}'", text);
     return *value;

@@ -10,16 +10,16 @@ namespace pinion::serve {
 /// The part of a field that a client asks for.
 class Selection {
  public:
-  /// `index` is written as in NumPy, for the field's axes: "10,::4,-64:". An empty one is the
-  /// whole.
+  /// Parses `index`, a NumPy index of the field's axes such as "10,::4,-64:". An empty index
+  /// selects the whole field.
   Selection(const FieldInfo& field, std::string_view index);
 
-  /// Without the axes that a single number has picked from.
+  /// Returns the type of the result, which lacks each axis that was indexed by a single number.
   const FieldType& type() const { return type_; }
 
-  /// It has no axes if it is the whole field.
+  /// Returns the window to read. It has no axes if the whole field is selected.
   const Window& window() const { return window_; }
-  /// Gives the window's values the shape of the type.
+  /// Reshapes the values read from `window()` to the shape of `type()`.
   std::shared_ptr<const Array> reshaped(std::shared_ptr<const Array> values) const;
 
  private:

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "apps/serve/assets.hpp"
-#include "apps/serve/documents.hpp"
 #include "apps/serve/json.hpp"
+#include "apps/serve/response_json.hpp"
 
 namespace pinion::serve {
 namespace {
@@ -13,13 +13,13 @@ HttpResponse error_response(HttpStatus status, std::string_view message) {
   return {"application/json", error_json(message), status};
 }
 
-HttpResponse refusal_response(const Refusal& refusal) {
-  HttpResponse response = error_response(refusal.status(), refusal.what());
-  if (!refusal.allowed_method().empty()) response.headers["Allow"] = refusal.allowed_method();
+HttpResponse error_response(const HttpError& error) {
+  HttpResponse response = error_response(error.status(), error.what());
+  if (!error.allowed_method().empty()) response.headers["Allow"] = error.allowed_method();
   return response;
 }
 
-/// What is the same for every model.
+/// Returns a page that does not depend on the model, if `path` names one.
 std::optional<HttpResponse> fixed_page(std::string_view path) {
   if (path == "/healthz") return HttpResponse{"text/plain", "ok\n"};
   const auto found =
@@ -34,7 +34,7 @@ std::optional<HttpResponse> fixed_page(std::string_view path) {
 Server::Server(Listener& listener, Counters& counters, Setup setup)
     : listener_(listener), counters_(counters), setup_(std::move(setup)) {
   listener_.start({[this](const HttpRequest& request) { return answer(request); },
-                   [this](const Refusal& refusal) { return finish(refusal_response(refusal)); }});
+                   [this](const HttpError& error) { return finish(error_response(error)); }});
 }
 
 Server::~Server() {
@@ -46,8 +46,8 @@ HttpResponse Server::answer(const HttpRequest& request) {
   HttpResponse response;
   try {
     response = route(request);
-  } catch (const Refusal& refusal) {
-    response = refusal_response(refusal);
+  } catch (const HttpError& error) {
+    response = error_response(error);
   } catch (const InputError& error) {
     response = error_response(HttpStatus::bad_request, error.what());
   } catch (const std::bad_alloc&) {
@@ -55,7 +55,7 @@ HttpResponse Server::answer(const HttpRequest& request) {
   } catch (const std::exception& error) {
     response = error_response(HttpStatus::failure, error.what());
   }
-  // A client that is lost may put its token anywhere, so only a path that was served is logged.
+  // A confused client may put its token in the path, so only a path that was served is logged.
   const bool is_served = response.status == HttpStatus::ok;
   setup_.log(fmt::format("{} {}: {}", request.method,
                          is_served ? json_string(request.path) : "not served",
@@ -67,16 +67,16 @@ HttpResponse Server::route(const HttpRequest& request) {
   setup_.access.check_source(request);
   std::optional<HttpResponse> page = fixed_page(request.path);
   if ((!page || request.path == "/") && !setup_.access.has_token(request)) {
-    // A browser cannot send the token until the viewer has loaded, and takes it from the URL.
+    // A browser cannot send the token until the viewer has loaded and taken it from the URL.
     if (!page || request.header("accept").value_or("").find("text/html") == std::string::npos) {
-      throw Refusal(HttpStatus::unauthorized,
-                    "this server needs its token, in the header 'Authorization: Bearer TOKEN'");
+      throw HttpError(HttpStatus::unauthorized,
+                      "this server needs its token, in the header 'Authorization: Bearer TOKEN'");
     }
     page->status = HttpStatus::unauthorized;
   }
   if (!page) return api_.answer(request);
   if (request.method != "GET" && request.method != "HEAD")
-    throw Refusal::of_method(request.method, "GET");
+    throw HttpError::wrong_method(request.method, "GET");
   return std::move(*page);
 }
 

@@ -1,4 +1,4 @@
-// A simulation behind HTTP. docs/serve.md describes it.
+// Serves a simulation over HTTP. docs/serve.md describes the server.
 #pragma once
 
 #include "apps/serve/access.hpp"
@@ -7,16 +7,16 @@
 
 namespace pinion::serve {
 
-/// Answers a listener's requests for as long as it lives. It leaves the simulation stopped.
+/// Answers a listener's requests until it is destroyed, and then stops the simulation.
 class Server {
  public:
   struct Setup {
     Access access;
     Simulation simulation;
-    /// A name for people.
+    /// The model's name, for display.
     std::string model;
     Config config;
-    /// Takes a line about each request.
+    /// Receives one line of text for each request.
     std::function<void(std::string_view)> log;
   };
 

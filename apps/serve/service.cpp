@@ -5,11 +5,12 @@
 namespace pinion::serve {
 namespace {
 
-Refusal shutting_down() { return {HttpStatus::unavailable, "the server is shutting down"}; }
+HttpError shutting_down() { return {HttpStatus::unavailable, "the server is shutting down"}; }
 
 }  // namespace
 
-/// A reset can wait without end for a sensor, which must not keep the server from closing.
+/// Waits for a future, or throws once the service is closed. A reset can wait forever for a sensor,
+/// and that must not keep the server from closing.
 template <class Result>
 Result Service::await(Future<Result> future) const {
   while (future.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
@@ -23,12 +24,12 @@ const FieldInfo& Service::field(const std::string& name) const {
   const auto found = std::ranges::find(fields, name, &FieldInfo::name);
   if (found != fields.end()) return *found;
   try {
-    // The library's refusal suggests a name.
+    // This read fails, with a message that suggests a similar name.
     simulation_.read(name);
   } catch (const InputError& error) {
-    throw Refusal(HttpStatus::not_found, "{}", error.what());
+    throw HttpError(HttpStatus::not_found, "{}", error.what());
   }
-  throw Refusal(HttpStatus::not_found, "there is no field '{}'", name);
+  throw HttpError(HttpStatus::not_found, "there is no field '{}'", name);
 }
 
 ServiceStatus Service::status() {
@@ -44,7 +45,7 @@ ServiceStatus Service::status() {
 }
 
 Snapshot Service::read(const Window& window) {
-  const Lease place = reads_.take(1);
+  const Lease slot = reads_.take(1);
   return pool_.read(window);
 }
 
@@ -54,7 +55,7 @@ ServiceStatus Service::command(Request request) {
       request.reset || !request.sets.empty() || !request.writes.empty() || !request.patches.empty();
   std::int64_t time = 0;
   {
-    const Lease place = commands_.take(1);
+    const Lease slot = commands_.take(1);
     step_requests_ += steps ? 1 : 0;
     const Lease stepping(nullptr, [&](void*) { step_requests_ -= steps ? 1 : 0; });
     time = submit(std::move(request)).time;
@@ -69,7 +70,7 @@ ServiceStatus Service::command(Request request) {
 ServiceStatus Service::stop() {
   await(simulation_.stop_async());
   ServiceStatus after = status();
-  // The requests that it has cut short may not have noticed yet.
+  // The step requests that the stop cut short may not have returned yet.
   after.is_stepping = false;
   return after;
 }
@@ -77,7 +78,7 @@ ServiceStatus Service::stop() {
 Reply Service::submit(Request request) {
   std::unique_lock lock(mutex_);
   if (is_closing_) throw shutting_down();
-  if (request.steps > 0 || request.run) rate_.wake(simulation_.status().steps);
+  if (request.steps > 0 || request.run) rate_.begin_stepping(simulation_.status().steps);
   Future<Reply> reply = simulation_.submit(std::move(request));
   lock.unlock();
   return await(std::move(reply));

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <pinion/simulation.hpp>
 
-#include "apps/serve/allowance.hpp"
+#include "apps/serve/quota.hpp"
 #include "apps/serve/rate_meter.hpp"
 #include "apps/serve/read_pool.hpp"
 
@@ -11,32 +11,32 @@ namespace pinion::serve {
 
 struct ServiceStatus {
   Status simulation;
-  /// Whether a request for steps is under way.
+  /// Whether a request for steps is in progress.
   bool is_stepping = false;
   double steps_per_second = 0;
-  /// Counts the changes that are no steps, so that a client can tell when to read again.
+  /// Counts changes other than steps, so that a client can tell when to read again.
   std::int64_t revision = 0;
   std::int64_t failures = 0;
 };
 
-/// A simulation that many clients share. Only so many may wait for it, so that there is always a
-/// connection left for `stop` and `status`.
+/// Shares one simulation among many clients. It limits how many may wait for the simulation, so
+/// that a connection is always left for `stop` and `status`.
 class Service {
  public:
   explicit Service(Simulation simulation) : simulation_(std::move(simulation)) {}
 
   const Simulation& simulation() const { return simulation_; }
-  /// Refuses an unknown name as not found.
+  /// Looks a field up by name. Throws an HttpError of status 404 if there is none.
   const FieldInfo& field(const std::string& name) const;
 
   ServiceStatus status();
-  /// It overtakes commands. A window without axes is the whole field.
+  /// Reads a window, ahead of any waiting commands. A window without axes is the whole field.
   Snapshot read(const Window& window);
-  /// Returns once the request has taken effect.
+  /// Submits a request, and returns once it has taken effect.
   ServiceStatus command(Request request);
   ServiceStatus stop();
 
-  /// Stops the simulation for good, and ends every wait.
+  /// Stops the simulation permanently, and ends every wait for it.
   void close();
 
  private:
@@ -45,8 +45,8 @@ class Service {
   Result await(Future<Result> future) const;
 
   Simulation simulation_;
-  Allowance commands_{64, "too many commands are waiting for the simulation"};
-  Allowance reads_{128, "too many reads are waiting for the simulation"};
+  Quota commands_{64, "too many commands are waiting for the simulation"};
+  Quota reads_{128, "too many reads are waiting for the simulation"};
   ReadPool pool_{[this](Request request) { return submit(std::move(request)); }};
   std::atomic<int> step_requests_ = 0;
   std::atomic<std::int64_t> revision_ = 0;

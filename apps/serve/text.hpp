@@ -1,3 +1,4 @@
+// String helpers for parsing requests.
 #pragma once
 
 #include <charconv>
@@ -10,10 +11,10 @@ namespace pinion::serve {
 
 std::string to_lower(std::string text);
 
-/// Empty parts are kept.
+/// Splits text at each separator, and keeps empty parts.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
-/// The number that is the whole of the text.
+/// Parses the whole of `text` as a number, or returns nothing.
 template <class Number>
 std::optional<Number> to_number(std::string_view text) {
   Number number{};

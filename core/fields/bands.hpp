@@ -1,5 +1,5 @@
-// A large field passes through the host a few rows at a time. One that is spread over many devices
-// may not fit there.
+// Splits a large field into bands of rows, so that it can pass through the host one band at a time.
+// A field that is spread over many devices may not fit in host memory.
 #pragma once
 
 #include <vector>
@@ -8,11 +8,12 @@
 
 namespace pinion {
 
-/// Positions along a field's first axis.
+/// A range of positions along a field's first axis.
 struct Band {
   std::int64_t first = 0;
   std::int64_t rows = 0;
 
+  /// Returns the type of this band of a field of the type `whole`.
   FieldType within(FieldType whole) const {
     whole.shape[0] = rows;
     return whole;
@@ -23,6 +24,7 @@ inline std::int64_t array_bytes(const FieldType& type, Precision precision) {
   return static_cast<std::int64_t>(encoded_bytes(type, encoding_of(precision)));
 }
 
+/// Returns whether a field is large enough to be transferred in bands.
 inline bool is_banded(const FieldType& type, Precision precision) {
   return !type.shape.empty() && array_bytes(type, precision) >= 64 << 20;
 }

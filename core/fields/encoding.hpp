@@ -1,4 +1,4 @@
-// Numbers in host memory, in each encoding.
+// Reads and writes numbers in host memory, in each `Encoding`.
 #pragma once
 
 #include <algorithm>
@@ -13,7 +13,8 @@ constexpr Encoding encoding_of(Precision precision) {
   return precision == Precision::f32 ? Encoding::f32 : Encoding::f64;
 }
 
-/// What `encoding` means for a field in a circuit of this precision. Never `automatic`.
+/// Returns the concrete encoding that `encoding` means for a field in a circuit of this precision.
+/// The result is never `automatic`.
 inline Encoding resolved(Encoding encoding, const FieldType& type, Precision precision) {
   const bool is_float = encoding == Encoding::f32 || encoding == Encoding::f64;
   if (type.element == Element::color && !is_float) return Encoding::scaled_bytes;
@@ -23,7 +24,7 @@ inline Encoding resolved(Encoding encoding, const FieldType& type, Precision pre
 
 constexpr bool is_bytes(Encoding encoding) { return encoding >= Encoding::scaled_bytes; }
 
-/// The reals in one element.
+/// Returns the number of reals in one element.
 constexpr std::size_t parts_of(Element element) { return element == Element::complex ? 2 : 1; }
 
 inline std::size_t encoded_bytes(const FieldType& type, Encoding encoding) {
@@ -31,7 +32,7 @@ inline std::size_t encoded_bytes(const FieldType& type, Encoding encoding) {
   return each * parts_of(type.element) * type.points() * type.components();
 }
 
-/// Rounds ties to even, and saturates. NaN gives 0.
+/// Converts to a byte, rounding ties to even and saturating. NaN gives 0.
 template <class Real>
 std::uint8_t to_byte(Real value) {
   return static_cast<std::uint8_t>(value > 0 ? std::nearbyint(std::min<Real>(value, 255)) : 0);
@@ -63,10 +64,11 @@ void with_encoder(const View& view, const Visit& visit) {
   visit([=](std::size_t i, auto value) { data[i] = std::byte{to_byte(scale * value)}; });
 }
 
-/// Refuses an array that is no value for the field. `subject` names the field in the message.
+/// Throws an InputError if the array does not fit the field. The message calls the field `subject`.
 void expect_array(const std::string& subject, const FieldType& type, const Array& array);
 
-/// An array as a view of a field. A complex array must go with a complex field.
+/// Returns a view of an array as a field. The array and the field must both be real or both
+/// complex.
 ConstView view_of(const Array& array, const FieldType& type);
 View view_of(Array& array, const FieldType& type);
 

@@ -9,24 +9,25 @@
 
 namespace pinion {
 
-/// Enough for a D3Q27 lattice.
+/// The largest tensor that has a node for each component. It is enough for a D3Q27 lattice.
 constexpr std::int64_t max_unrolled_components = 32;
 
 inline bool is_packed(const FieldType& type) { return type.components() > max_unrolled_components; }
 inline std::size_t plane_count(const FieldType& type) {
   return parts_of(type.element) * (is_packed(type) ? 1 : type.components());
 }
-/// The shape of each of the field's nodes.
+/// Returns the shape of each of the field's nodes.
 Shape plane_shape(const FieldType& type);
 
-/// Refuses a type that no field can have.
+/// Throws an InputError for a type that no field can have.
 void check_type(const FieldType& type);
 
 /// Cuts a field's values into one real array for each node. Colours are rounded to 8 bits.
 std::vector<Array> split_planes(const ConstView& whole, Precision precision);
-/// The same for an array that `expect_array` takes.
+/// Splits an array in the same way. The array must be one that `expect_array` accepts.
 std::vector<Array> split_planes(const Array& whole, const FieldType& type, Precision precision);
 
+/// Joins planes into a field's values. This is the inverse of `split_planes`.
 void join_planes(const std::vector<Array>& planes, const View& whole);
 Array join_planes(std::vector<Array> planes, const FieldType& type);
 

@@ -34,7 +34,7 @@ class ModelBuilder {
   Model build() {
     const Stopwatch stopwatch;
     const Block& file = parse_file(path_);
-    note_imports(file);
+    collect_imports(file);
     const auto top = std::make_shared<Scope>(builtins_);
     evaluator_.run(file, top);
     for (const auto& [name, text] : overrides_) {
@@ -62,10 +62,11 @@ class ModelBuilder {
         parse(sources_.emplace_back(Source{path.string(), read_text(path)})));
   }
 
-  /// Overrides reach a module's const only if the model imports it.
-  void note_imports(const Block& block) {
+  /// Records the names that a block imports. An override applies to a module's const only if the
+  /// model imports that const.
+  void collect_imports(const Block& block) {
     for (const Statement& statement : block) {
-      for (const Block& inner : statement.blocks) note_imports(inner);
+      for (const Block& inner : statement.blocks) collect_imports(inner);
       if (statement.kind != Statement::import) continue;
       const std::vector<Expression>& parts = statement.parts;
       for (std::size_t i = 1; i < parts.size(); i += 2) {
@@ -153,9 +154,9 @@ class ModelBuilder {
     const Source& source =
         sources_.emplace_back(Source{"the value for " + name, text.substr(first)});
     Value value = evaluator_.evaluate(parse_expression(source), builtins_);
-    const bool lost_its_kind =
+    const bool is_no_longer_number =
         declared.number() != nullptr && value.number() == nullptr && value.complex() == nullptr;
-    if (!value.is_build_time() || lost_its_kind) {
+    if (!value.is_build_time() || is_no_longer_number) {
       reject("'{}' is {}, so it cannot be set to {}", name, declared.describe(), value.describe());
     }
     return value;
@@ -243,7 +244,7 @@ class ModelBuilder {
   Evaluator evaluator_{model_.circuit, std::bind_front(&ModelBuilder::declare, this)};
   std::map<std::string, ScopePtr> modules_;
   std::vector<std::string> importing_;
-  /// The model's name for a module's name.
+  /// The name under which the model imports something, by the module and the name there.
   std::map<std::pair<std::string, std::string>, std::string> imported_as_;
   std::vector<std::string> settable_;
 };

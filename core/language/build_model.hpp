@@ -1,3 +1,4 @@
+// Evaluates a model file to make a circuit.
 #pragma once
 
 #include <filesystem>
@@ -8,13 +9,13 @@
 
 namespace pinion::language {
 
-/// The language touches no file by itself.
+/// The functions through which a model reads files. The language does no I/O of its own.
 struct Readers {
   std::function<std::string(const std::filesystem::path&)> text;
   std::function<LoadedArray(const std::filesystem::path&)> array;
 };
 
-/// Runs the model at `path`.
+/// Evaluates the model at `path`, with `overrides` replacing the values of its consts and params.
 Model build_model(const std::filesystem::path& path, const Overrides& overrides,
                   const Readers& readers);
 

@@ -7,8 +7,8 @@
 
 namespace pinion::language {
 
-/// The names that every model starts with: the operators, and a few of Python's.
-/// `context` must outlive them.
+/// Returns the names that every model starts with: the operators, and a few of Python's built-ins.
+/// `context` must outlive the result.
 std::map<std::string, Value> builtins(const CallContext& context);
 
 }  // namespace pinion::language

@@ -7,10 +7,10 @@
 namespace pinion::language {
 namespace {
 
-constexpr int deepest_evaluation = 1500;
+constexpr int max_evaluation_depth = 1500;
 constexpr std::int64_t max_work = 50'000'000;
 /// A function keeps its scope in memory until the model is built.
-constexpr std::int64_t work_of_a_function = 100;
+constexpr std::int64_t work_per_closure = 100;
 constexpr ir::NodeId max_nodes = 1'000'000;
 
 Value literal(const Token& token) {
@@ -19,7 +19,8 @@ Value literal(const Token& token) {
   return token.text;
 }
 
-/// A list that goes into a field stays in the circuit, however short it is.
+/// Returns the extra work to count for an operand of a field operation. A list that goes into a
+/// field stays in the circuit's memory, so even a short one counts in full.
 std::int64_t cost_of_keeping(const Value& operand, const Value& result) {
   return result.field() != nullptr ? operand.weight() : 0;
 }
@@ -37,7 +38,7 @@ auto Evaluator::at(const Position& where, const Work& work) {
     ~Level() { --depth; }
   } level{++depth_};
   try {
-    if (depth_ > deepest_evaluation)
+    if (depth_ > max_evaluation_depth)
       reject("calls nest too deeply; does a function call itself without end?");
     if (++work_done_ > max_work || detail::Access::data(circuit_)->graph.size() > max_nodes) {
       reject(
@@ -81,7 +82,8 @@ Evaluator::Outcome Evaluator::execute(const Statement& statement, const ScopePtr
       break;
     }
     case Statement::expression:
-      // A dropped field is a slip, such as `u <= x` for `u <== x`. A call may have set a state.
+      // An unused field is a typo, such as `u <= x` for `u <== x`. A call is exempt, since it may
+      // have set a state.
       if (evaluate(parts[0], scope).field() != nullptr && parts[0].kind != Expression::call) {
         reject("this value is never used; give a state its next value with <==, or name it with =");
       }
@@ -132,8 +134,9 @@ void Evaluator::assign(const Expression& target, const Value& value, Scope& scop
     assign(target.parts[i], (*value.list())[i], scope);
 }
 
-/// Short lists cost next to nothing, so that building one item by item stays possible.
-const Value& Evaluator::charged(const Value& value) {
+/// The cost is quadratic for short lists, and so next to nothing, which keeps it possible to build
+/// a list item by item.
+const Value& Evaluator::count_work(const Value& value) {
   const std::int64_t weight = value.weight();
   work_done_ += std::min(weight * weight >> 20, weight / 2);
   return value;
@@ -186,17 +189,18 @@ Value Evaluator::items_of(const Expression& list, const ScopePtr& scope) {
   return items;
 }
 
-Value Evaluator::apply(const Token& mark, const Value& a, const Value& b) {
-  Value result =
-      at(mark.where, [&] { return charged(binary(mark.text, charged(a), charged(b), circuit_)); });
+Value Evaluator::apply(const Token& op, const Value& a, const Value& b) {
+  Value result = at(op.where, [&] {
+    return count_work(binary(op.text, count_work(a), count_work(b), circuit_));
+  });
   work_done_ += cost_of_keeping(a, result) + cost_of_keeping(b, result);
   return result;
 }
 
 Value Evaluator::arithmetic(const Expression& expression, const ScopePtr& scope) {
   Value total = evaluate(expression.parts[0], scope);
-  for (std::size_t i = 0; i < expression.marks.size(); ++i) {
-    total = apply(expression.marks[i], total, evaluate(expression.parts[i + 1], scope));
+  for (std::size_t i = 0; i < expression.op_tokens.size(); ++i) {
+    total = apply(expression.op_tokens[i], total, evaluate(expression.parts[i + 1], scope));
   }
   return total;
 }
@@ -204,9 +208,9 @@ Value Evaluator::arithmetic(const Expression& expression, const ScopePtr& scope)
 Value Evaluator::comparison(const Expression& expression, const ScopePtr& scope) {
   Value left = evaluate(expression.parts[0], scope);
   Value all;
-  for (std::size_t i = 0; i < expression.marks.size(); ++i) {
+  for (std::size_t i = 0; i < expression.op_tokens.size(); ++i) {
     Value right = evaluate(expression.parts[i + 1], scope);
-    const Value link = apply(expression.marks[i], left, right);
+    const Value link = apply(expression.op_tokens[i], left, right);
     all = i == 0 ? link : binary("*", all, link, circuit_);
     if (all.number() != nullptr && *all.number() == 0) break;
     left = std::move(right);
@@ -230,19 +234,19 @@ Value Evaluator::call(const Expression& expression, const ScopePtr& scope) {
     reject("{} is not a function; to multiply, write a * (b)", callee.describe());
   }
   Arguments arguments;
-  const std::size_t first_keyword = expression.parts.size() - expression.marks.size();
+  const std::size_t first_keyword = expression.parts.size() - expression.op_tokens.size();
   for (std::size_t i = 1; i < expression.parts.size(); ++i) {
     (i < first_keyword ? arguments.positional : arguments.keyword_values)
         .push_back(evaluate(expression.parts[i], scope));
   }
-  for (const Token& keyword : expression.marks) arguments.keywords.push_back(keyword.text);
+  for (const Token& keyword : expression.op_tokens) arguments.keywords.push_back(keyword.text);
   try {
     if (!callee.function()->takes_lists_whole) return callee.function()->call(arguments);
     Value result = callee.function()->call(arguments);
     for (const Value::List* values : {&arguments.positional, &arguments.keyword_values}) {
-      for (const Value& value : *values) work_done_ += cost_of_keeping(charged(value), result);
+      for (const Value& value : *values) work_done_ += cost_of_keeping(count_work(value), result);
     }
-    return charged(result);
+    return count_work(result);
   } catch (const ModelError& inner) {
     throw ModelError(inner, expression.token.where, callee.function()->name);
   }
@@ -268,7 +272,8 @@ Value Evaluator::subscript(const Expression& expression, const ScopePtr& scope) 
     }
   }
   Value part = index(subject, subscripts);
-  return !subscripts.empty() && std::holds_alternative<Range>(subscripts[0]) ? charged(part) : part;
+  return !subscripts.empty() && std::holds_alternative<Range>(subscripts[0]) ? count_work(part)
+                                                                             : part;
 }
 
 void Evaluator::comprehend(const Expression& expression, std::size_t clause, const ScopePtr& scope,
@@ -299,7 +304,7 @@ Value Evaluator::closure(const std::shared_ptr<const Definition>& definition,
   Value::List defaults;
   for (const Expression& fallback : definition->defaults)
     defaults.push_back(evaluate(fallback, scope));
-  work_done_ += work_of_a_function;
+  work_done_ += work_per_closure;
   captured_.push_back(scope);
   return Function{definition->name,
                   [=, this](const Arguments& arguments) {

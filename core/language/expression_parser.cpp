@@ -8,7 +8,7 @@
 namespace pinion::language {
 namespace {
 
-constexpr int deepest_nesting = 200;
+constexpr int max_nesting = 200;
 
 bool is_name(const Token& token) {
   constexpr std::array reserved{"and",    "as",  "assert", "break", "continue", "def",  "elif",
@@ -43,10 +43,10 @@ ExpressionParser::Nesting::Nesting(ExpressionParser& parser)
 }
 
 void ExpressionParser::Nesting::deepen() {
-  if (++parser_.depth_ > deepest_nesting) {
+  if (++parser_.depth_ > max_nesting) {
     throw ModelError(
         parser_.peek().where,
-        fmt::format("this nests more than {} deep; name some of its parts", deepest_nesting));
+        fmt::format("this nests more than {} deep; name some of its parts", max_nesting));
   }
 }
 
@@ -92,9 +92,9 @@ Expression ExpressionParser::targets() {
   Expression all = node(Expression::list, peek());
   do {
     if (next_is({"(", "["})) {
-      const bool is_round = take().is("(");
+      const bool is_parenthesis = take().is("(");
       all.parts.push_back(targets());
-      expect(is_round ? ")" : "]");
+      expect(is_parenthesis ? ")" : "]");
     } else {
       all.parts.push_back(name());
     }
@@ -153,17 +153,17 @@ Expression ExpressionParser::lambda() {
 }
 
 Expression ExpressionParser::chain(Expression::Kind kind, Rule operand,
-                                   std::initializer_list<std::string_view> marks) {
+                                   std::initializer_list<std::string_view> spellings) {
   Expression first = (this->*operand)();
-  if (!next_is(marks)) return first;
+  if (!next_is(spellings)) return first;
   Expression all = node(kind, peek(), std::move(first));
-  while (next_is(marks)) {
-    Token& mark = all.marks.emplace_back(take());
-    if (mark.is("not")) {
+  while (next_is(spellings)) {
+    Token& op = all.op_tokens.emplace_back(take());
+    if (op.is("not")) {
       expect("in");
-      mark.text = "not in";
+      op.text = "not in";
     }
-    if (mark.is("is")) mark.text = accept("not") ? "!=" : "==";
+    if (op.is("is")) op.text = accept("not") ? "!=" : "==";
     all.parts.push_back((this->*operand)());
   }
   return all;
@@ -206,9 +206,9 @@ Expression ExpressionParser::signed_power() {
   Expression base = postfix();
   if (!peek().is("**")) return base;
   const Nesting nesting(*this);
-  const Token mark = take();
-  Expression power = node(Expression::arithmetic, mark, std::move(base), signed_power());
-  power.marks.push_back(mark);
+  const Token op = take();
+  Expression power = node(Expression::arithmetic, op, std::move(base), signed_power());
+  power.op_tokens.push_back(op);
   return power;
 }
 
@@ -249,9 +249,9 @@ Expression ExpressionParser::call(Expression callee) {
   Expression all = node(Expression::call, std::move(start), std::move(callee));
   for (take(); !accept(")");) {
     if (is_name(peek()) && peek(1).is("=")) {
-      all.marks.push_back(take());
+      all.op_tokens.push_back(take());
       take();
-    } else if (!all.marks.empty()) {
+    } else if (!all.op_tokens.empty()) {
       unexpected("name=value, since a keyword argument came before");
     }
     Expression value = expression();
@@ -279,8 +279,8 @@ Expression ExpressionParser::comprehension(Expression item) {
 
 Expression ExpressionParser::bracketed() {
   Expression all = node(Expression::list, take());
-  const bool is_round = all.token.is("(");
-  const std::string_view closer = is_round ? ")" : "]";
+  const bool is_parenthesis = all.token.is("(");
+  const std::string_view closer = is_parenthesis ? ")" : "]";
   while (!accept(closer)) {
     Expression value = expression();
     if (all.parts.empty() && peek().is("for")) {
@@ -288,7 +288,7 @@ Expression ExpressionParser::bracketed() {
       expect(closer);
       return value;
     }
-    if (all.parts.empty() && is_round && accept(closer)) return value;
+    if (all.parts.empty() && is_parenthesis && accept(closer)) return value;
     all.parts.push_back(std::move(value));
     if (!peek().is(closer) && !accept(",")) unexpected(fmt::format("',' or '{}'", closer));
   }

@@ -6,7 +6,7 @@
 
 namespace pinion::language {
 
-/// Python's expression grammar, by recursive descent over a token stream.
+/// Parses Python's expression grammar, by recursive descent over a token stream.
 class ExpressionParser {
  public:
   explicit ExpressionParser(const Source& source) : tokens_(tokenize(source)) {}
@@ -19,15 +19,15 @@ class ExpressionParser {
   bool at_statement_end() const;
 
   Expression expression();
-  /// One expression, or several with commas between them, which make a list.
+  /// Parses one expression, or several separated by commas, which make a list.
   Expression expressions();
   Expression name();
-  /// What a `for` binds: a name, or a list of targets.
+  /// Parses what a `for` binds: a name, or a list of targets.
   Expression targets();
-  /// `a, b=1`, up to and including `closer`.
+  /// Parses a parameter list such as `a, b=1`, up to and including `closer`.
   void parameters(Definition& definition, std::string_view closer);
 
-  /// Counts one level of nesting for as long as it lives.
+  /// Counts one level of nesting during its lifetime, and throws if the nesting is too deep.
   class Nesting {
    public:
     explicit Nesting(ExpressionParser& parser);
@@ -46,7 +46,7 @@ class ExpressionParser {
 
   bool next_is(std::initializer_list<std::string_view> spellings) const;
   Expression chain(Expression::Kind kind, Rule operand,
-                   std::initializer_list<std::string_view> marks);
+                   std::initializer_list<std::string_view> spellings);
   Expression lambda();
   Expression disjunction();
   Expression conjunction();

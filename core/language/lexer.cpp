@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-/// Each takes some hundred bytes in the syntax tree.
+/// The limit bounds memory: each token takes a few hundred bytes in the syntax tree.
 constexpr std::size_t max_tokens = 4'000'000;
 
 // Longer symbols come before their prefixes.
@@ -22,19 +22,18 @@ constexpr std::array symbols{"<=="sv, "**="sv, "//="sv, "**"sv, "//"sv, "<="sv, 
                              "*"sv,   "/"sv,   "%"sv,   "<"sv,  ">"sv,  "="sv,  "("sv,  ")"sv,
                              "["sv,   "]"sv,   ","sv,   ":"sv,  ";"sv,  "."sv};
 
-struct Mistake {
+struct Typo {
   std::string_view typed;
   std::string_view advice;
 };
 
-constexpr std::array mistakes{
-    Mistake{"^", "there is no ^ operator; write a power as x ** 2"},
-    Mistake{"&", "there is no & operator; multiply conditions on fields, or use 'and' on numbers"},
-    Mistake{"|",
-            "there is no | operator; use max(a, b) on conditions on fields, or 'or' on numbers"},
-    Mistake{"~", "there is no ~ operator; use 1 - condition on fields, or 'not' on numbers"},
-    Mistake{"!", "there is no ! operator; use 1 - condition on fields, or 'not' on numbers"},
-    Mistake{"{", "models have no braces; use [ ] for a list, and indentation for a block"},
+constexpr std::array typos{
+    Typo{"^", "there is no ^ operator; write a power as x ** 2"},
+    Typo{"&", "there is no & operator; multiply conditions on fields, or use 'and' on numbers"},
+    Typo{"|", "there is no | operator; use max(a, b) on conditions on fields, or 'or' on numbers"},
+    Typo{"~", "there is no ~ operator; use 1 - condition on fields, or 'not' on numbers"},
+    Typo{"!", "there is no ! operator; use 1 - condition on fields, or 'not' on numbers"},
+    Typo{"{", "models have no braces; use [ ] for a list, and indentation for a block"},
 };
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -120,15 +119,15 @@ class Lexer {
       number();
     } else if (c == '"' || c == '\'') {
       string();
-    } else if (is_letter(c) && !mistake_here()) {
+    } else if (is_letter(c) && !typo_here()) {
       name();
     } else {
       symbol();
     }
   }
 
-  std::optional<std::string_view> mistake_here() const {
-    for (const auto& [typed, advice] : mistakes) {
+  std::optional<std::string_view> typo_here() const {
+    for (const auto& [typed, advice] : typos) {
       if (rest().starts_with(typed)) return advice;
     }
     return typography_at(rest());
@@ -136,7 +135,7 @@ class Lexer {
 
   void name() {
     Token token{.kind = Token::name, .where = here_};
-    for (; (is_letter(peek()) || is_digit(peek())) && !mistake_here(); skip()) {
+    for (; (is_letter(peek()) || is_digit(peek())) && !typo_here(); skip()) {
       token.text += peek();
     }
     tokens_.push_back(std::move(token));
@@ -157,14 +156,14 @@ class Lexer {
     digits();
     if (peek() == '.') take(1);
     if (peek() == 'e' || peek() == 'E') {
-      const std::size_t marks = peek(1) == '-' || peek(1) == '+' ? 2 : 1;
-      if (is_digit(peek(marks))) take(marks);
+      const std::size_t prefix_length = peek(1) == '-' || peek(1) == '+' ? 2 : 1;
+      if (is_digit(peek(prefix_length))) take(prefix_length);
     }
     if (peek() == 'j' || peek() == 'J') {
       token.kind = Token::imaginary;
       skip();
     }
-    if (is_letter(peek()) && !mistake_here()) {
+    if (is_letter(peek()) && !typo_here()) {
       throw ModelError(here_, "a number cannot run into a name; to multiply, write 2 * x");
     }
     const char* first = token.text.data();
@@ -195,7 +194,7 @@ class Lexer {
     const auto* found = std::ranges::find_if(
         symbols, [&](std::string_view symbol) { return rest().starts_with(symbol); });
     if (found == symbols.end()) {
-      if (const auto advice = mistake_here()) throw ModelError(here_, *advice);
+      if (const auto advice = typo_here()) throw ModelError(here_, *advice);
       if (peek() < ' ') throw ModelError(here_, "this is not text; a model is a UTF-8 text file");
       throw ModelError(here_, fmt::format("'{}' has no meaning in a model", peek()));
     }

@@ -23,11 +23,11 @@ struct Token {
 
   Kind kind = end;
   Position where{};
-  /// A name, a symbol, or a string's contents.
+  /// The spelling of a name or a symbol, or the contents of a string.
   std::string text{};
   double value = 0;
 
-  /// Whether this is the given word or symbol.
+  /// Returns whether the token is the given word or symbol.
   bool is(std::string_view spelling) const {
     return (kind == name || kind == symbol) && text == spelling;
   }

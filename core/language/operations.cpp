@@ -15,7 +15,7 @@ double floor_remainder(double a, double b) {
 }
 
 struct BinaryOperator {
-  std::string_view mark;
+  std::string_view op;
   Field (*on_fields)(const Operand&, const Operand&);
   double (*on_numbers)(double, double);
 };
@@ -64,12 +64,12 @@ bool contains(const Value& whole, const Value& part) {
 
 Value truth(bool holds) { return holds ? 1.0 : 0.0; }
 
-std::optional<Value> on_complex(std::string_view mark, Value::Complex a, Value::Complex b) {
-  if (mark == "+") return a + b;
-  if (mark == "-") return a - b;
-  if (mark == "*") return a * b;
-  if (mark == "/") return a / b;
-  if (mark == "**") return std::pow(a, b);
+std::optional<Value> on_complex(std::string_view op, Value::Complex a, Value::Complex b) {
+  if (op == "+") return a + b;
+  if (op == "-") return a - b;
+  if (op == "*") return a * b;
+  if (op == "/") return a / b;
+  if (op == "**") return std::pow(a, b);
   return std::nullopt;
 }
 
@@ -82,12 +82,12 @@ Value repeated(const Value& list, std::int64_t times) {
   return all;
 }
 
-std::optional<Value> on_sequences(std::string_view mark, const Value& a, const Value& b) {
-  if (mark == "+" && a.text() != nullptr && b.text() != nullptr) {
+std::optional<Value> on_sequences(std::string_view op, const Value& a, const Value& b) {
+  if (op == "+" && a.text() != nullptr && b.text() != nullptr) {
     check_list_length(static_cast<double>(a.text()->size() + b.text()->size()));
     return *a.text() + *b.text();
   }
-  if (mark == "+" && a.list() != nullptr && b.list() != nullptr) {
+  if (op == "+" && a.list() != nullptr && b.list() != nullptr) {
     check_list_length(static_cast<double>(a.list()->size() + b.list()->size()));
     Value::List both = *a.list();
     both.insert(both.end(), b.list()->begin(), b.list()->end());
@@ -96,32 +96,32 @@ std::optional<Value> on_sequences(std::string_view mark, const Value& a, const V
   const auto is_whole = [](const Value& value) {
     return value.number() != nullptr && *value.number() == std::floor(*value.number());
   };
-  if (mark == "*" && a.list() != nullptr && is_whole(b)) return repeated(a, to_integer(b));
-  if (mark == "*" && b.list() != nullptr && is_whole(a)) return repeated(b, to_integer(a));
+  if (op == "*" && a.list() != nullptr && is_whole(b)) return repeated(a, to_integer(b));
+  if (op == "*" && b.list() != nullptr && is_whole(a)) return repeated(b, to_integer(a));
   return std::nullopt;
 }
 
 }  // namespace
 
 void check_list_length(double length) {
-  constexpr double longest = 4'000'000;
-  if (length > longest) {
+  constexpr double max_length = 4'000'000;
+  if (length > max_length) {
     reject("a list holds at most {} items, but this one would have {}; use a field instead",
-           longest, length);
+           max_length, length);
   }
 }
 
-Value binary(std::string_view mark, const Value& a, const Value& b, Circuit& circuit) {
-  if (mark == "in" || mark == "not in") return truth(contains(b, a) == (mark == "in"));
-  const BinaryOperator& row = *std::ranges::find(binary_operators, mark, &BinaryOperator::mark);
-  const bool is_equality = mark == "==" || mark == "!=";
-  if (is_equality && a.is_none() != b.is_none()) return truth(mark == "!=");
+Value binary(std::string_view op, const Value& a, const Value& b, Circuit& circuit) {
+  if (op == "in" || op == "not in") return truth(contains(b, a) == (op == "in"));
+  const BinaryOperator& row = *std::ranges::find(binary_operators, op, &BinaryOperator::op);
+  const bool is_equality = op == "==" || op == "!=";
+  if (is_equality && a.is_none() != b.is_none()) return truth(op == "!=");
   if (const Field* field = a.field() != nullptr ? a.field() : b.field()) {
     return row.on_fields(to_field_beside(a, field->type(), circuit),
                          to_field_beside(b, field->type(), circuit));
   }
-  if (is_equality) return truth(are_equal(a, b) == (mark == "=="));
-  if ((mark == "/" || mark == "//" || mark == "%") && as_complex(b) == Value::Complex{}) {
+  if (is_equality) return truth(are_equal(a, b) == (op == "=="));
+  if ((op == "/" || op == "//" || op == "%") && as_complex(b) == Value::Complex{}) {
     reject("division by zero; write inf or nan if you mean those");
   }
   if (a.number() != nullptr && b.number() != nullptr)
@@ -129,19 +129,19 @@ Value binary(std::string_view mark, const Value& a, const Value& b, Circuit& cir
 
   const auto left = as_complex(a);
   const auto right = as_complex(b);
-  const auto result = left && right ? on_complex(mark, *left, *right) : on_sequences(mark, a, b);
+  const auto result = left && right ? on_complex(op, *left, *right) : on_sequences(op, a, b);
   if (result) return *result;
   const bool has_list = a.list() != nullptr || b.list() != nullptr;
-  reject("'{}' cannot take {} and {}{}", mark, a.describe(), b.describe(),
+  reject("'{}' cannot take {} and {}{}", op, a.describe(), b.describe(),
          has_list ? "; for arithmetic on each item, make it a field first: field([...])" : "");
 }
 
-Value unary(std::string_view mark, const Value& x) {
-  if (mark == "not") return truth(!is_true(x));
-  if (x.field() != nullptr) return mark == "-" ? -*x.field() : *x.field();
-  if (x.number() != nullptr) return mark == "-" ? -*x.number() : x;
-  if (x.complex() != nullptr) return mark == "-" ? -*x.complex() : x;
-  reject("'{}' needs a number or a field, but got {}", mark, x.describe());
+Value unary(std::string_view op, const Value& x) {
+  if (op == "not") return truth(!is_true(x));
+  if (x.field() != nullptr) return op == "-" ? -*x.field() : *x.field();
+  if (x.number() != nullptr) return op == "-" ? -*x.number() : x;
+  if (x.complex() != nullptr) return op == "-" ? -*x.complex() : x;
+  reject("'{}' needs a number or a field, but got {}", op, x.describe());
 }
 
 Value index(const Value& subject, const std::vector<Subscript>& subscripts) {

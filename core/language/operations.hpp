@@ -1,4 +1,4 @@
-// What the language's operators do to values.
+// Applies the language's unary, binary and indexing operators to values.
 #pragma once
 
 #include <string_view>
@@ -8,13 +8,13 @@
 
 namespace pinion::language {
 
-/// Lists are unrolled, so their length is bounded.
+/// Throws an InputError if a list would be too long. Lists are unrolled, so they need a limit.
 void check_list_length(double length);
 
-Value binary(std::string_view mark, const Value& a, const Value& b, Circuit& circuit);
-Value unary(std::string_view mark, const Value& x);
+Value binary(std::string_view op, const Value& a, const Value& b, Circuit& circuit);
+Value unary(std::string_view op, const Value& x);
 Value index(const Value& subject, const std::vector<Subscript>& subscripts);
-/// Python's truth. A field has none at build time.
+/// Returns a value's truth by Python's rules. Throws for a field, which has none at build time.
 bool is_true(const Value& value);
 
 }  // namespace pinion::language

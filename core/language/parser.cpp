@@ -189,11 +189,11 @@ class StatementParser {
     constexpr std::array updates{"+=", "-=", "*=", "/=", "//=", "%=", "**="};
     if (std::ranges::any_of(updates, std::bind_front(&Token::is, &in_.peek()))) {
       expect_assignable(statement.parts[0]);
-      Token mark = in_.take();
-      mark.text.pop_back();
+      Token op = in_.take();
+      op.text.pop_back();
       statement.kind = Statement::assignment;
       statement.parts.push_back(
-          {Expression::arithmetic, mark, {statement.parts[0], in_.expressions()}, {mark}});
+          {Expression::arithmetic, op, {statement.parts[0], in_.expressions()}, {op}});
       return statement;
     }
     while (in_.accept("=")) {

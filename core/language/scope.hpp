@@ -10,7 +10,7 @@
 
 namespace pinion::language {
 
-/// The names of one file, call or comprehension.
+/// The names that are bound in one file, function call or comprehension.
 class Scope {
  public:
   explicit Scope(std::shared_ptr<Scope> outer) : outer_(std::move(outer)) {}
@@ -18,7 +18,8 @@ class Scope {
 
   /// Searches this scope, then the enclosing ones.
   const Value& look_up(const Token& name) const;
-  /// A name that has a `role` (const, param, state or sensor) can never be bound again.
+  /// Binds a name in this scope. A name with a `role` (const, param, state or sensor) can never be
+  /// bound again.
   void bind(const Token& name, Value value, const std::string& role = {});
 
   struct Binding {

@@ -1,4 +1,4 @@
-// The syntax tree of a model.
+// The syntax tree of a model, and the functions that parse source into it.
 #pragma once
 
 #include <memory>
@@ -11,28 +11,30 @@ namespace pinion::language {
 struct Definition;
 
 struct Expression {
+  /// The comment on each kind says what `parts` holds, in order, and which other members are used.
   enum Kind : std::uint8_t {
-    absent,       ///< A part that was left out.
-    atom,         ///< `token` is a name or a literal.
-    list,         ///< The items. Tuples are lists too.
-    unary,        ///< `token`, applied to the one part.
-    arithmetic,   ///< Parts, joined from the left by `marks`. Flat, so that a long sum is not deep.
-    comparison,   ///< Parts, each compared with the next by `marks`.
-    logical,      ///< Parts, joined by `token`: `and` or `or`.
-    conditional,  ///< Condition, value if true, value if false.
-    call,         ///< Callee, then arguments, of which the last ones have `marks` as keywords.
-    subscript,    ///< Subject, then one subscript for each axis.
-    range,        ///< Start, stop, step.
+    absent,         ///< A part that was left out.
+    atom,           ///< `token` is a name or a literal.
+    list,           ///< The items. Tuples are lists too.
+    unary,          ///< `token`, applied to the one part.
+    arithmetic,     ///< Operands of `op_tokens`, left to right. Flat, to keep long sums shallow.
+    comparison,     ///< Parts, each compared with the next by `op_tokens`.
+    logical,        ///< Parts, joined by `token`: `and` or `or`.
+    conditional,    ///< Condition, value if true, value if false.
+    call,           ///< Callee, then arguments. `op_tokens` has the keywords of the last ones.
+    subscript,      ///< Subject, then one subscript for each axis.
+    range,          ///< Start, stop, step.
     comprehension,  ///< Item, then clauses.
     loop_clause,    ///< Target, list.
     filter_clause,  ///< Condition.
-    lambda,         ///< `definition`.
+    lambda,         ///< No parts; the function is in `definition`.
   };
 
   Kind kind = absent;
   Token token{};
   std::vector<Expression> parts{};
-  std::vector<Token> marks{};
+  /// The operators between the parts, or for a call the names of its keyword arguments.
+  std::vector<Token> op_tokens{};
   std::shared_ptr<const Definition> definition{};
 
   bool is_name() const { return kind == atom && token.kind == Token::name; }
@@ -41,6 +43,7 @@ struct Expression {
 struct Statement;
 using Block = std::vector<Statement>;
 
+/// A statement. The comment on each kind says what `parts` and `blocks` hold, in order.
 struct Statement {
   enum Kind : std::uint8_t {
     expression,   ///< Value.
@@ -62,16 +65,17 @@ struct Statement {
   std::vector<Block> blocks{};
 };
 
+/// A function, from a `def` or a `lambda`.
 struct Definition {
   std::string name;
   std::vector<std::string> parameters{};
-  /// For the last parameters.
+  /// The default values of the last parameters.
   std::vector<Expression> defaults{};
   Block body{};
 };
 
 Block parse(const Source& source);
-/// A source that holds one expression and nothing else.
+/// Parses a source that holds one expression and nothing else.
 Expression parse_expression(const Source& source);
 
 }  // namespace pinion::language

@@ -16,7 +16,8 @@ constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return ceil_di
 
 constexpr std::int64_t size_of(Precision precision) { return precision == Precision::f32 ? 4 : 8; }
 
-/// Moves to the next position within `shape`, in C order. False once it is back at the origin.
+/// Moves to the next position within `shape`, in C order. Returns false once the position has
+/// wrapped back to the origin.
 inline bool advance(Shape& position, const Shape& shape) {
   for (std::size_t axis = shape.size(); axis-- > 0;) {
     if (++position[axis] < shape[axis]) return true;
@@ -25,7 +26,7 @@ inline bool advance(Shape& position, const Shape& shape) {
   return false;
 }
 
-/// The position of an element in C order.
+/// Returns the position of the element at `offset` in C order.
 inline Shape position_at(std::int64_t offset, const Shape& shape) {
   Shape position(shape.size());
   for (std::size_t axis = shape.size(); axis-- > 0; offset /= shape[axis]) {
@@ -34,7 +35,7 @@ inline Shape position_at(std::int64_t offset, const Shape& shape) {
   return position;
 }
 
-/// Every position within a small shape, in C order.
+/// Lists every position within a small shape, in C order.
 inline std::vector<Shape> positions_in(const Shape& shape) {
   std::vector<Shape> all;
   Shape position(shape.size());

@@ -19,8 +19,9 @@ namespace fs = std::filesystem;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
-/// Whether this is now the only writer of the file that has that name, and the file is its own.
-bool claim(const Descriptor& file, const fs::path& path) {
+/// Locks and empties an open file. Returns false unless this is its only writer, it is still the
+/// file at `path`, it has no other links, and this user owns it.
+bool lock_and_truncate(const Descriptor& file, const fs::path& path) {
   struct flock whole {};
   whole.l_type = F_WRLCK;
   struct stat opened {};
@@ -75,27 +76,27 @@ AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
   } else if (!fs::exists(existing) || ::access(path_.c_str(), W_OK) == 0) {
     // Through a link, the file that it points to is the one to replace.
     target_ = fs::exists(existing) ? fs::canonical(path_) : path_;
-    open_draft();
+    open_temporary();
   }
   if (!file_.is_open()) reject("cannot write {}: {}", path_.string(), last_error());
 }
 
-/// Its name follows from the target's, so that one left by a killed process is used again. If
-/// another process has that one, any other name will do.
-void AtomicFile::open_draft() {
+/// The temporary name is derived from the target's, so that a file left by a killed process is
+/// reused. If another process holds that file, a random name is used.
+void AtomicFile::open_temporary() {
   const auto open_as = [&](std::size_t number, int flags) {
-    draft_ = target_.parent_path() /
-             fmt::format(".pinion-{:08x}.part", static_cast<std::uint32_t>(number));
-    file_.reset(::open(draft_.c_str(),
+    temporary_ = target_.parent_path() /
+                 fmt::format(".pinion-{:08x}.part", static_cast<std::uint32_t>(number));
+    file_.reset(::open(temporary_.c_str(),
                        O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC | flags,
                        0666));
   };
   open_as(hash_value(target_.filename()), 0);
-  if (!claim(file_, draft_)) open_as(std::random_device{}(), O_EXCL);
+  if (!lock_and_truncate(file_, temporary_)) open_as(std::random_device{}(), O_EXCL);
 }
 
 AtomicFile::~AtomicFile() {
-  if (!draft_.empty()) ::unlink(draft_.c_str());
+  if (!temporary_.empty()) ::unlink(temporary_.c_str());
 }
 
 void AtomicFile::check_writable(const fs::path& path) {
@@ -115,12 +116,14 @@ void AtomicFile::overwrite_start(std::string_view bytes) {
 }
 
 void AtomicFile::commit(Durability durability) {
-  const bool syncs = durability == Durability::synced && !draft_.empty();
-  // Some file systems report a failed write only on closing. A copy is closed, to keep the claim.
+  const bool syncs = durability == Durability::synced && !temporary_.empty();
+  // Some file systems report a failed write only on closing. A duplicate descriptor is closed, so
+  // that the lock is kept.
   if ((syncs && ::fsync(file_.get()) != 0) || !Descriptor(::dup(file_.get())).reset())
     fail_to_write(path_);
-  if (!draft_.empty() && std::rename(draft_.c_str(), target_.c_str()) != 0) fail_to_write(path_);
-  draft_.clear();
+  if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0)
+    fail_to_write(path_);
+  temporary_.clear();
   file_.reset();
   if (syncs) sync_folder_of(target_);
 }

@@ -1,3 +1,4 @@
+// Reads files, and writes them atomically.
 #pragma once
 
 #include <cstdint>
@@ -8,14 +9,14 @@
 
 namespace pinion {
 
-/// The whole of a file. Throws an InputError that names it.
+/// Returns a file's contents. On failure, throws an InputError that names the file.
 std::string read_file(const std::filesystem::path& path,
                       std::size_t max_bytes = std::numeric_limits<std::size_t>::max());
 
-/// The same for a model, a kernel or a config, which may have up to 64 MiB.
+/// Reads a model, a kernel or a config file in the same way, with a limit of 64 MiB.
 std::string read_text_file(const std::filesystem::path& path);
 
-/// Owns an open file.
+/// Owns a file descriptor.
 class Descriptor {
  public:
   explicit Descriptor(int number = -1) : number_(number) {}
@@ -36,11 +37,11 @@ class Descriptor {
 
 enum class Durability : std::uint8_t {
   cached,
-  synced,  ///< It outlasts a loss of power.
+  synced,  ///< The file is flushed to disk, and survives a loss of power.
 };
 
-/// A file that is complete or absent: it is written under another name, and renamed by `commit`.
-/// A device or a pipe is written in place.
+/// A file that is either complete or absent: it is written under a temporary name, and renamed by
+/// `commit`. A device or a pipe is written in place.
 class AtomicFile {
  public:
   /// Throws an InputError if the path cannot be written.
@@ -52,32 +53,34 @@ class AtomicFile {
   /// Throws what the constructor would, and leaves nothing behind.
   static void check_writable(const std::filesystem::path& path);
 
-  /// For a library or a program that opens the file itself.
-  const std::filesystem::path& draft_path() const { return draft_.empty() ? path_ : draft_; }
+  /// Returns the path being written until `commit`, for a library or program that opens it itself.
+  const std::filesystem::path& draft_path() const {
+    return temporary_.empty() ? path_ : temporary_;
+  }
 
   void append(std::string_view bytes);
   void overwrite_start(std::string_view bytes);
   void commit(Durability durability = Durability::cached);
 
  private:
-  void open_draft();
+  void open_temporary();
 
   std::filesystem::path path_;
   std::filesystem::path target_;
-  std::filesystem::path draft_;
+  std::filesystem::path temporary_;
   Descriptor file_;
 };
 
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
-/// `pinion` in the folder that an XDG variable names, or else in that of the home folder. Empty if
-/// there is no home.
+/// Returns the folder `pinion` within the one that the XDG `variable` names, or else within
+/// `in_home` under the home folder. The path is empty if there is no home folder either.
 std::filesystem::path user_folder(const char* variable, const char* in_home);
 
-/// Makes a file's name outlast a loss of power, where the file system can.
+/// Flushes a file's folder, so that its name survives a loss of power if the file system allows.
 void sync_folder_of(const std::filesystem::path& path);
 
-/// Throws an Error with the cause that errno has.
+/// Throws an Error for a failed write to `path`, with the cause from errno.
 [[noreturn]] void fail_to_write(const std::filesystem::path& path);
 
 }  // namespace pinion

@@ -10,18 +10,19 @@ class logger;
 
 namespace pinion {
 
-/// All that the library prints, on standard error or into the config's sink. Copies share one
-/// logger.
+/// Takes everything that the library prints, and writes it to standard error or to the config's
+/// sink. Copies share one logger.
 class Log {
  public:
   explicit Log(const Config& config);
 
   void warn(std::string_view message) const;
-  /// For output that a switch has asked for.
+  /// Prints output that a switch has asked for.
   void print(std::string_view message) const;
 
+  /// Returns whether the `verbose` switch has the topic.
   bool explains(Topic topic) const;
-  /// Prints only if `verbose` has the topic.
+  /// Prints the message only if the `verbose` switch has the topic.
   void explain(Topic topic, std::string_view message) const;
 
  private:

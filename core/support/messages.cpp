@@ -6,7 +6,7 @@
 namespace pinion {
 namespace {
 
-/// Insertions, deletions, substitutions and swaps of neighbours that turn `a` into `b`.
+/// Counts the insertions, deletions, substitutions and swaps of neighbours that turn `a` into `b`.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
   for (std::size_t i = 0; i <= a.size(); ++i) {
@@ -28,13 +28,12 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& choices) {
-  constexpr std::size_t longest_compared = 64;
-  const std::string typed = lowercase(word.substr(0, longest_compared));
+  constexpr std::size_t max_compared = 64;
+  const std::string typed = lowercase(word.substr(0, max_compared));
   std::optional<std::string> best;
   std::size_t distance_to_beat = (typed.size() + 1) / 3 + 1;
   for (const std::string& choice : choices) {
-    const std::size_t distance =
-        edit_distance(typed, lowercase(choice.substr(0, longest_compared)));
+    const std::size_t distance = edit_distance(typed, lowercase(choice.substr(0, max_compared)));
     if (distance < distance_to_beat) {
       best = choice;
       distance_to_beat = distance;

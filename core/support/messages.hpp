@@ -1,4 +1,4 @@
-// Helpers for messages that say what arrived and what would work.
+// Helpers for error messages that say what was given and what would work.
 #pragma once
 
 #include <fmt/format.h>
@@ -12,7 +12,7 @@
 
 namespace pinion {
 
-/// Throws an InputError.
+/// Throws an InputError with a formatted message.
 template <class... Arguments>
 [[noreturn]] void reject(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
   throw InputError(fmt::format(format, std::forward<Arguments>(arguments)...));
@@ -28,16 +28,18 @@ auto with_context(std::string_view context, const Work& work) {
   }
 }
 
-/// The choice for which the word is a near miss, if there is one.
+/// Returns the choice of which `word` looks like a misspelling, if there is one.
 std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& choices);
 
-/// "; did you mean 'x'?" for a near miss. Otherwise the choices, if they are few, or nothing.
+/// Returns "; did you mean 'x'?" for a likely misspelling. Otherwise it lists the choices if they
+/// are few, or returns an empty string.
 std::string suggestion(std::string_view word, const std::vector<std::string>& choices);
 
-/// "1 axis", "2 axes". The plural defaults to the singular and an s.
+/// Formats a count with its noun, such as "1 axis" or "2 axes". The plural defaults to the singular
+/// followed by an s.
 std::string counted(std::int64_t count, std::string_view singular, std::string_view plural = {});
 
-/// "512 B", "1.5 GiB"
+/// Formats a size, such as "512 B" or "1.5 GiB".
 std::string format_bytes(double bytes);
 
 std::string lowercase(std::string_view text);

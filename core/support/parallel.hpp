@@ -11,13 +11,13 @@ namespace pinion {
 /// is as much work as `weight` scalar operations.
 template <class Work>
 void in_parallel(std::size_t count, std::size_t weight, unsigned threads, const Work& work) {
-  // Enough to repay starting a thread.
+  // A thread needs this many operations to repay the cost of starting it.
   constexpr std::size_t min_per_thread = 1 << 14;
   const std::size_t parts =
       std::clamp<std::size_t>(std::min(count, count * weight / min_per_thread), 1, threads);
-  std::vector<std::jthread> helpers;
+  std::vector<std::jthread> extra_threads;
   for (std::size_t part = 1; part < parts; ++part)
-    helpers.emplace_back(work, count * part / parts, count * (part + 1) / parts);
+    extra_threads.emplace_back(work, count * part / parts, count * (part + 1) / parts);
   work(0, count / parts);
 }
 

@@ -1,3 +1,4 @@
+// Python's rules for ranges and slices.
 #pragma once
 
 #include <algorithm>
@@ -8,14 +9,14 @@
 
 namespace pinion {
 
-/// `count` whole numbers, `step` apart.
+/// A sequence of `count` integers that starts at `first`, with `step` between them.
 struct Progression {
   std::int64_t first;
   std::int64_t step;
   std::int64_t count;
 };
 
-/// Python's `range(first, stop, step)`.
+/// Returns the numbers of Python's `range(first, stop, step)`.
 inline Progression progression(std::int64_t first, std::int64_t stop, std::int64_t step) {
   if (step == 0) reject("the step of a range cannot be 0");
   const std::int64_t count =
@@ -23,7 +24,7 @@ inline Progression progression(std::int64_t first, std::int64_t stop, std::int64
   return {first, count > 1 ? step : 1, std::max<std::int64_t>(count, 0)};
 }
 
-/// The positions that a slice picks from `length` items, by Python's rules.
+/// Returns the positions that a slice picks from `length` items, by Python's rules.
 inline Progression resolve(const Range& range, std::int64_t length) {
   const std::int64_t lowest = range.step > 0 ? 0 : -1;
   const std::int64_t highest = lowest + length;

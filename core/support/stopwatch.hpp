@@ -4,12 +4,12 @@
 
 namespace pinion {
 
-/// Since some moment that is fixed for the process.
+/// Returns the seconds on a monotonic clock, whose origin is fixed for the process.
 inline double clock_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-/// Runs from its construction.
+/// Measures the time since its construction.
 class Stopwatch {
  public:
   double seconds() const { return clock_seconds() - start_; }

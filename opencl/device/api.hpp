@@ -1,4 +1,4 @@
-// The OpenCL 1.2 API. It is slow to compile, so few files include it.
+// The OpenCL 1.2 API, and helpers for its errors. It is slow to compile, so few files include it.
 #pragma once
 
 #define CL_HPP_TARGET_OPENCL_VERSION 120
@@ -8,24 +8,23 @@
 #include <pinion/error.hpp>
 #include <string>
 
-#include "opencl/device/device.hpp"
-
 namespace pinion::opencl {
 
-struct Device::Handle {
+/// Wraps a `cl::Device`, so that other headers can point to one without including OpenCL's.
+struct DeviceHandle {
   cl::Device device;
 };
 
-/// "CL_OUT_OF_RESOURCES"
+/// Returns the name of a status code, such as "CL_OUT_OF_RESOURCES".
 std::string status_name(cl_int status);
 
-/// CL_COMPLETE, above it while the event is pending, or below it after a failure.
+/// Returns CL_COMPLETE, a higher value while the event is pending, or a lower one after a failure.
 cl_int status_of(const cl::Event& event);
 
-/// Throws an Error that says what was being done.
+/// Throws an Error for a failed OpenCL call. `doing` says what the call was for.
 [[noreturn]] void fail(const std::string& doing, const cl::Error& error);
 
-/// Runs `work`, and turns a failed OpenCL call into such an Error.
+/// Runs `work`, and passes any failed OpenCL call to `fail`.
 template <class Work>
 auto attempt(const std::string& doing, const Work& work) {
   try {

@@ -23,7 +23,7 @@ std::string digest(std::string_view bytes, std::uint64_t seed = 0) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-/// Covers the key too, so that an entry under the wrong name is refused.
+/// The checksum covers the key too, so that an entry under the wrong name is rejected.
 std::string checksum(std::string_view key, std::string_view value) {
   return digest(value, XXH3_64bits(key.data(), key.size()));
 }

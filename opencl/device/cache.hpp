@@ -9,20 +9,20 @@
 
 namespace pinion::opencl {
 
-/// Byte strings on disk, by key. Processes can share it. An entry that is damaged counts as absent
-/// and one that cannot be written is dropped, so no call fails.
+/// A cache of byte strings on disk, by key, which processes can share. A damaged entry counts as
+/// absent, and one that cannot be written is dropped, so no call fails.
 class Cache {
  public:
   static constexpr const char* programs = "programs";
   static constexpr const char* tuning = "tuning";
   static constexpr std::uintmax_t default_capacity = 256 << 20;
 
-  /// The folder `section` of the cache that the switches name.
+  /// Opens the subfolder `section` of the cache folder that the switches name.
   Cache(const Config& config, const std::string& section,
         std::uintmax_t capacity = default_capacity);
 
   std::optional<std::string> find(std::string_view key) const;
-  /// Evicts the entries that were used least recently, to stay within the capacity.
+  /// Stores an entry, and evicts the least recently used ones to stay within the capacity.
   void store(std::string_view key, std::string_view value) const;
   void clear() const { evict_down_to(0); }
 
@@ -30,7 +30,7 @@ class Cache {
   std::filesystem::path path_of(std::string_view key) const;
   void evict_down_to(std::uintmax_t bytes) const;
 
-  /// Empty if there is nowhere to keep anything.
+  /// The section's folder. It is empty if the user has no cache folder, and then nothing is stored.
   std::filesystem::path folder_;
   std::uintmax_t capacity_;
 };

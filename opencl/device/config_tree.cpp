@@ -48,12 +48,12 @@ class Parser {
     }
   }
 
-  bool accept(char mark) {
+  bool accept(char delimiter) {
     skip_blanks();
-    return rest_.starts_with(mark) && !take(1).empty();
+    return rest_.starts_with(delimiter) && !take(1).empty();
   }
 
-  /// A bare one runs to the next mark or comment, or the end of its line.
+  /// Reads a quoted or a bare word. A bare word runs to the next delimiter, comment or line end.
   std::string word(std::string_view wanted) {
     if (accept('"')) {
       const std::size_t end = rest_.find_first_of("\"\n");
@@ -63,9 +63,10 @@ class Parser {
       }
       return std::string(take(end + 1).substr(0, end));
     }
-    constexpr std::string_view marks = ",:{}[]\"\n";
+    constexpr std::string_view delimiters = ",:{}[]\"\n";
     std::string text;
-    while (!rest_.empty() && marks.find(rest_[0]) == std::string_view::npos && !is_at_comment()) {
+    while (!rest_.empty() && delimiters.find(rest_[0]) == std::string_view::npos &&
+           !is_at_comment()) {
       if (typography_at(rest_)) unexpected(wanted);
       text += take(1);
     }
@@ -116,9 +117,9 @@ std::string to_text(const ConfigNode& node, const std::string& indent) {
   for (const auto& [key, member] : node.members)
     lines.push_back(inner + quoted(key) + ": " + to_text(member, inner));
   for (const ConfigNode& item : node.items) lines.push_back(inner + to_text(item, inner));
-  std::string marks = node.kind == ConfigNode::object ? "{}" : "[]";
-  if (lines.empty()) return marks;
-  return fmt::format("{}\n{}\n{}{}", marks[0], fmt::join(lines, ",\n"), indent, marks[1]);
+  std::string delimiters = node.kind == ConfigNode::object ? "{}" : "[]";
+  if (lines.empty()) return delimiters;
+  return fmt::format("{}\n{}\n{}{}", delimiters[0], fmt::join(lines, ",\n"), indent, delimiters[1]);
 }
 
 }  // namespace

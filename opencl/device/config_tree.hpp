@@ -1,4 +1,5 @@
-// The syntax of SG++'s files: JSON with comments and bare words, and without escapes.
+// Parses and prints the syntax of SG++'s device configs: JSON with comments and bare words, and
+// without escapes.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +16,7 @@ struct ConfigNode {
   Kind kind = object;
   int line = 0;
   std::string text{};
-  /// Keys lose the spaces at their ends, and the last of a repeated one wins.
+  /// The members of an object. Keys are trimmed of spaces, and the last of a repeated key wins.
   std::map<std::string, ConfigNode> members{};
   std::vector<ConfigNode> items{};
 
@@ -24,7 +25,7 @@ struct ConfigNode {
 
 ConfigNode parse_config_tree(std::string_view bytes);
 
-/// As strict JSON, which SG++ reads too.
+/// Prints a tree as strict JSON, which SG++ also reads.
 std::string to_text(const ConfigNode& node);
 
 }  // namespace pinion::opencl

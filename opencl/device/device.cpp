@@ -44,7 +44,7 @@ Device describe(const cl::Platform& platform, const cl::Device& device, std::siz
           .largest_buffer_bytes =
               static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()),
           .has_late_callbacks = is_nvidia(device),
-          .handle = std::make_shared<const Device::Handle>(Device::Handle{device})};
+          .handle = std::make_shared<const DeviceHandle>(DeviceHandle{device})};
 }
 
 }  // namespace

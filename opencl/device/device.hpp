@@ -1,3 +1,4 @@
+// Finds the machine's OpenCL devices, and describes them without needing OpenCL's headers.
 #pragma once
 
 #include <memory>
@@ -8,25 +9,26 @@
 
 namespace pinion::opencl {
 
-struct Device {
-  struct Handle;
+struct DeviceHandle;
 
+struct Device {
   DeviceInfo info{};
   std::int64_t largest_buffer_bytes = 0;
+  /// Whether the driver delivers event callbacks late, so that events must be polled instead.
   bool has_late_callbacks = false;
-  std::shared_ptr<const Handle> handle{};
+  std::shared_ptr<const DeviceHandle> handle{};
   DeviceSettings settings{};
 
-  /// The device and its driver, for the keys of caches.
+  /// Returns text that identifies the device and its driver, for use in cache keys.
   std::string identity() const {
     return info.platform + '\n' + info.name + '\n' + info.driver + '\n';
   }
 
-  /// The limits that the compiler must keep to.
+  /// Returns the device's limits, which the optimizer must keep to.
   optimizer::Target target(Schedule schedule, Precision precision) const;
 };
 
-/// The devices of all platforms. One that fails to answer is skipped, with a warning.
+/// Returns the devices of all platforms. A platform that fails is skipped, with a warning.
 std::vector<Device> find_devices(const Log& log);
 
 std::vector<DeviceInfo> infos_of(const std::vector<Device>& devices);

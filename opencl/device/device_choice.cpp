@@ -33,11 +33,11 @@ DeviceConfig read_config(const std::filesystem::path& path, const Log& log) {
   if (path.empty()) return {};
   const std::string text = read_text_file(path);
   DeviceConfig config = with_context(path.string(), [&] { return DeviceConfig(text); });
-  for (const std::string& doubt : config.doubts()) log.warn(path.string() + ": " + doubt);
+  for (const std::string& warning : config.doubts()) log.warn(path.string() + ": " + warning);
   return config;
 }
 
-void keep_platforms(Selection& selection, const std::string& filter) {
+void keep_platforms(DeviceSelection& selection, const std::string& filter) {
   std::erase_if(selection.chosen, [&](const Device& device) {
     const std::string names = lowercase(device.info.platform + '\n' + device.info.platform_vendor);
     return names.find(lowercase(filter)) == std::string::npos;
@@ -46,7 +46,7 @@ void keep_platforms(Selection& selection, const std::string& filter) {
     refuse("no OpenCL platform matches '{}'; {}", filter, listing(selection.all));
 }
 
-void keep_configured(Selection& selection, const std::filesystem::path& path) {
+void keep_configured(DeviceSelection& selection, const std::filesystem::path& path) {
   std::vector<Device> kept;
   for (Device device : selection.chosen) {
     auto settings = selection.config.settings_for(device.info, infos_of(selection.all));
@@ -58,7 +58,7 @@ void keep_configured(Selection& selection, const std::filesystem::path& path) {
   selection.chosen = std::move(kept);
 }
 
-void keep_numbered(Selection& selection, const std::vector<unsigned>& numbers) {
+void keep_numbered(DeviceSelection& selection, const std::vector<unsigned>& numbers) {
   std::vector<Device> kept;
   for (const unsigned number : numbers) {
     const auto found = std::ranges::find(selection.chosen, number,
@@ -79,8 +79,8 @@ bool is_on_host(ExecutionMode mode) { return mode >= ExecutionMode::threads; }
 
 }  // namespace
 
-Selection select_devices(const Config& config, const Log& log) {
-  Selection selection{read_config(config.device_config, log), find_devices(log), {}};
+DeviceSelection select_devices(const Config& config, const Log& log) {
+  DeviceSelection selection{read_config(config.device_config, log), find_devices(log), {}};
   selection.chosen = selection.all;
   if (!config.platform_filter.empty()) keep_platforms(selection, config.platform_filter);
   if (!config.device_config.empty()) keep_configured(selection, config.device_config);

@@ -1,4 +1,4 @@
-// From the switches to the places where a circuit may run.
+// Applies the switches that choose which devices a circuit may run on.
 #pragma once
 
 #include <optional>
@@ -7,27 +7,29 @@
 
 namespace pinion::opencl {
 
-struct Selection {
+struct DeviceSelection {
   DeviceConfig config;
   std::vector<Device> all;
-  /// Those that `platform-filter`, `device-config` and `devices` leave.
+  /// The devices that remain after the switches `platform-filter`, `device-config` and `devices`.
   std::vector<Device> chosen;
 };
 
-/// Throws if one of those switches leaves no device.
-Selection select_devices(const Config& config, const Log& log);
+/// Finds the devices and filters them by those switches. Throws if a switch leaves no device.
+DeviceSelection select_devices(const Config& config, const Log& log);
 
+/// Somewhere to run a circuit: an OpenCL device, or the interpreter on the host.
 struct Place {
   ExecutionMode mode;
-  /// Nothing for a mode on the host.
+  /// The device, which is absent if the mode runs on the host.
   std::optional<Device> device;
 
   unsigned host_threads() const;
   std::string name() const;
 };
 
-/// In the order in which to try them: by execution mode, and then the larger device first. If the
-/// user has narrowed down the devices, the host is none of them. Throws if there is none.
+/// Returns the candidates in the order in which to try them: by execution mode, and then with the
+/// larger device first. The host is not a fallback if the user has restricted the devices. Throws
+/// if there is no candidate.
 std::vector<Place> find_places(const Config& config, const Log& log);
 
 }  // namespace pinion::opencl

@@ -32,7 +32,7 @@ Members members_at(const ConfigNode& parent, const std::string& key) {
   return node != nullptr ? as_object(*node, key).members : Members{};
 }
 
-/// The place of its value among `words`.
+/// Returns the index in `words` of the key's value, or nothing if the key is absent.
 std::optional<std::size_t> choice_at(const ConfigNode& parent, const std::string& key,
                                      const std::vector<std::string>& words) {
   const ConfigNode* node = word_at(parent, key);
@@ -51,20 +51,20 @@ bool flag_at(const ConfigNode& parent, const std::string& key, bool fallback = f
 }
 
 std::optional<std::int64_t> count_at(const ConfigNode& parent, const std::string& key,
-                                     std::int64_t least) {
+                                     std::int64_t min_count) {
   const ConfigNode* node = word_at(parent, key);
   if (node == nullptr) return std::nullopt;
   const std::string_view text = trimmed(node->text);
   std::int32_t count = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
-  if (error != std::errc{} || end != text.end() || count < least) {
-    reject("line {}: {} takes a whole number from {}, but got '{}'{}", node->line, key, least, text,
-           typography_in(text));
+  if (error != std::errc{} || end != text.end() || count < min_count) {
+    reject("line {}: {} takes a whole number from {}, but got '{}'{}", node->line, key, min_count,
+           text, typography_in(text));
   }
   return count;
 }
 
-/// The keys that the top level and a kernel have in common.
+/// Reads the keys that the top level and a kernel's entry have in common.
 KernelSettings read_build(const ConfigNode& node) {
   const ConfigNode* flags = word_at(node, "OPTIMIZATION_FLAGS");
   KernelSettings settings{.flags = flags != nullptr ? flags->text : "",
@@ -86,7 +86,7 @@ std::pair<std::string, std::string> key_of(const DeviceInfo& device) {
   return {std::string(trimmed(device.platform)), std::string(trimmed(device.name))};
 }
 
-/// How many devices of its name come before it.
+/// Returns how many devices with the same platform and name come before this one.
 std::int64_t rank_of(const DeviceInfo& device, const std::vector<DeviceInfo>& all) {
   return std::ranges::count_if(all, [&](const DeviceInfo& other) {
     return other.number < device.number && key_of(other) == key_of(device);
@@ -95,7 +95,8 @@ std::int64_t rank_of(const DeviceInfo& device, const std::vector<DeviceInfo>& al
 
 ConfigNode word(std::string text) { return {.kind = ConfigNode::word, .text = std::move(text)}; }
 
-/// SG++ matches names with their spaces, so the entry gets the driver's own.
+/// Returns the entry for a name, keyed by the driver's exact spelling. SG++ does not trim the
+/// spaces from names when it matches them.
 ConfigNode& entry_named(ConfigNode& parent, const std::string& name) {
   if (auto known = parent.members.extract(std::string(trimmed(name))))
     parent.members[name] = std::move(known.mapped());
@@ -125,15 +126,15 @@ DeviceConfig::DeviceConfig(std::string_view text) : tree_(parse_config_tree(text
   const ConfigNode& top = *tree_;
   if (top.find("PLATFORMS") == nullptr)
     reject("it has no PLATFORMS; `pinion devices --write-config FILE` writes one to start from");
-  note_slips(top, {"ENABLE_OPTIMIZATIONS", "INTERNAL_PRECISION", "OCL_MANAGER_VERBOSE",
-                   "OPTIMIZATION_FLAGS", "SHOW_BUILD_LOG", "VERBOSE"});
+  warn_of_typos(top, {"ENABLE_OPTIMIZATIONS", "INTERNAL_PRECISION", "OCL_MANAGER_VERBOSE",
+                      "OPTIMIZATION_FLAGS", "SHOW_BUILD_LOG", "VERBOSE"});
   is_verbose_ = flag_at(top, "VERBOSE") || flag_at(top, "OCL_MANAGER_VERBOSE");
   DeviceSettings common{read_build(top)};
   if (const auto choice = choice_at(top, "INTERNAL_PRECISION", {"float", "double"}))
     common.precision = static_cast<Precision>(*choice);
 
   for (const auto& [platform, node] : members_at(top, "PLATFORMS")) {
-    note_slips(as_object(node, platform), {"DEVICES"});
+    warn_of_typos(as_object(node, platform), {"DEVICES"});
     for (const auto& [device, entry] : members_at(node, "DEVICES"))
       entries_[{platform, device}] = read_device(as_object(entry, device), common);
   }
@@ -141,14 +142,14 @@ DeviceConfig::DeviceConfig(std::string_view text) : tree_(parse_config_tree(text
 
 DeviceConfig::Entry DeviceConfig::read_device(const ConfigNode& node,
                                               const DeviceSettings& common) {
-  note_slips(node, {"COUNT", "KERNELS", "SELECT"});
+  warn_of_typos(node, {"COUNT", "KERNELS", "SELECT"});
   Entry entry{count_at(node, "COUNT", 0), count_at(node, "SELECT", 0), common};
   if (entry.count && entry.select)
     reject("line {}: a device takes COUNT or SELECT, but not both", node.line);
   for (const auto& [name, kernel] : members_at(node, "KERNELS")) {
-    note_slips(as_object(kernel, name),
-               {"ENABLE_OPTIMIZATIONS", "LOCAL_SIZE", "OPTIMIZATION_FLAGS", "REUSE_SOURCE",
-                "SHOW_BUILD_LOG", "VERBOSE", "WRITE_SOURCE"});
+    warn_of_typos(as_object(kernel, name),
+                  {"ENABLE_OPTIMIZATIONS", "LOCAL_SIZE", "OPTIMIZATION_FLAGS", "REUSE_SOURCE",
+                   "SHOW_BUILD_LOG", "VERBOSE", "WRITE_SOURCE"});
     KernelSettings& settings = entry.settings.kernels[name] = read_kernel(kernel);
     settings.shows_log = settings.shows_log || common.common.shows_log;
   }
@@ -156,11 +157,11 @@ DeviceConfig::Entry DeviceConfig::read_device(const ConfigNode& node,
 }
 
 /// Other programs keep their own keys in these files, so an unknown one is no error.
-void DeviceConfig::note_slips(const ConfigNode& node, const std::vector<std::string>& known) {
+void DeviceConfig::warn_of_typos(const ConfigNode& node, const std::vector<std::string>& known) {
   for (const auto& [key, value] : node.members) {
     const std::optional<std::string> meant = nearest(key, known);
     if (meant && *meant != key)
-      doubts_.push_back(
+      warnings_.push_back(
           fmt::format("line {}: {} is ignored; did you mean {}?", value.line, key, *meant));
   }
 }

@@ -1,4 +1,4 @@
-// What a file in SG++'s format says about devices and kernels.
+// Interprets a device config: a file in SG++'s format, with settings for devices and kernels.
 #pragma once
 
 #include <optional>
@@ -8,36 +8,38 @@
 
 namespace pinion::opencl {
 
-/// The part that applies to one device.
+/// The part of a device config that applies to one device.
 struct DeviceSettings {
-  /// For a kernel that has no entry.
+  /// The settings of any kernel that has no entry of its own.
   KernelSettings common{};
-  /// By name, or by a pattern with wildcards.
+  /// The settings of kernels, by name or by a pattern with wildcards.
   std::map<std::string, KernelSettings> kernels{};
   std::optional<Precision> precision{};
 
-  /// The entry of that name, or else that of the longest pattern that matches, or null.
+  /// Returns the entry with the kernel's name, or else the entry of the longest matching pattern,
+  /// or else null.
   const KernelSettings* entry_for(const std::string& kernel) const;
   const KernelSettings& of(const std::string& kernel) const;
 };
 
 class DeviceConfig {
  public:
-  /// One that takes every device.
+  /// Makes a config that selects every device.
   DeviceConfig() = default;
-  /// Checks all of the text, the parts for other machines included.
+  /// Parses and checks all of the text, including the parts for other machines' devices.
   explicit DeviceConfig(std::string_view text);
 
-  /// Whether it asks for discovery to be printed.
+  /// Returns whether the config asks for the chosen devices to be printed.
   bool is_verbose() const { return is_verbose_; }
-  /// About keys that look like slips for known ones.
-  const std::vector<std::string>& doubts() const { return doubts_; }
+  /// Returns warnings about unknown keys that look like typos of known ones.
+  const std::vector<std::string>& doubts() const { return warnings_; }
 
-  /// Nothing if it leaves the device out. `all` are the machine's devices.
+  /// Returns a device's settings, or nothing if the config excludes the device. `all` lists the
+  /// machine's devices.
   std::optional<DeviceSettings> settings_for(const DeviceInfo& device,
                                              const std::vector<DeviceInfo>& all) const;
 
-  /// Its own text, changed to select the `chosen` ones.
+  /// Returns the text of this config, changed to select the `chosen` devices.
   std::string rewritten_for(const std::vector<DeviceInfo>& chosen,
                             const std::vector<DeviceInfo>& all) const;
 
@@ -49,13 +51,13 @@ class DeviceConfig {
   };
 
   Entry read_device(const ConfigNode& node, const DeviceSettings& common);
-  void note_slips(const ConfigNode& node, const std::vector<std::string>& known);
+  void warn_of_typos(const ConfigNode& node, const std::vector<std::string>& known);
 
   std::optional<ConfigNode> tree_;
-  /// By the names of the platform and the device.
+  /// The entries, by platform name and device name.
   std::map<std::pair<std::string, std::string>, Entry> entries_;
   bool is_verbose_ = false;
-  std::vector<std::string> doubts_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace pinion::opencl

@@ -12,9 +12,9 @@ namespace pinion {
 
 using opencl::Device;
 
-class DeviceManager::Inside : public std::enable_shared_from_this<Inside> {
+class DeviceManager::Impl : public std::enable_shared_from_this<Impl> {
  public:
-  explicit Inside(const Config& config)
+  explicit Impl(const Config& config)
       : log(config), selection(opencl::select_devices(config, log)) {}
 
   DeviceKernel build(const std::string& source, const std::string& name, const Device& device,
@@ -23,8 +23,9 @@ class DeviceManager::Inside : public std::enable_shared_from_this<Inside> {
     return opencl::attempt("building " + name, [&] {
       const cl::Device& handle = device.handle->device;
       const auto [context, queue] = open(device);
-      cl::Program program(context, opencl::exchange_source(source, name, settings));
-      const std::string build_log = opencl::compile_users(program, handle, settings.flags, name);
+      cl::Program program(context, opencl::write_or_reuse_source(source, name, settings));
+      const std::string build_log =
+          opencl::compile_user_program(program, handle, settings.flags, name);
       if (settings.shows_log)
         log.print(opencl::describe_build(name, handle, settings.flags, build_log));
       const cl::Kernel kernel = opencl::find_kernel(program, name, "the source");
@@ -39,11 +40,12 @@ class DeviceManager::Inside : public std::enable_shared_from_this<Inside> {
   }
 
   const Log log;
-  const opencl::Selection selection;
+  const opencl::DeviceSelection selection;
   const std::vector<DeviceInfo> infos = infos_of(selection.chosen);
 
  private:
-  /// They are made when first needed, since a context can take much memory.
+  /// Returns a device's context and queue. They are created on first use, since a context can take
+  /// much memory.
   std::pair<cl::Context, cl::CommandQueue> open(const Device& device) {
     const auto platform_of = [](const Device& one) {
       return cl::Platform(one.handle->device.getInfo<CL_DEVICE_PLATFORM>())();
@@ -68,29 +70,29 @@ class DeviceManager::Inside : public std::enable_shared_from_this<Inside> {
   std::map<unsigned, cl::CommandQueue> queues_;
 };
 
-DeviceManager::DeviceManager(const Config& config) : inside_(std::make_shared<Inside>(config)) {}
+DeviceManager::DeviceManager(const Config& config) : impl_(std::make_shared<Impl>(config)) {}
 
-const std::vector<DeviceInfo>& DeviceManager::devices() const { return inside_->infos; }
+const std::vector<DeviceInfo>& DeviceManager::devices() const { return impl_->infos; }
 
 std::vector<DeviceKernel> DeviceManager::build_kernel(const std::string& source,
                                                       const std::string& name) const {
   std::vector<DeviceKernel> kernels;
-  for (const Device& device : inside_->selection.chosen)
-    kernels.push_back(inside_->build(source, name, device, device.settings.common));
+  for (const Device& device : impl_->selection.chosen)
+    kernels.push_back(impl_->build(source, name, device, device.settings.common));
   return kernels;
 }
 
 DeviceKernel DeviceManager::build_kernel(const std::string& source, const std::string& name,
                                          const DeviceInfo& device) const {
-  for (const Device& known : inside_->selection.chosen) {
+  for (const Device& known : impl_->selection.chosen) {
     if (known.info.number == device.number)
-      return inside_->build(source, name, known, known.settings.of(name));
+      return impl_->build(source, name, known, known.settings.of(name));
   }
   reject("device {} is not among those of this manager", device.number);
 }
 
 std::string DeviceManager::device_config() const {
-  const opencl::Selection& selection = inside_->selection;
+  const opencl::DeviceSelection& selection = impl_->selection;
   return selection.config.rewritten_for(devices(), infos_of(selection.all));
 }
 

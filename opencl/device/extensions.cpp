@@ -31,41 +31,42 @@ constexpr std::array<Extension, 8> extensions{{
     {byte_writes, "enable-byte-writes"},
 }};
 
-/// Source that also names an extension elsewhere is taken to test for it.
-bool insists_on(const std::string& source, const std::string& extension) {
+/// Returns whether the source enables an extension unconditionally. Source that also names the
+/// extension elsewhere is assumed to test for it.
+bool requires_extension(const std::string& source, const std::string& extension) {
   const std::size_t first = source.find(extension);
   return first != std::string::npos && first == source.rfind(extension) &&
          source.substr(0, first).ends_with("OPENCL EXTENSION ");
 }
 
-/// By extension, the first thing that needs it.
-std::map<std::string, std::string> needs_of(const Config& config,
-                                            const optimizer::KernelCircuit& circuit) {
-  std::map<std::string, std::string> needs;
-  if (circuit.target.precision == Precision::f64) needs.emplace(doubles, "the precision f64");
+/// Maps each required extension to the first thing that requires it.
+std::map<std::string, std::string> required_extensions(const Config& config,
+                                                       const optimizer::KernelCircuit& circuit) {
+  std::map<std::string, std::string> required;
+  if (circuit.target.precision == Precision::f64) required.emplace(doubles, "the precision f64");
   for (const optimizer::Channel& channel : circuit.channels) {
-    if (channel.encoding == Encoding::f64) needs.emplace(doubles, "the encoding f64");
+    if (channel.encoding == Encoding::f64) required.emplace(doubles, "the encoding f64");
     if (is_bytes(channel.encoding) && !channel.is_inbound)
-      needs.emplace(byte_writes, "an output in bytes");
+      required.emplace(byte_writes, "an output in bytes");
   }
   for (const Extension& extension : extensions) {
-    if (extension.is_asked_for(config)) needs.emplace(extension.name, extension.switch_name);
+    if (extension.is_asked_for(config)) required.emplace(extension.name, extension.switch_name);
     for (const optimizer::CallSite& site : circuit.calls) {
       if (site.call.user_kernel() == nullptr) continue;
       for (const GpuKernel& variant : site.call.user_kernel()->variants) {
-        if (insists_on(variant.source, extension.name))
-          needs.emplace(extension.name, variant.file_name);
+        if (requires_extension(variant.source, extension.name))
+          required.emplace(extension.name, variant.file_name);
       }
     }
   }
-  return needs;
+  return required;
 }
 
 }  // namespace
 
 std::optional<std::string> missing_extension(const DeviceInfo& device, const Config& config,
                                              const optimizer::KernelCircuit& circuit) {
-  for (const auto& [extension, user] : needs_of(config, circuit)) {
+  for (const auto& [extension, user] : required_extensions(config, circuit)) {
     if (std::ranges::count(device.extensions, extension) == 0)
       return fmt::format("lacks {}, which {} needs", extension, user);
   }

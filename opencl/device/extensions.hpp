@@ -1,4 +1,4 @@
-// The optional parts of OpenCL that a plan or a switch needs.
+// Works out which OpenCL extensions a plan or a switch needs.
 #pragma once
 
 #include <optional>
@@ -8,11 +8,12 @@
 
 namespace pinion::opencl {
 
-/// "lacks cl_khr_fp64, which the precision f64 needs", for the first that the device lacks.
+/// Describes the first needed extension that the device lacks, if any, such as "lacks cl_khr_fp64,
+/// which the precision f64 needs".
 std::optional<std::string> missing_extension(const DeviceInfo& device, const Config& config,
                                              const optimizer::KernelCircuit& circuit);
 
-/// The pragmas that the `enable-` switches put before user kernels.
+/// Returns the pragmas that the `enable-` switches put before user kernels.
 std::string extension_pragmas(const Config& config);
 
 }  // namespace pinion::opencl

@@ -12,9 +12,9 @@
 namespace pinion::opencl {
 namespace {
 
-/// NVIDIA's compiler ignores #line in its messages.
-std::string with_own_lines(std::string log, const std::string& file_name,
-                           std::int64_t lines_before) {
+/// Renumbers a log's lines to match the user's file, since NVIDIA's compiler ignores #line.
+std::string with_user_line_numbers(std::string log, const std::string& file_name,
+                                   std::int64_t lines_before) {
   constexpr std::string_view mark = "<kernel>:";
   for (std::size_t at = log.find(mark); at != std::string::npos; at = log.find(mark, at + 1)) {
     std::int64_t line = 0;
@@ -25,7 +25,7 @@ std::string with_own_lines(std::string log, const std::string& file_name,
   return log;
 }
 
-/// A driver may have none to give after a failure.
+/// Returns the build log, or an empty string: a driver may have no log after a failure.
 std::string log_of(const cl::Program& program, const cl::Device& device) {
   try {
     return program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device);
@@ -34,7 +34,7 @@ std::string log_of(const cl::Program& program, const cl::Device& device) {
   }
 }
 
-/// Empty if the driver has none to give.
+/// Returns the program's binary, or an empty string if the driver has none.
 std::string binary_of(const cl::Program& program) {
   try {
     const std::vector<unsigned char> binary = program.getInfo<CL_PROGRAM_BINARIES>().at(0);
@@ -45,13 +45,13 @@ std::string binary_of(const cl::Program& program) {
 }
 
 std::string assembly_of(const cl::Program& program) {
-  constexpr std::size_t bytes_a_line = 48;
+  constexpr std::size_t bytes_per_line = 48;
   const std::string binary = binary_of(program);
   std::string text = binary.substr(0, binary.find('\0'));
   if (text.find(".version") != std::string::npos) return text;
   text = fmt::format("the driver gives a binary of {} bytes, and no assembly:", binary.size());
   for (std::size_t at = 0; at < binary.size(); ++at)
-    text += fmt::format("{}{:02x}", at % bytes_a_line == 0 ? "\n" : "", std::uint8_t(binary[at]));
+    text += fmt::format("{}{:02x}", at % bytes_per_line == 0 ? "\n" : "", std::uint8_t(binary[at]));
   return text;
 }
 
@@ -87,13 +87,14 @@ std::string ProgramBuilder::options_for(const KernelSettings& settings) const {
 
 cl::Program ProgramBuilder::build(const std::string& source, const std::string& kernel) {
   const KernelSettings& own = kernel.empty() ? settings().common : settings().of(kernel);
-  const std::string text = exchange_source(source, kernel, own);
+  const std::string text = write_or_reuse_source(source, kernel, own);
   if (config_.print_source) log_.print(text);
   const std::string options = options_for(own);
   const std::string key = device_.identity() + options + '\n' + text;
 
   const Stopwatch stopwatch;
-  const std::optional<cl::Program> cached = shows_log(own) ? std::nullopt : recall(key, options);
+  const std::optional<cl::Program> cached =
+      shows_log(own) ? std::nullopt : load_cached(key, options);
   cl::Program program = cached ? *cached : (new_programs_[key] = compile(text, options));
   if (shows_log(own) || log_.explains(Topic::opencl_platform)) {
     const std::string subject =
@@ -105,8 +106,8 @@ cl::Program ProgramBuilder::build(const std::string& source, const std::string& 
   return program;
 }
 
-std::optional<cl::Program> ProgramBuilder::recall(const std::string& key,
-                                                  const std::string& options) const {
+std::optional<cl::Program> ProgramBuilder::load_cached(const std::string& key,
+                                                       const std::string& options) const {
   const std::optional<std::string> binary = cache_.find(key);
   if (!binary) return std::nullopt;
   try {
@@ -115,12 +116,12 @@ std::optional<cl::Program> ProgramBuilder::recall(const std::string& key,
     program.build(options.c_str());
     return program;
   } catch (const cl::Error&) {
-    return std::nullopt;  // The driver no longer takes it. A build from source replaces it.
+    return std::nullopt;  // The driver rejects the binary, so it is rebuilt from source.
   }
 }
 
 cl::Program ProgramBuilder::compile(const std::string& source, const std::string& options) const {
-  // A source that is new to the driver gets past the driver's own cache.
+  // Making the source unique bypasses the driver's own cache.
   const auto now = std::chrono::system_clock::now().time_since_epoch().count();
   cl::Program program(context_, config_.delete_program_cache
                                     ? fmt::format("{}\ntypedef int built_at_{};\n", source, now)
@@ -136,30 +137,30 @@ cl::Program ProgramBuilder::compile(const std::string& source, const std::string
   return program;
 }
 
-cl::Program ProgramBuilder::build_users(const std::string& preamble,
-                                        const GpuKernel& kernel) const {
+cl::Program ProgramBuilder::build_user_kernel(const std::string& preamble,
+                                              const GpuKernel& kernel) const {
   std::string name = kernel.file_name;
   std::ranges::replace_if(
       name, [](char c) { return c == '"' || c == '\\' || c == '\n'; }, '_');
   const std::string head =
       fmt::format("{}{}#line 1 \"{}\"\n", extension_pragmas(config_), preamble, name);
   const KernelSettings& own = settings().of(kernel.entry);
-  const std::string source = exchange_source(head + kernel.source + '\n', kernel.entry, own);
+  const std::string source = write_or_reuse_source(head + kernel.source + '\n', kernel.entry, own);
   if (config_.print_source) log_.print(source);
 
   cl::Program program(context_, source);
   const std::string options = options_for(own) + " -cl-kernel-arg-info";
   const std::string log =
-      compile_users(program, handle(), options, name, std::ranges::count(head, '\n'));
+      compile_user_program(program, handle(), options, name, std::ranges::count(head, '\n'));
   if (shows_log(own) || log_.explains(Topic::opencl_platform))
     log_.print(describe_build(kernel.entry, handle(), options, log));
   if (config_.print_assembly) log_.print(assembly_of(program));
   return program;
 }
 
-std::string exchange_source(const std::string& source, const std::string& kernel,
-                            const KernelSettings& settings) {
-  // The prefix keeps it from replacing the file that a user's kernel came from.
+std::string write_or_reuse_source(const std::string& source, const std::string& kernel,
+                                  const KernelSettings& settings) {
+  // The prefix keeps this file from replacing the one that a user's kernel came from.
   const std::filesystem::path path = "pinion_" + kernel + ".cl";
   if (settings.reuses_source && (std::filesystem::exists(path) || !settings.writes_source))
     return with_context("REUSE_SOURCE", [&] { return read_file(path); });
@@ -167,10 +168,12 @@ std::string exchange_source(const std::string& source, const std::string& kernel
   return source;
 }
 
-std::string compile_users(cl::Program& program, const cl::Device& device,
-                          const std::string& options, const std::string& file_name,
-                          std::int64_t lines_before) {
-  const auto log = [&] { return with_own_lines(log_of(program, device), file_name, lines_before); };
+std::string compile_user_program(cl::Program& program, const cl::Device& device,
+                                 const std::string& options, const std::string& file_name,
+                                 std::int64_t lines_before) {
+  const auto log = [&] {
+    return with_user_line_numbers(log_of(program, device), file_name, lines_before);
+  };
   try {
     program.build({device}, options.c_str());
   } catch (const cl::Error& error) {

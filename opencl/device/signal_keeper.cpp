@@ -7,7 +7,7 @@
 namespace pinion::opencl {
 namespace {
 
-bool is_drivers(const struct sigaction& action) {
+bool is_driver_handler(const struct sigaction& action) {
   Dl_info owner{};
   if (::dladdr(reinterpret_cast<void*>(action.sa_handler), &owner) == 0) return false;
   const std::string library = std::filesystem::path(owner.dli_fname).filename();
@@ -27,9 +27,9 @@ SignalKeeper::~SignalKeeper() {
   for (int signal = 1; signal < std::ssize(actions_); ++signal) {
     struct sigaction now {};
     ::sigaction(signal, nullptr, &now);
-    // If the saved one is the driver's too, another thread's keeper has the host's.
-    if (now.sa_handler != actions_[signal].sa_handler && is_drivers(now) &&
-        !is_drivers(actions_[signal]))
+    // If the saved handler is also the driver's, a keeper on another thread has saved the host's.
+    if (now.sa_handler != actions_[signal].sa_handler && is_driver_handler(now) &&
+        !is_driver_handler(actions_[signal]))
       ::sigaction(signal, &actions_[signal], nullptr);
   }
   ::sigaltstack(&stack_, nullptr);

@@ -5,8 +5,9 @@
 
 namespace pinion::opencl {
 
-/// Undoes, when it ends, what a driver did to signal handling meanwhile. PoCL and its LLVM take
-/// over a dozen signals, at the first query or build. What the host itself changes is left alone.
+/// Restores, on destruction, the signal handlers that a driver replaced during its lifetime. PoCL
+/// and its LLVM take over a dozen signals, at the first query or build. Handlers that the host
+/// program installs meanwhile are left alone.
 class SignalKeeper {
  public:
   SignalKeeper();
@@ -15,7 +16,7 @@ class SignalKeeper {
   SignalKeeper& operator=(const SignalKeeper&) = delete;
 
  private:
-  /// For the standard signals. Real-time ones follow them.
+  /// The saved actions of the standard signals. Real-time signals, from 32 on, are not saved.
   std::array<struct sigaction, 32> actions_{};
   stack_t stack_{};
 };

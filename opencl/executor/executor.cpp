@@ -7,12 +7,12 @@
 #include "core/support/messages.hpp"
 #include "core/support/stopwatch.hpp"
 #include "opencl/device/signal_keeper.hpp"
-#include "opencl/executor/contexts.hpp"
 #include "opencl/executor/kernel_set.hpp"
 #include "opencl/queue/buffers.hpp"
 #include "opencl/queue/channels.hpp"
 #include "opencl/queue/event_watcher.hpp"
 #include "opencl/queue/halo_queue.hpp"
+#include "opencl/queue/transfers.hpp"
 #include "optimizer/tiling/tiles.hpp"
 
 namespace pinion::opencl {
@@ -47,7 +47,7 @@ class OpenClExecutor final : public Executor {
         regions_(regions),
         contexts_(std::move(contexts)) {}
 
-  /// Copies in flight still use the staging memory.
+  /// Waits for the queues, since unfinished copies still use the pinned memory.
   ~OpenClExecutor() override {
     for (const cl::CommandQueue& queue : last_queues()) clFinish(queue());
     if (queues_) log_.explain(Topic::opencl_devices, "released " + device_.info.name);
@@ -59,7 +59,7 @@ class OpenClExecutor final : public Executor {
     attempt("preparing " + device_.info.name, [&] {
       if (!kernels_) open(timer);
       for (PhaseId id : phases) {
-        if (id == box_reading) {
+        if (id == gather_phase) {
           kernels_->prepare_gatherer();
         } else {
           prepare(circuit_.phases[id], timer);
@@ -75,29 +75,30 @@ class OpenClExecutor final : public Executor {
 
   void submit(const Batch& batch) override {
     attempt("enqueuing work", [&] {
-      if (flights_.empty()) oldest_ = {};
-      Flight& flight = flights_.emplace_back(Flight{.transfers = take_transfers()});
+      if (pending_batches_.empty()) oldest_batch_clock_ = {};
+      PendingBatch& pending =
+          pending_batches_.emplace_back(PendingBatch{.transfers = take_transfers()});
       for (const Command& command : batch)
-        std::visit([&](const auto& one) { enqueue(one, flight); }, command);
+        std::visit([&](const auto& one) { enqueue(one, pending); }, command);
       queues_->join();
-      flight.end = flight.transfers->close();
+      pending.end = pending.transfers->close();
       queues_->in_order().flush();
-      if (channels_) channels_->close(flight.end);
-      if (halos_) halos_->close(flight.end);
-      if (EventTimer* timer = queues_->timer()) flight.timed = timer->take_pending();
+      if (channels_) channels_->close(pending.end);
+      if (halos_) halos_->close(pending.end);
+      if (EventTimer* timer = queues_->timer()) pending.timed = timer->take_pending();
     });
   }
 
   void when_finished(std::function<void()> notify) override {
-    cl::Event& end = flights_.back().end;
+    cl::Event& end = pending_batches_.back().end;
     if (watcher_) return watcher_->watch(end, std::move(notify));
     attempt("watching an event", [&] { notify_by_callback(end, std::move(notify)); });
   }
 
   std::optional<BatchResult> take_finished() override {
-    if (flights_.empty()) return std::nullopt;
-    Flight& flight = flights_.front();
-    const cl_int status = status_of(flight.end);
+    if (pending_batches_.empty()) return std::nullopt;
+    PendingBatch& pending = pending_batches_.front();
+    const cl_int status = status_of(pending.end);
     has_failed_ = status < 0 || (status != CL_COMPLETE && is_overdue());
     if (status < 0)
       throw Error(fmt::format("work on {} failed with {}", device_.info.name, status_name(status)));
@@ -106,13 +107,14 @@ class OpenClExecutor final : public Executor {
                               device_.info.name, config_.device_timeout));
     }
     if (status != CL_COMPLETE) return std::nullopt;
-    BatchResult result = flight.transfers->collect();
-    result.launches = flight.launches;
+    BatchResult result = pending.transfers->collect();
+    result.launches = pending.launches;
     if (const EventTimer* timer = queues_->timer())
-      result.spans = attempt("reading times", [&] { return timer->read(std::move(flight.timed)); });
-    spare_transfers_.push_back(std::move(flight.transfers));
-    flights_.pop_front();
-    oldest_ = {};
+      result.spans =
+          attempt("reading times", [&] { return timer->read(std::move(pending.timed)); });
+    spare_transfers_.push_back(std::move(pending.transfers));
+    pending_batches_.pop_front();
+    oldest_batch_clock_ = {};
     return result;
   }
 
@@ -120,14 +122,15 @@ class OpenClExecutor final : public Executor {
     // On PoCL, whatever is enqueued behind a failed command never ends.
     constexpr double seconds_after_a_failure = 2;
     watcher_.reset();
-    oldest_ = {};
+    oldest_batch_clock_ = {};
     if (queues_) queues_->abandon();
     for (const cl::CommandQueue& queue : last_queues()) {
       cl::Event end;
       clEnqueueMarkerWithWaitList(queue(), 0, nullptr, &end());
       clFlush(queue());
       while (status_of(end) > CL_COMPLETE) {
-        if (has_failed_ ? oldest_.seconds() > seconds_after_a_failure : is_overdue()) return false;
+        if (has_failed_ ? oldest_batch_clock_.seconds() > seconds_after_a_failure : is_overdue())
+          return false;
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
       }
     }
@@ -135,8 +138,8 @@ class OpenClExecutor final : public Executor {
   }
 
  private:
-  /// A batch that the device has not finished.
-  struct Flight {
+  /// A submitted batch whose result has not been taken yet.
+  struct PendingBatch {
     std::unique_ptr<Transfers> transfers;
     cl::Event end{};
     std::int64_t launches = 0;
@@ -144,10 +147,10 @@ class OpenClExecutor final : public Executor {
   };
 
   bool is_overdue() const {
-    return config_.device_timeout > 0 && oldest_.seconds() > config_.device_timeout;
+    return config_.device_timeout > 0 && oldest_batch_clock_.seconds() > config_.device_timeout;
   }
 
-  /// Those on which all work ends.
+  /// Returns the queues on which work ends. Once they are idle, so is the device.
   std::vector<cl::CommandQueue> last_queues() const {
     if (channels_) return {queues_->in_order(), channels_->download_queue()};
     if (halos_) return {queues_->in_order(), halos_->queue()};
@@ -158,8 +161,8 @@ class OpenClExecutor final : public Executor {
     const cl::Device& device = device_.handle->device;
     context_ = contexts_->of(device);
     queues_.emplace(context_, device, plan_->is_out_of_order, is_timed(config_));
-    side_queue_ = cl::CommandQueue(context_, device);
-    for (int flight = 0; flight < 2; ++flight) spare_transfers_.push_back(make_transfers());
+    prepare_queue_ = cl::CommandQueue(context_, device);
+    for (int k = 0; k < 2; ++k) spare_transfers_.push_back(make_transfers());
     const bool has_halos =
         std::ranges::any_of(circuit_.phases[circuit_.step_phases[0]].tasks, &Task::is_exchange);
     if (has_halos && circuit_.target.schedule_kind == optimizer::ScheduleKind::gpu &&
@@ -167,12 +170,12 @@ class OpenClExecutor final : public Executor {
       halos_.emplace(context_, device, *queues_);
     if (device_.has_late_callbacks) watcher_.emplace();
     builder_.emplace(context_, device_, config_, log_);
-    kernels_.emplace(circuit_,
-                     BuildContext{context_, device, side_queue_, *builder_, circuit_.target, log_});
+    kernels_.emplace(
+        circuit_, BuildContext{context_, device, prepare_queue_, *builder_, circuit_.target, log_});
     timer.finish("open the device");
     for (RegisterId id = 0; id < circuit_.registers.size(); ++id) {
       if (circuit_.registers[id].kind != Register::temporary)
-        buffers_.allocate(id, context_, side_queue_);
+        buffers_.allocate(id, context_, prepare_queue_);
     }
     timer.finish("allocate buffers");
     if (circuit_.channels.empty()) return;
@@ -182,11 +185,11 @@ class OpenClExecutor final : public Executor {
 
   void prepare(const Phase& phase, SpanTimer& timer) {
     for (const Task& task : phase.tasks) {
-      for (RegisterId id : task.writes) buffers_.allocate(id, context_, side_queue_);
+      for (RegisterId id : task.writes) buffers_.allocate(id, context_, prepare_queue_);
     }
     timer.finish("allocate buffers");
     kernels_->prepare(phase, timer);
-    side_queue_.finish();
+    prepare_queue_.finish();
   }
 
   std::unique_ptr<Transfers> make_transfers() const {
@@ -202,16 +205,18 @@ class OpenClExecutor final : public Executor {
   }
 
   const cl::Buffer& buffer_of(RegisterId id) const {
-    const auto diverted = diverted_.find(id);
-    return diverted != diverted_.end() ? diverted->second : buffers_[id];
+    const auto staged = staged_outputs_.find(id);
+    return staged != staged_outputs_.end() ? staged->second : buffers_[id];
   }
 
-  /// For a reader that cannot take a param by value.
-  std::vector<cl::Buffer> buffers_of(const RegisterIds& ids, Flight& flight) const {
+  /// Returns the registers' buffers, for a reader that cannot take a param by value. Such params
+  /// are uploaded first.
+  std::vector<cl::Buffer> buffers_of(const RegisterIds& ids, PendingBatch& pending) const {
     std::vector<cl::Buffer> all;
     for (RegisterId id : ids) {
       all.push_back(buffer_of(id));
-      if (numbers_.contains(id)) flight.transfers->upload(all.back(), numbers_.at(id));
+      if (by_value_params_.contains(id))
+        pending.transfers->upload(all.back(), by_value_params_.at(id));
     }
     return all;
   }
@@ -220,8 +225,9 @@ class OpenClExecutor final : public Executor {
     if (halos_) halos_->join();
   }
 
-  /// An interior stands just before the receives of its task, and needs none of their rows.
-  void order_halos(const TaskRun& run, Flight& flight) {
+  /// Lets halo uploads overlap a slab's interior, and makes any other task wait for the halo queue.
+  /// An interior comes just before the receives of its task, and needs none of their rows.
+  void order_halos(const TaskRun& run, PendingBatch& pending) {
     const std::vector<Task>& tasks = circuit_.phases[run.phase].tasks;
     const Task& task = tasks[run.task];
     const Task* next = run.task + 1 < tasks.size() ? &tasks[run.task + 1] : nullptr;
@@ -229,141 +235,143 @@ class OpenClExecutor final : public Executor {
                              next->kind == Task::receive &&
                              next->shard_task->task == task.shard_task->task;
     if (!is_interior) return halos_->join();
-    halos_->open_for_uploads(buffers_of(task.writes, flight));
+    halos_->open_for_uploads(buffers_of(task.writes, pending));
   }
 
-  /// A position in a plane, as one in its buffer.
+  /// Converts a position in a plane to a position in its buffer, which may store only some rows.
   Shape within_buffer(RegisterId id, Shape position) const {
     const Register& plane = circuit_.registers[id];
     if (!position.empty()) position[0] = local_row(plane.shape, plane.local_rows, position[0]);
     return position;
   }
 
-  void upload(const WritePlane& write, Flight& flight) const {
+  void upload(const WritePlane& write, PendingBatch& pending) const {
     if (write.origin.empty())
-      return flight.transfers->upload(buffer_of(write.target), write.values);
-    flight.transfers->upload(buffer_of(write.target), circuit_.registers[write.target].shape,
-                             within_buffer(write.target, write.origin), write.values);
+      return pending.transfers->upload(buffer_of(write.target), write.values);
+    pending.transfers->upload(buffer_of(write.target), circuit_.registers[write.target].shape,
+                              within_buffer(write.target, write.origin), write.values);
   }
 
-  void download(const ReadPlane& read, Flight& flight) {
+  void download(const ReadPlane& read, PendingBatch& pending) {
     const Shape& shape = circuit_.registers[read.source].shape;
-    const cl::Buffer plane = buffers_of({read.source}, flight)[0];
+    const cl::Buffer plane = buffers_of({read.source}, pending)[0];
     const StridedBox part{within_buffer(read.source, read.part.origin), read.part.counts,
                           read.part.strides};
     if (part.is_band_of(shape))
-      return flight.transfers->download(plane, part.counts, shape.empty() ? 0 : part.origin[0]);
-    flight.transfers->download(kernels_->gatherer().gather(queues_->in_order(), plane, shape, part),
-                               part.counts);
+      return pending.transfers->download(plane, part.counts, shape.empty() ? 0 : part.origin[0]);
+    pending.transfers->download(
+        kernels_->gatherer().gather(queues_->in_order(), plane, shape, part), part.counts);
   }
 
-  void enqueue(const RunPhase& run, Flight& flight) {
+  void enqueue(const RunPhase& run, PendingBatch& pending) {
     const Phase& phase = circuit_.phases[run.phase];
     std::int64_t launches = 0;
-    for (std::int64_t turn = 0; turn < run.count; ++turn) {
+    for (std::int64_t repeat = 0; repeat < run.count; ++repeat) {
       for (std::size_t task = 0; task < phase.tasks.size(); ++task)
-        launches += enqueue(TaskRun{run.phase, task, run.time + turn * phase.steps}, flight);
+        launches += enqueue(TaskRun{run.phase, task, run.time + repeat * phase.steps}, pending);
       queues_->end_phase();
       if (!run.is_timing_run) buffers_.rotate(run.phase);
     }
-    if (phase.steps > 0 && !run.is_timing_run) flight.launches += launches;
+    if (phase.steps > 0 && !run.is_timing_run) pending.launches += launches;
   }
 
-  void enqueue(const RunTasks& run, Flight& flight) {
+  void enqueue(const RunTasks& run, PendingBatch& pending) {
     const Phase& phase = circuit_.phases[run.phase];
     std::int64_t launches = 0;
     for (std::size_t task : run.tasks)
-      launches += enqueue(TaskRun{run.phase, task, run.time}, flight);
+      launches += enqueue(TaskRun{run.phase, task, run.time}, pending);
     if (run.ends_phase) {
       join_halos();
       queues_->end_phase();
       buffers_.rotate(run.phase);
     }
-    if (phase.steps > 0) flight.launches += launches;
+    if (phase.steps > 0) pending.launches += launches;
   }
 
-  void enqueue(const WritePlane& write, Flight& flight) {
+  void enqueue(const WritePlane& write, PendingBatch& pending) {
     if (circuit_.registers[write.target].is_by_value) {
-      numbers_[write.target] = write.values;
+      by_value_params_[write.target] = write.values;
     } else {
       join_halos();
-      queues_->transfer("write", [&] { upload(write, flight); });
+      queues_->transfer("write", [&] { upload(write, pending); });
     }
   }
 
-  void enqueue(const Transfer& transfer, Flight& flight) {
+  void enqueue(const Transfer& transfer, PendingBatch& pending) {
     queues_->join();
-    channels_->enqueue(transfer, buffers_of(transfer.planes, flight));
+    channels_->enqueue(transfer, buffers_of(transfer.planes, pending));
   }
 
-  void enqueue(const ReadField& read, Flight& flight) {
+  void enqueue(const ReadField& read, PendingBatch& pending) {
     const optimizer::NamedField& field = circuit_.fields[read.field];
     const Shape& shape = circuit_.registers[field.planes[0]].shape;
     const std::optional<RunPhase> observe = run_of(read, *plan_);
-    // A small probe is computed straight into the tray.
+    // A small probe is computed straight into the staging buffer.
     if (observe && !read.is_partial() &&
-        flight.transfers->has_room_for(field.planes.size(), shape)) {
-      for (RegisterId plane : field.planes) diverted_[plane] = flight.transfers->reserve(shape);
+        pending.transfers->has_room_for(field.planes.size(), shape)) {
+      for (RegisterId plane : field.planes)
+        staged_outputs_[plane] = pending.transfers->reserve(shape);
     }
-    if (observe) enqueue(*observe, flight);
-    if (diverted_.empty()) {
+    if (observe) enqueue(*observe, pending);
+    if (staged_outputs_.empty()) {
       queues_->transfer("read", [&] {
         const StridedBox part =
             read.is_partial() ? read.part : StridedBox::band(shape, optimizer::all_rows(shape));
-        for (RegisterId plane : field.planes) download({plane, part}, flight);
+        for (RegisterId plane : field.planes) download({plane, part}, pending);
       });
     }
-    diverted_.clear();
+    staged_outputs_.clear();
   }
 
-  void enqueue(const ReadPlane& read, Flight& flight) {
+  void enqueue(const ReadPlane& read, PendingBatch& pending) {
     join_halos();
-    queues_->transfer("read", [&] { download(read, flight); });
+    queues_->transfer("read", [&] { download(read, pending); });
   }
 
-  /// `copy(shape, first row in the buffer, halo queue or null)` moves rows of a plane.
+  /// Sends or receives rows of a plane, by calling `copy(shape, first row in the buffer, halo queue
+  /// or null)`.
   template <class Copy>
-  void exchange(RegisterId id, const Rows& rows, bool may_overlap, Flight& flight,
+  void exchange(RegisterId id, const Rows& rows, bool may_overlap, PendingBatch& pending,
                 const Copy& copy) {
     const Register& plane = circuit_.registers[id];
     const Shape shape = optimizer::with_rows(plane.shape, rows.count);
     const std::int64_t first = local_row(plane.shape, plane.local_rows, rows.first);
-    if (may_overlap && flight.transfers->suits_halo_queue(shape))
+    if (may_overlap && pending.transfers->suits_halo_queue(shape))
       return copy(shape, first, &*halos_);
     join_halos();
     queues_->transfer("exchange", [&] { copy(shape, first, nullptr); });
   }
 
-  void enqueue(const SendRows& send, Flight& flight) {
-    exchange(send.source, send.rows, halos_ && !halos_->is_open_for_uploads(), flight,
+  void enqueue(const SendRows& send, PendingBatch& pending) {
+    exchange(send.source, send.rows, halos_ && !halos_->is_open_for_uploads(), pending,
              [&](const Shape& shape, std::int64_t first, HaloQueue* halos) {
-               flight.transfers->send(buffer_of(send.source), shape, first, halos);
+               pending.transfers->send(buffer_of(send.source), shape, first, halos);
              });
   }
 
-  void enqueue(const ReceiveRows& receive, Flight& flight) {
-    exchange(receive.target, receive.rows, halos_ && halos_->is_open_for_uploads(), flight,
+  void enqueue(const ReceiveRows& receive, PendingBatch& pending) {
+    exchange(receive.target, receive.rows, halos_ && halos_->is_open_for_uploads(), pending,
              [&](const Shape& shape, std::int64_t first, HaloQueue* halos) {
-               flight.transfers->receive(buffer_of(receive.target), shape, first, receive.bytes,
-                                         halos);
+               pending.transfers->receive(buffer_of(receive.target), shape, first, receive.bytes,
+                                          halos);
              });
   }
 
-  /// Returns the number of launches.
-  std::int64_t enqueue(const TaskRun& run, Flight& flight) {
+  /// Enqueues one task, and returns the number of launches.
+  std::int64_t enqueue(const TaskRun& run, PendingBatch& pending) {
     const Task& task = circuit_.phases[run.phase].tasks[run.task];
     try {
-      if (halos_) order_halos(run, flight);
+      if (halos_) order_halos(run, pending);
       if (task.kind == Task::launch) return launch(task, run);
       queues_->call(task, run, [&] {
         if (task.kind == Task::upload) {
           const Shape& shape = circuit_.registers[task.writes[0]].shape;
           const Shape origin =
               task.shard_task ? StridedBox::band(shape, task.shard_task->rows).origin : Shape{};
-          return upload({task.writes[0], circuit_.uploaded_by(task), origin}, flight);
+          return upload({task.writes[0], circuit_.uploaded_by(task), origin}, pending);
         }
-        kernels_->routine(task).enqueue(queues_->in_order(), buffers_of(task.reads, flight),
-                                        buffers_of(task.writes, flight));
+        kernels_->routine(task).enqueue(queues_->in_order(), buffers_of(task.reads, pending),
+                                        buffers_of(task.writes, pending));
       });
       return task.kind == Task::call ? 1 : 0;
     } catch (const cl::Error& error) {
@@ -376,7 +384,7 @@ class OpenClExecutor final : public Executor {
     cl_uint argument = 0;
     for (RegisterId id : task.reads) {
       if (circuit_.registers[id].is_by_value) {
-        launcher.bind(argument++, numbers_.at(id));
+        launcher.bind(argument++, by_value_params_.at(id));
       } else {
         launcher.bind(argument++, buffer_of(id));
       }
@@ -406,20 +414,21 @@ class OpenClExecutor final : public Executor {
 
   cl::Context context_;
   std::optional<Queues> queues_;
-  /// For preparing, which must not wait behind the batches.
-  cl::CommandQueue side_queue_;
+  /// The queue for `prepare`, which must not wait behind the batches.
+  cl::CommandQueue prepare_queue_;
   std::optional<ProgramBuilder> builder_;
   std::optional<KernelSet> kernels_;
   Buffers buffers_{*plan_, device_};
-  std::map<RegisterId, cl::Buffer> diverted_;
-  /// The registers that are passed by value.
-  std::map<RegisterId, Array> numbers_;
+  /// The parts of the staging buffer that replace a probe's own buffers while it is computed.
+  std::map<RegisterId, cl::Buffer> staged_outputs_;
+  /// The values of the registers that are passed to kernels by value.
+  std::map<RegisterId, Array> by_value_params_;
   std::optional<Channels> channels_;
   std::optional<HaloQueue> halos_;
 
-  std::deque<Flight> flights_;
-  /// Runs from when the device could start on the oldest flight.
-  Stopwatch oldest_;
+  std::deque<PendingBatch> pending_batches_;
+  /// Runs from when the device could start on the oldest pending batch.
+  Stopwatch oldest_batch_clock_;
   bool has_failed_ = false;
   std::vector<std::unique_ptr<Transfers>> spare_transfers_;
   std::optional<EventWatcher> watcher_;

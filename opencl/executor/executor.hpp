@@ -15,4 +15,16 @@ std::unique_ptr<Executor> make_executor(std::shared_ptr<const Plan> plan, const 
                                         const Config& config, const Log& log,
                                         std::int64_t regions = 1);
 
+/// Holds one OpenCL context for each device, created on first use. Shards of one simulation on the
+/// same device must share a context, because a GPU switches between contexts slowly: 140 µs a
+/// switch on an H100.
+class Contexts;
+
+std::shared_ptr<Contexts> make_contexts();
+
+/// Returns an executor that takes its OpenCL context from `contexts`.
+std::unique_ptr<Executor> make_executor(std::shared_ptr<const Plan> plan, const Device& device,
+                                        const Config& config, const Log& log,
+                                        std::shared_ptr<Contexts> contexts);
+
 }  // namespace pinion::opencl

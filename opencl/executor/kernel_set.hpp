@@ -12,7 +12,7 @@ class KernelSet {
  public:
   KernelSet(const optimizer::KernelCircuit& circuit, const BuildContext& build_context);
 
-  /// It blocks, and may overlap the use of other phases.
+  /// Builds a phase's kernels and routines. It blocks, and may run while other phases are in use.
   void prepare(const optimizer::Phase& phase, SpanTimer& timer);
   void prepare_gatherer() { gatherer_.emplace(build_context_); }
 
@@ -29,7 +29,7 @@ class KernelSet {
   BuildContext build_context_;
   cl::Buffer placeholder_;
   std::optional<Gatherer> gatherer_;
-  /// These never change size, so `prepare` can fill entries while batches use others.
+  /// These vectors never change size, so `prepare` can fill entries while batches use others.
   std::vector<std::unique_ptr<Launcher>> launchers_{circuit_.kernels.size()};
   std::vector<std::unique_ptr<Routine>> routines_{circuit_.calls.size()};
 };

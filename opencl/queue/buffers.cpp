@@ -18,7 +18,8 @@ void Buffers::allocate(RegisterId id, const cl::Context& context, const cl::Comm
   buffer = region.origin == 0
                ? whole
                : whole.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
-  // Touching it now finds out whether the memory exists, and keeps page faults out of the steps.
+  // Writing to the buffer now shows whether the memory exists, and keeps page faults out of the
+  // steps.
   fill_with_zeros(queue, buffer, region.size);
 }
 

@@ -2,6 +2,7 @@
 
 #include "allocation/batch.hpp"
 #include "opencl/device/api.hpp"
+#include "opencl/device/device.hpp"
 
 namespace pinion::opencl {
 
@@ -10,10 +11,10 @@ class Buffers {
  public:
   Buffers(const Plan& plan, const Device& device) : plan_(plan), device_(device), binding_(plan) {}
 
-  /// It may overlap the use of other registers.
+  /// Allocates a register's buffer, unless it exists. It may run while other registers are in use.
   void allocate(RegisterId id, const cl::Context& context, const cl::CommandQueue& queue);
   const cl::Buffer& operator[](RegisterId id) const { return buffers_[binding_[id]]; }
-  /// Registers trade buffers, as they do when a phase ends.
+  /// Swaps the registers' buffers as the end of this phase requires.
   void rotate(PhaseId phase) { binding_.rotate(plan_.rotations[phase]); }
 
  private:
@@ -23,7 +24,7 @@ class Buffers {
   allocation::Binding binding_;
 };
 
-/// Its first GiB, at most.
+/// Fills a buffer with zeros, but no more than its first GiB.
 void fill_with_zeros(const cl::CommandQueue& queue, const cl::Buffer& buffer, std::size_t bytes);
 
 }  // namespace pinion::opencl

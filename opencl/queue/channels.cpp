@@ -28,66 +28,68 @@ Channels::Channels(const cl::Context& context, const cl::Device& device, Queues&
   for (std::size_t k = 0; k < kernels.size(); ++k) {
     const optimizer::Channel& channel = circuit.channels[k];
     const auto& [name, text, items, groups] = kernels[k];
-    Way& way = ways_.emplace_back(
-        Way{channel.is_inbound, cl::Kernel(program, name.c_str()), {groups * items}, {items}});
+    ChannelBuffers& buffers = channels_.emplace_back(ChannelBuffers{
+        channel.is_inbound, cl::Kernel(program, name.c_str()), {groups * items}, {items}});
     const std::size_t bytes = encoded_bytes(channel.type, channel.encoding);
-    while (way.slots.size() < channel.slots) {
-      way.slots.push_back({std::make_shared<PinnedMemory>(context, mapping_queue, bytes),
-                           cl::Buffer(context, CL_MEM_READ_WRITE, bytes)});
-      std::fill_n(way.slots.back().host->data(), bytes, std::byte{});
+    while (buffers.slots.size() < channel.slots) {
+      buffers.slots.push_back({std::make_shared<PinnedMemory>(context, mapping_queue, bytes),
+                               cl::Buffer(context, CL_MEM_READ_WRITE, bytes)});
+      std::fill_n(buffers.slots.back().host->data(), bytes, std::byte{});
     }
     if (names.erase(name) > 0)
-      convert(way, way.slots[0].device, {plane_count(channel.type), any}, false, nullptr, nullptr);
+      convert(buffers, buffers.slots[0].device, {plane_count(channel.type), any}, false, nullptr,
+              nullptr);
   }
   compute_queue_.finish();
 }
 
 ChannelMemory Channels::memory() const {
   ChannelMemory all;
-  for (const Way& way : ways_) {
+  for (const ChannelBuffers& buffers : channels_) {
     all.emplace_back();
-    for (const Slot& slot : way.slots) all.back().emplace_back(slot.host, slot.host->data());
+    for (const Slot& slot : buffers.slots) all.back().emplace_back(slot.host, slot.host->data());
   }
   return all;
 }
 
-void Channels::convert(Way& way, const cl::Buffer& encoded, const std::vector<cl::Buffer>& planes,
-                       bool is_live, const std::vector<cl::Event>* after, cl::Event* done) {
+void Channels::convert(ChannelBuffers& buffers, const cl::Buffer& encoded,
+                       const std::vector<cl::Buffer>& planes, bool is_live,
+                       const std::vector<cl::Event>* after, cl::Event* done) {
   cl_uint argument = 0;
-  way.kernel.setArg(argument++, encoded);
-  for (const cl::Buffer& plane : planes) way.kernel.setArg(argument++, plane);
-  way.kernel.setArg(argument, static_cast<cl_int>(is_live));
-  compute_queue_.enqueueNDRangeKernel(way.kernel, cl::NullRange, way.global, way.local, after,
-                                      done);
+  buffers.kernel.setArg(argument++, encoded);
+  for (const cl::Buffer& plane : planes) buffers.kernel.setArg(argument++, plane);
+  buffers.kernel.setArg(argument, static_cast<cl_int>(is_live));
+  compute_queue_.enqueueNDRangeKernel(buffers.kernel, cl::NullRange, buffers.global, buffers.local,
+                                      after, done);
 }
 
 void Channels::enqueue(const Transfer& transfer, const std::vector<cl::Buffer>& planes) {
-  // Below this, joining two queues costs more than the copy that it would hide.
+  // Below this size, synchronizing two queues costs more than overlapping the copy would save.
   constexpr std::size_t min_overlapped = 128 << 10;
-  Way& way = ways_[transfer.channel];
-  const auto& [host, device] = way.slots[transfer.slot];
+  ChannelBuffers& buffers = channels_[transfer.channel];
+  const auto& [host, device] = buffers.slots[transfer.slot];
   const bool overlaps = host->size() >= min_overlapped;
-  // An event costs time, so there is one only where it is used.
+  // An event costs time, so one is created only if it will be used.
   Events first(overlaps || timer_ != nullptr ? 1 : 0);
   cl::Event second;
   cl::Event* const first_done = first.empty() ? nullptr : first.data();
   cl::Event* const second_done = timer_ != nullptr ? &second : nullptr;
-  if (way.is_inbound) {
+  if (buffers.is_inbound) {
     const cl::CommandQueue& queue = overlaps ? upload_queue_ : compute_queue_;
     queue.enqueueWriteBuffer(device, CL_FALSE, 0, host->size(), host->data(), nullptr, first_done);
     if (overlaps) queue.flush();
-    convert(way, device, planes, true, &first, second_done);
+    convert(buffers, device, planes, true, &first, second_done);
   } else {
-    convert(way, device, planes, true, nullptr, first_done);
+    convert(buffers, device, planes, true, nullptr, first_done);
     (overlaps ? download_queue_ : compute_queue_)
         .enqueueReadBuffer(device, CL_FALSE, 0, host->size(), host->data(), &first, second_done);
     has_downloads_ = has_downloads_ || overlaps;
   }
   if (timer_ == nullptr) return;
-  const std::string copy = way.is_inbound ? "upload" : "download";
+  const std::string copy = buffers.is_inbound ? "upload" : "download";
   timer_->add({{overlaps ? copy + " queue" : Queues::in_order_track, copy},
-               way.is_inbound ? first[0] : second});
-  timer_->add({{Queues::in_order_track, "convert"}, way.is_inbound ? second : first[0]});
+               buffers.is_inbound ? first[0] : second});
+  timer_->add({{Queues::in_order_track, "convert"}, buffers.is_inbound ? second : first[0]});
 }
 
 void Channels::close(cl::Event& end) {

@@ -5,24 +5,25 @@
 
 namespace pinion::opencl {
 
-/// Makes spans of OpenCL events. It never waits for one.
+/// Turns OpenCL events into timed spans. It never waits for an event.
 class EventTimer {
  public:
   /// A span whose times are not yet known.
   struct Pending {
     Span span;
     cl::Event event;
-    /// If given, the span starts where this ends.
+    /// If this event is set, the span starts when it ends, rather than when `event` starts.
     cl::Event before{};
   };
 
-  /// Sets the device's clock against the host's, and so blocks. The queue must be idle.
+  /// Measures the offset between the device's clock and the host's. It blocks, and the queue must
+  /// be idle.
   explicit EventTimer(const cl::CommandQueue& queue);
 
   void add(Pending pending) { pending_.push_back(std::move(pending)); }
   std::vector<Pending> take_pending() { return std::exchange(pending_, {}); }
 
-  /// Their events must have ended.
+  /// Returns the spans with their times filled in. All of their events must have ended.
   Spans read(std::vector<Pending> all) const;
 
  private:

@@ -35,7 +35,7 @@ void EventWatcher::run(const std::stop_token& stop) {
     const Watched oldest = std::move(watched_.front());
     watched_.pop_front();
     lock.unlock();
-    // The pause grows with the wait, so it adds a small share of any length of work.
+    // The pause grows with the wait, so it adds only a small fraction to work of any length.
     for (const auto start = Clock::now();
          status_of(oldest.event) > CL_COMPLETE && !stop.stop_requested();) {
       std::this_thread::sleep_for(

@@ -1,3 +1,4 @@
+// Two ways to be notified when an OpenCL event ends: a driver callback, and polling.
 #pragma once
 
 #include <condition_variable>
@@ -12,15 +13,15 @@ namespace pinion::opencl {
 
 using Notify = std::function<void()>;
 
-/// Has the driver call `notify` when an event ends.
+/// Asks the driver to call `notify` when an event ends.
 void notify_by_callback(cl::Event& event, Notify notify);
 
-/// Does the same by looking at events from a thread of its own. NVIDIA's driver delivers the
-/// callback of any work longer than about 0.1 ms up to 20 ms late, which would leave the device
-/// idle, and its blocking wait spins a core.
+/// Polls events from its own thread, in place of driver callbacks. For work longer than about 0.1
+/// ms, NVIDIA's driver delivers the callback up to 20 ms late, which would leave the device idle.
+/// Its blocking wait is no alternative, since that spins a core.
 class EventWatcher {
  public:
-  /// Events must end in the order in which they are given.
+  /// Calls `notify` when the event ends. Events must end in the order in which they are given.
   void watch(cl::Event event, Notify notify);
 
  private:

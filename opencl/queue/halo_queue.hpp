@@ -1,37 +1,41 @@
 #pragma once
 
+#include <memory>
 #include <set>
 
+#include "opencl/queue/pinned_memory.hpp"
 #include "opencl/queue/queues.hpp"
-#include "opencl/queue/transfers.hpp"
 
 namespace pinion::opencl {
 
-/// Copies a slab's halos while its interior is computed. They are other rows of the same buffers.
-/// On a GPU, even a copy within the device would hold up the compute queue.
+/// A separate queue that copies a slab's halos while its interior is computed. The halos are other
+/// rows of the same buffers. On a GPU, even a copy within the device would hold up the compute
+/// queue.
 class HaloQueue {
  public:
   HaloQueue(const cl::Context& context, const cl::Device& device, Queues& queues);
 
-  /// It follows all that the compute queue has. The memory is used again once nobody else holds it.
+  /// Downloads a region after all work already on the compute queue. The returned memory is reused
+  /// once the last outside reference to it is dropped.
   std::shared_ptr<PinnedMemory> download(const cl::Buffer& from, const cl_buffer_region& region);
-  /// It follows what the compute queue had at `open_for_uploads`.
+  /// Uploads a region after the work that was on the compute queue at `open_for_uploads`.
   void upload(const cl::Buffer& to, const cl_buffer_region& region, const std::byte* from);
 
-  /// Before an interior is launched. Downloads go on beside it, unless it writes their buffers.
+  /// Call this before launching an interior that writes `written`. Downloads continue during the
+  /// launch, unless it writes the buffers that they read.
   void open_for_uploads(const std::vector<cl::Buffer>& written);
   bool is_open_for_uploads() const { return !before_interior_.empty(); }
-  /// Before any other command on the compute queue, which then waits for the copies.
+  /// Makes the compute queue wait for the copies. Call this before any command but an interior.
   void join();
 
-  /// Ends a batch: `end` becomes an event that also follows its copies.
+  /// Ends a batch, and replaces `end` with an event that also waits for the batch's copies.
   void close(cl::Event& end);
   const cl::CommandQueue& queue() const { return queue_; }
 
  private:
-  Events mark() const;
-  std::shared_ptr<PinnedMemory> free_memory(std::size_t bytes);
-  void note(const char* label, const cl::Event& copy);
+  Events enqueue_marker() const;
+  std::shared_ptr<PinnedMemory> unused_memory(std::size_t bytes);
+  void record_copy(const char* label, const cl::Event& copy);
 
   cl::Context context_;
   cl::CommandQueue mapping_queue_;
@@ -42,8 +46,8 @@ class HaloQueue {
   EventTimer* timer_;
   Events before_interior_;
   Events before_downloads_;
-  /// The latest copy, until the compute queue waits for it.
-  Events loose_end_;
+  /// The event of the latest copy, until the compute queue is made to wait for it.
+  Events unawaited_copy_;
   std::set<cl_mem> being_read_;
   bool batch_has_copies_ = false;
 };

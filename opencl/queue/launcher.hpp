@@ -21,7 +21,8 @@ class Launcher {
   }
   void launch(const cl::CommandQueue& queue, cl_long time, cl_long first, cl_long last,
               const std::vector<cl::Event>* after = nullptr, cl::Event* done = nullptr);
-  /// Some drivers finish compiling at the first launch. An empty range makes it do nothing else.
+  /// Launches the kernel over an empty range, because some drivers finish compiling only at the
+  /// first launch. `any` stands in for every buffer argument.
   void warm_up(const cl::CommandQueue& queue, const cl::Buffer& any, Precision precision);
 
  private:

@@ -14,7 +14,7 @@ Queues::Queues(const cl::Context& context, const cl::Device& device, bool is_out
   if (is_timed) timer_.emplace(in_order_);
 }
 
-cl::Event Queues::mark() const {
+cl::Event Queues::enqueue_marker() const {
   cl::Event marker;
   in_order_.enqueueMarkerWithWaitList(nullptr, &marker);
   // Another queue may wait only for what has been flushed.
@@ -33,32 +33,32 @@ Events Queues::prerequisites_of(const optimizer::Task& task) {
       if (!is_awaited(writer->second)) waits.push_back(writer->second);
     }
   }
-  // A task that follows one of its own phase is behind the fence already.
-  if (waits.empty() && fence_.empty()) fence_ = {mark()};
+  // A task that waits for another task of its own phase is already behind the fence.
+  if (waits.empty() && fence_.empty()) fence_ = {enqueue_marker()};
   if (waits.empty()) waits = fence_;
-  std::erase_if(loose_ends_, is_awaited);
+  std::erase_if(unawaited_, is_awaited);
   return waits;
 }
 
-void Queues::note_result(const optimizer::Task& task, const cl::Event& done) {
+void Queues::record_writer(const optimizer::Task& task, const cl::Event& done) {
   if (!is_out_of_order()) return;
   for (optimizer::RegisterId id : task.writes) writers_.emplace(id, done);
-  loose_ends_.push_back(done);
+  unawaited_.push_back(done);
 }
 
-void Queues::hold_in_order(const Events& waits) const {
+void Queues::wait_in_order(const Events& waits) const {
   if (waits.empty()) return;
   out_of_order_.flush();
   in_order_.enqueueBarrierWithWaitList(&waits);
 }
 
 void Queues::end_phase() {
-  fence_ = loose_ends_;
+  fence_ = unawaited_;
   writers_.clear();
 }
 
 void Queues::join() {
-  hold_in_order(std::exchange(loose_ends_, {}));
+  wait_in_order(std::exchange(unawaited_, {}));
   end_phase();
 }
 
@@ -66,7 +66,7 @@ void Queues::abandon() {
   try {
     join();
   } catch (const cl::Error&) {
-    // A driver keeps the buffers of commands that it has, so these can be left to it.
+    // The driver retains the buffers of enqueued commands, so those commands can be left to it.
   }
 }
 

@@ -3,17 +3,16 @@
 #include <algorithm>
 #include <cstring>
 
-#include "opencl/queue/halo_queue.hpp"
 #include "optimizer/kernel/rows.hpp"
 
 namespace pinion::opencl {
 namespace {
 
-constexpr std::size_t tray_bytes = 1 << 20;
-constexpr std::size_t largest_in_tray = 16 << 10;
-constexpr std::size_t smallest_block = 64 << 10;
-/// More pinned memory than this is given back after each batch.
-constexpr std::size_t max_kept = 64 << 20;
+constexpr std::size_t staging_bytes = 1 << 20;
+constexpr std::size_t max_staged_bytes = 16 << 10;
+constexpr std::size_t min_block_bytes = 64 << 10;
+/// Pinned memory beyond this size is freed after each batch.
+constexpr std::size_t max_kept_bytes = 64 << 20;
 
 std::size_t aligned(std::size_t bytes, std::size_t alignment) {
   return (bytes + alignment - 1) / alignment * alignment;
@@ -31,18 +30,6 @@ void for_each_row(const Shape& shape, const optimizer::Target& target, const Cop
 
 }  // namespace
 
-PinnedMemory::PinnedMemory(const cl::Context& context, cl::CommandQueue queue, std::size_t size)
-    : queue_(std::move(queue)),
-      size_(size),
-      buffer_(context, CL_MEM_ALLOC_HOST_PTR, size),
-      data_(static_cast<std::byte*>(
-          queue_.enqueueMapBuffer(buffer_, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0, size))) {}
-
-PinnedMemory::~PinnedMemory() {
-  clEnqueueUnmapMemObject(queue_(), buffer_(), data_, 0, nullptr, nullptr);
-  clFinish(queue_());
-}
-
 Transfers::Transfers(const cl::Context& context, const cl::Device& device, cl::CommandQueue queue,
                      const optimizer::Target& target)
     : context_(context),
@@ -50,31 +37,32 @@ Transfers::Transfers(const cl::Context& context, const cl::Device& device, cl::C
       mapping_queue_(context, device),
       target_(target),
       alignment_(device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8),
-      tray_(context, CL_MEM_READ_WRITE, tray_bytes),
-      tray_on_host_(context, mapping_queue_, tray_bytes) {}
+      staging_(context, CL_MEM_READ_WRITE, staging_bytes),
+      staging_on_host_(context, mapping_queue_, staging_bytes) {}
 
-std::byte* Transfers::staging(std::size_t bytes) {
+std::byte* Transfers::allocate_pinned(std::size_t bytes) {
   bytes = aligned(bytes, 64);
   for (; current_block_ < blocks_.size() && block_used_ + bytes > blocks_[current_block_]->size();
        ++current_block_)
     block_used_ = 0;
   if (current_block_ == blocks_.size()) {
     blocks_.push_back(
-        std::make_unique<PinnedMemory>(context_, mapping_queue_, std::max(bytes, smallest_block)));
+        std::make_unique<PinnedMemory>(context_, mapping_queue_, std::max(bytes, min_block_bytes)));
   }
   block_used_ += bytes;
   return blocks_[current_block_]->data() + block_used_ - bytes;
 }
 
 cl_buffer_region Transfers::region_of(const Shape& shape, std::int64_t first_row) const {
-  // With one axis, the padding after a part would lie over the next.
+  // The size is counted in rows, because with one axis the padding after a part would overwrite the
+  // next part.
   const std::size_t row = bytes_of(optimizer::with_rows(shape, 1));
   return {row * first_row, row * optimizer::all_rows(shape).count};
 }
 
-const std::byte* Transfers::staged(const Shape& shape, const std::byte* values) {
+const std::byte* Transfers::pinned_copy(const Shape& shape, const std::byte* values) {
   const std::size_t bytes = region_of(shape, 0).size;
-  std::byte* padded = staging(bytes);
+  std::byte* padded = allocate_pinned(bytes);
   if (target_.padded(shape) != shape) std::memset(padded, 0, bytes);
   for_each_row(shape, target_, [&](std::size_t in_array, std::size_t in_buffer, std::size_t count) {
     std::memcpy(padded + in_buffer, values + in_array, count);
@@ -85,18 +73,18 @@ const std::byte* Transfers::staged(const Shape& shape, const std::byte* values) 
 void Transfers::upload(const cl::Buffer& to, const Array& values, std::int64_t first_row) {
   const auto [offset, bytes] = region_of(values.shape(), first_row);
   queue_.enqueueWriteBuffer(to, CL_FALSE, offset, bytes,
-                            staged(values.shape(), values.bytes().data()));
+                            pinned_copy(values.shape(), values.bytes().data()));
 }
 
 bool Transfers::suits_halo_queue(const Shape& shape) const {
-  return bytes_of(shape) > largest_in_tray && ir::is_dense(shape);
+  return bytes_of(shape) > max_staged_bytes && ir::is_dense(shape);
 }
 
 void Transfers::receive(const cl::Buffer& to, const Shape& shape, std::int64_t first_row,
                         const RowBytes& bytes, HaloQueue* halos) {
   const cl_buffer_region region = region_of(shape, first_row);
-  const std::byte* from =
-      bytes.is_pinned ? borrowed_.emplace_back(bytes).data.get() : staged(shape, bytes.data.get());
+  const std::byte* from = bytes.is_pinned ? peer_memory_.emplace_back(bytes).data.get()
+                                          : pinned_copy(shape, bytes.data.get());
   if (halos != nullptr) return halos->upload(to, region, from);
   queue_.enqueueWriteBuffer(to, CL_FALSE, region.origin, region.size, from);
 }
@@ -108,7 +96,7 @@ void Transfers::send(const cl::Buffer& from, const Shape& shape, std::int64_t fi
   } else {
     downloads_.push_back({.data = nullptr,
                           .shape = shape,
-                          .loan = halos->download(from, region_of(shape, first_row))});
+                          .halo_memory = halos->download(from, region_of(shape, first_row))});
   }
   downloads_.back().is_sent = true;
 }
@@ -117,7 +105,7 @@ void Transfers::upload(const cl::Buffer& to, const Shape& shape, const Shape& or
                        const Array& values) {
   if (values.shape() == optimizer::with_rows(shape, values.shape()[0]))
     return upload(to, values, origin[0]);
-  std::byte* copy = staging(values.bytes().size());
+  std::byte* copy = allocate_pinned(values.bytes().size());
   std::ranges::copy(values.bytes(), copy);
   const std::int64_t real = target_.real_bytes();
   for_each_row_of_box(target_.padded(shape), origin, values.shape(),
@@ -129,41 +117,42 @@ void Transfers::upload(const cl::Buffer& to, const Shape& shape, const Shape& or
 }
 
 bool Transfers::has_room_for(std::size_t planes, const Shape& shape) const {
-  return bytes_of(shape) <= largest_in_tray &&
-         tray_used_ + planes * aligned(bytes_of(shape), alignment_) <= tray_bytes;
+  return bytes_of(shape) <= max_staged_bytes &&
+         staging_used_ + planes * aligned(bytes_of(shape), alignment_) <= staging_bytes;
 }
 
-std::size_t Transfers::take_from_tray(const Shape& shape) {
-  const std::size_t offset = tray_used_;
-  tray_used_ += aligned(bytes_of(shape), alignment_);
-  downloads_.push_back({tray_on_host_.data() + offset, shape});
+std::size_t Transfers::allocate_staging(const Shape& shape) {
+  const std::size_t offset = staging_used_;
+  staging_used_ += aligned(bytes_of(shape), alignment_);
+  downloads_.push_back({staging_on_host_.data() + offset, shape});
   return offset;
 }
 
 void Transfers::download(const cl::Buffer& from, const Shape& shape, std::int64_t first_row) {
   const auto [offset, bytes] = region_of(shape, first_row);
   if (has_room_for(1, shape)) {
-    queue_.enqueueCopyBuffer(from, tray_, offset, take_from_tray(shape), bytes);
+    queue_.enqueueCopyBuffer(from, staging_, offset, allocate_staging(shape), bytes);
     return;
   }
-  std::byte* to = staging(bytes);
+  std::byte* to = allocate_pinned(bytes);
   downloads_.push_back({to, shape});
 
   queue_.enqueueReadBuffer(from, CL_FALSE, offset, bytes, to);
 }
 
 cl::Buffer Transfers::reserve(const Shape& shape) {
-  const cl_buffer_region region{take_from_tray(shape), bytes_of(shape)};
-  cl::Buffer& part = tray_parts_[{region.origin, region.size}];
+  const cl_buffer_region region{allocate_staging(shape), bytes_of(shape)};
+  cl::Buffer& part = staging_parts_[{region.origin, region.size}];
   if (part() == nullptr)
-    part = tray_.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
+    part = staging_.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
   return part;
 }
 
 cl::Event Transfers::close() {
   cl::Event end;
-  if (tray_used_ > 0) {
-    queue_.enqueueReadBuffer(tray_, CL_FALSE, 0, tray_used_, tray_on_host_.data(), nullptr, &end);
+  if (staging_used_ > 0) {
+    queue_.enqueueReadBuffer(staging_, CL_FALSE, 0, staging_used_, staging_on_host_.data(), nullptr,
+                             &end);
   } else {
     queue_.enqueueMarkerWithWaitList(nullptr, &end);
   }
@@ -174,8 +163,8 @@ cl::Event Transfers::close() {
 BatchResult Transfers::collect() {
   BatchResult result;
   for (const Download& download : downloads_) {
-    if (const std::shared_ptr<PinnedMemory>& loan = download.loan) {
-      result.sent.push_back({{loan, loan->data()}, loan->size(), true});
+    if (const std::shared_ptr<PinnedMemory>& halo_memory = download.halo_memory) {
+      result.sent.push_back({{halo_memory, halo_memory->data()}, halo_memory->size(), true});
       continue;
     }
     Array& plane = result.planes.emplace_back(Array::zeros(download.shape, target_.precision));
@@ -189,11 +178,12 @@ BatchResult Transfers::collect() {
     result.sent.push_back({{kept, kept->bytes().data()}, kept->bytes().size()});
   }
   downloads_.clear();
-  borrowed_.clear();
-  tray_used_ = current_block_ = block_used_ = 0;
+  peer_memory_.clear();
+  staging_used_ = current_block_ = block_used_ = 0;
   std::size_t kept = 0;
-  std::erase_if(blocks_, [&](const auto& block) { return (kept += block->size()) > max_kept; });
-  if (tray_parts_.size() > tray_bytes / alignment_) tray_parts_.clear();
+  std::erase_if(blocks_,
+                [&](const auto& block) { return (kept += block->size()) > max_kept_bytes; });
+  if (staging_parts_.size() > staging_bytes / alignment_) staging_parts_.clear();
   return result;
 }
 

@@ -19,7 +19,7 @@ struct Sweep {
     half,  ///< The first n / 2 + 1 values of a real line's transform.
   };
 
-  /// Where the lines lie, in reals.
+  /// The layout of a sweep's input or output. The strides are in reals.
   struct Side {
     Form form = complex;
     std::int64_t element = 2;
@@ -28,13 +28,13 @@ struct Sweep {
   };
 
   std::int64_t length = 1;
-  /// There are `groups` of so many lines, of which neighbours share a vector.
+  /// There are `groups` groups of `lines` lines each. Neighbouring lines share a vector.
   std::int64_t lines = 1;
   std::int64_t groups = 1;
   Side from{};
   Side to{};
   bool is_inverse = false;
-  /// It transforms, multiplies by the spectrum, and transforms back.
+  /// Whether the sweep transforms, multiplies by the spectrum, and transforms back.
   bool convolves = false;
   double scale = 1;
 };
@@ -98,14 +98,16 @@ class SweepWriter {
   }
 
  private:
-  /// Exchanging the parts, before and after, turns a transform into its inverse.
+  /// The code for a complex value's two parts. Exchanging them before and after a transform turns
+  /// it into its inverse.
   struct Parts {
     std::string re;
     std::string im;
   };
 
-  /// Lanes past the last line repeat it.
-  std::string place(const Sweep::Side& side, const std::string& i, std::int64_t lane) const {
+  /// Returns the code for the offset of element `i` in a lane's line. Lanes past the last line
+  /// repeat that line.
+  std::string offset_of(const Sweep::Side& side, const std::string& i, std::int64_t lane) const {
     const std::string line = is_ragged_ ? fmt::format("min(line + {}, {}L)", lane, sweep_.lines - 1)
                                         : fmt::format("(line + {})", lane);
     return fmt::format("group * {} + {} * {} + {} * {}", side.group, line, side.line, i,
@@ -118,15 +120,15 @@ class SweepWriter {
 
   Parts read(const std::string& buffer, const Sweep::Side& side, const std::string& i) {
     if (side.form != Sweep::real && is_contiguous(side)) {
-      const std::string pairs =
-          code_.let(pairs_.vector(), "pairs",
-                    fmt::format("vload{}(0, {} + {})", pairs_.lanes, buffer, place(side, i, 0)));
+      const std::string pairs = code_.let(
+          pairs_.vector(), "pairs",
+          fmt::format("vload{}(0, {} + {})", pairs_.lanes, buffer, offset_of(side, i, 0)));
       return {pairs + ".even", pairs + ".odd"};
     }
     const auto part = [&](int which) {
       std::vector<std::string> lanes;
       for (std::int64_t lane = 0; lane < dialect_.lanes; ++lane)
-        lanes.push_back(fmt::format("{}[{} + {}]", buffer, place(side, i, lane), which));
+        lanes.push_back(fmt::format("{}[{} + {}]", buffer, offset_of(side, i, lane), which));
       return code_.let(vector_, "part", dialect_.pack(lanes));
     };
     return {part(0), side.form == Sweep::real ? "0" : part(1)};
@@ -160,23 +162,23 @@ class SweepWriter {
     if (side.form != Sweep::real && is_contiguous(side)) {
       code_.line("{0} pairs; pairs.even = {1}; pairs.odd = {2};", pairs_.vector(), value.re,
                  value.im);
-      code_.line("vstore{}(pairs, 0, to + {});", pairs_.lanes, place(side, "i", 0));
+      code_.line("vstore{}(pairs, 0, to + {});", pairs_.lanes, offset_of(side, "i", 0));
       return code_.close();
     }
     for (std::int64_t lane = 0; lane < dialect_.lanes; ++lane) {
-      code_.line("to[{}] = {};", place(side, "i", lane), dialect_.lane(value.re, lane));
+      code_.line("to[{}] = {};", offset_of(side, "i", lane), dialect_.lane(value.re, lane));
       if (side.form != Sweep::real)
-        code_.line("to[{} + 1] = {};", place(side, "i", lane), dialect_.lane(value.im, lane));
+        code_.line("to[{} + 1] = {};", offset_of(side, "i", lane), dialect_.lane(value.im, lane));
     }
     code_.close();
   }
 
   Parts product(const Parts& a, const Parts& b) {
-    const auto spread = [&](const std::string& part) { return dialect_.pack({part}); };
+    const auto broadcast = [&](const std::string& part) { return dialect_.pack({part}); };
     return {code_.let(vector_, "re",
-                      fmt::format("fma({}, {}, -({} * {}))", a.re, spread(b.re), a.im, b.im)),
+                      fmt::format("fma({}, {}, -({} * {}))", a.re, broadcast(b.re), a.im, b.im)),
             code_.let(vector_, "im",
-                      fmt::format("fma({}, {}, {} * {})", a.re, spread(b.im), a.im, b.re))};
+                      fmt::format("fma({}, {}, {} * {})", a.re, broadcast(b.im), a.im, b.re))};
   }
 
   void multiply_by_spectrum() {
@@ -194,7 +196,7 @@ class SweepWriter {
     }
   }
 
-  /// Joins each `radix` transforms of the length `done` into one.
+  /// Combines each group of `radix` transforms of length `done` into one longer transform.
   void combine(std::int64_t radix, std::int64_t done) {
     const std::int64_t count = sweep_.length / (done * radix);
     code_.open(fmt::format("for (long j = 0; j < {}; ++j)", done));
@@ -221,7 +223,7 @@ class SweepWriter {
     std::swap(data_, spare_);
   }
 
-  Parts turned(const Parts& value, std::int64_t steps, std::int64_t of) {
+  Parts rotated(const Parts& value, std::int64_t steps, std::int64_t of) {
     if (4 * steps % of != 0) {
       const double angle =
           -2 * std::numbers::pi * static_cast<double>(steps % of) / static_cast<double>(of);
@@ -233,7 +235,8 @@ class SweepWriter {
     return result;
   }
 
-  /// Frequency p of a few terms. Taking even and odd terms apart lets frequencies share their sums.
+  /// Returns frequency `p` of the transform of a few terms. Separating even and odd terms lets
+  /// frequencies share their sums.
   Parts butterfly(const std::vector<Parts>& terms, std::int64_t p) {
     const std::int64_t radix = std::ssize(terms);
     const auto sum = [&](const Parts& a, const Parts& b) {
@@ -242,10 +245,10 @@ class SweepWriter {
     };
     if (radix == 4) {
       const Parts even = butterfly({terms[0], terms[2]}, p % 2);
-      return sum(even, turned(butterfly({terms[1], terms[3]}, p % 2), p, radix));
+      return sum(even, rotated(butterfly({terms[1], terms[3]}, p % 2), p, radix));
     }
     Parts total = terms[0];
-    for (std::int64_t q = 1; q < radix; ++q) total = sum(total, turned(terms[q], p * q, radix));
+    for (std::int64_t q = 1; q < radix; ++q) total = sum(total, rotated(terms[q], p * q, radix));
     return total;
   }
 
@@ -309,15 +312,16 @@ std::unique_ptr<Routine> make_cpu_fourier(const FourierLayout& layout,
   if (target.schedule_kind != optimizer::ScheduleKind::cpu ||
       !std::ranges::all_of(layout.lengths, ir::is_smooth))
     return nullptr;
-  // Four arrays of vectors must fit. A single line has no neighbours to share them with.
-  const std::int64_t room =
+  // Four arrays of vectors must fit in local memory. A single line has no neighbours with which to
+  // share a vector.
+  const std::int64_t max_lanes =
       target.local_bytes / (4 * std::ranges::max(layout.lengths) * target.real_bytes());
-  if (room == 0) return nullptr;
+  if (max_lanes == 0) return nullptr;
   const std::int64_t lanes =
       layout.rows() == 1
           ? 1
           : std::min({target.vector_width, std::int64_t{8},
-                      static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(room))});
+                      static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(max_lanes))});
   return std::make_unique<CpuFourier>(sweeps_for(layout), Dialect{target.precision, lanes},
                                       build_context);
 }

@@ -16,13 +16,13 @@ std::unique_ptr<Routine> make_transform(const FourierLayout& layout,
   return own ? std::move(own) : make_vkfft(layout, build_context);
 }
 
-/// Compares a new plan with transforms that are known. VkFFT has had faults at particular sizes.
-class Trial {
+/// Checks a new routine against known transforms. VkFFT has had faults at particular sizes.
+class SelfTest {
  public:
-  Trial(const FourierLayout& layout, const BuildContext& build_context)
+  SelfTest(const FourierLayout& layout, const BuildContext& build_context)
       : layout_(layout), build_context_(build_context) {}
 
-  /// Two impulses in the first array and in the last.
+  /// Checks the transform of two impulses, in the first and the last array of the batch.
   bool passes_forward(Routine& routine) const {
     Array input = zeros(layout_.input_pitch);
     for (const std::int64_t first : {std::int64_t{0}, (layout_.batch - 1) * points_}) {
@@ -37,22 +37,23 @@ class Trial {
     });
   }
 
-  /// A filter of one impulse shifts the image.
+  /// Checks that convolving with a single impulse shifts the image.
   bool passes_convolve(Routine& routine) const {
-    const auto place = [&](std::int64_t i, std::int64_t pitch) {
+    const auto offset_of = [&](std::int64_t i, std::int64_t pitch) {
       return i / layout_.lengths.back() * pitch + i % layout_.lengths.back();
     };
     const auto value = [](std::int64_t i) { return static_cast<double>(i * 7919 % 1009) / 1009; };
     Array filter = zeros(layout_.input_pitch);
     Array image = filter;
-    filter.set(place(impulses_[0], layout_.input_pitch), 1);
-    for (std::int64_t i = 0; i < points_; ++i) image.set(place(i, layout_.input_pitch), value(i));
+    filter.set(offset_of(impulses_[0], layout_.input_pitch), 1);
+    for (std::int64_t i = 0; i < points_; ++i)
+      image.set(offset_of(i, layout_.input_pitch), value(i));
     FourierLayout of_filter = layout_;
     of_filter.kind = ir::Fourier::spectrum;
     const Array spectrum = run(*make_transform(of_filter, build_context_), {upload(filter)});
     const Array output = run(routine, {upload(image), upload(spectrum)});
     return agrees([&](std::int64_t i, bool) {
-      return output[place(i, layout_.output_pitch)] - value(displaced(i, impulses_[0]));
+      return output[offset_of(i, layout_.output_pitch)] - value(displaced(i, impulses_[0]));
     });
   }
 
@@ -77,7 +78,7 @@ class Trial {
     return output;
   }
 
-  /// Over a spread of the points, which begins with the last.
+  /// Returns whether the error is small at a scattered sample of points, starting with the last.
   bool agrees(const std::function<Complex(std::int64_t, bool)>& error_at) const {
     constexpr std::int64_t samples = 4099;
     const double tolerance = build_context_.target.precision == Precision::f32 ? 2e-4 : 1e-10;
@@ -88,7 +89,7 @@ class Trial {
     return true;
   }
 
-  /// The transform of an impulse, at a frequency. Both are counted in C order.
+  /// Returns the transform of an impulse at one frequency. Both arguments are offsets in C order.
   Complex wave(std::int64_t frequency, std::int64_t position) const {
     double turns = 0;
     for (std::size_t axis = layout_.lengths.size(); axis-- > 0;) {
@@ -100,7 +101,7 @@ class Trial {
     return std::polar(1.0, -2 * std::numbers::pi * turns);
   }
 
-  /// `point - shift`, wrapped on each axis.
+  /// Returns `point - shift`, wrapped on each axis.
   std::int64_t displaced(std::int64_t point, std::int64_t shift) const {
     std::int64_t result = 0;
     std::int64_t stride = 1;
@@ -125,11 +126,11 @@ std::unique_ptr<Routine> make_routine(const ir::Fourier& what, const ir::Call& c
     layout.output_pitch = call.outputs[0].shape.back();
   }
   std::unique_ptr<Routine> routine = make_transform(layout, build_context);
-  // A spectrum is tried out with the convolution that reads it.
+  // A spectrum is tested together with the convolution that reads it.
   if (what.kind == ir::Fourier::spectrum) return routine;
-  const Trial trial(layout, build_context);
-  if (what.kind == ir::Fourier::forward ? trial.passes_forward(*routine)
-                                        : trial.passes_convolve(*routine))
+  const SelfTest self_test(layout, build_context);
+  if (what.kind == ir::Fourier::forward ? self_test.passes_forward(*routine)
+                                        : self_test.passes_convolve(*routine))
     return routine;
   throw Error(
       fmt::format("the Fourier transform of {} points gave a wrong result in its trial on this "

@@ -1,13 +1,14 @@
-// The two sources of Fourier transforms. They agree on all but the layout of a spectrum.
+// The two implementations of Fourier transforms: VkFFT, and generated kernels for CPUs. They behave
+// alike, except for the layout of a spectrum.
 #pragma once
 
 #include "opencl/routines/routine.hpp"
 
 namespace pinion::opencl {
 
-/// A transform, and how its rows lie in memory.
+/// A transform, and the layout of its rows in memory.
 struct FourierLayout : ir::Fourier {
-  /// The reals from one row to the next.
+  /// A pitch is the number of reals from the start of one row to the start of the next.
   std::int64_t input_pitch = 0;
   std::int64_t output_pitch = 0;
 
@@ -16,7 +17,8 @@ struct FourierLayout : ir::Fourier {
 
 std::unique_ptr<Routine> make_vkfft(const FourierLayout& layout, const BuildContext& build_context);
 
-/// Null unless the device takes the CPU schedule, and the lengths are smooth and fit its cache.
+/// Returns null unless the device uses the CPU schedule, and the lengths have no prime factor above
+/// 7 and fit its cache.
 std::unique_ptr<Routine> make_cpu_fourier(const FourierLayout& layout,
                                           const BuildContext& build_context);
 

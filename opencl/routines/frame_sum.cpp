@@ -22,8 +22,9 @@ class FrameSumWriter {
     return is_gpu_ ? std::min<std::int64_t>(target_.max_group_items, 128) : 1;
   }
   cl::NDRange global_size() const {
-    return {static_cast<std::size_t>(round_up(places_, static_cast<std::int64_t>(group_size()))),
-            static_cast<std::size_t>(ceil_div(outputs_, planes_))};
+    return {
+        static_cast<std::size_t>(round_up(work_items_, static_cast<std::int64_t>(group_size()))),
+        static_cast<std::size_t>(ceil_div(outputs_, planes_))};
   }
 
   std::string write() {
@@ -77,7 +78,8 @@ class FrameSumWriter {
                        element_count(target_.padded(type.shape)));
   }
 
-  /// Where an axis is read, and unless that is always inside or has a rule, the test that it is.
+  /// Returns the code for the position read on an axis, and for a test that it is inside the image.
+  /// The test is "true" if the position is always inside, or a border rule covers it.
   std::pair<std::string, std::string> source(std::size_t axis, const std::string& point,
                                              const Position& tap, std::int64_t last_point) {
     const ir::Index& read = sum_.reads[axis];
@@ -96,7 +98,7 @@ class FrameSumWriter {
 
   void locate() {
     const std::string& index = addressing_.index_type();
-    code_.line("const {0} place = min(({0})get_global_id(0), ({0}){1});", index, places_ - 1);
+    code_.line("const {0} place = min(({0})get_global_id(0), ({0}){1});", index, work_items_ - 1);
     code_.line("const {} column = place % {} * {}, row = place / {} % {}, number = place / {};",
                index, vectors_, dialect_.lanes, vectors_, result_.shape[0],
                vectors_ * result_.shape[0]);
@@ -174,7 +176,7 @@ class FrameSumWriter {
   }
 
   void store() {
-    code_.line("if (get_global_id(0) >= {}) return;", places_);
+    code_.line("if (get_global_id(0) >= {}) return;", work_items_);
     for (std::int64_t plane = 0; plane < planes_; ++plane) {
       const std::string pointer = fmt::format(
           "{} + row * {} + column",
@@ -185,14 +187,15 @@ class FrameSumWriter {
     }
   }
 
-  /// As many as registers allow, in blocks that waste the fewest.
+  /// Returns how many output planes a work-item computes: as many as its registers allow, in blocks
+  /// that waste the fewest.
   std::int64_t planes_at_once() const {
     return ceil_div(outputs_, ceil_div(outputs_, is_gpu_ ? 16 : 8));
   }
 
   std::string index_type() const {
     const double largest =
-        std::max({static_cast<double>(places_), static_cast<double>(images_.points()),
+        std::max({static_cast<double>(work_items_), static_cast<double>(images_.points()),
                   static_cast<double>(result_.points())});
     return is_gpu_ && largest < 0x1p28 ? "int" : "long";
   }
@@ -209,13 +212,13 @@ class FrameSumWriter {
   const std::int64_t outputs_ = result_.components() / sum_.batch;
   const std::int64_t planes_ = planes_at_once();
   const std::int64_t taps_ = filters_.points();
-  /// The channels whose weights are in local memory at once.
+  /// The number of channels whose weights are in local memory at once.
   const std::int64_t chunk_ =
       is_gpu_ ? std::clamp<std::int64_t>((16 << 10) / (taps_ * planes_ * target_.real_bytes()), 1,
                                          channels_)
               : channels_;
   const std::int64_t vectors_ = ceil_div(result_.shape[1], dialect_.lanes);
-  const std::int64_t places_ = sum_.batch * result_.shape[0] * vectors_;
+  const std::int64_t work_items_ = sum_.batch * result_.shape[0] * vectors_;
 
   Code code_;
   Addressing addressing_{code_, dialect_, target_, index_type()};
@@ -232,7 +235,7 @@ class FrameSum final : public Routine {
 
   void enqueue(const cl::CommandQueue& queue, const BufferList& inputs,
                const BufferList& outputs) override {
-    dispatch_.enqueue(queue, both(inputs, outputs), {0});
+    dispatch_.enqueue(queue, concatenated(inputs, outputs), {0});
   }
 
  private:

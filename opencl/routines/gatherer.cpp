@@ -5,7 +5,7 @@ namespace {
 
 constexpr std::int64_t gather_items = 64;
 
-/// Lengths and strides are those of four axes, the slowest first.
+/// The kernel takes the counts and strides of four axes, with the slowest first.
 constexpr const char* source = R"(
 kernel void gather(global const real* from, global real* to, long first, long4 counts, long4 strides,
                    long pitch) {

@@ -5,14 +5,14 @@
 
 namespace pinion::opencl {
 
-/// Copies a lattice of points out of a plane, so that only those cross the bus.
+/// Copies a strided box of points out of a plane, so that only those points cross the bus.
 class Gatherer {
  public:
-  /// Builds its kernel, and so blocks.
+  /// Builds the gather kernel. It blocks.
   explicit Gatherer(const BuildContext& build_context);
 
-  /// Returns a plane of the shape `lattice.counts`, which the next call overwrites. The queue must
-  /// run in order.
+  /// Returns a plane of the shape `box.counts`, which the next call overwrites. The queue must run
+  /// in order.
   const cl::Buffer& gather(const cl::CommandQueue& queue, const cl::Buffer& plane,
                            const Shape& shape, const StridedBox& box);
 

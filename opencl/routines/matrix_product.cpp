@@ -4,7 +4,7 @@
 #include "core/support/messages.hpp"
 #include "opencl/routines/routine.hpp"
 
-// It must follow the header that chooses the version of OpenCL.
+// CLBlast's header must follow the header that chooses the version of OpenCL.
 #include <clblast.h>
 
 namespace pinion::opencl {
@@ -14,7 +14,8 @@ namespace {
 /// two threads must not fill it at once.
 class LibraryCache {
  public:
-  /// It is emptied when the last user lets go.
+  /// Runs `first_call`, which fills the cache, under a lock. Returns a handle; the cache is emptied
+  /// when the last handle is dropped.
   static std::shared_ptr<void> fill(const std::function<void()>& first_call) {
     static std::mutex mutex;
     static std::weak_ptr<void> users;

@@ -52,7 +52,7 @@ void Dispatch::enqueue(const cl::CommandQueue& queue, const BufferList& buffers,
   queue.enqueueNDRangeKernel(kernel, cl::NullRange, global, local);
 }
 
-BufferList both(BufferList first, const BufferList& second) {
+BufferList concatenated(BufferList first, const BufferList& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
 }

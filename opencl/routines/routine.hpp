@@ -1,4 +1,4 @@
-// The device's side of the calls in a plan.
+// Routines carry out a plan's calls on the device, such as transforms, sorts and user kernels.
 #pragma once
 
 #include <memory>
@@ -14,16 +14,16 @@ using BufferList = std::vector<cl::Buffer>;
 class Routine {
  public:
   virtual ~Routine() = default;
-  /// It leaves the inputs as they are. The queue must run in order.
+  /// Enqueues the call, which does not change its inputs. The queue must run in order.
   virtual void enqueue(const cl::CommandQueue& queue, const BufferList& inputs,
                        const BufferList& outputs) = 0;
 };
 
-/// What routines are made with. Making one blocks.
+/// The objects needed to build routines and kernels. Building blocks the calling thread.
 struct BuildContext {
   const cl::Context& context;
   const cl::Device& device;
-  /// For trying them out.
+  /// The queue for warm-up launches and self-tests.
   const cl::CommandQueue& queue;
   ProgramBuilder& builder;
   const optimizer::Target& target;
@@ -31,18 +31,19 @@ struct BuildContext {
 
   /// Builds source in which `real` is the circuit's type of number.
   cl::Program build(const std::string& source) const;
-  /// Zeros, for the planes of these fields.
+  /// Returns a buffer of zeros for each plane of these fields.
   BufferList scratch(const std::vector<FieldType>& fields) const;
   /// Runs a routine once, since drivers and libraries compile at the first launch.
   void warm_up(Routine& routine, const ir::Call& call) const;
 };
 
+/// Returns the OpenCL C that defines the type `real`.
 std::string real_definition(Precision precision);
 
-/// For any call but a CPU kernel.
+/// Builds the routine for any call but a CPU kernel.
 std::unique_ptr<Routine> make_routine(const ir::Call& call, const BuildContext& build_context);
 
-// One for each kind of call.
+// These overloads build the routine for each kind of call.
 std::unique_ptr<Routine> make_routine(const ir::UserKernel& what, const ir::Call& call,
                                       const BuildContext& build_context);
 std::unique_ptr<Routine> make_routine(const ir::Fourier& what, const ir::Call& call,
@@ -62,11 +63,11 @@ struct Dispatch {
   cl::NDRange global{};
   cl::NDRange local{};
 
-  /// Its arguments are the buffers, and then the numbers.
+  /// Launches the kernel, with the buffers and then the numbers as its arguments.
   void enqueue(const cl::CommandQueue& queue, const BufferList& buffers,
                std::initializer_list<cl_long> numbers = {});
 };
 
-BufferList both(BufferList first, const BufferList& second);
+BufferList concatenated(BufferList first, const BufferList& second);
 
 }  // namespace pinion::opencl

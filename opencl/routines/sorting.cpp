@@ -87,7 +87,7 @@ kernel void add_up(global const ulong* keys, global const uint* starts, global c
 }
 )";
 
-/// Macros for the count of a shape's points, and for where the i-th lies in a buffer.
+/// Returns macros for the number of a shape's points, and for the offset of point i in a buffer.
 std::string layout_macros(std::string_view name, const Shape& shape,
                           const optimizer::Target& target) {
   const std::int64_t row = shape.empty() ? 1 : shape.back();
@@ -113,7 +113,7 @@ class Sorting : public Routine {
   }
 
   const cl::Buffer& sorted_keys(const cl::CommandQueue& queue, const BufferList& sources) {
-    make_keys_.enqueue(queue, both(sources, {keys_}));
+    make_keys_.enqueue(queue, concatenated(sources, {keys_}));
     for (std::int64_t run = 1; run < points_; run *= 2, std::swap(keys_, spare_))
       merge_.enqueue(queue, {keys_, spare_}, {run});
     return keys_;

@@ -43,13 +43,14 @@ Dispatch build_variant(const ir::UserKernel& what, const GpuKernel& variant, con
                        const BuildContext& build_context) {
   const Precision precision = build_context.target.precision;
   const cl::Kernel kernel = find_kernel(
-      build_context.builder.build_users(real_definition(precision) + what.macros, variant),
+      build_context.builder.build_user_kernel(real_definition(precision) + what.macros, variant),
       variant.entry, variant.file_name);
   check_arguments(kernel, variant, call, precision);
   return {kernel, to_range(variant.global_size), to_range(variant.local_size)};
 }
 
-/// With the device config's `LOCAL_SIZE` along dimension 0, unless it has a size of its own.
+/// Applies the device config's `LOCAL_SIZE` to dimension 0, unless the variant has its own local
+/// size.
 GpuKernel configured(GpuKernel variant, const DeviceSettings& settings) {
   const std::int64_t size = settings.of(variant.entry).local_size;
   if (size == 0 || !variant.local_size.empty()) return variant;
@@ -61,9 +62,9 @@ GpuKernel configured(GpuKernel variant, const DeviceSettings& settings) {
   return variant;
 }
 
-/// Empty if the device can launch it.
-std::string obstacle_to(const Dispatch& dispatch, const GpuKernel& variant,
-                        const cl::Device& device) {
+/// Returns why the device cannot launch the variant, or an empty string if it can.
+std::string launch_problem(const Dispatch& dispatch, const GpuKernel& variant,
+                           const cl::Device& device) {
   const auto max_items = static_cast<std::int64_t>(
       dispatch.kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device));
   const auto required = dispatch.kernel.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device);
@@ -84,22 +85,23 @@ std::string obstacle_to(const Dispatch& dispatch, const GpuKernel& variant,
   return {};
 }
 
-/// Those that the device can launch. It is an error if there is none.
+/// Builds the variants, and returns those that the device can launch. Throws if there is none.
 std::vector<std::pair<const GpuKernel*, Dispatch>> build_variants(
     const ir::UserKernel& what, const ir::Call& call, const BuildContext& build_context) {
   std::vector<std::pair<const GpuKernel*, Dispatch>> usable;
-  std::string obstacle;
+  std::string problem;
   for (const GpuKernel& given : what.variants) {
     const GpuKernel variant = configured(given, build_context.builder.settings());
     Dispatch dispatch = build_variant(what, variant, call, build_context);
-    if (std::string found = obstacle_to(dispatch, variant, build_context.device); !found.empty()) {
-      obstacle = std::move(found);
-      build_context.log.explain(Topic::profiler, fmt::format("{}: {}", call.name, obstacle));
+    if (std::string found = launch_problem(dispatch, variant, build_context.device);
+        !found.empty()) {
+      problem = std::move(found);
+      build_context.log.explain(Topic::profiler, fmt::format("{}: {}", call.name, problem));
     } else {
       usable.emplace_back(&given, std::move(dispatch));
     }
   }
-  if (usable.empty()) reject("{}: {}", call.name, obstacle);
+  if (usable.empty()) reject("{}: {}", call.name, problem);
   return usable;
 }
 
@@ -110,29 +112,29 @@ class UserKernel final : public Routine {
     fastest_ = variants[0].second;
     if (variants.size() == 1) return;
     const BufferList zeros =
-        both(build_context.scratch(call.inputs), build_context.scratch(call.outputs));
-    double least = std::numeric_limits<double>::infinity();
+        concatenated(build_context.scratch(call.inputs), build_context.scratch(call.outputs));
+    double best_seconds = std::numeric_limits<double>::infinity();
     for (auto& [variant, dispatch] : variants) {
       const double seconds = seconds_for(dispatch, zeros, build_context.queue);
       build_context.log.explain(
           Topic::profiler,
           fmt::format("{}: {:.1f} us for the kernel {}", call.name, 1e6 * seconds, variant->entry));
-      if (seconds < least) fastest_ = dispatch;
-      least = std::min(least, seconds);
+      if (seconds < best_seconds) fastest_ = dispatch;
+      best_seconds = std::min(best_seconds, seconds);
     }
   }
 
   void enqueue(const cl::CommandQueue& queue, const BufferList& inputs,
                const BufferList& outputs) override {
-    fastest_.enqueue(queue, both(inputs, outputs));
+    fastest_.enqueue(queue, concatenated(inputs, outputs));
   }
 
  private:
-  /// The best of a few launches, since the first may compile.
+  /// Returns the shortest time of a few launches, since the first launch may include compiling.
   static double seconds_for(Dispatch& dispatch, const BufferList& buffers,
                             const cl::CommandQueue& queue) {
     double best = std::numeric_limits<double>::infinity();
-    for (int turn = 0; turn < 6; ++turn) {
+    for (int repeat = 0; repeat < 6; ++repeat) {
       const Stopwatch stopwatch;
       dispatch.enqueue(queue, buffers);
       queue.finish();
@@ -152,10 +154,10 @@ std::unique_ptr<Routine> make_routine(const ir::UserKernel& what, const ir::Call
 }
 
 void check_user_kernels(const allocation::Plan& plan, const Device& device, const Config& config) {
-  const auto is_users = [](const optimizer::CallSite& site) {
+  const auto is_user_kernel = [](const optimizer::CallSite& site) {
     return site.call.user_kernel() != nullptr;
   };
-  if (std::ranges::none_of(plan.circuit.calls, is_users)) return;
+  if (std::ranges::none_of(plan.circuit.calls, is_user_kernel)) return;
   const SignalKeeper signals;
   attempt("building a user's kernel", [&] {
     const cl::Context context(device.handle->device);
@@ -165,7 +167,7 @@ void check_user_kernels(const allocation::Plan& plan, const Device& device, cons
     const BuildContext build_context{context, device.handle->device, no_queue,
                                      builder, plan.circuit.target,   quiet};
     for (const optimizer::CallSite& site : plan.circuit.calls) {
-      if (is_users(site)) build_variants(*site.call.user_kernel(), site.call, build_context);
+      if (is_user_kernel(site)) build_variants(*site.call.user_kernel(), site.call, build_context);
     }
   });
 }

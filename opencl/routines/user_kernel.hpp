@@ -5,7 +5,7 @@
 
 namespace pinion::opencl {
 
-/// Builds the plan's user kernels and discards them, so that a wrong one is refused before a run.
+/// Builds the plan's user kernels and discards them, so that a faulty one is rejected before a run.
 void check_user_kernels(const allocation::Plan& plan, const Device& device, const Config& config);
 
 }  // namespace pinion::opencl

@@ -9,11 +9,11 @@ namespace {
 
 /// A CPU reports megabytes of local memory and thousands of work-items. Kernels that use them all
 /// overflow the stacks of PoCL's threads, so VkFFT is told the limits of a GPU.
-cl_int modest_device_info(cl_device_id device, cl_device_info name, size_t size, void* value,
+cl_int capped_device_info(cl_device_id device, cl_device_info name, size_t size, void* value,
                           size_t* used) {
   const cl_int status = clGetDeviceInfo(device, name, size, value, used);
-  const auto limit = [&]<class Count>(Count most) {
-    *static_cast<Count*>(value) = std::min(*static_cast<Count*>(value), most);
+  const auto limit = [&]<class Count>(Count max_value) {
+    *static_cast<Count*>(value) = std::min(*static_cast<Count*>(value), max_value);
   };
   if (name == CL_DEVICE_LOCAL_MEM_SIZE) limit(cl_ulong{64 << 10});
   if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE) limit(size_t{1024});
@@ -22,7 +22,7 @@ cl_int modest_device_info(cl_device_id device, cl_device_info name, size_t size,
 
 }  // namespace
 
-#define clGetDeviceInfo modest_device_info
+#define clGetDeviceInfo capped_device_info
 // VkFFT would set the locale of the whole process while it writes its kernels. `NeutralLocale` does
 // that for the one thread instead.
 #define setlocale(category, name) nullptr
@@ -49,7 +49,7 @@ class NeutralLocale {
   locale_t before_ = ::uselocale(neutral_);
 };
 
-/// The first pass reads the input, and the rest work in place in the output.
+/// A transform by VkFFT. Its first pass reads the input, and the rest work in place in the output.
 class Vkfft final : public Routine {
  public:
   Vkfft(const FourierLayout& layout, const BuildContext& build_context)
@@ -121,7 +121,7 @@ class Vkfft final : public Routine {
   }
 
   Shape lengths_;
-  // The library keeps pointers to these, and looks at them at each launch.
+  // VkFFT keeps pointers to the members below, and reads them at each launch.
   cl_device_id device_;
   cl_context context_;
   std::uint64_t input_bytes_;

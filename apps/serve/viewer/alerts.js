@@ -1,6 +1,6 @@
 import { byId } from "./dom.js";
 
-/** The banner, which shows the gravest problem that there is. */
+/** The banner, which shows the most severe of the current problems. */
 export class Alerts {
   #titles = {
     connection: "The server does not answer",
@@ -9,14 +9,14 @@ export class Alerts {
   };
   #messages = {};
 
-  /** An empty message ends a problem. */
+  /** Sets the message for one kind of problem. An empty message clears it. */
   set(kind, message) {
     if (this.#messages[kind] === message) return;
     this.#messages[kind] = message;
-    const gravest = Object.keys(this.#titles).find((one) => this.#messages[one]);
+    const mostSevere = Object.keys(this.#titles).find((one) => this.#messages[one]);
     const banner = byId("alert");
-    banner.hidden = !gravest;
-    banner.querySelector("strong").textContent = this.#titles[gravest] ?? "";
-    banner.querySelector("pre").textContent = this.#messages[gravest] ?? "";
+    banner.hidden = !mostSevere;
+    banner.querySelector("strong").textContent = this.#titles[mostSevere] ?? "";
+    banner.querySelector("pre").textContent = this.#messages[mostSevere] ?? "";
   }
 }

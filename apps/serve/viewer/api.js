@@ -11,7 +11,10 @@ export function keepToken(token) {
   sessionStorage.setItem("pinion-token", token);
 }
 
-/** A fragment is never sent to a server. It is then dropped from the address and the history. */
+/**
+ * Stores the token from the URL's fragment, which browsers never send to a server, and removes it
+ * from the address bar and the history. Returns whether there was one.
+ */
 export function takeTokenFromUrl() {
   const given = location.hash.match(/^#token=(.+)/);
   if (!given) return false;
@@ -33,7 +36,10 @@ export const call = async (method, path, body) => (await request(method, path, b
 
 export const pathOf = (field) => `fields/${encodeURIComponent(field.name)}`;
 
-/** The time, and the real numbers in C order. An index has numbers and [start, stop, step]s. */
+/**
+ * Fetches the time, and the field's real numbers in C order. Each entry of `index` is a number or
+ * [start, stop, step].
+ */
 export async function snapshot(field, index) {
   const text = index.map((entry) => [entry].flat().join(":")).join(",");
   const response = await request("GET", `${pathOf(field)}.npy?index=${text}`);

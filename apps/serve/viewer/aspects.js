@@ -1,11 +1,11 @@
-// The ways to look at a field with two or three axes.
+// The aspects of a field with two or three axes: the ways to display it, such as by magnitude.
 import { product, realsOf } from "./numbers.js";
 
-const mostListedComponents = 256;
+const maxListedComponents = 256;
 
 /**
- * Each has a `label`, a `style` of drawing, and the `level` of the point whose numbers start `at` a
- * place in `reals`. The first is the default.
+ * Returns a field's aspects, the default first. Each has a `label`, a `style` of drawing, and a
+ * function `level(reals, at)` that gives the value to show for the point starting at `reals[at]`.
  */
 export function aspectsOf(field) {
   const count = realsOf(field);
@@ -26,7 +26,7 @@ export function aspectsOf(field) {
     if (components === field.shape.length) add("arrows", norm(0, count), "arrows");
   }
   if (components > 1) add("magnitude", norm(0, count));
-  for (let k = 0; k < Math.min(components, mostListedComponents); ++k) {
+  for (let k = 0; k < Math.min(components, maxListedComponents); ++k) {
     const columns = field.tensor[1];
     const place = columns ? `[${Math.floor(k / columns)}, ${k % columns}]` : `[${k}]`;
     const name = components > 1 ? place : "";

@@ -4,34 +4,34 @@ import { byId } from "./dom.js";
 import { ParamControl } from "./param.js";
 import { isBusy } from "./transport.js";
 
-// A browser has six connections to a server. The status and a command each need one.
-const mostFetchesAtOnce = 4;
+// A browser opens at most six connections to a server. The status and a command each need one.
+const maxFetchesAtOnce = 4;
 
 /** All that the page shows of one model: its params, its other fields and its circuit. */
 export class Board {
   #fields;
   #graph;
-  #links;
+  #context;
   #params;
   #paramsRevision = null;
   #cards = new Map();
   #watcher;
 
-  /** `links` has the colour maps, and the functions `send`, `command` and `hurry`. */
-  constructor(fields, graph, links) {
+  /** `context` has the colour maps, and the functions `send`, `command` and `refreshNow`. */
+  constructor(fields, graph, context) {
     this.#fields = fields;
     this.#graph = graph;
-    this.#links = links;
+    this.#context = context;
     this.#params = fields
       .filter((field) => field.role === "param")
-      .map((field) => new ParamControl(field, links.send));
+      .map((field) => new ParamControl(field, context.send));
     byId("params").replaceChildren(...this.#params.map((param) => param.element));
 
     this.#watcher = new IntersectionObserver((entries) => {
       for (const { target, isIntersecting } of entries) {
         this.#cards.get(target.dataset.name).isVisible = isIntersecting;
       }
-      links.hurry();
+      context.refreshNow();
     });
     byId("filter").oninput = () => this.#showCards();
     byId("show-fields").onclick = () => this.#showTab("fields");
@@ -49,7 +49,7 @@ export class Board {
     }
   }
 
-  /** Pictures come before plots. */
+  /** Shows the cards that match the filter, with pictures before plots. */
   #showCards() {
     const wanted = byId("filter").value.trim().toLowerCase();
     const matches = this.#fields.filter(
@@ -58,7 +58,7 @@ export class Board {
     const rank = (field) => Math.min(field.shape.length, 2);
     const shown = matches.slice(0, this.#graph.max_fields).sort((a, b) => rank(b) - rank(a));
     for (const field of shown.filter(({ name }) => !this.#cards.has(name))) {
-      this.#cards.set(field.name, new Card(field, this.#links));
+      this.#cards.set(field.name, new Card(field, this.#context));
       this.#watcher.observe(this.#cards.get(field.name).element);
     }
     byId("fields").replaceChildren(...shown.map(({ name }) => this.#cards.get(name).element));
@@ -68,7 +68,7 @@ export class Board {
 
   async refresh(status) {
     const { time, revision } = status;
-    // While it steps, the status is already out of date.
+    // While the simulation steps, the status is already out of date.
     const version = isBusy(status) ? performance.now() : `${time} ${revision}`;
     const fetches = [...this.#cards.values()].map((card) => () => card.refresh(version));
     if (revision !== this.#paramsRevision) {
@@ -77,7 +77,7 @@ export class Board {
     const fetchTheRest = async () => {
       while (fetches.length > 0) await fetches.shift()();
     };
-    await Promise.all(Array.from({ length: mostFetchesAtOnce }, fetchTheRest));
+    await Promise.all(Array.from({ length: maxFetchesAtOnce }, fetchTheRest));
     this.#paramsRevision = revision;
   }
 }

@@ -1,13 +1,16 @@
 // Paints into states and sensors. Only the points under the brush are sent and written.
 import { pathOf } from "./api.js";
-import { byId, html, placeOn } from "./dom.js";
+import { byId, html, positionOn } from "./dom.js";
 import { jsonShape, nest, product, realsOf } from "./numbers.js";
 
-const mostPointsAtOnce = 256;
+const maxPointsAtOnce = 256;
 
 const radius = () => Math.max(Math.round(byId("brush-radius").valueAsNumber) || 0, 0);
 
-/** One number fills every component. The server refuses what fits no other way. */
+/**
+ * Returns the value to paint. A single number fills every component. A list of the wrong length is
+ * sent as it is, for the server to reject.
+ */
 function valueFor(field) {
   const numbers = byId("brush-value").value.split(",").map(Number);
   if (numbers.length === 1) {
@@ -16,7 +19,7 @@ function valueFor(field) {
   return numbers.length === realsOf(field) ? nest(numbers, jsonShape(field)) : numbers;
 }
 
-/** Dabs that overlap, so that a fast drag leaves no gaps. */
+/** Returns the centres of overlapping dabs along a line, so that a fast drag leaves no gaps. */
 function dabsBetween(from, to) {
   const distance = Math.hypot(...to.map((end, axis) => end - from[axis]));
   const count = Math.max(Math.ceil(distance / Math.max(radius() / 3, 1)), 1);
@@ -25,7 +28,10 @@ function dabsBetween(from, to) {
   );
 }
 
-/** `view` shows `counts` points along some `axes` on its `stage`, and has `pointAt` for a place. */
+/**
+ * Lets the pointer paint on a view. `view` shows `counts` points along its `axes` on the element
+ * `stage`, and its `pointAt` maps a position on the stage to a point of the field.
+ */
 export function attachBrush(field, view, command) {
   const { stage } = view;
   const ring = html("div", { class: "ring" });
@@ -35,14 +41,14 @@ export function attachBrush(field, view, command) {
   let [last, isSending] = [null, false];
 
   async function paintTo(event) {
-    const point = view.pointAt(placeOn(stage, event));
+    const point = view.pointAt(positionOn(stage, event));
     waiting.push(...dabsBetween(last ?? point, point));
     last = point;
     if (isSending) return;
     isSending = true;
     while (waiting.length > 0) {
       await command("POST", `${pathOf(field)}/paint`, {
-        points: waiting.splice(0, mostPointsAtOnce),
+        points: waiting.splice(0, maxPointsAtOnce),
         radius: field.shape.map((_, axis) => (view.axes.includes(axis) ? radius() : 0)),
         value: valueFor(field),
       });
@@ -56,7 +62,7 @@ export function attachBrush(field, view, command) {
     paintTo(event);
   });
   stage.addEventListener("pointermove", (event) => {
-    const [top, left] = placeOn(stage, event).map((share) => `${100 * share}%`);
+    const [top, left] = positionOn(stage, event).map((fraction) => `${100 * fraction}%`);
     const sides = view.counts.map((count) => `${(100 * (2 * radius() + 1)) / count}%`);
     const height = sides.length > 1 ? sides[0] : "12px";
     Object.assign(ring.style, { top, left, height, width: sides.at(-1) });

@@ -1,28 +1,29 @@
 import { snapshot } from "./api.js";
 import { attachBrush } from "./brush.js";
-import { html, placeOn } from "./dom.js";
+import { html, positionOn } from "./dom.js";
 import { describeType, rangeOf } from "./numbers.js";
 import { Picture } from "./picture.js";
 import { LinePlot, RunningPlot } from "./plots.js";
 
 /**
- * A field on the page. Its view has a `stage` among its `parts`, and `tools`. The view says which
- * `index` to fetch, is given that to `show`, and can `describe` a place on its stage.
+ * The panel that shows one field, through a view. A view has the elements `parts` and `tools`, and
+ * draws on the part called `stage`. Its `index` says which points to fetch, `show` takes them, and
+ * `describe` gives the text for a position on the stage.
  */
 export class Card {
   isVisible = false;
   #field;
   #view;
   #shownVersion = null;
-  #place = null;
+  #position = null;
   #pointed = html("span", { class: "pointed" });
   #time = html("span", { class: "snapshot-time" });
   #problem = html("p", { class: "problem" });
 
-  constructor(field, { colormaps, command, hurry }) {
+  constructor(field, { colormaps, command, refreshNow }) {
     this.#field = field;
     const View = [RunningPlot, LinePlot, Picture, Picture][field.shape.length];
-    const view = (this.#view = new View(field, colormaps, hurry));
+    const view = (this.#view = new View(field, colormaps, refreshNow));
     const heading = [
       html("h3", { title: field.name }, field.name),
       html("span", { class: "badge" }, field.role),
@@ -43,7 +44,9 @@ export class Card {
       html("div", { class: "row tools" }, ...view.tools, widen),
       this.#problem,
     );
-    view.stage.addEventListener("pointermove", (event) => this.#point(placeOn(view.stage, event)));
+    view.stage.addEventListener("pointermove", (event) =>
+      this.#point(positionOn(view.stage, event)),
+    );
     view.stage.addEventListener("pointerleave", () => this.#point(null));
     new ResizeObserver(() => view.draw()).observe(view.stage);
     if (field.role !== "probe" && field.shape.length > 0) attachBrush(field, view, command);
@@ -62,14 +65,14 @@ export class Card {
       const { notFinite } = rangeOf(frame.reals);
       const warning = `NaN or infinite: ${notFinite} of the numbers shown`;
       this.#problem.textContent = notFinite > 0 ? warning : "";
-      this.#point(this.#place);
+      this.#point(this.#position);
     } catch (error) {
       this.#problem.textContent = error.message;
     }
   }
 
-  #point(place) {
-    this.#place = place;
-    this.#pointed.textContent = place && this.#shownVersion ? this.#view.describe(place) : "";
+  #point(position) {
+    this.#position = position;
+    this.#pointed.textContent = position && this.#shownVersion ? this.#view.describe(position) : "";
   }
 }

@@ -4,9 +4,9 @@ import { layOut } from "./layout.js";
 import { describeType } from "./numbers.js";
 
 const letter = { normal: 7.3, note: 6.1 };
-const mostValuesShown = 40;
+const maxValuesShown = 40;
 
-const shorten = (text, most = 28) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+const shorten = (text, max = 28) => (text.length > max ? `${text.slice(0, max - 1)}…` : text);
 const label = (x, y, text, attributes = {}) => svg("text", { x, y, ...attributes }, text);
 
 function fieldNode(field, isNext) {
@@ -27,7 +27,7 @@ function fieldNode(field, isNext) {
 function kernelNode(kernel) {
   const name = shorten(kernel.name);
   const note = shorten((kernel.on_host ? "on the host, " : "") + kernel.lines, 40);
-  const values = kernel.values.slice(0, mostValuesShown).map((value) => shorten(value, 20));
+  const values = kernel.values.slice(0, maxValuesShown).map((value) => shorten(value, 20));
   const more = kernel.values.length - values.length;
   if (more > 0) values.push(`${more} more`);
   const longest = Math.max(name.length, ...values.map((value) => value.length + 2));
@@ -56,7 +56,7 @@ function kernelNode(kernel) {
   return { width, height, element };
 }
 
-/** Straight within a column, and curved between two. */
+/** Draws an edge, which is straight within a column and curved between two columns. */
 function edgeElement({ path, from, to, feedback }) {
   let commands = `M ${from.x + from.width / 2} ${from.y}`;
   path.slice(1).forEach((node, k) => {
@@ -92,7 +92,7 @@ export function drawCircuit(graph, fieldCount) {
     { width: width + 4, height: height + 4, viewBox: `-2 -2 ${width + 4} ${height + 4}` },
     arrow,
   );
-  // It shrinks to fit, but only while it stays legible.
+  // The drawing shrinks to fit, but only as far as it stays legible.
   drawing.style.minWidth = `${0.7 * width}px`;
   for (const edge of edges) drawing.append(edgeElement(edge));
   for (const node of nodes) drawing.append(node.element);

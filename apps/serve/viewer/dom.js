@@ -1,4 +1,4 @@
-// Small tools for the page. Text only ever enters it as text nodes, so a model cannot add markup.
+// Helpers for the DOM. Text enters the page only as text nodes, so a model cannot inject markup.
 
 export const byId = (id) => document.getElementById(id);
 
@@ -22,7 +22,7 @@ export function menu(label, choices, onChange) {
   return select;
 }
 
-/** A context for a canvas that has been cleared, and whose units are CSS pixels. */
+/** Clears a canvas, and returns a context whose units are CSS pixels. */
 export function sharpContext(canvas) {
   canvas.width = canvas.clientWidth * devicePixelRatio;
   canvas.height = canvas.clientHeight * devicePixelRatio;
@@ -31,8 +31,8 @@ export function sharpContext(canvas) {
   return context;
 }
 
-/** Where a pointer is on an element, from 0 to 1, as [down, across]. */
-export function placeOn(element, event) {
+/** Returns the pointer's position on an element as [down, across], each from 0 to 1. */
+export function positionOn(element, event) {
   const { top, left, width, height } = element.getBoundingClientRect();
   return [(event.clientY - top) / height, (event.clientX - left) / width];
 }

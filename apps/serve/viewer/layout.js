@@ -2,7 +2,10 @@
 
 const gap = { across: 52, down: 18 };
 
-/** The length of the longest path to each node. A cycle is cut where the order first meets it. */
+/**
+ * Sets each node's column to the length of the longest path to it. A cycle is cut at the first node
+ * that is still waiting.
+ */
 function assignColumns(nodes) {
   const waiting = new Map(nodes.map((node) => [node, node.sources.length]));
   const ready = nodes.filter((node) => node.sources.length === 0);
@@ -50,7 +53,7 @@ function settle(column, side) {
     node.wanted = node[side].length > 0 ? mean(node[side].map((other) => other.y)) : node.y;
   }
   column.sort((a, b) => a.wanted - b.wanted);
-  // Nodes that would overlap form a stack, which sits at the mean of their wishes.
+  // Nodes that would overlap form a stack, which is centred on their wanted positions.
   const stacks = [];
   for (const node of column) {
     const height = node.height + gap.down;
@@ -92,7 +95,7 @@ export function layOut(givenNodes, edges) {
     for (const column of columns) settle(column, "sources");
   }
 
-  const greatest = (some, measure) => some.reduce((most, one) => Math.max(most, measure(one)), 0);
+  const greatest = (some, measure) => some.reduce((max, one) => Math.max(max, measure(one)), 0);
   const rise = -nodes.reduce((top, node) => Math.min(top, node.y - node.height / 2), Infinity);
   let left = 0;
   for (const column of columns) {

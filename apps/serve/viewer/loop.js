@@ -12,8 +12,8 @@ export class Loop {
     }
   }
 
-  /** Skips the pause. */
-  hurry() {
+  /** Runs the work again without waiting for the pause to end. */
+  refreshNow() {
     this.#isWanted = true;
     this.#endPause();
   }

@@ -7,11 +7,12 @@ import { Loop } from "./loop.js";
 import { clamp } from "./numbers.js";
 import { connectTransport, isBusy, showStatus } from "./transport.js";
 
-// In milliseconds. apps/bench/serve.py keeps the same pace.
+// The pauses are in milliseconds. apps/bench/serve.py uses the same ones.
 const statusPause = 500;
-const framePause = { least: 60, most: 5000 };
-// Pausing in proportion to the time that a frame took keeps the viewer's share small at any size.
-const pauseForEachBusy = 4;
+const framePause = { min: 60, max: 5000 };
+// Pausing in proportion to the time that a frame took keeps the viewer's load on the server small
+// at any field size.
+const pauseToFrameRatio = 4;
 
 class Viewer {
   #alerts = new Alerts();
@@ -20,7 +21,7 @@ class Viewer {
   #board = null;
   #status = null;
   #frameTimes = [0, 0];
-  #wasCutOff = false;
+  #wasDisconnected = false;
 
   start() {
     connectTransport(this.#command);
@@ -29,8 +30,8 @@ class Viewer {
   }
 
   #show(status) {
-    // Frames keep their own pace only while it steps.
-    if (!isBusy(status) || !isBusy(this.#status)) this.#frameLoop.hurry();
+    // Frames follow their own timer only while the simulation steps.
+    if (!isBusy(status) || !isBusy(this.#status)) this.#frameLoop.refreshNow();
     // Writing even the same text makes the browser lay the page out again.
     if (!status || JSON.stringify(status) !== JSON.stringify(this.#status)) showStatus(status);
     this.#status = status;
@@ -39,15 +40,15 @@ class Viewer {
 
   #send = async (method, path, body) => {
     await call(method, path, body);
-    this.#statusLoop.hurry();
-    this.#frameLoop.hurry();
+    this.#statusLoop.refreshNow();
+    this.#frameLoop.refreshNow();
   };
 
-  /** Like `send`, but a refusal goes to the banner. */
+  /** Works like `send`, but shows an error from the server in the banner. */
   #command = async (method, path, body) => {
     this.#alerts.set("request", "");
     // A long step is answered only at its end, but should be seen to start.
-    setTimeout(() => this.#statusLoop.hurry(), framePause.least);
+    setTimeout(() => this.#statusLoop.refreshNow(), framePause.min);
     await this.#send(method, path, body).catch((error) => {
       if (error instanceof ApiError) this.#alerts.set("request", error.message);
     });
@@ -60,21 +61,21 @@ class Viewer {
       colormaps: new Map(maps.map(({ name, rgb }) => [name, rgb])),
       send: this.#send,
       command: this.#command,
-      hurry: () => this.#frameLoop.hurry(),
+      refreshNow: () => this.#frameLoop.refreshNow(),
     });
   }
 
   async #fetchStatus() {
     try {
       const status = await call("GET", "status");
-      // It may be another server, with another model.
-      if (this.#wasCutOff) location.reload();
+      // After a lost connection this may be another server, with another model.
+      if (this.#wasDisconnected) location.reload();
       this.#board ??= await this.#makeBoard();
       this.#show(status);
       return statusPause;
     } catch (error) {
       const needsToken = error.status === 401;
-      this.#wasCutOff = true;
+      this.#wasDisconnected = true;
       this.#show(null);
       byId("login").hidden = !needsToken;
       this.#alerts.set("connection", needsToken ? "" : error.message);
@@ -83,15 +84,15 @@ class Viewer {
   }
 
   async #fetchFrame() {
-    if (!this.#status || this.#status.failure) return framePause.most;
+    if (!this.#status || this.#status.failure) return framePause.max;
     const start = performance.now();
     // The status loop reports what has gone wrong.
     await this.#board.refresh(this.#status).catch(() => {});
-    if (!isBusy(this.#status)) return framePause.most;
+    if (!isBusy(this.#status)) return framePause.max;
     // One slow frame, as when a probe's kernel is built, does not set the pace.
     this.#frameTimes = [this.#frameTimes[1], performance.now() - start];
-    const pause = pauseForEachBusy * Math.min(...this.#frameTimes);
-    return clamp(pause, framePause.least, framePause.most);
+    const pause = pauseToFrameRatio * Math.min(...this.#frameTimes);
+    return clamp(pause, framePause.min, framePause.max);
   }
 }
 

@@ -3,13 +3,13 @@
 export const product = (shape) => shape.reduce((a, b) => a * b, 1);
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
-/** The point of an axis at a share of its length. */
-export const pointAt = (share, length) => clamp(Math.floor(share * length), 0, length - 1);
+/** Returns the index of the point at a fraction of an axis's length. */
+export const pointAt = (fraction, length) => clamp(Math.floor(fraction * length), 0, length - 1);
 
-/** The real numbers at each point of a field. */
+/** Returns how many real numbers a field has at each point. */
 export const realsOf = (field) => product(field.tensor) * (field.element === "complex" ? 2 : 1);
 
-/** The shape of a point's value in JSON, where a complex number is a pair. */
+/** Returns the shape of a point's value in JSON, where a complex number is a pair. */
 export const jsonShape = (field) =>
   field.element === "complex" ? [...field.tensor, 2] : field.tensor;
 
@@ -19,7 +19,7 @@ export function nest(numbers, [length, ...rest]) {
   return Array.from({ length }, (_, k) => nest(numbers.slice(k * size, (k + 1) * size), rest));
 }
 
-/** The least and greatest finite values, and how many others there are. */
+/** Returns the lowest and highest finite values, and how many values are not finite. */
 export function rangeOf(values) {
   let [low, high, notFinite] = [Infinity, -Infinity, 0];
   for (let k = 0; k < values.length; ++k) {
@@ -43,20 +43,20 @@ export function formatNumber(value, digits = 4) {
   return isPlain ? String(rounded) : rounded.toExponential();
 }
 
-/** The value of one point, from its real numbers. */
+/** Formats the value of one point, given its real numbers. */
 export function formatPoint(field, reals, digits = 5) {
-  const mostShown = 9;
+  const maxShown = 9;
   const parts = field.element === "complex" ? 2 : 1;
   const texts = [];
-  for (let k = 0; k < Math.min(reals.length, mostShown * parts); k += parts) {
+  for (let k = 0; k < Math.min(reals.length, maxShown * parts); k += parts) {
     const imaginary = `${reals[k + 1] < 0 ? "" : "+"}${formatNumber(reals[k + 1], digits)}j`;
     texts.push(formatNumber(reals[k], digits) + (parts === 2 ? imaginary : ""));
   }
-  if (reals.length > mostShown * parts) texts.push("…");
+  if (reals.length > maxShown * parts) texts.push("…");
   return field.tensor.length > 0 ? `(${texts.join(", ")})` : texts[0];
 }
 
-/** "64×64 complex vector[2]" */
+/** Describes a field's type, such as "64×64 complex vector[2]". */
 export function describeType({ shape, tensor, element }) {
   const kind = element === "color" ? "colour" : ["", "vector", "matrix"][tensor.length];
   const size = tensor.length > 0 && element !== "color" ? `[${tensor.join("×")}]` : "";

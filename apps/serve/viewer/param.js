@@ -2,9 +2,12 @@ import { call, pathOf } from "./api.js";
 import { html } from "./dom.js";
 import { jsonShape, nest, realsOf } from "./numbers.js";
 
-const mostBoxes = 16;
+const maxBoxes = 16;
 
-/** A box for each number of a param, or one for a long list; and for a single number a slider. */
+/**
+ * The inputs for a param: a text box for each number, or a single box if there are many. A param
+ * with one number also has a slider.
+ */
 export class ParamControl {
   #field;
   #send;
@@ -18,7 +21,7 @@ export class ParamControl {
   constructor(field, send) {
     this.#field = field;
     this.#send = send;
-    const count = realsOf(field) > mostBoxes ? 1 : realsOf(field);
+    const count = realsOf(field) > maxBoxes ? 1 : realsOf(field);
     this.#boxes = Array.from({ length: count }, () => html("input", { "aria-label": field.name }));
     this.#slider.ariaLabel = field.name;
     this.#slider.hidden = realsOf(field) > 1;
@@ -49,7 +52,10 @@ export class ParamControl {
     this.#moveSlider(numbers[0]);
   }
 
-  /** A model gives no bounds, so the slider spans twice the value, until that leaves the span. */
+  /**
+   * Moves the slider. A model gives no bounds, so the range is set to twice the value, and set
+   * again whenever the value leaves it.
+   */
   #moveSlider(value) {
     const slider = this.#slider;
     if (slider.min === slider.max || value < Number(slider.min) || value > Number(slider.max)) {
@@ -59,7 +65,10 @@ export class ParamControl {
     slider.value = value;
   }
 
-  /** One request at a time: of the values that a drag passes meanwhile, only the last is sent. */
+  /**
+   * Sends the value, one request at a time. Of the values that a drag passes meanwhile, only the
+   * last is sent.
+   */
   async #set() {
     this.#isTyping = false;
     const texts = this.#boxes.flatMap((box) => box.value.split(","));
@@ -76,7 +85,7 @@ export class ParamControl {
     await this.refresh().catch(() => {});
   }
 
-  /** Returns what is wrong, if anything. */
+  /** Sends the numbers if they are valid. Returns an error message, or an empty string. */
   async #put(numbers) {
     const count = realsOf(this.#field);
     if (numbers.length !== count || !numbers.every(Number.isFinite)) {

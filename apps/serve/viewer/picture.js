@@ -11,8 +11,8 @@ import {
 } from "./shading.js";
 import { Viewport } from "./viewport.js";
 
-// The device picks at most this much of a field. apps/bench/serve.py asks for the same.
-const most = { points: 512 ** 2, reals: 2 ** 20, side: 2048 };
+// The limits on how much of a field is sampled for one frame. apps/bench/serve.py uses the same.
+const limits = { points: 512 ** 2, reals: 2 ** 20, side: 2048 };
 
 const fullTurn = { low: -Math.PI, high: Math.PI };
 
@@ -50,7 +50,7 @@ export class Picture {
   #sliceLabel = html("span");
   #viewport;
 
-  constructor(field, colormaps, hurry) {
+  constructor(field, colormaps, refreshNow) {
     this.#field = field;
     this.#colormaps = colormaps;
     this.#aspects = aspectsOf(field);
@@ -59,12 +59,12 @@ export class Picture {
     this.#colormapMenu = menu("Colour map", ["auto", ...colormaps.keys()], () => this.draw());
     this.#hold.onclick = () => this.#setHold(this.#hold.ariaPressed !== "true");
     this.#axisMenu = menu("Axis", ["axis 0", "axis 1", "axis 2"], () => this.#chooseAxes());
-    this.#slider.oninput = hurry;
+    this.#slider.oninput = refreshNow;
 
     const slicer = html("div", { class: "row" }, this.#axisMenu, this.#slider, this.#sliceLabel);
     slicer.hidden = field.shape.length < 3;
     this.stage = html("div", { class: "stage picture" }, this.#pixels, this.#arrows);
-    this.#viewport = new Viewport(this.stage, hurry);
+    this.#viewport = new Viewport(this.stage, refreshNow);
     this.parts = [this.stage, slicer, ...this.#scales.map((scale) => scale.element)];
     this.tools = [this.#viewport.button, this.#aspectMenu, this.#colormapMenu, this.#hold];
     this.#chooseAxes();
@@ -87,28 +87,28 @@ export class Picture {
     this.draw();
   }
 
-  /** An entry for each of the field's axes: one of these two, or else the slice. */
+  /** Returns an entry for each axis of the field: from `pair` if it is shown, or else the slice. */
   #withSlice(pair) {
     const all = this.#field.shape.map(() => this.#slider.valueAsNumber);
     this.axes.forEach((axis, k) => (all[axis] = pair[k]));
     return all;
   }
 
-  /** The points that are shown along each of the two axes. */
+  /** The number of points that are shown along each of the two axes. */
   get counts() {
     return this.#viewport.spans.map((span) => span.count);
   }
 
   index() {
-    const points = clamp(most.reals / realsOf(this.#field), 1, most.points);
+    const points = clamp(limits.reals / realsOf(this.#field), 1, limits.points);
     const shorter = Math.min(...this.counts, Math.sqrt(points));
-    const side = Math.floor(Math.min(points / shorter, most.side));
+    const side = Math.floor(Math.min(points / shorter, limits.side));
     const range = ({ first, count }) => [first, first + count, Math.ceil(count / side)];
     return this.#withSlice(this.#viewport.spans.map(range));
   }
 
-  pointAt(place) {
-    return this.#withSlice(this.#viewport.pointAt(place));
+  pointAt(position) {
+    return this.#withSlice(this.#viewport.pointAt(position));
   }
 
   /** A frame keeps its own index, since the controls may have moved on while it was fetched. */
@@ -122,10 +122,10 @@ export class Picture {
     this.draw();
   }
 
-  /** The point whose pixel is at a place, and its numbers. */
-  #sampleAt(place) {
+  /** Returns the point whose pixel is at a position, and its numbers. */
+  #sampleAt(position) {
     const { reals, index, axes, size } = this.#frame;
-    const pixel = size.map((length, k) => pointAt(place[k], length));
+    const pixel = size.map((length, k) => pointAt(position[k], length));
     const point = [...index];
     axes.forEach((axis, k) => (point[axis] = index[axis][0] + pixel[k] * index[axis][2]));
     const count = realsOf(this.#field);
@@ -133,8 +133,8 @@ export class Picture {
     return { point, reals: reals.subarray(at, at + count) };
   }
 
-  describe(place) {
-    const { point, reals } = this.#sampleAt(place);
+  describe(position) {
+    const { point, reals } = this.#sampleAt(position);
     return `[${point.join(", ")}] = ${formatPoint(this.#field, reals)}`;
   }
 
@@ -147,7 +147,10 @@ export class Picture {
     return levels;
   }
 
-  /** Left to itself, it centres a field of both signs on a diverging map. */
+  /**
+   * Returns the range and the colour map. In "auto", a field with both signs is centred on a
+   * diverging map.
+   */
   #colouring({ low, high }) {
     const chosen = this.#colormapMenu.value;
     if (chosen !== "auto") return [{ low, high }, this.#colormaps.get(chosen)];
@@ -181,7 +184,7 @@ export class Picture {
     drawLevels(this.#pixels, size, levels, ...colouring);
     this.#scales[0].show(...colouring);
     if (style === "arrows") {
-      const vectorAt = (place) => axes.map((axis) => this.#sampleAt(place).reals[axis]);
+      const vectorAt = (position) => axes.map((axis) => this.#sampleAt(position).reals[axis]);
       drawArrows(this.#arrows, size, vectorAt, high);
     }
   }

@@ -3,11 +3,11 @@ import { html, sharpContext } from "./dom.js";
 import { clamp, formatNumber, formatPoint, pointAt, rangeOf, realsOf } from "./numbers.js";
 
 const colours = ["#5eead4", "#c4b5fd", "#fcd34d", "#fb7185", "#7dd3fc", "#bef264", "#fdba74"];
-const mostLinePoints = 2048;
-const mostSamples = 600;
+const maxLinePoints = 2048;
+const maxSamples = 600;
 const margin = { top: 8, bottom: 22, right: 4 };
 
-/** Round numbers within a range. */
+/** Returns round numbers within a range, for the ticks of an axis. */
 function ticksOf(low, high) {
   const rough = (high - low) / 6;
   const power = 10 ** Math.floor(Math.log10(rough));
@@ -27,7 +27,7 @@ function legendOf(field) {
   });
 }
 
-/** A curve for each of the first real numbers of some samples, which are { x, reals }. */
+/** Plots samples of the form { x, reals }, with a curve for each of the first few reals. */
 class Plot {
   samples = [];
   tools = [];
@@ -41,7 +41,7 @@ class Plot {
     if (realsOf(field) > 1) this.tools = legendOf(field);
   }
 
-  /** From a share of the stage's width to one of the axis. */
+  /** Converts a fraction of the stage's width to a fraction of the x axis. */
   alongAxis(across) {
     const width = this.stage.clientWidth;
     return (across * width - this.#left) / (width - this.#left - margin.right);
@@ -86,7 +86,7 @@ class Plot {
   }
 }
 
-/** It breaks at what is not finite. With a `floor`, the area down to that is shaded. */
+/** Draws a curve, with gaps where it is not finite. The area down to `floor`, if any, is shaded. */
 function drawCurve(context, points, colour, floor) {
   const path = new Path2D();
   points.forEach(([x, y], k) => {
@@ -113,7 +113,7 @@ export class LinePlot extends Plot {
   counts = this.field.shape;
 
   get #stride() {
-    const points = clamp(Math.floor(2 ** 20 / realsOf(this.field)), 1, mostLinePoints);
+    const points = clamp(Math.floor(2 ** 20 / realsOf(this.field)), 1, maxLinePoints);
     return Math.ceil(this.field.shape[0] / points);
   }
 
@@ -134,13 +134,13 @@ export class LinePlot extends Plot {
     this.draw();
   }
 
-  describe(place) {
-    const { x, reals } = this.nearest(place);
+  describe(position) {
+    const { x, reals } = this.nearest(position);
     return `[${x}] = ${formatPoint(this.field, reals)}`;
   }
 }
 
-/** The values that the page has seen, against time. */
+/** Plots the values of a 0-D field that the page has fetched, against time. */
 export class RunningPlot extends Plot {
   #latest = html("p", { class: "latest" }, "–");
   parts = [this.#latest, this.stage];
@@ -153,13 +153,13 @@ export class RunningPlot extends Plot {
     // After a reset, the old curve would lie in the future.
     const earlier = this.samples.filter((sample) => sample.x < time);
     const wentBack = this.samples.at(-1)?.x > time;
-    this.samples = [...(wentBack ? [] : earlier), { x: time, reals }].slice(-mostSamples);
+    this.samples = [...(wentBack ? [] : earlier), { x: time, reals }].slice(-maxSamples);
     this.#latest.textContent = formatPoint(this.field, reals, reals.length > 1 ? 4 : 7);
     this.draw();
   }
 
-  describe(place) {
-    const { x, reals } = this.nearest(place);
+  describe(position) {
+    const { x, reals } = this.nearest(position);
     return `at time ${x.toLocaleString("en")}: ${formatPoint(this.field, reals)}`;
   }
 }

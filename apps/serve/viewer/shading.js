@@ -2,17 +2,17 @@
 import { sharpContext } from "./dom.js";
 import { clamp } from "./numbers.js";
 
-/** A colour that no map has. */
+/** The colour of NaN and infinity, which no colour map contains. */
 const notFiniteColour = [255, 0, 200];
 
 const paletteOf = (colourAt) => Array.from({ length: 256 }, (_, k) => colourAt(k / 255)).flat();
 
 /** Hues of about equal lightness, from -π to π, so that brightness is free for the magnitude. */
-export const phasePalette = paletteOf((share) =>
-  [0, 1, 2].map((channel) => 160 - 95 * Math.cos(2 * Math.PI * (share - channel / 3))),
+export const phasePalette = paletteOf((fraction) =>
+  [0, 1, 2].map((channel) => 160 - 95 * Math.cos(2 * Math.PI * (fraction - channel / 3))),
 );
 
-export const grayPalette = paletteOf((share) => Array(3).fill(255 * share));
+export const grayPalette = paletteOf((fraction) => Array(3).fill(255 * fraction));
 
 function putPixels(canvas, columns, rows, fill) {
   if (canvas.width !== columns) canvas.width = columns;
@@ -55,7 +55,10 @@ export function drawPalette(canvas, palette) {
   drawLevels(canvas, [1, 256], ramp, { low: 0, high: 255 }, palette);
 }
 
-/** `vectorAt` gives [down, across] for such a place. One of length `longest` spans the spacing. */
+/**
+ * Draws a grid of arrows. `vectorAt` gives the vector at a position, both as [down, across]. A
+ * vector of length `longest` spans one cell of the grid.
+ */
 export function drawArrows(canvas, [rows, columns], vectorAt, longest) {
   const context = sharpContext(canvas);
   const [height, width] = [canvas.clientHeight, canvas.clientWidth];
@@ -64,11 +67,11 @@ export function drawArrows(canvas, [rows, columns], vectorAt, longest) {
   const across = Math.min(Math.ceil(width / wantedSpacing), columns);
   const scale = (0.95 * Math.min(height / down, width / across)) / longest;
   for (let cell = 0; cell < down * across; ++cell) {
-    const place = [(Math.floor(cell / across) + 0.5) / down, ((cell % across) + 0.5) / across];
-    const [dy, dx] = vectorAt(place).map((part) => part * scale);
+    const position = [(Math.floor(cell / across) + 0.5) / down, ((cell % across) + 0.5) / across];
+    const [dy, dx] = vectorAt(position).map((part) => part * scale);
     const length = Math.hypot(dx, dy);
     if (!(length > 1.5)) continue;
-    const [y, x] = [place[0] * height + dy / 2, place[1] * width + dx / 2];
+    const [y, x] = [position[0] * height + dy / 2, position[1] * width + dx / 2];
     const barb = Math.min(0.45, 5 / length);
     context.moveTo(x - dx, y - dy);
     context.lineTo(x, y);

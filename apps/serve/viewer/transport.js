@@ -1,4 +1,4 @@
-// Run, pause, step and reset, and the readouts beside them.
+// The playback controls (run, pause, step and reset), and the readouts beside them.
 import { byId } from "./dom.js";
 import { formatNumber } from "./numbers.js";
 
@@ -22,7 +22,7 @@ export function connectTransport(command) {
   byId("reset").onclick = () => command("POST", "reset");
 }
 
-/** Without a status, the server is out of reach. */
+/** Updates the controls and readouts. A null status means that the server is unreachable. */
 export function showStatus(status) {
   const isBroken = !status || Boolean(status.failure);
   byId("run").disabled = isBroken;

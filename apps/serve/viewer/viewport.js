@@ -1,14 +1,14 @@
-import { byId, html, placeOn } from "./dom.js";
+import { byId, html, positionOn } from "./dom.js";
 import { clamp, pointAt } from "./numbers.js";
 
-const leastSide = 8;
+const minSide = 8;
 
 /** The part of a picture that is shown. A drag pans it, unless the brush is on. */
 export class Viewport {
   button = html("button", { title: "Show the whole field" }, "whole");
   #size = [1, 1];
   #zoom = 1;
-  // In shares of the whole, as [down, across].
+  // The top left corner, in fractions of the whole picture, as [down, across].
   #corner = [0, 0];
   #onChange;
 
@@ -16,8 +16,8 @@ export class Viewport {
     this.#onChange = onChange;
     this.button.onclick = () => this.#move(1, [0, 0], [0, 0]);
     const zoomBy = (factor, event) => {
-      const place = placeOn(stage, event);
-      this.#move(this.#zoom * factor, this.#shareAt(place), place);
+      const position = positionOn(stage, event);
+      this.#move(this.#zoom * factor, this.#fractionAt(position), position);
     };
     const isPainting = () => byId("brush").checked && stage.classList.contains("paintable");
     stage.addEventListener("dblclick", (event) => isPainting() || zoomBy(4, event));
@@ -27,13 +27,13 @@ export class Viewport {
       zoomBy(2 ** -clamp(event.deltaY / 50, -0.5, 0.5), event);
     });
 
-    let held = null;
+    let dragAnchor = null;
     stage.addEventListener("pointerdown", (event) => {
-      held = isPainting() ? null : this.#shareAt(placeOn(stage, event));
+      dragAnchor = isPainting() ? null : this.#fractionAt(positionOn(stage, event));
     });
     stage.addEventListener("pointermove", (event) => {
-      if (event.buttons !== 1) held = null;
-      if (held) this.#move(this.#zoom, held, placeOn(stage, event));
+      if (event.buttons !== 1) dragAnchor = null;
+      if (dragAnchor) this.#move(this.#zoom, dragAnchor, positionOn(stage, event));
     });
   }
 
@@ -43,7 +43,7 @@ export class Viewport {
     this.#move(1, [0, 0], [0, 0]);
   }
 
-  /** For rows and for columns, the points that are shown. */
+  /** The first shown point and the number of shown points, for rows and for columns. */
   get spans() {
     return this.#size.map((length, k) => {
       const count = Math.max(Math.round(length / this.#zoom), 1);
@@ -51,19 +51,19 @@ export class Viewport {
     });
   }
 
-  pointAt(place) {
-    return this.spans.map(({ first, count }, k) => first + pointAt(place[k], count));
+  pointAt(position) {
+    return this.spans.map(({ first, count }, k) => first + pointAt(position[k], count));
   }
 
-  #shareAt(place) {
-    return place.map((share, k) => this.#corner[k] + share / this.#zoom);
+  #fractionAt(position) {
+    return position.map((fraction, k) => this.#corner[k] + fraction / this.#zoom);
   }
 
-  /** Brings a share of the whole to a place on the stage. */
-  #move(zoom, share, place) {
-    this.#zoom = clamp(zoom, 1, Math.max(Math.max(...this.#size) / leastSide, 1));
+  /** Sets the zoom, and pans so that `fraction` of the picture lies at `position` on the stage. */
+  #move(zoom, fraction, position) {
+    this.#zoom = clamp(zoom, 1, Math.max(Math.max(...this.#size) / minSide, 1));
     const reach = 1 / this.#zoom;
-    this.#corner = share.map((one, k) => clamp(one - place[k] * reach, 0, 1 - reach));
+    this.#corner = fraction.map((one, k) => clamp(one - position[k] * reach, 0, 1 - reach));
     this.button.hidden = this.#zoom === 1;
     this.#onChange();
   }

@@ -11,15 +11,16 @@
 
 namespace pinion {
 
-/// Numbers on the host, in C order. A field's array is indexed [field axes..., tensor axes...].
+/// An array of numbers on the host, in C order. A field's array is indexed [field axes..., tensor
+/// axes...].
 class Array {
  public:
-  /// A single number, with no axes.
+  /// Makes an array with no axes, which holds a single number.
   Array(double value = 0);  // NOLINT(google-explicit-constructor)
   Array(Shape shape, std::vector<double> values);
   static Array from_floats(Shape shape, std::vector<float> values);
   static Array from_complex(Shape shape, const std::vector<std::complex<double>>& values);
-  /// A colour counts as real.
+  /// Makes an array of zeros. `Element::color` gives a real array.
   static Array zeros(Shape shape, Precision precision, Element element = Element::real);
 
   const Shape& shape() const { return shape_; }
@@ -27,18 +28,19 @@ class Array {
   bool is_complex() const { return is_complex_; }
   std::size_t size() const;
 
-  /// The element of a real array at a position in C order.
+  /// Returns the element at a position in C order. Throws if the array is complex.
   double operator[](std::size_t position) const;
-  /// The same for any array.
+  /// Returns the element at a position in C order, from a real or a complex array.
   std::complex<double> complex_at(std::size_t position) const;
   void set(std::size_t position, std::complex<double> value);
-  /// The only element. Throws if there are more.
+  /// Returns the only element. Throws unless there is exactly one.
   double scalar() const;
-  /// Every real number. A complex element gives its real part, and then its imaginary part.
+  /// Returns every real number. A complex element gives its real part, then its imaginary part.
   std::vector<double> to_vector() const;
   Array to_complex() const;
 
-  /// The elements without a copy. `T` is float for f32 and double for f64, or a std::complex of it.
+  /// Returns the elements without copying them. `T` must be float for f32 and double for f64, or a
+  /// std::complex of that for a complex array.
   template <class T>
   std::span<const T> values() const {
     expect(sizeof(T), std::is_class_v<T>);
@@ -47,7 +49,7 @@ class Array {
   std::span<const std::byte> bytes() const;
   std::span<std::byte> bytes();
 
-  /// Equal shapes, kinds of number and bits.
+  /// Arrays are equal if they have the same shape, the same type of number and the same bits.
   bool operator==(const Array& other) const;
 
  private:

@@ -19,7 +19,7 @@ struct CircuitData;
 struct Actuator;
 struct Sensor;
 
-/// A value that a circuit has at each time. Cheap to copy.
+/// A handle to a value that a circuit has at each time. It is cheap to copy.
 class Field {
  public:
   const FieldType& type() const { return type_; }
@@ -34,7 +34,7 @@ class Field {
   std::vector<std::uint32_t> planes_;
 };
 
-/// A field or a number, where either will do.
+/// An argument that may be either a field or a number.
 class Operand {
  public:
   Operand(double number) : value_(number) {}                // NOLINT(google-explicit-constructor)
@@ -46,10 +46,11 @@ class Operand {
   std::variant<double, std::complex<double>, Field> value_;
 };
 
-/// A field with memory: the only way to close a loop.
+/// A field that is kept from one step to the next. Only a state can close a feedback loop.
 class State : public Field {
  public:
-  /// Gives the value after a step, at most once. It must broadcast to this state's type.
+  /// Sets the value that the state has after a step. It may be called at most once, and the value
+  /// must broadcast to the state's type.
   void set_next(const Operand& value) const;
 
  private:
@@ -61,18 +62,18 @@ class State : public Field {
 
 enum class FieldRole : std::uint8_t { param, state, sensor, probe };
 
-/// "param", "state", ...
+/// Returns the role's name: "param", "state", "sensor" or "probe".
 std::string to_string(FieldRole role);
 
-/// A field that can be read by name.
+/// Describes a field that can be read by name.
 struct FieldInfo {
   std::string name;
   FieldRole role;
   FieldType type;
 };
 
-/// A set of fields with feedback. It only describes: `Runtime::launch` makes it run.
-/// One thread at a time may build on a circuit and its fields.
+/// A graph of fields with feedback. It is only a description, which `Runtime::launch` runs. Only
+/// one thread at a time may build on a circuit and its fields.
 class Circuit {
  public:
   Circuit();
@@ -82,52 +83,56 @@ class Circuit {
   Circuit& operator=(const Circuit&) = delete;
   ~Circuit() = default;
 
-  /// A 0-D field that can change while running. An array with axes makes it a vector or matrix.
+  /// Declares a param: a 0-D field that can be changed while the simulation runs. An array with
+  /// axes makes it a vector or a matrix.
   Field param(const std::string& name, const Array& value);
-  /// In `initial`, another state stands for its own initial value.
+  /// Declares a state. Where `initial` uses another state, it gets that state's initial value.
   State state(const std::string& name, const Operand& initial);
-  /// A field fed from outside. It has the type and value of `initial` until data arrives.
+  /// Declares a sensor: a field that is fed from outside. It has the type of `initial`, and also
+  /// its value until data arrives.
   Field sensor(const std::string& name, const Operand& initial);
-  /// The same, fed by a function.
+  /// Declares a sensor that is fed by the function in `source`.
   Field sensor(const std::string& name, const Operand& initial, Sensor source);
-  /// Makes a field readable by name, and gives its value at each time to a function.
+  /// Makes a field readable by name, and passes its value at each time to `sink`.
   void actuator(const std::string& name, const Operand& value, Actuator sink);
-  /// Feeds a sensor that is already declared, as by a model file.
+  /// Attaches a source to a sensor that is already declared, for example by a model file.
   void connect(const std::string& sensor, Sensor source);
-  /// Gives any field that can be read by name to a function.
+  /// Attaches an actuator to any field that can be read by name.
   void connect(const std::string& field, Actuator sink);
   /// Makes a field readable by name.
   void probe(const std::string& name, const Operand& value);
-  /// Refuses a launch, or a change of params, that makes this 0-D field zero.
+  /// Rejects, with `message`, any launch or change of params that makes the 0-D `condition` zero.
   void require(const Field& condition, const std::string& message);
 
   /// Replaces the initial value of a state or sensor.
   void set_initial(const std::string& name, const Array& value);
-  /// The precision to use when the `precision` switch is not given.
+  /// Sets the precision to use when the `precision` switch is not given.
   void set_precision(Precision precision);
 
   Field zeros(const Shape& shape, const Shape& tensor = {});
   Field full(const Shape& shape, const Operand& value, const Shape& tensor = {});
-  /// A constant field. The array's last `tensor_axes` axes are the tensor's.
+  /// Returns a constant field. The array's last `tensor_axes` axes are the tensor's.
   Field field(const Array& values, int tensor_axes = 0);
-  /// Each point's position along one axis.
+  /// Returns a field of each point's position along one axis.
   Field coordinates(const Shape& shape, int axis);
-  /// The frequency at each point of a Fourier transform, along one axis, in cycles a point.
+  /// Returns the frequency at each point of a Fourier transform along one axis, in cycles per
+  /// point.
   Field fftfreq(const Shape& shape, int axis);
-  /// The number of steps since reset, or that modulo `period`.
+  /// Returns the number of steps since the reset, modulo `period` if that is given.
   Field time(std::optional<std::int64_t> period = {});
-  /// Fixed random values in [0, 1).
+  /// Returns random values in [0, 1), which are the same at every time.
   Field uniform(const Shape& shape, std::int64_t seed);
-  /// Fixed random values with mean 0 and variance 1.
+  /// Returns random values with mean 0 and variance 1, which are the same at every time.
   Field normal(const Shape& shape, std::int64_t seed);
-  /// Like `uniform`, but fresh at each time.
+  /// Returns random values like those of `uniform`, but new ones at each time.
   Field uniform_noise(const Shape& shape, std::int64_t seed);
-  /// Like `normal`, but fresh at each time.
+  /// Returns random values like those of `normal`, but new ones at each time.
   Field noise(const Shape& shape, std::int64_t seed);
 
-  /// The params, states, sensors and probes, in the order of their declarations.
+  /// Lists the params, states, sensors and probes, in the order of their declarations.
   std::vector<FieldInfo> fields() const;
-  /// One of those, to build more on, as after loading a model.
+  /// Returns the param, state, sensor or probe with this name, for example to extend a loaded
+  /// model.
   Field find(const std::string& name) const;
 
  private:

@@ -7,25 +7,25 @@
 
 namespace pinion {
 
-/// The optimized circuit, for drawing: the kernels of one step and of the probes, and the fields
-/// between which they stand.
+/// The optimized circuit as a graph to draw: the kernels of one step and of the probes, and the
+/// fields that they read and write.
 struct CircuitGraph {
   struct Kernel {
     std::string name{};
-    /// "step", "refresh", "probe_mass", ...
+    /// The phase that runs the kernel, such as "step", "refresh" or "probe_mass".
     std::string phase{};
-    /// The named values that are fused in it.
+    /// The named values that are fused in the kernel.
     std::vector<std::string> values{};
-    /// "model.pin:3,5-7"
+    /// The lines of the model that the kernel comes from, such as "model.pin:3,5-7".
     std::string lines{};
     bool is_on_host = false;
   };
 
-  /// The nodes are numbered: first the fields, then the kernels.
+  /// An edge between two nodes. Nodes are numbered with the fields first, and then the kernels.
   struct Edge {
     std::size_t from = 0;
     std::size_t to = 0;
-    /// It carries a state's next value.
+    /// Whether the edge carries a state's next value.
     bool is_feedback = false;
 
     auto operator<=>(const Edge&) const = default;
@@ -36,7 +36,7 @@ struct CircuitGraph {
   std::vector<Edge> edges{};
 };
 
-/// In the DOT language.
+/// Returns the graph in Graphviz's DOT language.
 std::string to_graphviz(const CircuitGraph& graph);
 
 }  // namespace pinion

@@ -30,43 +30,44 @@ enum class Topic : std::uint8_t {
   debugger
 };
 
-/// "gpu", "threads", ...
+/// Returns the mode as the `execution-mode` switch spells it, such as "gpu" or "threads".
 std::string to_string(ExecutionMode mode);
 
-/// In `Config::devices`, it stands for every device.
+/// The value that stands for every device in `Config::devices`.
 inline constexpr unsigned all_devices = std::numeric_limits<unsigned>::max();
 
-/// How a runtime works. Each member but the last three is a switch of docs/switches.md, with `_`
-/// for `-`. The defaults ignore the environment.
+/// The settings of a runtime. Each member but the last three is a switch of docs/switches.md, with
+/// `_` for `-`. The defaults ignore the environment.
 struct Config {
   bool thread_sharing = false;
   bool cpu_kernel_thread_sharing = false;
-  /// 0 is one for each core.
+  /// The size of the shared thread pool. 0 means one thread for each core.
   unsigned scheduler_threads = 0;
 
   std::vector<ExecutionMode> execution_mode{ExecutionMode::gpu, ExecutionMode::acc,
                                             ExecutionMode::cpu, ExecutionMode::threads};
   bool report_execution_mode = false;
-  /// Numbers from `list_devices`. Empty picks the best.
+  /// The devices to use, by their numbers in `list_devices`. An empty list picks the best device.
   std::vector<unsigned> devices{};
   std::string platform_filter{};
   std::filesystem::path device_config{};
-  /// In seconds.
+  /// The seconds that a device may take over one batch before it counts as failed.
   unsigned device_timeout = 300;
   Partition partition = Partition::automatic;
-  /// Each is "HOST:PORT".
+  /// The addresses of the workers, each as "HOST:PORT".
   std::vector<std::string> workers{};
-  /// Empty is `pinion/certificates` in the user's configuration folder.
+  /// The folder of TLS certificates. An empty path means `pinion/certificates` in the user's
+  /// configuration folder.
   std::filesystem::path certificates{};
-  /// In seconds.
+  /// The seconds that a worker may be silent before it counts as lost.
   unsigned worker_timeout = 10;
 
-  /// Empty keeps the circuit's own.
+  /// The precision of the whole circuit. Without a value, the circuit keeps its own.
   std::optional<Precision> precision{};
   bool fast_math = false;
   bool optimize = true;
   Schedule schedule = Schedule::automatic;
-  /// 0 leaves the choice to Pinion.
+  /// The most steps that one launch computes. 0 leaves the choice to Pinion.
   unsigned steps_per_launch = 0;
   Tune tune = Tune::automatic;
   bool local_memory_merging = true;
@@ -91,7 +92,7 @@ struct Config {
   bool dump_profiles_on_exit = false;
   std::filesystem::path trace{};
 
-  /// Empty is `pinion` in the user's cache folder.
+  /// The folder of the caches. An empty path means `pinion` in the user's cache folder.
   std::filesystem::path cache_dir{};
   bool delete_program_cache = false;
 
@@ -102,29 +103,29 @@ struct Config {
   std::vector<Topic> verbose{};
   unsigned max_layout_probed_fields = 100;
 
-  /// Without one, the log goes to standard error.
+  /// Receives the log. Without a sink, the log goes to standard error.
   LogSink log_sink{};
   PassObserver pass_observer{};
-  /// Where switches came from, by name, for `dump_flags`.
+  /// Where each switch's value came from, by the switch's name. `dump_flags` prints it.
   std::map<std::string, std::string> origins{};
 
   /// Sets a switch from text, as a flag does: `set("thread-sharing", "true")`.
   void set(std::string_view name, std::string_view value);
-  /// A switch's value as text.
+  /// Returns a switch's value as text.
   std::string get(std::string_view name) const;
 };
 
 struct SwitchInfo {
   std::string name;
-  /// How the value is written. Empty for a boolean.
+  /// The syntax of the value, such as "N" or "FILE". It is empty for a boolean.
   std::string value_form;
   std::string effect;
 
-  /// "PINION_THREAD_SHARING"
+  /// Returns the variable that sets the switch, such as "PINION_THREAD_SHARING".
   std::string environment_variable() const;
 };
 
-/// Every switch.
+/// Lists every switch.
 std::vector<SwitchInfo> switches();
 
 }  // namespace pinion

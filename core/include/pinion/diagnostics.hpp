@@ -1,4 +1,5 @@
-// Ways for a program to see inside Pinion. docs/diagnostics.md describes them.
+// Hooks through which a program can watch Pinion's log and compiler. docs/diagnostics.md describes
+// them.
 #pragma once
 
 #include <cstddef>
@@ -10,27 +11,28 @@
 namespace pinion {
 
 enum class LogLevel : std::uint8_t {
-  info,  ///< A switch has asked for it.
+  info,  ///< Output that a switch has asked for.
   warning,
 };
 
-/// Takes what the logger "pinion" would write to standard error. Any thread may call it, but for
-/// one runtime only one at a time. It must not wait for a simulation.
+/// Receives the messages that the logger "pinion" would write to standard error. Any thread may
+/// call it, but one runtime makes only one call at a time. It must not wait for a simulation.
 using LogSink = std::function<void(LogLevel level, std::string_view message)>;
 
-/// The circuit as a pass of the compiler has left it. It is valid only during the observer's call.
+/// The state of the circuit after one compiler pass. It is valid only during the observer's call.
 struct CompilerPass {
-  /// "simplify", "fuse", ...
+  /// The name of the pass, such as "simplify" or "fuse".
   std::string name;
-  /// What it worked on: "circuit", or a phase such as "step", "steps4" or "probe_mass".
+  /// What the pass worked on: "circuit", or a phase such as "step", "steps4" or "probe_mass".
   std::string part;
   double seconds = 0;
   std::size_t nodes = 0;
-  /// A line for each node.
+  /// Returns a listing with one line for each node.
   std::function<std::string()> text;
 };
 
-/// Runs on the thread that launches or describes a circuit.
+/// A function that is called after each compiler pass, on the thread that launches or describes the
+/// circuit.
 using PassObserver = std::function<void(const CompilerPass& pass)>;
 
 }  // namespace pinion

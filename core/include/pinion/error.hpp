@@ -6,7 +6,7 @@
 
 namespace pinion {
 
-/// Every failure that Pinion reports.
+/// The base class of every failure that Pinion reports.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -24,7 +24,7 @@ class WorkerLost : public Error {
   WorkerLost(const std::string& message, std::string worker)
       : Error(message), worker_(std::move(worker)) {}
 
-  /// Its address, as it was named.
+  /// Returns the worker's address, as the user wrote it.
   const std::string& worker() const { return worker_; }
 
  private:

@@ -6,16 +6,16 @@
 
 namespace pinion {
 
-/// Lengths of axes, slowest first.
+/// The lengths of some axes, with the slowest-varying axis first.
 using Shape = std::vector<std::int64_t>;
 
-/// The product of the lengths; 1 for no axes.
+/// Returns the product of the lengths, which is 1 if there are no axes.
 std::int64_t element_count(const Shape& shape);
 
 /// The format of every real number in a simulation.
 enum class Precision : std::uint8_t { f32, f64 };
 
-/// What each component of a field is.
+/// The kind of number that each component of a field is.
 enum class Element : std::uint8_t {
   real,
   complex,
@@ -30,17 +30,17 @@ struct FieldType {
 
   std::int64_t points() const { return element_count(shape); }
   std::int64_t components() const { return element_count(tensor); }
-  /// The shape of this field as an array: field axes, then tensor axes.
+  /// Returns the shape of this field as an array: the field axes, then the tensor axes.
   Shape array_shape() const;
 
   bool operator==(const FieldType&) const = default;
 };
 
-/// "[64, 64]"
+/// Formats a shape, such as "[64, 64]".
 std::string to_string(const Shape& shape);
-/// "f32" or "f64"
+/// Returns "f32" or "f64".
 std::string to_string(Precision precision);
-/// "scalar field [64, 64]", "0-D vector [3]"
+/// Describes a type, such as "scalar field [64, 64]" or "0-D vector [3]".
 std::string to_string(const FieldType& type);
 
 }  // namespace pinion

@@ -15,9 +15,9 @@ Field subtract(const Operand& a, const Operand& b);
 Field multiply(const Operand& a, const Operand& b);
 Field divide(const Operand& a, const Operand& b);
 Field floor_divide(const Operand& a, const Operand& b);
-/// C's remainder, with the sign of `a`.
+/// Returns the remainder as in C, with the sign of `a`.
 Field modulo(const Operand& a, const Operand& b);
-/// Python's remainder, with the sign of `b`.
+/// Returns the remainder as in Python, with the sign of `b`.
 Field floor_modulo(const Operand& a, const Operand& b);
 Field pow(const Operand& x, const Operand& p);
 Field atan2(const Operand& y, const Operand& x);
@@ -75,16 +75,16 @@ inline Field operator!=(const Operand& a, const Operand& b) { return not_equal(a
 
 // Indexing
 
-/// Python's `start:stop:step`.
+/// A slice of an axis, like Python's `start:stop:step`.
 struct Range {
   std::optional<std::int64_t> start{};
   std::optional<std::int64_t> stop{};
   std::int64_t step = 1;
 };
-/// One position, which drops its axis, or a range of them.
+/// The index of one axis: a single position, which drops the axis, or a range of positions.
 using Subscript = std::variant<std::int64_t, Range>;
 
-/// NumPy's `x[...]` on the field axes.
+/// Indexes the field axes, like NumPy's `x[...]`.
 Field subscript(const Field& x, const std::vector<Subscript>& subscripts);
 Field slice(const Field& x, std::int64_t index);
 Field slice_point(const Field& x, const Operand& index);
@@ -185,7 +185,7 @@ Field backward_divergence(const Field& w, const std::optional<Border>& border = 
 
 // Convolution
 
-/// At most one of the two may be more than 1.
+/// The resampling factors of a convolution. At most one of the two may be more than 1.
 struct Sampling {
   std::int64_t upsample = 1;
   std::int64_t downsample = 1;

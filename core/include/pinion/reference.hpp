@@ -9,11 +9,11 @@ namespace pinion {
 struct OperatorInfo {
   std::string family;
   std::string name;
-  std::string usage;  ///< As in a model: `shift(x, offsets, border="zero")`.
+  std::string usage;  ///< The call in a model: `shift(x, offsets, border="zero")`.
   std::string definition;
 };
 
-/// Every operator, by family.
+/// Lists every operator, grouped by family.
 std::vector<OperatorInfo> operator_reference();
 
 }  // namespace pinion

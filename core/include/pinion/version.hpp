@@ -4,7 +4,7 @@
 
 namespace pinion {
 
-/// The release, as "major.minor.patch".
+/// Returns Pinion's version, as "major.minor.patch".
 std::string_view version();
 
 }  // namespace pinion

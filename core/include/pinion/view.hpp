@@ -1,4 +1,4 @@
-// A field's values in memory that Pinion lends to host code.
+// Views of a field's values, in memory that Pinion lends to host code.
 #pragma once
 
 #include <complex>
@@ -10,16 +10,18 @@
 
 namespace pinion {
 
-/// How each number lies in host memory. The device converts, so this is also what crosses the bus.
+/// How each number is stored in host memory. The device does the conversion, so this is also the
+/// format that crosses the bus.
 enum class Encoding : std::uint8_t {
   automatic,  ///< `scaled_bytes` for a colour field, and else the circuit's precision.
   f32,
   f64,
   scaled_bytes,  ///< 0 to 255 stand for 0 to 1. Stores round and saturate.
-  bytes,         ///< 0 to 255 stand for themselves, except in a colour field. Likewise.
+  bytes,         ///< Like `scaled_bytes`, but 0 to 255 are not scaled, except in a colour field.
 };
 
-/// The C array [field axes..., tensor axes...] of a field, without padding. It owns nothing.
+/// A read-only view of a field as the C array [field axes..., tensor axes...], without padding. It
+/// does not own the memory.
 class ConstView {
  public:
   /// `encoding` must not be `automatic`.
@@ -27,21 +29,21 @@ class ConstView {
 
   const FieldType& type() const { return type_; }
   Encoding encoding() const { return encoding_; }
-  /// The number of elements: points times components.
+  /// Returns the number of elements, which is points times components.
   std::size_t size() const { return size_; }
   std::span<const std::byte> bytes() const;
 
-  /// The elements as they lie. `T` is float, double, a std::complex of either, or std::uint8_t.
-  /// Any other than the view holds is an error.
+  /// Returns the elements as they are stored. `T` is float, double, a std::complex of either, or
+  /// std::uint8_t. Throws if `T` is not the type that the view holds.
   template <class T>
   std::span<const T> values() const {
     expect(sizeof(T), std::is_class_v<T>);
     return {reinterpret_cast<const T*>(data_), size_};
   }
 
-  /// The value of a real element, in any encoding.
+  /// Returns the value of a real element, decoded from any encoding.
   double operator[](std::size_t position) const;
-  /// A copy that outlives the view.
+  /// Returns a copy that can outlive the view.
   Array to_array() const;
 
  private:

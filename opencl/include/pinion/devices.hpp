@@ -8,7 +8,8 @@
 #include <string>
 #include <vector>
 
-// OpenCL's handles point to these, so its headers are needed only by code that uses them.
+// OpenCL's handles point to these types. Declaring them here means that only code which uses the
+// handles needs OpenCL's headers.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 struct _cl_command_queue;
 struct _cl_context;
@@ -18,11 +19,11 @@ struct _cl_kernel;
 
 namespace pinion {
 
-/// An OpenCL device.
+/// Describes an OpenCL device.
 struct DeviceInfo {
-  /// Its place among all devices of all platforms.
+  /// The device's index among all devices of all platforms.
   unsigned number = 0;
-  /// gpu, acc or cpu.
+  /// The kind of device: `gpu`, `acc` or `cpu`.
   ExecutionMode kind = ExecutionMode::cpu;
   std::string name{};
   std::string platform{};
@@ -35,60 +36,64 @@ struct DeviceInfo {
   std::vector<std::string> extensions{};
 };
 
-/// The devices of every platform that answers.
+/// Lists the devices of every platform. A platform that fails to answer is skipped.
 std::vector<DeviceInfo> list_devices();
 
-/// How a device config has a kernel built and launched.
+/// The settings that a device config gives for building and launching a kernel.
 struct KernelSettings {
-  /// `OPTIMIZATION_FLAGS`, or `-cl-opt-disable` if `ENABLE_OPTIMIZATIONS` is false.
+  /// The build flags: `OPTIMIZATION_FLAGS`, or `-cl-opt-disable` if `ENABLE_OPTIMIZATIONS` is
+  /// false.
   std::string flags{};
-  /// 0 if it is not given.
+  /// The value of `LOCAL_SIZE`, or 0 if it is not given.
   std::int64_t local_size = 0;
   bool writes_source = false;
   bool reuses_source = false;
   bool shows_log = false;
-  /// All of the kernel's keys as they were written, those that Pinion does not know included.
+  /// All of the kernel's keys and values as they were written, including keys unknown to Pinion.
   std::map<std::string, std::string> values{};
 };
 
-/// A kernel that is built for one device. The handles are valid while any copy of this lives.
+/// A kernel that is built for one device. The handles are valid while any copy of this object
+/// exists.
 struct DeviceKernel {
   DeviceInfo device{};
   KernelSettings settings{};
   std::string build_log{};
 
   _cl_device_id* device_id = nullptr;
-  /// One for each platform.
+  /// The context, which all chosen devices of a platform share.
   _cl_context* context = nullptr;
-  /// One for each device: in order, and with profiling.
+  /// The device's queue, which runs in order and has profiling enabled.
   _cl_command_queue* queue = nullptr;
   std::shared_ptr<_cl_kernel> kernel{};
 };
 
-/// The devices that the switches `platform-filter`, `device-config` and `devices` leave, over all
-/// platforms. Any thread may call it, and copies share its contexts and queues.
+/// Gives access to the devices, on all platforms, that remain after the switches `platform-filter`,
+/// `device-config` and `devices`. Any thread may call it, and copies share its contexts and queues.
 class DeviceManager {
  public:
-  /// If a switch leaves no device, the error lists those that exist.
+  /// Throws if a switch leaves no device. The error lists the devices that exist.
   explicit DeviceManager(const Config& config = {});
 
   const std::vector<DeviceInfo>& devices() const;
 
-  /// Builds a kernel for every device, with the flags at the top of the device config.
+  /// Builds a kernel for every device, with the flags at the top level of the device config.
   std::vector<DeviceKernel> build_kernel(const std::string& source, const std::string& name) const;
-  /// Builds it for one, with the settings that the device config has there for that name.
+  /// Builds a kernel for one device, with the device config's settings for that device and name.
   DeviceKernel build_kernel(const std::string& source, const std::string& name,
                             const DeviceInfo& device) const;
 
-  /// A device config that selects these devices, and keeps the settings of the one that was read.
+  /// Returns the text of a device config that selects these devices, and keeps the settings of the
+  /// config that was read.
   std::string device_config() const;
 
-  /// What to do about a driver that is installed but out of the loader's sight, or nothing.
+  /// Returns advice if a driver is installed but the OpenCL loader does not find it, and otherwise
+  /// an empty string.
   static std::string driver_advice();
 
  private:
-  class Inside;
-  std::shared_ptr<Inside> inside_;
+  class Impl;
+  std::shared_ptr<Impl> impl_;
 };
 
 }  // namespace pinion

@@ -1,4 +1,4 @@
-#include "allocation/partition/branches.hpp"
+#include "allocation/partition/kernel_placement.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -13,16 +13,16 @@ using optimizer::all_rows;
 using optimizer::KernelCircuit;
 using optimizer::Task;
 
-/// A register is at home where it is first touched.
-class Placer {
+/// Places tasks greedily. A register's owner is the first member to read or write it.
+class KernelPlacer {
  public:
-  Placer(const KernelCircuit& circuit, const Members& members)
+  KernelPlacer(const KernelCircuit& circuit, const Members& members)
       : circuit_(circuit), members_(members) {}
 
   Layout lay_out() {
     Layout layout;
     layout.tasks.resize(circuit_.phases.size());
-    for (PhaseId id : phases_by_weight(circuit_)) {
+    for (PhaseId id : phases_in_layout_order(circuit_)) {
       free_at_.assign(members_.size(), 0);
       written_at_.clear();
       for (const Task& task : circuit_.phases[id].tasks) {
@@ -32,39 +32,40 @@ class Placer {
                       : RowRanges{});
       }
     }
-    for (RegisterId id = 0; id < families_.size(); ++id) {
-      layout.owners.push_back(all_on(home_of(id).value_or(primary_of(members_)),
+    for (RegisterId id = 0; id < swap_groups_.size(); ++id) {
+      layout.owners.push_back(all_on(owner_of(id).value_or(primary_of(members_)),
                                      all_rows(circuit_.registers[id].shape), members_.size()));
     }
     return layout;
   }
 
  private:
-  std::optional<std::size_t>& home_of(RegisterId id) { return homes_[families_[id]]; }
+  std::optional<std::size_t>& owner_of(RegisterId id) { return owners_[swap_groups_[id]]; }
   std::int64_t size_of(RegisterId id) const {
     return circuit_.target.buffer_bytes(circuit_.registers[id].shape);
   }
 
-  double way_between(RegisterId id, std::size_t member) {
-    if (home_of(id).value_or(member) == member || circuit_.registers[id].is_by_value) return 0;
-    return costs_.of_exchange(static_cast<double>(size_of(id)), *home_of(id), member);
+  double transfer_seconds(RegisterId id, std::size_t member) {
+    if (owner_of(id).value_or(member) == member || circuit_.registers[id].is_by_value) return 0;
+    return costs_.of_exchange(static_cast<double>(size_of(id)), *owner_of(id), member);
   }
 
   double end_on(std::size_t member, const Task& task) {
     double start = free_at_[member];
     for (RegisterId id : task.reads)
-      start = std::max(start, written_at_[id] + way_between(id, member));
+      start = std::max(start, written_at_[id] + transfer_seconds(id, member));
     double end = start + costs_.of_task(task, rows_of(circuit_, task), member);
-    for (RegisterId id : task.writes) end += way_between(id, member);
+    for (RegisterId id : task.writes) end += transfer_seconds(id, member);
     return end;
   }
 
-  /// What the task would newly settle on its member for good.
+  /// Returns the bytes of the task's registers that are not temporary and have no owner yet. The
+  /// member that takes the task must store them permanently.
   std::int64_t lasting_bytes_of(const Task& task) {
     std::int64_t bytes = 0;
     for (const RegisterIds* ids : {&task.reads, &task.writes}) {
       for (RegisterId id : *ids) {
-        if (!home_of(id) && circuit_.registers[id].kind != optimizer::Register::temporary)
+        if (!owner_of(id) && circuit_.registers[id].kind != optimizer::Register::temporary)
           bytes += size_of(id);
       }
     }
@@ -74,7 +75,7 @@ class Placer {
   std::size_t place(const Task& task) {
     const std::int64_t bytes = lasting_bytes_of(task);
     std::size_t best = primary_of(members_);
-    const auto regret = [&](std::size_t member) {
+    const auto cost_on = [&](std::size_t member) {
       return std::pair(used_bytes_[member] + bytes > members_[member].memory_bytes,
                        end_on(member, task));
     };
@@ -82,13 +83,13 @@ class Placer {
       // The planes between two routines have a layout that depends on the kind of device.
       const bool can_take = task.kind == Task::launch ||
                             members_[member].target.schedule_kind == circuit_.target.schedule_kind;
-      if (can_take && regret(member) < regret(best)) best = member;
+      if (can_take && cost_on(member) < cost_on(best)) best = member;
     }
     free_at_[best] = end_on(best, task);
     used_bytes_[best] += bytes;
     for (RegisterId id : task.writes) written_at_[id] = free_at_[best];
     for (const RegisterIds* ids : {&task.reads, &task.writes}) {
-      for (RegisterId id : *ids) home_of(id) = home_of(id).value_or(best);
+      for (RegisterId id : *ids) owner_of(id) = owner_of(id).value_or(best);
     }
     return best;
   }
@@ -96,10 +97,10 @@ class Placer {
   const KernelCircuit& circuit_;
   const Members& members_;
   Costs costs_{circuit_, members_};
-  RegisterIds families_ = families_of(circuit_);
-  std::vector<std::optional<std::size_t>> homes_ = decltype(homes_)(families_.size());
+  RegisterIds swap_groups_ = families_of(circuit_);
+  std::vector<std::optional<std::size_t>> owners_ = decltype(owners_)(swap_groups_.size());
   std::vector<std::int64_t> used_bytes_ = std::vector<std::int64_t>(members_.size());
-  // In seconds from the start of the phase.
+  // These times are in seconds from the start of the phase.
   std::vector<double> free_at_;
   std::map<RegisterId, double> written_at_;
 };
@@ -107,7 +108,7 @@ class Placer {
 }  // namespace
 
 Layout lay_out_kernels(const KernelCircuit& circuit, const Members& members) {
-  return Placer(circuit, members).lay_out();
+  return KernelPlacer(circuit, members).lay_out();
 }
 
 }  // namespace pinion::allocation

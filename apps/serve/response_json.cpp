@@ -1,4 +1,4 @@
-#include "apps/serve/documents.hpp"
+#include "apps/serve/response_json.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -35,7 +35,7 @@ std::string kernel_json(const CircuitGraph::Kernel& kernel) {
                      kernel.is_on_host);
 }
 
-/// With the fewest digits that read back exactly.
+/// Appends the fewest digits that read back exactly, or null for a value that is not finite.
 void append_real(double value, Precision precision, std::string& text) {
   if (!std::isfinite(value)) {
     text += "null";

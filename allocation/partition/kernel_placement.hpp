@@ -4,7 +4,7 @@
 
 namespace pinion::allocation {
 
-/// Gives each task, whole, to the member on which it would end soonest.
+/// Assigns each task, undivided, to the member on which it would finish soonest.
 Layout lay_out_kernels(const optimizer::KernelCircuit& circuit, const Members& members);
 
 }  // namespace pinion::allocation

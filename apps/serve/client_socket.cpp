@@ -1,4 +1,4 @@
-#include "apps/serve/peer.hpp"
+#include "apps/serve/client_socket.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -11,13 +11,15 @@
 
 namespace pinion::serve {
 
-Peer::Peer(int socket, const Pressure& pressure) : socket_(socket), pressure_(pressure) {
-  // A sensor's ffmpeg must not inherit it.
+ClientSocket::ClientSocket(int socket, const Overload& overload)
+    : socket_(socket), overload_(overload) {
+  // A child process, such as a sensor's ffmpeg, must not inherit the socket.
   fcntl(socket_, F_SETFD, FD_CLOEXEC);
 }
 
-/// Closing with unread input sends a reset, which would destroy the refusal of that input.
-Peer::~Peer() {
+/// Drains the input first. Closing a socket with unread input sends a TCP reset, which would
+/// discard the error response to that input.
+ClientSocket::~ClientSocket() {
   shutdown(socket_, SHUT_WR);
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
   credit_ = std::min(credit_, Seconds(2));
@@ -26,21 +28,21 @@ Peer::~Peer() {
   close(socket_);
 }
 
-std::size_t Peer::receive(std::span<char> into) {
+std::size_t ClientSocket::receive(std::span<char> into) {
   do {
     const ssize_t count = recv(socket_, into.data(), into.size(), MSG_DONTWAIT);
     if (count < 0) continue;
-    earn(count);
+    add_credit(count);
     return count;
   } while (errno == EAGAIN && wait_for(POLLIN));
   return 0;
 }
 
-bool Peer::send(std::string_view bytes) {
+bool ClientSocket::send(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = ::send(socket_, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
     if (count >= 0) {
-      earn(count);
+      add_credit(count);
       bytes.remove_prefix(count);
     } else if (errno != EAGAIN || !wait_for(POLLOUT)) {
       return false;
@@ -49,13 +51,13 @@ bool Peer::send(std::string_view bytes) {
   return true;
 }
 
-bool Peer::wait_for(short event) {
+bool ClientSocket::wait_for(short event) {
   constexpr int slice_milliseconds = 100;
-  constexpr Seconds grace_in_a_crowd{1};
+  constexpr Seconds max_wait_at_capacity{1};
   const auto min_credit = [&] {
-    return pressure_.is_crowded ? full_credit - grace_in_a_crowd : Seconds(0);
+    return overload_.is_at_capacity ? full_credit - max_wait_at_capacity : Seconds(0);
   };
-  while (!pressure_.is_closing && credit_ > min_credit()) {
+  while (!overload_.is_closing && credit_ > min_credit()) {
     const auto start = std::chrono::steady_clock::now();
     pollfd watched{socket_, event, 0};
     const bool is_ready = poll(&watched, 1, slice_milliseconds) > 0;
@@ -65,10 +67,10 @@ bool Peer::wait_for(short event) {
   return false;
 }
 
-void Peer::earn(std::size_t bytes) {
-  constexpr double min_bytes_a_second = 64 << 10;
+void ClientSocket::add_credit(std::size_t bytes) {
+  constexpr double min_bytes_per_second = 64 << 10;
   credit_ =
-      std::min(full_credit, credit_ + Seconds(static_cast<double>(bytes) / min_bytes_a_second));
+      std::min(full_credit, credit_ + Seconds(static_cast<double>(bytes) / min_bytes_per_second));
 }
 
 }  // namespace pinion::serve
