@@ -25,25 +25,25 @@ std::string list_switches(const Config& config) {
 }  // namespace
 
 Runtime::Runtime(Config config)
-    : config_(std::move(config)), commons_(std::make_shared<actors::Commons>(config_)) {
-  if (config_.dump_flags) commons_->log().print(list_switches(config_));
+    : config_(std::move(config)), context_(std::make_shared<actors::RuntimeContext>(config_)) {
+  if (config_.dump_flags) context_->log().print(list_switches(config_));
   if (config_.delete_program_cache) opencl::Cache(config_, opencl::Cache::programs).clear();
 }
 
 Simulation Runtime::launch(const Circuit& circuit) const { return launch(circuit, nullptr); }
 
 Simulation Runtime::launch(const Circuit& circuit, std::shared_ptr<const Checkpoint> start) const {
-  actors::CallbackScope::refuse_to_block();
+  actors::CallbackScope::throw_if_active();
   return actors::SupervisorLink::launch(*this, circuit,
-                                        actors::compile(circuit, config_, commons_->log()), start);
+                                        actors::compile(circuit, config_, context_->log()), start);
 }
 
 CircuitGraph Runtime::graph(const Circuit& circuit) const {
-  return allocation::draw(actors::compile(circuit, config_, commons_->log()).plan->circuit);
+  return allocation::draw(actors::compile(circuit, config_, context_->log()).plan->circuit);
 }
 
 std::string Runtime::describe(const Circuit& circuit) const {
-  const actors::Compiled compiled = actors::compile(circuit, config_, commons_->log());
+  const actors::Compiled compiled = actors::compile(circuit, config_, context_->log());
   std::size_t longest_name = 0;
   for (const FieldInfo& field : compiled.fields())
     longest_name = std::max(longest_name, field.name.size());

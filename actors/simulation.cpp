@@ -1,6 +1,6 @@
 #include <pinion/simulation.hpp>
 
-#include "actors/base/spinning.hpp"
+#include "actors/base/spin_wait.hpp"
 #include "actors/supervisor/supervisor_link.hpp"
 #include "allocation/draw.hpp"
 #include "core/fields/checkpoint_entry.hpp"
@@ -16,48 +16,49 @@ using actors::SupervisorLink;
 actors::Caller this_caller() { return std::hash<std::thread::id>{}(std::this_thread::get_id()); }
 
 /// Sends the order that `make` builds round a response. The future gets `part` of the reply.
-template <class Make, class Part>
-auto ask(const SupervisorLink& link, const Make& make, Part part) {
-  using Result = std::invoke_result_t<Part, Reply&>;
+template <class Make, class Extract>
+auto ask(const SupervisorLink& link, const Make& make, Extract extract) {
+  using Result = std::invoke_result_t<Extract, Reply&>;
   const auto promise = std::make_shared<std::promise<Result>>();
   Future<Result> future(promise->get_future());
-  link.send({make([promise, part](actors::Outcome outcome) {
+  link.send({make([promise, extract](actors::Outcome outcome) {
     auto* reply = std::get_if<Reply>(&outcome);
     if (reply == nullptr) return promise->set_exception(std::get<std::exception_ptr>(outcome));
     if constexpr (std::is_void_v<Result>) {
-      part(*reply);
+      extract(*reply);
       promise->set_value();
     } else {
-      promise->set_value(part(*reply));
+      promise->set_value(extract(*reply));
     }
   })});
   return future;
 }
 
-template <class Part>
-auto ask_for(const SupervisorLink& link, Request request, Part part) {
+template <class Extract>
+auto submit_request(const SupervisorLink& link, Request request, Extract extract) {
   const auto submission = [&](Respond respond) {
     return actors::Submission{std::move(request), this_caller(), std::move(respond)};
   };
-  return ask(link, submission, part);
+  return ask(link, submission, extract);
 }
 
-template <class Part>
-auto report(const SupervisorLink& link, Part part) {
-  using Result = std::invoke_result_t<Part, const Status&>;
+template <class Extract>
+auto query_status(const SupervisorLink& link, Extract extract) {
+  using Result = std::invoke_result_t<Extract, const Status&>;
   const auto promise = std::make_shared<std::promise<Result>>();
   Future<Result> future(promise->get_future());
-  link.send({actors::ReportOrder{
-      [promise, part](const actors::Report& all) { promise->set_value(part(all.status)); }}});
+  link.send({actors::ReportMessage{[promise, extract](const actors::StatusReport& report) {
+    promise->set_value(extract(report.status));
+  }}});
   return future;
 }
 
-void nothing(Reply& /*reply*/) {}
+void ignore_reply(Reply& /*reply*/) {}
 std::int64_t time_reached(Reply& reply) { return reply.time; }
 Checkpoint checkpoint_of(Reply& reply) { return std::move(*reply.checkpoint); }
 
-Subscriber one_by_one(const std::string& field, std::int64_t every,
-                      std::function<void(const Sample&)> receive) {
+Subscriber per_sample_subscriber(const std::string& field, std::int64_t every,
+                                 std::function<void(const Sample&)> receive) {
   if (!receive) return {};
   return {{{field, every}}, [receive = std::move(receive)](const Reply& reply) {
             std::ranges::for_each(reply.recordings[0], std::cref(receive));
@@ -66,7 +67,7 @@ Subscriber one_by_one(const std::string& field, std::int64_t every,
 
 /// The simulation, for a call that will wait for it. The refusal comes before anything is sent.
 const Simulation& blocking(const Simulation& simulation) {
-  CallbackScope::refuse_to_block();
+  CallbackScope::throw_if_active();
   return simulation;
 }
 
@@ -80,103 +81,111 @@ Window window_on_rows(const FieldInfo& field, std::int64_t first, std::int64_t c
 }
 
 void detail::prepare_to_wait(const std::function<bool()>& is_ready) {
-  CallbackScope::refuse_to_block();
+  CallbackScope::throw_if_active();
   if (actors::has_cores_to_spin()) actors::spin_until(is_ready);
 }
 
 Future<Reply> Simulation::submit(Request request) const {
-  return ask_for(*link_, std::move(request), [](Reply& reply) { return std::move(reply); });
+  return submit_request(*link_, std::move(request), [](Reply& reply) { return std::move(reply); });
 }
 
 Future<std::int64_t> Simulation::step_async(std::int64_t count) const {
-  return ask_for(*link_, {.steps = count}, time_reached);
+  return submit_request(*link_, {.steps = count}, time_reached);
 }
 
-Future<void> Simulation::run_async() const { return ask_for(*link_, {.run = true}, nothing); }
+Future<void> Simulation::run_async() const {
+  return submit_request(*link_, {.run = true}, ignore_reply);
+}
 
 Future<std::int64_t> Simulation::wait_async() const {
   return ask(
-      *link_, [](Respond respond) { return actors::WaitOrder{std::move(respond)}; }, time_reached);
+      *link_, [](Respond respond) { return actors::WaitMessage{std::move(respond)}; },
+      time_reached);
 }
 
 Future<std::int64_t> Simulation::stop_async() const {
   return ask(
-      *link_, [](Respond respond) { return actors::StopOrder{std::move(respond)}; }, time_reached);
+      *link_, [](Respond respond) { return actors::StopMessage{std::move(respond)}; },
+      time_reached);
 }
 
-Future<void> Simulation::reset_async() const { return ask_for(*link_, {.reset = true}, nothing); }
+Future<void> Simulation::reset_async() const {
+  return submit_request(*link_, {.reset = true}, ignore_reply);
+}
 
 Future<Checkpoint> Simulation::checkpoint_async() const {
-  return ask_for(*link_, {.checkpoint = true}, checkpoint_of);
+  return submit_request(*link_, {.checkpoint = true}, checkpoint_of);
 }
 
 Future<void> Simulation::restore_async(Checkpoint checkpoint) const {
-  return ask_for(*link_, {.restore = std::make_shared<const Checkpoint>(std::move(checkpoint))},
-                 nothing);
+  return submit_request(
+      *link_, {.restore = std::make_shared<const Checkpoint>(std::move(checkpoint))}, ignore_reply);
 }
 
 Future<void> Simulation::set_async(const std::string& name, Array value) const {
-  Request whole;
-  whole.sets.emplace(name, std::move(value));
-  return ask_for(*link_, std::move(whole), nothing);
+  Request request;
+  request.sets.emplace(name, std::move(value));
+  return submit_request(*link_, std::move(request), ignore_reply);
 }
 
 Future<void> Simulation::write_async(const std::string& name, Array value) const {
-  Request whole;
-  whole.writes.emplace(name, std::move(value));
-  return ask_for(*link_, std::move(whole), nothing);
+  Request request;
+  request.writes.emplace(name, std::move(value));
+  return submit_request(*link_, std::move(request), ignore_reply);
 }
 
 Future<Array> Simulation::read_async(const std::string& name) const {
-  return ask_for(*link_, {.reads = {name}}, [](Reply& reply) { return std::move(reply.reads[0]); });
+  return submit_request(*link_, {.reads = {name}},
+                        [](Reply& reply) { return std::move(reply.reads[0]); });
 }
 
 Future<std::vector<Array>> Simulation::read_many_async(std::vector<std::string> names) const {
-  return ask_for(*link_, {.reads = std::move(names)},
-                 [](Reply& reply) { return std::move(reply.reads); });
+  return submit_request(*link_, {.reads = std::move(names)},
+                        [](Reply& reply) { return std::move(reply.reads); });
 }
 
 Future<Subscription> Simulation::subscribe_async(const std::string& field, std::int64_t every,
                                                  std::function<void(const Sample&)> receive) const {
-  return subscribe_async(one_by_one(field, every, std::move(receive)));
+  return subscribe_async(per_sample_subscriber(field, every, std::move(receive)));
 }
 
 Future<Subscription> Simulation::subscribe_async(Subscriber subscriber) const {
   if (!subscriber.receive) reject("a subscription needs a function to receive with");
   if (subscriber.recordings.empty()) reject("a subscription needs at least one field");
   const actors::SubscriberId id = link_->new_subscriber();
-  const auto gate = std::make_shared<actors::Gate>();
+  const auto gate = std::make_shared<actors::CallbackGate>();
   subscriber.receive = [gate, receive = std::move(subscriber.receive)](const Reply& reply) {
-    gate->pass([&] { receive(reply); });
+    gate->run_if_open([&] { receive(reply); });
   };
   Subscription subscription;
-  subscription.lease_.reset(gate.get(), [id, gate, link = std::weak_ptr(link_)](void*) {
-    if (const auto alive = link.lock()) alive->send({actors::UnsubscribeOrder{id}});
+  subscription.registration_.reset(gate.get(), [id, gate, link = std::weak_ptr(link_)](void*) {
+    if (const auto alive = link.lock()) alive->send({actors::UnsubscribeMessage{id}});
     gate->close();
   });
-  const auto order = [&](Respond respond) {
-    return actors::SubscribeFunction{{id, subscriber.recordings, this_caller(), std::move(respond)},
-                                     actors::make_host(subscriber)};
+  const auto make_message = [&](Respond respond) {
+    return actors::SubscribeCallbackMessage{
+        {id, subscriber.recordings, this_caller(), std::move(respond)},
+        actors::make_callback(subscriber)};
   };
-  const auto held = std::make_shared<Subscription>(std::move(subscription));
-  return ask(*link_, order, [held](Reply&) { return std::move(*held); });
+  const auto pending = std::make_shared<Subscription>(std::move(subscription));
+  return ask(*link_, make_message, [pending](Reply&) { return std::move(*pending); });
 }
 
 Future<std::int64_t> Simulation::time_async() const {
-  return report(*link_, [](const Status& status) { return status.time; });
+  return query_status(*link_, [](const Status& status) { return status.time; });
 }
 
 Future<Status> Simulation::status_async() const {
-  return report(*link_, [](const Status& status) { return status; });
+  return query_status(*link_, [](const Status& status) { return status; });
 }
 
 void Simulation::move_to(const Placement& placement) const {
-  CallbackScope::refuse_to_block();
+  CallbackScope::throw_if_active();
   auto destination = std::make_shared<actors::Compiled>(link_->compile_for(placement));
-  const auto order = [&](Respond respond) {
-    return actors::MoveOrder{std::move(destination), std::move(respond)};
+  const auto make_message = [&](Respond respond) {
+    return actors::MoveMessage{std::move(destination), std::move(respond)};
   };
-  ask(*link_, order, nothing).get();
+  ask(*link_, make_message, ignore_reply).get();
 }
 
 CircuitGraph Simulation::graph() const {
@@ -200,11 +209,11 @@ Status Simulation::status() const { return blocking(*this).status_async().get();
 Checkpoint Simulation::checkpoint() const { return blocking(*this).checkpoint_async().get(); }
 
 Checkpoint Simulation::checkpoint_in_place() const {
-  CallbackScope::refuse_to_block();
-  const auto order = [](Respond respond) {
+  CallbackScope::throw_if_active();
+  const auto make_message = [](Respond respond) {
     return actors::Submission{{.checkpoint = true}, this_caller(), std::move(respond), true};
   };
-  Checkpoint checkpoint = ask(*link_, order, checkpoint_of).get();
+  Checkpoint checkpoint = ask(*link_, make_message, checkpoint_of).get();
   for (Checkpoint::Entry& entry : checkpoint.fields) {
     if (!is_large_state(entry.info, checkpoint.precision)) continue;
     entry.read_rows = [*this, field = entry.info, time = checkpoint.time](std::int64_t first,
@@ -243,7 +252,7 @@ std::vector<Array> Simulation::read_many(std::vector<std::string> names) const {
 
 Subscription Simulation::subscribe(const std::string& field, std::int64_t every,
                                    std::function<void(const Sample&)> receive) const {
-  return subscribe(one_by_one(field, every, std::move(receive)));
+  return subscribe(per_sample_subscriber(field, every, std::move(receive)));
 }
 
 Subscription Simulation::subscribe(Subscriber subscriber) const {

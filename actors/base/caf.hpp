@@ -68,10 +68,10 @@ void post(const caf::actor_addr& address, Message message) {
 }  // namespace pinion::actors
 
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::BuildAhead)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::CallHost)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::FromDevice)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::HostDone)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Parcels)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::RunCallback)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::DeviceEvent)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::CallbackDone)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::HaloMessages)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Peers)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Prepared)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Quit)

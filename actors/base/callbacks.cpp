@@ -17,42 +17,42 @@ CallbackScope::~CallbackScope() { is_in_callback = was_active_; }
 
 bool CallbackScope::is_active() { return is_in_callback; }
 
-void CallbackScope::refuse_to_block() {
+void CallbackScope::throw_if_active() {
   if (!is_in_callback) return;
   throw InputError(
       "a blocking call from inside a callback could wait for ever; use its _async form, and do not "
       "wait for the future there");
 }
 
-bool Gate::pass(const std::function<void()>& callback) {
+bool CallbackGate::run_if_open(const std::function<void()>& callback) {
   {
     const std::scoped_lock lock(mutex_);
     if (!is_open_) return false;
-    ++inside_;
+    ++running_;
   }
-  const auto leave = [](Gate* gate) {
+  const auto finish = [](CallbackGate* gate) {
     const std::scoped_lock lock(gate->mutex_);
-    if (--gate->inside_ == 0) gate->is_clear_.notify_all();
+    if (--gate->running_ == 0) gate->is_idle_.notify_all();
   };
-  const std::unique_ptr<Gate, decltype(leave)> leaving(this);
+  const std::unique_ptr<CallbackGate, decltype(finish)> running(this);
   const CallbackScope scope;
   callback();
   return true;
 }
 
-void Gate::spare_callbacks() {
+void CallbackGate::clear_interrupts() {
   const std::scoped_lock lock(mutex_);
   interrupts_.clear();
 }
 
-void Gate::close() {
+void CallbackGate::close() {
   std::unique_lock lock(mutex_);
   is_open_ = false;
   auto interrupts = std::exchange(interrupts_, {});
   lock.unlock();
   for (const auto& interrupt : std::exchange(interrupts, {})) interrupt();
   lock.lock();
-  if (!is_in_callback) is_clear_.wait(lock, [&] { return inside_ == 0; });
+  if (!is_in_callback) is_idle_.wait(lock, [&] { return running_ == 0; });
 }
 
 }  // namespace pinion::actors

@@ -19,23 +19,23 @@ class CallbackScope {
 
   static bool is_active();
   /// Throws if it is active.
-  static void refuse_to_block();
+  static void throw_if_active();
 
  private:
   bool was_active_;
 };
 
 /// Lets callbacks run until it is closed.
-class Gate {
+class CallbackGate {
  public:
   /// `interrupts` are called when it closes, to hurry the callbacks that have passed.
-  explicit Gate(std::vector<std::function<void()>> interrupts = {})
+  explicit CallbackGate(std::vector<std::function<void()>> interrupts = {})
       : interrupts_(std::move(interrupts)) {}
 
   /// Returns false, and does not run `callback`, if it is closed.
-  bool pass(const std::function<void()>& callback);
+  bool run_if_open(const std::function<void()>& callback);
   /// Drops the interrupts, for callbacks that another simulation will go on with.
-  void spare_callbacks();
+  void clear_interrupts();
 
   /// Outside a callback, it waits for those that have passed.
   void close();
@@ -43,8 +43,8 @@ class Gate {
  private:
   std::vector<std::function<void()>> interrupts_;
   std::mutex mutex_;
-  std::condition_variable is_clear_;
-  int inside_ = 0;
+  std::condition_variable is_idle_;
+  int running_ = 0;
   bool is_open_ = true;
 };
 

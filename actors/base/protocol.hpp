@@ -28,44 +28,44 @@ struct Submission {
   Caller caller;
   Respond respond;
   /// If so, its checkpoint lacks their values.
-  bool leaves_large_states = false;
+  bool omits_large_states = false;
 };
 
-struct StopOrder {
+struct StopMessage {
   Respond respond;
 };
 
-struct WaitOrder {
+struct WaitMessage {
   Respond respond;
 };
 
-struct SubscribeOrder {
+struct SubscribeMessage {
   SubscriberId subscriber;
   std::vector<Recording> recordings;
   Caller caller;
   Respond respond;
 };
 
-struct UnsubscribeOrder {
+struct UnsubscribeMessage {
   SubscriberId subscriber;
 };
 
 struct Compiled;
 
-struct MoveOrder {
+struct MoveMessage {
   std::shared_ptr<Compiled> destination;
   Respond respond;
 };
 
-struct Report {
+struct StatusReport {
   Status status{};
   /// Where the two actors last ran.
   std::thread::id supervisor_thread{};
   std::thread::id device_thread{};
 };
 
-struct ReportOrder {
-  std::function<void(const Report&)> respond;
+struct ReportMessage {
+  std::function<void(const StatusReport&)> respond;
 };
 
 // Between a supervisor and a device actor: ids and bytes only. `RunBatch` is answered by
@@ -74,7 +74,7 @@ struct ReportOrder {
 struct RunBatch {
   Batch batch;
   /// Whether it is long enough to wait for the simulation's turn on the device.
-  bool takes_turn = false;
+  bool is_time_sliced = false;
 };
 
 /// Builds a phase while batches go on.
@@ -83,7 +83,7 @@ struct BuildAhead {
 };
 
 /// Comes before the first `BatchDone`.
-struct Opened {
+struct ChannelsReady {
   ChannelMemory memory;
 };
 
@@ -96,7 +96,7 @@ struct BatchDone {
   std::thread::id thread{};
 };
 
-struct Built {
+struct PhaseBuilt {
   /// Empty if it succeeded.
   std::string failure;
 };
@@ -118,39 +118,39 @@ inline std::exception_ptr as_exception(const DeviceFailed& failure) {
   return std::make_exception_ptr(WorkerLost(failure.reason, failure.lost_worker));
 }
 
-struct FromDevice {
+struct DeviceEvent {
   /// Tells a device actor from the one that replaced it, or the members of a team from each other.
   std::uint64_t generation;
-  std::variant<Opened, BatchDone, Built, DeviceFailed> news;
+  std::variant<ChannelsReady, BatchDone, PhaseBuilt, DeviceFailed> event;
 };
 
 // Between the members of a team.
 
 /// The rows of one send.
-struct Parcel {
+struct HaloMessage {
   std::uint32_t number = 0;
   RowBytes bytes{};
 };
 
-struct Parcels {
+struct HaloMessages {
   std::uint32_t to = 0;
-  std::vector<Parcel> all{};
+  std::vector<HaloMessage> all{};
 };
 
 // Between a supervisor and the actors of the user's functions. Each has one call at a time.
 
-struct HostId {
+struct CallbackId {
   enum Role : std::uint8_t { kernel, sensor, actuator, subscriber };
 
   Role role = kernel;
   /// Its place among the plan's calls, sensors or actuators, or a subscriber's id.
   std::uint64_t number = 0;
 
-  auto operator<=>(const HostId&) const = default;
+  auto operator<=>(const CallbackId&) const = default;
 };
 
-struct CallHost {
-  HostId host{};
+struct RunCallback {
+  CallbackId callback{};
   /// Calls the reset hook instead.
   bool is_reset = false;
   std::int64_t time = 0;
@@ -162,8 +162,8 @@ struct CallHost {
   std::shared_ptr<const ChannelMemory> memory{};
 };
 
-struct HostDone {
-  HostId host{};
+struct CallbackDone {
+  CallbackId callback{};
   Reading reading = Reading::data;
   /// On the clock of `clock_seconds`.
   double start = 0;
@@ -179,6 +179,6 @@ struct AbandonDevice {
 };
 
 /// What a supervisor does next.
-using Order = std::variant<RunBatch, BuildAhead, CallHost, AbandonDevice>;
+using OutgoingMessage = std::variant<RunBatch, BuildAhead, RunCallback, AbandonDevice>;
 
 }  // namespace pinion::actors

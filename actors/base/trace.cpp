@@ -13,7 +13,7 @@ namespace {
 /// About a million spans, which viewers still open.
 constexpr std::size_t max_bytes = 128 << 20;
 
-std::string naming(std::string_view kind, int process, int thread, const std::string& name) {
+std::string name_event(std::string_view kind, int process, int thread, const std::string& name) {
   return fmt::format(R"({{"ph":"M","name":"{}_name","pid":{},"tid":{},"args":{{"name":{}}}}},)"
                      "\n",
                      kind, process, thread, as_json(name));
@@ -29,7 +29,7 @@ int Trace::add_process(const std::string& device) {
   const std::scoped_lock lock(mutex_);
   ++processes_;
   events_ +=
-      naming("process", processes_, 0, fmt::format("simulation {} on {}", processes_, device));
+      name_event("process", processes_, 0, fmt::format("simulation {} on {}", processes_, device));
   return processes_;
 }
 
@@ -37,9 +37,9 @@ int Trace::thread_for(int process, const Span& span) {
   std::vector<Lane>& lanes = lanes_[{process, span.track}];
   auto lane = std::ranges::find_if(lanes, [&](Lane one) { return one.busy_until <= span.start; });
   if (lane == lanes.end()) {
-    events_ +=
-        naming("thread", process, ++threads_,
-               lanes.empty() ? span.track : fmt::format("{} ({})", span.track, lanes.size() + 1));
+    events_ += name_event(
+        "thread", process, ++threads_,
+        lanes.empty() ? span.track : fmt::format("{} ({})", span.track, lanes.size() + 1));
     lane = lanes.insert(lane, {threads_, 0});
   }
   lane->busy_until = span.end;

@@ -10,9 +10,9 @@ namespace pinion::actors {
 namespace {
 
 /// The members with which a share exchanges rows.
-std::set<std::uint32_t> peers_of(const Plan& share) {
+std::set<std::uint32_t> peers_of(const Plan& shard) {
   std::set<std::uint32_t> peers;
-  for (const optimizer::Phase& phase : share.circuit.phases) {
+  for (const optimizer::Phase& phase : shard.circuit.phases) {
     for (const optimizer::Task& task : phase.tasks) {
       if (task.is_exchange()) peers.insert(task.shard_task->peer);
     }
@@ -22,132 +22,138 @@ std::set<std::uint32_t> peers_of(const Plan& share) {
 
 class Session final : public caf::event_based_actor {
  public:
-  Session(caf::actor_config& config, Premises premises, Greeting greeting)
-      : caf::event_based_actor(config), premises_(std::move(premises)), greeting_(greeting) {}
+  Session(caf::actor_config& config, WorkerContext worker, Handshake handshake)
+      : caf::event_based_actor(config), worker_(std::move(worker)), handshake_(handshake) {}
 
   caf::behavior make_behavior() override {
-    line_to(0);
-    return {[this](const Visit& visit) { caf::anon_send(line_to(visit.node), Called{visit.line}); },
-            [this](Heard& heard) {
+    connection_to(0);
+    return {[this](const IncomingConnection& incoming) {
+              caf::anon_send(connection_to(incoming.node), Accepted{incoming.connection});
+            },
+            [this](Received& received) {
               try {
-                std::visit([&](auto& letter) { read(std::move(letter)); }, heard.letter);
+                std::visit([&](auto& message) { handle(std::move(message)); }, received.message);
               } catch (const std::exception& error) {
-                tell(first_member_, DeviceFailed{error.what()});
+                report(first_member_, DeviceFailed{error.what()});
               }
             },
-            [this](FromDevice& message) {
-              if (auto* done = std::get_if<BatchDone>(&message.news))
-                tell(message.generation, std::move(*done));
-              if (auto* failure = std::get_if<DeviceFailed>(&message.news))
-                tell(message.generation, std::move(*failure));
+            [this](DeviceEvent& message) {
+              if (auto* done = std::get_if<BatchDone>(&message.event))
+                report(message.generation, std::move(*done));
+              if (auto* failure = std::get_if<DeviceFailed>(&message.event))
+                report(message.generation, std::move(*failure));
             },
-            [this](const LineLost& lost) { note(lost); }, [this](const Quit&) { quit(); }};
+            [this](const Disconnected& lost) { on_disconnected(lost); },
+            [this](const Quit&) { quit(); }};
   }
 
   void on_exit() override {
     for (const auto& [number, actor] : std::exchange(members_, {})) caf::anon_send(actor, Quit{});
-    for (const auto& [node, actor] : std::exchange(lines_, {})) caf::anon_send(actor, Quit{});
+    for (const auto& [node, actor] : std::exchange(connections_, {})) caf::anon_send(actor, Quit{});
   }
 
  private:
-  const caf::actor& line_to(std::uint32_t node, const std::string& address_to_call = {}) {
-    caf::actor& line = lines_[node];
-    if (!line) line = spawn_line(*premises_.network, {address(), greeting_, node, address_to_call});
-    return line;
+  const caf::actor& connection_to(std::uint32_t node, const std::string& address_to_dial = {}) {
+    caf::actor& connection = connections_[node];
+    if (!connection)
+      connection =
+          spawn_connection(*worker_.network, {address(), handshake_, node, address_to_dial});
+    return connection;
   }
 
-  void tell(std::uint64_t member, std::variant<BatchDone, DeviceFailed> news) {
-    caf::anon_send(line_to(0), Say{FromMember{static_cast<std::uint32_t>(member), std::move(news),
-                                              clock_seconds()}});
+  void report(std::uint64_t member, std::variant<BatchDone, DeviceFailed> event) {
+    caf::anon_send(connection_to(0), Send{MemberEvent{static_cast<std::uint32_t>(member),
+                                                      std::move(event), clock_seconds()}});
   }
 
   /// The session stays after a failure, so that its peers do not take it for lost as well.
-  void note(const LineLost& lost) {
+  void on_disconnected(const Disconnected& lost) {
     if (lost.node == 0 || lost.node >= addresses_.size()) {
       if (!members_.empty())
-        premises_.log.explain(Topic::opencl_devices,
-                              "a simulation has ended: its supervisor " + lost.reason);
+        worker_.log.explain(Topic::opencl_devices,
+                            "a simulation has ended: its supervisor " + lost.reason);
       return quit();
     }
     const std::string& peer = addresses_[lost.node];
-    tell(first_member_, DeviceFailed{fmt::format("the worker {} was lost: toward {}, it {}", peer,
-                                                 addresses_[greeting_.node], lost.reason),
-                                     peer});
+    report(first_member_, DeviceFailed{fmt::format("the worker {} was lost: toward {}, it {}", peer,
+                                                   addresses_[handshake_.node], lost.reason),
+                                       peer});
   }
 
-  void read(const Inquiry& inquiry) {
-    Config config = premises_.config;
-    config.schedule = inquiry.schedule;
-    Offer offer;
+  void handle(const DeviceQuery& query) {
+    Config config = worker_.config;
+    config.schedule = query.schedule;
+    DeviceReply reply;
     try {
-      for (const opencl::Device& device : premises_.devices)
-        offer.stations.push_back(station_of(device, config, premises_.log, inquiry.wants_speeds));
+      for (const opencl::Device& device : worker_.devices)
+        reply.devices.push_back(
+            make_cluster_device(device, config, worker_.log, query.wants_speeds));
     } catch (const Error& error) {
-      offer = {.failure = error.what()};
+      reply = {.failure = error.what()};
     }
-    caf::anon_send(line_to(0), Say{std::move(offer)});
+    caf::anon_send(connection_to(0), Send{std::move(reply)});
   }
 
-  void read(const Enlistment& enlistment) {
-    addresses_ = enlistment.addresses;
-    greeting_.node = enlistment.node;
-    first_member_ = enlistment.assignments.at(0).member;
-    Config config = premises_.config;
-    for (const auto& [name, value] : enlistment.switches) config.set(name, value);
+  void handle(const StartShards& start) {
+    addresses_ = start.addresses;
+    handshake_.node = start.node;
+    first_member_ = start.assignments.at(0).member;
+    Config config = worker_.config;
+    for (const auto& [name, value] : start.switches) config.set(name, value);
 
     const auto contexts = opencl::make_contexts();
-    std::vector<caf::actor> routes(enlistment.nodes.size());
-    for (const auto& [member, number, share] : enlistment.assignments) {
+    std::vector<caf::actor> routes(start.nodes.size());
+    for (const auto& [member, number, shard] : start.assignments) {
       const auto device = std::ranges::find(
-          premises_.devices, number, [](const opencl::Device& one) { return one.info.number; });
-      if (device == premises_.devices.end()) throw Error("the worker no longer offers this device");
+          worker_.devices, number, [](const opencl::Device& one) { return one.info.number; });
+      if (device == worker_.devices.end()) throw Error("the worker no longer offers this device");
       routes.at(member) = members_[member] = spawn_member(
-          system(), {config, premises_.log, address(), member, share, *device, contexts});
-      for (const std::uint32_t peer : peers_of(*share)) {
-        const std::uint32_t node = enlistment.nodes.at(peer);
+          system(), {config, worker_.log, address(), member, shard, *device, contexts});
+      for (const std::uint32_t peer : peers_of(*shard)) {
+        const std::uint32_t node = start.nodes.at(peer);
         // Were both to call at once, CAF would close both connections as redundant.
-        const bool calls = node != 0 && addresses_.at(node) < addresses_.at(enlistment.node);
-        if (node != enlistment.node) routes[peer] = line_to(node, calls ? addresses_[node] : "");
+        const bool dials = node != 0 && addresses_.at(node) < addresses_.at(start.node);
+        if (node != start.node) routes[peer] = connection_to(node, dials ? addresses_[node] : "");
       }
     }
     for (const auto& [member, actor] : members_) caf::anon_send(actor, Peers::at(routes));
-    for (Parcels& parcels : std::exchange(early_, {})) read(std::move(parcels));
-    premises_.log.explain(Topic::opencl_devices,
-                          fmt::format("a simulation has begun, with {} of its {} shares here",
-                                      members_.size(), routes.size()));
+    for (HaloMessages& halos : std::exchange(early_halos_, {})) handle(std::move(halos));
+    worker_.log.explain(Topic::opencl_devices,
+                        fmt::format("a simulation has begun, with {} of its {} shares here",
+                                    members_.size(), routes.size()));
   }
 
-  void read(ForMember letter) {
-    caf::anon_send(members_.at(letter.member), RunBatch{std::move(letter.batch)});
+  void handle(MemberBatch message) {
+    caf::anon_send(members_.at(message.member), RunBatch{std::move(message.batch)});
   }
 
-  void read(Parcels parcels) {
-    if (members_.empty()) return early_.push_back(std::move(parcels));
-    const caf::actor& member = members_.at(parcels.to);
-    caf::anon_send(member, std::move(parcels));
+  void handle(HaloMessages halos) {
+    if (members_.empty()) return early_halos_.push_back(std::move(halos));
+    const caf::actor& member = members_.at(halos.to);
+    caf::anon_send(member, std::move(halos));
   }
 
   template <class Other>
-  void read(const Other& /*letter*/) {}
+  void handle(const Other& /*message*/) {}
 
-  Premises premises_;
-  Greeting greeting_;
+  WorkerContext worker_;
+  Handshake handshake_;
   /// By node.
   std::vector<std::string> addresses_;
-  std::map<std::uint32_t, caf::actor> lines_;
+  std::map<std::uint32_t, caf::actor> connections_;
   std::map<std::uint32_t, caf::actor> members_;
   /// It answers for failures that are no device's.
   std::uint32_t first_member_ = 0;
   /// From peers that were enlisted sooner.
-  std::vector<Parcels> early_;
+  std::vector<HaloMessages> early_halos_;
 };
 
 }  // namespace
 
-caf::actor spawn_session(Premises premises, const Greeting& greeting) {
+caf::actor spawn_session(WorkerContext worker, const Handshake& handshake) {
   // It has a thread of its own, because measuring a device blocks.
-  caf::actor_system& system = system_of(*premises.network);
-  return system.spawn<Session, caf::detached>(std::move(premises), greeting);
+  caf::actor_system& system = system_of(*worker.network);
+  return system.spawn<Session, caf::detached>(std::move(worker), handshake);
 }
 
 }  // namespace pinion::actors

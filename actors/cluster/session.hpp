@@ -1,11 +1,11 @@
 #pragma once
 
-#include "actors/transport/line.hpp"
+#include "actors/transport/connection.hpp"
 
 namespace pinion::actors {
 
 /// What the sessions of a worker share. It outlasts them.
-struct Premises {
+struct WorkerContext {
   Config config;
   Log log;
   std::vector<opencl::Device> devices;
@@ -13,15 +13,15 @@ struct Premises {
 };
 
 /// Another node has called.
-struct Visit {
+struct IncomingConnection {
   std::uint32_t node;
-  caf::actor line;
+  caf::actor connection;
 };
 
 /// Starts a worker's part in one simulation: its device actors, and its lines to the other nodes.
 /// It takes `Visit` and `Quit`, and ends when the line to the supervisor does.
-caf::actor spawn_session(Premises premises, const Greeting& greeting);
+caf::actor spawn_session(WorkerContext worker, const Handshake& handshake);
 
 }  // namespace pinion::actors
 
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Visit)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::IncomingConnection)

@@ -10,10 +10,10 @@ namespace actors {
 namespace {
 
 /// The one actor that a worker publishes. It hands each caller to its session.
-class Porter final : public caf::event_based_actor {
+class WorkerListener final : public caf::event_based_actor {
  public:
-  Porter(caf::actor_config& config, Premises premises)
-      : caf::event_based_actor(config), premises_(std::move(premises)) {}
+  WorkerListener(caf::actor_config& config, WorkerContext worker)
+      : caf::event_based_actor(config), worker_(std::move(worker)) {}
 
   caf::behavior make_behavior() override {
     set_error_handler([](caf::scheduled_actor*, caf::error&) {});
@@ -30,8 +30,8 @@ class Porter final : public caf::event_based_actor {
                    std::uint32_t timeout) {
               if (version != protocol_version()) return refuse(version);
               caf::actor& actor = sessions_[session];
-              if (!actor) monitor(actor = spawn_session(premises_, {session, 0, timeout}));
-              caf::anon_send(actor, Visit{node, caller()});
+              if (!actor) monitor(actor = spawn_session(worker_, {session, 0, timeout}));
+              caf::anon_send(actor, IncomingConnection{node, peer()});
             },
             [this](const Quit&) { quit(); }};
   }
@@ -41,16 +41,16 @@ class Porter final : public caf::event_based_actor {
   }
 
  private:
-  caf::actor caller() { return caf::actor_cast<caf::actor>(current_sender()); }
+  caf::actor peer() { return caf::actor_cast<caf::actor>(current_sender()); }
 
   void refuse(const std::string& version) {
-    premises_.log.warn(fmt::format(
+    worker_.log.warn(fmt::format(
         "refused a peer: this worker speaks the protocol version {}, and the peer {:.80}",
         protocol_version(), version));
-    if (caller()) send(caller(), RefusalAtom::value, protocol_version());
+    if (peer()) send(peer(), RefusalAtom::value, protocol_version());
   }
 
-  Premises premises_;
+  WorkerContext worker_;
   std::map<std::uint64_t, caf::actor> sessions_;
 };
 
@@ -72,9 +72,9 @@ std::vector<opencl::Device> devices_to_offer(Config config, const Log& log) {
 }  // namespace
 }  // namespace actors
 
-struct Worker::Inside {
+struct Worker::Impl {
   std::shared_ptr<actors::Network> network;
-  caf::actor porter{};
+  caf::actor listener{};
 };
 
 Worker::Worker(const Config& config, const std::string& address) {
@@ -82,21 +82,21 @@ Worker::Worker(const Config& config, const std::string& address) {
   const Log log(config);
   std::vector<opencl::Device> devices = actors::devices_to_offer(config, log);
   devices_ = opencl::infos_of(devices);
-  inside_.reset(new Inside{actors::open_network(config)}, [](Inside* inside) {
-    const std::unique_ptr<Inside> last(inside);
-    if (last->porter) caf::anon_send(last->porter, actors::Quit{});
+  impl_.reset(new Impl{actors::open_network(config)}, [](Impl* impl) {
+    const std::unique_ptr<Impl> last(impl);
+    if (last->listener) caf::anon_send(last->listener, actors::Quit{});
   });
-  actors::Network& network = *inside_->network;
-  inside_->porter = system_of(network).spawn<actors::Porter>(
-      actors::Premises{config, log, std::move(devices), &network});
+  actors::Network& network = *impl_->network;
+  impl_->listener = system_of(network).spawn<actors::WorkerListener>(
+      actors::WorkerContext{config, log, std::move(devices), &network});
   const caf::expected<std::uint16_t> port =
-      caf::openssl::publish(inside_->porter, own.port, own.host.c_str(), true);
+      caf::openssl::publish(impl_->listener, own.port, own.host.c_str(), true);
   if (!port)
     throw Error(fmt::format(
         "cannot listen on {}: the port is in use, or the address is not one of this machine",
         address));
   own.port = *port;
-  address_ = spelled(own);
+  address_ = format_address(own);
 }
 
 }  // namespace pinion

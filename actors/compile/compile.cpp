@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "actors/compile/remarks.hpp"
 #include "actors/compile/tuner.hpp"
-#include "actors/device/host_executor.hpp"
+#include "actors/compile/warnings.hpp"
+#include "actors/device/interpreter_executor.hpp"
 #include "allocation/make_plan.hpp"
 #include "core/support/messages.hpp"
 #include "core/support/stopwatch.hpp"
@@ -81,17 +81,17 @@ void apply_local_sizes(optimizer::KernelCircuit& circuit, const opencl::Device& 
 }
 
 /// Returns whether the tuner remembered one.
-bool lead_with_winner(Plan& plan, const opencl::Device& device, const Config& config) {
-  const std::optional<PhaseId> winner = Winners(plan, device, config).recall();
-  if (!winner) return false;
+bool apply_cached_tuning(Plan& plan, const opencl::Device& device, const Config& config) {
+  const std::optional<PhaseId> best_trial = TuningCache(plan, device, config).load();
+  if (!best_trial) return false;
   optimizer::KernelCircuit& kernels = plan.circuit;
-  const bool could_block = kernels.step_phases.size() > 1 || kernels.phases[*winner].steps > 1;
+  const bool could_block = kernels.step_phases.size() > 1 || kernels.phases[*best_trial].steps > 1;
   if (could_block) kernels.time_blocking = "chosen by measurement";
-  kernels.step_phases = kernels.step_phases_with(*winner);
+  kernels.step_phases = kernels.step_phases_with(*best_trial);
   return true;
 }
 
-Config with_possible_queues(Config config, const Place& place, const Log& log) {
+Config with_supported_queues(Config config, const Place& place, const Log& log) {
   if (config.out_of_order_execution && place.device &&
       !place.device->info.has_out_of_order_queues) {
     log.warn(place.name() + " has no out-of-order queues, so kernels run in order");
@@ -101,13 +101,13 @@ Config with_possible_queues(Config config, const Place& place, const Log& log) {
 }
 
 /// With the passes watched, if anything needs that.
-Config watched(Config config, const Log& log, SpanTimer& timer) {
+Config with_pass_observer(Config config, const Log& log, SpanTimer& timer) {
   if (!is_timed(config) && !log.explains(Topic::optimizer)) return config;
-  config.pass_observer = [&, users = config.pass_observer](const CompilerPass& pass) {
+  config.pass_observer = [&, user_observer = config.pass_observer](const CompilerPass& pass) {
     timer.finish(pass.name);
     log.explain(Topic::optimizer,
                 fmt::format("{} leaves {} with {} nodes", pass.name, pass.part, pass.nodes));
-    if (users) users(pass);
+    if (user_observer) user_observer(pass);
   };
   return config;
 }
@@ -133,14 +133,14 @@ Plan plan_at(const Place& place, const Circuit& circuit, const Config& config) {
   return make_plan(circuit, place.device->target(config.schedule, precision), config, trials);
 }
 
-void warn_of_fall_back(const Place& from, const Place& to, const std::string& reason,
-                       const Log& log) {
+void warn_of_fallback(const Place& from, const Place& to, const std::string& reason,
+                      const Log& log) {
   log.warn(fmt::format("falling back from {} ({}) to {} ({}): {}", from.name(),
                        to_string(from.mode), to.name(), to_string(to.mode), reason));
 }
 
-Compiled blank_at(const Place& place, const std::shared_ptr<const Plan>& plan,
-                  const Circuit& circuit, const Config& config, const Log& log) {
+Compiled make_compiled(const Place& place, const std::shared_ptr<const Plan>& plan,
+                       const Circuit& circuit, const Config& config, const Log& log) {
   const detail::CircuitData& data = *detail::Access::data(circuit);
   Compiled compiled{
       config, log, place, {}, plan, declared_params(data), {data, plan->circuit.target.precision}};
@@ -148,10 +148,10 @@ Compiled blank_at(const Place& place, const std::shared_ptr<const Plan>& plan,
   return compiled;
 }
 
-Compiled checked(Compiled compiled, const Circuit& circuit, SpanTimer timer) {
+Compiled finish_compiling(Compiled compiled, const Circuit& circuit, SpanTimer timer) {
   const detail::CircuitData& data = *detail::Access::data(circuit);
   check_user_kernels(compiled);
-  remark_on(compiled, data);
+  warn_and_explain(compiled, data);
   timer.finish("check the plan");
 
   compiled.spans = timer.spans();
@@ -168,72 +168,75 @@ Compiled compile_for(std::vector<Place> places, const Circuit& circuit, const Co
                      const Log& log, SpanTimer timer, std::string partition = {}) {
   const Place place = places.front();
   places.erase(places.begin());
-  Plan plan =
-      plan_at(place, circuit, watched(with_possible_queues(config, place, log), log, timer));
+  Plan plan = plan_at(place, circuit,
+                      with_pass_observer(with_supported_queues(config, place, log), log, timer));
   timer.finish("plan memory");
 
   bool is_tuned = false;
   if (place.device) {
-    if (const auto lack = opencl::missing_extension(place.device->info, config, plan.circuit)) {
-      if (places.empty()) reject("{} {}", place.name(), *lack);
-      warn_of_fall_back(place, places.front(), "it " + *lack, log);
+    if (const auto missing = opencl::missing_extension(place.device->info, config, plan.circuit)) {
+      if (places.empty()) reject("{} {}", place.name(), *missing);
+      warn_of_fallback(place, places.front(), "it " + *missing, log);
       return compile_for(std::move(places), circuit, config, log, std::move(timer));
     }
     apply_local_sizes(plan.circuit, *place.device, log);
-    is_tuned = lead_with_winner(plan, *place.device, config);
+    is_tuned = apply_cached_tuning(plan, *place.device, config);
   }
   Compiled compiled =
-      blank_at(place, std::make_shared<const Plan>(std::move(plan)), circuit, config, log);
+      make_compiled(place, std::make_shared<const Plan>(std::move(plan)), circuit, config, log);
   compiled.fallbacks = std::move(places);
   compiled.is_tuned = is_tuned;
   compiled.partition = std::move(partition);
   check_memory(compiled);
-  return checked(std::move(compiled), circuit, std::move(timer));
+  return finish_compiling(std::move(compiled), circuit, std::move(timer));
 }
 
-Place place_of(const Station& station) { return {station.device.info.kind, station.device}; }
+Place place_of(const ClusterDevice& cluster_device) {
+  return {cluster_device.device.info.kind, cluster_device.device};
+}
 
 /// There is no fall-back from devices that the user has named, and no tuning across several.
-Compiled compile_for(const Roster& roster, const Circuit& circuit, const Config& config,
+Compiled compile_for(const DeviceList& device_list, const Circuit& circuit, const Config& config,
                      const Log& log, SpanTimer timer) {
   Config planning = config;
-  for (const Station& station : roster.stations)
-    planning = with_possible_queues(planning, place_of(station), log);
-  planning = watched(planning, log, timer);
+  for (const ClusterDevice& cluster_device : device_list.devices)
+    planning = with_supported_queues(planning, place_of(cluster_device), log);
+  planning = with_pass_observer(planning, log, timer);
   const auto plan_for = [&](const optimizer::Target& target) {
     return make_plan(circuit, target, planning, 0);
   };
-  const Precision precision = precision_at(place_of(roster.stations[0]), circuit, config);
-  Spread spread =
-      choose_spread(roster, {config.partition, precision, plan_for, *allocator_for(planning)});
+  const Precision precision = precision_at(place_of(device_list.devices[0]), circuit, config);
+  Distribution distribution = choose_distribution(
+      device_list, {config.partition, precision, plan_for, *allocator_for(planning)});
   timer.finish("partition");
 
-  const Place lead = place_of(spread.lead());
-  std::string partition = fmt::format("partition: none; {} has it all", spread.lead().name());
-  if (spread.stations.size() > 1)
-    partition = describe(spread.partitioning, *spread.whole, spread.names());
-  if (roster.stations.size() > 1) partition += "\n  chosen " + spread.reason;
-  if (spread.stations.size() == 1 && spread.lead().worker.empty())
-    return compile_for(std::vector{lead}, circuit, config, log, std::move(timer), partition);
+  const Place primary = place_of(distribution.primary());
+  std::string partition =
+      fmt::format("partition: none; {} has it all", distribution.primary().name());
+  if (distribution.devices.size() > 1)
+    partition = describe(distribution.partitioning, *distribution.whole, distribution.names());
+  if (device_list.devices.size() > 1) partition += "\n  chosen " + distribution.reason;
+  if (distribution.devices.size() == 1 && distribution.primary().worker.empty())
+    return compile_for(std::vector{primary}, circuit, config, log, std::move(timer), partition);
 
-  for (std::size_t k = 0; k < spread.stations.size(); ++k) {
-    const Station& station = spread.stations[k];
-    optimizer::KernelCircuit& share = spread.partitioning.shards[k].circuit;
-    if (const auto lack = opencl::missing_extension(station.device.info, config, share))
-      reject("{} {}", station.name(), *lack);
-    apply_local_sizes(share, station.device, log);
+  for (std::size_t k = 0; k < distribution.devices.size(); ++k) {
+    const ClusterDevice& cluster_device = distribution.devices[k];
+    optimizer::KernelCircuit& shard = distribution.partitioning.shards[k].circuit;
+    if (const auto missing = opencl::missing_extension(cluster_device.device.info, config, shard))
+      reject("{} {}", cluster_device.name(), *missing);
+    apply_local_sizes(shard, cluster_device.device, log);
   }
-  Compiled compiled = blank_at(lead, spread.whole, circuit, config, log);
-  compiled.spread = std::make_shared<const Spread>(std::move(spread));
+  Compiled compiled = make_compiled(primary, distribution.whole, circuit, config, log);
+  compiled.distribution = std::make_shared<const Distribution>(std::move(distribution));
   compiled.partition = std::move(partition);
-  return checked(std::move(compiled), circuit, std::move(timer));
+  return finish_compiling(std::move(compiled), circuit, std::move(timer));
 }
 
 }  // namespace
 
 std::unique_ptr<Executor> Compiled::make_executor() const {
   return place.device ? opencl::make_executor(plan, *place.device, config, log)
-                      : make_host_executor(plan, place.host_threads(), is_timed(config));
+                      : make_interpreter_executor(plan, place.host_threads(), is_timed(config));
 }
 
 std::vector<FieldInfo> Compiled::fields() const {
@@ -245,7 +248,7 @@ std::vector<FieldInfo> Compiled::fields() const {
 }
 
 std::vector<std::string> Compiled::device_names() const {
-  return spread ? spread->names() : std::vector{place.name()};
+  return distribution ? distribution->names() : std::vector{place.name()};
 }
 
 std::string Compiled::device_name() const {
@@ -253,9 +256,9 @@ std::string Compiled::device_name() const {
 }
 
 std::int64_t Compiled::device_bytes() const {
-  if (!spread) return plan->device_bytes();
+  if (!distribution) return plan->device_bytes();
   std::int64_t bytes = 0;
-  for (const Plan& share : spread->partitioning.shards) bytes += share.device_bytes();
+  for (const Plan& shard : distribution->partitioning.shards) bytes += shard.device_bytes();
   return bytes;
 }
 
@@ -266,9 +269,9 @@ Compiled compile(const Circuit& circuit, const Config& config, const Log& log) {
     reject("{}, which is native code; if you trust the model, run it with --allow-user-kernels",
            *data.model_kernel);
   }
-  if (const Roster roster = call_roll(config, log); !roster.stations.empty()) {
+  if (const DeviceList device_list = discover_devices(config, log); !device_list.devices.empty()) {
     timer.finish("find devices");
-    return compile_for(roster, circuit, config, log, std::move(timer));
+    return compile_for(device_list, circuit, config, log, std::move(timer));
   }
   std::vector<Place> places = opencl::find_places(config, log);
   timer.finish("find devices");
@@ -276,7 +279,7 @@ Compiled compile(const Circuit& circuit, const Config& config, const Log& log) {
 }
 
 Compiled fall_back(const Circuit& circuit, const Compiled& failed, const std::string& reason) {
-  warn_of_fall_back(failed.place, failed.fallbacks.front(), reason, failed.log);
+  warn_of_fallback(failed.place, failed.fallbacks.front(), reason, failed.log);
   return compile_for(failed.fallbacks, circuit, failed.config, failed.log,
                      SpanTimer(Span::compiler));
 }

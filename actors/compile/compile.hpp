@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "actors/cluster/spread.hpp"
+#include "actors/cluster/distribution.hpp"
 #include "core/circuit/requirements.hpp"
 #include "opencl/device/device_choice.hpp"
 #include "opencl/executor/executor.hpp"
@@ -27,7 +27,7 @@ struct Compiled {
   /// The parts of that time.
   Spans spans{};
   /// Null for one device of this process.
-  std::shared_ptr<const Spread> spread{};
+  std::shared_ptr<const Distribution> distribution{};
   /// For people, if several devices were named: what each does, and why.
   std::string partition{};
 

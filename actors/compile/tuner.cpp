@@ -20,7 +20,7 @@ std::string tiles_of(const optimizer::KernelCircuit& circuit, PhaseId id) {
 
 }  // namespace
 
-Winners::Winners(const Plan& plan, const opencl::Device& device, const Config& config)
+TuningCache::TuningCache(const Plan& plan, const opencl::Device& device, const Config& config)
     : trials_(plan.circuit.trials), cache_(config, opencl::Cache::tuning) {
   const optimizer::KernelCircuit& circuit = plan.circuit;
   if (trials_.empty()) return;
@@ -35,7 +35,7 @@ Winners::Winners(const Plan& plan, const opencl::Device& device, const Config& c
   for (PhaseId id : trials_) key_ += tiles_of(circuit, id) + '\n';
 }
 
-std::optional<PhaseId> Winners::recall() const {
+std::optional<PhaseId> TuningCache::load() const {
   const auto stored = trials_.empty() ? std::nullopt : cache_.find(key_);
   for (std::size_t k = 0; k < trials_.size(); ++k) {
     if (stored == fmt::to_string(k)) return trials_[k];
@@ -43,31 +43,31 @@ std::optional<PhaseId> Winners::recall() const {
   return std::nullopt;
 }
 
-void Winners::remember(PhaseId winner) const {
-  cache_.store(key_, fmt::to_string(std::ranges::find(trials_, winner) - trials_.begin()));
+void TuningCache::store(PhaseId best_trial) const {
+  cache_.store(key_, fmt::to_string(std::ranges::find(trials_, best_trial) - trials_.begin()));
 }
 
 std::optional<PhaseId> Tuner::trial_to_build() {
-  return std::exchange(is_given_out_, true) ? std::nullopt : std::optional(current());
+  return std::exchange(is_build_requested_, true) ? std::nullopt : std::optional(current());
 }
 
-void Tuner::note_build(const std::string& failure) {
+void Tuner::on_built(const std::string& failure) {
   is_built_ = failure.empty();
   if (is_built_) return;
   log_.warn("the tuner skips a kernel: " + failure);
-  move_on();
+  next_trial();
 }
 
 void Tuner::record(double seconds) {
-  constexpr double long_enough = 4e-3;
+  constexpr double min_seconds = 4e-3;
   constexpr std::int64_t max_launches = 512;
-  constexpr std::size_t timings_each = 5;
-  if (seconds < long_enough && count_ < max_launches && timings_.empty()) {
+  constexpr std::size_t timings_per_trial = 5;
+  if (seconds < min_seconds && count_ < max_launches && timings_.empty()) {
     count_ = std::min(4 * count_, max_launches);
     return;
   }
   timings_.push_back(seconds / static_cast<double>(count_ * circuit_.phases[current()].steps));
-  if (timings_.size() < timings_each) return;
+  if (timings_.size() < timings_per_trial) return;
 
   // Disturbances only ever add time.
   const double per_step = std::ranges::min(timings_);
@@ -76,15 +76,15 @@ void Tuner::record(double seconds) {
                fmt::format("{:10.3f} us a step, {:10.3f} expected: {}", per_step * 1e6,
                            phase.expected_seconds / static_cast<double>(phase.steps) * 1e6,
                            tiles_of(circuit_, current())));
-  if (!winner_ || per_step < best_) {
-    winner_ = current();
-    best_ = per_step;
+  if (!best_trial_ || per_step < best_seconds_) {
+    best_trial_ = current();
+    best_seconds_ = per_step;
   }
-  move_on();
+  next_trial();
 }
 
-void Tuner::move_on() {
-  is_given_out_ = is_built_ = false;
+void Tuner::next_trial() {
+  is_build_requested_ = is_built_ = false;
   ++trial_;
   count_ = 1;
   timings_.clear();

@@ -14,12 +14,12 @@ namespace pinion::actors {
 constexpr std::size_t trial_count = 16;
 
 /// The winners on disk, by kernels, device and driver.
-class Winners {
+class TuningCache {
  public:
-  Winners(const Plan& plan, const opencl::Device& device, const Config& config);
+  TuningCache(const Plan& plan, const opencl::Device& device, const Config& config);
 
-  std::optional<PhaseId> recall() const;
-  void remember(PhaseId winner) const;
+  std::optional<PhaseId> load() const;
+  void store(PhaseId best_trial) const;
 
  private:
   std::vector<PhaseId> trials_;
@@ -36,28 +36,28 @@ class Tuner {
   /// The trial that is to be timed next, unless it has been given out before.
   std::optional<PhaseId> trial_to_build();
   /// A failure, which is otherwise empty, has the trial skipped.
-  void note_build(const std::string& failure);
+  void on_built(const std::string& failure);
   bool is_built() const { return is_built_; }
-  RunPhase rehearsal(std::int64_t time) const { return {current(), time, count_, true}; }
+  RunPhase timing_run(std::int64_t time) const { return {current(), time, count_, true}; }
   /// Takes the time of the latest rehearsal.
   void record(double seconds);
 
-  std::optional<PhaseId> winner() const { return winner_; }
+  std::optional<PhaseId> best_trial() const { return best_trial_; }
 
  private:
   PhaseId current() const { return circuit_.trials[trial_]; }
-  void move_on();
+  void next_trial();
 
   const optimizer::KernelCircuit& circuit_;
   Log log_;
   std::size_t trial_ = 0;
-  bool is_given_out_ = false;
+  bool is_build_requested_ = false;
   bool is_built_ = false;
   std::int64_t count_ = 1;
   /// Seconds for one step, in each rehearsal of the current trial.
   std::vector<double> timings_;
-  std::optional<PhaseId> winner_;
-  double best_ = 0;
+  std::optional<PhaseId> best_trial_;
+  double best_seconds_ = 0;
 };
 
 }  // namespace pinion::actors

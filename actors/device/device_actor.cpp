@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "actors/base/spinning.hpp"
+#include "actors/base/spin_wait.hpp"
 
 namespace pinion::actors {
 namespace {
@@ -16,15 +16,15 @@ constexpr std::chrono::milliseconds watch_interval{200};
 
 /// Building blocks, so it has a thread of its own, for as long as it takes.
 void build(caf::event_based_actor* /*self*/, const std::shared_ptr<Executor>& executor,
-           Prepared order, const caf::actor_addr& device) {
+           Prepared message, const caf::actor_addr& device) {
   const Stopwatch stopwatch;
   try {
-    order.spans = executor->prepare(order.phases);
+    message.spans = executor->prepare(message.phases);
   } catch (const std::exception& error) {
-    order.failure = error.what();
+    message.failure = error.what();
   }
-  order.seconds = stopwatch.seconds();
-  post(device, std::move(order));
+  message.seconds = stopwatch.seconds();
+  post(device, std::move(message));
 }
 
 /// Waits for the device, and fills the program cache. An executor whose device does not stop is
@@ -39,75 +39,79 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
       : caf::event_based_actor(config), DeviceSetup(std::move(setup)) {}
 
   caf::behavior make_behavior() override {
-    return {[this](RunBatch& order) { react([&] { waiting_.push_back(std::move(order)); }); },
-            [this](const BuildAhead& order) { react([&] { ahead_ = order.phase; }); },
-            [this](const Peers& peers) {
-              courier->connect(
-                  [peers](Parcels parcels) {
-                    const caf::actor_addr& peer = peers.all.at(parcels.to);
-                    post(peer, std::move(parcels));
-                  },
-                  waker());
-            },
-            [this](Parcels& parcels) { react([&] { courier->receive(std::move(parcels)); }); },
-            [this](const Prepared& done) { react([&] { note(done); }); },
-            [this](const Wake& wake) {
-              react([&] { is_watching_ = is_watching_ && !wake.is_from_timer; });
-            },
-            [this](const Quit&) { react([&] { is_quitting_ = true; }); }};
+    return {
+        [this](RunBatch& message) { react([&] { waiting_.push_back(std::move(message)); }); },
+        [this](const BuildAhead& message) {
+          react([&] { phase_to_build_ahead_ = message.phase; });
+        },
+        [this](const Peers& peers) {
+          shard_executor->connect(
+              [peers](HaloMessages halos) {
+                const caf::actor_addr& peer = peers.all.at(halos.to);
+                post(peer, std::move(halos));
+              },
+              waker());
+        },
+        [this](HaloMessages& halos) { react([&] { shard_executor->receive(std::move(halos)); }); },
+        [this](const Prepared& done) { react([&] { on_prepared(done); }); },
+        [this](const Wake& wake) {
+          react([&] { is_watching_ = is_watching_ && !wake.is_from_timer; });
+        },
+        [this](const Quit&) { react([&] { is_quitting_ = true; }); }};
   }
 
   void on_exit() override {
-    turns->leave(id());
+    device_scheduler->remove(id());
     system().spawn<caf::detached>(release, std::move(executor));
   }
 
  private:
   /// Takes in a message, and then does all that has become possible.
-  template <class TakeIn>
-  void react(const TakeIn& take_in) {
+  template <class ApplyMessage>
+  void react(const ApplyMessage& apply_message) {
     try {
-      take_in();
-      if (!is_quitting_) proceed();
+      apply_message();
+      if (!is_quitting_) make_progress();
     } catch (const std::exception& error) {
-      tell(DeviceFailed{error.what()});
+      report(DeviceFailed{error.what()});
       is_quitting_ = true;
     }
     // The executor cannot be released while a builder has it.
     if (is_quitting_ && !is_building_) quit();
   }
 
-  void proceed() {
+  void make_progress() {
     report_finished();
     start_waiting();
-    if (!is_building_ && ahead_) start_building({{*std::exchange(ahead_, std::nullopt)}, true});
+    if (!is_building_ && phase_to_build_ahead_)
+      start_building({{*std::exchange(phase_to_build_ahead_, std::nullopt)}, true});
     if (!(in_flight_.empty() && waiting_.empty()) && !std::exchange(is_watching_, true))
       delayed_send(this, watch_interval, Wake{true});
-    lingering_.after_message(mailbox(), [&] { report_finished(); });
+    spin_wait_.after_message(mailbox(), [&] { report_finished(); });
   }
 
-  template <class News>
-  void tell(News news) {
-    post(supervisor, FromDevice{generation, std::move(news)});
+  template <class Event>
+  void report(Event event) {
+    post(supervisor, DeviceEvent{generation, std::move(event)});
   }
 
-  [[noreturn]] void fail(const std::string& cause, const RunBatch& order) const {
-    throw Error(fmt::format("{} ({})", cause, describe_work(order.batch, *plan)));
+  [[noreturn]] void fail(const std::string& cause, const RunBatch& message) const {
+    throw Error(fmt::format("{} ({})", cause, describe_work(message.batch, *plan)));
   }
 
-  void note(const Prepared& done) {
+  void on_prepared(const Prepared& done) {
     is_building_ = false;
     spans_.insert(spans_.end(), done.spans.begin(), done.spans.end());
     const bool is_first = prepared_.empty();
     if (done.failure.empty()) prepared_.insert(done.phases.begin(), done.phases.end());
-    if (done.is_ahead) return tell(Built{done.failure});
+    if (done.is_ahead) return report(PhaseBuilt{done.failure});
     if (!done.failure.empty()) fail(done.failure, waiting_.front());
-    if (is_first) tell(Opened{executor->channel_memory()});
+    if (is_first) report(ChannelsReady{executor->channel_memory()});
     build_seconds_ += done.seconds;
   }
 
-  void start_building(Prepared order) {
-    system().spawn<caf::detached>(build, executor, std::move(order), address());
+  void start_building(Prepared message) {
+    system().spawn<caf::detached>(build, executor, std::move(message), address());
     is_building_ = true;
   }
 
@@ -123,26 +127,26 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
         if (!is_building_) start_building({std::move(missing)});
         return;
       }
-      if (waiting_.front().takes_turn && !turns->take(id(), waker())) return;
+      if (waiting_.front().is_time_sliced && !device_scheduler->try_acquire(id(), waker())) return;
       in_flight_.push_back(std::move(waiting_.front()));
       waiting_.pop_front();
       submit(in_flight_.back());
     }
   }
 
-  void submit(const RunBatch& order) {
+  void submit(const RunBatch& message) {
     const bool is_alone = in_flight_.size() == 1;
     if (is_alone) busy_ = {};
     try {
       const double start = clock_seconds();
-      executor->submit(order.batch);
+      executor->submit(message.batch);
       if (is_traced)
         spans_.push_back({"device actor", "enqueue a batch", {}, start, clock_seconds()});
     } catch (const std::exception& error) {
-      fail(error.what(), order);
+      fail(error.what(), message);
     }
     // A notification adds about 50 µs, so short work is polled instead.
-    if (is_alone && last_seconds_ < 2 * longest_spin_seconds) {
+    if (is_alone && last_seconds_ < 2 * max_spin_seconds) {
       spin_until([&] {
         report_finished();
         return in_flight_.empty();
@@ -164,9 +168,9 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
       busy_ = {};
       last_seconds_ = seconds;
       std::ranges::move(std::exchange(spans_, {}), std::back_inserter(result->spans));
-      tell(BatchDone{std::move(*result), seconds, std::exchange(build_seconds_, 0),
-                     std::this_thread::get_id()});
-      if (in_flight_.front().takes_turn) turns->give_back(id(), seconds);
+      report(BatchDone{std::move(*result), seconds, std::exchange(build_seconds_, 0),
+                       std::this_thread::get_id()});
+      if (in_flight_.front().is_time_sliced) device_scheduler->release(id(), seconds);
     }
   }
 
@@ -177,10 +181,10 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
   double last_seconds_ = 0;
   bool is_watching_ = false;
   bool is_quitting_ = false;
-  Lingering lingering_{!shares_threads};
+  SpinWait spin_wait_{!shares_threads};
 
   std::set<PhaseId> prepared_;
-  std::optional<PhaseId> ahead_;
+  std::optional<PhaseId> phase_to_build_ahead_;
   bool is_building_ = false;
   double build_seconds_ = 0;
   /// Its own and its builders', since the last answer.
@@ -195,12 +199,13 @@ caf::actor spawn_device(caf::actor_system& system, DeviceSetup setup) {
 }
 
 caf::actor spawn_member(caf::actor_system& system, const MemberSetup& setup) {
-  const auto& [config, log, owner, member, share, device, contexts] = setup;
-  const auto courier =
-      std::make_shared<Courier>(share, opencl::make_executor(share, device, config, log, contexts));
+  const auto& [config, log, parent, member, shard, device, contexts] = setup;
+  const auto shard_executor = std::make_shared<ShardExecutor>(
+      shard, opencl::make_executor(shard, device, config, log, contexts));
   // It takes no turns: while it held one, it could be waiting for a peer that waits for a turn.
-  return spawn_device(system, {config.thread_sharing, owner, member, share, courier,
-                               std::make_shared<Turns>(), !config.trace.empty(), courier.get()});
+  return spawn_device(
+      system, {config.thread_sharing, parent, member, shard, shard_executor,
+               std::make_shared<DeviceScheduler>(), !config.trace.empty(), shard_executor.get()});
 }
 
 }  // namespace pinion::actors

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "actors/base/caf.hpp"
-#include "actors/base/turns.hpp"
-#include "actors/device/courier.hpp"
+#include "actors/base/device_scheduler.hpp"
+#include "actors/device/shard_executor.hpp"
 #include "opencl/executor/contexts.hpp"
 
 namespace pinion::actors {
@@ -13,10 +13,10 @@ struct DeviceSetup {
   std::uint64_t generation;
   std::shared_ptr<const Plan> plan;
   std::shared_ptr<Executor> executor;
-  std::shared_ptr<Turns> turns;
+  std::shared_ptr<DeviceScheduler> device_scheduler;
   bool is_traced;
   /// The executor again, for a team's member.
-  Courier* courier = nullptr;
+  ShardExecutor* shard_executor = nullptr;
 };
 
 /// Starts the actor that owns an executor. It answers with `FromDevice`, and ends after a failure.
@@ -25,9 +25,9 @@ caf::actor spawn_device(caf::actor_system& system, DeviceSetup setup);
 struct MemberSetup {
   Config config;
   Log log;
-  caf::actor_addr owner;
+  caf::actor_addr parent;
   std::uint32_t member;
-  std::shared_ptr<const Plan> share;
+  std::shared_ptr<const Plan> shard;
   opencl::Device device;
   std::shared_ptr<opencl::Contexts> contexts;
 };

@@ -15,20 +15,20 @@ class Batcher {
   /// Whether any of the job can be sent. `is_idle` says that no earlier work is under way.
   bool can_send(const Job& job, bool is_idle);
   /// Takes the next batch out of the flight's job, and completes the flight. It may be empty.
-  RunBatch take_batch(Flight& flight);
+  RunBatch take_batch(PendingBatch& pending);
 
   /// Another plan of the same circuit.
-  void adopt(const Compiled& compiled);
+  void set_plan(const Compiled& compiled);
   /// Starts that plan where the circuit is.
-  Batch take_arrival(const std::vector<WritePlane>& luggage);
+  Batch make_move_batch(const std::vector<WritePlane>& saved_planes);
 
   /// Sizes later batches by the device's seconds for a step. They at most double, because a batch
   /// seems to take no time if its end is noticed together with that of the one before.
-  void set_pace(double seconds_per_step) {
+  void set_seconds_per_step(double seconds_per_step) {
     seconds_per_step_ = std::max(seconds_per_step, seconds_per_step_.value_or(0) / 2);
   }
   /// Has a trial take over the stepping.
-  void lead_with(PhaseId winner) { step_phases_ = circuit_->step_phases_with(winner); }
+  void use_trial(PhaseId best_trial) { step_phases_ = circuit_->step_phases_with(best_trial); }
   const optimizer::Phase& main_phase() const { return circuit_->phases[step_phases_[0]]; }
   /// For batches that will never run.
   void rewind(std::int64_t time) { time_ = time; }
@@ -38,24 +38,24 @@ class Batcher {
 
  private:
   /// A batch, while it is filled.
-  struct Draft {
-    Flight& flight;
+  struct BatchBuilder {
+    PendingBatch& pending;
     CheckedRequest& request;
-    std::vector<Recorder> recorders{};
+    std::vector<Sampler> samplers{};
     Batch batch{};
     std::int64_t launches = 0;
     std::size_t fetched_bytes = 0;
   };
 
   bool can_step();
-  void begin(Draft& draft);
+  void begin(BatchBuilder& builder);
   void build_steps(Batch& batch) const;
-  bool add_band(Draft& draft) const;
-  void finish_reset(Draft& draft);
-  void add_steps(Draft& draft);
-  void add_advance(Draft& draft, std::int64_t max_steps);
-  void add_samples(Draft& draft, const std::vector<Recorder>& recorders);
-  void add_read(Draft& draft, const Fetch& fetch);
+  bool add_band(BatchBuilder& builder) const;
+  void finish_reset(BatchBuilder& builder);
+  void add_steps(BatchBuilder& builder);
+  void add_time_blocks(BatchBuilder& builder, std::int64_t max_steps);
+  void add_samples(BatchBuilder& builder, const std::vector<Sampler>& samplers);
+  void add_read(BatchBuilder& builder, const Fetch& fetch);
   void refresh_if_stale(Batch& batch);
   std::int64_t steps_for_a_batch() const;
 

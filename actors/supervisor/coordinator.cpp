@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "actors/host/hosts.hpp"
+#include "actors/host/host_callbacks.hpp"
 #include "actors/supervisor/checkpoints.hpp"
 #include "core/fields/planes.hpp"
 
@@ -18,7 +18,7 @@ namespace {
 using Awaits = Job::Awaits;
 
 /// With two, the device has the next batch before it finishes one.
-constexpr std::size_t max_flights = 2;
+constexpr std::size_t max_pending_batches = 2;
 /// Tuning takes up to half a minute of one core for compiling, and gains about a tenth. A run that
 /// has gone this long is likely to go on long enough to repay that.
 constexpr double seconds_before_tuning = 120;
@@ -35,10 +35,10 @@ void fill_checkpoint(Job& job) {
 
 Coordinator::Coordinator(Compiled compiled, std::shared_ptr<Profiler> profiler)
     : compiled_(std::move(compiled)), profiler_(std::move(profiler)) {
-  settle_in();
+  init_for_plan();
 }
 
-void Coordinator::settle_in() {
+void Coordinator::init_for_plan() {
   Status& status = report_.status;
   status.device = compiled_.device_name();
   status.devices = compiled_.device_names();
@@ -85,7 +85,7 @@ void Coordinator::handle(const Submission& submission) {
         fmt::format("at time {}: {}", batcher_.time(), describe(submission.request)));
   accept(submission.respond, [&] {
     Job job{check_request(submission.request, compiled_, accepted_params_,
-                          submission.leaves_large_states),
+                          submission.omits_large_states),
             submission.caller};
     job.reply.recordings.resize(job.request.recordings.size());
     job.has_steps = job.request.steps > 0;
@@ -94,63 +94,65 @@ void Coordinator::handle(const Submission& submission) {
   });
 }
 
-void Coordinator::handle(const StopOrder& order) {
+void Coordinator::handle(const StopMessage& message) {
   // A sensor may be waiting for data that never comes.
-  const auto spare_sensors = [](const JobPointer& job) {
+  const auto stop_awaiting_sensors = [](const JobPointer& job) {
     job->awaits = std::min(job->awaits, Awaits::deliveries);
   };
-  std::ranges::for_each(finishing_, spare_sensors);
+  std::ranges::for_each(finishing_, stop_awaiting_sensors);
   for (const JobPointer& job : waiting_) {
     job->request.steps = 0;
     job->request.run = false;
-    spare_sensors(job);
+    stop_awaiting_sensors(job);
   }
-  ports_.withdraw();
+  ports_.cancel_next();
   end_run();
   waiting_.push_back(
-      std::make_shared<Job>(Job{.respond = order.respond, .awaits = Awaits::deliveries}));
+      std::make_shared<Job>(Job{.respond = message.respond, .awaits = Awaits::deliveries}));
 }
 
-void Coordinator::handle(const WaitOrder& order) {
-  accept(order.respond, [] { return Job{.awaits = Awaits::deliveries, .joins_run = true}; });
+void Coordinator::handle(const WaitMessage& message) {
+  accept(message.respond, [] { return Job{.awaits = Awaits::deliveries, .joins_run = true}; });
 }
 
-void Coordinator::handle(const SubscribeOrder& order) {
-  accept(order.respond, [&] {
-    return Job{.request = check_request({.recordings = order.recordings}, compiled_, {}),
-               .caller = order.caller,
+void Coordinator::handle(const SubscribeMessage& message) {
+  accept(message.respond, [&] {
+    return Job{.request = check_request({.recordings = message.recordings}, compiled_, {}),
+               .caller = message.caller,
                .awaits = Awaits::deliveries,
-               .subscriber = order.subscriber};
+               .subscriber = message.subscriber};
   });
 }
 
-void Coordinator::handle(const UnsubscribeOrder& order) { subscribers_.remove(order.subscriber); }
+void Coordinator::handle(const UnsubscribeMessage& message) {
+  subscribers_.remove(message.subscriber);
+}
 
-void Coordinator::handle(const ReportOrder& order) const {
-  Report report = report_;
+void Coordinator::handle(const ReportMessage& message) const {
+  StatusReport report = report_;
   report.status.is_running = run_ != nullptr;
   report.status.has_ended = ports_.has_ended();
   report.status.kernels = std::ssize(batcher_.main_phase().tasks);
   report.status.steps_per_launch = batcher_.main_phase().steps;
   report.supervisor_thread = std::this_thread::get_id();
-  order.respond(report);
+  message.respond(report);
 }
 
 // Sending
 
-std::optional<Order> Coordinator::next_order() {
+std::optional<OutgoingMessage> Coordinator::next_message() {
   while (outbox_.empty()) {
     if (!waiting_.empty() && waiting_.front()->request.reset) end_run();
     answer_finished();
     if (!send_batch()) break;
   }
   if (!outbox_.empty()) {
-    Order order = std::move(outbox_.front());
+    OutgoingMessage message = std::move(outbox_.front());
     outbox_.pop_front();
-    return order;
+    return message;
   }
-  if (move_under_way() != nullptr) return std::nullopt;
-  if (std::optional<CallHost> call = ports_.next_call()) return std::move(*call);
+  if (active_move() != nullptr) return std::nullopt;
+  if (std::optional<RunCallback> call = ports_.next_call()) return std::move(*call);
   return subscribers_.next_call();
 }
 
@@ -172,7 +174,7 @@ JobPointer Coordinator::choose_job() {
   const JobPointer read = find_overtaking_read();
   const JobPointer run = first && first->has_begun ? nullptr : run_;
   const bool is_idle =
-      flights_.empty() && finishing_.empty() && dispatcher_->running_kernels() == 0;
+      pending_batches_.empty() && finishing_.empty() && dispatcher_->running_kernels() == 0;
   for (const JobPointer& job :
        {last_was_run_ ? nullptr : run, last_was_read_ ? nullptr : read, first, read, run}) {
     if (job && batcher_.can_send(*job, is_idle)) return job;
@@ -183,32 +185,32 @@ JobPointer Coordinator::choose_job() {
 /// Returns whether any job got further.
 bool Coordinator::send_batch() {
   if (!waiting_.empty() && waiting_.front()->move) return begin_move();
-  const JobPointer job = flights_.size() < max_flights ? choose_job() : nullptr;
+  const JobPointer job = pending_batches_.size() < max_pending_batches ? choose_job() : nullptr;
   if (!job) return false;
   const bool is_about_to_step = job->request.steps > 0 && !job->request.reset;
   last_was_run_ = job == run_;
   last_was_read_ = job->may_overtake;
   if (is_about_to_step && waits_for_tuning()) return false;
   if (job->request.reset) is_halted_ = false;
-  if (!job->has_begun && flights_.empty()) stepping_ = {};
+  if (!job->has_begun && pending_batches_.empty()) stepping_ = {};
 
-  Flight flight{job};
-  RunBatch order;
+  PendingBatch pending{job};
+  RunBatch message;
   try {
-    order = batcher_.take_batch(flight);
+    message = batcher_.take_batch(pending);
   } catch (const std::exception& unreadable_band) {
     fail(unreadable_band.what(), std::current_exception(), false);
     return true;
   }
-  if (!order.batch.empty()) launch(std::move(flight), std::move(order));
+  if (!message.batch.empty()) submit_batch(std::move(pending), std::move(message));
   if (job->request.is_sent()) finish_sending(job);
   return true;
 }
 
-void Coordinator::launch(Flight flight, RunBatch order) {
-  flight.number = ++flights_sent_;
-  flights_.push_back(std::move(flight));
-  dispatcher_->start(std::move(order));
+void Coordinator::submit_batch(PendingBatch pending, RunBatch message) {
+  pending.number = ++batches_sent_;
+  pending_batches_.push_back(std::move(pending));
+  dispatcher_->start(std::move(message));
 }
 
 void Coordinator::finish_sending(const JobPointer& job) {
@@ -233,8 +235,8 @@ void Coordinator::await_completion(const JobPointer& job) {
       job->reply.checkpoint->fields.push_back(
           {circuit().fields[field].info, {}, ports_.position_of(field)});
   }
-  job->last_flight = flights_sent_;
-  job->last_round = ports_.round();
+  job->last_batch = batches_sent_;
+  job->last_tick = ports_.tick();
   finishing_.push_back(job);
 }
 
@@ -246,66 +248,67 @@ void Coordinator::end_run() {
 // Answers
 
 void Coordinator::handle(BatchDone part) {
-  if (std::optional<BatchDone> done = dispatcher_->handle(std::move(part))) land(std::move(*done));
+  if (std::optional<BatchDone> done = dispatcher_->handle(std::move(part)))
+    complete_batch(std::move(*done));
 }
 
-void Coordinator::land(BatchDone done) {
-  const Flight flight = std::move(flights_.front());
-  flights_.pop_front();
+void Coordinator::complete_batch(BatchDone done) {
+  const PendingBatch pending = std::move(pending_batches_.front());
+  pending_batches_.pop_front();
   Status& status = report_.status;
   report_.device_thread = done.thread;
   status.build_seconds += done.build_seconds;
-  if (!flight.job) {
+  if (!pending.job) {
     std::erase_if(done.result.spans, std::not_fn(&Span::is_building));
     done.result.spans.push_back(
         {Span::builder, "tune", {}, clock_seconds() - done.seconds, clock_seconds()});
   }
   profiler_->add(std::move(done.result.spans));
-  if (!flight.job) {
+  if (!pending.job) {
     status.build_seconds += done.seconds;
     if (tuner_) tuner_->record(done.seconds);
     return finish_tuning_if_done();
   }
-  if (flight.job->move) return land_move(*flight.job->move, std::move(done.result.planes));
-  status.time = flight.end_time;
-  ports_.land(flight.end_round);
-  if (flight.steps > 0) {
+  if (pending.job->move) return continue_move(*pending.job->move, std::move(done.result.planes));
+  status.time = pending.end_time;
+  ports_.mark_completed(pending.end_tick);
+  if (pending.steps > 0) {
     // With the host in the loop, the device's own time is only a part of a step's.
     const bool has_host = !circuit().channels.empty();
     const double wall_seconds = std::exchange(stepping_, {}).seconds() - done.build_seconds;
     status.stepping_seconds += has_host ? std::max(wall_seconds, 0.0) : done.seconds;
-    status.steps += flight.steps;
+    status.steps += pending.steps;
     status.launches += done.result.launches;
-    batcher_.set_pace(done.seconds / static_cast<double>(flight.steps));
+    batcher_.set_seconds_per_step(done.seconds / static_cast<double>(pending.steps));
   }
-  deliver(flight, std::move(done.result.planes));
+  deliver(pending, std::move(done.result.planes));
 }
 
-void Coordinator::deliver(const Flight& flight, std::vector<Array> planes) {
-  Reply& reply = flight.job->reply;
+void Coordinator::deliver(const PendingBatch& pending, std::vector<Array> planes) {
+  Reply& reply = pending.job->reply;
   auto next = std::make_move_iterator(planes.begin());
-  for (const auto& [read, recorder] : flight.fetches) {
+  for (const auto& [read, sampler] : pending.fetches) {
     const optimizer::NamedField& field = circuit().fields[read.field];
     FieldType type = field.info.type;
     if (read.is_partial())
       type.shape = {read.part.counts.end() - std::ssize(type.shape), read.part.counts.end()};
     Array value = join_planes({next, next + std::ssize(field.planes)}, type);
     next += std::ssize(field.planes);
-    if (!recorder) {
+    if (!sampler) {
       (read.is_partial() ? reply.windows : reply.reads).push_back(std::move(value));
-    } else if (recorder->subscriber) {
-      subscribers_.deliver(*recorder, {read.time, std::move(value)}, flight);
+    } else if (sampler->subscriber) {
+      subscribers_.deliver(*sampler, {read.time, std::move(value)}, pending);
     } else {
-      reply.recordings[recorder->place].push_back({read.time, std::move(value)});
+      reply.recordings[sampler->index].push_back({read.time, std::move(value)});
     }
   }
 }
 
 bool Coordinator::is_finished(const Job& job) const {
-  if (!flights_.empty() && flights_.front().number <= job.last_flight) return false;
+  if (!pending_batches_.empty() && pending_batches_.front().number <= job.last_batch) return false;
   if (job.awaits == Awaits::none) return true;
-  return subscribers_.have_taken(job.last_flight) && ports_.has_delivered(job.last_round) &&
-         (job.awaits == Awaits::deliveries || ports_.has_read(job.last_round));
+  return subscribers_.have_received(job.last_batch) && ports_.has_delivered(job.last_tick) &&
+         (job.awaits == Awaits::deliveries || ports_.has_read(job.last_tick));
 }
 
 void Coordinator::answer_finished() {
@@ -321,37 +324,40 @@ void Coordinator::answer_finished() {
 // Failures
 
 void Coordinator::handle(const DeviceFailed& failure) {
-  if (turn_back(failure)) return;
+  if (roll_back_move(failure)) return;
   if (!is_halted_) report_.status.lost_worker = failure.lost_worker;
   fail(failure.reason, as_exception(failure), false);
 }
 
-void Coordinator::handle(const HostDone& done) {
-  if (profiler_->is_tracing() && done.host.role != HostId::kernel)
-    profiler_->trace(
-        {title_of(done.host, *compiled_.plan), "call", {}, done.start, done.start + done.seconds});
-  switch (done.host.role) {
-    case HostId::kernel: dispatcher_->handle(done); break;
-    case HostId::subscriber: subscribers_.handle(done); break;
+void Coordinator::handle(const CallbackDone& done) {
+  if (profiler_->is_tracing() && done.callback.role != CallbackId::kernel)
+    profiler_->trace({title_of(done.callback, *compiled_.plan),
+                      "call",
+                      {},
+                      done.start,
+                      done.start + done.seconds});
+  switch (done.callback.role) {
+    case CallbackId::kernel: dispatcher_->handle(done); break;
+    case CallbackId::subscriber: subscribers_.handle(done); break;
     default: ports_.handle(done);
   }
   // A phase cannot go on without its kernel. Otherwise what is under way is still worth having.
   if (!done.failure.empty())
     fail(done.failure, std::make_exception_ptr(Error(done.failure)),
-         done.host.role != HostId::kernel);
+         done.callback.role != CallbackId::kernel);
 }
 
 void Coordinator::fail(const std::string& reason, const std::exception_ptr& failure,
                        bool has_device) {
   // A move that breaks off has no device that could go on.
-  has_device = has_device && move_under_way() == nullptr;
+  has_device = has_device && active_move() == nullptr;
   ports_.halt(has_device);
   if (!has_device) {
-    flights_.clear();
+    pending_batches_.clear();
     batcher_.rewind(report_.status.time);
     dispatcher_->abandon();
     tuner_.reset();
-    std::erase_if(outbox_, [](const Order& one) {
+    std::erase_if(outbox_, [](const OutgoingMessage& one) {
       return std::holds_alternative<RunBatch>(one) || std::holds_alternative<BuildAhead>(one);
     });
     outbox_.emplace_back(AbandonDevice{});
@@ -376,21 +382,21 @@ bool Coordinator::waits_for_tuning() {
     outbox_.emplace_back(BuildAhead{*trial});
   if (!tuner_->is_built()) return is_full;
   // A rehearsal is timed with the device to itself.
-  if (flights_.empty()) launch({}, {{tuner_->rehearsal(batcher_.time())}, true});
+  if (pending_batches_.empty()) submit_batch({}, {{tuner_->timing_run(batcher_.time())}, true});
   return true;
 }
 
-void Coordinator::handle(const Built& built) {
+void Coordinator::handle(const PhaseBuilt& built) {
   if (!tuner_) return;
-  tuner_->note_build(built.failure);
+  tuner_->on_built(built.failure);
   finish_tuning_if_done();
 }
 
 void Coordinator::finish_tuning_if_done() {
   if (!tuner_ || !tuner_->is_done()) return;
-  if (const auto winner = tuner_->winner(); winner && compiled_.place.device) {
-    batcher_.lead_with(*winner);
-    Winners(*compiled_.plan, *compiled_.place.device, compiled_.config).remember(*winner);
+  if (const auto best_trial = tuner_->best_trial(); best_trial && compiled_.place.device) {
+    batcher_.use_trial(*best_trial);
+    TuningCache(*compiled_.plan, *compiled_.place.device, compiled_.config).store(*best_trial);
   }
   tuner_.reset();
 }

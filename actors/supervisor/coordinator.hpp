@@ -21,58 +21,58 @@ class Coordinator {
   Coordinator& operator=(const Coordinator&) = delete;
 
   void handle(const Submission& submission);
-  void handle(const StopOrder& order);
-  void handle(const WaitOrder& order);
-  void handle(const SubscribeOrder& order);
-  void handle(const UnsubscribeOrder& order);
-  void handle(const ReportOrder& order) const;
-  void handle(MoveOrder order);
+  void handle(const StopMessage& message);
+  void handle(const WaitMessage& message);
+  void handle(const SubscribeMessage& message);
+  void handle(const UnsubscribeMessage& message);
+  void handle(const ReportMessage& message) const;
+  void handle(MoveMessage message);
 
   void handle(BatchDone part);
-  void handle(const Built& built);
+  void handle(const PhaseBuilt& built);
   // A failure reaches every waiting request, and all later ones until a reset.
   void handle(const DeviceFailed& failure);
-  void handle(const HostDone& done);
+  void handle(const CallbackDone& done);
 
   /// The next message to send, if there is one. To be called until there is none, after each of the
   /// above.
-  std::optional<Order> next_order();
+  std::optional<OutgoingMessage> next_message();
 
   const Compiled& compiled() const { return compiled_; }
 
  private:
   const optimizer::KernelCircuit& circuit() const { return compiled_.plan->circuit; }
-  void settle_in();
+  void init_for_plan();
 
   void accept(const Respond& respond, const std::function<Job()>& make);
   JobPointer choose_job();
   JobPointer find_overtaking_read() const;
   bool send_batch();
-  void launch(Flight flight, RunBatch order);
+  void submit_batch(PendingBatch pending, RunBatch message);
   void finish_sending(const JobPointer& job);
   void await_completion(const JobPointer& job);
   void end_run();
 
-  void land(BatchDone done);
-  void deliver(const Flight& flight, std::vector<Array> planes);
+  void complete_batch(BatchDone done);
+  void deliver(const PendingBatch& pending, std::vector<Array> planes);
   bool is_finished(const Job& job) const;
   void answer_finished();
   void fail(const std::string& reason, const std::exception_ptr& failure, bool has_device);
 
   // These are in moving.cpp.
-  Move* move_under_way() const;
+  Move* active_move() const;
   bool begin_move();
-  void land_move(Move& move, std::vector<Array> planes);
-  bool turn_back(const DeviceFailed& failure);
-  void arrive(Move& move);
-  void change_places(Move& move);
+  void continue_move(Move& move, std::vector<Array> planes);
+  bool roll_back_move(const DeviceFailed& failure);
+  void restore_on_other_plan(Move& move);
+  void swap_plans(Move& move);
 
   bool waits_for_tuning();
   void finish_tuning_if_done();
 
   Compiled compiled_;
   std::shared_ptr<Profiler> profiler_;
-  std::deque<Order> outbox_;
+  std::deque<OutgoingMessage> outbox_;
   Ports ports_{circuit()};
   Subscribers subscribers_;
   Batcher batcher_{compiled_, ports_, subscribers_};
@@ -83,8 +83,8 @@ class Coordinator {
   std::deque<JobPointer> waiting_;
   std::size_t waiting_reads_ = 0;
   std::vector<JobPointer> finishing_;
-  std::deque<Flight> flights_;
-  std::uint64_t flights_sent_ = 0;
+  std::deque<PendingBatch> pending_batches_;
+  std::uint64_t batches_sent_ = 0;
   /// The background run, and the jobs that last as long.
   JobPointer run_;
   std::vector<JobPointer> joined_;
@@ -97,7 +97,7 @@ class Coordinator {
   bool is_halted_ = false;
   /// Runs while steps are under way.
   Stopwatch stepping_;
-  Report report_;
+  StatusReport report_;
 };
 
 }  // namespace pinion::actors

@@ -15,13 +15,13 @@ namespace pinion::actors {
 class Dispatcher {
  public:
   /// What it sends goes to the end of `outbox`.
-  Dispatcher(const Plan& plan, std::deque<Order>& outbox, int running_kernels = 0)
+  Dispatcher(const Plan& plan, std::deque<OutgoingMessage>& outbox, int running_kernels = 0)
       : plan_(plan), outbox_(outbox), running_kernels_(running_kernels) {}
 
-  void start(RunBatch order);
+  void start(RunBatch message);
   /// Takes the answer to a part. Returns the answer to a whole batch, if that was its last.
   std::optional<BatchDone> handle(BatchDone done);
-  void handle(const HostDone& done);
+  void handle(const CallbackDone& done);
 
   /// Forgets all batches. Kernels that are running still answer.
   void abandon();
@@ -29,28 +29,28 @@ class Dispatcher {
 
  private:
   /// What is left to send of a batch.
-  struct Work {
+  struct UnsentBatch {
     std::deque<Command> commands;
-    bool takes_turn;
+    bool is_time_sliced;
   };
 
   /// A batch that the device has, or is about to get.
-  struct Part {
+  struct SubBatch {
     /// The tasks whose inputs it downloads.
     std::vector<std::size_t> calls{};
     bool ends_batch = false;
   };
 
   /// CPU kernels go first, and then the tasks that lead to one.
-  enum Urgency : std::uint8_t { is_call, feeds_call, can_wait };
+  enum Priority : std::uint8_t { is_call, feeds_call, can_wait };
 
   /// A phase with CPU kernels, under way.
-  struct Progress {
+  struct PhaseProgress {
     RunPhase run;
-    std::vector<Urgency> urgency{};
+    std::vector<Priority> priority{};
     std::vector<std::size_t> inputs_missing{};
     std::vector<std::vector<std::size_t>> readers{};
-    std::set<std::pair<Urgency, std::size_t>> ready{};
+    std::set<std::pair<Priority, std::size_t>> ready{};
     std::size_t unfinished = 0;
     /// The task of each CPU kernel that is running.
     std::map<std::uint64_t, std::size_t> task_of{};
@@ -64,15 +64,15 @@ class Dispatcher {
   void add_transfers(const std::vector<ChannelId>& channels, const RegisterIds& planes);
   void finish_task(std::size_t number);
   void end_phase();
-  void send_part();
+  void send_sub_batch();
 
   const Plan& plan_;
-  std::deque<Order>& outbox_;
-  std::deque<Work> works_;
-  std::optional<Progress> progress_;
-  Batch draft_;
-  Part drafted_;
-  std::deque<Part> parts_;
+  std::deque<OutgoingMessage>& outbox_;
+  std::deque<UnsentBatch> unsent_;
+  std::optional<PhaseProgress> progress_;
+  Batch next_commands_;
+  SubBatch next_sub_batch_;
+  std::deque<SubBatch> sub_batches_;
   BatchDone total_;
   int running_kernels_;
   /// The CPU kernels whose outputs, which still lie on the host, are right for the circuit as it

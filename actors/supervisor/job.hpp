@@ -17,10 +17,10 @@ constexpr std::int64_t max_launches = 256;
 /// A simulation on its way to other devices.
 struct Move {
   /// Where it goes, and once it has left, where it was.
-  std::shared_ptr<Compiled> other;
+  std::shared_ptr<Compiled> other_plan;
   /// The planes of its states and sensors.
-  std::vector<WritePlane> luggage{};
-  bool has_left = false;
+  std::vector<WritePlane> saved_planes{};
+  bool has_switched = false;
 };
 
 struct Job {
@@ -44,36 +44,36 @@ struct Job {
   bool has_begun = false;
   Reply reply{};
   /// Once all of it is sent: the last flight and the last round of calls that it needs.
-  std::uint64_t last_flight = 0;
-  std::int64_t last_round = 0;
+  std::uint64_t last_batch = 0;
+  std::int64_t last_tick = 0;
   std::exception_ptr failure{};
 };
 
 using JobPointer = std::shared_ptr<Job>;
 
 /// A recording, and whose it is.
-struct Recorder {
-  Recorded recorded{};
+struct Sampler {
+  CheckedRecording recording{};
   /// Without one, it is the job's.
   std::optional<SubscriberId> subscriber{};
   /// Among its owner's recordings.
-  std::size_t place = 0;
+  std::size_t index = 0;
 };
 
 /// A read in a batch. One without a recorder is among the job's reads.
 struct Fetch {
   ReadField read;
-  std::optional<Recorder> recorder;
+  std::optional<Sampler> sampler;
 };
 
 /// A batch that the device has not answered. One without a job is a rehearsal.
-struct Flight {
+struct PendingBatch {
   JobPointer job{};
   std::uint64_t number = 0;
   std::vector<Fetch> fetches{};
   std::int64_t steps = 0;
   std::int64_t end_time = 0;
-  std::int64_t end_round = 0;
+  std::int64_t end_tick = 0;
 };
 
 }  // namespace pinion::actors

@@ -5,25 +5,25 @@
 
 namespace pinion::actors {
 
-void Coordinator::handle(MoveOrder order) {
-  const auto job = std::make_shared<Job>(Job{.respond = std::move(order.respond)});
-  job->move = std::make_shared<Move>(Move{std::move(order.destination)});
+void Coordinator::handle(MoveMessage message) {
+  const auto job = std::make_shared<Job>(Job{.respond = std::move(message.respond)});
+  job->move = std::make_shared<Move>(Move{std::move(message.destination)});
   waiting_.push_back(job);
 }
 
-Move* Coordinator::move_under_way() const {
+Move* Coordinator::active_move() const {
   return !waiting_.empty() && waiting_.front()->has_begun ? waiting_.front()->move.get() : nullptr;
 }
 
 bool Coordinator::begin_move() {
   const JobPointer job = waiting_.front();
-  if (job->has_begun || !flights_.empty() || dispatcher_->running_kernels() > 0 ||
-      !ports_.is_quiet())
+  if (job->has_begun || !pending_batches_.empty() || dispatcher_->running_kernels() > 0 ||
+      !ports_.is_idle())
     return false;
   job->has_begun = true;
   if (is_halted_) {
     // There is nothing to take along. The reset that it needs starts the new devices.
-    change_places(*job->move);
+    swap_plans(*job->move);
     finish_sending(job);
     return true;
   }
@@ -32,47 +32,48 @@ bool Coordinator::begin_move() {
     const auto& [info, planes, observe] = circuit().fields[field];
     if (info.role != FieldRole::state && info.role != FieldRole::sensor) continue;
     reads.emplace_back(ReadField{field, batcher_.time()});
-    for (RegisterId plane : planes) job->move->luggage.push_back({plane});
+    for (RegisterId plane : planes) job->move->saved_planes.push_back({plane});
   }
-  launch({job}, {std::move(reads)});
+  submit_batch({job}, {std::move(reads)});
   return true;
 }
 
-void Coordinator::land_move(Move& move, std::vector<Array> planes) {
-  if (std::exchange(move.has_left, true)) {
-    move.luggage.clear();
-    move.other.reset();
+void Coordinator::continue_move(Move& move, std::vector<Array> planes) {
+  if (std::exchange(move.has_switched, true)) {
+    move.saved_planes.clear();
+    move.other_plan.reset();
     return finish_sending(JobPointer(waiting_.front()));
   }
-  for (std::size_t k = 0; k < planes.size(); ++k) move.luggage[k].values = std::move(planes[k]);
-  arrive(move);
+  for (std::size_t k = 0; k < planes.size(); ++k)
+    move.saved_planes[k].values = std::move(planes[k]);
+  restore_on_other_plan(move);
 }
 
-bool Coordinator::turn_back(const DeviceFailed& failure) {
-  Move* const move = move_under_way();
-  if (move == nullptr || !move->has_left || waiting_.front()->failure) return false;
+bool Coordinator::roll_back_move(const DeviceFailed& failure) {
+  Move* const move = active_move();
+  if (move == nullptr || !move->has_switched || waiting_.front()->failure) return false;
   waiting_.front()->failure =
       as_exception({"the simulation stays where it was: " + failure.reason, failure.lost_worker});
-  flights_.clear();
+  pending_batches_.clear();
   outbox_.clear();
-  arrive(*move);
+  restore_on_other_plan(*move);
   return true;
 }
 
-void Coordinator::arrive(Move& move) {
-  change_places(move);
-  launch({waiting_.front()}, {batcher_.take_arrival(move.luggage)});
+void Coordinator::restore_on_other_plan(Move& move) {
+  swap_plans(move);
+  submit_batch({waiting_.front()}, {batcher_.make_move_batch(move.saved_planes)});
 }
 
-void Coordinator::change_places(Move& move) {
+void Coordinator::swap_plans(Move& move) {
   // Kernels of the plan that is left may still be running after a failure.
   const int running_kernels = dispatcher_->running_kernels();
-  std::swap(compiled_, *move.other);
-  ports_.adopt(circuit());
-  batcher_.adopt(compiled_);
+  std::swap(compiled_, *move.other_plan);
+  ports_.set_plan(circuit());
+  batcher_.set_plan(compiled_);
   dispatcher_.emplace(*compiled_.plan, outbox_, running_kernels);
-  profiler_->adopt(compiled_);
-  settle_in();
+  profiler_->set_plan(compiled_);
+  init_for_plan();
   outbox_.emplace_back(AbandonDevice{.has_moved = true});
 }
 

@@ -46,10 +46,10 @@ Profiler::Profiler(const Compiled& compiled, std::shared_ptr<Trace> trace)
 
       trace_(std::move(trace)),
       process_(trace_ ? trace_->add_process(compiled.device_name()) : 0) {
-  adopt(compiled);
+  set_plan(compiled);
 }
 
-void Profiler::adopt(const Compiled& compiled) {
+void Profiler::set_plan(const Compiled& compiled) {
   {
     const std::scoped_lock lock(mutex_);
     plan_ = compiled.plan;
@@ -75,7 +75,7 @@ void Profiler::add(Spans spans) {
       if (phase.steps > 0 && pass < span.task->time) {
         report_if_due();
         pass = span.task->time;
-        for (Tally* tally : {&total_, &since_report_, &since_call_}) tally->steps += phase.steps;
+        for (Totals* totals : {&total_, &since_report_, &since_call_}) totals->steps += phase.steps;
       }
       add_task(span);
       span.label = plan_->circuit.name_of(phase.tasks[span.task->task]);
@@ -92,8 +92,8 @@ void Profiler::add_build_time(const Span& span) {
 }
 
 void Profiler::add_task(const Span& span) {
-  for (Tally* tally : {&total_, &since_report_, &since_call_}) {
-    Tally::Entry& entry = tally->tasks[{span.task->phase, span.task->task}];
+  for (Totals* totals : {&total_, &since_report_, &since_call_}) {
+    Totals::Entry& entry = totals->tasks[{span.task->phase, span.task->task}];
     ++entry.count;
     entry.seconds += span.seconds();
   }
@@ -130,28 +130,29 @@ Profile Profiler::total() const {
   return profile;
 }
 
-Profile Profiler::summary_of(const Tally& tally) const {
+Profile Profiler::summary_of(const Totals& totals) const {
   const optimizer::KernelCircuit& circuit = plan_->circuit;
   // A loop in a model launches one kernel many times over.
   std::map<std::tuple<std::string, std::string, std::string>, KernelProfile> rows;
   double stepping_seconds = 0;
-  for (const auto& [key, entry] : tally.tasks) {
+  for (const auto& [key, entry] : totals.tasks) {
     const optimizer::Phase& phase = circuit.phases[key.first];
     const optimizer::Task& task = phase.tasks[key.second];
-    const KernelProfile blank{.name = circuit.name_of(task),
-                              .phase = phase.name,
-                              .lines = task.origin.lines,
-                              .is_on_host = circuit.calls_host(task),
-                              .bytes = bytes_of(task, circuit)};
+    const KernelProfile empty_row{.name = circuit.name_of(task),
+                                  .phase = phase.name,
+                                  .lines = task.origin.lines,
+                                  .is_on_host = circuit.calls_host(task),
+                                  .bytes = bytes_of(task, circuit)};
     KernelProfile& row =
-        rows.try_emplace({blank.name, blank.phase, blank.lines}, blank).first->second;
+        rows.try_emplace({empty_row.name, empty_row.phase, empty_row.lines}, empty_row)
+            .first->second;
     row.count += entry.count;
     row.seconds += entry.seconds;
     if (phase.steps == 0) continue;
     row.share += entry.seconds;
     stepping_seconds += entry.seconds;
   }
-  Profile profile{tally.steps};
+  Profile profile{totals.steps};
   for (auto& [key, row] : rows) {
     if (row.share > 0) row.share /= stepping_seconds;
     profile.kernels.push_back(std::move(row));
@@ -162,8 +163,8 @@ Profile Profiler::summary_of(const Tally& tally) const {
   return profile;
 }
 
-void Profiler::print_and_clear(Tally& tally) const {
-  log_.print(to_string(summary_of(std::exchange(tally, {}))));
+void Profiler::print_and_clear(Totals& totals) const {
+  log_.print(to_string(summary_of(std::exchange(totals, {}))));
 }
 
 }  // namespace actors

@@ -16,7 +16,7 @@ class Profiler {
   Profiler(const Compiled& compiled, std::shared_ptr<Trace> trace);
 
   /// After a move. The times of the old plan's kernels are dropped.
-  void adopt(const Compiled& compiled);
+  void set_plan(const Compiled& compiled);
   std::shared_ptr<const Plan> plan() const;
 
   /// Takes those of a whole batch.
@@ -33,7 +33,7 @@ class Profiler {
   Profile total() const;
 
  private:
-  struct Tally {
+  struct Totals {
     struct Entry {
       std::int64_t count = 0;
       double seconds = 0;
@@ -47,8 +47,8 @@ class Profiler {
   void add_build_time(const Span& span);
   void add_task(const Span& span);
   void report_if_due();
-  Profile summary_of(const Tally& tally) const;
-  void print_and_clear(Tally& tally) const;
+  Profile summary_of(const Totals& totals) const;
+  void print_and_clear(Totals& totals) const;
 
   const Config config_;
   const Log log_;
@@ -59,9 +59,9 @@ class Profiler {
   mutable std::mutex mutex_;
   std::shared_ptr<const Plan> plan_;
   std::vector<BuildPhase> build_;
-  Tally total_;
-  Tally since_report_;
-  Tally since_call_;
+  Totals total_;
+  Totals since_report_;
+  Totals since_call_;
   bool is_finished_ = false;
 };
 

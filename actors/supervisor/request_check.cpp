@@ -55,19 +55,19 @@ ReadField checked_window(const Window& window, const Plan& plan) {
   return {.field = number, .part = std::move(part)};
 }
 
-void add_checkpoint_reads(const optimizer::KernelCircuit& circuit, bool leaves_large_states,
+void add_checkpoint_reads(const optimizer::KernelCircuit& circuit, bool omits_large_states,
                           CheckedRequest& checked) {
   const std::vector<std::uint32_t> stored = stored_fields(circuit);
   for (std::size_t entry = 0; entry < stored.size(); ++entry) {
     const FieldInfo& field = circuit.fields[stored[entry]].info;
-    if (leaves_large_states && is_large_state(field, circuit.target.precision)) continue;
+    if (omits_large_states && is_large_state(field, circuit.target.precision)) continue;
     checked.reads.push_back(stored[entry]);
     checked.entries_read.push_back(entry);
   }
 }
 
 void add_bands(const std::shared_ptr<const Checkpoint::Entry>& entry, Precision precision,
-               Resumption& start) {
+               RestorePoint& start) {
   const FieldType& type = entry->info.type;
   for (const Band band : bands_of(type, precision)) {
     const Shape origin = joined({band.first}, Shape(type.shape.size() - 1));
@@ -81,7 +81,7 @@ void add_restore(const std::shared_ptr<const Checkpoint>& checkpoint, const Plan
                  CheckedRequest& checked) {
   check_fit(*checkpoint, plan.circuit);
   checked.reset = true;
-  Resumption& start = checked.resumption.emplace(Resumption{checkpoint->time});
+  RestorePoint& start = checked.restore_point.emplace(RestorePoint{checkpoint->time});
   start.positions.resize(plan.circuit.sensors.size());
   for (const Checkpoint::Entry& entry : checkpoint->fields) {
     const auto& [info, value, position, read_rows] = entry;
@@ -155,7 +155,7 @@ std::string describe(const Request& request) {
 }
 
 CheckedRequest check_request(const Request& request, const Compiled& compiled,
-                             const ParamValues& params, bool leaves_large_states) {
+                             const ParamValues& params, bool omits_large_states) {
   const Plan& plan = *compiled.plan;
   if (request.steps < 0) reject("the number of steps cannot be negative, but is {}", request.steps);
   CheckedRequest checked{.sets = request.sets,
@@ -190,7 +190,7 @@ CheckedRequest check_request(const Request& request, const Compiled& compiled,
   for (const std::string& name : request.reads) checked.reads.push_back(find_field(name, plan));
   for (const Window& window : request.windows)
     checked.windows.push_back(checked_window(window, plan));
-  if (request.checkpoint) add_checkpoint_reads(plan.circuit, leaves_large_states, checked);
+  if (request.checkpoint) add_checkpoint_reads(plan.circuit, omits_large_states, checked);
   return checked;
 }
 

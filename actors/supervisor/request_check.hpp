@@ -8,15 +8,15 @@
 
 namespace pinion::actors {
 
-struct Recorded {
+struct CheckedRecording {
   std::uint32_t field = 0;
   std::int64_t every = 1;
 };
 
-using Recordings = std::vector<Recorded>;
+using CheckedRecordings = std::vector<CheckedRecording>;
 
 /// Where a restored simulation starts.
-struct Resumption {
+struct RestorePoint {
   std::int64_t time = 0;
   /// For each of the plan's sensors.
   std::vector<std::int64_t> positions{};
@@ -29,10 +29,10 @@ struct Resumption {
 struct CheckedRequest {
   ParamValues sets{};
   bool reset = false;
-  std::optional<Resumption> resumption{};
+  std::optional<RestorePoint> restore_point{};
   std::vector<WritePlane> writes{};
   std::int64_t steps = 0;
-  Recordings recordings{};
+  CheckedRecordings recordings{};
   std::vector<std::uint32_t> reads{};
   std::vector<ReadField> windows{};
   bool checkpoint = false;
@@ -47,7 +47,7 @@ struct CheckedRequest {
 
 /// Throws unless all of the request is valid, given the params as they will be before it.
 CheckedRequest check_request(const Request& request, const Compiled& compiled,
-                             const ParamValues& params, bool leaves_large_states = false);
+                             const ParamValues& params, bool omits_large_states = false);
 
 /// "set feed; step 10; read u"
 std::string describe(const Request& request);

@@ -5,69 +5,70 @@
 
 namespace pinion::actors {
 
-void Subscribers::add(SubscriberId id, Recordings recordings) {
+void Subscribers::add(SubscriberId id, CheckedRecordings recordings) {
   all_.emplace(id, Entry{std::move(recordings)});
 }
 
-std::vector<Recorder> Subscribers::recorders() const {
-  std::vector<Recorder> recorders;
+std::vector<Sampler> Subscribers::samplers() const {
+  std::vector<Sampler> samplers;
   for (const auto& [id, entry] : all_) {
     for (std::size_t k = 0; k < entry.recordings.size(); ++k)
-      recorders.push_back({entry.recordings[k], id, k});
+      samplers.push_back({entry.recordings[k], id, k});
   }
-  return recorders;
+  return samplers;
 }
 
 bool Subscribers::have_room() const {
   return std::ranges::all_of(all_ | std::views::values,
-                             [](const Entry& entry) { return entry.owed.size() < 2; });
+                             [](const Entry& entry) { return entry.deliveries.size() < 2; });
 }
 
 std::int64_t Subscribers::max_samples() const {
-  std::int64_t most = max_launches;
-  for (const auto& [id, entry] : all_) most = std::min(most, entry.max_samples);
-  return most;
+  std::int64_t limit = max_launches;
+  for (const auto& [id, entry] : all_) limit = std::min(limit, entry.max_samples);
+  return limit;
 }
 
-void Subscribers::deliver(const Recorder& recorder, Sample sample, const Flight& flight) {
-  const auto found = all_.find(*recorder.subscriber);
+void Subscribers::deliver(const Sampler& sampler, Sample sample, const PendingBatch& batch) {
+  const auto found = all_.find(*sampler.subscriber);
   if (found == all_.end() || found->second.has_failed) return;
   Entry& entry = found->second;
-  if (entry.owed.empty() || entry.owed.back().flight != flight.number) {
-    entry.owed.push_back({flight.number, {.time = flight.end_time}});
-    entry.owed.back().samples.recordings.resize(entry.recordings.size());
+  if (entry.deliveries.empty() || entry.deliveries.back().batch_number != batch.number) {
+    entry.deliveries.push_back({batch.number, {.time = batch.end_time}});
+    entry.deliveries.back().samples.recordings.resize(entry.recordings.size());
   }
-  entry.owed.back().samples.recordings[recorder.place].push_back(std::move(sample));
-  ++entry.owed.back().count;
+  entry.deliveries.back().samples.recordings[sampler.index].push_back(std::move(sample));
+  ++entry.deliveries.back().count;
 }
 
-bool Subscribers::have_taken(std::uint64_t flight) const {
+bool Subscribers::have_received(std::uint64_t batch_number) const {
   return std::ranges::all_of(all_ | std::views::values, [&](const Entry& entry) {
-    return entry.owed.empty() || entry.owed.front().flight > flight;
+    return entry.deliveries.empty() || entry.deliveries.front().batch_number > batch_number;
   });
 }
 
-std::optional<CallHost> Subscribers::next_call() {
+std::optional<RunCallback> Subscribers::next_call() {
   for (auto& [id, entry] : all_) {
-    if (entry.is_busy || entry.owed.empty()) continue;
+    if (entry.is_busy || entry.deliveries.empty()) continue;
     entry.is_busy = true;
-    Reply& samples = entry.owed.front().samples;
+    Reply& samples = entry.deliveries.front().samples;
     const std::int64_t time = samples.time;
-    return CallHost{.host = {HostId::subscriber, id}, .time = time, .samples = std::move(samples)};
+    return RunCallback{
+        .callback = {CallbackId::subscriber, id}, .time = time, .samples = std::move(samples)};
   }
   return std::nullopt;
 }
 
-void Subscribers::handle(const HostDone& done) {
-  const auto found = all_.find(done.host.number);
+void Subscribers::handle(const CallbackDone& done) {
+  const auto found = all_.find(done.callback.number);
   if (found == all_.end()) return;
   Entry& entry = found->second;
-  const double seconds_each = done.seconds / static_cast<double>(entry.owed.front().count);
+  const double seconds_each = done.seconds / static_cast<double>(entry.deliveries.front().count);
   entry.max_samples = static_cast<std::int64_t>(std::clamp(batch_seconds / seconds_each, 1.0, 1e6));
   entry.is_busy = false;
-  entry.owed.pop_front();
+  entry.deliveries.pop_front();
   entry.has_failed = !done.failure.empty();
-  if (entry.has_failed) entry.owed.clear();
+  if (entry.has_failed) entry.deliveries.clear();
 }
 
 void Subscribers::restart() {

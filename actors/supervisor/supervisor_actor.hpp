@@ -8,11 +8,12 @@
 
 namespace pinion::actors {
 
-using SupervisorHandle = Supervisor::extend<caf::reacts_to<LinkOrder>, caf::reacts_to<FromDevice>,
-                                            caf::reacts_to<HostDone>>;
+using SupervisorHandle =
+    Supervisor::extend<caf::reacts_to<LinkMessage>, caf::reacts_to<DeviceEvent>,
+                       caf::reacts_to<CallbackDone>>;
 
 SupervisorHandle spawn_supervisor(caf::actor_system& system, SupervisorSetup setup);
 
 }  // namespace pinion::actors
 
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::LinkOrder)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::LinkMessage)

@@ -5,9 +5,9 @@
 namespace pinion::actors {
 namespace {
 
-class OwnSystem {
+class OwnedSystem {
  public:
-  explicit OwnSystem(unsigned threads) : system(configured(threads)) {}
+  explicit OwnedSystem(unsigned threads) : system(configured(threads)) {}
 
  private:
   caf::actor_system_config& configured(unsigned threads) {
@@ -23,16 +23,16 @@ class OwnSystem {
 };
 
 /// A system waits for its actors to end, which one of them cannot do.
-void shut_down(OwnSystem* own) {
-  std::unique_ptr<OwnSystem> last(own);
+void shut_down(OwnedSystem* own) {
+  std::unique_ptr<OwnedSystem> last(own);
   if (CallbackScope::is_active()) std::thread([last = std::move(last)] {}).detach();
 }
 
 }  // namespace
 
-std::shared_ptr<caf::actor_system> Commons::system() {
+std::shared_ptr<caf::actor_system> RuntimeContext::system() {
   std::call_once(has_started_, [&] {
-    const std::shared_ptr<OwnSystem> own(new OwnSystem(scheduler_threads_), shut_down);
+    const std::shared_ptr<OwnedSystem> own(new OwnedSystem(scheduler_threads_), shut_down);
     system_ = {own, &own->system};
   });
   return system_;
@@ -41,14 +41,14 @@ std::shared_ptr<caf::actor_system> Commons::system() {
 SupervisorSetup::SupervisorSetup(const Runtime& runtime, const Circuit& circuit, Compiled compiled)
     : compiled(std::move(compiled)),
       cpu_kernels(detail::Access::data(circuit)->host.kernels),
-      hosts(make_hosts(detail::Access::data(circuit)->host, this->compiled.plan)),
-      turns(Commons::of(runtime).turns()),
-      profiler(std::make_shared<Profiler>(this->compiled, Commons::of(runtime).trace())) {
+      callbacks(make_callbacks(detail::Access::data(circuit)->host, this->compiled.plan)),
+      device_scheduler(RuntimeContext::of(runtime).device_scheduler()),
+      profiler(std::make_shared<Profiler>(this->compiled, RuntimeContext::of(runtime).trace())) {
   std::vector<std::function<void()>> interrupts;
   for (const detail::ConnectedSensor& sensor : detail::Access::data(circuit)->host.sensors) {
     if (sensor.source.interrupt) interrupts.push_back(sensor.source.interrupt);
   }
-  gate = std::make_shared<Gate>(std::move(interrupts));
+  gate = std::make_shared<CallbackGate>(std::move(interrupts));
 }
 
 struct SupervisorLink::Handle {
@@ -72,20 +72,21 @@ SupervisorLink::SupervisorLink(std::shared_ptr<caf::actor_system> system, Superv
 SupervisorLink::~SupervisorLink() {
   gate_->close();
   profiler_->finish();
-  send({ReleaseOrder{}});
+  send({ReleaseMessage{}});
 }
 
 Simulation SupervisorLink::launch(const Runtime& runtime, const Circuit& circuit, Compiled compiled,
                                   const std::shared_ptr<const Checkpoint>& start) {
   while (true) {
-    Simulation simulation(std::make_shared<SupervisorLink>(
-        Commons::of(runtime).system(), SupervisorSetup(runtime, circuit, compiled), circuit));
+    Simulation simulation(
+        std::make_shared<SupervisorLink>(RuntimeContext::of(runtime).system(),
+                                         SupervisorSetup(runtime, circuit, compiled), circuit));
     try {
       simulation.submit({.reset = true, .restore = start}).get();
       return simulation;
     } catch (const DeviceFailure& failure) {
       if (compiled.fallbacks.empty()) throw;
-      simulation.link_->gate_->spare_callbacks();
+      simulation.link_->gate_->clear_interrupts();
       compiled = fall_back(circuit, compiled, failure.what());
     }
   }
@@ -99,8 +100,8 @@ Compiled SupervisorLink::compile_for(const Placement& placement) const {
   return compile(circuit_, config, log_);
 }
 
-void SupervisorLink::send(LinkOrder order) const {
-  caf::anon_send(supervisor_->actor, std::move(order));
+void SupervisorLink::send(LinkMessage message) const {
+  caf::anon_send(supervisor_->actor, std::move(message));
 }
 
 }  // namespace pinion::actors

@@ -6,9 +6,9 @@
 
 #include "actors/base/callbacks.hpp"
 #include "actors/compile/compile.hpp"
-#include "actors/host/hosts.hpp"
-#include "actors/supervisor/commons.hpp"
+#include "actors/host/host_callbacks.hpp"
 #include "actors/supervisor/profiler.hpp"
+#include "actors/supervisor/runtime_context.hpp"
 
 namespace pinion::actors {
 
@@ -17,26 +17,26 @@ struct SupervisorSetup {
 
   Compiled compiled;
   std::vector<CpuOperator> cpu_kernels;
-  Hosts hosts;
+  HostCallbacks callbacks;
 
-  std::shared_ptr<Turns> turns;
+  std::shared_ptr<DeviceScheduler> device_scheduler;
   std::shared_ptr<Profiler> profiler;
   /// All of the user's functions pass through it.
-  std::shared_ptr<Gate> gate;
+  std::shared_ptr<CallbackGate> gate;
 };
 
-struct SubscribeFunction {
-  SubscribeOrder order;
-  Host host;
+struct SubscribeCallbackMessage {
+  SubscribeMessage message;
+  HostCallback callback;
 };
 
 /// Ends the simulation.
-struct ReleaseOrder {};
+struct ReleaseMessage {};
 
-struct LinkOrder {
-  std::variant<Submission, StopOrder, WaitOrder, SubscribeFunction, UnsubscribeOrder, ReportOrder,
-               MoveOrder, ReleaseOrder>
-      order;
+struct LinkMessage {
+  std::variant<Submission, StopMessage, WaitMessage, SubscribeCallbackMessage, UnsubscribeMessage,
+               ReportMessage, MoveMessage, ReleaseMessage>
+      message;
 };
 
 /// Owns a supervisor, and a share of the system that it runs in.
@@ -54,7 +54,7 @@ class SupervisorLink {
                            const std::shared_ptr<const Checkpoint>& start = {});
   static const SupervisorLink& of(const Simulation& simulation) { return *simulation.link_; }
 
-  void send(LinkOrder order) const;
+  void send(LinkMessage message) const;
   SubscriberId new_subscriber() { return ++subscribers_; }
   const std::vector<FieldInfo>& fields() const { return fields_; }
   /// The circuit as it was launched, for other devices.
@@ -70,7 +70,7 @@ class SupervisorLink {
   Circuit circuit_;
   std::vector<FieldInfo> fields_;
 
-  std::shared_ptr<Gate> gate_;
+  std::shared_ptr<CallbackGate> gate_;
   std::shared_ptr<Profiler> profiler_;
   std::unique_ptr<Handle> supervisor_;
   std::atomic<SubscriberId> subscribers_ = 0;

@@ -46,7 +46,7 @@ Key new_key() {
 }
 
 /// Without an issuer, it is an authority's own.
-Certificate certify(const std::string& name, EVP_PKEY* key, X509* issuer, EVP_PKEY* issuers_key) {
+Certificate certify(const std::string& name, EVP_PKEY* key, X509* issuer, EVP_PKEY* issuer_key) {
   constexpr long day = 24 * 3600;
   Certificate made(X509_new());
   X509* const x = made.get();
@@ -68,7 +68,7 @@ Certificate certify(const std::string& name, EVP_PKEY* key, X509* issuer, EVP_PK
                  X509_set_issuer_name(x, X509_get_subject_name(issuer != nullptr ? issuer : x)) ==
                      1 &&
                  X509_set_pubkey(x, key) == 1 && X509_add_ext(x, role.get(), -1) == 1 &&
-                 X509_sign(x, issuers_key, nullptr) > 0);
+                 X509_sign(x, issuer_key, nullptr) > 0);
   return made;
 }
 
@@ -113,12 +113,12 @@ fs::path make_certificates(const fs::path& wanted_folder) {
   if (failure) reject("cannot make the folder {}: {}", folder.string(), failure.message());
 
   // The authority's key is not kept, so nobody can ever sign another certificate.
-  const Key authoritys_key = new_key();
+  const Key authority_key = new_key();
   const Key key = new_key();
   const Certificate authority =
-      certify("Pinion authority", authoritys_key.get(), nullptr, authoritys_key.get());
+      certify("Pinion authority", authority_key.get(), nullptr, authority_key.get());
   const Certificate certificate =
-      certify("Pinion peer", key.get(), authority.get(), authoritys_key.get());
+      certify("Pinion peer", key.get(), authority.get(), authority_key.get());
   write_pem(folder / key_file, [&](BIO* to) {
     return PEM_write_bio_PrivateKey(to, key.get(), nullptr, nullptr, 0, nullptr, nullptr);
   });

@@ -9,7 +9,7 @@
 #include <future>
 
 #include "actors/transport/certificates.hpp"
-#include "actors/transport/line.hpp"
+#include "actors/transport/connection.hpp"
 #include "actors/transport/tls_guards.hpp"
 #include "core/support/messages.hpp"
 
@@ -30,7 +30,7 @@ class Network {
 
     void init(caf::actor_system& /*system*/) override {}
     void thread_started() override {
-      keep_tls_failures_apart();
+      isolate_tls_errors();
       limit_tls_handshakes(timeout_);
     }
     void thread_terminates() override {}
@@ -85,7 +85,7 @@ Address parse_address(const std::string& text) {
   return address;
 }
 
-std::string spelled(const Address& address) {
+std::string format_address(const Address& address) {
   const bool is_ipv6 = address.host.find(':') != std::string::npos;
   return fmt::format("{}:{}", is_ipv6 ? '[' + address.host + ']' : address.host, address.port);
 }
@@ -96,23 +96,23 @@ std::shared_ptr<Network> open_network(const Config& config) {
 
 caf::actor_system& system_of(Network& network) { return network.system(); }
 
-std::vector<Station> ask_for_stations(Network& network, const std::string& worker,
-                                      const Inquiry& inquiry) {
+std::vector<ClusterDevice> query_worker_devices(Network& network, const std::string& worker,
+                                                const DeviceQuery& query) {
   const caf::scoped_actor self(network.system());
-  const caf::actor line =
-      spawn_line(network, {self->address(), {new_session(), 0, network.timeout()}, 1, worker});
-  caf::anon_send(line, Say{inquiry});
-  Offer offer;
+  const caf::actor connection = spawn_connection(
+      network, {self->address(), {new_session_id(), 0, network.timeout()}, 1, worker});
+  caf::anon_send(connection, Send{query});
+  DeviceReply reply;
   self->receive(
-      [&](Heard& heard) {
-        if (auto* answer = std::get_if<Offer>(&heard.letter)) offer = std::move(*answer);
+      [&](Received& received) {
+        if (auto* answer = std::get_if<DeviceReply>(&received.message)) reply = std::move(*answer);
       },
-      [&](const LineLost& lost) { offer.failure = "it " + lost.reason; });
-  caf::anon_send(line, Quit{});
-  if (offer.stations.empty())
-    throw WorkerLost(fmt::format("cannot use the worker {}: {}", worker, offer.failure), worker);
-  for (Station& station : offer.stations) station.worker = worker;
-  return offer.stations;
+      [&](const Disconnected& lost) { reply.failure = "it " + lost.reason; });
+  caf::anon_send(connection, Quit{});
+  if (reply.devices.empty())
+    throw WorkerLost(fmt::format("cannot use the worker {}: {}", worker, reply.failure), worker);
+  for (ClusterDevice& cluster_device : reply.devices) cluster_device.worker = worker;
+  return reply.devices;
 }
 
 }  // namespace pinion::actors

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "actors/cluster/letters.hpp"
+#include "actors/cluster/wire_messages.hpp"
 
 namespace caf {
 class actor_system;
@@ -18,7 +18,7 @@ struct Address {
 
 /// "HOST:PORT", or "[IPV6]:PORT".
 Address parse_address(const std::string& text);
-std::string spelled(const Address& address);
+std::string format_address(const Address& address);
 
 /// An actor system with CAF's network and OpenSSL modules, which takes only peers that have the
 /// certificates.
@@ -29,7 +29,7 @@ std::shared_ptr<Network> open_network(const Config& config);
 caf::actor_system& system_of(Network& network);
 
 /// It blocks. Throws a `WorkerLost` if the worker cannot be used.
-std::vector<Station> ask_for_stations(Network& network, const std::string& worker,
-                                      const Inquiry& inquiry);
+std::vector<ClusterDevice> query_worker_devices(Network& network, const std::string& worker,
+                                                const DeviceQuery& query);
 
 }  // namespace pinion::actors

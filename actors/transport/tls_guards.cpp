@@ -10,19 +10,19 @@
 namespace pinion::actors {
 
 /// Streams that start on this thread empty the queue before they read or write.
-void keep_tls_failures_apart() {
-  thread_local bool is_cafs_thread = false;
-  is_cafs_thread = true;
-  static constexpr BIO_callback_fn_ex forget = [](BIO* stream, int operation, const char*,
-                                                  std::size_t, int, long, int result,
-                                                  std::size_t*) -> long {
+void isolate_tls_errors() {
+  thread_local bool is_caf_thread = false;
+  is_caf_thread = true;
+  static constexpr BIO_callback_fn_ex clear_errors = [](BIO* stream, int operation, const char*,
+                                                        std::size_t, int, long, int result,
+                                                        std::size_t*) -> long {
     if ((operation == BIO_CB_READ || operation == BIO_CB_WRITE) &&
         BIO_method_type(stream) == BIO_TYPE_SOCKET)
       ERR_clear_error();
     return result;
   };
   CRYPTO_EX_new* const on_new = [](void* stream, void*, CRYPTO_EX_DATA*, int, long, void*) {
-    if (is_cafs_thread) BIO_set_callback_ex(static_cast<BIO*>(stream), forget);
+    if (is_caf_thread) BIO_set_callback_ex(static_cast<BIO*>(stream), clear_errors);
   };
   [[maybe_unused]] static const int registered =
       BIO_get_ex_new_index(0, nullptr, on_new, nullptr, nullptr);
@@ -30,23 +30,23 @@ void keep_tls_failures_apart() {
 
 /// Connections that start on this thread carry a deadline until their handshake is done.
 void limit_tls_handshakes(std::chrono::seconds limit) {
-  using Moment = std::chrono::steady_clock::time_point;
-  thread_local std::optional<std::chrono::seconds> threads_limit;
-  threads_limit = limit;
+  using TimePoint = std::chrono::steady_clock::time_point;
+  thread_local std::optional<std::chrono::seconds> thread_limit;
+  thread_limit = limit;
   static const int slot = SSL_get_ex_new_index(
       0, nullptr,
       [](void* made, void*, CRYPTO_EX_DATA* slots, int own_slot, long, void*) {
-        if (!threads_limit) return;
-        CRYPTO_set_ex_data(slots, own_slot, new Moment(Moment::clock::now() + *threads_limit));
+        if (!thread_limit) return;
+        CRYPTO_set_ex_data(slots, own_slot, new TimePoint(TimePoint::clock::now() + *thread_limit));
         SSL_set_info_callback(static_cast<SSL*>(made), [](const SSL* connection, int event, int) {
-          auto& deadline = *static_cast<Moment*>(SSL_get_ex_data(connection, slot));
-          if (event == SSL_CB_HANDSHAKE_DONE) deadline = Moment::max();
-          if (Moment::clock::now() > deadline) shutdown(SSL_get_fd(connection), SHUT_RDWR);
+          auto& deadline = *static_cast<TimePoint*>(SSL_get_ex_data(connection, slot));
+          if (event == SSL_CB_HANDSHAKE_DONE) deadline = TimePoint::max();
+          if (TimePoint::clock::now() > deadline) shutdown(SSL_get_fd(connection), SHUT_RDWR);
         });
       },
       nullptr,
       [](void*, void* deadline, CRYPTO_EX_DATA*, int, long, void*) {
-        delete static_cast<Moment*>(deadline);
+        delete static_cast<TimePoint*>(deadline);
       });
 }
 

@@ -7,7 +7,7 @@ namespace pinion::actors {
 
 /// CAF leaves the failure of one connection in OpenSSL's queue for the thread, where all other
 /// connections then take it for their own.
-void keep_tls_failures_apart();
+void isolate_tls_errors();
 
 /// CAF polls without a pause while a peer is silent in the handshake, and never gives up.
 void limit_tls_handshakes(std::chrono::seconds limit);

@@ -5,8 +5,8 @@ namespace pinion::testing {
 namespace {
 
 /// A sensor that has no data at every third time, and counts its own frames.
-struct Wired {
-  explicit Wired(bool pipelined) {
+struct CircuitWithPorts {
+  explicit CircuitWithPorts(bool pipelined) {
     Sensor source{.read =
                       [this, pipelined](const View& frame, std::int64_t time) {
                         asked.add(time);
@@ -24,8 +24,8 @@ struct Wired {
   }
 
   std::int64_t position = 0;
-  Journal<std::int64_t> asked;
-  Journal<double> delivered;
+  EventLog<std::int64_t> asked;
+  EventLog<double> delivered;
   Circuit circuit;
 };
 
@@ -53,7 +53,7 @@ TEST_CASE("random circuits go on from a checkpoint with the same bits") {
 TEST_CASE("across a checkpoint, sensors and actuators fire once for each time") {
   const Scratch scratch;
   for (const bool pipelined : {false, true}) {
-    Wired whole(pipelined), first(pipelined), second(pipelined);
+    CircuitWithPorts whole(pipelined), first(pipelined), second(pipelined);
     const Snapshot expected = run(whole.circuit, interpreter_config(), 11);
 
     const Simulation before = Runtime(interpreter_config()).launch(first.circuit);
@@ -128,14 +128,14 @@ TEST_CASE("a large state goes to a checkpoint and back in bands" * doctest::test
                               [](const auto& one) { return bool{one.read_rows}; }) == 1);
   check_mentions(error_of([&] { simulation.restore(in_place); }), {"save it first"});
   save_checkpoint(scratch.path() / "c.h5", in_place);
-  const Checkpoint opened = open_checkpoint(scratch.path() / "c.h5");
+  const Checkpoint ready = open_checkpoint(scratch.path() / "c.h5");
 
   simulation.step();
   check_mentions(error_of([&] { save_checkpoint(scratch.path() / "c.h5", in_place); }),
                  {"taken at step 2", "now at 3"});
   CHECK((load_checkpoint(scratch.path() / "c.h5").fields.back().value == expected));
   save_checkpoint(scratch.path() / "c.h5", simulation.checkpoint());
-  simulation.restore(opened);
+  simulation.restore(ready);
   CHECK(simulation.time() == 2);
   CHECK((simulation.read("u") == expected));
 }

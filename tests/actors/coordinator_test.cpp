@@ -21,8 +21,8 @@ Coordinator coordinator_with(Tune tune, const Scratch& cache) {
   return {compiled, std::make_shared<actors::Profiler>(compiled, nullptr)};
 }
 
-RunPhase last_run(const actors::Order& order) {
-  return std::get<RunPhase>(std::get<actors::RunBatch>(order).batch.back());
+RunPhase last_run(const actors::OutgoingMessage& message) {
+  return std::get<RunPhase>(std::get<actors::RunBatch>(message).batch.back());
 }
 
 }  // namespace
@@ -31,15 +31,15 @@ TEST_CASE("two batches stay in flight, and they grow to a few milliseconds") {
   const Scratch cache;
   Coordinator coordinator = coordinator_with(Tune::off, cache);
   coordinator.handle(steps(1'000'000));
-  CHECK(last_run(coordinator.next_order().value()).count == 1);
-  CHECK(last_run(coordinator.next_order().value()).count == 1);
-  CHECK_FALSE(coordinator.next_order());
+  CHECK(last_run(coordinator.next_message().value()).count == 1);
+  CHECK(last_run(coordinator.next_message().value()).count == 1);
+  CHECK_FALSE(coordinator.next_message());
   coordinator.handle(BatchDone{.seconds = 1e-4});
-  CHECK(last_run(coordinator.next_order().value()).count == 40);
-  CHECK_FALSE(coordinator.next_order());
+  CHECK(last_run(coordinator.next_message().value()).count == 40);
+  CHECK_FALSE(coordinator.next_message());
   // On a busy host, a batch can seem to take no time.
   coordinator.handle(BatchDone{.seconds = 1e-9});
-  CHECK(last_run(coordinator.next_order().value()).count == 80);
+  CHECK(last_run(coordinator.next_message().value()).count == 80);
 }
 
 TEST_CASE("automatic tuning starts only in a long run, and the fastest trial takes over") {
@@ -52,15 +52,15 @@ TEST_CASE("automatic tuning starts only in a long run, and the fastest trial tak
   double stepped = 0;
   std::size_t built = 0;
   PhaseId stepping = 0;
-  for (int turn = 0; turn < 400; ++turn) {
-    const actors::Order order = coordinator.next_order().value();
-    if (std::holds_alternative<actors::BuildAhead>(order)) {
+  for (int iteration = 0; iteration < 400; ++iteration) {
+    const actors::OutgoingMessage message = coordinator.next_message().value();
+    if (std::holds_alternative<actors::BuildAhead>(message)) {
       CHECK(stepped > 100);
       ++built;
-      coordinator.handle(actors::Built{});
+      coordinator.handle(actors::PhaseBuilt{});
       continue;
     }
-    const RunPhase run = last_run(order);
+    const RunPhase run = last_run(message);
     const double seconds = run.phase == fastest ? 0.01 : 1;
     if (!run.is_timing_run) {
       stepped += seconds;

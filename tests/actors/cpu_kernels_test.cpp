@@ -76,7 +76,7 @@ TEST_CASE("device work that needs no CPU kernel is not fused with work that does
 
 TEST_CASE("the thread policy decides which threads run CPU kernels") {
   for (const Config& config : thread_policies(interpreter_config())) {
-    Journal<std::thread::id> threads;
+    EventLog<std::thread::id> threads;
     const auto noted = [&](double x) {
       threads.add(std::this_thread::get_id());
       return x;

@@ -26,7 +26,7 @@ TEST_CASE("a profile has each kernel's count, bytes and lines, and the phases of
   for (Config config : {device_config(), interpreter_config()}) {
     config.profile = true;
     config.steps_per_launch = 1;
-    const LogBook log(config);
+    const CapturedLog log(config);
     const Simulation simulation = Runtime(config).launch(model.circuit);
     simulation.step(7);
     simulation.read("top");
@@ -59,7 +59,7 @@ TEST_CASE("profiled CPU kernels still run side by side, and each actor has a tra
   const State u = circuit.state("u", 0.0);
   u.set_next(on_host("left", u, meet) + on_host("right", u, meet) +
              circuit.sensor("in", 0.0, ramp(true)));
-  Journal<double> seen;
+  EventLog<double> seen;
   circuit.connect("u", into(seen, true));
   {
     const Simulation simulation = Runtime(config).launch(circuit);
@@ -83,7 +83,7 @@ TEST_CASE("profiles are printed every so many steps, after each call, or at the 
     Config config = interpreter_config();
     config.set(name, "true");
     config.profile_size = 10;
-    const LogBook log(config);
+    const CapturedLog log(config);
     {
       const Simulation simulation =
           Runtime(config).launch(model_from("state c = 0\nc <== c + 1").circuit);
@@ -98,7 +98,7 @@ TEST_CASE("profiles are printed every so many steps, after each call, or at the 
 TEST_CASE("a sink takes the whole log") {
   Config config = device_config();
   config.dump_flags = config.print_source = true;
-  const LogBook log(config);
+  const CapturedLog log(config);
   CHECK(standard_error_of([&] {
           run(model_from("state c = 0\nc <== c + 1").circuit, config, 1);
         }).empty());

@@ -10,13 +10,13 @@ Circuit plate() {
 }
 
 /// Every waiting caller gets the error, later ones are told to reset, and a reset recovers.
-void check_failure(const Simulation& simulation, const std::function<void()>& cure,
+void check_failure(const Simulation& simulation, const std::function<void()>& remove_fault,
                    const std::vector<std::string>& mentions) {
   auto stepping = simulation.step_async(forever);
   auto queued = simulation.read_async("top");
   check_mentions(error_of([&] { stepping.get(); }), mentions);
   check_mentions(error_of([&] { queued.get(); }), mentions);
-  cure();
+  remove_fault();
   check_mentions(error_of([&] { simulation.step(); }), {"needs a reset"});
   check_mentions(simulation.status().failure, mentions);
   CHECK(simulation.stop() == simulation.time());
@@ -88,14 +88,14 @@ TEST_CASE("an exception in any of the user's functions names it and the time") {
       circuit.connect("top",
                       Actuator{[&](const ConstView& x, std::int64_t) { maybe_throw(2, x[0]); }});
       const Simulation simulation = Runtime(config).launch(circuit);
-      Journal<double> seen;
+      EventLog<double> seen;
       const Subscription subscription = simulation.subscribe(
           "top", 1, [&](const Sample& sample) { seen.add(maybe_throw(3, sample.value.scalar())); });
-      const auto cure = [&] {
+      const auto remove_fault = [&] {
         CHECK(seen.size() >= 7);
         is_broken = false;
       };
-      check_failure(simulation, cure, {titles[culprit], "at time 7", "it broke"});
+      check_failure(simulation, remove_fault, {titles[culprit], "at time 7", "it broke"});
       CHECK(seen.entries().back() == 9);
     }
   }

@@ -14,37 +14,37 @@ Config stepwise_config() {
 }  // namespace
 
 TEST_CASE("sensors, actuators, CPU kernels and subscribers notice nothing of a move") {
-  const auto story_of = [](const Config& config, const std::vector<Placement>& moves) {
-    Journal<double> story;
-    Journal<double> samples;
+  const auto events_of = [](const Config& config, const std::vector<Placement>& moves) {
+    EventLog<double> events;
+    EventLog<double> samples;
     Circuit circuit;
     Sensor sensor = ramp(true);
-    sensor.reset = [&] { story.add(-1); };
+    sensor.reset = [&] { events.add(-1); };
     const State u = circuit.state("u", circuit.uniform({40, 8}, 1));
     const Field input = circuit.sensor("input", circuit.full({}, 0), sensor);
     const Field halved = on_host("halve", u, [](double value) { return value / 2; });
     u.set_next(circuit.param("gain", 1.0) * shift(halved, {1, 0}, Border::cyclic) + input);
-    circuit.actuator("total", field_reduce_sum(u), into(story, true));
+    circuit.actuator("total", field_reduce_sum(u), into(events, true));
 
     const Simulation simulation = Runtime(config).launch(circuit);
     const Subscription subscription =
         simulation.subscribe("u", 2, [&](const Sample& sample) { samples.add(sample.value[163]); });
     simulation.set("gain", 0.75);
-    for (std::size_t leg = 0; leg < 3; ++leg) {
+    for (std::size_t segment = 0; segment < 3; ++segment) {
       Future<std::int64_t> steps = simulation.step_async(3);
-      if (leg < moves.size()) {
-        simulation.move_to(moves[leg]);
+      if (segment < moves.size()) {
+        simulation.move_to(moves[segment]);
         CHECK(simulation.status().devices.size() ==
-              std::max<std::size_t>(moves[leg].devices.size(), 1));
+              std::max<std::size_t>(moves[segment].devices.size(), 1));
       }
-      CHECK(steps.get() == 3 + 3 * leg);
+      CHECK(steps.get() == 3 + 3 * segment);
     }
-    return std::pair(story.entries(), samples.entries());
+    return std::pair(events.entries(), samples.entries());
   };
-  const auto expected = story_of(stepwise_config(), {});
+  const auto expected = events_of(stepwise_config(), {});
   CHECK(expected.first.size() == 11);
   for (const Config& config : thread_policies(stepwise_config()))
-    CHECK(story_of(config, {slabs_on_best_devices(2), {}}) == expected);
+    CHECK(events_of(config, {slabs_on_best_devices(2), {}}) == expected);
 }
 
 TEST_CASE("a background run goes on through a move to a worker, and stays if a move fails") {
@@ -55,7 +55,7 @@ TEST_CASE("a background run goes on through a move to a worker, and stays if a m
   const Simulation simulation = Runtime(config).launch(circuit);
   std::optional<Worker> worker(std::in_place, config, "127.0.0.1:0");
   const std::string address = worker->address();
-  const auto goes_on = [&] {
+  const auto keeps_stepping = [&] {
     return eventually([&, start = simulation.time()] { return simulation.time() > start; });
   };
 
@@ -64,9 +64,9 @@ TEST_CASE("a background run goes on through a move to a worker, and stays if a m
                       .workers = {address},
                       .partition = Partition::slabs});
   check_mentions(simulation.status().devices.at(1), {address});
-  CHECK(goes_on());
+  CHECK(keeps_stepping());
   check_mentions(error_of([&] { simulation.move_to({.devices = {4096}}); }), {"no device 4096"});
-  CHECK(goes_on());
+  CHECK(keeps_stepping());
   simulation.stop();
   const Checkpoint checkpoint = simulation.checkpoint();
   check_same_bits(snapshot_of(simulation), run(circuit, config, checkpoint.time));

@@ -26,10 +26,10 @@ Field zeros_of(Circuit& circuit, const FieldType& type) {
 
 TEST_CASE("each kind of sensor and actuator keeps its timing, however the steps are split") {
   for (const Config& config : thread_policies(device_config())) {
-    Journal<std::int64_t> early_reads, late_reads;
-    Journal<double> prompt, delayed;
+    EventLog<std::int64_t> early_reads, late_reads;
+    EventLog<double> prompt, delayed;
     std::atomic<int> hooks = 0;
-    const auto watched = [&](Sensor sensor, Journal<std::int64_t>& reads) {
+    const auto watched = [&](Sensor sensor, EventLog<std::int64_t>& reads) {
       sensor.read = [&reads, read = sensor.read](const View& frame, std::int64_t time) {
         reads.add(time);
         return read(frame, time);
@@ -124,7 +124,7 @@ TEST_CASE("every type of field crosses in every encoding") {
 
 TEST_CASE("bytes round and saturate") {
   Circuit circuit;
-  Journal<std::vector<std::uint8_t>> seen;
+  EventLog<std::vector<std::uint8_t>> seen;
   const auto write = [&](const ConstView& value, std::int64_t) {
     seen.add({value.values<std::uint8_t>().begin(), value.values<std::uint8_t>().end()});
     check_mentions(error_of([&] { value.values<float>(); }), {"std::uint8_t"});
@@ -157,7 +157,7 @@ TEST_CASE("without new data a sensor keeps its value, and reductions follow its 
 
 TEST_CASE("N frames are times 0 to N - 1, and then pipelined actuators drain") {
   for (const bool pipelined : {false, true}) {
-    Journal<double> seen;
+    EventLog<double> seen;
     Circuit circuit;
     circuit.actuator("out", 2 * circuit.sensor("in", 0.0, ramp(pipelined, 3)), into(seen, true));
     const Simulation simulation = Runtime(device_config()).launch(circuit);
@@ -239,7 +239,7 @@ TEST_CASE("a connection that cannot work is refused") {
                  {"did you mean 'camera'"});
   check_mentions(error_of([&] { circuit.connect("u", ramp(true)); }), {"a state, not a sensor"});
   check_mentions(error_of([&] { circuit.connect("camera", Sensor{}); }), {"needs a function"});
-  Journal<double> unused;
+  EventLog<double> unused;
   Actuator sink = into(unused, true);
   sink.encoding = Encoding::bytes;
   check_mentions(error_of([&] { circuit.connect("u", sink); }), {"complex", "bytes"});

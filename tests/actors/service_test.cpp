@@ -2,7 +2,7 @@
 #include <csignal>
 #include <optional>
 
-#include "actors/base/turns.hpp"
+#include "actors/base/device_scheduler.hpp"
 #include "tests/support/host_code.hpp"
 
 namespace pinion::testing {
@@ -47,7 +47,7 @@ TEST_CASE("many threads can step, set and read at once") {
     std::vector<std::jthread> callers;
     for (int caller = 0; caller < 8; ++caller) {
       callers.emplace_back([&, caller] {
-        for (int turn = 0; turn < 25; ++turn) {
+        for (int round_trip = 0; round_trip < 25; ++round_trip) {
           const Reply reply =
               simulation.submit({.sets = {{"gain", caller}}, .steps = 3, .reads = {"scaled"}})
                   .get();
@@ -63,7 +63,7 @@ TEST_CASE("many threads can step, set and read at once") {
 
 TEST_CASE("a subscription gets each multiple of its interval, until it is cancelled") {
   const Simulation simulation = Runtime(device_config()).launch(clock_circuit());
-  Journal<double> seen;
+  EventLog<double> seen;
   Subscription subscription = simulation.subscribe(
       "now", 4, [&](const Sample& sample) { seen.add(sample.value.scalar()); });
   simulation.step(6);
@@ -97,7 +97,7 @@ TEST_CASE("a blocking call from inside a callback is an error, and an asynchrono
   for (const Config& config : thread_policies(interpreter_config())) {
     const Runtime runtime(config);
     const Simulation simulation = runtime.launch(clock_circuit());
-    Journal<std::string> errors;
+    EventLog<std::string> errors;
     const Subscription subscription = simulation.subscribe("now", 5, [&](const Sample& sample) {
       if (sample.time != 5) return;
       errors.add(error_of([&] { simulation.reset(); }));
@@ -117,7 +117,7 @@ TEST_CASE("a blocking call from inside a callback is an error, and an asynchrono
 TEST_CASE("once a simulation is dropped in mid-run, none of its functions runs") {
   for (const Config& config : thread_policies(device_config())) {
     std::atomic<int> calls = 0;
-    Journal<double> seen;
+    EventLog<double> seen;
     Circuit circuit;
     const Field slow = on_host("slow", circuit.sensor("in", 0.0, ramp(true)), [&](double x) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
@@ -152,24 +152,24 @@ TEST_CASE("a callback can drop the last handle to its own simulation") {
 }
 
 TEST_CASE("turns go to whoever has used the device least, and idling earns no claim") {
-  actors::Turns turns;
+  actors::DeviceScheduler device_scheduler;
   std::vector<int> woken;
-  const auto take = [&](int member) {
-    return turns.take(member, [&, member] { woken.push_back(member); });
+  const auto acquire = [&](int client) {
+    return device_scheduler.try_acquire(client, [&, client] { woken.push_back(client); });
   };
-  CHECK(take(1));
-  turns.give_back(1, 100);
-  CHECK(take(1));
-  CHECK_FALSE(take(2));
-  turns.give_back(1, 0.010);
+  CHECK(acquire(1));
+  device_scheduler.release(1, 100);
+  CHECK(acquire(1));
+  CHECK_FALSE(acquire(2));
+  device_scheduler.release(1, 0.010);
   CHECK(woken == std::vector{2});
-  CHECK_FALSE(take(1));
+  CHECK_FALSE(acquire(1));
   for (int batch = 0; batch < 3; ++batch) {
-    CHECK(take(2));
-    turns.give_back(2, 0.004);
+    CHECK(acquire(2));
+    device_scheduler.release(2, 0.004);
   }
-  CHECK_FALSE(take(2));
-  CHECK(take(1));
+  CHECK_FALSE(acquire(2));
+  CHECK(acquire(1));
 }
 
 TEST_CASE("simulations of one runtime all advance, and fail separately") {
@@ -177,10 +177,10 @@ TEST_CASE("simulations of one runtime all advance, and fail separately") {
   const Circuit busy = benchmark_model("gray_scott", 64);
   const std::vector<Simulation> all{runtime.launch(busy), runtime.launch(busy),
                                     runtime.launch(busy)};
-  Circuit doomed;
-  const State u = doomed.state("u", 0.0);
+  Circuit faulty;
+  const State u = faulty.state("u", 0.0);
   u.set_next(on_host("fuse", u, [](double x) { return x < 9 ? x + 1 : throw Error("blown"); }));
-  const Simulation failing = runtime.launch(doomed);
+  const Simulation failing = runtime.launch(faulty);
   for (const Simulation& one : all) one.run();
   check_mentions(error_of([&] { failing.step(20); }), {"blown"});
   for (const Simulation& one : all) {

@@ -20,11 +20,11 @@ Config with_threads(Config config, bool shared) {
   return config;
 }
 
-actors::Report report_of(const Simulation& simulation) {
-  const auto answer = std::make_shared<std::promise<actors::Report>>();
+actors::StatusReport report_of(const Simulation& simulation) {
+  const auto answer = std::make_shared<std::promise<actors::StatusReport>>();
   actors::SupervisorLink::of(simulation)
-      .send(
-          {actors::ReportOrder{[=](const actors::Report& report) { answer->set_value(report); }}});
+      .send({actors::ReportMessage{
+          [=](const actors::StatusReport& report) { answer->set_value(report); }}});
   return answer->get_future().get();
 }
 
@@ -115,7 +115,7 @@ TEST_CASE("the thread policy decides which threads run the actors") {
     std::set<std::thread::id> threads;
     for (const Simulation& simulation :
          {runtime.launch(counter().circuit), runtime.launch(counter().circuit)}) {
-      const actors::Report report = report_of(simulation);
+      const actors::StatusReport report = report_of(simulation);
       threads.insert({report.supervisor_thread, report.device_thread});
     }
     CHECK(threads.size() == (shared ? 1 : 4));

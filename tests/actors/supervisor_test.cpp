@@ -24,7 +24,7 @@ Answer ask(const caf::scoped_actor& self, const Supervisor& supervisor, Message 
 
 TEST_CASE("a service drives the supervisor by messages, and it ends with its last handle") {
   for (const Config& config : thread_policies(interpreter_config())) {
-    Journal<std::int64_t> times;
+    EventLog<std::int64_t> times;
     caf::actor_system_config settings;
     settings.set("scheduler.max-threads", 1);
     caf::actor_system system(settings);
@@ -44,10 +44,10 @@ TEST_CASE("a service drives the supervisor by messages, and it ends with its las
     const SubscriberActor listener = system.spawn(listen, std::size_t{0});
     const auto cancel =
         ask<messages::Unsubscribe>(self, supervisor, messages::Subscribe{{{"c", 2}}, listener});
-    const Request turn{.sets = {{"gain", 3.0}}, .steps = 5, .reads = {"c"}};
-    CHECK(ask<Reply>(self, supervisor, turn).reads[0].scalar() == 15);
+    const Request request{.sets = {{"gain", 3.0}}, .steps = 5, .reads = {"c"}};
+    CHECK(ask<Reply>(self, supervisor, request).reads[0].scalar() == 15);
     self->send(supervisor, cancel);
-    CHECK(ask<Reply>(self, supervisor, turn).time == 10);
+    CHECK(ask<Reply>(self, supervisor, request).time == 10);
     CHECK(times.entries() == std::vector<std::int64_t>{0, 2, 4});
 
     check_mentions(error_of([&] { ask<Reply>(self, supervisor, Request{.reads = {"d"}}); }),

@@ -13,30 +13,33 @@ using optimizer::Task;
 constexpr std::int64_t gibibyte = std::int64_t{1} << 30;
 
 /// One large GPU for each speed, each in a worker of its own.
-actors::Roster gpus(const Numbers& speeds, std::int64_t memory_bytes = 80 * gibibyte) {
-  actors::Roster roster;
+actors::DeviceList gpus(const Numbers& speeds, std::int64_t memory_bytes = 80 * gibibyte) {
+  actors::DeviceList device_list;
   for (const double speed : speeds) {
     const opencl::Device device{
         .info = {.kind = ExecutionMode::gpu, .name = "GPU", .memory_bytes = memory_bytes},
         .largest_buffer_bytes = memory_bytes};
-    roster.stations.push_back(
-        {"node" + std::to_string(roster.stations.size()) + ":1", device, gpu_target(), {}, speed});
+    device_list.devices.push_back({"node" + std::to_string(device_list.devices.size()) + ":1",
+                                   device,
+                                   gpu_target(),
+                                   {},
+                                   speed});
   }
-  return roster;
+  return device_list;
 }
 
-actors::Spread spread_of(const Circuit& circuit, const actors::Roster& roster,
-                         Partition partition) {
+actors::Distribution distribution_of(const Circuit& circuit, const actors::DeviceList& device_list,
+                                     Partition partition) {
   const auto make_plan = [&](const optimizer::Target& target) {
     return plan_for(circuit, target, {.steps_per_launch = 4});
   };
-  return choose_spread(roster,
-                       {partition, Precision::f32, make_plan, allocation::InOrderLatches()});
+  return choose_distribution(device_list,
+                             {partition, Precision::f32, make_plan, allocation::InOrderLatches()});
 }
 
-const std::vector<Task>& step_of(const actors::Spread& spread, std::size_t member) {
-  const optimizer::KernelCircuit& share = spread.partitioning.shards[member].circuit;
-  return share.phases[share.step_phases[0]].tasks;
+const std::vector<Task>& step_of(const actors::Distribution& distribution, std::size_t member) {
+  const optimizer::KernelCircuit& shard = distribution.partitioning.shards[member].circuit;
+  return shard.phases[shard.step_phases[0]].tasks;
 }
 
 /// A letter for each task: Launch, Upload, Call, Send or Receive.
@@ -46,26 +49,27 @@ std::string kinds_of(const std::vector<Task>& tasks) {
   return kinds;
 }
 
-Numbers rows_of_states(const actors::Spread& spread) {
+Numbers rows_of_states(const actors::Distribution& distribution) {
   const RegisterId plane =
-      spread.whole->circuit.fields[actors::find_field("u", *spread.whole)].planes[0];
+      distribution.whole->circuit.fields[actors::find_field("u", *distribution.whole)].planes[0];
   Numbers counts;
-  for (const Rows& rows : spread.partitioning.layout.owners[plane])
+  for (const Rows& rows : distribution.partitioning.layout.owners[plane])
     counts.push_back(static_cast<double>(rows.count));
   return counts;
 }
 
-std::string text_of(const actors::Spread& spread) {
-  return describe(spread.partitioning, *spread.whole, spread.names());
+std::string text_of(const actors::Distribution& distribution) {
+  return describe(distribution.partitioning, *distribution.whole, distribution.names());
 }
 
 }  // namespace
 
 TEST_CASE("a slab swaps halos of T rows round the torus, and computes its interior meanwhile") {
-  const actors::Spread spread =
-      spread_of(benchmark_model("gray_scott", 6144), gpus({1, 1, 1}), Partition::slabs);
-  REQUIRE(spread.whole->circuit.phases[spread.whole->circuit.step_phases[0]].steps == 4);
-  const std::vector<Task>& tasks = step_of(spread, 0);
+  const actors::Distribution distribution =
+      distribution_of(benchmark_model("gray_scott", 6144), gpus({1, 1, 1}), Partition::slabs);
+  REQUIRE(distribution.whole->circuit.phases[distribution.whole->circuit.step_phases[0]].steps ==
+          4);
+  const std::vector<Task>& tasks = step_of(distribution, 0);
   REQUIRE(kinds_of(tasks) == "SSSSLRRRRLL");
   CHECK(tasks[4].shard_task->rows == Rows{4, 2040});
   CHECK(tasks[5].shard_task->rows == Rows{2048, 4});
@@ -73,9 +77,9 @@ TEST_CASE("a slab swaps halos of T rows round the torus, and computes its interi
   CHECK(tasks[6].shard_task->rows == Rows{6140, 4});
   CHECK(tasks[6].shard_task->peer == 2);
   CHECK(tasks[9].shard_task->rows == Rows{0, 4});
-  for (const Plan& share : spread.partitioning.shards)
-    CHECK(share.device_bytes() < 0.34 * static_cast<double>(spread.whole->device_bytes()));
-  CHECK(spread.partitioning.layout.gathered.empty());
+  for (const Plan& shard : distribution.partitioning.shards)
+    CHECK(shard.device_bytes() < 0.34 * static_cast<double>(distribution.whole->device_bytes()));
+  CHECK(distribution.partitioning.layout.gathered.empty());
 }
 
 TEST_CASE("only the rows that a stencil reaches are sent, and those of a fixed field only once") {
@@ -83,32 +87,35 @@ TEST_CASE("only the rows that a stencil reaches are sent, and those of a fixed f
       "state u = uniform([512, 512], seed=1)\n"
       "state wind = uniform([512, 512], seed=2)\n"
       "u <== shift(u, [2, 0], 'zero') * shift(wind, [-1, 0], 'clamp') - field_reduce_mean(u)\n");
-  const actors::Spread spread = spread_of(model.circuit, gpus({1, 1}), Partition::slabs);
+  const actors::Distribution distribution =
+      distribution_of(model.circuit, gpus({1, 1}), Partition::slabs);
   std::int64_t rows = 0;
   for (std::size_t member = 0; member < 2; ++member) {
-    for (const Task& task : step_of(spread, member)) {
+    for (const Task& task : step_of(distribution, member)) {
       const bool is_grid = task.kind == Task::receive &&
-                           spread.whole->circuit.registers[task.writes[0]].shape.size() == 2;
+                           distribution.whole->circuit.registers[task.writes[0]].shape.size() == 2;
       if (is_grid) rows += task.shard_task->rows.count;
     }
   }
   CHECK(rows == 2);
-  CHECK(kinds_of(
-            spread.partitioning.shards[0].circuit.phases[optimizer::KernelCircuit::refresh].tasks)
+  CHECK(kinds_of(distribution.partitioning.shards[0]
+                     .circuit.phases[optimizer::KernelCircuit::refresh]
+                     .tasks)
             .ends_with('R'));
 }
 
 TEST_CASE("slabs follow the speeds, as far as memory lets them") {
   const Circuit circuit =
       model_from("state u = zeros([16384, 16384])\nu <== u + laplacian(u)\n").circuit;
-  actors::Roster roster = gpus({3, 1});
-  CHECK(rows_of_states(spread_of(circuit, roster, Partition::slabs)) == Numbers{12288, 4096});
-  roster.stations[0].device.info.memory_bytes = gibibyte;
-  const Numbers capped = rows_of_states(spread_of(circuit, roster, Partition::slabs));
+  actors::DeviceList device_list = gpus({3, 1});
+  CHECK(rows_of_states(distribution_of(circuit, device_list, Partition::slabs)) ==
+        Numbers{12288, 4096});
+  device_list.devices[0].device.info.memory_bytes = gibibyte;
+  const Numbers capped = rows_of_states(distribution_of(circuit, device_list, Partition::slabs));
   CHECK(capped[0] < 8192);
   CHECK(capped[0] > 8000);
   check_mentions(error_of([&] {
-                   spread_of(circuit, gpus({1, 1}, gibibyte), Partition::slabs);
+                   distribution_of(circuit, gpus({1, 1}, gibibyte), Partition::slabs);
                  }),
                  {"too big for its devices", "node0:1", "more devices"});
 }
@@ -119,7 +126,7 @@ TEST_CASE("what cannot be split is gathered and named, and a picked point is not
       "u <== u + laplacian(u)\n"
       "probe point = u[1000, 7]\n"
       "probe middle = field_reduce_median(u)\n");
-  const std::string text = text_of(spread_of(model.circuit, gpus({1, 2}), Partition::slabs));
+  const std::string text = text_of(distribution_of(model.circuit, gpus({1, 2}), Partition::slabs));
   check_mentions(text, {"(model.pin:4) in probe_middle cannot be split, and is gathered on device "
                         "0 (GPU) of node1:1"});
   CHECK(text.find("probe_point") == std::string::npos);
@@ -132,20 +139,21 @@ TEST_CASE("independent branches go to different devices, and exchange nothing") 
       "u <== u + 0.1 * laplacian(u)\n"
       "v <== v + 0.2 * laplacian(v)\n");
   for (const Partition partition : {Partition::kernels, Partition::automatic}) {
-    const actors::Spread spread = spread_of(model.circuit, gpus({1, 1}), partition);
-    CHECK(spread.partitioning.kind == Partition::kernels);
-    REQUIRE(spread.stations.size() == 2);
-    CHECK(kinds_of(step_of(spread, 0)) == "L");
-    CHECK(kinds_of(step_of(spread, 1)) == "L");
+    const actors::Distribution distribution =
+        distribution_of(model.circuit, gpus({1, 1}), partition);
+    CHECK(distribution.partitioning.kind == Partition::kernels);
+    REQUIRE(distribution.devices.size() == 2);
+    CHECK(kinds_of(step_of(distribution, 0)) == "L");
+    CHECK(kinds_of(step_of(distribution, 1)) == "L");
   }
-  CHECK(spread_of(model.circuit, gpus({1, 1, 1}), Partition::kernels).stations.size() == 2);
+  CHECK(distribution_of(model.circuit, gpus({1, 1, 1}), Partition::kernels).devices.size() == 2);
 }
 
 TEST_CASE("auto keeps to one device unless more are faster, or it is too small" *
           doctest::test_suite("long")) {
-  const auto devices_for = [](int n, const actors::Roster& roster,
+  const auto devices_for = [](int n, const actors::DeviceList& device_list,
                               Partition partition = Partition::automatic) {
-    return spread_of(benchmark_model("gray_scott", n), roster, partition).stations.size();
+    return distribution_of(benchmark_model("gray_scott", n), device_list, partition).devices.size();
   };
   CHECK(devices_for(512, gpus({1, 1, 1})) == 1);
   CHECK(devices_for(512, gpus({1, 1, 1}), Partition::kernels) == 1);

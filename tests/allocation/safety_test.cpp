@@ -135,7 +135,7 @@ Circuit three_kernels(bool late) {
 std::string legacy_warnings(const Circuit& circuit, bool is_checked = true) {
   Config config = interpreter_config();
   config.check_legacy_buffer_sharing = is_checked;
-  const LogBook log(config);
+  const CapturedLog log(config);
   Runtime(config).describe(circuit);
   return log.text();
 }

@@ -130,7 +130,7 @@ TEST_CASE("the manager builds for all devices, or for one with that kernel's set
 
 TEST_CASE("a platform that fails to answer is skipped, with a warning") {
   Config config;
-  const LogBook log(config);
+  const CapturedLog log(config);
   const Injection injection(Fault::platform_fails);
   CHECK(DeviceManager(config).devices().empty());
   check_mentions(log.text(), {"warning: skipping the OpenCL platform", "CL_OUT_OF_HOST_MEMORY"});
@@ -139,7 +139,7 @@ TEST_CASE("a platform that fails to answer is skipped, with a warning") {
 TEST_CASE("a device that fails to start a circuit is followed by the next mode, with a warning") {
   for (const Fault fault : {Fault::build_fails, Fault::enqueue_fails, Fault::memory_is_exhausted}) {
     Config config = with_fall_back();
-    const LogBook log(config);
+    const CapturedLog log(config);
     Circuit circuit;
     Journal<std::int64_t> asked;
     Sensor source = ramp(false);
@@ -185,7 +185,7 @@ TEST_CASE("extensions are checked before anything is built") {
         {"enable-byte-writes", "true", "byte_addressable_store"}}) {
     Config config = device_config();
     config.set(name, value);
-    const LogBook log(config);
+    const CapturedLog log(config);
     check_mentions(error_of([&] { Runtime(config).describe(four_counters()); }),
                    {"lacks", extension, name});
     config.execution_mode.push_back(ExecutionMode::seq);

@@ -36,13 +36,13 @@ pinion::testing::Injection::~Injection() {
 std::int64_t pinion::testing::out_of_order_launches() { return unordered_launches; }
 std::int64_t pinion::testing::bytes_in_large_buffers() { return large_bytes; }
 
-#define DRIVERS(name) reinterpret_cast<decltype(&(name))>(::dlsym(RTLD_NEXT, #name))
+#define DRIVER_FUNCTION(name) reinterpret_cast<decltype(&(name))>(::dlsym(RTLD_NEXT, #name))
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes,
                               const size_t* offset, const size_t* global, const size_t* local,
                               cl_uint waits, const cl_event* wait_list, cl_event* event) {
-  static const auto real = DRIVERS(clEnqueueNDRangeKernel);
+  static const auto real = DRIVER_FUNCTION(clEnqueueNDRangeKernel);
   if (injected == Fault::enqueue_fails) return CL_OUT_OF_RESOURCES;
   cl_command_queue_properties properties = 0;
   clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr);
@@ -53,35 +53,35 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
 cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void* pattern,
                            size_t pattern_size, size_t offset, size_t size, cl_uint waits,
                            const cl_event* wait_list, cl_event* event) {
-  static const auto real = DRIVERS(clEnqueueFillBuffer);
+  static const auto real = DRIVER_FUNCTION(clEnqueueFillBuffer);
   if (injected == Fault::memory_is_exhausted) return CL_MEM_OBJECT_ALLOCATION_FAILURE;
   return real(queue, buffer, pattern, pattern_size, offset, size, waits, wait_list, event);
 }
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host,
                       cl_int* status) {
-  static const auto real = DRIVERS(clCreateBuffer);
+  static const auto real = DRIVER_FUNCTION(clCreateBuffer);
   if (size > 2 << 20) large_bytes += static_cast<std::int64_t>(size);
   return real(context, flags, size, host, status);
 }
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices,
                       const char* options, void (*notify)(cl_program, void*), void* data) {
-  static const auto real = DRIVERS(clBuildProgram);
+  static const auto real = DRIVER_FUNCTION(clBuildProgram);
   if (injected == Fault::build_fails) return CL_BUILD_PROGRAM_FAILURE;
   return real(program, count, devices, options, notify, data);
 }
 
 cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room,
                       cl_device_id* devices, cl_uint* count) {
-  static const auto real = DRIVERS(clGetDeviceIDs);
+  static const auto real = DRIVER_FUNCTION(clGetDeviceIDs);
   if (injected == Fault::platform_fails) return CL_OUT_OF_HOST_MEMORY;
   return real(platform, type, room, devices, count);
 }
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value,
                        size_t* used) {
-  static const auto real = DRIVERS(clGetDeviceInfo);
+  static const auto real = DRIVER_FUNCTION(clGetDeviceInfo);
   const cl_int status = real(device, name, size, value, used);
   if (injected == Fault::extensions_are_missing && name == CL_DEVICE_EXTENSIONS && value != nullptr)
     std::fill_n(static_cast<char*>(value), size - 1, ' ');
@@ -89,7 +89,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
 }
 
 cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t size, void* value, size_t* used) {
-  static const auto real = DRIVERS(clGetEventInfo);
+  static const auto real = DRIVER_FUNCTION(clGetEventInfo);
   const cl_int status = real(event, name, size, value, used);
   if (name != CL_EVENT_COMMAND_EXECUTION_STATUS) return status;
   cl_int& state = *static_cast<cl_int*>(value);
@@ -100,7 +100,7 @@ cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t size, void* val
 
 cl_int clSetEventCallback(cl_event event, cl_int stage, void (*callback)(cl_event, cl_int, void*),
                           void* data) {
-  static const auto real = DRIVERS(clSetEventCallback);
+  static const auto real = DRIVER_FUNCTION(clSetEventCallback);
   const std::scoped_lock lock(withheld_mutex);
   if (injected < Fault::event_fails) return real(event, stage, callback, data);
   withheld_callbacks.emplace_back([=] { callback(nullptr, stage, data); });

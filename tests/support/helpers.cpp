@@ -52,12 +52,13 @@ opencl::Device best_device() {
 }
 
 Placement slabs_on_best_devices(std::size_t slabs) {
-  std::vector<DeviceInfo> twins = list_devices();
-  std::erase_if(
-      twins, [best = best_device().info.name](const DeviceInfo& one) { return one.name != best; });
+  std::vector<DeviceInfo> same_model = list_devices();
+  std::erase_if(same_model, [best = best_device().info.name](const DeviceInfo& one) {
+    return one.name != best;
+  });
   Placement placement{.partition = Partition::slabs};
   for (std::size_t k = 0; k < slabs; ++k)
-    placement.devices.push_back(twins[k % twins.size()].number);
+    placement.devices.push_back(same_model[k % same_model.size()].number);
   return placement;
 }
 
@@ -68,14 +69,14 @@ Config placed(Config config, const Placement& placement) {
   return config;
 }
 
-LogBook::LogBook(Config& config) {
+CapturedLog::CapturedLog(Config& config) {
   config.log_sink = [this](LogLevel level, std::string_view message) {
     const std::scoped_lock lock(mutex_);
     text_ += (level == LogLevel::warning ? "warning: " : "") + std::string(message) + '\n';
   };
 }
 
-std::string LogBook::text() const {
+std::string CapturedLog::text() const {
   const std::scoped_lock lock(mutex_);
   return text_;
 }

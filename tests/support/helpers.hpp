@@ -49,9 +49,9 @@ Placement slabs_on_best_devices(std::size_t slabs);
 Config placed(Config config, const Placement& placement);
 
 /// A config's log, as one text. It must outlive the runtime.
-class LogBook {
+class CapturedLog {
  public:
-  explicit LogBook(Config& config);
+  explicit CapturedLog(Config& config);
   std::string text() const;
 
  private:

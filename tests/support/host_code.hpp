@@ -26,7 +26,7 @@ inline std::vector<Config> thread_policies(Config config) {
 
 /// Whether the condition comes true. The limit only keeps a failing test from hanging.
 inline bool eventually(const std::function<bool()>& holds) {
-  for (int turn = 0; turn < 60'000 && !holds(); ++turn)
+  for (int iteration = 0; iteration < 60'000 && !holds(); ++iteration)
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   return holds();
 }
@@ -41,7 +41,7 @@ inline Field on_host(const std::string& name, const Field& x,
 
 /// What callbacks have seen, in order.
 template <class Entry>
-class Journal {
+class EventLog {
  public:
   void add(Entry entry) {
     const std::scoped_lock lock(mutex_);
@@ -68,8 +68,8 @@ inline Sensor ramp(bool pipelined, std::int64_t end = forever) {
           .pipelined = pipelined};
 }
 
-inline Actuator into(Journal<double>& journal, bool pipelined) {
-  return {.write = [&](const ConstView& value, std::int64_t) { journal.add(value[0]); },
+inline Actuator into(EventLog<double>& events, bool pipelined) {
+  return {.write = [&](const ConstView& value, std::int64_t) { events.add(value[0]); },
           .pipelined = pipelined};
 }
 

@@ -10,7 +10,7 @@
 namespace pinion {
 
 namespace actors {
-class Commons;
+class RuntimeContext;
 }
 
 /// What simulations share: the switches, an actor system, and turns on the device. Any thread may
@@ -33,10 +33,10 @@ class Runtime {
   const Config& config() const { return config_; }
 
  private:
-  friend actors::Commons;
+  friend actors::RuntimeContext;
 
   Config config_;
-  std::shared_ptr<actors::Commons> commons_;
+  std::shared_ptr<actors::RuntimeContext> context_;
 };
 
 }  // namespace pinion

@@ -43,11 +43,11 @@ class [[nodiscard]] Subscription {
 
   /// No delivery starts after this. Unless called from a callback, it waits for one that has
   /// started.
-  void cancel() { lease_.reset(); }
+  void cancel() { registration_.reset(); }
 
  private:
   friend class Simulation;
-  std::shared_ptr<void> lease_;
+  std::shared_ptr<void> registration_;
 };
 
 /// A running circuit. Any thread may call it. Steps, sets, writes and resets take effect in the

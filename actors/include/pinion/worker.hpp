@@ -27,11 +27,11 @@ class Worker {
   const std::vector<DeviceInfo>& devices() const { return devices_; }
 
  private:
-  struct Inside;
+  struct Impl;
 
   std::string address_;
   std::vector<DeviceInfo> devices_;
-  std::shared_ptr<Inside> inside_;
+  std::shared_ptr<Impl> impl_;
 };
 
 }  // namespace pinion

@@ -14,10 +14,10 @@ namespace {
 /// Gives each task and each family of registers to any member, which no cost model would.
 void shuffle(actors::Compiled& compiled, unsigned seed) {
   std::mt19937 random(seed);
-  actors::Spread spread = *compiled.spread;
-  const optimizer::KernelCircuit& circuit = spread.whole->circuit;
-  const std::size_t count = spread.stations.size();
-  allocation::Layout& layout = spread.partitioning.layout;
+  actors::Distribution distribution = *compiled.distribution;
+  const optimizer::KernelCircuit& circuit = distribution.whole->circuit;
+  const std::size_t count = distribution.devices.size();
+  allocation::Layout& layout = distribution.partitioning.layout;
   for (PhaseId id = 0; id < circuit.phases.size(); ++id) {
     for (std::size_t k = 0; k < layout.tasks[id].size(); ++k) {
       if (!layout.tasks[id][k].empty() && random() % 2 == 0)
@@ -33,9 +33,9 @@ void shuffle(actors::Compiled& compiled, unsigned seed) {
           allocation::all_on(member, optimizer::all_rows(circuit.registers[id].shape), count);
   }
   const allocation::Members members(count, {circuit.target});
-  spread.partitioning.shards =
-      make_shards(*spread.whole, members, layout, allocation::OutOfOrderLatches());
-  compiled.spread = std::make_shared<const actors::Spread>(std::move(spread));
+  distribution.partitioning.shards =
+      make_shards(*distribution.whole, members, layout, allocation::OutOfOrderLatches());
+  compiled.distribution = std::make_shared<const actors::Distribution>(std::move(distribution));
 }
 
 }  // namespace
@@ -54,7 +54,8 @@ TEST_CASE("slabs give the bits of one device, under every thread policy") {
     const Config several = placed(one, slabs_on_best_devices(2 + seed % 2));
     check_same_bits(run(circuit, thread_policies(several)[(seed + seed / 4) % 4], 5), expected);
     const actors::Compiled compiled = actors::compile(circuit, several);
-    for (const optimizer::Phase& phase : compiled.spread->partitioning.shards[1].circuit.phases)
+    for (const optimizer::Phase& phase :
+         compiled.distribution->partitioning.shards[1].circuit.phases)
       exchanges += std::ranges::count_if(phase.tasks, &optimizer::Task::is_exchange);
   }
   CHECK(exchanges > 0);
@@ -109,7 +110,7 @@ TEST_CASE("a member's failure names it, and a reset starts the team again") {
   Config config = placed(device_config(), slabs_on_best_devices(2));
   config.steps_per_launch = 1;
   config.dump_profiles_on_exit = true;
-  const LogBook log(config);
+  const CapturedLog log(config);
   const Simulation simulation = Runtime(config).launch(benchmark_model("gray_scott", 64));
   simulation.step(6);
   const Profile profile = simulation.profile();

@@ -5,33 +5,33 @@
 #include <map>
 
 #include "actors/base/protocol.hpp"
-#include "actors/cluster/station.hpp"
+#include "actors/cluster/cluster_device.hpp"
 
 namespace pinion::actors {
 
 /// Peers must have the same. A plan is that of one release, so the release is part of it.
 std::string protocol_version();
 
-struct Inquiry {
+struct DeviceQuery {
   Schedule schedule = Schedule::automatic;
   bool wants_speeds = false;
 };
 
-struct Offer {
-  std::vector<Station> stations{};
+struct DeviceReply {
+  std::vector<ClusterDevice> devices{};
   /// Empty unless the worker could not ask its devices.
   std::string failure{};
 };
 
-struct Assignment {
+struct ShardAssignment {
   std::uint32_t member = 0;
   /// Its number in the worker.
   unsigned device = 0;
-  std::shared_ptr<const Plan> share{};
+  std::shared_ptr<const Plan> shard{};
 };
 
 /// Has a worker start its members.
-struct Enlistment {
+struct StartShards {
   std::map<std::string, std::string> switches{};
   /// By node.
   std::vector<std::string> addresses{};
@@ -39,27 +39,28 @@ struct Enlistment {
   std::uint32_t node = 0;
   /// By member.
   std::vector<std::uint32_t> nodes{};
-  std::vector<Assignment> assignments{};
+  std::vector<ShardAssignment> assignments{};
 };
 
 /// Those that decide how kernels are built and timed. All others are the worker's own.
 std::map<std::string, std::string> switches_for_workers(const Config& config);
 
-struct ForMember {
+struct MemberBatch {
   std::uint32_t member = 0;
   Batch batch{};
 };
 
-struct FromMember {
+struct MemberEvent {
   std::uint32_t member = 0;
-  std::variant<BatchDone, DeviceFailed> news{};
+  std::variant<BatchDone, DeviceFailed> event{};
   /// When it was sent, on the clock of its spans.
   double clock = 0;
 };
 
-using Letter = std::variant<Inquiry, Offer, Enlistment, ForMember, FromMember, Parcels>;
+using WireMessage =
+    std::variant<DeviceQuery, DeviceReply, StartShards, MemberBatch, MemberEvent, HaloMessages>;
 
-std::string serialise(const Letter& letter);
-Letter deserialise_letter(std::string bytes);
+std::string serialise(const WireMessage& message);
+WireMessage deserialise_message(std::string bytes);
 
 }  // namespace pinion::actors

@@ -8,7 +8,7 @@
 
 namespace pinion::actors {
 
-constexpr double longest_spin_seconds = 100e-6;
+constexpr double max_spin_seconds = 100e-6;
 
 /// With few cores, the spinning thread would hold up the one that it waits for.
 inline bool has_cores_to_spin() {
@@ -17,30 +17,30 @@ inline bool has_cores_to_spin() {
 }
 
 template <class Condition>
-void spin_until(const Condition& holds, double seconds = longest_spin_seconds) {
+void spin_until(const Condition& holds, double seconds = max_spin_seconds) {
   for (const Stopwatch spun; !holds() && spun.seconds() < seconds;) {
   }
 }
 
 /// Keeps an actor that has its own thread awake between messages, while they come in quick
 /// succession.
-class Lingering {
+class SpinWait {
  public:
-  explicit Lingering(bool has_own_thread) : is_allowed_(has_own_thread && has_cores_to_spin()) {}
+  explicit SpinWait(bool has_own_thread) : is_allowed_(has_own_thread && has_cores_to_spin()) {}
 
   /// To be called last in each handler. It does `meanwhile` again and again while it waits.
   template <class Mailbox, class Meanwhile = void (*)()>
   void after_message(
       const Mailbox& mailbox, const Meanwhile& meanwhile = [] {}) {
-    constexpr double longest_gap_seconds = 3 * longest_spin_seconds;
-    const bool is_rapid = std::exchange(since_last_, {}).seconds() < longest_gap_seconds;
+    constexpr double max_gap_seconds = 3 * max_spin_seconds;
+    const bool is_rapid = std::exchange(since_last_, {}).seconds() < max_gap_seconds;
     if (!is_allowed_ || !is_rapid) return;
     spin_until(
         [&] {
           meanwhile();
           return !mailbox.empty();
         },
-        longest_gap_seconds);
+        max_gap_seconds);
   }
 
  private:

@@ -5,13 +5,13 @@
 #include <deque>
 
 #include "actors/base/protocol.hpp"
-#include "actors/cluster/spread.hpp"
+#include "actors/cluster/distribution.hpp"
 
 namespace pinion::actors {
 
-class Team {
+class DeviceGroup {
  public:
-  Team(const Plan& whole, const Spread& spread);
+  DeviceGroup(const Plan& whole, const Distribution& distribution);
 
   /// No member has channels. Their fields are cut and joined here.
   const ChannelMemory& channel_memory() const { return memory_; }
@@ -23,41 +23,41 @@ class Team {
 
  private:
   /// Points of one plane, on their way from the members that are their homes.
-  struct Collection {
+  struct PendingRead {
     Shape counts{};
     /// In the order of their rows.
     std::vector<std::size_t> members{};
   };
 
   /// Planes for the supervisor, or else for a channel.
-  struct Reading {
-    std::vector<Collection> planes{};
+  struct PendingField {
+    std::vector<PendingRead> planes{};
     std::optional<Transfer> transfer{};
   };
 
   template <class Run>
   void divide(const Run& run) {
-    give_all(run);
+    add_to_all(run);
   }
   void divide(const WritePlane& write);
   void divide(const ReadField& read);
 
   void divide(const Transfer& transfer);
-  void give_all(const Command& command);
-  Collection collect(RegisterId id, StridedBox part);
+  void add_to_all(const Command& command);
+  PendingRead add_plane_reads(RegisterId id, StridedBox part);
 
   View view_of(const Transfer& transfer) const;
-  Spans join_spans(std::vector<BatchDone>& answers) const;
+  Spans join_spans(std::vector<BatchDone>& results) const;
 
   const Plan& whole_;
-  const Spread& spread_;
+  const Distribution& distribution_;
   ChannelMemory memory_;
   /// While a batch is divided.
   std::vector<Batch> parts_;
   /// For each batch under way.
-  std::deque<std::vector<Reading>> readings_;
+  std::deque<std::vector<PendingField>> pending_fields_;
   /// For each member.
-  std::vector<std::deque<BatchDone>> answers_;
+  std::vector<std::deque<BatchDone>> results_;
 };
 
 }  // namespace pinion::actors

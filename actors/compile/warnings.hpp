@@ -5,6 +5,6 @@
 namespace pinion::actors {
 
 /// Gives the warnings about a compiled circuit, and the explanations that the switches ask for.
-void remark_on(const Compiled& compiled, const detail::CircuitData& circuit);
+void warn_and_explain(const Compiled& compiled, const detail::CircuitData& circuit);
 
 }  // namespace pinion::actors

@@ -9,27 +9,27 @@
 
 namespace pinion::actors {
 
-struct Host {
+struct HostCallback {
   /// "the sensor 'camera'"
   std::string title{};
-  std::function<Reading(const CallHost&)> call{};
+  std::function<Reading(const RunCallback&)> call{};
   bool own_thread = false;
   /// The least time from the start of one call to the next, reset hooks aside.
   double period_seconds = 0;
 };
 
-using Hosts = std::map<HostId, Host>;
+using HostCallbacks = std::map<CallbackId, HostCallback>;
 
 /// "the sensor 'camera'"
-std::string title_of(HostId id, const Plan& plan);
+std::string title_of(CallbackId id, const Plan& plan);
 
 /// The sensors, the actuators, and the CPU kernels that the plan uses.
-Hosts make_hosts(const detail::HostCode& code, const std::shared_ptr<const Plan>& plan);
+HostCallbacks make_callbacks(const detail::HostCode& code, const std::shared_ptr<const Plan>& plan);
 /// The last of those alone. Only they differ between two plans of one circuit.
-Hosts make_kernel_hosts(const std::vector<CpuOperator>& kernels,
-                        const std::shared_ptr<const Plan>& plan);
+HostCallbacks make_kernel_callbacks(const std::vector<CpuOperator>& kernels,
+                                    const std::shared_ptr<const Plan>& plan);
 
-Host make_host(Subscriber subscriber);
+HostCallback make_callback(Subscriber subscriber);
 
 /// One warning for each CPU operator that the plan applies more than once.
 std::vector<std::string> repeated_operators(const detail::HostCode& code, const Plan& plan);

@@ -11,18 +11,18 @@ namespace pinion::actors {
 
 /// Shares a device's time equally among the simulations that want it. A driver would alternate
 /// between their launches, and so starve the one whose launches are short. No call waits.
-class Turns {
+class DeviceScheduler {
  public:
-  using Member = std::uint64_t;
+  using ClientId = std::uint64_t;
 
   /// Whether a batch may start now. If not, `wake` is called when it is worth asking again.
-  bool take(Member member, std::function<void()> wake);
+  bool try_acquire(ClientId client, std::function<void()> wake);
   /// Reports the end of such a batch.
-  void give_back(Member member, double seconds);
-  void leave(Member member);
+  void release(ClientId client, double seconds);
+  void remove(ClientId client);
 
  private:
-  struct Account {
+  struct Usage {
     double used_seconds = 0;
     int batches = 0;
     Stopwatch since_progress{};
@@ -33,9 +33,9 @@ class Turns {
   void wake_next() const;
 
   std::mutex mutex_;
-  std::map<Member, Account> accounts_;
+  std::map<ClientId, Usage> usage_;
   /// What the latest taker had used. An idle member saves up no claim beyond it.
-  double clock_ = 0;
+  double virtual_seconds_ = 0;
 };
 
 }  // namespace pinion::actors

@@ -1,4 +1,4 @@
-#include "actors/cluster/letters.hpp"
+#include "actors/cluster/wire_messages.hpp"
 
 #include <fmt/format.h>
 
@@ -56,14 +56,14 @@ void load(Archive& archive, Array& plane) {
 
 namespace actors {
 
-SERIALISE_MEMBERS(Parcel, number, bytes)
-SERIALISE_MEMBERS(Parcels, to, all)
+SERIALISE_MEMBERS(HaloMessage, number, bytes)
+SERIALISE_MEMBERS(HaloMessages, to, all)
 SERIALISE_MEMBERS(DeviceFailed, reason, lost_worker)
-SERIALISE_MEMBERS(Inquiry, schedule, wants_speeds)
-SERIALISE_MEMBERS(Offer, stations, failure)
-SERIALISE_MEMBERS(Enlistment, switches, addresses, node, nodes, assignments)
-SERIALISE_MEMBERS(ForMember, member, batch)
-SERIALISE_MEMBERS(FromMember, member, news, clock)
+SERIALISE_MEMBERS(DeviceQuery, schedule, wants_speeds)
+SERIALISE_MEMBERS(DeviceReply, devices, failure)
+SERIALISE_MEMBERS(StartShards, switches, addresses, node, nodes, assignments)
+SERIALISE_MEMBERS(MemberBatch, member, batch)
+SERIALISE_MEMBERS(MemberEvent, member, event, clock)
 
 template <class Archive>
 void serialize(Archive& archive, BatchDone& done) {
@@ -71,21 +71,21 @@ void serialize(Archive& archive, BatchDone& done) {
 }
 
 template <class Archive>
-void serialize(Archive& archive, Station& station) {
-  archive(station.device.info, station.device.largest_buffer_bytes, station.for_f32,
-          station.for_f64, station.speed);
+void serialize(Archive& archive, ClusterDevice& cluster_device) {
+  archive(cluster_device.device.info, cluster_device.device.largest_buffer_bytes,
+          cluster_device.for_f32, cluster_device.for_f64, cluster_device.speed);
 }
 
 template <class Archive>
-void save(Archive& archive, const Assignment& assignment) {
-  archive(assignment.member, assignment.device, allocation::serialise(*assignment.share));
+void save(Archive& archive, const ShardAssignment& assignment) {
+  archive(assignment.member, assignment.device, allocation::serialise(*assignment.shard));
 }
 
 template <class Archive>
-void load(Archive& archive, Assignment& assignment) {
-  std::string share;
-  archive(assignment.member, assignment.device, share);
-  assignment.share = std::make_shared<const Plan>(allocation::deserialise(share));
+void load(Archive& archive, ShardAssignment& assignment) {
+  std::string shard;
+  archive(assignment.member, assignment.device, shard);
+  assignment.shard = std::make_shared<const Plan>(allocation::deserialise(shard));
 }
 
 std::string protocol_version() { return fmt::format("1 (Pinion {})", version()); }
@@ -98,17 +98,17 @@ std::map<std::string, std::string> switches_for_workers(const Config& config) {
   return switches;
 }
 
-std::string serialise(const Letter& letter) {
+std::string serialise(const WireMessage& message) {
   std::ostringstream stream;
-  cereal::PortableBinaryOutputArchive{stream}(letter);
+  cereal::PortableBinaryOutputArchive{stream}(message);
   return std::move(stream).str();
 }
 
-Letter deserialise_letter(std::string bytes) {
+WireMessage deserialise_message(std::string bytes) {
   std::istringstream stream(std::move(bytes));
-  Letter letter;
-  cereal::PortableBinaryInputArchive{stream}(letter);
-  return letter;
+  WireMessage message;
+  cereal::PortableBinaryInputArchive{stream}(message);
+  return message;
 }
 
 }  // namespace actors

@@ -1,9 +1,9 @@
 #include <caf/typed_event_based_actor.hpp>
 
-#include "actors/base/spinning.hpp"
-#include "actors/cluster/team_actor.hpp"
+#include "actors/base/spin_wait.hpp"
+#include "actors/cluster/group_actor.hpp"
 #include "actors/device/device_actor.hpp"
-#include "actors/host/host_actor.hpp"
+#include "actors/host/callback_actor.hpp"
 #include "actors/supervisor/coordinator.hpp"
 #include "actors/supervisor/supervisor_actor.hpp"
 #include "core/fields/encoding.hpp"
@@ -36,10 +36,10 @@ class SupervisorActor final : public SupervisorHandle::base {
         coordinator_(std::make_unique<Coordinator>(std::move(setup.compiled), setup.profiler)),
         profiler_(setup.profiler),
         cpu_kernels_(std::move(setup.cpu_kernels)),
-        turns_(std::move(setup.turns)),
+        device_scheduler_(std::move(setup.device_scheduler)),
         gate_(std::move(setup.gate)),
-        lingering_(!switches().thread_sharing) {
-    for (auto& [id, host] : setup.hosts) add_host(id, std::move(host));
+        spin_wait_(!switches().thread_sharing) {
+    for (auto& [id, callback] : setup.callbacks) add_callback(id, std::move(callback));
   }
 
   behavior_type make_behavior() override {
@@ -50,34 +50,36 @@ class SupervisorActor final : public SupervisorHandle::base {
           });
         },
         [this](messages::Stop) {
-          return ask([](Respond respond) { return StopOrder{std::move(respond)}; });
+          return ask([](Respond respond) { return StopMessage{std::move(respond)}; });
         },
         [this](messages::Wait) {
-          return ask([](Respond respond) { return WaitOrder{std::move(respond)}; });
+          return ask([](Respond respond) { return WaitMessage{std::move(respond)}; });
         },
         [this](messages::GetStatus) {
           Status status;
-          coordinator_->handle(ReportOrder{[&](const Report& report) { status = report.status; }});
+          coordinator_->handle(
+              ReportMessage{[&](const StatusReport& report) { status = report.status; }});
           return status;
         },
         [this](messages::GetFields) { return messages::Fields{coordinator_->compiled().fields()}; },
-        [this](const messages::Subscribe& order) { return subscribe(order); },
-        [this](messages::Unsubscribe order) { react(UnsubscribeOrder{order.number}); },
-        [this](LinkOrder& link) {
-          std::visit([&](auto& order) { react(std::move(order)); }, link.order);
+        [this](const messages::Subscribe& message) { return subscribe(message); },
+        [this](messages::Unsubscribe message) { react(UnsubscribeMessage{message.number}); },
+        [this](LinkMessage& link) {
+          std::visit([&](auto& message) { react(std::move(message)); }, link.message);
         },
-        [this](FromDevice& message) {
+        [this](DeviceEvent& message) {
           if (message.generation != generation_) return;
-          std::visit([&](auto& news) { react(std::move(news)); }, message.news);
+          std::visit([&](auto& event) { react(std::move(event)); }, message.event);
         },
-        [this](HostDone& done) { react(std::move(done)); }};
+        [this](CallbackDone& done) { react(std::move(done)); }};
   }
 
   void on_exit() override {
     const CallbackScope scope;
     gate_->close();
-    send_order(AbandonDevice{});
-    for (const auto& [id, actor] : std::exchange(hosts_, {})) caf::anon_send(actor, Quit{});
+    send_message(AbandonDevice{});
+    for (const auto& [id, actor] : std::exchange(callback_actors_, {}))
+      caf::anon_send(actor, Quit{});
     subscribers_.clear();
     cpu_kernels_.clear();
     coordinator_.reset();
@@ -102,18 +104,18 @@ class SupervisorActor final : public SupervisorHandle::base {
     return promise;
   }
 
-  caf::typed_response_promise<messages::Unsubscribe> subscribe(const messages::Subscribe& order) {
+  caf::typed_response_promise<messages::Unsubscribe> subscribe(const messages::Subscribe& message) {
     auto promise = make_response_promise<messages::Unsubscribe>();
     const SubscriberId id = ++last_subscriber_;
-    subscribers_[id] = order.subscriber;
-    react(SubscribeOrder{id, order.recordings, caller(), [=, this](Outcome outcome) mutable {
-                           if (const auto* failure = std::get_if<std::exception_ptr>(&outcome)) {
-                             promise.deliver(to_error(*failure));
-                             caf::anon_send(this, messages::Unsubscribe{id});
-                           } else {
-                             promise.deliver(messages::Unsubscribe{id});
-                           }
-                         }});
+    subscribers_[id] = message.subscriber;
+    react(SubscribeMessage{id, message.recordings, caller(), [=, this](Outcome outcome) mutable {
+                             if (const auto* failure = std::get_if<std::exception_ptr>(&outcome)) {
+                               promise.deliver(to_error(*failure));
+                               caf::anon_send(this, messages::Unsubscribe{id});
+                             } else {
+                               promise.deliver(messages::Unsubscribe{id});
+                             }
+                           }});
     return promise;
   }
 
@@ -124,15 +126,15 @@ class SupervisorActor final : public SupervisorHandle::base {
       const CallbackScope scope;
       const double start = clock_seconds();
       try {
-        take(std::move(message));
-        send_orders();
+        handle(std::move(message));
+        send_messages();
       } catch (const std::exception& error) {
         coordinator_->handle(DeviceFailed{std::string("the supervisor failed: ") + error.what()});
-        send_orders();
+        send_messages();
       }
       if (profiler_->is_tracing()) {
         const bool is_answer =
-            std::is_same_v<Message, BatchDone> || std::is_same_v<Message, HostDone>;
+            std::is_same_v<Message, BatchDone> || std::is_same_v<Message, CallbackDone>;
         profiler_->trace({"supervisor",
                           is_answer ? "take an answer" : "take a message",
                           {},
@@ -140,15 +142,15 @@ class SupervisorActor final : public SupervisorHandle::base {
                           clock_seconds()});
       }
     }
-    lingering_.after_message(mailbox());
+    spin_wait_.after_message(mailbox());
   }
 
   template <class Message>
-  void take(Message message) {
+  void handle(Message message) {
     coordinator_->handle(std::move(message));
   }
 
-  void take(Opened opened) {
+  void handle(ChannelsReady ready) {
     // After a move, the frames that sensors have read ahead are still wanted.
     const optimizer::KernelCircuit& circuit = coordinator_->compiled().plan->circuit;
     for (const optimizer::Port& port : circuit.sensors) {
@@ -156,96 +158,99 @@ class SupervisorActor final : public SupervisorHandle::base {
       for (std::size_t slot = 0; has_moved_ && memory_ && slot < channel.slots; ++slot)
         std::copy_n((*memory_)[port.channel][slot].get(),
                     encoded_bytes(channel.type, channel.encoding),
-                    opened.memory[port.channel][slot].get());
+                    ready.memory[port.channel][slot].get());
     }
     has_moved_ = false;
-    memory_ = std::make_shared<const ChannelMemory>(std::move(opened.memory));
+    memory_ = std::make_shared<const ChannelMemory>(std::move(ready.memory));
   }
 
-  void take(SubscribeFunction subscriber) {
-    add_host({HostId::subscriber, subscriber.order.subscriber}, std::move(subscriber.host));
-    coordinator_->handle(subscriber.order);
+  void handle(SubscribeCallbackMessage subscriber) {
+    add_callback({CallbackId::subscriber, subscriber.message.subscriber},
+                 std::move(subscriber.callback));
+    coordinator_->handle(subscriber.message);
   }
 
-  void take(UnsubscribeOrder order) {
-    if (const auto own = hosts_.extract({HostId::subscriber, order.subscriber}))
+  void handle(UnsubscribeMessage message) {
+    if (const auto own = callback_actors_.extract({CallbackId::subscriber, message.subscriber}))
       caf::anon_send(own.mapped(), Quit{});
-    subscribers_.erase(order.subscriber);
-    coordinator_->handle(order);
+    subscribers_.erase(message.subscriber);
+    coordinator_->handle(message);
   }
 
-  void take(ReleaseOrder /*order*/) { quit(); }
+  void handle(ReleaseMessage /*message*/) { quit(); }
 
-  void add_host(HostId id, Host host) {
-    hosts_[id] = spawn_host(system(), switches().cpu_kernel_thread_sharing, address(),
-                            std::move(host), gate_);
+  void add_callback(CallbackId id, HostCallback callback) {
+    callback_actors_[id] = spawn_callback_actor(system(), switches().cpu_kernel_thread_sharing,
+                                                address(), std::move(callback), gate_);
   }
 
-  void send_orders() {
-    while (std::optional<Order> order = coordinator_->next_order())
-      std::visit([&](auto& one) { send_order(std::move(one)); }, *order);
+  void send_messages() {
+    while (std::optional<OutgoingMessage> message = coordinator_->next_message())
+      std::visit([&](auto& one) { send_message(std::move(one)); }, *message);
   }
 
-  template <class ForDevice>
-  void send_order(ForDevice order) {
+  template <class DeviceMessage>
+  void send_message(DeviceMessage message) {
     if (!device_) device_ = start_device();
-    caf::anon_send(device_, std::move(order));
+    caf::anon_send(device_, std::move(message));
   }
 
   caf::actor start_device() {
     const Compiled& compiled = coordinator_->compiled();
-    if (compiled.spread)
-      return spawn_team(system(),
-                        {compiled.config, compiled.log, address(), generation_, compiled.spread});
+    if (compiled.distribution)
+      return spawn_group(
+          system(), {compiled.config, compiled.log, address(), generation_, compiled.distribution});
     // The interpreter's threads are the system's to schedule.
     return spawn_device(
         system(),
         {switches().thread_sharing, address(), generation_, compiled.plan, compiled.make_executor(),
-         compiled.place.device ? turns_ : std::make_shared<Turns>(), profiler_->is_tracing()});
+         compiled.place.device ? device_scheduler_ : std::make_shared<DeviceScheduler>(),
+         profiler_->is_tracing()});
   }
 
-  void send_order(AbandonDevice order) {
+  void send_message(AbandonDevice message) {
     if (device_) caf::anon_send(std::exchange(device_, nullptr), Quit{});
     ++generation_;
-    if (!order.has_moved) return;
+    if (!message.has_moved) return;
     has_moved_ = true;
-    while (!hosts_.empty() && hosts_.begin()->first.role == HostId::kernel)
-      caf::anon_send(hosts_.extract(hosts_.begin()).mapped(), Quit{});
-    for (auto& [id, host] : make_kernel_hosts(cpu_kernels_, coordinator_->compiled().plan))
-      add_host(id, std::move(host));
+    while (!callback_actors_.empty() && callback_actors_.begin()->first.role == CallbackId::kernel)
+      caf::anon_send(callback_actors_.extract(callback_actors_.begin()).mapped(), Quit{});
+    for (auto& [id, callback] : make_kernel_callbacks(cpu_kernels_, coordinator_->compiled().plan))
+      add_callback(id, std::move(callback));
   }
 
-  void send_order(CallHost call) {
-    const auto own = hosts_.find(call.host);
-    if (own == hosts_.end()) return send_to_subscriber(call.host, std::move(call.samples));
+  void send_message(RunCallback call) {
+    const auto own = callback_actors_.find(call.callback);
+    if (own == callback_actors_.end())
+      return send_to_subscriber(call.callback, std::move(call.samples));
     call.memory = memory_;
     caf::anon_send(own->second, std::move(call));
   }
 
   /// One that has ended, or that refuses its samples, has cancelled.
-  void send_to_subscriber(HostId id, Reply samples) {
+  void send_to_subscriber(CallbackId id, Reply samples) {
     const SubscriberActor& subscriber = subscribers_.at(id.number);
-    if (!subscriber) return take(UnsubscribeOrder{id.number});
+    if (!subscriber) return handle(UnsubscribeMessage{id.number});
     request(subscriber, caf::infinite, std::move(samples))
         .then(
             [=, this, sent = clock_seconds()] {
-              react(HostDone{.host = id, .start = sent, .seconds = clock_seconds() - sent});
+              react(CallbackDone{.callback = id, .start = sent, .seconds = clock_seconds() - sent});
             },
-            [=, this](const caf::error&) { react(UnsubscribeOrder{id.number}); });
+            [=, this](const caf::error&) { react(UnsubscribeMessage{id.number}); });
   }
 
   std::unique_ptr<Coordinator> coordinator_;
   std::shared_ptr<Profiler> profiler_;
   std::vector<CpuOperator> cpu_kernels_;
-  std::shared_ptr<Turns> turns_;
-  std::shared_ptr<Gate> gate_;
-  Lingering lingering_;
+  std::shared_ptr<DeviceScheduler> device_scheduler_;
+  std::shared_ptr<CallbackGate> gate_;
+  SpinWait spin_wait_;
 
   caf::actor device_;
   std::uint64_t generation_ = 0;
   std::shared_ptr<const ChannelMemory> memory_;
   bool has_moved_ = false;
-  std::map<HostId, caf::actor> hosts_;
+  std::map<CallbackId, caf::actor> callback_actors_;
   /// Those that are the service's own actors.
   std::map<SubscriberId, SubscriberActor> subscribers_;
   SubscriberId last_subscriber_ = 0;
@@ -263,9 +268,10 @@ SupervisorHandle spawn_supervisor(caf::actor_system& system, SupervisorSetup set
 Supervisor spawn_supervisor(caf::actor_system& system, const Runtime& runtime,
                             const Circuit& circuit) {
   const actors::SupervisorHandle supervisor = actors::spawn_supervisor(
-      system, {runtime, circuit,
-               actors::compile(circuit, runtime.config(), actors::Commons::of(runtime).log())});
-  caf::anon_send(supervisor, actors::LinkOrder{actors::Submission{
+      system,
+      {runtime, circuit,
+       actors::compile(circuit, runtime.config(), actors::RuntimeContext::of(runtime).log())});
+  caf::anon_send(supervisor, actors::LinkMessage{actors::Submission{
                                  {.reset = true}, 0, [](const actors::Outcome&) {}}});
   return supervisor;
 }

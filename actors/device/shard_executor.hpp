@@ -10,13 +10,13 @@ namespace pinion::actors {
 /// Runs one member's share of a circuit. Batches name the phases and tasks of the whole. It cuts
 /// them into legs for the device: one ends where rows are to be sent, or where those to be received
 /// have not come. So the device goes on with what it has, and no call waits.
-class Courier final : public Executor {
+class ShardExecutor final : public Executor {
  public:
-  Courier(std::shared_ptr<const Plan> share, std::unique_ptr<Executor> device);
+  ShardExecutor(std::shared_ptr<const Plan> shard, std::unique_ptr<Executor> device);
 
   /// `wake` asks, from any thread, for a call of `take_finished`.
-  void connect(std::function<void(Parcels)> send, std::function<void()> wake);
-  void receive(Parcels parcels);
+  void connect(std::function<void(HaloMessages)> send, std::function<void()> wake);
+  void receive(HaloMessages halos);
 
   Spans prepare(const std::vector<PhaseId>& phases) override { return device_->prepare(phases); }
   ChannelMemory channel_memory() const override { return {}; }
@@ -28,32 +28,32 @@ class Courier final : public Executor {
 
  private:
   /// A command for the device, or a send or a receive.
-  using Errand = std::variant<Command, const optimizer::Task*>;
-  using Errands = std::deque<Errand>;
+  using Action = std::variant<Command, const optimizer::Task*>;
+  using Actions = std::deque<Action>;
 
-  struct Leg {
+  struct SubBatch {
     std::vector<const optimizer::Task*> sends{};
     bool ends_batch = false;
   };
 
-  void add_errands(const RunPhase& run, Errands& errands) const;
-  void add_errands(const RunTasks& run, Errands& errands) const;
-  void add_task(const TaskRun& run, Errands& errands) const;
-  bool start_leg();
-  bool take_errand(Errand& errand, Batch& batch, Leg& leg);
-  void finish_leg(const Leg& leg, BatchResult result);
+  void add_actions(const RunPhase& run, Actions& actions) const;
+  void add_actions(const RunTasks& run, Actions& actions) const;
+  void add_task(const TaskRun& run, Actions& actions) const;
+  bool start_sub_batch();
+  bool take_action(Action& action, Batch& batch, SubBatch& sub_batch);
+  void finish_sub_batch(const SubBatch& sub_batch, BatchResult result);
 
-  std::shared_ptr<const Plan> share_;
+  std::shared_ptr<const Plan> shard_;
   std::unique_ptr<Executor> device_;
-  std::function<void(Parcels)> send_;
+  std::function<void(HaloMessages)> send_;
   std::function<void()> wake_;
 
   /// What is left to start of each batch.
-  std::deque<Errands> batches_;
-  std::deque<Leg> legs_;
+  std::deque<Actions> batches_;
+  std::deque<SubBatch> sub_batches_;
   /// By the number of the receive. A peer may be some steps ahead.
   std::map<std::uint32_t, std::deque<RowBytes>> arrived_;
-  BatchResult under_way_;
+  BatchResult partial_result_;
   std::deque<BatchResult> finished_;
 };
 

@@ -4,8 +4,8 @@
 #include <mutex>
 #include <pinion/runtime.hpp>
 
+#include "actors/base/device_scheduler.hpp"
 #include "actors/base/trace.hpp"
-#include "actors/base/turns.hpp"
 
 namespace caf {
 class actor_system;
@@ -14,17 +14,17 @@ class actor_system;
 namespace pinion::actors {
 
 /// What the simulations of a runtime share.
-class Commons {
+class RuntimeContext {
  public:
-  explicit Commons(const Config& config)
+  explicit RuntimeContext(const Config& config)
       : scheduler_threads_(config.scheduler_threads),
         log_(config),
         trace_(config.trace.empty() ? nullptr : std::make_shared<Trace>(config.trace)) {}
-  static Commons& of(const Runtime& runtime) { return *runtime.commons_; }
+  static RuntimeContext& of(const Runtime& runtime) { return *runtime.context_; }
 
   /// It starts when it is first needed, and ends with the last pointer, once its actors have.
   std::shared_ptr<caf::actor_system> system();
-  const std::shared_ptr<Turns>& turns() const { return turns_; }
+  const std::shared_ptr<DeviceScheduler>& device_scheduler() const { return device_scheduler_; }
   const Log& log() const { return log_; }
   /// Null without the `trace` switch.
   const std::shared_ptr<Trace>& trace() const { return trace_; }
@@ -35,7 +35,7 @@ class Commons {
   std::shared_ptr<Trace> trace_;
   std::once_flag has_started_;
   std::shared_ptr<caf::actor_system> system_;
-  std::shared_ptr<Turns> turns_ = std::make_shared<Turns>();
+  std::shared_ptr<DeviceScheduler> device_scheduler_ = std::make_shared<DeviceScheduler>();
 };
 
 }  // namespace pinion::actors

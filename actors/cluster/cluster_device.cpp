@@ -1,4 +1,4 @@
-#include "actors/cluster/station.hpp"
+#include "actors/cluster/cluster_device.hpp"
 
 #include <fmt/format.h>
 
@@ -15,7 +15,7 @@ namespace {
 
 /// Steps a second of a reaction with diffusion, on a grid that is larger than most caches.
 double measure_speed(const opencl::Device& device, const Config& config) {
-  constexpr double long_enough = 0.05;
+  constexpr double min_seconds = 0.05;
   Circuit circuit;
   State u = circuit.state("u", circuit.zeros({2048, 2048}));
   u.set_next(u + 0.2 * laplacian(u, Border::cyclic) + 0.01 * (1 - u) * (u + 0.1));
@@ -29,7 +29,7 @@ double measure_speed(const opencl::Device& device, const Config& config) {
     const Stopwatch stopwatch;
     executor->submit({RunPhase{phase, 0, count}});
     while (!executor->take_finished()) std::this_thread::sleep_for(std::chrono::microseconds(200));
-    if (stopwatch.seconds() > long_enough)
+    if (stopwatch.seconds() > min_seconds)
       return static_cast<double>(count * plan->circuit.phases[phase].steps) / stopwatch.seconds();
   }
 }
@@ -49,13 +49,13 @@ double speed_of(const opencl::Device& device, const Config& config, const Log& l
 
 }  // namespace
 
-std::string Station::name() const {
+std::string ClusterDevice::name() const {
   return fmt::format("device {} ({}){}", device.info.number, device.info.name,
                      worker.empty() ? "" : " of " + worker);
 }
 
-Station station_of(const opencl::Device& device, const Config& config, const Log& log,
-                   bool wants_speed) {
+ClusterDevice make_cluster_device(const opencl::Device& device, const Config& config,
+                                  const Log& log, bool wants_speed) {
   return {{},
           device,
           device.target(config.schedule, Precision::f32),

@@ -1,4 +1,4 @@
-#include "actors/device/host_executor.hpp"
+#include "actors/device/interpreter_executor.hpp"
 
 #include <condition_variable>
 #include <deque>
@@ -15,9 +15,9 @@ using interpreter::Values;
 using optimizer::Task;
 
 /// The registers of a plan, and what batches do to them.
-class Machine {
+class InterpreterState {
  public:
-  Machine(std::shared_ptr<const Plan> plan, unsigned threads, bool is_timed)
+  InterpreterState(std::shared_ptr<const Plan> plan, unsigned threads, bool is_timed)
       : plan_(std::move(plan)), circuit_(plan_->circuit), threads_(threads), is_timed_(is_timed) {}
 
   const ChannelMemory& memory() const { return memory_; }
@@ -37,9 +37,9 @@ class Machine {
 
   void execute(const RunPhase& run, BatchResult& result) {
     const optimizer::Phase& phase = circuit_.phases[run.phase];
-    for (std::int64_t turn = 0; turn < run.count; ++turn) {
+    for (std::int64_t iteration = 0; iteration < run.count; ++iteration) {
       for (std::size_t task = 0; task < phase.tasks.size(); ++task)
-        execute(TaskRun{run.phase, task, run.time + turn * phase.steps}, result);
+        execute(TaskRun{run.phase, task, run.time + iteration * phase.steps}, result);
       if (!run.is_timing_run) binding_.rotate(plan_->rotations[run.phase]);
     }
     if (phase.steps > 0) result.launches += run.count * std::ssize(phase.tasks);
@@ -99,8 +99,8 @@ class Machine {
                                                 : circuit_.array_for(plane, *at(plane)));
   }
 
-  template <class ForMember>
-  void execute(const ForMember& /*command*/, BatchResult& /*result*/) {
+  template <class ShardCommand>
+  void execute(const ShardCommand& /*command*/, BatchResult& /*result*/) {
     throw Error("the interpreter cannot share a circuit with devices");
   }
 
@@ -126,25 +126,25 @@ class Machine {
   ChannelMemory memory_ = make_channel_memory(circuit_);
 };
 
-class HostExecutor final : public Executor {
+class InterpreterExecutor final : public Executor {
  public:
-  HostExecutor(std::shared_ptr<const Plan> plan, unsigned threads, bool is_timed)
-      : machine_(std::move(plan), threads, is_timed) {}
+  InterpreterExecutor(std::shared_ptr<const Plan> plan, unsigned threads, bool is_timed)
+      : state_(std::move(plan), threads, is_timed) {}
 
   Spans prepare(const std::vector<PhaseId>& /*phases*/) override { return {}; }
 
-  ChannelMemory channel_memory() const override { return machine_.memory(); }
+  ChannelMemory channel_memory() const override { return state_.memory(); }
 
   void submit(const Batch& batch) override {
     const std::scoped_lock lock(mutex_);
-    jobs_.push_back({batch});
+    queue_.push_back({batch});
     has_work_.notify_one();
   }
 
   void when_finished(std::function<void()> notify) override {
     std::unique_lock lock(mutex_);
-    if (finished_ < jobs_.size()) {
-      jobs_.back().notify = std::move(notify);
+    if (finished_ < queue_.size()) {
+      queue_.back().notify = std::move(notify);
       return;
     }
     lock.unlock();
@@ -154,15 +154,15 @@ class HostExecutor final : public Executor {
   std::optional<BatchResult> take_finished() override {
     const std::scoped_lock lock(mutex_);
     if (finished_ == 0) return std::nullopt;
-    Job job = std::move(jobs_.front());
-    jobs_.pop_front();
+    QueuedBatch queued = std::move(queue_.front());
+    queue_.pop_front();
     --finished_;
-    if (job.failure) std::rethrow_exception(job.failure);
-    return std::move(job.result);
+    if (queued.failure) std::rethrow_exception(queued.failure);
+    return std::move(queued.result);
   }
 
  private:
-  struct Job {
+  struct QueuedBatch {
     Batch batch;
     std::function<void()> notify{};
     BatchResult result{};
@@ -171,27 +171,27 @@ class HostExecutor final : public Executor {
 
   void work(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    while (has_work_.wait(lock, stop, [&] { return finished_ < jobs_.size(); })) {
-      Job& job = jobs_[finished_];
+    while (has_work_.wait(lock, stop, [&] { return finished_ < queue_.size(); })) {
+      QueuedBatch& queued = queue_[finished_];
       lock.unlock();
       try {
-        job.result = machine_.run(job.batch);
+        queued.result = state_.run(queued.batch);
       } catch (const std::exception&) {
-        job.failure = std::current_exception();
+        queued.failure = std::current_exception();
       }
       lock.lock();
       ++finished_;
-      if (job.notify) job.notify();
+      if (queued.notify) queued.notify();
     }
   }
 
-  Machine machine_;
+  InterpreterState state_;
   std::mutex mutex_;
   std::condition_variable_any has_work_;
-  std::deque<Job> jobs_;
+  std::deque<QueuedBatch> queue_;
   /// How many of the first jobs have ended.
   std::size_t finished_ = 0;
-  std::jthread worker_{[this](const std::stop_token& stop) { work(stop); }};
+  std::jthread thread_{[this](const std::stop_token& stop) { work(stop); }};
 };
 
 }  // namespace
@@ -209,9 +209,9 @@ ChannelMemory make_channel_memory(const optimizer::KernelCircuit& circuit) {
   return memory;
 }
 
-std::unique_ptr<Executor> make_host_executor(std::shared_ptr<const Plan> plan, unsigned threads,
-                                             bool is_timed) {
-  return std::make_unique<HostExecutor>(std::move(plan), threads, is_timed);
+std::unique_ptr<Executor> make_interpreter_executor(std::shared_ptr<const Plan> plan,
+                                                    unsigned threads, bool is_timed) {
+  return std::make_unique<InterpreterExecutor>(std::move(plan), threads, is_timed);
 }
 
 }  // namespace pinion::actors

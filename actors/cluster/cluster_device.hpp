@@ -5,7 +5,7 @@
 namespace pinion::actors {
 
 /// A device that can be given a share: one of this process, or of a worker.
-struct Station {
+struct ClusterDevice {
   /// The worker's address, or nothing.
   std::string worker{};
   /// A worker's has no handle.
@@ -19,7 +19,7 @@ struct Station {
 };
 
 /// Speed is measured only if it is wanted, and then remembered.
-Station station_of(const opencl::Device& device, const Config& config, const Log& log,
-                   bool wants_speed);
+ClusterDevice make_cluster_device(const opencl::Device& device, const Config& config,
+                                  const Log& log, bool wants_speed);
 
 }  // namespace pinion::actors

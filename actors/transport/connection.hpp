@@ -16,18 +16,18 @@ using HelloAtom = caf::atom_constant<caf::atom("hello")>;
 using RefusalAtom = caf::atom_constant<caf::atom("refusal")>;
 
 /// Who calls.
-struct Greeting {
+struct Handshake {
   std::uint64_t session;
   std::uint32_t node;
   /// In seconds, for both ends.
   std::uint32_t timeout;
 };
 
-std::uint64_t new_session();
+std::uint64_t new_session_id();
 
-struct LineSetup {
-  caf::actor_addr owner;
-  Greeting greeting;
+struct ConnectionSetup {
+  caf::actor_addr parent;
+  Handshake handshake;
   /// The node at the other end.
   std::uint32_t node;
   /// Without one to call, it waits for `Called`.
@@ -36,21 +36,21 @@ struct LineSetup {
 
 /// It takes `Say`, `Parcels`, `Called` and `Quit`. Its owner gets `Heard`, and at most one
 /// `LineLost`.
-caf::actor spawn_line(Network& network, LineSetup setup);
+caf::actor spawn_connection(Network& network, ConnectionSetup setup);
 
-struct Say {
-  Letter letter;
+struct Send {
+  WireMessage message;
 };
 
-struct Called {
-  caf::actor caller;
+struct Accepted {
+  caf::actor peer;
 };
 
-struct Heard {
-  Letter letter;
+struct Received {
+  WireMessage message;
 };
 
-struct LineLost {
+struct Disconnected {
   std::uint32_t node;
   /// "was silent for 10 s"
   std::string reason;
@@ -58,7 +58,7 @@ struct LineLost {
 
 }  // namespace pinion::actors
 
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Called)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Heard)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::LineLost)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Say)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Accepted)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Received)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Disconnected)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Send)

@@ -1,17 +1,17 @@
-#include "actors/compile/remarks.hpp"
+#include "actors/compile/warnings.hpp"
 
 #include <fmt/format.h>
 
 #include <set>
 
-#include "actors/host/hosts.hpp"
+#include "actors/host/host_callbacks.hpp"
 #include "allocation/describe.hpp"
 #include "allocation/legacy_sharing.hpp"
 
 namespace pinion::actors {
 namespace {
 
-void warn_of_doubts(const Compiled& compiled, const detail::CircuitData& circuit) {
+void log_warnings(const Compiled& compiled, const detail::CircuitData& circuit) {
   const Config& config = compiled.config;
   const auto warn = [&](const std::vector<std::string>& warnings) {
     for (const std::string& warning : std::set(warnings.begin(), warnings.end()))
@@ -29,12 +29,12 @@ void warn_of_doubts(const Compiled& compiled, const detail::CircuitData& circuit
 }
 
 std::string places_of(const Compiled& compiled, PhaseId phase, std::size_t task) {
-  if (!compiled.spread)
+  if (!compiled.distribution)
     return fmt::format("{} ({})", compiled.place.name(), to_string(compiled.place.mode));
   std::vector<std::string> names;
-  for (std::size_t member = 0; member < compiled.spread->stations.size(); ++member) {
-    if (compiled.spread->partitioning.layout.tasks[phase][task][member].count > 0)
-      names.push_back(compiled.spread->stations[member].name());
+  for (std::size_t member = 0; member < compiled.distribution->devices.size(); ++member) {
+    if (compiled.distribution->partitioning.layout.tasks[phase][task][member].count > 0)
+      names.push_back(compiled.distribution->devices[member].name());
   }
   return fmt::to_string(fmt::join(names, " + "));
 }
@@ -78,10 +78,10 @@ std::string list_expressions(const detail::CircuitData& circuit) {
 
 }  // namespace
 
-void remark_on(const Compiled& compiled, const detail::CircuitData& circuit) {
+void warn_and_explain(const Compiled& compiled, const detail::CircuitData& circuit) {
   const Log& log = compiled.log;
   const Plan& plan = *compiled.plan;
-  warn_of_doubts(compiled, circuit);
+  log_warnings(compiled, circuit);
   log.explain(Topic::opencl_devices,
               fmt::format("execution-mode {} leads to {}", compiled.config.get("execution-mode"),
                           compiled.device_name()));

@@ -3,12 +3,12 @@
 
 #include <functional>
 
-#include "actors/cluster/roster.hpp"
+#include "actors/cluster/device_list.hpp"
 #include "allocation/partition/partition.hpp"
 
 namespace pinion::actors {
 
-struct Spread : Roster {
+struct Distribution : DeviceList {
   /// What the supervisor works with. No device runs it as it is.
   std::shared_ptr<const allocation::Plan> whole{};
   allocation::Partitioning partitioning{};
@@ -17,10 +17,10 @@ struct Spread : Roster {
 
   std::vector<std::string> names() const;
   /// The one that takes what cannot be divided.
-  const Station& lead() const;
+  const ClusterDevice& primary() const;
 };
 
-struct SpreadWishes {
+struct DistributionOptions {
   Partition partition;
   Precision precision;
   std::function<allocation::Plan(const optimizer::Target&)> make_plan;
@@ -29,6 +29,6 @@ struct SpreadWishes {
 
 /// The way that was asked for if it works, and else the fastest that fits in memory. It may have
 /// one station. Throws if none fits.
-Spread choose_spread(const Roster& roster, const SpreadWishes& wishes);
+Distribution choose_distribution(const DeviceList& device_list, const DistributionOptions& options);
 
 }  // namespace pinion::actors

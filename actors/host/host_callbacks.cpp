@@ -1,4 +1,4 @@
-#include "actors/host/hosts.hpp"
+#include "actors/host/host_callbacks.hpp"
 
 #include <fmt/format.h>
 
@@ -8,13 +8,13 @@ namespace {
 using detail::Access;
 using PlanPointer = std::shared_ptr<const Plan>;
 
-View view_of(ChannelId id, const Plan& plan, const CallHost& call) {
+View view_of(ChannelId id, const Plan& plan, const RunCallback& call) {
   const optimizer::Channel& channel = plan.circuit.channels[id];
   return {channel.type, channel.encoding, (*call.memory)[id][call.slot].get()};
 }
 
-Host kernel_host(const CpuOperator& code, std::size_t number, const PlanPointer& plan) {
-  return {title_of({HostId::kernel, number}, *plan), [=](const CallHost& call) {
+HostCallback kernel_callback(const CpuOperator& code, std::size_t number, const PlanPointer& plan) {
+  return {title_of({CallbackId::kernel, number}, *plan), [=](const RunCallback& call) {
             const optimizer::CallSite& site = plan->circuit.calls[number];
             std::vector<ConstView> inputs;
             std::vector<View> outputs;
@@ -25,10 +25,10 @@ Host kernel_host(const CpuOperator& code, std::size_t number, const PlanPointer&
           }};
 }
 
-Host sensor_host(const Sensor& sensor, std::size_t number, const PlanPointer& plan) {
+HostCallback sensor_callback(const Sensor& sensor, std::size_t number, const PlanPointer& plan) {
   const optimizer::Port port = plan->circuit.sensors[number];
-  return {title_of({HostId::sensor, number}, *plan),
-          [=](const CallHost& call) {
+  return {title_of({CallbackId::sensor, number}, *plan),
+          [=](const RunCallback& call) {
             if (call.is_reset) {
               if (sensor.reset) sensor.reset();
               if (sensor.seek && call.position) sensor.seek(*call.position);
@@ -42,10 +42,11 @@ Host sensor_host(const Sensor& sensor, std::size_t number, const PlanPointer& pl
           sensor.own_thread, sensor.frames_per_second > 0 ? 1 / sensor.frames_per_second : 0};
 }
 
-Host actuator_host(const Actuator& actuator, std::size_t number, const PlanPointer& plan) {
+HostCallback actuator_callback(const Actuator& actuator, std::size_t number,
+                               const PlanPointer& plan) {
   const optimizer::Port port = plan->circuit.actuators[number];
-  return {title_of({HostId::actuator, number}, *plan),
-          [=](const CallHost& call) {
+  return {title_of({CallbackId::actuator, number}, *plan),
+          [=](const RunCallback& call) {
             if (!call.is_reset) actuator.write(view_of(port.channel, *plan, call), call.time);
             if (call.is_reset && actuator.reset) actuator.reset();
             return Reading::data;
@@ -55,46 +56,48 @@ Host actuator_host(const Actuator& actuator, std::size_t number, const PlanPoint
 
 }  // namespace
 
-std::string title_of(HostId id, const Plan& plan) {
+std::string title_of(CallbackId id, const Plan& plan) {
   const optimizer::KernelCircuit& circuit = plan.circuit;
   const auto name_of = [&](const optimizer::Port& port) {
     return circuit.fields[port.field].info.name;
   };
   switch (id.role) {
-    case HostId::kernel:
+    case CallbackId::kernel:
       return fmt::format("the CPU kernel '{}'", circuit.calls[id.number].call.name);
-    case HostId::sensor: return fmt::format("the sensor '{}'", name_of(circuit.sensors[id.number]));
-    case HostId::actuator:
+    case CallbackId::sensor:
+      return fmt::format("the sensor '{}'", name_of(circuit.sensors[id.number]));
+    case CallbackId::actuator:
       return fmt::format("the actuator '{}'", name_of(circuit.actuators[id.number]));
     default: return fmt::format("subscriber {}", id.number);
   }
 }
 
-Hosts make_kernel_hosts(const std::vector<CpuOperator>& kernels, const PlanPointer& plan) {
-  Hosts hosts;
+HostCallbacks make_kernel_callbacks(const std::vector<CpuOperator>& kernels,
+                                    const PlanPointer& plan) {
+  HostCallbacks callbacks;
   for (std::size_t k = 0; k < plan->circuit.calls.size(); ++k) {
     if (const ir::HostFunction* function = plan->circuit.calls[k].call.on_host())
-      hosts[{HostId::kernel, k}] = kernel_host(kernels[function->number], k, plan);
+      callbacks[{CallbackId::kernel, k}] = kernel_callback(kernels[function->number], k, plan);
   }
-  return hosts;
+  return callbacks;
 }
 
-Hosts make_hosts(const detail::HostCode& code, const PlanPointer& plan) {
+HostCallbacks make_callbacks(const detail::HostCode& code, const PlanPointer& plan) {
   const optimizer::KernelCircuit& circuit = plan->circuit;
-  Hosts hosts = make_kernel_hosts(code.kernels, plan);
+  HostCallbacks callbacks = make_kernel_callbacks(code.kernels, plan);
   for (std::size_t k = 0; k < circuit.sensors.size(); ++k)
-    hosts[{HostId::sensor, k}] = sensor_host(code.sensors[k].source, k, plan);
+    callbacks[{CallbackId::sensor, k}] = sensor_callback(code.sensors[k].source, k, plan);
   for (std::size_t k = 0; k < circuit.actuators.size(); ++k) {
-    hosts[{HostId::actuator, k}] = actuator_host(code.actuators[k].sink, k, plan);
+    callbacks[{CallbackId::actuator, k}] = actuator_callback(code.actuators[k].sink, k, plan);
   }
-  return hosts;
+  return callbacks;
 }
 
-Host make_host(Subscriber subscriber) {
+HostCallback make_callback(Subscriber subscriber) {
   std::vector<std::string> names;
   for (const Recording& recording : subscriber.recordings) names.push_back(recording.field);
   return {fmt::format("the subscriber to '{}'", fmt::join(names, "', '")),
-          [receive = std::move(subscriber.receive)](const CallHost& call) {
+          [receive = std::move(subscriber.receive)](const RunCallback& call) {
             receive(call.samples);
             return Reading::data;
           },

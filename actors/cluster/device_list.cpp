@@ -1,0 +1,68 @@
+#include "actors/cluster/device_list.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "actors/transport/network.hpp"
+#include "core/support/messages.hpp"
+#include "opencl/device/device_choice.hpp"
+
+namespace pinion::actors {
+namespace {
+
+std::string model_of(const ClusterDevice& cluster_device) {
+  return cluster_device.device.identity() +
+         std::to_string(cluster_device.device.info.compute_units);
+}
+
+std::vector<ClusterDevice> list_cluster_devices(const std::vector<opencl::Device>& local,
+                                                Network* network, const Config& config,
+                                                const Log& log, bool wants_speeds) {
+  std::vector<ClusterDevice> devices;
+  for (const opencl::Device& device : local)
+    devices.push_back(make_cluster_device(device, config, log, wants_speeds));
+  for (const std::string& worker : config.workers)
+    std::ranges::move(query_worker_devices(*network, worker, {config.schedule, wants_speeds}),
+                      std::back_inserter(devices));
+  std::erase_if(devices, [&](const ClusterDevice& one) {
+    return std::ranges::count(config.execution_mode, one.device.info.kind) == 0;
+  });
+  return devices;
+}
+
+}  // namespace
+
+DeviceList discover_devices(const Config& config, const Log& log) {
+  const bool names_several =
+      config.devices.size() > 1 || config.devices == std::vector{all_devices};
+  const bool starts_on_host =
+      !config.execution_mode.empty() && config.execution_mode[0] >= ExecutionMode::threads;
+  if (starts_on_host || (!names_several && config.workers.empty())) return {};
+  for (const std::string& worker : config.workers) {
+    with_context("workers", [&] { return parse_address(worker); });
+    if (std::ranges::count(config.workers, worker) > 1)
+      reject("workers: {} is named twice", worker);
+  }
+
+  const std::vector<opencl::Device> local = config.devices.empty()
+                                                ? std::vector<opencl::Device>{}
+                                                : opencl::select_devices(config, log).chosen;
+  DeviceList device_list{.network = config.workers.empty() ? nullptr : open_network(config)};
+  std::vector<ClusterDevice>& devices = device_list.devices;
+  devices = list_cluster_devices(local, device_list.network.get(), config, log, false);
+  if (devices.empty() && device_list.network)
+    reject("no device of the workers suits the execution mode '{}'", config.get("execution-mode"));
+
+  // Devices of one model count as equally fast, whatever noise a measurement has.
+  if (std::ranges::all_of(
+          devices, [&](const ClusterDevice& one) { return model_of(one) == model_of(devices[0]); }))
+    return device_list;
+  devices = list_cluster_devices(local, device_list.network.get(), config, log, true);
+  std::map<std::string, double> speeds;
+  for (const ClusterDevice& one : devices)
+    speeds[model_of(one)] = std::max(speeds[model_of(one)], one.speed);
+  for (ClusterDevice& one : devices) one.speed = speeds[model_of(one)];
+  return device_list;
+}
+
+}  // namespace pinion::actors

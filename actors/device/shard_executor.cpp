@@ -1,0 +1,138 @@
+#include "actors/device/shard_executor.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace pinion::actors {
+
+using optimizer::Task;
+
+ShardExecutor::ShardExecutor(std::shared_ptr<const Plan> shard, std::unique_ptr<Executor> device)
+    : shard_(std::move(shard)), device_(std::move(device)) {}
+
+void ShardExecutor::connect(std::function<void(HaloMessages)> send, std::function<void()> wake) {
+  send_ = std::move(send);
+  wake_ = std::move(wake);
+}
+
+void ShardExecutor::receive(HaloMessages halos) {
+  for (HaloMessage& halo : halos.all) arrived_[halo.number].push_back(std::move(halo.bytes));
+}
+
+void ShardExecutor::submit(const Batch& batch) {
+  Actions& actions = batches_.emplace_back();
+  for (const Command& command : batch) {
+    if (const auto* run = std::get_if<RunPhase>(&command)) {
+      add_actions(*run, actions);
+    } else if (const auto* part = std::get_if<RunTasks>(&command)) {
+      add_actions(*part, actions);
+    } else {
+      actions.emplace_back(command);
+    }
+  }
+  while (start_sub_batch()) {
+  }
+}
+
+void ShardExecutor::add_actions(const RunPhase& run, Actions& actions) const {
+  const optimizer::Phase& phase = shard_->circuit.phases[run.phase];
+  if (std::ranges::none_of(phase.tasks, &Task::is_exchange)) return actions.push_back(run);
+  for (std::int64_t iteration = 0; iteration < run.count; ++iteration) {
+    const std::int64_t time = run.time + iteration * phase.steps;
+    for (std::size_t task = 0; task < phase.tasks.size(); ++task)
+      add_task({run.phase, task, time}, actions);
+    actions.emplace_back(RunTasks{.phase = run.phase, .time = time, .ends_phase = true});
+  }
+}
+
+void ShardExecutor::add_actions(const RunTasks& run, Actions& actions) const {
+  const std::vector<Task>& tasks = shard_->circuit.phases[run.phase].tasks;
+  std::vector<std::size_t> wanted = run.tasks;
+  if (run.ends_phase) wanted.push_back(optimizer::ShardTask::phase_end);
+  for (const std::size_t whole_task : wanted) {
+    for (std::size_t task = 0; task < tasks.size(); ++task) {
+      if (tasks[task].shard_task->task == whole_task)
+        add_task({run.phase, task, run.time}, actions);
+    }
+  }
+  actions.emplace_back(
+      RunTasks{.phase = run.phase, .time = run.time, .ends_phase = run.ends_phase});
+}
+
+void ShardExecutor::add_task(const TaskRun& run, Actions& actions) const {
+  const Task& task = shard_->circuit.phases[run.phase].tasks[run.task];
+  actions.push_back(task.is_exchange() ? Action(&task)
+                                       : Action(RunTasks{run.phase, run.time, {run.task}}));
+}
+
+bool ShardExecutor::start_sub_batch() {
+  // Each has pinned memory of its own.
+  constexpr std::size_t max_sub_batches = 4;
+  if (batches_.empty() || sub_batches_.size() == max_sub_batches) return false;
+  Actions& actions = batches_.front();
+  Batch batch;
+  SubBatch sub_batch;
+  while (!actions.empty() && take_action(actions.front(), batch, sub_batch)) actions.pop_front();
+  sub_batch.ends_batch = actions.empty();
+  if (batch.empty() && !sub_batch.ends_batch) return false;
+  if (sub_batch.ends_batch) batches_.pop_front();
+  sub_batches_.push_back(std::move(sub_batch));
+  device_->submit(batch);
+  device_->when_finished(wake_);
+  return true;
+}
+
+bool ShardExecutor::take_action(Action& action, Batch& batch, SubBatch& sub_batch) {
+  auto* const command = std::get_if<Command>(&action);
+  const Task* task = command != nullptr ? nullptr : std::get<const Task*>(action);
+
+  if (task != nullptr && task->kind == Task::send) {
+    batch.emplace_back(SendRows{task->reads[0], task->shard_task->rows});
+    sub_batch.sends.push_back(task);
+    return true;
+  }
+  if (!sub_batch.sends.empty()) return false;
+  if (command != nullptr) {
+    batch.push_back(std::move(*command));
+    return true;
+  }
+  std::deque<RowBytes>& arrived = arrived_[task->subject];
+  if (arrived.empty()) return false;
+  batch.emplace_back(
+      ReceiveRows{task->writes[0], task->shard_task->rows, std::move(arrived.front())});
+  arrived.pop_front();
+  return true;
+}
+
+std::optional<BatchResult> ShardExecutor::take_finished() {
+  while (std::optional<BatchResult> result = device_->take_finished()) {
+    finish_sub_batch(sub_batches_.front(), std::move(*result));
+    sub_batches_.pop_front();
+  }
+  while (start_sub_batch()) {
+  }
+  if (finished_.empty()) return std::nullopt;
+  BatchResult oldest = std::move(finished_.front());
+  finished_.pop_front();
+  return oldest;
+}
+
+void ShardExecutor::finish_sub_batch(const SubBatch& sub_batch, BatchResult result) {
+  auto bytes = result.sent.begin();
+  std::map<std::uint32_t, std::vector<HaloMessage>> by_peer;
+  for (const Task* send : sub_batch.sends)
+    by_peer[send->shard_task->peer].push_back({send->subject, std::move(*bytes++)});
+  for (auto& [peer, halos] : by_peer) send_({peer, std::move(halos)});
+
+  std::ranges::move(result.planes, std::back_inserter(partial_result_.planes));
+  partial_result_.launches += result.launches;
+  for (Span& span : result.spans) {
+    if (span.task)
+      span.task->task =
+          shard_->circuit.phases[span.task->phase].tasks[span.task->task].shard_task->task;
+    partial_result_.spans.push_back(std::move(span));
+  }
+  if (sub_batch.ends_batch) finished_.push_back(std::exchange(partial_result_, {}));
+}
+
+}  // namespace pinion::actors

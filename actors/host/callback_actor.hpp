@@ -1,0 +1,15 @@
+#pragma once
+
+#include "actors/base/caf.hpp"
+#include "actors/base/callbacks.hpp"
+#include "actors/host/host_callbacks.hpp"
+
+namespace pinion::actors {
+
+/// Starts the actor of a user's function. It answers each `CallHost` with `HostDone`, until the
+/// gate closes.
+caf::actor spawn_callback_actor(caf::actor_system& system, bool shares_threads,
+                                caf::actor_addr supervisor, HostCallback callback,
+                                std::shared_ptr<CallbackGate> gate);
+
+}  // namespace pinion::actors
