@@ -26,18 +26,6 @@ struct Prepared {
   Spans spans{};
 };
 
-/// Tells the device actor of a team's member where its parcels go, by member.
-struct Peers {
-  std::vector<caf::actor_addr> all;
-
-  static Peers at(const std::vector<caf::actor>& actors) {
-    Peers peers;
-    for (const caf::actor& actor : actors)
-      peers.all.push_back(actor ? actor.address() : caf::actor_addr{});
-    return peers;
-  }
-};
-
 /// Ends an actor.
 struct Quit {};
 
@@ -72,7 +60,6 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::RunCallback)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::DeviceEvent)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::CallbackDone)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::HaloMessages)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Peers)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Prepared)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Quit)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::RunBatch)

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "actors/transport/network.hpp"
+#include "actors/cluster/device_query.hpp"
 #include "core/support/messages.hpp"
 #include "opencl/device/device_choice.hpp"
 
@@ -22,7 +22,8 @@ std::vector<ClusterDevice> list_cluster_devices(const std::vector<opencl::Device
   for (const opencl::Device& device : local)
     devices.push_back(make_cluster_device(device, config, log, wants_speeds));
   for (const std::string& worker : config.workers)
-    std::ranges::move(query_worker_devices(*network, worker, {config.schedule, wants_speeds}),
+    std::ranges::move(query_worker_devices(*network, worker, {config.schedule, wants_speeds},
+                                           config.worker_timeout),
                       std::back_inserter(devices));
   std::erase_if(devices, [&](const ClusterDevice& one) {
     return std::ranges::count(config.execution_mode, one.device.info.kind) == 0;

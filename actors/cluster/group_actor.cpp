@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "actors/cluster/device_group.hpp"
+#include "actors/cluster/messaging.hpp"
 #include "actors/device/device_actor.hpp"
-#include "actors/transport/connection.hpp"
 
 namespace pinion::actors {
 namespace {
@@ -41,7 +41,7 @@ class GroupActor final : public caf::event_based_actor, private GroupSetup {
   }
 
   void on_exit() override {
-    for (const caf::actor& actor : std::exchange(routes_, {})) caf::anon_send(actor, Quit{});
+    for (const caf::actor& actor : std::exchange(destinations_, {})) caf::anon_send(actor, Quit{});
     group_.reset();
     system().spawn<caf::detached>(release_distribution, std::move(distribution));
   }
@@ -73,28 +73,37 @@ class GroupActor final : public caf::event_based_actor, private GroupSetup {
     for (std::uint32_t member = 0; const ClusterDevice& cluster_device : distribution->devices) {
       // The stations of one worker stand together.
       if (cluster_device.worker.empty()) {
-        routes_.push_back(spawn_member(
+        destinations_.push_back(spawn_member(
             system(),
             {switches, log, address(), member, shard_of(member), cluster_device.device, contexts}));
       } else if (cluster_device.worker == addresses_.back()) {
-        routes_.push_back(routes_.back());
+        destinations_.push_back(destinations_.back());
       } else {
         const auto node = static_cast<std::uint32_t>(addresses_.size());
         addresses_.push_back(cluster_device.worker);
-        routes_.push_back(spawn_connection(
-            *distribution->network,
-            {address(), {session, 0, switches.worker_timeout}, node, cluster_device.worker}));
+        destinations_.push_back(connect_to_node(*distribution->network, address(),
+                                                {session, 0, switches.worker_timeout}, node,
+                                                cluster_device.worker));
       }
       nodes_.push_back(cluster_device.worker.empty() ? 0 : addresses_.size() - 1);
       ++member;
     }
-    for (std::size_t member = 0; member < routes_.size(); ++member) {
+    for (std::size_t member = 0; member < destinations_.size(); ++member) {
       if (nodes_[member] == 0) {
-        caf::anon_send(routes_[member], Peers::at(routes_));
+        caf::anon_send(destinations_[member], halo_routes());
       } else if (member == 0 || nodes_[member] != nodes_[member - 1]) {
-        caf::anon_send(routes_[member], Send{start_shards_for(nodes_[member])});
+        caf::anon_send(destinations_[member], to_send(start_shards_for(nodes_[member])));
       }
     }
+  }
+
+  HaloRoutes halo_routes() const {
+    HaloRoutes routes;
+    for (std::size_t member = 0; member < destinations_.size(); ++member) {
+      const caf::actor& actor = destinations_[member];
+      routes.by_member.push_back(nodes_[member] == 0 ? local_route(actor) : remote_route(actor));
+    }
+    return routes;
   }
 
   StartShards start_shards_for(std::uint32_t node) const {
@@ -110,9 +119,9 @@ class GroupActor final : public caf::event_based_actor, private GroupSetup {
   void divide(Batch batch) {
     for (std::uint32_t member = 0; Batch & part : group_->divide(std::move(batch))) {
       if (nodes_[member] == 0) {
-        caf::anon_send(routes_[member], RunBatch{std::move(part)});
+        caf::anon_send(destinations_[member], RunBatch{std::move(part)});
       } else {
-        caf::anon_send(routes_[member], Send{MemberBatch{member, std::move(part)}});
+        caf::anon_send(destinations_[member], to_send(MemberBatch{member, std::move(part)}));
       }
       ++member;
     }
@@ -146,7 +155,7 @@ class GroupActor final : public caf::event_based_actor, private GroupSetup {
   }
 
   void handle(HaloMessages halos) {
-    const caf::actor& member = routes_.at(halos.to);
+    const caf::actor& member = destinations_.at(halos.to);
     caf::anon_send(member, std::move(halos));
   }
 
@@ -159,7 +168,7 @@ class GroupActor final : public caf::event_based_actor, private GroupSetup {
   std::vector<std::string> addresses_{""};
   // For each member: its node, and its device actor or the line to its worker.
   std::vector<std::uint32_t> nodes_;
-  std::vector<caf::actor> routes_;
+  std::vector<caf::actor> destinations_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "actors/cluster/messaging.hpp"
 #include "actors/device/device_actor.hpp"
 
 namespace pinion::actors {
@@ -56,14 +57,13 @@ class Session final : public caf::event_based_actor {
   const caf::actor& connection_to(std::uint32_t node, const std::string& address_to_dial = {}) {
     caf::actor& connection = connections_[node];
     if (!connection)
-      connection =
-          spawn_connection(*worker_.network, {address(), handshake_, node, address_to_dial});
+      connection = connect_to_node(*worker_.network, address(), handshake_, node, address_to_dial);
     return connection;
   }
 
   void report(std::uint64_t member, std::variant<BatchDone, DeviceFailed> event) {
-    caf::anon_send(connection_to(0), Send{MemberEvent{static_cast<std::uint32_t>(member),
-                                                      std::move(event), clock_seconds()}});
+    caf::anon_send(connection_to(0), to_send(MemberEvent{static_cast<std::uint32_t>(member),
+                                                         std::move(event), clock_seconds()}));
   }
 
   /// The session stays after a failure, so that its peers do not take it for lost as well.
@@ -91,7 +91,7 @@ class Session final : public caf::event_based_actor {
     } catch (const Error& error) {
       reply = {.failure = error.what()};
     }
-    caf::anon_send(connection_to(0), Send{std::move(reply)});
+    caf::anon_send(connection_to(0), to_send(std::move(reply)));
   }
 
   void handle(const StartShards& start) {
@@ -102,21 +102,23 @@ class Session final : public caf::event_based_actor {
     for (const auto& [name, value] : start.switches) config.set(name, value);
 
     const auto contexts = opencl::make_contexts();
-    std::vector<caf::actor> routes(start.nodes.size());
+    std::vector<HaloRoute> routes(start.nodes.size());
     for (const auto& [member, number, shard] : start.assignments) {
       const auto device = std::ranges::find(
           worker_.devices, number, [](const opencl::Device& one) { return one.info.number; });
       if (device == worker_.devices.end()) throw Error("the worker no longer offers this device");
-      routes.at(member) = members_[member] = spawn_member(
+      members_[member] = spawn_member(
           system(), {config, worker_.log, address(), member, shard, *device, contexts});
+      routes.at(member) = local_route(members_[member]);
       for (const std::uint32_t peer : peers_of(*shard)) {
         const std::uint32_t node = start.nodes.at(peer);
         // Were both to call at once, CAF would close both connections as redundant.
         const bool dials = node != 0 && addresses_.at(node) < addresses_.at(start.node);
-        if (node != start.node) routes[peer] = connection_to(node, dials ? addresses_[node] : "");
+        if (node != start.node)
+          routes[peer] = remote_route(connection_to(node, dials ? addresses_[node] : ""));
       }
     }
-    for (const auto& [member, actor] : members_) caf::anon_send(actor, Peers::at(routes));
+    for (const auto& [member, actor] : members_) caf::anon_send(actor, HaloRoutes{routes});
     for (HaloMessages& halos : std::exchange(early_halos_, {})) handle(std::move(halos));
     worker_.log.explain(Topic::opencl_devices,
                         fmt::format("a simulation has begun, with {} of its {} shares here",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/transport/connection.hpp"
+#include "opencl/device/device.hpp"
 
 namespace pinion::actors {
 

@@ -2,6 +2,7 @@
 #include <pinion/worker.hpp>
 
 #include "actors/cluster/session.hpp"
+#include "actors/cluster/wire_messages.hpp"
 #include "core/support/messages.hpp"
 #include "opencl/device/device_choice.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/compile/compile.hpp"
+#include "actors/compile/compiled.hpp"
 
 namespace pinion::actors {
 

@@ -44,11 +44,11 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
         [this](const BuildAhead& message) {
           react([&] { phase_to_build_ahead_ = message.phase; });
         },
-        [this](const Peers& peers) {
+        [this](const HaloRoutes& routes) {
           shard_executor->connect(
-              [peers](HaloMessages halos) {
-                const caf::actor_addr& peer = peers.all.at(halos.to);
-                post(peer, std::move(halos));
+              [routes](HaloMessages halos) {
+                const HaloRoute& route = routes.by_member.at(halos.to);
+                route(std::move(halos));
               },
               waker());
         },
@@ -196,6 +196,10 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
 caf::actor spawn_device(caf::actor_system& system, DeviceSetup setup) {
   const bool shares_threads = setup.shares_threads;
   return spawn<DeviceActor>(system, shares_threads, std::move(setup));
+}
+
+HaloRoute local_route(const caf::actor& member) {
+  return [address = member.address()](HaloMessages halos) { post(address, std::move(halos)); };
 }
 
 caf::actor spawn_member(caf::actor_system& system, const MemberSetup& setup) {

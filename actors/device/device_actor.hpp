@@ -32,7 +32,21 @@ struct MemberSetup {
   std::shared_ptr<opencl::Contexts> contexts;
 };
 
+/// Delivers halos to one member. Any thread may call it, and it never waits.
+using HaloRoute = std::function<void(HaloMessages)>;
+
+/// Returns the route to a member's device actor in this process.
+HaloRoute local_route(const caf::actor& member);
+
+/// Tells a member's device actor how to reach the other members.
+struct HaloRoutes {
+  /// The route to a member with which it exchanges no rows may be empty.
+  std::vector<HaloRoute> by_member;
+};
+
 /// The same for a team's member. It needs `Peers` before its first batch, and takes `Parcels`.
 caf::actor spawn_member(caf::actor_system& system, const MemberSetup& setup);
 
 }  // namespace pinion::actors
+
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::HaloRoutes)

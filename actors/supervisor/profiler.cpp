@@ -43,7 +43,6 @@ std::int64_t bytes_of(const optimizer::Task& task, const optimizer::KernelCircui
 Profiler::Profiler(const Compiled& compiled, std::shared_ptr<Trace> trace)
     : config_(compiled.config),
       log_(compiled.log),
-
       trace_(std::move(trace)),
       process_(trace_ ? trace_->add_process(compiled.device_name()) : 0) {
   set_plan(compiled);

@@ -5,7 +5,7 @@
 #include <pinion/profile.hpp>
 
 #include "actors/base/trace.hpp"
-#include "actors/compile/compile.hpp"
+#include "actors/compile/compiled.hpp"
 
 namespace pinion::actors {
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <pinion/request.hpp>
 
-#include "actors/compile/compile.hpp"
+#include "actors/compile/compiled.hpp"
 
 namespace pinion::actors {
 

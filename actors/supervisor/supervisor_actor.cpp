@@ -1,11 +1,14 @@
+#include "actors/supervisor/supervisor_actor.hpp"
+
 #include <caf/typed_event_based_actor.hpp>
 
 #include "actors/base/spin_wait.hpp"
 #include "actors/cluster/group_actor.hpp"
+#include "actors/compile/compile.hpp"
 #include "actors/device/device_actor.hpp"
 #include "actors/host/callback_actor.hpp"
 #include "actors/supervisor/coordinator.hpp"
-#include "actors/supervisor/supervisor_actor.hpp"
+#include "actors/supervisor/runtime_context.hpp"
 #include "core/fields/encoding.hpp"
 
 namespace pinion {

@@ -4,7 +4,8 @@
 #include <pinion/supervisor.hpp>
 
 #include "actors/base/caf.hpp"
-#include "actors/supervisor/supervisor_link.hpp"
+#include "actors/supervisor/link_message.hpp"
+#include "actors/supervisor/supervisor_setup.hpp"
 
 namespace pinion::actors {
 

@@ -1,3 +1,5 @@
+#include "actors/supervisor/supervisor_link.hpp"
+
 #include <caf/actor_system_config.hpp>
 
 #include "actors/supervisor/supervisor_actor.hpp"
@@ -38,19 +40,6 @@ std::shared_ptr<caf::actor_system> RuntimeContext::system() {
   return system_;
 }
 
-SupervisorSetup::SupervisorSetup(const Runtime& runtime, const Circuit& circuit, Compiled compiled)
-    : compiled(std::move(compiled)),
-      cpu_kernels(detail::Access::data(circuit)->host.kernels),
-      callbacks(make_callbacks(detail::Access::data(circuit)->host, this->compiled.plan)),
-      device_scheduler(RuntimeContext::of(runtime).device_scheduler()),
-      profiler(std::make_shared<Profiler>(this->compiled, RuntimeContext::of(runtime).trace())) {
-  std::vector<std::function<void()>> interrupts;
-  for (const detail::ConnectedSensor& sensor : detail::Access::data(circuit)->host.sensors) {
-    if (sensor.source.interrupt) interrupts.push_back(sensor.source.interrupt);
-  }
-  gate = std::make_shared<CallbackGate>(std::move(interrupts));
-}
-
 struct SupervisorLink::Handle {
   SupervisorHandle actor;
 };
@@ -61,7 +50,6 @@ SupervisorLink::SupervisorLink(std::shared_ptr<caf::actor_system> system, Superv
       config_(setup.compiled.config),
       log_(setup.compiled.log),
       fields_(setup.compiled.fields()),
-
       gate_(setup.gate),
       profiler_(setup.profiler),
       supervisor_(std::make_unique<Handle>(Handle{spawn_supervisor(*system_, std::move(setup))})) {

@@ -4,40 +4,12 @@
 #include <atomic>
 #include <memory>
 
-#include "actors/base/callbacks.hpp"
 #include "actors/compile/compile.hpp"
-#include "actors/host/host_callbacks.hpp"
-#include "actors/supervisor/profiler.hpp"
+#include "actors/supervisor/link_message.hpp"
 #include "actors/supervisor/runtime_context.hpp"
+#include "actors/supervisor/supervisor_setup.hpp"
 
 namespace pinion::actors {
-
-struct SupervisorSetup {
-  SupervisorSetup(const Runtime& runtime, const Circuit& circuit, Compiled compiled);
-
-  Compiled compiled;
-  std::vector<CpuOperator> cpu_kernels;
-  HostCallbacks callbacks;
-
-  std::shared_ptr<DeviceScheduler> device_scheduler;
-  std::shared_ptr<Profiler> profiler;
-  /// All of the user's functions pass through it.
-  std::shared_ptr<CallbackGate> gate;
-};
-
-struct SubscribeCallbackMessage {
-  SubscribeMessage message;
-  HostCallback callback;
-};
-
-/// Ends the simulation.
-struct ReleaseMessage {};
-
-struct LinkMessage {
-  std::variant<Submission, StopMessage, WaitMessage, SubscribeCallbackMessage, UnsubscribeMessage,
-               ReportMessage, MoveMessage, ReleaseMessage>
-      message;
-};
 
 /// Owns a supervisor, and a share of the system that it runs in.
 class SupervisorLink {

@@ -32,8 +32,7 @@ class Connection final : public caf::event_based_actor {
     on_heartbeat_timer();
     if (!setup_.address.empty()) dial();
     return {
-        [this](const Send& message) { enqueue(message.message); },
-        [this](HaloMessages& halos) { enqueue(std::move(halos)); },
+        [this](const Send& message) { enqueue(message); },
         [this](const Accepted& accepted) {
           send(accepted.peer, HelloAtom::value);
           attach_peer(accepted.peer);
@@ -42,7 +41,7 @@ class Connection final : public caf::event_based_actor {
         [this](RefusalAtom, const std::string& version) {
           disconnect(fmt::format(
               "speaks the protocol version {}, and this program {}; run the same release on both",
-              version, protocol_version()));
+              version, setup_.version));
         },
         [this](FrameAtom, std::uint64_t acknowledged, bool ends_message, const std::string& bytes) {
           acknowledged_ = acknowledged;
@@ -68,7 +67,7 @@ class Connection final : public caf::event_based_actor {
             [this](const caf::node_id&, const caf::strong_actor_ptr& listener,
                    const std::set<std::string>&) {
               if (!listener) return disconnect("is no Pinion worker");
-              send(caf::actor_cast<caf::actor>(listener), HelloAtom::value, protocol_version(),
+              send(caf::actor_cast<caf::actor>(listener), HelloAtom::value, setup_.version,
                    setup_.handshake.session, setup_.handshake.node, setup_.handshake.timeout);
             },
             [this](const caf::error& error) {
@@ -97,9 +96,9 @@ class Connection final : public caf::event_based_actor {
     delayed_send(this, std::chrono::milliseconds(1000 / heartbeats_per_second), Wake{true});
   }
 
-  void enqueue(const WireMessage& message) {
+  void enqueue(const Send& message) {
     try {
-      outgoing_.push_back(serialise(message));
+      outgoing_.push_back(message.encode());
     } catch (const std::exception& error) {
       return disconnect(fmt::format("could not be sent a message ({})", error.what()));
     }
@@ -131,8 +130,7 @@ class Connection final : public caf::event_based_actor {
     if (peer_ && received_ - last_ack_sent_ >= max_unacknowledged / 4) send_frame(false, {});
     try {
       incoming_ += bytes;
-      if (ends_message)
-        post(setup_.parent, Received{deserialise_message(std::exchange(incoming_, {}))});
+      if (ends_message) setup_.on_message(std::exchange(incoming_, {}));
     } catch (const std::exception& error) {
       disconnect(fmt::format("sent a message that could not be read ({})", error.what()));
     }

@@ -2,6 +2,9 @@
 // order, and notices when the other end is gone.
 #pragma once
 
+#include <functional>
+#include <string>
+
 #include "actors/base/caf.hpp"
 #include "actors/transport/network.hpp"
 
@@ -26,28 +29,34 @@ struct Handshake {
 std::uint64_t new_session_id();
 
 struct ConnectionSetup {
+  /// The actor that is sent `Disconnected`.
   caf::actor_addr parent;
+  /// This program's protocol version, which the handshake carries.
+  std::string version;
   Handshake handshake;
   /// The node at the other end.
   std::uint32_t node;
-  /// Without one to call, it waits for `Called`.
+  /// Called on the connection's thread with each complete message. If it throws, the connection
+  /// ends.
+  std::function<void(std::string)> on_message;
+  /// The address to dial. If it is empty, the connection waits for `Accepted`.
   std::string address{};
 };
 
-/// It takes `Say`, `Parcels`, `Called` and `Quit`. Its owner gets `Heard`, and at most one
-/// `LineLost`.
+/// Starts this node's end of a connection. The actor takes `Send`, `Accepted` and `Quit`, and sends
+/// its parent at most one `Disconnected`.
 caf::actor spawn_connection(Network& network, ConnectionSetup setup);
 
+/// Queues one message for the other end.
 struct Send {
-  WireMessage message;
+  /// Returns the message's bytes. It runs on the connection's thread, so that a large message does
+  /// not hold up its sender. If it throws, the connection ends.
+  std::function<std::string()> encode;
 };
 
+/// Gives a waiting connection the remote actor that has dialled this node.
 struct Accepted {
   caf::actor peer;
-};
-
-struct Received {
-  WireMessage message;
 };
 
 struct Disconnected {
@@ -59,6 +68,5 @@ struct Disconnected {
 }  // namespace pinion::actors
 
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Accepted)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Received)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Disconnected)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Send)

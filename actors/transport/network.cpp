@@ -3,13 +3,12 @@
 #include <caf/actor_system_config.hpp>
 #include <caf/io/middleman.hpp>
 #include <caf/openssl/manager.hpp>
-#include <caf/scoped_actor.hpp>
 #include <caf/thread_hook.hpp>
 #include <charconv>
 #include <future>
 
+#include "actors/base/caf.hpp"
 #include "actors/transport/certificates.hpp"
-#include "actors/transport/connection.hpp"
 #include "actors/transport/tls_guards.hpp"
 #include "core/support/messages.hpp"
 
@@ -21,7 +20,6 @@ class Network {
       : credentials_(config.certificates), timeout_(config.worker_timeout), system_(configured()) {}
 
   caf::actor_system& system() { return system_; }
-  unsigned timeout() const { return timeout_; }
 
  private:
   class ThreadHook final : public caf::thread_hook {
@@ -95,24 +93,5 @@ std::shared_ptr<Network> open_network(const Config& config) {
 }
 
 caf::actor_system& system_of(Network& network) { return network.system(); }
-
-std::vector<ClusterDevice> query_worker_devices(Network& network, const std::string& worker,
-                                                const DeviceQuery& query) {
-  const caf::scoped_actor self(network.system());
-  const caf::actor connection = spawn_connection(
-      network, {self->address(), {new_session_id(), 0, network.timeout()}, 1, worker});
-  caf::anon_send(connection, Send{query});
-  DeviceReply reply;
-  self->receive(
-      [&](Received& received) {
-        if (auto* answer = std::get_if<DeviceReply>(&received.message)) reply = std::move(*answer);
-      },
-      [&](const Disconnected& lost) { reply.failure = "it " + lost.reason; });
-  caf::anon_send(connection, Quit{});
-  if (reply.devices.empty())
-    throw WorkerLost(fmt::format("cannot use the worker {}: {}", worker, reply.failure), worker);
-  for (ClusterDevice& cluster_device : reply.devices) cluster_device.worker = worker;
-  return reply.devices;
-}
 
 }  // namespace pinion::actors

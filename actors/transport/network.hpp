@@ -1,9 +1,10 @@
 // The way to workers, for code that does not include CAF.
 #pragma once
 
+#include <cstdint>
 #include <memory>
-
-#include "actors/cluster/wire_messages.hpp"
+#include <pinion/config.hpp>
+#include <string>
 
 namespace caf {
 class actor_system;
@@ -27,9 +28,5 @@ class Network;
 /// Its last owner waits for the connections to close, but not for long.
 std::shared_ptr<Network> open_network(const Config& config);
 caf::actor_system& system_of(Network& network);
-
-/// It blocks. Throws a `WorkerLost` if the worker cannot be used.
-std::vector<ClusterDevice> query_worker_devices(Network& network, const std::string& worker,
-                                                const DeviceQuery& query);
 
 }  // namespace pinion::actors

@@ -1,0 +1,37 @@
+#include "actors/compile/compiled.hpp"
+
+#include <fmt/format.h>
+
+#include "actors/device/interpreter_executor.hpp"
+
+namespace pinion::actors {
+
+std::unique_ptr<Executor> Compiled::make_executor() const {
+  return place.device ? opencl::make_executor(plan, *place.device, config, log)
+                      : make_interpreter_executor(plan, place.host_threads(), is_timed(config));
+}
+
+std::vector<FieldInfo> Compiled::fields() const {
+  std::vector<FieldInfo> infos;
+  for (const optimizer::NamedField& field : plan->circuit.fields) {
+    if (!field.info.name.empty()) infos.push_back(field.info);
+  }
+  return infos;
+}
+
+std::vector<std::string> Compiled::device_names() const {
+  return distribution ? distribution->names() : std::vector{place.name()};
+}
+
+std::string Compiled::device_name() const {
+  return fmt::to_string(fmt::join(device_names(), " + "));
+}
+
+std::int64_t Compiled::device_bytes() const {
+  if (!distribution) return plan->device_bytes();
+  std::int64_t bytes = 0;
+  for (const Plan& shard : distribution->partitioning.shards) bytes += shard.device_bytes();
+  return bytes;
+}
+
+}  // namespace pinion::actors
