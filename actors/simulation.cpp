@@ -15,7 +15,8 @@ using actors::SupervisorLink;
 
 actors::Caller this_caller() { return std::hash<std::thread::id>{}(std::this_thread::get_id()); }
 
-/// Sends the order that `make` builds round a response. The future gets `part` of the reply.
+/// Sends the message that `make` builds from a response function. The returned future gets what
+/// `extract` takes from the reply.
 template <class Make, class Extract>
 auto ask(const SupervisorLink& link, const Make& make, Extract extract) {
   using Result = std::invoke_result_t<Extract, Reply&>;
@@ -65,7 +66,8 @@ Subscriber per_sample_subscriber(const std::string& field, std::int64_t every,
           }};
 }
 
-/// The simulation, for a call that will wait for it. The refusal comes before anything is sent.
+/// Returns the simulation for a blocking call. Inside a callback it throws, before any request has
+/// been sent.
 const Simulation& blocking(const Simulation& simulation) {
   CallbackScope::throw_if_active();
   return simulation;

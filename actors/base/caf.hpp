@@ -1,5 +1,5 @@
-// CAF 0.17, and the calls that differ in its later releases. It is slow to compile, so few files
-// include it.
+// Includes CAF 0.17, and wraps the calls that differ in its later releases. CAF is slow to compile,
+// so few files include this header.
 #pragma once
 
 #include <caf/actor.hpp>
@@ -12,41 +12,44 @@
 
 namespace pinion::actors {
 
-/// Tells an actor to look at its events, or its clock.
+/// Tells an actor to poll its device events, or that one of its timers has expired.
 struct Wake {
   bool is_from_timer = false;
 };
 
-/// From a builder to its device actor.
+/// The phases that a builder actor is to prepare. The builder fills in the outcome, and sends this
+/// back to its device actor.
 struct Prepared {
   std::vector<PhaseId> phases;
+  /// Whether the build answers a `BuildAhead`, rather than a waiting batch.
   bool is_ahead = false;
   double seconds = 0;
   std::string failure{};
   Spans spans{};
 };
 
-/// Ends an actor.
+/// Tells an actor to end.
 struct Quit {};
 
 template <class Settings>
 void configure_scheduler(Settings& settings, std::int64_t threads) {
-  // The default policy, work stealing, polls with sleeps, and takes five times as long to answer.
+  // The default policy, work stealing, polls with sleeps and takes five times as long to answer.
   settings.set("scheduler.policy", caf::atom("sharing"))
       .set("scheduler.max-threads", threads)
       .set("scheduler.max-throughput", 16)
       .set("logger.verbosity", caf::atom("quiet"));
 }
 
-/// Starts an actor with a thread of its own, or on the scheduler's.
+/// Starts an actor on the shared scheduler threads if `shares_threads`, and otherwise on a thread
+/// of its own.
 template <class Actor, class... Arguments>
 auto spawn(caf::actor_system& system, bool shares_threads, Arguments&&... arguments) {
   if (shares_threads) return system.spawn<Actor>(std::forward<Arguments>(arguments)...);
   return system.spawn<Actor, caf::detached>(std::forward<Arguments>(arguments)...);
 }
 
-/// Sends to an actor if it still exists. Whatever can outlive an actor keeps only its address: one
-/// leaked handle to an actor that has its own thread hangs the system's shutdown.
+/// Sends a message to an actor if it still exists. Code that can outlive an actor keeps only its
+/// address, because one leaked handle to an actor with its own thread hangs the system's shutdown.
 template <class Message>
 void post(const caf::actor_addr& address, Message message) {
   if (const auto actor = caf::actor_cast<caf::actor>(address))

@@ -1,4 +1,5 @@
-// Keeps the user's code from hanging the actors, and from running after its time.
+// Keeps users' callbacks from deadlocking the actors, and from running after their simulation or
+// subscription has ended.
 #pragma once
 
 #include <condition_variable>
@@ -8,8 +9,8 @@
 
 namespace pinion::actors {
 
-/// Marks the thread as running, or destroying, a user's function for an actor. Nothing may wait for
-/// a simulation there: the answer could need that very thread.
+/// Marks the current thread as running or destroying a user's function on behalf of an actor. Such
+/// a thread must not wait for a simulation, because the answer could need that same thread.
 class CallbackScope {
  public:
   CallbackScope();
@@ -18,7 +19,7 @@ class CallbackScope {
   CallbackScope& operator=(const CallbackScope&) = delete;
 
   static bool is_active();
-  /// Throws if it is active.
+  /// Throws `InputError` inside a callback. Blocking calls use this to fail instead of deadlocking.
   static void throw_if_active();
 
  private:
@@ -28,16 +29,16 @@ class CallbackScope {
 /// Lets callbacks run until it is closed.
 class CallbackGate {
  public:
-  /// `interrupts` are called when it closes, to hurry the callbacks that have passed.
+  /// `close` calls the `interrupts`, so that callbacks which are still running return sooner.
   explicit CallbackGate(std::vector<std::function<void()>> interrupts = {})
       : interrupts_(std::move(interrupts)) {}
 
-  /// Returns false, and does not run `callback`, if it is closed.
+  /// Runs `callback` and returns true, unless the gate is closed.
   bool run_if_open(const std::function<void()>& callback);
-  /// Drops the interrupts, for callbacks that another simulation will go on with.
+  /// Keeps `close` from interrupting callbacks that another simulation will continue to use.
   void clear_interrupts();
 
-  /// Outside a callback, it waits for those that have passed.
+  /// Closes the gate, and waits for the running callbacks unless it is called from a callback.
   void close();
 
  private:

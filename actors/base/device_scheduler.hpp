@@ -9,15 +9,16 @@
 
 namespace pinion::actors {
 
-/// Shares a device's time equally among the simulations that want it. A driver would alternate
-/// between their launches, and so starve the one whose launches are short. No call waits.
+/// Divides a device's time equally among the simulations that use it. The driver would alternate
+/// between their launches, and so starve a simulation whose launches are short. No method waits.
 class DeviceScheduler {
  public:
   using ClientId = std::uint64_t;
 
-  /// Whether a batch may start now. If not, `wake` is called when it is worth asking again.
+  /// Returns whether the client may start a batch now. If it may not, `wake` is called when the
+  /// client should try again.
   bool try_acquire(ClientId client, std::function<void()> wake);
-  /// Reports the end of such a batch.
+  /// Reports that a batch which `try_acquire` allowed has ended, after `seconds` on the device.
   void release(ClientId client, double seconds);
   void remove(ClientId client);
 
@@ -26,7 +27,7 @@ class DeviceScheduler {
     double used_seconds = 0;
     int batches = 0;
     Stopwatch since_progress{};
-    /// Set while it waits.
+    /// Non-null while the client is waiting for the device.
     std::function<void()> wake{};
   };
 
@@ -34,7 +35,8 @@ class DeviceScheduler {
 
   std::mutex mutex_;
   std::map<ClientId, Usage> usage_;
-  /// What the latest taker had used. An idle member saves up no claim beyond it.
+  /// The device time that the most recently admitted client had used. A client that returns from
+  /// being idle starts from at least this much, so that idling earns no credit.
   double virtual_seconds_ = 0;
 };
 

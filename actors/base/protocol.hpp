@@ -1,4 +1,4 @@
-// The messages of the actors.
+// The messages that the actors of one process exchange.
 #pragma once
 
 #include <compare>
@@ -15,11 +15,11 @@
 
 namespace pinion::actors {
 
-// From callers to a supervisor, within one process.
+// Messages from callers to a supervisor.
 
 using Outcome = std::variant<Reply, std::exception_ptr>;
 using Respond = std::function<void(Outcome)>;
-/// A thread or an actor.
+/// Identifies the thread or actor that sent a request.
 using Caller = std::uint64_t;
 using SubscriberId = std::uint64_t;
 
@@ -27,7 +27,7 @@ struct Submission {
   Request request;
   Caller caller;
   Respond respond;
-  /// If so, its checkpoint lacks their values.
+  /// Whether the request's checkpoint leaves out the values of large states.
   bool omits_large_states = false;
 };
 
@@ -59,7 +59,7 @@ struct MoveMessage {
 
 struct StatusReport {
   Status status{};
-  /// Where the two actors last ran.
+  /// The threads on which the supervisor and the device actor last ran.
   std::thread::id supervisor_thread{};
   std::thread::id device_thread{};
 };
@@ -68,46 +68,46 @@ struct ReportMessage {
   std::function<void(const StatusReport&)> respond;
 };
 
-// Between a supervisor and a device actor: ids and bytes only. `RunBatch` is answered by
-// `BatchDone` or `DeviceFailed`, and `BuildAhead` by `Built`.
+// Messages between a supervisor and a device actor, which hold only ids and bytes. `RunBatch` is
+// answered by `BatchDone` or `DeviceFailed`, and `BuildAhead` by `PhaseBuilt`.
 
 struct RunBatch {
   Batch batch;
-  /// Whether it is long enough to wait for the simulation's turn on the device.
+  /// Whether the batch is long enough that it must wait for the `DeviceScheduler`.
   bool is_time_sliced = false;
 };
 
-/// Builds a phase while batches go on.
+/// Asks for a phase to be built in the background, while batches keep running.
 struct BuildAhead {
   PhaseId phase;
 };
 
-/// Comes before the first `BatchDone`.
+/// Gives the supervisor the channels' host memory. It arrives before the first `BatchDone`.
 struct ChannelsReady {
   ChannelMemory memory;
 };
 
 struct BatchDone {
   BatchResult result{};
-  /// From when the device could start on it.
+  /// The batch's duration, counted from when the device was free to start it.
   double seconds = 0;
-  /// Spent building programs while batches waited, since the last of these messages.
+  /// The time that batches have waited for programs to build since the previous `BatchDone`.
   double build_seconds = 0;
   std::thread::id thread{};
 };
 
 struct PhaseBuilt {
-  /// Empty if it succeeded.
+  /// The error message, or empty if the build succeeded.
   std::string failure;
 };
 
 struct DeviceFailed {
   std::string reason;
-  /// Its address, if that is the cause.
+  /// The worker's address, if a lost worker caused the failure.
   std::string lost_worker{};
 };
 
-/// How callers hear of that.
+/// The exception that callers get for a `DeviceFailed`, unless a worker was lost.
 class DeviceFailure : public Error {
  public:
   using Error::Error;
@@ -119,31 +119,34 @@ inline std::exception_ptr as_exception(const DeviceFailed& failure) {
 }
 
 struct DeviceEvent {
-  /// Tells a device actor from the one that replaced it, or the members of a team from each other.
+  /// Identifies the sender. A supervisor uses it to ignore a device actor that it has replaced, and
+  /// in a device group it is the member's number.
   std::uint64_t generation;
   std::variant<ChannelsReady, BatchDone, PhaseBuilt, DeviceFailed> event;
 };
 
-// Between the members of a team.
+// Messages between the members of a device group.
 
-/// The rows of one send.
+/// The rows that one send task passes to the receive task with this `number`.
 struct HaloMessage {
   std::uint32_t number = 0;
   RowBytes bytes{};
 };
 
+/// Halos that travel together to the member `to`.
 struct HaloMessages {
   std::uint32_t to = 0;
   std::vector<HaloMessage> all{};
 };
 
-// Between a supervisor and the actors of the user's functions. Each has one call at a time.
+// Messages between a supervisor and the actors of users' callbacks. Each callback has at most one
+// call in progress.
 
 struct CallbackId {
   enum Role : std::uint8_t { kernel, sensor, actuator, subscriber };
 
   Role role = kernel;
-  /// Its place among the plan's calls, sensors or actuators, or a subscriber's id.
+  /// The index among the plan's calls, sensors or actuators, or else the subscriber's id.
   std::uint64_t number = 0;
 
   auto operator<=>(const CallbackId&) const = default;
@@ -151,13 +154,13 @@ struct CallbackId {
 
 struct RunCallback {
   CallbackId callback{};
-  /// Calls the reset hook instead.
+  /// Whether to call the reset hook instead of the function itself.
   bool is_reset = false;
   std::int64_t time = 0;
   std::size_t slot = 0;
-  /// For a sensor's reset hook, after a restore.
+  /// After a restore, the frame to which a sensor's reset hook seeks.
   std::optional<std::int64_t> position{};
-  /// For a subscriber.
+  /// The samples to deliver, if the callback is a subscriber.
   Reply samples{};
   std::shared_ptr<const ChannelMemory> memory{};
 };
@@ -165,20 +168,20 @@ struct RunCallback {
 struct CallbackDone {
   CallbackId callback{};
   Reading reading = Reading::data;
-  /// On the clock of `clock_seconds`.
+  /// When the call began, on the clock of `clock_seconds`.
   double start = 0;
   double seconds = 0;
-  /// Empty if it succeeded.
+  /// The error message, or empty if the call succeeded.
   std::string failure{};
 };
 
-/// Has the supervisor end its device actor. The next batch starts another.
+/// Tells the supervisor to end its device actor. The next batch starts a new one.
 struct AbandonDevice {
-  /// If so, the plan is another from now on.
+  /// Whether the simulation has moved, so that the next device actor runs a different plan.
   bool has_moved = false;
 };
 
-/// What a supervisor does next.
+/// A message that the coordinator asks its supervisor to send or act on.
 using OutgoingMessage = std::variant<RunBatch, BuildAhead, RunCallback, AbandonDevice>;
 
 }  // namespace pinion::actors

@@ -1,4 +1,4 @@
-// Waking a sleeping thread takes longer than a small step does, so brief waits are spun.
+// Busy-waiting for short delays, because waking a sleeping thread takes longer than a small step.
 #pragma once
 
 #include <thread>
@@ -10,7 +10,8 @@ namespace pinion::actors {
 
 constexpr double max_spin_seconds = 100e-6;
 
-/// With few cores, the spinning thread would hold up the one that it waits for.
+/// Returns false on a machine with few cores, where a spinning thread would hold up the thread that
+/// it waits for.
 inline bool has_cores_to_spin() {
   static const bool has_enough = std::thread::hardware_concurrency() >= 8;
   return has_enough;
@@ -22,22 +23,23 @@ void spin_until(const Condition& holds, double seconds = max_spin_seconds) {
   }
 }
 
-/// Keeps an actor that has its own thread awake between messages, while they come in quick
+/// Keeps an actor's own thread awake between messages, for as long as they come in quick
 /// succession.
 class SpinWait {
  public:
   explicit SpinWait(bool has_own_thread) : is_allowed_(has_own_thread && has_cores_to_spin()) {}
 
-  /// To be called last in each handler. It does `meanwhile` again and again while it waits.
-  template <class Mailbox, class Meanwhile = void (*)()>
+  /// Spins briefly until the next message arrives, and calls `poll` repeatedly as it does. A
+  /// handler calls this last.
+  template <class Mailbox, class Poll = void (*)()>
   void after_message(
-      const Mailbox& mailbox, const Meanwhile& meanwhile = [] {}) {
+      const Mailbox& mailbox, const Poll& poll = [] {}) {
     constexpr double max_gap_seconds = 3 * max_spin_seconds;
     const bool is_rapid = std::exchange(since_last_, {}).seconds() < max_gap_seconds;
     if (!is_allowed_ || !is_rapid) return;
     spin_until(
         [&] {
-          meanwhile();
+          poll();
           return !mailbox.empty();
         },
         max_gap_seconds);

@@ -10,7 +10,7 @@
 namespace pinion::actors {
 namespace {
 
-/// About a million spans, which viewers still open.
+/// This size holds about a million spans, which trace viewers can still open.
 constexpr std::size_t max_bytes = 128 << 20;
 
 std::string name_event(std::string_view kind, int process, int thread, const std::string& name) {
@@ -53,7 +53,7 @@ void Trace::add(int process, const Span& span) {
     return;
   }
   const int thread = thread_for(process, span);
-  // Both ends are rounded alike, so that spans which touch never overlap.
+  // Both ends are rounded in the same way, so that adjacent spans never overlap.
   const double start = std::round(1e9 * span.start);
   events_ += fmt::format(R"({{"ph":"X","name":{},"pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f}{}}},)"
                          "\n",

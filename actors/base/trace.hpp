@@ -9,8 +9,8 @@
 
 namespace pinion::actors {
 
-/// The spans of a runtime, in Chrome's trace format. Each simulation is a process there, and each
-/// track a thread. Any thread may call it.
+/// Collects the spans of a runtime in Chrome's trace format, with a process for each simulation and
+/// a thread for each track. It is thread-safe.
 class Trace {
  public:
   /// Throws if the path cannot be written.
@@ -19,11 +19,13 @@ class Trace {
   int add_process(const std::string& device);
   void add(int process, const Span& span);
 
-  /// Writes all so far. It runs as a simulation ends, so a failure can only be a warning.
+  /// Writes all spans so far to the file. This runs as a simulation ends, so a failure is only
+  /// logged as a warning.
   void write(const Log& log) const;
 
  private:
-  /// Viewers drop spans that overlap on one thread, so a track has as many as it needs.
+  /// One trace thread of a track. Viewers drop spans that overlap on one thread, so a track gets as
+  /// many lanes as it needs.
   struct Lane {
     int thread;
     double busy_until;

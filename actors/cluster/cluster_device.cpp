@@ -13,7 +13,8 @@
 namespace pinion::actors {
 namespace {
 
-/// Steps a second of a reaction with diffusion, on a grid that is larger than most caches.
+/// Returns the device's steps per second for a reaction-diffusion model, on a grid that is larger
+/// than most caches.
 double measure_speed(const opencl::Device& device, const Config& config) {
   constexpr double min_seconds = 0.05;
   Circuit circuit;

@@ -4,21 +4,22 @@
 
 namespace pinion::actors {
 
-/// A device that can be given a share: one of this process, or of a worker.
+/// A device that can run a shard, either in this process or in a worker.
 struct ClusterDevice {
-  /// The worker's address, or nothing.
+  /// The worker's address, or empty for a device of this process.
   std::string worker{};
-  /// A worker's has no handle.
+  /// For a worker's device, this has no OpenCL handle.
   opencl::Device device{};
   optimizer::Target for_f32{};
   optimizer::Target for_f64{};
   double speed = 1;
 
-  /// "device 0 (NVIDIA H100) of node7:7470"
+  /// Returns a name such as "device 0 (NVIDIA H100) of node7:7470".
   std::string name() const;
 };
 
-/// Speed is measured only if it is wanted, and then remembered.
+/// Describes a device of this process. Its speed is 1 unless `wants_speed`, in which case it is
+/// measured once and cached on disk.
 ClusterDevice make_cluster_device(const opencl::Device& device, const Config& config,
                                   const Log& log, bool wants_speed);
 

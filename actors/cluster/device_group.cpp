@@ -13,7 +13,7 @@ namespace {
 using optimizer::all_rows;
 using optimizer::with_rows;
 
-/// Which of the rows of a lattice lie within some rows of its plane.
+/// Returns the rows of `box`, numbered within the box, that lie in the given rows of its plane.
 Rows rows_within(const StridedBox& box, const Rows& rows) {
   if (box.counts.empty()) return rows;
   const auto index_of = [&](std::int64_t row) {
@@ -93,7 +93,7 @@ void DeviceGroup::divide(const Transfer& transfer) {
   for (RegisterId id : transfer.planes) field.planes.push_back(add_plane_reads(id, {}));
 }
 
-/// A lattice without axes stands for the whole plane.
+/// Adds a read for each member that owns rows of `part`. A box without axes means the whole plane.
 DeviceGroup::PendingRead DeviceGroup::add_plane_reads(RegisterId id, StridedBox part) {
   const Shape& shape = whole_.circuit.registers[id].shape;
   if (part.counts.empty()) part = StridedBox::band(shape, all_rows(shape));
@@ -123,7 +123,7 @@ std::optional<BatchDone> DeviceGroup::join(std::size_t member, BatchDone done) {
   for (std::deque<BatchDone>& queue : results_) {
     const BatchDone& member_result = results.emplace_back(std::move(queue.front()));
     queue.pop_front();
-    // One member's wait for the programs of another is no stepping.
+    // The time that one member waits for another's programs to build does not count as stepping.
     longest = std::max(longest, member_result.seconds + member_result.build_seconds);
     whole.build_seconds = std::max(whole.build_seconds, member_result.build_seconds);
     whole.result.launches += member_result.result.launches;
@@ -151,8 +151,8 @@ std::optional<BatchDone> DeviceGroup::join(std::size_t member, BatchDone done) {
   return whole;
 }
 
-/// A trace shows each member's launches. A profile counts a task once, with the time of its slowest
-/// member.
+/// Returns each member's launches, for the trace, and one span for each task with the time of its
+/// slowest member, for the profile.
 Spans DeviceGroup::join_spans(std::vector<BatchDone>& results) const {
   using Run = std::tuple<std::int64_t, PhaseId, std::size_t>;
   Spans spans;

@@ -1,5 +1,5 @@
-// Several devices as one, free of threads and of CAF: it divides each batch among the members, and
-// joins their answers.
+// Makes several devices act as one: it divides each batch among the members, and joins their
+// results. It uses neither threads nor CAF.
 #pragma once
 
 #include <deque>
@@ -13,23 +13,25 @@ class DeviceGroup {
  public:
   DeviceGroup(const Plan& whole, const Distribution& distribution);
 
-  /// No member has channels. Their fields are cut and joined here.
+  /// The members have no channels, so the group holds this memory, and splits and joins its fields.
   const ChannelMemory& channel_memory() const { return memory_; }
 
-  /// One for each member.
+  /// Returns one batch for each member.
   std::vector<Batch> divide(Batch batch);
-  /// Returns the answer to the oldest batch, if this was the last that it lacked.
+  /// Records a member's result. Returns the result of the oldest batch once all members have
+  /// finished it.
   std::optional<BatchDone> join(std::size_t member, BatchDone done);
 
  private:
-  /// Points of one plane, on their way from the members that are their homes.
+  /// A read of one plane, whose parts will come from the members that own the rows.
   struct PendingRead {
     Shape counts{};
-    /// In the order of their rows.
+    /// The members that supply a part, in the order of their rows.
     std::vector<std::size_t> members{};
   };
 
-  /// Planes for the supervisor, or else for a channel.
+  /// The reads of one field's planes. They go to the channel of `transfer` if that is set, and
+  /// otherwise to the supervisor.
   struct PendingField {
     std::vector<PendingRead> planes{};
     std::optional<Transfer> transfer{};
@@ -52,11 +54,11 @@ class DeviceGroup {
   const Plan& whole_;
   const Distribution& distribution_;
   ChannelMemory memory_;
-  /// While a batch is divided.
+  /// Each member's commands, while `divide` runs.
   std::vector<Batch> parts_;
-  /// For each batch under way.
+  /// The fields that each unfinished batch reads, oldest batch first.
   std::deque<std::vector<PendingField>> pending_fields_;
-  /// For each member.
+  /// For each member, the results that have not been joined yet.
   std::vector<std::deque<BatchDone>> results_;
 };
 

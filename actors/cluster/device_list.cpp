@@ -54,7 +54,8 @@ DeviceList discover_devices(const Config& config, const Log& log) {
   if (devices.empty() && device_list.network)
     reject("no device of the workers suits the execution mode '{}'", config.get("execution-mode"));
 
-  // Devices of one model count as equally fast, whatever noise a measurement has.
+  // Devices of the same model count as equally fast, so that noise in a measurement cannot
+  // unbalance them.
   if (std::ranges::all_of(
           devices, [&](const ClusterDevice& one) { return model_of(one) == model_of(devices[0]); }))
     return device_list;

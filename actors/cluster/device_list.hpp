@@ -8,14 +8,16 @@ namespace pinion::actors {
 
 class Network;
 
-/// The devices that the switches name, if they name more than one of this process, or a worker.
+/// The devices among which a circuit may be divided. The list is empty unless the switches name a
+/// worker, or several devices of this process.
 struct DeviceList {
   std::vector<ClusterDevice> devices{};
-  /// Null without workers.
+  /// The network that reaches the workers, or null if there are none.
   std::shared_ptr<Network> network{};
 };
 
-/// It asks the workers, and so blocks. Throws a `WorkerLost` for one that cannot be used.
+/// Lists the devices that the switches name, and blocks while it asks the workers. Throws
+/// `WorkerLost` if a worker cannot be used.
 DeviceList discover_devices(const Config& config, const Log& log);
 
 }  // namespace pinion::actors

@@ -14,7 +14,8 @@ bool is_same_device(const ClusterDevice& a, const ClusterDevice& b) {
   return a.worker == b.worker && a.device.info.number == b.device.info.number;
 }
 
-/// The CPU devices of one process run on the same cores.
+/// Returns how many members compete for this device, itself included. The CPU devices of one
+/// process all compete, because they run on the same cores.
 double contention_of(const ClusterDevice& cluster_device, const ClusterDevices& all) {
   const auto is_cpu = [](const ClusterDevice& one) {
     return one.device.info.kind == ExecutionMode::cpu;
@@ -38,7 +39,7 @@ allocation::Members members_of(const ClusterDevices& devices, Precision precisio
          .machine = static_cast<std::size_t>(
              std::ranges::find(devices, cluster_device.worker, &ClusterDevice::worker) -
              devices.begin())});
-    // Each is tiled for its part of a device that it shares.
+    // Members that share a device are each tiled for their fraction of its compute units.
     members.back().target.compute_units =
         ceil_div(members.back().target.compute_units, members_on_device);
   }
@@ -56,7 +57,8 @@ Distribution distribute(const DeviceList& device_list, Partition kind,
   return distribution;
 }
 
-/// Nothing if the kernels of a step are best left together.
+/// Gives whole kernels to the devices, and drops those that get none. Returns nothing if the
+/// kernels of a step are best kept on one device.
 std::optional<Distribution> distribute_kernels(DeviceList device_list,
                                                const DistributionOptions& options) {
   while (device_list.devices.size() > 1) {
@@ -130,7 +132,7 @@ Distribution choose_distribution(const DeviceList& device_list,
     estimates.push_back(partitioning.fits
                             ? fmt::format("{} {:.0f} us", name, 1e6 * partitioning.seconds)
                             : fmt::format("{} too big", name));
-    // The estimates are rough, so the less simple way must promise a clear gain.
+    // The estimates are rough, so a more complex distribution must promise a clear gain.
     if (partitioning.fits &&
         (best == nullptr || partitioning.seconds < 0.9 * best->partitioning.seconds))
       best = &distribution;

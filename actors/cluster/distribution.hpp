@@ -1,4 +1,4 @@
-// Which of the named devices take part, and how they divide a circuit.
+// Chooses which of the named devices take part, and how a circuit is divided among them.
 #pragma once
 
 #include <functional>
@@ -9,14 +9,15 @@
 namespace pinion::actors {
 
 struct Distribution : DeviceList {
-  /// What the supervisor works with. No device runs it as it is.
+  /// The plan of the whole circuit, which the supervisor works with. The devices run only its
+  /// shards.
   std::shared_ptr<const allocation::Plan> whole{};
   allocation::Partitioning partitioning{};
-  /// Why it is so, for people.
+  /// A human-readable explanation of why this distribution was chosen.
   std::string reason{};
 
   std::vector<std::string> names() const;
-  /// The one that takes what cannot be divided.
+  /// Returns the device that takes the work which cannot be divided.
   const ClusterDevice& primary() const;
 };
 
@@ -27,8 +28,8 @@ struct DistributionOptions {
   const allocation::LatchAllocator& allocator;
 };
 
-/// The way that was asked for if it works, and else the fastest that fits in memory. It may have
-/// one station. Throws if none fits.
+/// Returns the requested partition if it is possible, and otherwise the fastest one that fits in
+/// memory, which may use a single device. Throws if none fits.
 Distribution choose_distribution(const DeviceList& device_list, const DistributionOptions& options);
 
 }  // namespace pinion::actors

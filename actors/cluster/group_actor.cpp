@@ -9,7 +9,8 @@
 namespace pinion::actors {
 namespace {
 
-/// The last owner of a network waits for its connections to close.
+/// Drops the distribution on a thread of its own, because the last owner of its network waits for
+/// the connections to close.
 void release_distribution(caf::event_based_actor* /*self*/,
                           const std::shared_ptr<const Distribution>& /*distribution*/) {}
 
@@ -71,7 +72,7 @@ class GroupActor final : public caf::event_based_actor, private GroupSetup {
     const std::uint64_t session = new_session_id();
     const auto contexts = opencl::make_contexts();
     for (std::uint32_t member = 0; const ClusterDevice& cluster_device : distribution->devices) {
-      // The stations of one worker stand together.
+      // The devices of one worker are adjacent in the list, and share one connection.
       if (cluster_device.worker.empty()) {
         destinations_.push_back(spawn_member(
             system(),
@@ -142,7 +143,8 @@ class GroupActor final : public caf::event_based_actor, private GroupSetup {
   void on_member_event(std::size_t /*member*/, const Other& /*event*/) {}
 
   void handle(MemberEvent message) {
-    // A worker's clock is taken to be ours at the moment when its letter arrives.
+    // The worker's spans are shifted to this process's clock, assuming that the message took no
+    // time to arrive.
     const double clock_offset = clock_seconds() - message.clock;
     if (auto* done = std::get_if<BatchDone>(&message.event)) {
       for (Span& span : done->result.spans) {
@@ -164,9 +166,9 @@ class GroupActor final : public caf::event_based_actor, private GroupSetup {
 
   std::optional<DeviceGroup> group_;
 
-  /// By node. Node 0 is this process.
+  /// The address of each node. Node 0 is this process.
   std::vector<std::string> addresses_{""};
-  // For each member: its node, and its device actor or the line to its worker.
+  // For each member: its node, and its device actor or the connection to its worker.
   std::vector<std::uint32_t> nodes_;
   std::vector<caf::actor> destinations_;
 };

@@ -1,3 +1,4 @@
+// The actor that runs a `DeviceGroup`, and carries its messages to and from the members.
 #pragma once
 
 #include "actors/base/caf.hpp"
@@ -13,8 +14,8 @@ struct GroupSetup {
   std::shared_ptr<const Distribution> distribution;
 };
 
-/// Starts a device actor for each station, here or in a worker. Toward its supervisor, the actor
-/// that it returns has the protocol of a single one.
+/// Starts a device actor for each device of the distribution, in this process or in a worker. To
+/// its supervisor, the returned actor behaves like a single device actor.
 caf::actor spawn_group(caf::actor_system& system, GroupSetup setup);
 
 }  // namespace pinion::actors

@@ -10,7 +10,7 @@
 namespace pinion::actors {
 namespace {
 
-/// The members with which a share exchanges rows.
+/// Returns the members with which a shard exchanges rows.
 std::set<std::uint32_t> peers_of(const Plan& shard) {
   std::set<std::uint32_t> peers;
   for (const optimizer::Phase& phase : shard.circuit.phases) {
@@ -66,7 +66,8 @@ class Session final : public caf::event_based_actor {
                                                          std::move(event), clock_seconds()}));
   }
 
-  /// The session stays after a failure, so that its peers do not take it for lost as well.
+  /// Losing the supervisor ends the session. Losing another worker is only reported, so that the
+  /// remaining peers do not take this worker for lost as well.
   void on_disconnected(const Disconnected& lost) {
     if (lost.node == 0 || lost.node >= addresses_.size()) {
       if (!members_.empty())
@@ -112,7 +113,8 @@ class Session final : public caf::event_based_actor {
       routes.at(member) = local_route(members_[member]);
       for (const std::uint32_t peer : peers_of(*shard)) {
         const std::uint32_t node = start.nodes.at(peer);
-        // Were both to call at once, CAF would close both connections as redundant.
+        // Only the node with the greater address dials. If both dialled at once, CAF would close
+        // both connections as redundant.
         const bool dials = node != 0 && addresses_.at(node) < addresses_.at(start.node);
         if (node != start.node)
           routes[peer] = remote_route(connection_to(node, dials ? addresses_[node] : ""));
@@ -140,20 +142,20 @@ class Session final : public caf::event_based_actor {
 
   WorkerContext worker_;
   Handshake handshake_;
-  /// By node.
+  /// The address of each node.
   std::vector<std::string> addresses_;
   std::map<std::uint32_t, caf::actor> connections_;
   std::map<std::uint32_t, caf::actor> members_;
-  /// It answers for failures that are no device's.
+  /// The member under whose number the session reports failures that belong to no device.
   std::uint32_t first_member_ = 0;
-  /// From peers that were enlisted sooner.
+  /// Halos that arrived before `StartShards`, from peers that started sooner.
   std::vector<HaloMessages> early_halos_;
 };
 
 }  // namespace
 
 caf::actor spawn_session(WorkerContext worker, const Handshake& handshake) {
-  // It has a thread of its own, because measuring a device blocks.
+  // The session has a thread of its own, because measuring a device's speed blocks.
   caf::actor_system& system = system_of(*worker.network);
   return system.spawn<Session, caf::detached>(std::move(worker), handshake);
 }

@@ -1,3 +1,4 @@
+// A session is a worker's part in one simulation.
 #pragma once
 
 #include "actors/transport/connection.hpp"
@@ -5,7 +6,7 @@
 
 namespace pinion::actors {
 
-/// What the sessions of a worker share. It outlasts them.
+/// What the sessions of a worker share. It outlives them.
 struct WorkerContext {
   Config config;
   Log log;
@@ -13,14 +14,15 @@ struct WorkerContext {
   Network* network;
 };
 
-/// Another node has called.
+/// Tells a session that another node has dialled this worker.
 struct IncomingConnection {
   std::uint32_t node;
   caf::actor connection;
 };
 
-/// Starts a worker's part in one simulation: its device actors, and its lines to the other nodes.
-/// It takes `Visit` and `Quit`, and ends when the line to the supervisor does.
+/// Starts a session, which owns the simulation's device actors in this worker and its connections
+/// to the other nodes. It takes `IncomingConnection` and `Quit`, and ends when the connection to
+/// the supervisor does.
 caf::actor spawn_session(WorkerContext worker, const Handshake& handshake);
 
 }  // namespace pinion::actors

@@ -38,7 +38,7 @@ void load(Archive& archive, RowBytes& rows) {
   rows.data = {bytes, bytes->data()};
 }
 
-// Only planes travel, and these are real.
+// The only arrays that are sent are planes, so their elements are always real.
 template <class Archive>
 void save(Archive& archive, const Array& plane) {
   archive(plane.shape(), plane.precision(),

@@ -1,5 +1,5 @@
-// What the processes of one simulation say to each other. Each is a node; the supervisor's is node
-// 0.
+// The messages between the processes of one simulation. Each process is a node, and the
+// supervisor's is node 0.
 #pragma once
 
 #include <map>
@@ -9,7 +9,9 @@
 
 namespace pinion::actors {
 
-/// Peers must have the same. A plan is that of one release, so the release is part of it.
+/// Returns the version that both ends of a connection must have. It includes the release, because a
+/// plan is valid only in the release that made it. Raise its number when a message or the
+/// serialisation of a plan changes.
 std::string protocol_version();
 
 struct DeviceQuery {
@@ -19,30 +21,31 @@ struct DeviceQuery {
 
 struct DeviceReply {
   std::vector<ClusterDevice> devices{};
-  /// Empty unless the worker could not ask its devices.
+  /// The error message, if the worker could not query its devices.
   std::string failure{};
 };
 
 struct ShardAssignment {
   std::uint32_t member = 0;
-  /// Its number in the worker.
+  /// The device's number in the worker.
   unsigned device = 0;
   std::shared_ptr<const Plan> shard{};
 };
 
-/// Has a worker start its members.
+/// Tells a worker to start a member for each of its shards.
 struct StartShards {
   std::map<std::string, std::string> switches{};
-  /// By node.
+  /// The address of each node.
   std::vector<std::string> addresses{};
-  /// The worker's own.
+  /// The node number of the receiving worker.
   std::uint32_t node = 0;
-  /// By member.
+  /// The node of each member.
   std::vector<std::uint32_t> nodes{};
   std::vector<ShardAssignment> assignments{};
 };
 
-/// Those that decide how kernels are built and timed. All others are the worker's own.
+/// Returns the compile and profiling switches that are sent to workers. For all other switches, a
+/// worker uses its own values.
 std::map<std::string, std::string> switches_for_workers(const Config& config);
 
 struct MemberBatch {
@@ -53,7 +56,7 @@ struct MemberBatch {
 struct MemberEvent {
   std::uint32_t member = 0;
   std::variant<BatchDone, DeviceFailed> event{};
-  /// When it was sent, on the clock of its spans.
+  /// When the message was sent, on the same clock as its spans.
   double clock = 0;
 };
 

@@ -10,7 +10,8 @@ namespace pinion {
 namespace actors {
 namespace {
 
-/// The one actor that a worker publishes. It hands each caller to its session.
+/// The only actor that a worker publishes. It checks each handshake, and passes the connection to
+/// its session.
 class WorkerListener final : public caf::event_based_actor {
  public:
   WorkerListener(caf::actor_config& config, WorkerContext worker)
@@ -21,7 +22,7 @@ class WorkerListener final : public caf::event_based_actor {
     set_down_handler([this](const caf::down_msg& down) {
       std::erase_if(sessions_, [&](const auto& one) { return one.second == down.source; });
     });
-    // Another protocol may greet with other members.
+    // A handshake of another protocol version may have different fields, and then arrives here.
     set_default_handler(
         [this](caf::scheduled_actor*, caf::message_view&) -> caf::result<caf::message> {
           refuse("another one");
@@ -55,7 +56,8 @@ class WorkerListener final : public caf::event_based_actor {
   std::map<std::uint64_t, caf::actor> sessions_;
 };
 
-/// Unless they are named, all those of the first kind that there is.
+/// Returns the devices that the switches name, or by default all devices of the first execution
+/// mode that has any.
 std::vector<opencl::Device> devices_to_offer(Config config, const Log& log) {
   std::erase_if(config.execution_mode,
                 [](ExecutionMode mode) { return mode >= ExecutionMode::threads; });

@@ -42,7 +42,7 @@ void check_memory(const Compiled& compiled) {
 }
 
 void check_user_kernels(const Compiled& compiled) {
-  // A worker's device is asked only when it builds them.
+  // A worker's device checks user kernels only when it builds them.
   if (compiled.place.device && !compiled.place.device->handle) return;
   if (compiled.place.device)
     return opencl::check_user_kernels(*compiled.plan, *compiled.place.device, compiled.config);
@@ -57,8 +57,8 @@ void check_user_kernels(const Compiled& compiled) {
   }
 }
 
-/// Gives each generated kernel that has a `LOCAL_SIZE` the best tile with so many work-items, or
-/// else with the most below that.
+/// Gives each generated kernel that has a `LOCAL_SIZE` setting the best tile with that many
+/// work-items, or else with the largest number below it.
 void apply_local_sizes(optimizer::KernelCircuit& circuit, const opencl::Device& device,
                        const Log& log) {
   const std::set<std::uint32_t> in_use = circuit.kernels_in_use();
@@ -79,7 +79,7 @@ void apply_local_sizes(optimizer::KernelCircuit& circuit, const opencl::Device& 
   }
 }
 
-/// Returns whether the tuner remembered one.
+/// Makes the plan step with the best trial in the tuning cache. Returns false if there is none.
 bool apply_cached_tuning(Plan& plan, const opencl::Device& device, const Config& config) {
   const std::optional<PhaseId> best_trial = TuningCache(plan, device, config).load();
   if (!best_trial) return false;
@@ -99,7 +99,7 @@ Config with_supported_queues(Config config, const Place& place, const Log& log) 
   return config;
 }
 
-/// With the passes watched, if anything needs that.
+/// Returns the config with an observer that times and logs the passes, if a switch asks for either.
 Config with_pass_observer(Config config, const Log& log, SpanTimer& timer) {
   if (!is_timed(config) && !log.explains(Topic::optimizer)) return config;
   config.pass_observer = [&, user_observer = config.pass_observer](const CompilerPass& pass) {
@@ -120,7 +120,7 @@ Precision precision_at(const Place& place, const Circuit& circuit, const Config&
 
 Plan plan_at(const Place& place, const Circuit& circuit, const Config& config) {
   const Precision precision = precision_at(place, circuit, config);
-  // Without sharing, each trial's intermediates would take memory of their own.
+  // Without buffer sharing, each trial's intermediate values would need memory of their own.
   const std::size_t trials = config.tune != Tune::off && config.buffer_sharing ? trial_count : 0;
   if (!place.device) {
     return make_plan(
@@ -162,7 +162,7 @@ Compiled finish_compiling(Compiled compiled, const Circuit& circuit, SpanTimer t
   return compiled;
 }
 
-/// For the first place that has the extensions which the circuit needs.
+/// Compiles for the first place that has the extensions which the circuit needs.
 Compiled compile_for(std::vector<Place> places, const Circuit& circuit, const Config& config,
                      const Log& log, SpanTimer timer, std::string partition = {}) {
   const Place place = places.front();
@@ -194,7 +194,8 @@ Place place_of(const ClusterDevice& cluster_device) {
   return {cluster_device.device.info.kind, cluster_device.device};
 }
 
-/// There is no fall-back from devices that the user has named, and no tuning across several.
+/// Compiles for a list of devices. There is no fallback from devices that the user has named, and
+/// no tuning across several.
 Compiled compile_for(const DeviceList& device_list, const Circuit& circuit, const Config& config,
                      const Log& log, SpanTimer timer) {
   Config planning = config;

@@ -10,25 +10,25 @@
 
 namespace pinion::actors {
 
-/// A circuit, planned for the place where it will run.
+/// A circuit's plan, together with the place where it will run.
 struct Compiled {
   Config config;
   Log log;
-  /// With several devices, the lead's.
+  /// With several devices, this is the primary device's place.
   opencl::Place place;
-  /// To try next, if that fails to start it.
+  /// The places to try next, in order, if the simulation fails to start at `place`.
   std::vector<opencl::Place> fallbacks;
   std::shared_ptr<const Plan> plan;
   ParamValues params;
   Requirements requirements;
-  /// Whether the plan already leads with a winner that the tuner remembered.
+  /// Whether the plan already steps with the best trial from the tuning cache.
   bool is_tuned = false;
   double seconds = 0;
-  /// The parts of that time.
+  /// How the compile time, `seconds`, was spent.
   Spans spans{};
-  /// Null for one device of this process.
+  /// Null if the circuit runs on a single device of this process.
   std::shared_ptr<const Distribution> distribution{};
-  /// For people, if several devices were named: what each does, and why.
+  /// If several devices were named, a human-readable account of what each does and why.
   std::string partition{};
 
   std::unique_ptr<Executor> make_executor() const;

@@ -26,7 +26,7 @@ TuningCache::TuningCache(const Plan& plan, const opencl::Device& device, const C
   if (trials_.empty()) return;
   key_ = fmt::format("{}{} {}\n", device.identity(), to_string(circuit.target.precision),
                      config.fast_math);
-  // Each trial is the single step, unrolled and tiled.
+  // The single step's kernels identify the circuit, since each trial only unrolls and tiles them.
   for (const optimizer::Task& task : circuit.phases[circuit.step_phases.back()].tasks) {
     if (task.kind != optimizer::Task::launch) continue;
     const optimizer::Kernel& kernel = circuit.kernels[task.subject];
@@ -69,7 +69,7 @@ void Tuner::record(double seconds) {
   timings_.push_back(seconds / static_cast<double>(count_ * circuit_.phases[current()].steps));
   if (timings_.size() < timings_per_trial) return;
 
-  // Disturbances only ever add time.
+  // Noise only ever adds time, so the minimum is the best estimate.
   const double per_step = std::ranges::min(timings_);
   const optimizer::Phase& phase = circuit_.phases[current()];
   log_.explain(Topic::profiler,

@@ -1,4 +1,4 @@
-// Finds the fastest of a plan's trials, by timing rehearsals that leave the state as it is.
+// Finds the fastest of a plan's trials, through timing runs that leave the state unchanged.
 #pragma once
 
 #include <optional>
@@ -13,7 +13,8 @@ namespace pinion::actors {
 
 constexpr std::size_t trial_count = 16;
 
-/// The winners on disk, by kernels, device and driver.
+/// Stores a plan's best trial on disk, under a key made from the kernels, the device and the
+/// driver.
 class TuningCache {
  public:
   TuningCache(const Plan& plan, const opencl::Device& device, const Config& config);
@@ -27,19 +28,19 @@ class TuningCache {
   opencl::Cache cache_;
 };
 
-/// Decides what to rehearse. Each trial is built, and then timed a few times.
+/// Decides which timing run comes next. Each trial is built, and then timed several times.
 class Tuner {
  public:
   Tuner(const Plan& plan, Log log) : circuit_(plan.circuit), log_(std::move(log)) {}
 
   bool is_done() const { return trial_ == circuit_.trials.size(); }
-  /// The trial that is to be timed next, unless it has been given out before.
+  /// Returns the trial that is to be timed next, or nothing if its build was already requested.
   std::optional<PhaseId> trial_to_build();
-  /// A failure, which is otherwise empty, has the trial skipped.
+  /// Records the outcome of that build. If `failure` is not empty, the trial is skipped.
   void on_built(const std::string& failure);
   bool is_built() const { return is_built_; }
   RunPhase timing_run(std::int64_t time) const { return {current(), time, count_, true}; }
-  /// Takes the time of the latest rehearsal.
+  /// Records the duration of the latest timing run.
   void record(double seconds);
 
   std::optional<PhaseId> best_trial() const { return best_trial_; }
@@ -54,7 +55,7 @@ class Tuner {
   bool is_build_requested_ = false;
   bool is_built_ = false;
   std::int64_t count_ = 1;
-  /// Seconds for one step, in each rehearsal of the current trial.
+  /// The seconds per step in each timing run of the current trial.
   std::vector<double> timings_;
   std::optional<PhaseId> best_trial_;
   double best_seconds_ = 0;

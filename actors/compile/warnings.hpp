@@ -4,7 +4,7 @@
 
 namespace pinion::actors {
 
-/// Gives the warnings about a compiled circuit, and the explanations that the switches ask for.
+/// Logs the warnings about a compiled circuit, and the explanations that the switches ask for.
 void warn_and_explain(const Compiled& compiled, const detail::CircuitData& circuit);
 
 }  // namespace pinion::actors

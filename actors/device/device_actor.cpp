@@ -11,10 +11,10 @@
 namespace pinion::actors {
 namespace {
 
-/// PoCL drops the callback of a failed command, so overdue events are looked at anyway.
+/// PoCL drops the callback of a failed command, so unfinished batches are also polled this often.
 constexpr std::chrono::milliseconds watch_interval{200};
 
-/// Building blocks, so it has a thread of its own, for as long as it takes.
+/// The body of a builder actor. Building programs blocks, so each build gets a thread of its own.
 void build(caf::event_based_actor* /*self*/, const std::shared_ptr<Executor>& executor,
            Prepared message, const caf::actor_addr& device) {
   const Stopwatch stopwatch;
@@ -27,8 +27,8 @@ void build(caf::event_based_actor* /*self*/, const std::shared_ptr<Executor>& ex
   post(device, std::move(message));
 }
 
-/// Waits for the device, and fills the program cache. An executor whose device does not stop is
-/// leaked, which is the only safe thing to do with it.
+/// Waits for the device to stop, and fills the program cache. If the device does not stop, the
+/// executor is leaked, because destroying it would be unsafe.
 void release(caf::event_based_actor* /*self*/, std::shared_ptr<Executor> executor) {
   if (!executor->wind_down()) new std::shared_ptr<Executor>(std::move(executor));
 }
@@ -66,7 +66,7 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
   }
 
  private:
-  /// Takes in a message, and then does all that has become possible.
+  /// Applies a message, and then does all the work that has become possible.
   template <class ApplyMessage>
   void react(const ApplyMessage& apply_message) {
     try {
@@ -76,7 +76,7 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
       report(DeviceFailed{error.what()});
       is_quitting_ = true;
     }
-    // The executor cannot be released while a builder has it.
+    // The executor cannot be released while a builder is using it.
     if (is_quitting_ && !is_building_) quit();
   }
 
@@ -176,7 +176,7 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
 
   std::deque<RunBatch> waiting_;
   std::deque<RunBatch> in_flight_;
-  /// Runs from when the device could start on the oldest batch in flight.
+  /// Runs from when the device was free to start the oldest batch in flight.
   Stopwatch busy_;
   double last_seconds_ = 0;
   bool is_watching_ = false;
@@ -187,7 +187,7 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
   std::optional<PhaseId> phase_to_build_ahead_;
   bool is_building_ = false;
   double build_seconds_ = 0;
-  /// Its own and its builders', since the last answer.
+  /// The spans of this actor and its builders since the last `BatchDone`.
   Spans spans_;
 };
 
@@ -206,7 +206,8 @@ caf::actor spawn_member(caf::actor_system& system, const MemberSetup& setup) {
   const auto& [config, log, parent, member, shard, device, contexts] = setup;
   const auto shard_executor = std::make_shared<ShardExecutor>(
       shard, opencl::make_executor(shard, device, config, log, contexts));
-  // It takes no turns: while it held one, it could be waiting for a peer that waits for a turn.
+  // A member gets a scheduler of its own, and so never waits for other simulations. Otherwise it
+  // could hold the device while waiting for a peer that is itself waiting for the device.
   return spawn_device(
       system, {config.thread_sharing, parent, member, shard, shard_executor,
                std::make_shared<DeviceScheduler>(), !config.trace.empty(), shard_executor.get()});

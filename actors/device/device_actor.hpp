@@ -15,11 +15,12 @@ struct DeviceSetup {
   std::shared_ptr<Executor> executor;
   std::shared_ptr<DeviceScheduler> device_scheduler;
   bool is_traced;
-  /// The executor again, for a team's member.
+  /// For a member of a device group, this points to the same object as `executor`.
   ShardExecutor* shard_executor = nullptr;
 };
 
-/// Starts the actor that owns an executor. It answers with `FromDevice`, and ends after a failure.
+/// Starts the actor that owns an executor. The actor answers with `DeviceEvent`, and ends after a
+/// failure.
 caf::actor spawn_device(caf::actor_system& system, DeviceSetup setup);
 
 struct MemberSetup {
@@ -44,7 +45,8 @@ struct HaloRoutes {
   std::vector<HaloRoute> by_member;
 };
 
-/// The same for a team's member. It needs `Peers` before its first batch, and takes `Parcels`.
+/// Starts the device actor of a group's member. The actor needs `HaloRoutes` before its first
+/// batch, and also takes `HaloMessages`.
 caf::actor spawn_member(caf::actor_system& system, const MemberSetup& setup);
 
 }  // namespace pinion::actors

@@ -14,7 +14,7 @@ namespace {
 using interpreter::Values;
 using optimizer::Task;
 
-/// The registers of a plan, and what batches do to them.
+/// Holds the values of a plan's registers, and runs batches on them.
 class InterpreterState {
  public:
   InterpreterState(std::shared_ptr<const Plan> plan, unsigned threads, bool is_timed)
@@ -189,7 +189,7 @@ class InterpreterExecutor final : public Executor {
   std::mutex mutex_;
   std::condition_variable_any has_work_;
   std::deque<QueuedBatch> queue_;
-  /// How many of the first jobs have ended.
+  /// How many batches at the front of the queue have finished.
   std::size_t finished_ = 0;
   std::jthread thread_{[this](const std::stop_token& stop) { work(stop); }};
 };

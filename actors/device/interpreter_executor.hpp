@@ -4,11 +4,12 @@
 
 namespace pinion::actors {
 
-/// Runs a plan for the host style through the reference interpreter, on threads of its own.
+/// Returns an executor that runs a plan for `ScheduleKind::host` through the reference interpreter,
+/// on threads of its own.
 std::unique_ptr<Executor> make_interpreter_executor(std::shared_ptr<const Plan> plan,
                                                     unsigned threads, bool is_timed);
 
-/// In ordinary memory.
+/// Allocates the slots of the circuit's channels in ordinary, unpinned memory.
 ChannelMemory make_channel_memory(const optimizer::KernelCircuit& circuit);
 
 }  // namespace pinion::actors

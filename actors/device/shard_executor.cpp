@@ -66,7 +66,7 @@ void ShardExecutor::add_task(const TaskRun& run, Actions& actions) const {
 }
 
 bool ShardExecutor::start_sub_batch() {
-  // Each has pinned memory of its own.
+  // Each sub-batch in flight needs pinned memory of its own, so their number is limited.
   constexpr std::size_t max_sub_batches = 4;
   if (batches_.empty() || sub_batches_.size() == max_sub_batches) return false;
   Actions& actions = batches_.front();

@@ -7,27 +7,28 @@
 
 namespace pinion::actors {
 
-/// Runs one member's share of a circuit. Batches name the phases and tasks of the whole. It cuts
-/// them into legs for the device: one ends where rows are to be sent, or where those to be received
-/// have not come. So the device goes on with what it has, and no call waits.
+/// Runs one member's shard. The batches that it takes name the phases and tasks of the whole plan.
+/// It cuts them into sub-batches for the device, each of which ends after a send, or before a
+/// receive whose rows have not arrived. The device thus runs whatever is ready, and no call waits.
 class ShardExecutor final : public Executor {
  public:
   ShardExecutor(std::shared_ptr<const Plan> shard, std::unique_ptr<Executor> device);
 
-  /// `wake` asks, from any thread, for a call of `take_finished`.
+  /// Sets how halos are sent. `wake` may be called on any thread, to ask for a call of
+  /// `take_finished`.
   void connect(std::function<void(HaloMessages)> send, std::function<void()> wake);
   void receive(HaloMessages halos);
 
   Spans prepare(const std::vector<PhaseId>& phases) override { return device_->prepare(phases); }
   ChannelMemory channel_memory() const override { return {}; }
   void submit(const Batch& batch) override;
-  /// Every leg wakes the owner anyway.
+  /// Does nothing, because the end of every sub-batch already calls `wake`.
   void when_finished(std::function<void()> /*notify*/) override {}
   std::optional<BatchResult> take_finished() override;
   bool wind_down() override { return device_->wind_down(); }
 
  private:
-  /// A command for the device, or a send or a receive.
+  /// A command for the device, or a send or receive task.
   using Action = std::variant<Command, const optimizer::Task*>;
   using Actions = std::deque<Action>;
 
@@ -48,10 +49,11 @@ class ShardExecutor final : public Executor {
   std::function<void(HaloMessages)> send_;
   std::function<void()> wake_;
 
-  /// What is left to start of each batch.
+  /// The actions of each batch that have not been started.
   std::deque<Actions> batches_;
   std::deque<SubBatch> sub_batches_;
-  /// By the number of the receive. A peer may be some steps ahead.
+  /// The rows that have arrived for each receive, by its number. They are queued because a peer may
+  /// be several steps ahead.
   std::map<std::uint32_t, std::deque<RowBytes>> arrived_;
   BatchResult partial_result_;
   std::deque<BatchResult> finished_;

@@ -25,7 +25,8 @@ class CallbackActor final : public caf::event_based_actor {
             [this](const Quit&) { quit(); }};
   }
 
-  /// What the function has captured may be the last handle to a simulation.
+  /// Destroys the function inside a `CallbackScope`, because it may have captured the last handle
+  /// to a simulation.
   void on_exit() override {
     const CallbackScope scope;
     callback_ = {};

@@ -6,8 +6,8 @@
 
 namespace pinion::actors {
 
-/// Starts the actor of a user's function. It answers each `CallHost` with `HostDone`, until the
-/// gate closes.
+/// Starts the actor that runs one of the user's functions. The actor answers each `RunCallback`
+/// with `CallbackDone`, until the gate closes.
 caf::actor spawn_callback_actor(caf::actor_system& system, bool shares_threads,
                                 caf::actor_addr supervisor, HostCallback callback,
                                 std::shared_ptr<CallbackGate> gate);

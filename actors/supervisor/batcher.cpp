@@ -57,7 +57,8 @@ RunBatch Batcher::take_batch(PendingBatch& pending) {
   CheckedRequest& request = job.request;
   BatchBuilder builder{pending, request};
   if (!std::exchange(job.has_begun, true)) begin(builder);
-  // The frames for time 0 are read only once the device has memory for them.
+  // The frames for time 0 can be read only once the device has allocated their memory, so with
+  // ports the reset ends in a later batch.
   if (request.reset && !add_band(builder) && (ports_.is_empty() || builder.batch.empty()))
     finish_reset(builder);
   if (!request.reset) {
@@ -87,7 +88,8 @@ void Batcher::begin(BatchBuilder& builder) {
   is_stale_ = is_stale_ || request.reset || !sets.empty();
   if (request.reset) {
     builder.batch.emplace_back(RunPhase{KernelCircuit::initialise});
-    // Another place can take over only before anything has run, so what steps is built now.
+    // Falling back to another place is possible only before anything has run, so the stepping
+    // phases are built now, to reveal any failure.
     if (std::exchange(may_fall_back_, false)) build_steps(builder.batch);
     RestorePoint* start = request.restore_point ? &*request.restore_point : nullptr;
     if (start != nullptr)
@@ -104,7 +106,8 @@ void Batcher::begin(BatchBuilder& builder) {
   }
 }
 
-/// Returns false if the checkpoint, if any, has no band left.
+/// Adds the writes for the next band of a checkpoint that is being restored. Returns false if there
+/// is no such band.
 bool Batcher::add_band(BatchBuilder& builder) const {
   std::optional<RestorePoint>& start = builder.request.restore_point;
   if (!start || start->bands.empty()) return false;
@@ -161,7 +164,7 @@ void Batcher::add_steps(BatchBuilder& builder) {
   }
 }
 
-/// Takes the longest blocks of steps that end before anything is due.
+/// Adds the longest time blocks that end no later than the next sample or the request's last step.
 void Batcher::add_time_blocks(BatchBuilder& builder, std::int64_t max_steps) {
   std::int64_t until_due = builder.request.steps;
   for (const Sampler& sampler : builder.samplers)

@@ -1,4 +1,5 @@
-// Cuts jobs into batches. It knows the circuit as it will be when all batches so far have run.
+// Cuts jobs into batches. It tracks the time and the params as they will be once all batches so far
+// have run.
 #pragma once
 
 #include <algorithm>
@@ -12,32 +13,35 @@ class Batcher {
  public:
   Batcher(const Compiled& compiled, Ports& ports, Subscribers& subscribers);
 
-  /// Whether any of the job can be sent. `is_idle` says that no earlier work is under way.
+  /// Returns whether any part of the job can be sent now. `is_idle` says that no earlier work is in
+  /// progress.
   bool can_send(const Job& job, bool is_idle);
-  /// Takes the next batch out of the flight's job, and completes the flight. It may be empty.
+  /// Takes the next batch, which may be empty, out of `pending.job`, and fills in the rest of
+  /// `pending`.
   RunBatch take_batch(PendingBatch& pending);
 
-  /// Another plan of the same circuit.
+  /// Switches to another plan of the same circuit.
   void set_plan(const Compiled& compiled);
-  /// Starts that plan where the circuit is.
+  /// Returns the first batch after a move, which initialises the new plan and writes the present
+  /// params and the saved planes.
   Batch make_move_batch(const std::vector<WritePlane>& saved_planes);
 
-  /// Sizes later batches by the device's seconds for a step. They at most double, because a batch
-  /// seems to take no time if its end is noticed together with that of the one before.
+  /// Sets the device's time for one step, which sizes later batches. Their size at most doubles,
+  /// because a batch seems to take no time if its end is noticed together with the previous one's.
   void set_seconds_per_step(double seconds_per_step) {
     seconds_per_step_ = std::max(seconds_per_step, seconds_per_step_.value_or(0) / 2);
   }
-  /// Has a trial take over the stepping.
+  /// Makes later batches step with this trial.
   void use_trial(PhaseId best_trial) { step_phases_ = circuit_->step_phases_with(best_trial); }
   const optimizer::Phase& main_phase() const { return circuit_->phases[step_phases_[0]]; }
-  /// For batches that will never run.
+  /// Sets the time back, after batches that will never run have been dropped.
   void rewind(std::int64_t time) { time_ = time; }
 
   std::int64_t time() const { return time_; }
   const ParamValues& params() const { return params_; }
 
  private:
-  /// A batch, while it is filled.
+  /// A batch that is being filled.
   struct BatchBuilder {
     PendingBatch& pending;
     CheckedRequest& request;
@@ -67,7 +71,7 @@ class Batcher {
   ParamValues params_;
   bool may_fall_back_;
   std::int64_t time_ = 0;
-  /// Whether hoisted values are older than a set or write.
+  /// Whether a set or a write has made the hoisted values out of date.
   bool is_stale_ = true;
   std::optional<double> seconds_per_step_;
 };

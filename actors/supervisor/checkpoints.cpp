@@ -16,7 +16,7 @@ std::string describe(const FieldInfo& field) {
 std::vector<std::uint32_t> stored_fields(const optimizer::KernelCircuit& circuit) {
   std::vector<std::uint32_t> numbers;
   for (std::uint32_t number = 0; number < circuit.fields.size(); ++number) {
-    // A hidden state lags an actuator's field, and the next step computes it anew.
+    // Unnamed states are left out. Each lags an actuator's field, and the next step recomputes it.
     const FieldInfo& field = circuit.fields[number].info;
     if (field.role != FieldRole::probe && !field.name.empty()) numbers.push_back(number);
   }

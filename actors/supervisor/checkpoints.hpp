@@ -1,4 +1,4 @@
-// Between checkpoints and the fields of a plan.
+// Matches checkpoints to the fields of a plan.
 #pragma once
 
 #include <pinion/checkpoint.hpp>
@@ -7,10 +7,11 @@
 
 namespace pinion::actors {
 
-/// The numbers of the fields that a checkpoint holds.
+/// Returns the numbers of the fields that a checkpoint holds.
 std::vector<std::uint32_t> stored_fields(const optimizer::KernelCircuit& circuit);
 
-/// Throws, with the first difference, unless it has just those fields, and the circuit's precision.
+/// Throws unless the checkpoint has exactly the circuit's stored fields and its precision. The
+/// error names the first difference.
 void check_fit(const Checkpoint& checkpoint, const optimizer::KernelCircuit& circuit);
 
 }  // namespace pinion::actors

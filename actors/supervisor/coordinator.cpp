@@ -17,10 +17,10 @@ namespace {
 
 using Awaits = Job::Awaits;
 
-/// With two, the device has the next batch before it finishes one.
+/// With two batches pending, the device has the next one before it finishes the current one.
 constexpr std::size_t max_pending_batches = 2;
-/// Tuning takes up to half a minute of one core for compiling, and gains about a tenth. A run that
-/// has gone this long is likely to go on long enough to repay that.
+/// Tuning spends up to half a minute of one core on compiling, and gains about a tenth in speed. A
+/// run that has lasted this long is likely to last long enough to repay that.
 constexpr double seconds_before_tuning = 120;
 
 void fill_checkpoint(Job& job) {
@@ -95,7 +95,7 @@ void Coordinator::handle(const Submission& submission) {
 }
 
 void Coordinator::handle(const StopMessage& message) {
-  // A sensor may be waiting for data that never comes.
+  // A stop must not wait for sensors, because one may be waiting for data that never comes.
   const auto stop_awaiting_sensors = [](const JobPointer& job) {
     job->awaits = std::min(job->awaits, Awaits::deliveries);
   };
@@ -156,7 +156,8 @@ std::optional<OutgoingMessage> Coordinator::next_message() {
   return subscribers_.next_call();
 }
 
-/// A read of a caller that has nothing else waiting.
+/// Returns the first read-only job whose caller has no earlier job waiting. A read never overtakes
+/// a reset or a move.
 JobPointer Coordinator::find_overtaking_read() const {
   if (waiting_reads_ == 0) return nullptr;
   std::set<Caller> busy_callers;
@@ -167,7 +168,8 @@ JobPointer Coordinator::find_overtaking_read() const {
   return nullptr;
 }
 
-/// Reads overtake, and the run yields to requests, but never twice in a row if another can go.
+/// Picks the job to send next. Reads may overtake other jobs, and the background run alternates
+/// with requests. Neither a read nor the run goes twice in a row if another job can go.
 JobPointer Coordinator::choose_job() {
   const JobPointer first = waiting_.empty() ? nullptr : waiting_.front();
 
@@ -182,7 +184,7 @@ JobPointer Coordinator::choose_job() {
   return nullptr;
 }
 
-/// Returns whether any job got further.
+/// Sends at most one batch, and returns whether any job made progress.
 bool Coordinator::send_batch() {
   if (!waiting_.empty() && waiting_.front()->move) return begin_move();
   const JobPointer job = pending_batches_.size() < max_pending_batches ? choose_job() : nullptr;
@@ -245,7 +247,7 @@ void Coordinator::end_run() {
   for (const JobPointer& job : std::exchange(joined_, {})) await_completion(job);
 }
 
-// Answers
+// Results
 
 void Coordinator::handle(BatchDone part) {
   if (std::optional<BatchDone> done = dispatcher_->handle(std::move(part)))
@@ -273,7 +275,7 @@ void Coordinator::complete_batch(BatchDone done) {
   status.time = pending.end_time;
   ports_.mark_completed(pending.end_tick);
   if (pending.steps > 0) {
-    // With the host in the loop, the device's own time is only a part of a step's.
+    // When host callbacks take part in a step, the device's time is only a part of the step's time.
     const bool has_host = !circuit().channels.empty();
     const double wall_seconds = std::exchange(stepping_, {}).seconds() - done.build_seconds;
     status.stepping_seconds += has_host ? std::max(wall_seconds, 0.0) : done.seconds;
@@ -341,7 +343,8 @@ void Coordinator::handle(const CallbackDone& done) {
     case CallbackId::subscriber: subscribers_.handle(done); break;
     default: ports_.handle(done);
   }
-  // A phase cannot go on without its kernel. Otherwise what is under way is still worth having.
+  // A phase cannot finish without its CPU kernel, so that failure abandons the device. After any
+  // other callback fails, the pending batches are still worth finishing.
   if (!done.failure.empty())
     fail(done.failure, std::make_exception_ptr(Error(done.failure)),
          done.callback.role != CallbackId::kernel);
@@ -349,7 +352,7 @@ void Coordinator::handle(const CallbackDone& done) {
 
 void Coordinator::fail(const std::string& reason, const std::exception_ptr& failure,
                        bool has_device) {
-  // A move that breaks off has no device that could go on.
+  // A move that is interrupted leaves no device that could continue.
   has_device = has_device && active_move() == nullptr;
   ports_.halt(has_device);
   if (!has_device) {
@@ -373,7 +376,8 @@ void Coordinator::fail(const std::string& reason, const std::exception_ptr& fail
 
 // Tuning
 
-/// `full` lets nothing step before the winner is known. `auto` steps while a trial is built.
+/// Advances the tuning, and returns whether stepping must wait for it. With `full`, nothing steps
+/// until the best trial is known. With `auto`, stepping continues while a trial is built.
 bool Coordinator::waits_for_tuning() {
   const bool is_full = compiled_.config.tune == Tune::full;
   if (!tuner_ || (!is_full && report_.status.stepping_seconds <= seconds_before_tuning))
@@ -381,7 +385,7 @@ bool Coordinator::waits_for_tuning() {
   if (const std::optional<PhaseId> trial = tuner_->trial_to_build())
     outbox_.emplace_back(BuildAhead{*trial});
   if (!tuner_->is_built()) return is_full;
-  // A rehearsal is timed with the device to itself.
+  // A timing run starts only when no other batch is pending, so that it is timed alone.
   if (pending_batches_.empty()) submit_batch({}, {{tuner_->timing_run(batcher_.time())}, true});
   return true;
 }

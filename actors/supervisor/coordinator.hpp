@@ -1,5 +1,5 @@
-// What a supervisor decides, free of threads and of CAF: whose work goes next, and when each caller
-// is answered.
+// Makes a supervisor's decisions: whose work goes next, and when each caller is answered. It uses
+// neither threads nor CAF.
 #pragma once
 
 #include <deque>
@@ -15,7 +15,7 @@ namespace pinion::actors {
 class Coordinator {
  public:
   Coordinator(Compiled compiled, std::shared_ptr<Profiler> profiler);
-  /// Fails whatever is still waiting.
+  /// Fails all requests that have not been answered.
   ~Coordinator();
   Coordinator(const Coordinator&) = delete;
   Coordinator& operator=(const Coordinator&) = delete;
@@ -34,8 +34,8 @@ class Coordinator {
   void handle(const DeviceFailed& failure);
   void handle(const CallbackDone& done);
 
-  /// The next message to send, if there is one. To be called until there is none, after each of the
-  /// above.
+  /// Returns the next message to send, if there is one. After each call of `handle`, call this
+  /// until it returns nothing.
   std::optional<OutgoingMessage> next_message();
 
   const Compiled& compiled() const { return compiled_; }
@@ -59,7 +59,7 @@ class Coordinator {
   void answer_finished();
   void fail(const std::string& reason, const std::exception_ptr& failure, bool has_device);
 
-  // These are in moving.cpp.
+  // These methods are defined in moving.cpp.
   Move* active_move() const;
   bool begin_move();
   void continue_move(Move& move, std::vector<Array> planes);
@@ -79,23 +79,25 @@ class Coordinator {
   std::optional<Dispatcher> dispatcher_{std::in_place, *compiled_.plan, outbox_};
   std::optional<Tuner> tuner_;
 
-  // A job waits until all of it is sent, and then finishes when its flights and calls have.
+  // A job is in `waiting_` until all of it has been sent, and then in `finishing_` until its
+  // batches and callbacks have ended.
   std::deque<JobPointer> waiting_;
   std::size_t waiting_reads_ = 0;
   std::vector<JobPointer> finishing_;
   std::deque<PendingBatch> pending_batches_;
   std::uint64_t batches_sent_ = 0;
-  /// The background run, and the jobs that last as long.
+  /// The background run, and the jobs that wait for it to end.
   JobPointer run_;
   std::vector<JobPointer> joined_;
   bool last_was_read_ = false;
   bool last_was_run_ = false;
 
-  /// The params once all accepted requests have run.
+  /// The params as they will be once all accepted requests have run.
   ParamValues accepted_params_ = compiled_.params;
-  /// From a failure until a reset begins. Requests are accepted again once that reset is.
+  /// True from a failure until a reset begins. New requests are accepted earlier, as soon as that
+  /// reset has been accepted.
   bool is_halted_ = false;
-  /// Runs while steps are under way.
+  /// Measures the wall time of the steps in progress.
   Stopwatch stepping_;
   StatusReport report_;
 };

@@ -77,7 +77,7 @@ const Task& Dispatcher::task_at(std::size_t number) const {
 }
 
 void Dispatcher::advance() {
-  // While the device is this far behind, what becomes ready can as well go in one part.
+  // While the device has this many sub-batches, further ready tasks are collected into one.
   constexpr std::size_t max_sub_batches = 2;
   while (!unsent_.empty()) {
     if (progress_) {
@@ -133,7 +133,8 @@ void Dispatcher::begin_phase(const RunPhase& run) {
     progress.inputs_missing[task] = dependencies[task].size();
     if (dependencies[task].empty()) progress.ready.emplace(progress.priority[task], task);
   }
-  // This has the device build the phase, whatever comes first in it.
+  // This empty command makes the device build the phase, even if the phase starts with a CPU
+  // kernel.
   next_commands_.emplace_back(RunTasks{run.phase, run.time});
 }
 
@@ -146,7 +147,8 @@ void Dispatcher::issue_ready_tasks() {
       next_sub_batch_.calls.push_back(number);
       continue;
     }
-    // The kernels can start when their part ends, so it must not hold other work.
+    // CPU kernels start when the sub-batch with their inputs ends, so other work must not prolong
+    // it.
     if (priority == can_wait && !next_sub_batch_.calls.empty()) send_sub_batch();
     if (priority != is_call)
       next_commands_.emplace_back(RunTasks{progress_->run.phase, progress_->run.time, {number}});

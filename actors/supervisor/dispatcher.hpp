@@ -1,5 +1,5 @@
-// Runs batches that have CPU kernels in them. It cuts each into parts for the device and calls for
-// the kernels' actors, and sends each as soon as what it needs is there.
+// Runs batches that contain CPU kernels. It cuts each batch into sub-batches for the device and
+// calls for the kernels' actors, and sends each of them as soon as its inputs are ready.
 #pragma once
 
 #include <deque>
@@ -14,37 +14,38 @@ namespace pinion::actors {
 
 class Dispatcher {
  public:
-  /// What it sends goes to the end of `outbox`.
+  /// The dispatcher appends the messages that it sends to `outbox`.
   Dispatcher(const Plan& plan, std::deque<OutgoingMessage>& outbox, int running_kernels = 0)
       : plan_(plan), outbox_(outbox), running_kernels_(running_kernels) {}
 
   void start(RunBatch message);
-  /// Takes the answer to a part. Returns the answer to a whole batch, if that was its last.
+  /// Takes the result of a sub-batch. Returns the result of the whole batch after its last
+  /// sub-batch.
   std::optional<BatchDone> handle(BatchDone done);
   void handle(const CallbackDone& done);
 
-  /// Forgets all batches. Kernels that are running still answer.
+  /// Drops all batches. CPU kernels that are already running will still report back.
   void abandon();
   int running_kernels() const { return running_kernels_; }
 
  private:
-  /// What is left to send of a batch.
+  /// The commands of a batch that have not been sent yet.
   struct UnsentBatch {
     std::deque<Command> commands;
     bool is_time_sliced;
   };
 
-  /// A batch that the device has, or is about to get.
+  /// A part of a batch that has been sent to the device, or is about to be.
   struct SubBatch {
-    /// The tasks whose inputs it downloads.
+    /// The CPU kernel tasks whose inputs this sub-batch downloads.
     std::vector<std::size_t> calls{};
     bool ends_batch = false;
   };
 
-  /// CPU kernels go first, and then the tasks that lead to one.
+  /// Among ready tasks, CPU kernels go first, and then the tasks that lead to a CPU kernel.
   enum Priority : std::uint8_t { is_call, feeds_call, can_wait };
 
-  /// A phase with CPU kernels, under way.
+  /// The state of a running phase that contains CPU kernels.
   struct PhaseProgress {
     RunPhase run;
     std::vector<Priority> priority{};
@@ -52,7 +53,7 @@ class Dispatcher {
     std::vector<std::vector<std::size_t>> readers{};
     std::set<std::pair<Priority, std::size_t>> ready{};
     std::size_t unfinished = 0;
-    /// The task of each CPU kernel that is running.
+    /// Maps the call number of each running CPU kernel to its task.
     std::map<std::uint64_t, std::size_t> task_of{};
   };
 
@@ -75,8 +76,7 @@ class Dispatcher {
   std::deque<SubBatch> sub_batches_;
   BatchDone total_;
   int running_kernels_;
-  /// The CPU kernels whose outputs, which still lie on the host, are right for the circuit as it
-  /// is.
+  /// The CPU kernels that need not run again, because their outputs on the host are still valid.
   std::set<std::uint64_t> up_to_date_;
 };
 

@@ -1,4 +1,4 @@
-// A request on its way through a supervisor.
+// The state of a request, and of its batches, inside a supervisor.
 #pragma once
 
 #include <memory>
@@ -9,41 +9,44 @@
 
 namespace pinion::actors {
 
-/// Short enough that a stop or a read is answered promptly.
+/// The target duration of a batch, which is short enough that a stop or a read is answered
+/// promptly.
 constexpr double batch_seconds = 4e-3;
-/// In one batch. Drivers block a caller that queues much more.
+/// The limit on launches in one batch. Drivers block a caller that queues many more.
 constexpr std::int64_t max_launches = 256;
 
-/// A simulation on its way to other devices.
+/// The state of a simulation's move to other devices.
 struct Move {
-  /// Where it goes, and once it has left, where it was.
+  /// The destination plan; after the switch, the source plan.
   std::shared_ptr<Compiled> other_plan;
-  /// The planes of its states and sensors.
+  /// The values of the states and sensors, as read from the source devices.
   std::vector<WritePlane> saved_planes{};
   bool has_switched = false;
 };
 
 struct Job {
-  /// Which of the user's functions must have returned before it is answered.
+  /// Which callbacks must have returned before the job is answered. `deliveries` means actuators
+  /// and subscribers, and `all` adds sensors.
   enum class Awaits : std::uint8_t { none, deliveries, all };
 
-  /// What is left to send of it.
+  /// The part of the request that has not been sent yet.
   CheckedRequest request{};
   Caller caller = 0;
   Respond respond{};
   Awaits awaits = Awaits::none;
-  /// It registers this subscriber, for the request's recordings.
+  /// The subscriber that this job registers for the request's recordings, if any.
   std::optional<SubscriberId> subscriber{};
-  /// It lasts as long as the background run.
+  /// Whether the job is answered only when the background run ends.
   bool joins_run = false;
-  /// It only reads, and so need not wait for the jobs of other callers.
+  /// Whether the job only reads, and so need not wait for the jobs of other callers.
   bool may_overtake = false;
   bool has_steps = false;
   std::shared_ptr<Move> move{};
 
   bool has_begun = false;
   Reply reply{};
-  /// Once all of it is sent: the last flight and the last round of calls that it needs.
+  /// The last batch and the last tick of the ports that the job must wait for. Both are set once
+  /// all of the job has been sent.
   std::uint64_t last_batch = 0;
   std::int64_t last_tick = 0;
   std::exception_ptr failure{};
@@ -51,22 +54,22 @@ struct Job {
 
 using JobPointer = std::shared_ptr<Job>;
 
-/// A recording, and whose it is.
+/// A recording, together with the destination of its samples.
 struct Sampler {
   CheckedRecording recording{};
-  /// Without one, it is the job's.
+  /// The subscriber that gets the samples. If there is none, they go into the job's reply.
   std::optional<SubscriberId> subscriber{};
-  /// Among its owner's recordings.
+  /// The recording's index among those of the subscriber or the job.
   std::size_t index = 0;
 };
 
-/// A read in a batch. One without a recorder is among the job's reads.
+/// A read in a batch. Without a sampler, it is one of the job's own reads or windows.
 struct Fetch {
   ReadField read;
   std::optional<Sampler> sampler;
 };
 
-/// A batch that the device has not answered. One without a job is a rehearsal.
+/// A submitted, unfinished batch. `job` is null for the tuner's timing runs.
 struct PendingBatch {
   JobPointer job{};
   std::uint64_t number = 0;

@@ -1,4 +1,4 @@
-// What a `SupervisorLink` sends to its supervisor.
+// The messages that a `SupervisorLink` sends to its supervisor.
 #pragma once
 
 #include "actors/host/host_callbacks.hpp"

@@ -1,6 +1,7 @@
-// The coordinator's part in moving a simulation. Once all is quiet, one batch reads the states and
-// sensors, and the first batch on the new devices writes them. Sensors, actuators and subscribers
-// notice nothing. If those devices fail at that, the same values go back to the old ones.
+// The coordinator's methods for moving a simulation to other devices. Once all work has ended, one
+// batch reads the states and sensors, and the first batch on the new devices writes them. Sensors,
+// actuators and subscribers are unaffected. If that batch fails, the same values are written back
+// to the old devices.
 #include "actors/supervisor/coordinator.hpp"
 
 namespace pinion::actors {
@@ -22,7 +23,8 @@ bool Coordinator::begin_move() {
     return false;
   job->has_begun = true;
   if (is_halted_) {
-    // There is nothing to take along. The reset that it needs starts the new devices.
+    // A failed simulation has no values to save. The reset that it needs will start the new
+    // devices.
     swap_plans(*job->move);
     finish_sending(job);
     return true;
@@ -66,7 +68,7 @@ void Coordinator::restore_on_other_plan(Move& move) {
 }
 
 void Coordinator::swap_plans(Move& move) {
-  // Kernels of the plan that is left may still be running after a failure.
+  // After a failure, CPU kernels of the old plan may still be running.
   const int running_kernels = dispatcher_->running_kernels();
   std::swap(compiled_, *move.other_plan);
   ports_.set_plan(circuit());

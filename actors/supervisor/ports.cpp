@@ -60,7 +60,7 @@ Ports::Readiness Ports::request_next() {
     return std::ssize(one.deliveries) < slots_of(one.port);
   };
   if (!std::ranges::all_of(actuators_, has_room)) return Readiness::waiting;
-  // Time 0 exists even without a frame.
+  // Time 0 is reached even if a sensor has no frame for it.
   if (time_ >= 0 && std::ranges::any_of(sensors_, is_exhausted)) return Readiness::ended;
   const auto has_answered = [](const Source& one) { return one.has_ended || !one.answers.empty(); };
   return std::ranges::all_of(sensors_, has_answered) ? Readiness::ready : Readiness::waiting;
@@ -69,7 +69,8 @@ Ports::Readiness Ports::request_next() {
 void Ports::add_tick(Batch& batch, const Batch& after_uploads) {
   tick_ = ++time_;
   is_next_wanted_ = false;
-  // These need no frame, so their downloads can overlap the uploads.
+  // Pipelined actuators do not depend on this time's frames, so their downloads can overlap the
+  // uploads.
   for (Sink& sink : actuators_) {
     if (sink.port.is_pipelined) add_delivery(sink, sink.port.carried, time_ - 1, batch);
   }

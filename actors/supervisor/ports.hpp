@@ -1,9 +1,9 @@
-// When sensors and actuators are called, and what crosses for them.
+// Decides when sensors and actuators are called, and adds their transfers to batches.
 //
-// The calls that belong to arriving at time n form round n; reset hooks are round -1, and draining
-// is one round past the last time. A call starts only when all earlier rounds have returned, so a
-// loop that closes through the host has a fixed delay. The device is not held to that: it works
-// ahead as far as frames and slots allow.
+// Tick n consists of the calls that belong to reaching time n. The reset hooks are tick -1, and
+// draining the pipelined actuators is the tick after the last time. A call starts only when all
+// calls of earlier ticks have returned, so a control loop through the host has a fixed delay. The
+// device is not bound by that rule: it works ahead as far as frames and slots allow.
 #pragma once
 
 #include <deque>
@@ -19,35 +19,41 @@ class Ports {
   enum class Readiness : std::uint8_t { waiting, ready, ended };
 
   explicit Ports(const optimizer::KernelCircuit& circuit);
-  /// Another plan of the same circuit, which has the same ports.
+  /// Switches to another plan of the same circuit, which has the same ports.
   void set_plan(const optimizer::KernelCircuit& circuit) { circuit_ = &circuit; }
 
   bool is_empty() const { return sensors_.empty() && actuators_.empty(); }
-  /// Whether no call is running or owed.
+  /// Returns whether no call is running and no delivery is outstanding.
   bool is_idle() const;
-  /// Starts again, once the batch that is being filled has landed. It must be quiet.
-  /// With `start`, its time counts as time 0 here, and nothing fires for it.
+  /// Starts again from the reset hooks, which run once the batch that is being filled has
+  /// completed. The ports must be idle. If `start` is given, its time counts as time 0 in this
+  /// class, and no sensor or actuator fires for that time.
   void restart(const RestorePoint* start);
-  /// The frames that a field's sensor has given, if it has one.
+  /// Returns how many frames the field's sensor has given, or 0 if the field has no sensor.
   std::int64_t position_of(std::uint32_t field) const;
-  /// After a failure, calls no more sensors. Without the device, what it owed is given up.
+  /// Stops calling sensors after a failure. Unless `has_device`, it also drops the deliveries whose
+  /// values the device had not yet produced.
   void halt(bool has_device);
 
-  /// Whether the next time can be arrived at. It has the sensors asked for what that takes.
+  /// Requests the sensors' frames for the next time, and returns whether that time can be reached.
   Readiness request_next();
-  /// Takes that wish back. Frames that have been read are kept.
+  /// Cancels the request of `request_next`. Frames that have already been read are kept.
   void cancel_next() { is_next_wanted_ = false; }
-  /// Moves to the next time: uploads its frames, does `then`, and downloads what the actuators get.
+  /// Advances to the next time, and adds its commands to `batch`, in this order: the downloads for
+  /// pipelined actuators, the uploads of frames, `after_uploads`, and the other downloads.
   void add_tick(Batch& batch, const Batch& after_uploads);
-  /// Downloads what pipelined actuators have yet to get. No time follows.
+  /// Adds the downloads of the values that pipelined actuators have not yet received. No further
+  /// time follows.
   void add_drain(Batch& batch);
   bool has_ended() const { return tick_ > time_; }
 
-  /// The latest round that batches have been filled for.
+  /// Returns the latest tick that has been added to a batch.
   std::int64_t tick() const { return tick_; }
-  /// The device has done all up to the batch of this round.
+  /// Records that the device has finished all batches up to the one with this tick.
   void mark_completed(std::int64_t tick) { completed_tick_ = tick; }
+  /// Returns whether the actuators have returned from all calls up to this tick.
   bool has_delivered(std::int64_t tick) const;
+  /// Returns whether the sensors have returned from all calls that will be made up to this tick.
   bool has_read(std::int64_t tick) const;
 
   std::optional<RunCallback> next_call();
@@ -58,9 +64,9 @@ class Ports {
 
   struct Source {
     optimizer::Port port;
-    /// The time that it is, or will next be, asked for.
+    /// The time that the sensor is being asked for, or will be asked for next.
     std::int64_t next = reset_tick;
-    /// From the next time on.
+    /// The sensor's answers that no batch has used yet, starting with that for the next time.
     std::deque<Reading> answers{};
     bool has_ended = false;
     std::int64_t position = 0;
@@ -76,7 +82,7 @@ class Ports {
 
   struct Sink {
     optimizer::Port port;
-    /// The first is the one that it has, if it is busy.
+    /// The outstanding deliveries. While the actuator is busy, it is handling the first.
     std::deque<Delivery> deliveries{};
     bool is_busy = false;
   };

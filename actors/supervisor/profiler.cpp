@@ -131,7 +131,7 @@ Profile Profiler::total() const {
 
 Profile Profiler::summary_of(const Totals& totals) const {
   const optimizer::KernelCircuit& circuit = plan_->circuit;
-  // A loop in a model launches one kernel many times over.
+  // A loop in a model launches one kernel from many tasks, which are merged into one row.
   std::map<std::tuple<std::string, std::string, std::string>, KernelProfile> rows;
   double stepping_seconds = 0;
   for (const auto& [key, entry] : totals.tasks) {

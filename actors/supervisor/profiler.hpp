@@ -9,25 +9,27 @@
 
 namespace pinion::actors {
 
-/// Adds up one simulation's spans, and prints what the switches ask for. Any thread may call it.
+/// Adds up one simulation's spans, and prints the profiles that the switches ask for. It is
+/// thread-safe.
 class Profiler {
  public:
   /// `trace` may be null.
   Profiler(const Compiled& compiled, std::shared_ptr<Trace> trace);
 
-  /// After a move. The times of the old plan's kernels are dropped.
+  /// Switches to the new plan after a move, and drops the times of the old plan's kernels.
   void set_plan(const Compiled& compiled);
   std::shared_ptr<const Plan> plan() const;
 
-  /// Takes those of a whole batch.
+  /// Adds the spans of one whole batch.
   void add(Spans spans);
-  /// For work that only a trace shows.
+  /// Returns whether `trace` may be called. It records work that appears in a trace but in no
+  /// profile.
   bool is_tracing() const { return trace_ != nullptr; }
   void trace(const Span& span) { trace_->add(process_, span); }
 
-  /// A call that steps has ended.
+  /// Reports that a request with steps has ended, and prints its profile if a switch asks for that.
   void end_call();
-  /// The simulation has ended. Only the first call does anything.
+  /// Prints the last profile and writes the trace, as the simulation ends. Later calls do nothing.
   void finish();
 
   Profile total() const;
@@ -40,7 +42,7 @@ class Profiler {
     };
 
     std::int64_t steps = 0;
-    /// By phase and task.
+    /// The totals for each task, keyed by phase and task number.
     std::map<std::pair<PhaseId, std::size_t>, Entry> tasks{};
   };
 

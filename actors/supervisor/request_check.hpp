@@ -1,3 +1,4 @@
+// Validates requests against a plan, and resolves their field names.
 #pragma once
 
 #include <deque>
@@ -15,17 +16,18 @@ struct CheckedRecording {
 
 using CheckedRecordings = std::vector<CheckedRecording>;
 
-/// Where a restored simulation starts.
+/// The time and values from which a restored simulation starts.
 struct RestorePoint {
   std::int64_t time = 0;
-  /// For each of the plan's sensors.
+  /// The number of frames that each of the plan's sensors had given.
   std::vector<std::int64_t> positions{};
   std::vector<WritePlane> writes{};
-  /// The states that are not in memory. Each band is read when a batch has room for it.
+  /// Functions that read the states which are not in memory, one band each. A band is read when a
+  /// batch has room for it.
   std::deque<std::function<Patch()>> bands{};
 };
 
-/// A request with its names resolved.
+/// A valid request, with its field names resolved to numbers.
 struct CheckedRequest {
   ParamValues sets{};
   bool reset = false;
@@ -36,29 +38,30 @@ struct CheckedRequest {
   std::vector<std::uint32_t> reads{};
   std::vector<ReadField> windows{};
   bool checkpoint = false;
-  /// The checkpoint's entries whose values are the last of the reads.
+  /// The checkpoint entries that take their values from the last elements of `reads`, in order.
   std::vector<std::size_t> entries_read{};
   bool run = false;
 
-  /// Whether, once begun, it needs no further batch.
+  /// Returns whether the request, once it has begun, needs no further batch.
   bool is_sent() const { return !reset && steps == 0; }
   bool only_reads() const { return is_sent() && sets.empty() && writes.empty() && !run; }
 };
 
-/// Throws unless all of the request is valid, given the params as they will be before it.
+/// Throws unless the whole request is valid. `params` are the values that will hold just before it.
 CheckedRequest check_request(const Request& request, const Compiled& compiled,
                              const ParamValues& params, bool omits_large_states = false);
 
-/// "set feed; step 10; read u"
+/// Returns a summary for the log, such as "set feed; step 10; read u".
 std::string describe(const Request& request);
 
-/// The writes that put values, which have been checked, into params.
+/// Returns the writes that store these param values, which must already have been checked.
 std::vector<WritePlane> param_writes(const ParamValues& values, const Plan& plan);
 
-/// Throws unless the patch fits.
+/// Returns the writes that apply a patch. Throws unless the patch fits its field.
 std::vector<WritePlane> patch_writes(const Patch& patch, const Plan& plan);
 
-/// The number of a field. Throws, with a suggestion, if it has none.
+/// Returns the number of the field with this name. If there is none, it throws an error that
+/// suggests a name.
 std::uint32_t find_field(const std::string& name, const Plan& plan);
 
 }  // namespace pinion::actors

@@ -13,7 +13,7 @@ class actor_system;
 
 namespace pinion::actors {
 
-/// What the simulations of a runtime share.
+/// The resources that the simulations of one `Runtime` share.
 class RuntimeContext {
  public:
   explicit RuntimeContext(const Config& config)
@@ -22,11 +22,12 @@ class RuntimeContext {
         trace_(config.trace.empty() ? nullptr : std::make_shared<Trace>(config.trace)) {}
   static RuntimeContext& of(const Runtime& runtime) { return *runtime.context_; }
 
-  /// It starts when it is first needed, and ends with the last pointer, once its actors have.
+  /// Returns the actor system, which starts on first use. It shuts down with the last pointer to
+  /// it, once its actors have ended.
   std::shared_ptr<caf::actor_system> system();
   const std::shared_ptr<DeviceScheduler>& device_scheduler() const { return device_scheduler_; }
   const Log& log() const { return log_; }
-  /// Null without the `trace` switch.
+  /// Returns null unless the `trace` switch is set.
   const std::shared_ptr<Trace>& trace() const { return trace_; }
 
  private:

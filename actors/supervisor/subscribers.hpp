@@ -1,4 +1,4 @@
-// The samples that subscribers want, and those that they have yet to take.
+// Tracks which samples the subscribers want, and queues those that they have not yet received.
 #pragma once
 
 #include <deque>
@@ -14,18 +14,19 @@ class Subscribers {
   void add(SubscriberId id, CheckedRecordings recordings);
   void remove(SubscriberId id) { all_.erase(id); }
 
-  /// Takes back those that had failed.
+  /// Resumes deliveries to the subscribers that had failed.
   void restart();
 
   std::vector<Sampler> samplers() const;
-  /// Whether more steps may be taken.
+  /// Returns whether every subscriber's queue is short enough for more steps to be taken.
   bool have_room() const;
-  /// How many samples one batch may hold, for the slowest subscriber to take them promptly.
+  /// Returns how many samples one batch may hold, so that the slowest subscriber handles them
+  /// promptly.
   std::int64_t max_samples() const;
 
-  /// Queues a sample of a batch that has landed.
+  /// Queues a sample from a completed batch.
   void deliver(const Sampler& sampler, Sample sample, const PendingBatch& batch);
-  /// Whether all samples up to those of this flight have been taken.
+  /// Returns whether the subscribers have received all samples of this batch and of earlier ones.
   bool have_received(std::uint64_t batch_number) const;
 
   std::optional<RunCallback> next_call();
@@ -40,7 +41,7 @@ class Subscribers {
 
   struct Entry {
     CheckedRecordings recordings;
-    /// The first is the one that it has, if it is busy.
+    /// The outstanding deliveries. While the subscriber is busy, it is handling the first.
     std::deque<Delivery> deliveries{};
     bool is_busy = false;
     bool has_failed = false;

@@ -31,7 +31,7 @@ caf::error to_error(const std::exception_ptr& failure) {
   }
 }
 
-/// Carries messages between a coordinator, its callers, its device and the user's functions.
+/// Carries messages between a coordinator, its callers, its device actor and the callback actors.
 class SupervisorActor final : public SupervisorHandle::base {
  public:
   SupervisorActor(caf::actor_config& config, SupervisorSetup setup)
@@ -93,7 +93,8 @@ class SupervisorActor final : public SupervisorHandle::base {
   const Config& switches() const { return coordinator_->compiled().config; }
   Caller caller() { return current_sender() ? current_sender()->id() : 0; }
 
-  /// Hands on the order that `make` builds round a response to the present message.
+  /// Handles the message that `make` builds from a response function. That function answers the CAF
+  /// request that is being processed.
   template <class Make>
   caf::typed_response_promise<Reply> ask(const Make& make) {
     auto promise = make_response_promise<Reply>();
@@ -125,7 +126,8 @@ class SupervisorActor final : public SupervisorHandle::base {
   template <class Message>
   void react(Message message) {
     {
-      // An answer that nobody wants is destroyed here, and may own a subscription or a simulation.
+      // A reply that nobody waits for is destroyed here, and it may own a subscription or a
+      // simulation.
       const CallbackScope scope;
       const double start = clock_seconds();
       try {
@@ -154,7 +156,7 @@ class SupervisorActor final : public SupervisorHandle::base {
   }
 
   void handle(ChannelsReady ready) {
-    // After a move, the frames that sensors have read ahead are still wanted.
+    // After a move, the frames that sensors have read ahead are copied into the new channel memory.
     const optimizer::KernelCircuit& circuit = coordinator_->compiled().plan->circuit;
     for (const optimizer::Port& port : circuit.sensors) {
       const optimizer::Channel& channel = circuit.channels[port.channel];
@@ -203,7 +205,8 @@ class SupervisorActor final : public SupervisorHandle::base {
     if (compiled.distribution)
       return spawn_group(
           system(), {compiled.config, compiled.log, address(), generation_, compiled.distribution});
-    // The interpreter's threads are the system's to schedule.
+    // The interpreter gets a scheduler of its own, since the operating system schedules its
+    // threads.
     return spawn_device(
         system(),
         {switches().thread_sharing, address(), generation_, compiled.plan, compiled.make_executor(),
@@ -230,7 +233,8 @@ class SupervisorActor final : public SupervisorHandle::base {
     caf::anon_send(own->second, std::move(call));
   }
 
-  /// One that has ended, or that refuses its samples, has cancelled.
+  /// Sends samples to a subscriber actor. One that has ended, or that answers with an error, is
+  /// unsubscribed.
   void send_to_subscriber(CallbackId id, Reply samples) {
     const SubscriberActor& subscriber = subscribers_.at(id.number);
     if (!subscriber) return handle(UnsubscribeMessage{id.number});
@@ -254,7 +258,7 @@ class SupervisorActor final : public SupervisorHandle::base {
   std::shared_ptr<const ChannelMemory> memory_;
   bool has_moved_ = false;
   std::map<CallbackId, caf::actor> callback_actors_;
-  /// Those that are the service's own actors.
+  /// The subscribers that are actors of the embedding program, rather than functions.
   std::map<SubscriberId, SubscriberActor> subscribers_;
   SubscriberId last_subscriber_ = 0;
 };

@@ -1,4 +1,5 @@
-// The supervisor with its whole protocol: the public one, and those of its link and its children.
+// The supervisor actor with its full protocol: the public messages, and those from its link, its
+// device actor and its callback actors.
 #pragma once
 
 #include <pinion/supervisor.hpp>

@@ -24,7 +24,8 @@ class OwnedSystem {
   caf::actor_system system;
 };
 
-/// A system waits for its actors to end, which one of them cannot do.
+/// Destroying an actor system waits for its actors to end. A callback runs inside one of them, so
+/// there the destruction is left to another thread.
 void shut_down(OwnedSystem* own) {
   std::unique_ptr<OwnedSystem> last(own);
   if (CallbackScope::is_active()) std::thread([last = std::move(last)] {}).detach();

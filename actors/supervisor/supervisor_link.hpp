@@ -1,4 +1,4 @@
-// The way to a supervisor actor, for code that does not include CAF.
+// A handle to a supervisor actor, for code that does not include CAF.
 #pragma once
 
 #include <atomic>
@@ -11,7 +11,7 @@
 
 namespace pinion::actors {
 
-/// Owns a supervisor, and a share of the system that it runs in.
+/// Owns a supervisor, and keeps the actor system in which it runs alive.
 class SupervisorLink {
  public:
   SupervisorLink(std::shared_ptr<caf::actor_system> system, SupervisorSetup setup,
@@ -20,8 +20,8 @@ class SupervisorLink {
   SupervisorLink(const SupervisorLink&) = delete;
   SupervisorLink& operator=(const SupervisorLink&) = delete;
 
-  /// Starts a circuit that is already compiled, and resets it. If the device fails at that, it
-  /// falls back on the next place.
+  /// Starts and resets a circuit that is already compiled. If the device fails during that reset,
+  /// it falls back to the next place.
   static Simulation launch(const Runtime& runtime, const Circuit& circuit, Compiled compiled,
                            const std::shared_ptr<const Checkpoint>& start = {});
   static const SupervisorLink& of(const Simulation& simulation) { return *simulation.link_; }
@@ -29,7 +29,7 @@ class SupervisorLink {
   void send(LinkMessage message) const;
   SubscriberId new_subscriber() { return ++subscribers_; }
   const std::vector<FieldInfo>& fields() const { return fields_; }
-  /// The circuit as it was launched, for other devices.
+  /// Compiles the circuit, as it was when launched, for other devices.
   Compiled compile_for(const Placement& placement) const;
   const Profiler& profiler() const { return *profiler_; }
 

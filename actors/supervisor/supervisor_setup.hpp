@@ -20,7 +20,7 @@ struct SupervisorSetup {
 
   std::shared_ptr<DeviceScheduler> device_scheduler;
   std::shared_ptr<Profiler> profiler;
-  /// All of the user's functions pass through it.
+  /// Every call of a user's function goes through this gate.
   std::shared_ptr<CallbackGate> gate;
 };
 

@@ -45,7 +45,8 @@ Key new_key() {
   return key;
 }
 
-/// Without an issuer, it is an authority's own.
+/// Returns a signed certificate for `key`. If `issuer` is null, it is the self-signed certificate
+/// of an authority.
 Certificate certify(const std::string& name, EVP_PKEY* key, X509* issuer, EVP_PKEY* issuer_key) {
   constexpr long day = 24 * 3600;
   Certificate made(X509_new());
@@ -57,7 +58,7 @@ Certificate certify(const std::string& name, EVP_PKEY* key, X509* issuer, EVP_PK
   const Owned<X509_EXTENSION, X509_EXTENSION_free> role(
       X509V3_EXT_conf_nid(nullptr, nullptr, NID_basic_constraints,
                           issuer != nullptr ? "critical,CA:FALSE" : "critical,CA:TRUE"));
-  // It starts a day ago, for machines whose clocks lag.
+  // The validity starts a day ago, to allow for machines whose clocks lag.
   expect_success(role && X509_set_version(x, X509_VERSION_3) == 1 &&
                  ASN1_INTEGER_set_uint64(X509_get_serialNumber(x), serial) == 1 &&
                  X509_gmtime_adj(X509_getm_notBefore(x), -day) != nullptr &&
@@ -84,7 +85,7 @@ void write_pem(const fs::path& path, const Write& write) {
   file.commit(Durability::synced);
 }
 
-/// Keeps a copy of the file, and returns what `parse` makes of it.
+/// Copies the file into memory behind `copy`, and returns the object that `parse` reads from it.
 template <class Parse>
 auto* read_pem(const fs::path& path, Descriptor& copy, const Parse& parse) {
   const std::string text = read_text_file(path);
@@ -150,7 +151,8 @@ Credentials::Credentials(const fs::path& wanted_folder) {
   const Owned<X509_STORE_CTX, X509_STORE_CTX_free> check(X509_STORE_CTX_new());
   X509_STORE_add_cert(trusted.get(), authority.get());
   X509_STORE_CTX_init(check.get(), trusted.get(), certificate.get(), nullptr);
-  // CAF's contexts have the system's level of security, and refuse weak keys.
+  // CAF's TLS contexts use the system's security level and refuse weak keys, so this check does
+  // too.
   X509_VERIFY_PARAM_set_auth_level(X509_STORE_CTX_get0_param(check.get()), 2);
   const bool is_trusted = X509_verify_cert(check.get()) == 1;
   ERR_clear_error();

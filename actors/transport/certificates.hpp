@@ -1,4 +1,4 @@
-// Pinion's own uses of OpenSSL. The connections are CAF's.
+// Makes and checks the TLS certificates, with OpenSSL. The connections themselves are left to CAF.
 #pragma once
 
 #include <filesystem>
@@ -8,11 +8,11 @@
 
 namespace pinion::actors {
 
-/// The files of `make_certificates`, checked. CAF reads them anew for each connection, and ends the
-/// process if that fails, so it is given copies in memory.
+/// The files that `make_certificates` wrote, checked and copied into memory. CAF reads them again
+/// for each connection and ends the process if that fails, so it is given the copies.
 class Credentials {
  public:
-  /// An empty path is the default folder.
+  /// An empty path means the default folder.
   explicit Credentials(const std::filesystem::path& wanted_folder);
 
   std::string authority_path() const { return path_of(authority_); }

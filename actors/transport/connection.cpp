@@ -10,13 +10,14 @@
 namespace pinion::actors {
 namespace {
 
-/// With the bytes received so far, whether it ends a letter, and a part of one. An empty one is a
-/// sign of life.
+/// Tags a frame, which has three fields: the number of bytes that its sender has received so far,
+/// whether it ends a message, and a piece of that message. A frame without bytes is a heartbeat.
 using FrameAtom = caf::atom_constant<caf::atom("frame")>;
 
 constexpr int heartbeats_per_second = 4;
-/// CAF buffers all that it is given, and cannot write 2 GiB at once. Small frames also show that a
-/// peer lives while a large letter passes.
+/// Frames are small, and the unacknowledged bytes are limited, because CAF buffers all that it is
+/// given and cannot write 2 GiB at once. Small frames also show that a peer is alive while a large
+/// message is in transit.
 constexpr std::size_t max_frame_bytes = 64 << 10;
 constexpr std::uint64_t max_unacknowledged = 32 * max_frame_bytes;
 
@@ -87,7 +88,8 @@ class Connection final : public caf::event_based_actor {
     send_frames();
   }
 
-  /// Silence is counted in ticks, so that a pause of this process is not blamed on the other.
+  /// Sends a heartbeat, or disconnects after the timeout. Silence is counted in timer intervals,
+  /// not by the clock, so that a pause of this process is not blamed on the peer.
   void on_heartbeat_timer() {
     if (silent_intervals_++ >= std::uint64_t{setup_.handshake.timeout} * heartbeats_per_second)
       return disconnect(
@@ -142,7 +144,7 @@ class Connection final : public caf::event_based_actor {
   std::deque<std::string> outgoing_;
   std::size_t sent_of_message_ = 0;
   std::string incoming_;
-  // In bytes, since the start.
+  // These count bytes since the connection began.
   std::uint64_t sent_ = 0;
   std::uint64_t acknowledged_ = 0;
   std::uint64_t received_ = 0;

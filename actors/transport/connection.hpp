@@ -1,5 +1,5 @@
-// A line is a pair of actors, one in each of two nodes, that carries one simulation's letters in
-// order, and notices when the other end is gone.
+// A connection is a pair of actors, one in each of two nodes. It carries one simulation's messages
+// in order, as plain bytes, and detects when the other end is gone.
 #pragma once
 
 #include <functional>
@@ -10,19 +10,20 @@
 
 namespace pinion::actors {
 
-// Only types that CAF knows cross the network, so that any two releases can greet each other.
+// Only CAF's built-in types cross the network, so that any two releases can understand each other's
+// handshake.
 
-/// To a worker's published actor, with the protocol version and the members of a `Greeting`. The
-/// line that takes the call answers with this atom alone.
+/// Opens the handshake. It goes to a worker's published actor, followed by the protocol version and
+/// the members of a `Handshake`. The connection that accepts it answers with this atom alone.
 using HelloAtom = caf::atom_constant<caf::atom("hello")>;
-/// The other answer, with the worker's protocol version.
+/// The answer to a handshake of another protocol version. The worker's own version follows it.
 using RefusalAtom = caf::atom_constant<caf::atom("refusal")>;
 
-/// Who calls.
+/// Identifies the session and the node that dials.
 struct Handshake {
   std::uint64_t session;
   std::uint32_t node;
-  /// In seconds, for both ends.
+  /// The seconds of silence after which either end disconnects.
   std::uint32_t timeout;
 };
 
@@ -61,7 +62,7 @@ struct Accepted {
 
 struct Disconnected {
   std::uint32_t node;
-  /// "was silent for 10 s"
+  /// What the peer did, as a phrase such as "closed its connection".
   std::string reason;
 };
 

@@ -38,7 +38,8 @@ class Network {
   };
 
   caf::actor_system_config& configured() {
-    // Enough that lines keep up their signs of life while some of them pack large letters.
+    // With this many threads, connections keep sending heartbeats while some of them serialise
+    // large messages.
     constexpr unsigned threads = 4;
     configure_scheduler(settings_, threads);
     settings_.load<caf::io::middleman>().load<caf::openssl::manager>().add_thread_hook<ThreadHook>(
@@ -58,7 +59,8 @@ class Network {
 
 namespace {
 
-/// CAF waits for each peer to close its side, which one that is frozen or cut off never does.
+/// Destroys the network, but waits for at most a second. CAF waits for each peer to close its side,
+/// which a frozen or unreachable peer never does.
 void close_network(Network* network) {
   std::packaged_task<void()> closing(
       [last = std::unique_ptr<Network>(network)]() mutable { last.reset(); });

@@ -1,4 +1,5 @@
-// The way to workers, for code that does not include CAF.
+// Network addresses, and the actor system that reaches other nodes. This header does not include
+// CAF.
 #pragma once
 
 #include <cstdint>
@@ -17,15 +18,15 @@ struct Address {
   std::uint16_t port;
 };
 
-/// "HOST:PORT", or "[IPV6]:PORT".
+/// Parses "HOST:PORT" or "[IPV6]:PORT", and throws for anything else.
 Address parse_address(const std::string& text);
 std::string format_address(const Address& address);
 
-/// An actor system with CAF's network and OpenSSL modules, which takes only peers that have the
+/// An actor system with CAF's network and OpenSSL modules. It accepts only peers that have the
 /// certificates.
 class Network;
 
-/// Its last owner waits for the connections to close, but not for long.
+/// Starts a network. Releasing the last pointer to it waits briefly for its connections to close.
 std::shared_ptr<Network> open_network(const Config& config);
 caf::actor_system& system_of(Network& network);
 

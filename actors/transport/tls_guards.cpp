@@ -1,4 +1,5 @@
-// CAF hides its connections, but OpenSSL tells of each new object, on the thread that makes it.
+// CAF hides its TLS connections, so these guards reach them through the hooks that OpenSSL calls
+// for each new object, on the thread that creates it.
 #include "actors/transport/tls_guards.hpp"
 
 #include <openssl/err.h>
@@ -9,7 +10,7 @@
 
 namespace pinion::actors {
 
-/// Streams that start on this thread empty the queue before they read or write.
+/// Socket streams that are created on this thread clear the error queue before each read or write.
 void isolate_tls_errors() {
   thread_local bool is_caf_thread = false;
   is_caf_thread = true;
@@ -28,7 +29,7 @@ void isolate_tls_errors() {
       BIO_get_ex_new_index(0, nullptr, on_new, nullptr, nullptr);
 }
 
-/// Connections that start on this thread carry a deadline until their handshake is done.
+/// Connections that are created on this thread carry a deadline until their handshake is done.
 void limit_tls_handshakes(std::chrono::seconds limit) {
   using TimePoint = std::chrono::steady_clock::time_point;
   thread_local std::optional<std::chrono::seconds> thread_limit;

@@ -1,15 +1,16 @@
-// Guards against faults of CAF's OpenSSL module. Each thread of CAF's calls them as it starts.
+// Workarounds for faults in CAF's OpenSSL module. Each of CAF's threads calls them as it starts.
 #pragma once
 
 #include <chrono>
 
 namespace pinion::actors {
 
-/// CAF leaves the failure of one connection in OpenSSL's queue for the thread, where all other
-/// connections then take it for their own.
+/// Keeps one connection's error from ending the others. CAF leaves the error in the thread's
+/// OpenSSL error queue, where all other connections would take it for their own.
 void isolate_tls_errors();
 
-/// CAF polls without a pause while a peer is silent in the handshake, and never gives up.
+/// Shuts down connections whose TLS handshake takes longer than `limit`. While a peer is silent in
+/// the handshake, CAF polls without pausing and never gives up.
 void limit_tls_handshakes(std::chrono::seconds limit);
 
 }  // namespace pinion::actors

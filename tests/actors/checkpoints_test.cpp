@@ -4,7 +4,8 @@
 namespace pinion::testing {
 namespace {
 
-/// A sensor that has no data at every third time, and counts its own frames.
+/// A circuit with an actuator, and a sensor that counts its own frames. If the sensor is pipelined,
+/// it has no data at every third time.
 struct CircuitWithPorts {
   explicit CircuitWithPorts(bool pipelined) {
     Sensor source{.read =

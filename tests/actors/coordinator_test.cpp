@@ -1,4 +1,4 @@
-// The supervisor's decisions, with the test in the device's place.
+// Tests the coordinator's decisions, with the test standing in for the device.
 #include "actors/supervisor/coordinator.hpp"
 
 #include "tests/support/helpers.hpp"

@@ -1,4 +1,4 @@
-// Circuits on several devices, against the same on one.
+// Compares circuits on several devices with the same circuits on one device.
 #include <random>
 
 #include "actors/supervisor/supervisor_link.hpp"
@@ -11,7 +11,8 @@
 namespace pinion::testing {
 namespace {
 
-/// Gives each task and each family of registers to any member, which no cost model would.
+/// Gives tasks and families of registers to random members, in layouts that no cost model would
+/// pick.
 void shuffle(actors::Compiled& compiled, unsigned seed) {
   std::mt19937 random(seed);
   actors::Distribution distribution = *compiled.distribution;
@@ -76,7 +77,7 @@ TEST_CASE("any placement of kernels, slabs and CPU kernels gives the bits of one
   }
 }
 
-TEST_CASE("writes, patches, windows, params and checkpoints cross the cuts") {
+TEST_CASE("writes, patches, windows, params and checkpoints work across slabs") {
   Circuit circuit;
   const State u = circuit.state("u", circuit.uniform({50, 4112}, 1));
   const Field rates = circuit.param("rates", Array({2}, {0.125, 0.5}));
@@ -100,13 +101,13 @@ TEST_CASE("writes, patches, windows, params and checkpoints cross the cuts") {
     all.insert({{"window", reply.windows[0]}, {"row", reply.windows[1]}});
     return all;
   };
-  // With rows so long, this schedule copies halos beside the kernels.
+  // With rows this long, the GPU schedule copies halos while kernels run.
   Config config = device_config(Schedule::gpu);
   config.steps_per_launch = 1;
   check_same_bits(exercise(placed(config, slabs_on_best_devices(3))), exercise(config));
 }
 
-TEST_CASE("a member's failure names it, and a reset starts the team again") {
+TEST_CASE("a member's failure names it, and a reset starts the group again") {
   Config config = placed(device_config(), slabs_on_best_devices(2));
   config.steps_per_launch = 1;
   config.dump_profiles_on_exit = true;

@@ -9,7 +9,8 @@ Circuit plate() {
       .circuit;
 }
 
-/// Every waiting caller gets the error, later ones are told to reset, and a reset recovers.
+/// Checks that every waiting caller gets the error, that later callers are told to reset, and that
+/// a reset recovers.
 void check_failure(const Simulation& simulation, const std::function<void()>& remove_fault,
                    const std::vector<std::string>& mentions) {
   auto stepping = simulation.step_async(forever);

@@ -13,7 +13,7 @@ Config stepwise_config() {
 
 }  // namespace
 
-TEST_CASE("sensors, actuators, CPU kernels and subscribers notice nothing of a move") {
+TEST_CASE("sensors, actuators, CPU kernels and subscribers are unaffected by a move") {
   const auto events_of = [](const Config& config, const std::vector<Placement>& moves) {
     EventLog<double> events;
     EventLog<double> samples;

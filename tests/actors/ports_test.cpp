@@ -5,7 +5,7 @@
 namespace pinion::testing {
 namespace {
 
-/// Values that each encoding holds exactly.
+/// Returns values that every encoding represents exactly.
 Array pattern(const FieldType& type, std::int64_t time) {
   Array array = Array::zeros(type.array_shape(), Precision::f32, type.element);
   for (std::size_t i = 0; i < array.size(); ++i) {

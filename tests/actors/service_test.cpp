@@ -47,7 +47,7 @@ TEST_CASE("many threads can step, set and read at once") {
     std::vector<std::jthread> callers;
     for (int caller = 0; caller < 8; ++caller) {
       callers.emplace_back([&, caller] {
-        for (int round_trip = 0; round_trip < 25; ++round_trip) {
+        for (int iteration = 0; iteration < 25; ++iteration) {
           const Reply reply =
               simulation.submit({.sets = {{"gain", caller}}, .steps = 3, .reads = {"scaled"}})
                   .get();
@@ -151,7 +151,7 @@ TEST_CASE("a callback can drop the last handle to its own simulation") {
   }
 }
 
-TEST_CASE("turns go to whoever has used the device least, and idling earns no claim") {
+TEST_CASE("the device goes to the client that has used it least, and idling earns no credit") {
   actors::DeviceScheduler device_scheduler;
   std::vector<int> woken;
   const auto acquire = [&](int client) {
@@ -203,7 +203,7 @@ TEST_CASE("a simulation can end, and fill the cache, while others run the same k
   CHECK(eventually([&] { return survivor.time() > before + 10; }));
 }
 
-// Drivers take the signals once in a process, so this runs in one of its own.
+// Drivers install their signal handlers only once, so this test runs in a process of its own.
 TEST_CASE("the host's signal handlers are as they were" * doctest::test_suite("alone")) {
   const auto handlers = [] {
     std::vector<void (*)(int)> all;

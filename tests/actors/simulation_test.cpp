@@ -138,7 +138,7 @@ TEST_CASE("no split of the steps into calls, and no switch of the schedule, chan
   check_same_bits(snapshot_of(simulation), expected);
 }
 
-TEST_CASE("tuning leaves the state alone, and its winner is remembered") {
+TEST_CASE("tuning leaves the state alone, and its best trial is cached") {
   const Scratch scratch;
   const Model model =
       model_from("state u = uniform([40, 40], seed=1)\nu <== 0.1 * laplacian(u) + time()");

@@ -1,4 +1,4 @@
-// How circuits are divided among devices that need not exist.
+// Tests how circuits are divided, among made-up devices.
 #include "allocation/partition/partition.hpp"
 #include "allocation/make_plan.hpp"
 
@@ -12,7 +12,7 @@ using optimizer::Task;
 
 constexpr std::int64_t gibibyte = std::int64_t{1} << 30;
 
-/// One large GPU for each speed, each in a worker of its own.
+/// Returns one large GPU for each speed, each in a worker of its own.
 actors::DeviceList gpus(const Numbers& speeds, std::int64_t memory_bytes = 80 * gibibyte) {
   actors::DeviceList device_list;
   for (const double speed : speeds) {
@@ -42,7 +42,7 @@ const std::vector<Task>& step_of(const actors::Distribution& distribution, std::
   return shard.phases[shard.step_phases[0]].tasks;
 }
 
-/// A letter for each task: Launch, Upload, Call, Send or Receive.
+/// Returns a letter for each task: Launch, Upload, Call, Send or Receive.
 std::string kinds_of(const std::vector<Task>& tasks) {
   std::string kinds;
   for (const Task& task : tasks) kinds += "LUCSR"[task.kind];
@@ -64,7 +64,7 @@ std::string text_of(const actors::Distribution& distribution) {
 
 }  // namespace
 
-TEST_CASE("a slab swaps halos of T rows round the torus, and computes its interior meanwhile") {
+TEST_CASE("a slab swaps halos of T rows around the torus, and computes its interior meanwhile") {
   const actors::Distribution distribution =
       distribution_of(benchmark_model("gray_scott", 6144), gpus({1, 1, 1}), Partition::slabs);
   REQUIRE(distribution.whole->circuit.phases[distribution.whole->circuit.step_phases[0]].steps ==

@@ -141,7 +141,7 @@ TEST_CASE("a device that fails to start a circuit is followed by the next mode, 
     Config config = with_fall_back();
     const CapturedLog log(config);
     Circuit circuit;
-    Journal<std::int64_t> asked;
+    EventLog<std::int64_t> asked;
     Sensor source = ramp(false);
     source.read = [&, read = source.read](const View& frame, std::int64_t time) {
       asked.add(time);

@@ -15,7 +15,8 @@ using pinion::testing::Fault;
 
 namespace {
 
-// The driver's functions take no context through which a test could reach them.
+// These are global, because the driver's functions take no context through which a test could pass
+// them.
 std::atomic<Fault> injected = Fault::none;
 std::atomic<std::int64_t> unordered_launches = 0;
 std::atomic<std::int64_t> large_bytes = 0;
@@ -26,7 +27,7 @@ std::vector<std::function<void()>> withheld_callbacks;
 
 pinion::testing::Injection::Injection(Fault fault) { injected = fault; }
 
-/// Callbacks own memory, so those that were withheld come late after all.
+/// Callbacks own memory, so the withheld ones are finally called here, to free it.
 pinion::testing::Injection::~Injection() {
   const std::scoped_lock lock(withheld_mutex);
   injected = Fault::none;

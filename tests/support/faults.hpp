@@ -13,13 +13,13 @@ enum class Fault : std::uint8_t {
   build_fails,
   platform_fails,
   extensions_are_missing,
-  /// As on PoCL, its callback never comes.
+  /// The event fails and, as on PoCL, its callback is never called.
   event_fails,
   event_never_ends,
   callback_is_lost,
 };
 
-/// The fault lasts as long as this does.
+/// Injects a fault for the lifetime of this object.
 class Injection {
  public:
   explicit Injection(Fault fault);
@@ -28,9 +28,9 @@ class Injection {
   Injection& operator=(const Injection&) = delete;
 };
 
-// What the driver has been asked for since the program started.
+// These count what the driver has been asked for since the program started.
 std::int64_t out_of_order_launches();
-/// Of those over 2 MiB.
+/// Returns the total size of the buffers over 2 MiB that have been created.
 std::int64_t bytes_in_large_buffers();
 
 }  // namespace pinion::testing

@@ -1,4 +1,4 @@
-// Host functions for tests, and ways to watch them.
+// Host callbacks for tests, and ways to observe them.
 #pragma once
 
 #include <atomic>
@@ -12,7 +12,7 @@ namespace pinion::testing {
 
 constexpr std::int64_t forever = std::int64_t{1} << 60;
 
-/// The four thread policies, each with one scheduler thread.
+/// Returns a config for each of the four thread policies, each with one scheduler thread.
 inline std::vector<Config> thread_policies(Config config) {
   std::vector<Config> all;
   config.scheduler_threads = 1;
@@ -24,14 +24,15 @@ inline std::vector<Config> thread_policies(Config config) {
   return all;
 }
 
-/// Whether the condition comes true. The limit only keeps a failing test from hanging.
+/// Waits for the condition, and returns whether it came true. The time limit only keeps a failing
+/// test from hanging.
 inline bool eventually(const std::function<bool()>& holds) {
   for (int iteration = 0; iteration < 60'000 && !holds(); ++iteration)
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   return holds();
 }
 
-/// A CPU kernel that applies a function to each element.
+/// Applies `function` to each element of `x`, in a CPU kernel.
 inline Field on_host(const std::string& name, const Field& x,
                      const std::function<double(double)>& function) {
   return CpuOperator(name, {x.type()}, [=](const auto& in, const auto& out) {
@@ -39,7 +40,7 @@ inline Field on_host(const std::string& name, const Field& x,
   })(x);
 }
 
-/// What callbacks have seen, in order.
+/// A thread-safe list of what callbacks have seen, in order.
 template <class Entry>
 class EventLog {
  public:
@@ -58,7 +59,7 @@ class EventLog {
   std::vector<Entry> entries_;
 };
 
-/// Gives 100 + t at each time t before `end`.
+/// Returns a sensor that gives 100 + t at each time t before `end`.
 inline Sensor ramp(bool pipelined, std::int64_t end = forever) {
   return {.read =
               [=](const View& frame, std::int64_t time) {

@@ -7,11 +7,11 @@
 namespace pinion {
 
 namespace detail {
-/// Throws inside a callback. Otherwise it gives a prompt answer a moment to arrive.
+/// Throws inside a callback. Elsewhere it may spin briefly, in case the result is about to arrive.
 void prepare_to_wait(const std::function<bool()>& is_ready);
 }  // namespace detail
 
-/// A `std::future` on which waiting inside a callback is an error, where it could otherwise hang.
+/// A `std::future` that throws if it is waited for inside a callback, where waiting could deadlock.
 template <class T>
 class Future : public std::future<T> {
  public:

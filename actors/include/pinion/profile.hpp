@@ -9,18 +9,18 @@ namespace pinion {
 
 struct KernelProfile {
   std::string name{};
-  /// "step", "steps4", "probe_mass", ...
+  /// The phase that launches the kernel, such as "step", "steps4" or "probe_mass".
   std::string phase{};
-  /// The lines of the model that are fused in it: "model.pin:3,5-7".
+  /// The lines of the model that are fused into the kernel, such as "model.pin:3,5-7".
   std::string lines{};
-  /// Whether it is a user's CPU kernel.
+  /// Whether this is a user's CPU kernel.
   bool is_on_host = false;
   std::int64_t count = 0;
-  /// Of all launches.
+  /// The total time of all its launches.
   double seconds = 0;
-  /// Of the time of all kernels that step. It is 0 for any other.
+  /// The kernel's fraction of the time of all stepping kernels, or 0 if it is not part of a step.
   double share = 0;
-  /// The size of what one launch reads and writes.
+  /// The number of bytes that one launch reads and writes.
   std::int64_t bytes = 0;
 };
 
@@ -31,13 +31,13 @@ struct BuildPhase {
 
 struct Profile {
   std::int64_t steps = 0;
-  /// Slowest first.
+  /// The kernels, slowest first.
   std::vector<KernelProfile> kernels{};
-  /// In the order in which each first ran.
+  /// The phases of the build, in the order in which each first ran.
   std::vector<BuildPhase> build{};
 };
 
-/// As a table.
+/// Formats a profile as a table.
 std::string to_string(const Profile& profile);
 
 }  // namespace pinion

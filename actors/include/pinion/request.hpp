@@ -1,4 +1,4 @@
-// What can be asked of a simulation, and its answers.
+// The requests that a simulation takes, and its replies.
 #pragma once
 
 #include <cstdint>
@@ -26,8 +26,8 @@ struct Patch {
   Array values;
 };
 
-/// Some points of a field, picked on the device: along each axis, `counts` of them, `strides`
-/// apart.
+/// A strided box of a field's points, which are selected on the device. Along each axis it has
+/// `counts` points, `strides` apart.
 struct Window {
   std::string field;
   Shape origin;
@@ -35,24 +35,26 @@ struct Window {
   Shape strides;
 };
 
-/// All the points at `count` positions along the first axis.
+/// Returns the window with all points of `count` rows, from the row `first` on. A row is a position
+/// along the first axis.
 Window window_on_rows(const FieldInfo& field, std::int64_t first, std::int64_t count);
 
-/// All that can be asked of a simulation in one round trip. Its parts take effect in this order.
+/// Everything that can be asked of a simulation in one round trip. The members take effect in the
+/// order in which they are declared.
 struct Request {
   std::map<std::string, Array> sets{};
   bool reset = false;
-  /// Resets to this instead of to time 0. Its params yield to `sets`.
+  /// A checkpoint to reset to, instead of time 0. Values in `sets` override its params.
   std::shared_ptr<const Checkpoint> restore{};
   std::map<std::string, Array> writes{};
   std::vector<Patch> patches{};
   std::int64_t steps = 0;
-  /// For the times that these steps arrive at.
+  /// The fields to sample at the times that this request's steps reach.
   std::vector<Recording> recordings{};
   std::vector<std::string> reads{};
   std::vector<Window> windows{};
   bool checkpoint = false;
-  /// Goes on stepping in the background.
+  /// Whether to keep stepping in the background afterwards.
   bool run = false;
 };
 
@@ -68,35 +70,37 @@ struct Reply {
   std::vector<std::vector<Sample>> recordings{};
   std::vector<Array> reads{};
   std::vector<Array> windows{};
-  /// Whether a step since the last reset could not be taken, because a sensor had ended.
+  /// Whether a sensor has ended, and so prevented a step, since the last reset.
   bool has_ended = false;
-  /// Null unless it was asked for.
+  /// Null unless the request asked for a checkpoint.
   std::shared_ptr<Checkpoint> checkpoint{};
 };
 
 struct Status {
   /// The time that the device has reached.
   std::int64_t time = 0;
-  /// Whether it steps in the background.
+  /// Whether the simulation is stepping in the background.
   bool is_running = false;
   bool has_ended = false;
-  /// Why it needs a reset. Empty if it does not.
+  /// The error after which the simulation needs a reset, or empty if there is none.
   std::string failure{};
-  /// The address of the worker whose loss that is, if it is one.
+  /// The worker's address, if the failure is the loss of a worker.
   std::string lost_worker{};
 
-  /// With several, their names are joined by " + ", and `device_bytes` is their sum.
+  /// The device's name. With several devices, their names are joined by " + ", and `device_bytes`
+  /// is their sum.
   std::string device{};
   std::vector<std::string> devices{};
   Precision precision = Precision::f32;
   std::int64_t device_bytes = 0;
-  /// The kernels of one pass through the feedback loop, and the steps that such a pass computes.
+  /// The number of kernels in one pass through the feedback loop. Such a pass computes
+  /// `steps_per_launch` steps.
   std::int64_t kernels = 0;
   std::int64_t steps_per_launch = 1;
 
-  // Totals since the launch.
+  // The remaining members are totals since the simulation was launched.
   std::int64_t steps = 0;
-  /// Of the kernels that step.
+  /// Only the launches of stepping kernels are counted.
   std::int64_t launches = 0;
   double build_seconds = 0;
   double stepping_seconds = 0;

@@ -13,21 +13,21 @@ namespace actors {
 class RuntimeContext;
 }
 
-/// What simulations share: the switches, an actor system, and turns on the device. Any thread may
-/// call it, and copies share all three.
+/// Holds what simulations share: the switches, an actor system, and the scheduler that divides the
+/// device's time. Copies share all three. Any thread may call it.
 class Runtime {
  public:
   explicit Runtime(Config config = {});
 
   /// Compiles a circuit and resets it. Later changes to the circuit do not reach the simulation.
   Simulation launch(const Circuit& circuit) const;
-  /// The same, but it starts from a checkpoint, unless that is null.
+  /// Like `launch(circuit)`, but starts from the checkpoint `start` unless that is null.
   Simulation launch(const Circuit& circuit, std::shared_ptr<const Checkpoint> start) const;
 
-  /// For people: the device, fields, kernels and memory that `launch` would use. It refuses what
-  /// `launch` would, but builds and allocates nothing.
+  /// Returns a human-readable account of the device, fields, kernels and memory that `launch` would
+  /// use. It refuses the circuits that `launch` would, but builds and allocates nothing.
   std::string describe(const Circuit& circuit) const;
-  /// The same as a graph.
+  /// Returns the fields and kernels that `launch` would use, as a graph.
   CircuitGraph graph(const Circuit& circuit) const;
 
   const Config& config() const { return config_; }

@@ -18,31 +18,33 @@ namespace actors {
 class SupervisorLink;
 }
 
-/// Asks for fields as the steps of any caller arrive at their times.
+/// Receives samples of fields as the simulation reaches their times, whichever caller steps it.
 struct Subscriber {
   std::vector<Recording> recordings{};
-  /// Gets the samples in order, those of some times at once. It holds the run back if it is slow.
+  /// Gets the samples in order, possibly those of several times in one call. A slow function holds
+  /// the run back.
   std::function<void(const Reply&)> receive{};
-  /// Keeps a function that waits, as for a disk, off the shared threads whatever the switches say.
+  /// Gives the function a thread of its own, whatever the switches say. Set it if the function
+  /// waits, for example for a disk.
   bool own_thread = false;
 };
 
-/// Where a simulation is to run. The members are the switches of those names.
+/// Says where a simulation is to run. Each member means the same as the switch of that name.
 struct Placement {
   std::vector<unsigned> devices{};
   std::vector<std::string> workers{};
   Partition partition = Partition::automatic;
 };
 
-/// Keeps a subscriber's function in use, until it is cancelled or destroyed.
+/// Keeps a subscriber registered until this object is cancelled or destroyed.
 class [[nodiscard]] Subscription {
  public:
   Subscription() = default;
   Subscription(Subscription&&) = default;
   Subscription& operator=(Subscription&&) = default;
 
-  /// No delivery starts after this. Unless called from a callback, it waits for one that has
-  /// started.
+  /// Ends the subscription, so that no further delivery starts. It waits for a delivery in
+  /// progress, unless it is called from a callback.
   void cancel() { registration_.reset(); }
 
  private:
@@ -51,18 +53,18 @@ class [[nodiscard]] Subscription {
 };
 
 /// A running circuit. Any thread may call it. Steps, sets, writes and resets take effect in the
-/// order sent. A read waits for the earlier requests of its own thread, but not for those of
-/// others. A callback may use only the calls that return a `Future`.
+/// order in which they are sent. A read waits for the earlier requests of its own thread, but not
+/// for those of other threads. A callback may use only the calls that return a `Future`.
 ///
-/// Copies share one simulation, which ends with the last of them; no callback runs after that. It
-/// may outlive its `Runtime`.
+/// Copies refer to one simulation, which ends with the last of them; no callback runs after that. A
+/// simulation may outlive its `Runtime`.
 class Simulation {
  public:
-  /// The call that most others wrap. A request that is refused changes nothing.
+  /// Sends a request. Most other methods wrap this one. A request that is refused changes nothing.
   Future<Reply> submit(Request request) const;
 
-  /// Returns the time reached, once the callbacks for it have returned. That is earlier than asked
-  /// for if `stop` intervenes or a sensor ends.
+  /// Takes `count` steps, and returns the time reached once the callbacks for that time have
+  /// returned. It takes fewer steps if `stop` is called or a sensor ends.
   std::int64_t step(std::int64_t count = 1) const;
   Future<std::int64_t> step_async(std::int64_t count = 1) const;
   /// Starts stepping in the background, until `stop`, `reset`, a failure or the end of a sensor.
@@ -79,21 +81,23 @@ class Simulation {
   void reset() const;
   Future<void> reset_async() const;
 
-  /// The params, states and sensors at the present time. Like a read, it can be taken during a run.
+  /// Returns the params, states and sensors at the present time. Like a read, it works during a
+  /// run.
   Checkpoint checkpoint() const;
   Future<Checkpoint> checkpoint_async() const;
-  /// The same for `save_checkpoint`, but states of 64 MiB and more stay on the devices, behind
-  /// `read_rows`. Nothing may step or write until it is saved. It keeps the simulation alive.
+  /// Returns a checkpoint for `save_checkpoint` whose states of 64 MiB and more stay on the
+  /// devices, and are fetched through `read_rows`. Nothing may step or write until it is saved. The
+  /// checkpoint keeps the simulation alive.
   Checkpoint checkpoint_in_place() const;
 
-  /// Like a reset, but to a checkpoint's time and values. Sensors and actuators, which have fired
-  /// for that time, go on with the next.
+  /// Resets to a checkpoint's time and values. Sensors and actuators have already fired for that
+  /// time, so they continue with the next.
   void restore(Checkpoint checkpoint) const;
   Future<void> restore_async(Checkpoint checkpoint) const;
 
-  /// Goes on with other devices, after the steps that were sent before it. A background run pauses,
-  /// and callbacks notice nothing. If it throws, the simulation stays where it was. One that has
-  /// failed can move too, and still needs a reset or a restore.
+  /// Moves the simulation to other devices, after the steps that were sent earlier. A background
+  /// run pauses, and callbacks are unaffected. If this throws, the simulation stays where it was. A
+  /// simulation that has failed can move too, and then still needs a reset or a restore.
   void move_to(const Placement& placement) const;
 
   /// Changes a param.
@@ -102,14 +106,14 @@ class Simulation {
   /// Replaces the value of a state or sensor.
   void write(const std::string& name, Array value) const;
   Future<void> write_async(const std::string& name, Array value) const;
-  /// The value of a state, param, sensor or probe.
+  /// Returns the value of a state, param, sensor or probe.
   Array read(const std::string& name) const;
   Future<Array> read_async(const std::string& name) const;
-  /// Several, from the same time.
+  /// Returns the values of several fields, all from the same time.
   std::vector<Array> read_many(std::vector<std::string> names) const;
   Future<std::vector<Array>> read_many_async(std::vector<std::string> names) const;
 
-  /// Gives a field to `receive` at each multiple of `every`, the present time included.
+  /// Passes a field to `receive` at each multiple of `every`, including the present time.
   Subscription subscribe(const std::string& field, std::int64_t every,
                          std::function<void(const Sample&)> receive) const;
   Future<Subscription> subscribe_async(const std::string& field, std::int64_t every,
@@ -121,11 +125,11 @@ class Simulation {
   Future<std::int64_t> time_async() const;
   Status status() const;
   Future<Status> status_async() const;
-  /// The times of the build so far and, if a switch asks for a profile or a trace, of the kernels.
-  /// It never waits.
+  /// Returns the build times so far, and the kernels' times if a switch asks for a profile or a
+  /// trace. It never waits.
   Profile profile() const;
 
-  /// What can be read.
+  /// Returns the fields that can be read.
   const std::vector<FieldInfo>& fields() const;
   CircuitGraph graph() const;
 

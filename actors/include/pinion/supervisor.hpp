@@ -14,15 +14,15 @@
 
 namespace pinion {
 
-/// It is sent the samples of a subscription, and gets more only once it has answered.
+/// An actor that is sent the samples of a subscription. It gets more only once it has answered.
 using SubscriberActor = caf::typed_actor<caf::reacts_to<Reply>>;
 
-/// The messages of a supervisor, beside `Request`.
+/// The messages that a supervisor takes, besides `Request`.
 namespace messages {
 
 /// Ends the run and cancels all pending steps.
 struct Stop {};
-/// Answered once the background run, if there is one, has ended.
+/// Asks for a reply once the background run, if there is one, has ended.
 struct Wait {};
 struct GetStatus {};
 struct GetFields {};
@@ -31,13 +31,13 @@ struct Fields {
   std::vector<FieldInfo> all;
 };
 
-/// Lasts until it is cancelled, or the subscriber ends.
+/// Starts a subscription, which lasts until it is cancelled or the subscriber ends.
 struct Subscribe {
   std::vector<Recording> recordings;
   SubscriberActor subscriber;
 };
 
-/// The answer to `Subscribe`. Sent back, it cancels the subscription.
+/// The answer to `Subscribe`. Sending it back cancels the subscription.
 struct Unsubscribe {
   std::uint64_t number;
 };
@@ -53,10 +53,10 @@ using Supervisor =
                      caf::replies_to<messages::Subscribe>::with<messages::Unsubscribe>,
                      caf::reacts_to<messages::Unsubscribe>>;
 
-/// Plans a circuit on the calling thread, which throws what `Runtime::describe` would. Then it
-/// starts the simulation's actors in `system`, with a reset under way. They end with the last
-/// handle, or at an exit message. The runtime gives the switches and the turns on the device, and
-/// starts no actor system of its own for this.
+/// Plans a circuit on the calling thread, and throws whatever `Runtime::describe` would. It then
+/// starts the simulation's actors in `system`, and sends them a reset. The actors end with the last
+/// handle, or on an exit message. The runtime supplies the switches and schedules the device's
+/// time, but starts no actor system of its own for this.
 Supervisor spawn_supervisor(caf::actor_system& system, const Runtime& runtime,
                             const Circuit& circuit);
 
@@ -66,7 +66,7 @@ enum class ErrorCode : std::uint8_t {
   failed = 2,
 };
 
-/// The text of a supervisor's error, or CAF's own for any other.
+/// Returns the text of a supervisor's error, or CAF's own text for any other error.
 std::string message_of(const caf::error& error);
 
 }  // namespace pinion

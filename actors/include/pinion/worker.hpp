@@ -1,4 +1,4 @@
-// Lending devices to simulations on other machines. docs/scaling.md describes it.
+// Offers this machine's devices to simulations on other machines. docs/scaling.md describes how.
 #pragma once
 
 #include <filesystem>
@@ -9,20 +9,20 @@
 
 namespace pinion {
 
-/// Writes what workers and their users need to trust each other, and returns the folder. Without
-/// one, it is the default of the `certificates` switch. It replaces no file.
+/// Writes the certificates with which workers and their clients trust each other, and returns their
+/// folder. An empty path means the default of the `certificates` switch. No file is overwritten.
 std::filesystem::path make_certificates(const std::filesystem::path& wanted_folder = {});
 
-/// Offers the devices that the switches leave, until its last copy is destroyed. It runs the code
-/// of anyone who has the certificates.
+/// Offers the devices that the switches select, until the last copy of this object is destroyed. A
+/// worker runs the code of anyone who has the certificates.
 class Worker {
  public:
   static constexpr const char* default_address = "127.0.0.1:7470";
 
-  /// The address is "HOST:PORT". Port 0 takes a free one.
+  /// Listens on `address`, which is "HOST:PORT". Port 0 picks a free port.
   explicit Worker(const Config& config, const std::string& address = default_address);
 
-  /// With the port that it has.
+  /// Returns the address, with the port on which the worker actually listens.
   const std::string& address() const { return address_; }
   const std::vector<DeviceInfo>& devices() const { return devices_; }
 
