@@ -1,8 +1,8 @@
 #pragma once
 
 #include "actors/base/caf.hpp"
-#include "actors/base/turns.hpp"
-#include "actors/device/courier.hpp"
+#include "actors/base/device_scheduler.hpp"
+#include "actors/device/shard_executor.hpp"
 #include "opencl/executor/contexts.hpp"
 
 namespace pinion::actors {
@@ -13,26 +13,42 @@ struct DeviceSetup {
   std::uint64_t generation;
   std::shared_ptr<const Plan> plan;
   std::shared_ptr<Executor> executor;
-  std::shared_ptr<Turns> turns;
+  std::shared_ptr<DeviceScheduler> device_scheduler;
   bool is_traced;
-  /// The executor again, for a team's member.
-  Courier* courier = nullptr;
+  /// For a member of a device group, this points to the same object as `executor`.
+  ShardExecutor* shard_executor = nullptr;
 };
 
-/// Starts the actor that owns an executor. It answers with `FromDevice`, and ends after a failure.
+/// Starts the actor that owns an executor. The actor answers with `DeviceEvent`, and ends after a
+/// failure.
 caf::actor spawn_device(caf::actor_system& system, DeviceSetup setup);
 
 struct MemberSetup {
   Config config;
   Log log;
-  caf::actor_addr owner;
+  caf::actor_addr parent;
   std::uint32_t member;
-  std::shared_ptr<const Plan> share;
+  std::shared_ptr<const Plan> shard;
   opencl::Device device;
   std::shared_ptr<opencl::Contexts> contexts;
 };
 
-/// The same for a team's member. It needs `Peers` before its first batch, and takes `Parcels`.
+/// Delivers halos to one member. Any thread may call it, and it never waits.
+using HaloRoute = std::function<void(HaloMessages)>;
+
+/// Returns the route to a member's device actor in this process.
+HaloRoute local_route(const caf::actor& member);
+
+/// Tells a member's device actor how to reach the other members.
+struct HaloRoutes {
+  /// The route to a member with which it exchanges no rows may be empty.
+  std::vector<HaloRoute> by_member;
+};
+
+/// Starts the device actor of a group's member. The actor needs `HaloRoutes` before its first
+/// batch, and also takes `HaloMessages`.
 caf::actor spawn_member(caf::actor_system& system, const MemberSetup& setup);
 
 }  // namespace pinion::actors
+
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::HaloRoutes)

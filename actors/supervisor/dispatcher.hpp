@@ -1,5 +1,5 @@
-// Runs batches that have CPU kernels in them. It cuts each into parts for the device and calls for
-// the kernels' actors, and sends each as soon as what it needs is there.
+// Runs batches that contain CPU kernels. It cuts each batch into sub-batches for the device and
+// calls for the kernels' actors, and sends each of them as soon as its inputs are ready.
 #pragma once
 
 #include <deque>
@@ -14,45 +14,46 @@ namespace pinion::actors {
 
 class Dispatcher {
  public:
-  /// What it sends goes to the end of `outbox`.
-  Dispatcher(const Plan& plan, std::deque<Order>& outbox, int running_kernels = 0)
+  /// The dispatcher appends the messages that it sends to `outbox`.
+  Dispatcher(const Plan& plan, std::deque<OutgoingMessage>& outbox, int running_kernels = 0)
       : plan_(plan), outbox_(outbox), running_kernels_(running_kernels) {}
 
-  void start(RunBatch order);
-  /// Takes the answer to a part. Returns the answer to a whole batch, if that was its last.
+  void start(RunBatch message);
+  /// Takes the result of a sub-batch. Returns the result of the whole batch after its last
+  /// sub-batch.
   std::optional<BatchDone> handle(BatchDone done);
-  void handle(const HostDone& done);
+  void handle(const CallbackDone& done);
 
-  /// Forgets all batches. Kernels that are running still answer.
+  /// Drops all batches. CPU kernels that are already running will still report back.
   void abandon();
   int running_kernels() const { return running_kernels_; }
 
  private:
-  /// What is left to send of a batch.
-  struct Work {
+  /// The commands of a batch that have not been sent yet.
+  struct UnsentBatch {
     std::deque<Command> commands;
-    bool takes_turn;
+    bool is_time_sliced;
   };
 
-  /// A batch that the device has, or is about to get.
-  struct Part {
-    /// The tasks whose inputs it downloads.
+  /// A part of a batch that has been sent to the device, or is about to be.
+  struct SubBatch {
+    /// The CPU kernel tasks whose inputs this sub-batch downloads.
     std::vector<std::size_t> calls{};
     bool ends_batch = false;
   };
 
-  /// CPU kernels go first, and then the tasks that lead to one.
-  enum Urgency : std::uint8_t { is_call, feeds_call, can_wait };
+  /// Among ready tasks, CPU kernels go first, and then the tasks that lead to a CPU kernel.
+  enum Priority : std::uint8_t { is_call, feeds_call, can_wait };
 
-  /// A phase with CPU kernels, under way.
-  struct Progress {
+  /// The state of a running phase that contains CPU kernels.
+  struct PhaseProgress {
     RunPhase run;
-    std::vector<Urgency> urgency{};
+    std::vector<Priority> priority{};
     std::vector<std::size_t> inputs_missing{};
     std::vector<std::vector<std::size_t>> readers{};
-    std::set<std::pair<Urgency, std::size_t>> ready{};
+    std::set<std::pair<Priority, std::size_t>> ready{};
     std::size_t unfinished = 0;
-    /// The task of each CPU kernel that is running.
+    /// Maps the call number of each running CPU kernel to its task.
     std::map<std::uint64_t, std::size_t> task_of{};
   };
 
@@ -64,19 +65,18 @@ class Dispatcher {
   void add_transfers(const std::vector<ChannelId>& channels, const RegisterIds& planes);
   void finish_task(std::size_t number);
   void end_phase();
-  void send_part();
+  void send_sub_batch();
 
   const Plan& plan_;
-  std::deque<Order>& outbox_;
-  std::deque<Work> works_;
-  std::optional<Progress> progress_;
-  Batch draft_;
-  Part drafted_;
-  std::deque<Part> parts_;
+  std::deque<OutgoingMessage>& outbox_;
+  std::deque<UnsentBatch> unsent_;
+  std::optional<PhaseProgress> progress_;
+  Batch next_commands_;
+  SubBatch next_sub_batch_;
+  std::deque<SubBatch> sub_batches_;
   BatchDone total_;
   int running_kernels_;
-  /// The CPU kernels whose outputs, which still lie on the host, are right for the circuit as it
-  /// is.
+  /// The CPU kernels that need not run again, because their outputs on the host are still valid.
   std::set<std::uint64_t> up_to_date_;
 };
 

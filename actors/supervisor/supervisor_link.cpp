@@ -1,3 +1,5 @@
+#include "actors/supervisor/supervisor_link.hpp"
+
 #include <caf/actor_system_config.hpp>
 
 #include "actors/supervisor/supervisor_actor.hpp"
@@ -5,9 +7,9 @@
 namespace pinion::actors {
 namespace {
 
-class OwnSystem {
+class OwnedSystem {
  public:
-  explicit OwnSystem(unsigned threads) : system(configured(threads)) {}
+  explicit OwnedSystem(unsigned threads) : system(configured(threads)) {}
 
  private:
   caf::actor_system_config& configured(unsigned threads) {
@@ -22,33 +24,21 @@ class OwnSystem {
   caf::actor_system system;
 };
 
-/// A system waits for its actors to end, which one of them cannot do.
-void shut_down(OwnSystem* own) {
-  std::unique_ptr<OwnSystem> last(own);
+/// Destroying an actor system waits for its actors to end. A callback runs inside one of them, so
+/// there the destruction is left to another thread.
+void shut_down(OwnedSystem* own) {
+  std::unique_ptr<OwnedSystem> last(own);
   if (CallbackScope::is_active()) std::thread([last = std::move(last)] {}).detach();
 }
 
 }  // namespace
 
-std::shared_ptr<caf::actor_system> Commons::system() {
+std::shared_ptr<caf::actor_system> RuntimeContext::system() {
   std::call_once(has_started_, [&] {
-    const std::shared_ptr<OwnSystem> own(new OwnSystem(scheduler_threads_), shut_down);
+    const std::shared_ptr<OwnedSystem> own(new OwnedSystem(scheduler_threads_), shut_down);
     system_ = {own, &own->system};
   });
   return system_;
-}
-
-SupervisorSetup::SupervisorSetup(const Runtime& runtime, const Circuit& circuit, Compiled compiled)
-    : compiled(std::move(compiled)),
-      cpu_kernels(detail::Access::data(circuit)->host.kernels),
-      hosts(make_hosts(detail::Access::data(circuit)->host, this->compiled.plan)),
-      turns(Commons::of(runtime).turns()),
-      profiler(std::make_shared<Profiler>(this->compiled, Commons::of(runtime).trace())) {
-  std::vector<std::function<void()>> interrupts;
-  for (const detail::ConnectedSensor& sensor : detail::Access::data(circuit)->host.sensors) {
-    if (sensor.source.interrupt) interrupts.push_back(sensor.source.interrupt);
-  }
-  gate = std::make_shared<Gate>(std::move(interrupts));
 }
 
 struct SupervisorLink::Handle {
@@ -61,7 +51,6 @@ SupervisorLink::SupervisorLink(std::shared_ptr<caf::actor_system> system, Superv
       config_(setup.compiled.config),
       log_(setup.compiled.log),
       fields_(setup.compiled.fields()),
-
       gate_(setup.gate),
       profiler_(setup.profiler),
       supervisor_(std::make_unique<Handle>(Handle{spawn_supervisor(*system_, std::move(setup))})) {
@@ -72,20 +61,21 @@ SupervisorLink::SupervisorLink(std::shared_ptr<caf::actor_system> system, Superv
 SupervisorLink::~SupervisorLink() {
   gate_->close();
   profiler_->finish();
-  send({ReleaseOrder{}});
+  send({ReleaseMessage{}});
 }
 
 Simulation SupervisorLink::launch(const Runtime& runtime, const Circuit& circuit, Compiled compiled,
                                   const std::shared_ptr<const Checkpoint>& start) {
   while (true) {
-    Simulation simulation(std::make_shared<SupervisorLink>(
-        Commons::of(runtime).system(), SupervisorSetup(runtime, circuit, compiled), circuit));
+    Simulation simulation(
+        std::make_shared<SupervisorLink>(RuntimeContext::of(runtime).system(),
+                                         SupervisorSetup(runtime, circuit, compiled), circuit));
     try {
       simulation.submit({.reset = true, .restore = start}).get();
       return simulation;
     } catch (const DeviceFailure& failure) {
       if (compiled.fallbacks.empty()) throw;
-      simulation.link_->gate_->spare_callbacks();
+      simulation.link_->gate_->clear_interrupts();
       compiled = fall_back(circuit, compiled, failure.what());
     }
   }
@@ -99,8 +89,8 @@ Compiled SupervisorLink::compile_for(const Placement& placement) const {
   return compile(circuit_, config, log_);
 }
 
-void SupervisorLink::send(LinkOrder order) const {
-  caf::anon_send(supervisor_->actor, std::move(order));
+void SupervisorLink::send(LinkMessage message) const {
+  caf::anon_send(supervisor_->actor, std::move(message));
 }
 
 }  // namespace pinion::actors

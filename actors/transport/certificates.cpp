@@ -45,8 +45,9 @@ Key new_key() {
   return key;
 }
 
-/// Without an issuer, it is an authority's own.
-Certificate certify(const std::string& name, EVP_PKEY* key, X509* issuer, EVP_PKEY* issuers_key) {
+/// Returns a signed certificate for `key`. If `issuer` is null, it is the self-signed certificate
+/// of an authority.
+Certificate certify(const std::string& name, EVP_PKEY* key, X509* issuer, EVP_PKEY* issuer_key) {
   constexpr long day = 24 * 3600;
   Certificate made(X509_new());
   X509* const x = made.get();
@@ -57,7 +58,7 @@ Certificate certify(const std::string& name, EVP_PKEY* key, X509* issuer, EVP_PK
   const Owned<X509_EXTENSION, X509_EXTENSION_free> role(
       X509V3_EXT_conf_nid(nullptr, nullptr, NID_basic_constraints,
                           issuer != nullptr ? "critical,CA:FALSE" : "critical,CA:TRUE"));
-  // It starts a day ago, for machines whose clocks lag.
+  // The validity starts a day ago, to allow for machines whose clocks lag.
   expect_success(role && X509_set_version(x, X509_VERSION_3) == 1 &&
                  ASN1_INTEGER_set_uint64(X509_get_serialNumber(x), serial) == 1 &&
                  X509_gmtime_adj(X509_getm_notBefore(x), -day) != nullptr &&
@@ -68,7 +69,7 @@ Certificate certify(const std::string& name, EVP_PKEY* key, X509* issuer, EVP_PK
                  X509_set_issuer_name(x, X509_get_subject_name(issuer != nullptr ? issuer : x)) ==
                      1 &&
                  X509_set_pubkey(x, key) == 1 && X509_add_ext(x, role.get(), -1) == 1 &&
-                 X509_sign(x, issuers_key, nullptr) > 0);
+                 X509_sign(x, issuer_key, nullptr) > 0);
   return made;
 }
 
@@ -84,7 +85,7 @@ void write_pem(const fs::path& path, const Write& write) {
   file.commit(Durability::synced);
 }
 
-/// Keeps a copy of the file, and returns what `parse` makes of it.
+/// Copies the file into memory behind `copy`, and returns the object that `parse` reads from it.
 template <class Parse>
 auto* read_pem(const fs::path& path, Descriptor& copy, const Parse& parse) {
   const std::string text = read_text_file(path);
@@ -113,12 +114,12 @@ fs::path make_certificates(const fs::path& wanted_folder) {
   if (failure) reject("cannot make the folder {}: {}", folder.string(), failure.message());
 
   // The authority's key is not kept, so nobody can ever sign another certificate.
-  const Key authoritys_key = new_key();
+  const Key authority_key = new_key();
   const Key key = new_key();
   const Certificate authority =
-      certify("Pinion authority", authoritys_key.get(), nullptr, authoritys_key.get());
+      certify("Pinion authority", authority_key.get(), nullptr, authority_key.get());
   const Certificate certificate =
-      certify("Pinion peer", key.get(), authority.get(), authoritys_key.get());
+      certify("Pinion peer", key.get(), authority.get(), authority_key.get());
   write_pem(folder / key_file, [&](BIO* to) {
     return PEM_write_bio_PrivateKey(to, key.get(), nullptr, nullptr, 0, nullptr, nullptr);
   });
@@ -150,7 +151,8 @@ Credentials::Credentials(const fs::path& wanted_folder) {
   const Owned<X509_STORE_CTX, X509_STORE_CTX_free> check(X509_STORE_CTX_new());
   X509_STORE_add_cert(trusted.get(), authority.get());
   X509_STORE_CTX_init(check.get(), trusted.get(), certificate.get(), nullptr);
-  // CAF's contexts have the system's level of security, and refuse weak keys.
+  // CAF's TLS contexts use the system's security level and refuse weak keys, so this check does
+  // too.
   X509_VERIFY_PARAM_set_auth_level(X509_STORE_CTX_get0_param(check.get()), 2);
   const bool is_trusted = X509_verify_cert(check.get()) == 1;
   ERR_clear_error();

@@ -3,13 +3,12 @@
 #include <caf/actor_system_config.hpp>
 #include <caf/io/middleman.hpp>
 #include <caf/openssl/manager.hpp>
-#include <caf/scoped_actor.hpp>
 #include <caf/thread_hook.hpp>
 #include <charconv>
 #include <future>
 
+#include "actors/base/caf.hpp"
 #include "actors/transport/certificates.hpp"
-#include "actors/transport/line.hpp"
 #include "actors/transport/tls_guards.hpp"
 #include "core/support/messages.hpp"
 
@@ -21,7 +20,6 @@ class Network {
       : credentials_(config.certificates), timeout_(config.worker_timeout), system_(configured()) {}
 
   caf::actor_system& system() { return system_; }
-  unsigned timeout() const { return timeout_; }
 
  private:
   class ThreadHook final : public caf::thread_hook {
@@ -30,7 +28,7 @@ class Network {
 
     void init(caf::actor_system& /*system*/) override {}
     void thread_started() override {
-      keep_tls_failures_apart();
+      isolate_tls_errors();
       limit_tls_handshakes(timeout_);
     }
     void thread_terminates() override {}
@@ -40,7 +38,8 @@ class Network {
   };
 
   caf::actor_system_config& configured() {
-    // Enough that lines keep up their signs of life while some of them pack large letters.
+    // With this many threads, connections keep sending heartbeats while some of them serialise
+    // large messages.
     constexpr unsigned threads = 4;
     configure_scheduler(settings_, threads);
     settings_.load<caf::io::middleman>().load<caf::openssl::manager>().add_thread_hook<ThreadHook>(
@@ -60,7 +59,8 @@ class Network {
 
 namespace {
 
-/// CAF waits for each peer to close its side, which one that is frozen or cut off never does.
+/// Destroys the network, but waits for at most a second. CAF waits for each peer to close its side,
+/// which a frozen or unreachable peer never does.
 void close_network(Network* network) {
   std::packaged_task<void()> closing(
       [last = std::unique_ptr<Network>(network)]() mutable { last.reset(); });
@@ -85,7 +85,7 @@ Address parse_address(const std::string& text) {
   return address;
 }
 
-std::string spelled(const Address& address) {
+std::string format_address(const Address& address) {
   const bool is_ipv6 = address.host.find(':') != std::string::npos;
   return fmt::format("{}:{}", is_ipv6 ? '[' + address.host + ']' : address.host, address.port);
 }
@@ -95,24 +95,5 @@ std::shared_ptr<Network> open_network(const Config& config) {
 }
 
 caf::actor_system& system_of(Network& network) { return network.system(); }
-
-std::vector<Station> ask_for_stations(Network& network, const std::string& worker,
-                                      const Inquiry& inquiry) {
-  const caf::scoped_actor self(network.system());
-  const caf::actor line =
-      spawn_line(network, {self->address(), {new_session(), 0, network.timeout()}, 1, worker});
-  caf::anon_send(line, Say{inquiry});
-  Offer offer;
-  self->receive(
-      [&](Heard& heard) {
-        if (auto* answer = std::get_if<Offer>(&heard.letter)) offer = std::move(*answer);
-      },
-      [&](const LineLost& lost) { offer.failure = "it " + lost.reason; });
-  caf::anon_send(line, Quit{});
-  if (offer.stations.empty())
-    throw WorkerLost(fmt::format("cannot use the worker {}: {}", worker, offer.failure), worker);
-  for (Station& station : offer.stations) station.worker = worker;
-  return offer.stations;
-}
 
 }  // namespace pinion::actors

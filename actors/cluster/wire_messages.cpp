@@ -1,0 +1,115 @@
+#include "actors/cluster/wire_messages.hpp"
+
+#include <fmt/format.h>
+
+#include <cereal/types/map.hpp>
+#include <pinion/version.hpp>
+#include <sstream>
+
+#include "allocation/serialise.hpp"
+
+namespace pinion {
+
+SERIALISE_MEMBERS(DeviceInfo, number, kind, name, platform, platform_vendor, driver, compute_units,
+                  memory_bytes, has_doubles, has_out_of_order_queues, extensions)
+SERIALISE_MEMBERS(RunPhase, phase, time, count, is_timing_run)
+SERIALISE_MEMBERS(RunTasks, phase, time, tasks, ends_phase)
+SERIALISE_MEMBERS(WritePlane, target, values, origin)
+SERIALISE_MEMBERS(StridedBox, origin, counts, strides)
+SERIALISE_MEMBERS(ReadField, field, time, is_computed, part)
+SERIALISE_MEMBERS(ReadPlane, source, part)
+SERIALISE_MEMBERS(Transfer, channel, slot, planes)
+SERIALISE_MEMBERS(TaskRun, phase, task, time)
+SERIALISE_MEMBERS(Span, track, label, task, start, end)
+SERIALISE_MEMBERS(BatchResult, planes, launches, spans, sent)
+SERIALISE_MEMBERS(SendRows, source, rows)
+SERIALISE_MEMBERS(ReceiveRows, target, rows, bytes)
+
+template <class Archive>
+void save(Archive& archive, const RowBytes& rows) {
+  archive(rows.size, cereal::binary_data(rows.data.get(), rows.size));
+}
+
+template <class Archive>
+void load(Archive& archive, RowBytes& rows) {
+  archive(rows.size);
+  const auto bytes = std::make_shared<std::vector<std::byte>>(rows.size);
+  archive(cereal::binary_data(bytes->data(), rows.size));
+  rows.data = {bytes, bytes->data()};
+}
+
+// The only arrays that are sent are planes, so their elements are always real.
+template <class Archive>
+void save(Archive& archive, const Array& plane) {
+  archive(plane.shape(), plane.precision(),
+          cereal::binary_data(plane.bytes().data(), plane.bytes().size()));
+}
+
+template <class Archive>
+void load(Archive& archive, Array& plane) {
+  Shape shape;
+  Precision precision{};
+  archive(shape, precision);
+  plane = Array::zeros(std::move(shape), precision);
+  archive(cereal::binary_data(plane.bytes().data(), plane.bytes().size()));
+}
+
+namespace actors {
+
+SERIALISE_MEMBERS(HaloMessage, number, bytes)
+SERIALISE_MEMBERS(HaloMessages, to, all)
+SERIALISE_MEMBERS(DeviceFailed, reason, lost_worker)
+SERIALISE_MEMBERS(DeviceQuery, schedule, wants_speeds)
+SERIALISE_MEMBERS(DeviceReply, devices, failure)
+SERIALISE_MEMBERS(StartShards, switches, addresses, node, nodes, assignments)
+SERIALISE_MEMBERS(MemberBatch, member, batch)
+SERIALISE_MEMBERS(MemberEvent, member, event, clock)
+
+template <class Archive>
+void serialize(Archive& archive, BatchDone& done) {
+  archive(done.result, done.seconds, done.build_seconds);
+}
+
+template <class Archive>
+void serialize(Archive& archive, ClusterDevice& cluster_device) {
+  archive(cluster_device.device.info, cluster_device.device.largest_buffer_bytes,
+          cluster_device.for_f32, cluster_device.for_f64, cluster_device.speed);
+}
+
+template <class Archive>
+void save(Archive& archive, const ShardAssignment& assignment) {
+  archive(assignment.member, assignment.device, allocation::serialise(*assignment.shard));
+}
+
+template <class Archive>
+void load(Archive& archive, ShardAssignment& assignment) {
+  std::string shard;
+  archive(assignment.member, assignment.device, shard);
+  assignment.shard = std::make_shared<const Plan>(allocation::deserialise(shard));
+}
+
+std::string protocol_version() { return fmt::format("2 (Pinion {})", version()); }
+
+std::map<std::string, std::string> switches_for_workers(const Config& config) {
+  std::map<std::string, std::string> switches{{"profile", is_timed(config) ? "true" : "false"}};
+  for (const char* name : {"device-timeout", "fast-math", "enable-doubles", "enable-atomic32",
+                           "enable-atomic64", "enable-byte-writes"})
+    switches[name] = config.get(name);
+  return switches;
+}
+
+std::string serialise(const WireMessage& message) {
+  std::ostringstream stream;
+  cereal::PortableBinaryOutputArchive{stream}(message);
+  return std::move(stream).str();
+}
+
+WireMessage deserialise_message(std::string bytes) {
+  std::istringstream stream(std::move(bytes));
+  WireMessage message;
+  cereal::PortableBinaryInputArchive{stream}(message);
+  return message;
+}
+
+}  // namespace actors
+}  // namespace pinion

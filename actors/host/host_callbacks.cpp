@@ -1,0 +1,124 @@
+#include "actors/host/host_callbacks.hpp"
+
+#include <fmt/format.h>
+
+namespace pinion::actors {
+namespace {
+
+using detail::Access;
+using PlanPointer = std::shared_ptr<const Plan>;
+
+View view_of(ChannelId id, const Plan& plan, const RunCallback& call) {
+  const optimizer::Channel& channel = plan.circuit.channels[id];
+  return {channel.type, channel.encoding, (*call.memory)[id][call.slot].get()};
+}
+
+HostCallback kernel_callback(const CpuOperator& code, std::size_t number, const PlanPointer& plan) {
+  return {title_of({CallbackId::kernel, number}, *plan), [=](const RunCallback& call) {
+            const optimizer::CallSite& site = plan->circuit.calls[number];
+            std::vector<ConstView> inputs;
+            std::vector<View> outputs;
+            for (ChannelId id : site.inputs) inputs.push_back(view_of(id, *plan, call));
+            for (ChannelId id : site.outputs) outputs.push_back(view_of(id, *plan, call));
+            Access::definition(code)->function(inputs, outputs);
+            return Reading::data;
+          }};
+}
+
+HostCallback sensor_callback(const Sensor& sensor, std::size_t number, const PlanPointer& plan) {
+  const optimizer::Port port = plan->circuit.sensors[number];
+  return {title_of({CallbackId::sensor, number}, *plan),
+          [=](const RunCallback& call) {
+            if (call.is_reset) {
+              if (sensor.reset) sensor.reset();
+              if (sensor.seek && call.position) sensor.seek(*call.position);
+              return Reading::data;
+            }
+            const Reading reading = sensor.read(view_of(port.channel, *plan, call), call.time);
+            if (reading == Reading::no_data && !sensor.pipelined)
+              throw Error("it answered no_data, which only a pipelined sensor may");
+            return reading;
+          },
+          sensor.own_thread, sensor.frames_per_second > 0 ? 1 / sensor.frames_per_second : 0};
+}
+
+HostCallback actuator_callback(const Actuator& actuator, std::size_t number,
+                               const PlanPointer& plan) {
+  const optimizer::Port port = plan->circuit.actuators[number];
+  return {title_of({CallbackId::actuator, number}, *plan),
+          [=](const RunCallback& call) {
+            if (!call.is_reset) actuator.write(view_of(port.channel, *plan, call), call.time);
+            if (call.is_reset && actuator.reset) actuator.reset();
+            return Reading::data;
+          },
+          actuator.own_thread};
+}
+
+}  // namespace
+
+std::string title_of(CallbackId id, const Plan& plan) {
+  const optimizer::KernelCircuit& circuit = plan.circuit;
+  const auto name_of = [&](const optimizer::Port& port) {
+    return circuit.fields[port.field].info.name;
+  };
+  switch (id.role) {
+    case CallbackId::kernel:
+      return fmt::format("the CPU kernel '{}'", circuit.calls[id.number].call.name);
+    case CallbackId::sensor:
+      return fmt::format("the sensor '{}'", name_of(circuit.sensors[id.number]));
+    case CallbackId::actuator:
+      return fmt::format("the actuator '{}'", name_of(circuit.actuators[id.number]));
+    default: return fmt::format("subscriber {}", id.number);
+  }
+}
+
+HostCallbacks make_kernel_callbacks(const std::vector<CpuOperator>& kernels,
+                                    const PlanPointer& plan) {
+  HostCallbacks callbacks;
+  for (std::size_t k = 0; k < plan->circuit.calls.size(); ++k) {
+    if (const ir::HostFunction* function = plan->circuit.calls[k].call.on_host())
+      callbacks[{CallbackId::kernel, k}] = kernel_callback(kernels[function->number], k, plan);
+  }
+  return callbacks;
+}
+
+HostCallbacks make_callbacks(const detail::HostCode& code, const PlanPointer& plan) {
+  const optimizer::KernelCircuit& circuit = plan->circuit;
+  HostCallbacks callbacks = make_kernel_callbacks(code.kernels, plan);
+  for (std::size_t k = 0; k < circuit.sensors.size(); ++k)
+    callbacks[{CallbackId::sensor, k}] = sensor_callback(code.sensors[k].source, k, plan);
+  for (std::size_t k = 0; k < circuit.actuators.size(); ++k) {
+    callbacks[{CallbackId::actuator, k}] = actuator_callback(code.actuators[k].sink, k, plan);
+  }
+  return callbacks;
+}
+
+HostCallback make_callback(Subscriber subscriber) {
+  std::vector<std::string> names;
+  for (const Recording& recording : subscriber.recordings) names.push_back(recording.field);
+  return {fmt::format("the subscriber to '{}'", fmt::join(names, "', '")),
+          [receive = std::move(subscriber.receive)](const RunCallback& call) {
+            receive(call.samples);
+            return Reading::data;
+          },
+          subscriber.own_thread};
+}
+
+std::vector<std::string> repeated_operators(const detail::HostCode& code, const Plan& plan) {
+  std::map<const void*, int> uses;
+  std::vector<std::string> warnings;
+  for (const optimizer::CallSite& site : plan.circuit.calls) {
+    const ir::HostFunction* function = site.call.on_host();
+    if (function == nullptr ||
+        ++uses[Access::definition(code.kernels[function->number]).get()] != 2)
+      continue;
+    warnings.push_back(fmt::format(
+        "the CPU operator '{}' is applied more than once, so its function can run on several "
+        "threads at the same time; make an operator for each use, or, if it keeps no state, turn "
+        "off check-user-operators",
+        site.call.name));
+  }
+  return warnings;
+}
+
+}  // namespace pinion::actors

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <pinion/runtime.hpp>
+
+#include "actors/base/device_scheduler.hpp"
+#include "actors/base/trace.hpp"
+
+namespace caf {
+class actor_system;
+}
+
+namespace pinion::actors {
+
+/// The resources that the simulations of one `Runtime` share.
+class RuntimeContext {
+ public:
+  explicit RuntimeContext(const Config& config)
+      : scheduler_threads_(config.scheduler_threads),
+        log_(config),
+        trace_(config.trace.empty() ? nullptr : std::make_shared<Trace>(config.trace)) {}
+  static RuntimeContext& of(const Runtime& runtime) { return *runtime.context_; }
+
+  /// Returns the actor system, which starts on first use. It shuts down with the last pointer to
+  /// it, once its actors have ended.
+  std::shared_ptr<caf::actor_system> system();
+  const std::shared_ptr<DeviceScheduler>& device_scheduler() const { return device_scheduler_; }
+  const Log& log() const { return log_; }
+  /// Returns null unless the `trace` switch is set.
+  const std::shared_ptr<Trace>& trace() const { return trace_; }
+
+ private:
+  unsigned scheduler_threads_;
+  Log log_;
+  std::shared_ptr<Trace> trace_;
+  std::once_flag has_started_;
+  std::shared_ptr<caf::actor_system> system_;
+  std::shared_ptr<DeviceScheduler> device_scheduler_ = std::make_shared<DeviceScheduler>();
+};
+
+}  // namespace pinion::actors
