@@ -34,7 +34,7 @@ class Executor {
 
   /// Waits a limited time for the device to stop, and returns whether it did. If it did not,
   /// destroying the executor would hang, or free memory that is in use.
-  virtual bool wind_down() { return true; }
+  virtual bool wait_until_idle() { return true; }
 };
 
 }  // namespace pinion

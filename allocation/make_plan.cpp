@@ -27,6 +27,7 @@ Plan make_plan(const Circuit& circuit, const optimizer::Target& target, const Co
                                                     ? std::numeric_limits<int>::max()
                                                     : config.steps_per_launch,
                                    .max_trials = max_trials,
+                                   .verifies = config.verify_passes,
                                    .observer = config.pass_observer};
   optimizer::KernelCircuit kernels =
       optimizer::optimize(*detail::Access::data(circuit), target, options);

@@ -159,8 +159,8 @@ const std::vector<Switch>& table() {
       row(&Config::report_execution_mode,
           {"report-execution-mode", "", "Says where each kernel runs."}),
       devices_row({"devices", "N,...|all",
-                   "This machine's devices to use, by their numbers in `pinion devices`. Without "
-                   "it, the best one, or with workers none."}),
+                   "This machine's devices to use, by their numbers in `pinion devices`. The "
+                   "default is the best one, or none if there are workers."}),
       row(&Config::platform_filter,
           {"platform-filter", "TEXT",
            "Use only OpenCL platforms with this text in their name or vendor, in any case."}),
@@ -178,8 +178,8 @@ const std::vector<Switch>& table() {
           {"workers", "HOST:PORT,...", "Uses the devices that `pinion worker` offers there."}),
       row(&Config::certificates,
           {"certificates", "FOLDER",
-           "What `pinion certificates` made, for a worker or for using one. Without it, "
-           "`pinion/certificates` in $XDG_CONFIG_HOME or ~/.config."}),
+           "The folder that `pinion certificates` made, which workers and their clients both need. "
+           "The default is `pinion/certificates` in $XDG_CONFIG_HOME or ~/.config."}),
       size_row(&Config::worker_timeout,
                {"worker-timeout", "SECONDS",
                 "A worker that is silent for so long counts as lost, and a TLS "
@@ -281,7 +281,10 @@ const std::vector<Switch>& table() {
                              "user-expressions, profiler, debugger."}),
       size_row(&Config::max_layout_probed_fields,
                {"max-layout-probed-fields", "N",
-                "The most fields in the viewer's graph of the circuit."}),
+                "The most fields that the viewer shows at once, on its page and in its graph."}),
+      row(&Config::verify_passes,
+          {"verify-passes", "",
+           "Checks the circuit after each pass of the compiler, and names a pass that breaks it."}),
   };
   return rows;
 }

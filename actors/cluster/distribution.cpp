@@ -36,7 +36,7 @@ allocation::Members members_of(const ClusterDevices& devices, Precision precisio
          .speed = cluster_device.speed / contention_of(cluster_device, devices),
          .memory_bytes = cluster_device.device.info.memory_bytes / members_on_device,
          .largest_buffer_bytes = cluster_device.device.largest_buffer_bytes,
-         .machine = static_cast<std::size_t>(
+         .process = static_cast<std::size_t>(
              std::ranges::find(devices, cluster_device.worker, &ClusterDevice::worker) -
              devices.begin())});
     // Members that share a device are each tiled for their fraction of its compute units.
@@ -81,7 +81,7 @@ std::optional<Distribution> distribute_kernels(DeviceList device_list,
   const auto size = [](std::int64_t bytes) { return format_bytes(static_cast<double>(bytes)); };
   const allocation::Members members = members_of(slabs.devices, precision);
   std::size_t k = 0;
-  while (fullness(slabs.partitioning.shards[k], members[k]) <= 1) ++k;
+  while (memory_fraction(slabs.partitioning.shards[k], members[k]) <= 1) ++k;
   const Plan& shard = slabs.partitioning.shards[k];
   reject(
       "the model is too big for its devices: its share for {} needs {} of memory, with {} in its "

@@ -63,9 +63,9 @@ std::vector<opencl::Device> devices_to_offer(Config config, const Log& log) {
                 [](ExecutionMode mode) { return mode >= ExecutionMode::threads; });
   if (config.execution_mode.empty())
     reject("a worker offers OpenCL devices, so execution-mode needs gpu, acc or cpu");
-  const std::vector<opencl::Place> places = opencl::find_places(config, log);
+  const std::vector<opencl::DeviceCandidate> places = opencl::find_device_candidates(config, log);
   std::vector<opencl::Device> devices;
-  for (const opencl::Place& place : places) {
+  for (const opencl::DeviceCandidate& place : places) {
     if (!config.devices.empty() || place.mode == places[0].mode)
       devices.push_back(place.device.value());
   }

@@ -18,7 +18,7 @@ namespace {
 
 using allocation::allocator_for;
 using allocation::make_plan;
-using opencl::Place;
+using opencl::DeviceCandidate;
 
 void check_memory(const Compiled& compiled) {
   const Plan& plan = *compiled.plan;
@@ -26,9 +26,9 @@ void check_memory(const Compiled& compiled) {
   std::int64_t needed = plan.device_bytes();
   std::int64_t available = ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
   std::int64_t largest_allowed = available;
-  if (compiled.place.device) {
-    available = compiled.place.device->info.memory_bytes;
-    largest_allowed = compiled.place.device->largest_buffer_bytes;
+  if (compiled.candidate.device) {
+    available = compiled.candidate.device->info.memory_bytes;
+    largest_allowed = compiled.candidate.device->largest_buffer_bytes;
   } else {
     needed *= 8 / plan.circuit.target.real_bytes();  // The interpreter keeps doubles.
   }
@@ -38,21 +38,22 @@ void check_memory(const Compiled& compiled) {
       "the model is too big for its device: it needs {} of memory, with {} in its largest buffer, "
       "but {} has {} and "
       "allows {} in one buffer; use a smaller grid or another device",
-      size(needed), size(largest), compiled.place.name(), size(available), size(largest_allowed));
+      size(needed), size(largest), compiled.candidate.name(), size(available),
+      size(largest_allowed));
 }
 
 void check_user_kernels(const Compiled& compiled) {
   // A worker's device checks user kernels only when it builds them.
-  if (compiled.place.device && !compiled.place.device->handle) return;
-  if (compiled.place.device)
-    return opencl::check_user_kernels(*compiled.plan, *compiled.place.device, compiled.config);
+  if (compiled.candidate.device && !compiled.candidate.device->handle) return;
+  if (compiled.candidate.device)
+    return opencl::check_user_kernels(*compiled.plan, *compiled.candidate.device, compiled.config);
   for (const optimizer::Kernel& kernel : compiled.plan->circuit.kernels) {
     for (ir::NodeId id = 0; id < kernel.graph.size(); ++id) {
       if (kernel.graph[id].op != ir::Op::call || !kernel.graph.call_of(id).is_users()) continue;
       reject(
           "the GPU operator '{}' needs an OpenCL device, but the execution mode '{}' leads to {}",
           kernel.graph.call_of(id).name, compiled.config.get("execution-mode"),
-          compiled.place.name());
+          compiled.candidate.name());
     }
   }
 }
@@ -90,10 +91,10 @@ bool apply_cached_tuning(Plan& plan, const opencl::Device& device, const Config&
   return true;
 }
 
-Config with_supported_queues(Config config, const Place& place, const Log& log) {
-  if (config.out_of_order_execution && place.device &&
-      !place.device->info.has_out_of_order_queues) {
-    log.warn(place.name() + " has no out-of-order queues, so kernels run in order");
+Config with_supported_queues(Config config, const DeviceCandidate& candidate, const Log& log) {
+  if (config.out_of_order_execution && candidate.device &&
+      !candidate.device->info.has_out_of_order_queues) {
+    log.warn(candidate.name() + " has no out-of-order queues, so kernels run in order");
     config.out_of_order_execution = false;
   }
   return config;
@@ -111,38 +112,45 @@ Config with_pass_observer(Config config, const Log& log, SpanTimer& timer) {
   return config;
 }
 
-Precision precision_at(const Place& place, const Circuit& circuit, const Config& config) {
+Precision precision_at(const DeviceCandidate& candidate, const Circuit& circuit,
+                       const Config& config) {
   const std::optional<Precision> wanted =
       config.precision ? config.precision : detail::Access::data(circuit)->precision;
-  return wanted.value_or(place.device ? place.device->settings.precision.value_or(Precision::f32)
-                                      : Precision::f32);
+  return wanted.value_or(candidate.device
+                             ? candidate.device->settings.precision.value_or(Precision::f32)
+                             : Precision::f32);
 }
 
-Plan plan_at(const Place& place, const Circuit& circuit, const Config& config) {
-  const Precision precision = precision_at(place, circuit, config);
+Plan plan_at(const DeviceCandidate& candidate, const Circuit& circuit, const Config& config) {
+  const Precision precision = precision_at(candidate, circuit, config);
   // Without buffer sharing, each trial's intermediate values would need memory of their own.
   const std::size_t trials = config.tune != Tune::off && config.buffer_sharing ? trial_count : 0;
-  if (!place.device) {
+  if (!candidate.device) {
     return make_plan(
         circuit,
         {.schedule_kind = optimizer::ScheduleKind::host, .precision = precision, .vector_width = 1},
         config, trials);
   }
 
-  return make_plan(circuit, place.device->target(config.schedule, precision), config, trials);
+  return make_plan(circuit, candidate.device->target(config.schedule, precision), config, trials);
 }
 
-void warn_of_fallback(const Place& from, const Place& to, const std::string& reason,
-                      const Log& log) {
+void warn_of_fallback(const DeviceCandidate& from, const DeviceCandidate& to,
+                      const std::string& reason, const Log& log) {
   log.warn(fmt::format("falling back from {} ({}) to {} ({}): {}", from.name(),
                        to_string(from.mode), to.name(), to_string(to.mode), reason));
 }
 
-Compiled make_compiled(const Place& place, const std::shared_ptr<const Plan>& plan,
+Compiled make_compiled(const DeviceCandidate& candidate, const std::shared_ptr<const Plan>& plan,
                        const Circuit& circuit, const Config& config, const Log& log) {
   const detail::CircuitData& data = *detail::Access::data(circuit);
-  Compiled compiled{
-      config, log, place, {}, plan, declared_params(data), {data, plan->circuit.target.precision}};
+  Compiled compiled{config,
+                    log,
+                    candidate,
+                    {},
+                    plan,
+                    declared_params(data),
+                    {data, plan->circuit.target.precision}};
   compiled.requirements.check(compiled.params);
   return compiled;
 }
@@ -163,34 +171,37 @@ Compiled finish_compiling(Compiled compiled, const Circuit& circuit, SpanTimer t
 }
 
 /// Compiles for the first place that has the extensions which the circuit needs.
-Compiled compile_for(std::vector<Place> places, const Circuit& circuit, const Config& config,
-                     const Log& log, SpanTimer timer, std::string partition = {}) {
-  const Place place = places.front();
-  places.erase(places.begin());
-  Plan plan = plan_at(place, circuit,
-                      with_pass_observer(with_supported_queues(config, place, log), log, timer));
+Compiled compile_for(std::vector<DeviceCandidate> candidates, const Circuit& circuit,
+                     const Config& config, const Log& log, SpanTimer timer,
+                     std::string partition = {}) {
+  const DeviceCandidate candidate = candidates.front();
+  candidates.erase(candidates.begin());
+  Plan plan =
+      plan_at(candidate, circuit,
+              with_pass_observer(with_supported_queues(config, candidate, log), log, timer));
   timer.finish("plan memory");
 
   bool is_tuned = false;
-  if (place.device) {
-    if (const auto missing = opencl::missing_extension(place.device->info, config, plan.circuit)) {
-      if (places.empty()) reject("{} {}", place.name(), *missing);
-      warn_of_fallback(place, places.front(), "it " + *missing, log);
-      return compile_for(std::move(places), circuit, config, log, std::move(timer));
+  if (candidate.device) {
+    if (const auto missing =
+            opencl::missing_extension(candidate.device->info, config, plan.circuit)) {
+      if (candidates.empty()) reject("{} {}", candidate.name(), *missing);
+      warn_of_fallback(candidate, candidates.front(), "it " + *missing, log);
+      return compile_for(std::move(candidates), circuit, config, log, std::move(timer));
     }
-    apply_local_sizes(plan.circuit, *place.device, log);
-    is_tuned = apply_cached_tuning(plan, *place.device, config);
+    apply_local_sizes(plan.circuit, *candidate.device, log);
+    is_tuned = apply_cached_tuning(plan, *candidate.device, config);
   }
   Compiled compiled =
-      make_compiled(place, std::make_shared<const Plan>(std::move(plan)), circuit, config, log);
-  compiled.fallbacks = std::move(places);
+      make_compiled(candidate, std::make_shared<const Plan>(std::move(plan)), circuit, config, log);
+  compiled.fallbacks = std::move(candidates);
   compiled.is_tuned = is_tuned;
   compiled.partition = std::move(partition);
   check_memory(compiled);
   return finish_compiling(std::move(compiled), circuit, std::move(timer));
 }
 
-Place place_of(const ClusterDevice& cluster_device) {
+DeviceCandidate candidate_for(const ClusterDevice& cluster_device) {
   return {cluster_device.device.info.kind, cluster_device.device};
 }
 
@@ -200,17 +211,17 @@ Compiled compile_for(const DeviceList& device_list, const Circuit& circuit, cons
                      const Log& log, SpanTimer timer) {
   Config planning = config;
   for (const ClusterDevice& cluster_device : device_list.devices)
-    planning = with_supported_queues(planning, place_of(cluster_device), log);
+    planning = with_supported_queues(planning, candidate_for(cluster_device), log);
   planning = with_pass_observer(planning, log, timer);
   const auto plan_for = [&](const optimizer::Target& target) {
     return make_plan(circuit, target, planning, 0);
   };
-  const Precision precision = precision_at(place_of(device_list.devices[0]), circuit, config);
+  const Precision precision = precision_at(candidate_for(device_list.devices[0]), circuit, config);
   Distribution distribution = choose_distribution(
       device_list, {config.partition, precision, plan_for, *allocator_for(planning)});
   timer.finish("partition");
 
-  const Place primary = place_of(distribution.primary());
+  const DeviceCandidate primary = candidate_for(distribution.primary());
   std::string partition =
       fmt::format("partition: none; {} has it all", distribution.primary().name());
   if (distribution.devices.size() > 1)
@@ -245,13 +256,13 @@ Compiled compile(const Circuit& circuit, const Config& config, const Log& log) {
     timer.finish("find devices");
     return compile_for(device_list, circuit, config, log, std::move(timer));
   }
-  std::vector<Place> places = opencl::find_places(config, log);
+  std::vector<DeviceCandidate> candidates = opencl::find_device_candidates(config, log);
   timer.finish("find devices");
-  return compile_for(std::move(places), circuit, config, log, std::move(timer));
+  return compile_for(std::move(candidates), circuit, config, log, std::move(timer));
 }
 
 Compiled fall_back(const Circuit& circuit, const Compiled& failed, const std::string& reason) {
-  warn_of_fallback(failed.place, failed.fallbacks.front(), reason, failed.log);
+  warn_of_fallback(failed.candidate, failed.fallbacks.front(), reason, failed.log);
   return compile_for(failed.fallbacks, circuit, failed.config, failed.log,
                      SpanTimer(Span::compiler));
 }

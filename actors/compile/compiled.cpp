@@ -7,8 +7,9 @@
 namespace pinion::actors {
 
 std::unique_ptr<Executor> Compiled::make_executor() const {
-  return place.device ? opencl::make_executor(plan, *place.device, config, log)
-                      : make_interpreter_executor(plan, place.host_threads(), is_timed(config));
+  return candidate.device
+             ? opencl::make_executor(plan, *candidate.device, config, log)
+             : make_interpreter_executor(plan, candidate.host_threads(), is_timed(config));
 }
 
 std::vector<FieldInfo> Compiled::fields() const {
@@ -20,7 +21,7 @@ std::vector<FieldInfo> Compiled::fields() const {
 }
 
 std::vector<std::string> Compiled::device_names() const {
-  return distribution ? distribution->names() : std::vector{place.name()};
+  return distribution ? distribution->names() : std::vector{candidate.name()};
 }
 
 std::string Compiled::device_name() const {

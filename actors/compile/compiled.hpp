@@ -15,9 +15,9 @@ struct Compiled {
   Config config;
   Log log;
   /// With several devices, this is the primary device's place.
-  opencl::Place place;
+  opencl::DeviceCandidate candidate;
   /// The places to try next, in order, if the simulation fails to start at `place`.
-  std::vector<opencl::Place> fallbacks;
+  std::vector<opencl::DeviceCandidate> fallbacks;
   std::shared_ptr<const Plan> plan;
   ParamValues params;
   Requirements requirements;

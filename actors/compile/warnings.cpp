@@ -20,7 +20,8 @@ void log_warnings(const Compiled& compiled, const detail::CircuitData& circuit) 
   if (config.check_user_operators) warn(repeated_operators(circuit.host, *compiled.plan));
   if (config.check_legacy_reshape) warn(circuit.legacy_reshapes);
   if (config.check_legacy_buffer_sharing) warn(allocation::find_legacy_sharing(circuit));
-  if (config.tune == Tune::full && compiled.plan->circuit.trials.empty() && compiled.place.device) {
+  if (config.tune == Tune::full && compiled.plan->circuit.trials.empty() &&
+      compiled.candidate.device) {
     compiled.log.warn(
         "there is nothing to tune: tuning needs one device, the optimizer, buffer sharing, and a "
         "step of 1 to "
@@ -30,7 +31,7 @@ void log_warnings(const Compiled& compiled, const detail::CircuitData& circuit) 
 
 std::string places_of(const Compiled& compiled, PhaseId phase, std::size_t task) {
   if (!compiled.distribution)
-    return fmt::format("{} ({})", compiled.place.name(), to_string(compiled.place.mode));
+    return fmt::format("{} ({})", compiled.candidate.name(), to_string(compiled.candidate.mode));
   std::vector<std::string> names;
   for (std::size_t member = 0; member < compiled.distribution->devices.size(); ++member) {
     if (compiled.distribution->partitioning.layout.tasks[phase][task][member].count > 0)
@@ -41,7 +42,7 @@ std::string places_of(const Compiled& compiled, PhaseId phase, std::size_t task)
 
 std::string list_places(const Compiled& compiled) {
   const optimizer::KernelCircuit& circuit = compiled.plan->circuit;
-  const std::string mode = to_string(compiled.place.mode);
+  const std::string mode = to_string(compiled.candidate.mode);
   std::string text = fmt::format("execution mode {}: {}", mode, compiled.device_name());
   std::set<std::string> listed;
   for (PhaseId id = 0; id < circuit.phases.size(); ++id) {

@@ -30,7 +30,7 @@ void build(caf::event_based_actor* /*self*/, const std::shared_ptr<Executor>& ex
 /// Waits for the device to stop, and fills the program cache. If the device does not stop, the
 /// executor is leaked, because destroying it would be unsafe.
 void release(caf::event_based_actor* /*self*/, std::shared_ptr<Executor> executor) {
-  if (!executor->wind_down()) new std::shared_ptr<Executor>(std::move(executor));
+  if (!executor->wait_until_idle()) new std::shared_ptr<Executor>(std::move(executor));
 }
 
 class DeviceActor final : public caf::event_based_actor, private DeviceSetup {

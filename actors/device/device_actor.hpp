@@ -3,7 +3,7 @@
 #include "actors/base/caf.hpp"
 #include "actors/base/device_scheduler.hpp"
 #include "actors/device/shard_executor.hpp"
-#include "opencl/executor/contexts.hpp"
+#include "opencl/executor/executor.hpp"
 
 namespace pinion::actors {
 

@@ -25,7 +25,7 @@ class ShardExecutor final : public Executor {
   /// Does nothing, because the end of every sub-batch already calls `wake`.
   void when_finished(std::function<void()> /*notify*/) override {}
   std::optional<BatchResult> take_finished() override;
-  bool wind_down() override { return device_->wind_down(); }
+  bool wait_until_idle() override { return device_->wait_until_idle(); }
 
  private:
   /// A command for the device, or a send or receive task.

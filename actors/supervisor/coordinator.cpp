@@ -398,9 +398,9 @@ void Coordinator::handle(const PhaseBuilt& built) {
 
 void Coordinator::finish_tuning_if_done() {
   if (!tuner_ || !tuner_->is_done()) return;
-  if (const auto best_trial = tuner_->best_trial(); best_trial && compiled_.place.device) {
+  if (const auto best_trial = tuner_->best_trial(); best_trial && compiled_.candidate.device) {
     batcher_.use_trial(*best_trial);
-    TuningCache(*compiled_.plan, *compiled_.place.device, compiled_.config).store(*best_trial);
+    TuningCache(*compiled_.plan, *compiled_.candidate.device, compiled_.config).store(*best_trial);
   }
   tuner_.reset();
 }

@@ -210,7 +210,7 @@ class SupervisorActor final : public SupervisorHandle::base {
     return spawn_device(
         system(),
         {switches().thread_sharing, address(), generation_, compiled.plan, compiled.make_executor(),
-         compiled.place.device ? device_scheduler_ : std::make_shared<DeviceScheduler>(),
+         compiled.candidate.device ? device_scheduler_ : std::make_shared<DeviceScheduler>(),
          profiler_->is_tracing()});
   }
 

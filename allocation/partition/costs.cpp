@@ -53,7 +53,7 @@ double Costs::of_task(const Task& task, const Rows& rows, std::size_t member) {
 
 double Costs::of_exchange(double bytes, std::size_t from, std::size_t to) const {
   const LinkCost& link =
-      members_[from].machine == members_[to].machine ? within_process : over_network;
+      members_[from].process == members_[to].process ? within_process : over_network;
   return link.latency_seconds + bytes / link.bytes_per_second;
 }
 

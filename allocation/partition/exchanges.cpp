@@ -251,7 +251,7 @@ class ExchangePlanner {
   const KernelCircuit& whole_;
   const Layout& layout_;
   std::size_t members_;
-  RegisterIds swap_groups_ = families_of(whole_);
+  RegisterIds swap_groups_ = swap_groups_of(whole_);
   std::set<RegisterId> changing_;
   std::vector<KernelCircuit> shards_;
   std::uint32_t transfer_count_ = 0;

@@ -97,7 +97,7 @@ class KernelPlacer {
   const KernelCircuit& circuit_;
   const Members& members_;
   Costs costs_{circuit_, members_};
-  RegisterIds swap_groups_ = families_of(circuit_);
+  RegisterIds swap_groups_ = swap_groups_of(circuit_);
   std::vector<std::optional<std::size_t>> owners_ = decltype(owners_)(swap_groups_.size());
   std::vector<std::int64_t> used_bytes_ = std::vector<std::int64_t>(members_.size());
   // These times are in seconds from the start of the phase.

@@ -31,7 +31,7 @@ RowRanges all_on(std::size_t member, const Rows& rows, std::size_t members) {
   return ranges;
 }
 
-RegisterIds families_of(const optimizer::KernelCircuit& circuit) {
+RegisterIds swap_groups_of(const optimizer::KernelCircuit& circuit) {
   boost::disjoint_sets_with_storage<> sets(circuit.registers.size());
   for (const optimizer::Phase& phase : circuit.phases) {
     for (const auto& [to, from] : phase.buffer_swaps) sets.union_set(to, from);

@@ -15,7 +15,7 @@ struct Member {
   std::int64_t memory_bytes = 0;
   std::int64_t largest_buffer_bytes = 0;
   /// Identifies the member's process. Members with equal numbers need no network between them.
-  std::size_t machine = 0;
+  std::size_t process = 0;
 };
 
 using Members = std::vector<Member>;
@@ -45,7 +45,7 @@ struct Layout {
 
 /// Returns, for each register, the representative of its swap group: the registers with which it
 /// trades buffers. All registers of a group must have the same layout.
-RegisterIds families_of(const optimizer::KernelCircuit& circuit);
+RegisterIds swap_groups_of(const optimizer::KernelCircuit& circuit);
 
 /// Returns all phases, with those that step first, since they decide the layout of the states.
 std::vector<PhaseId> phases_in_layout_order(const optimizer::KernelCircuit& circuit);

@@ -70,7 +70,7 @@ double bytes_received(const optimizer::KernelCircuit& shard) {
 
 }  // namespace
 
-double fullness(const Plan& plan, const Member& member) {
+double memory_fraction(const Plan& plan, const Member& member) {
   const std::int64_t largest = plan.buffer_bytes.empty() ? 0 : std::ranges::max(plan.buffer_bytes);
   return std::max(
       static_cast<double>(plan.device_bytes()) / static_cast<double>(member.memory_bytes),
@@ -89,7 +89,7 @@ Partitioning partition(const Plan& whole, const Members& members, Partition kind
     result.shards = make_shards(whole, members, result.layout, allocator);
     result.fits = true;
     for (std::size_t k = 0; k < members.size(); ++k) {
-      const double full = fullness(result.shards[k], members[k]);
+      const double full = memory_fraction(result.shards[k], members[k]);
       if (full > 1) limits[k] = 0.99 * fractions[k] / full;
       result.fits = result.fits && full <= 1;
     }

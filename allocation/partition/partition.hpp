@@ -27,7 +27,7 @@ Partitioning partition(const Plan& whole, const Members& members, Partition kind
 
 /// Returns the fraction of a member's memory that a plan uses, or the fraction of the member's
 /// buffer size limit if that is larger. Above 1, the plan does not fit.
-double fullness(const Plan& plan, const Member& member);
+double memory_fraction(const Plan& plan, const Member& member);
 
 /// Describes, for people, what each member does and which tasks had to be gathered.
 std::string describe(const Partitioning& partitioning, const Plan& whole,

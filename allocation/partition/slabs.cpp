@@ -31,7 +31,7 @@ class SlabCutter {
   }
 
   Layout lay_out() {
-    const RegisterIds swap_groups = families_of(circuit_);
+    const RegisterIds swap_groups = swap_groups_of(circuit_);
     Layout layout;
     layout.tasks.resize(circuit_.phases.size());
     layout.owners.resize(swap_groups.size());

@@ -29,7 +29,7 @@ struct Correlation {
   Shape unstrided;
 };
 
-/// Refuses an unknown kind of sampling, or a factor or phase out of range.
+/// Refuses a sampling whose factors are both above 1, or are out of range.
 void expect_sampling(std::string_view operation, const Sampling& sampling);
 Field upsampled(const Field& x, const Sampling& sampling);
 

@@ -33,7 +33,7 @@ DeviceConfig read_config(const std::filesystem::path& path, const Log& log) {
   if (path.empty()) return {};
   const std::string text = read_text_file(path);
   DeviceConfig config = with_context(path.string(), [&] { return DeviceConfig(text); });
-  for (const std::string& warning : config.doubts()) log.warn(path.string() + ": " + warning);
+  for (const std::string& warning : config.warnings()) log.warn(path.string() + ": " + warning);
   return config;
 }
 
@@ -91,16 +91,16 @@ DeviceSelection select_devices(const Config& config, const Log& log) {
   return selection;
 }
 
-unsigned Place::host_threads() const {
+unsigned DeviceCandidate::host_threads() const {
   return mode == ExecutionMode::threads ? std::max(std::thread::hardware_concurrency(), 1U) : 1;
 }
 
-std::string Place::name() const {
+std::string DeviceCandidate::name() const {
   if (device) return device->info.name;
   return fmt::format("the host's interpreter ({})", counted(host_threads(), "thread"));
 }
 
-std::vector<Place> find_places(const Config& config, const Log& log) {
+std::vector<DeviceCandidate> find_device_candidates(const Config& config, const Log& log) {
   const std::vector<ExecutionMode>& modes = config.execution_mode;
   if (modes.empty()) reject("execution-mode is empty; choose from gpu, acc, cpu, threads, seq");
   const bool is_narrowed = !config.devices.empty() || !config.workers.empty() ||
@@ -119,20 +119,20 @@ std::vector<Place> find_places(const Config& config, const Log& log) {
 
   std::ranges::stable_sort(devices, std::greater(),
                            [](const Device& device) { return device.info.compute_units; });
-  std::vector<Place> places;
+  std::vector<DeviceCandidate> candidates;
   for (const ExecutionMode mode : modes) {
-    if (std::ranges::count(places, mode, &Place::mode) > 0) continue;
-    if (is_on_host(mode) && !is_narrowed) places.push_back({mode, std::nullopt});
+    if (std::ranges::count(candidates, mode, &DeviceCandidate::mode) > 0) continue;
+    if (is_on_host(mode) && !is_narrowed) candidates.push_back({mode, std::nullopt});
     if (is_on_host(mode)) break;
     for (const Device& device : devices) {
-      if (device.info.kind == mode) places.push_back({mode, device});
+      if (device.info.kind == mode) candidates.push_back({mode, device});
     }
   }
-  if (places.empty()) {
+  if (candidates.empty()) {
     refuse("no device suits the execution mode '{}'; {}", config.get("execution-mode"),
            listing(devices, is_narrowed ? "the switches leave" : "the devices are"));
   }
-  return places;
+  return candidates;
 }
 
 }  // namespace pinion::opencl

@@ -18,7 +18,7 @@ struct DeviceSelection {
 DeviceSelection select_devices(const Config& config, const Log& log);
 
 /// Somewhere to run a circuit: an OpenCL device, or the interpreter on the host.
-struct Place {
+struct DeviceCandidate {
   ExecutionMode mode;
   /// The device, which is absent if the mode runs on the host.
   std::optional<Device> device;
@@ -30,6 +30,6 @@ struct Place {
 /// Returns the candidates in the order in which to try them: by execution mode, and then with the
 /// larger device first. The host is not a fallback if the user has restricted the devices. Throws
 /// if there is no candidate.
-std::vector<Place> find_places(const Config& config, const Log& log);
+std::vector<DeviceCandidate> find_device_candidates(const Config& config, const Log& log);
 
 }  // namespace pinion::opencl

@@ -32,7 +32,7 @@ class DeviceConfig {
   /// Returns whether the config asks for the chosen devices to be printed.
   bool is_verbose() const { return is_verbose_; }
   /// Returns warnings about unknown keys that look like typos of known ones.
-  const std::vector<std::string>& doubts() const { return warnings_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
 
   /// Returns a device's settings, or nothing if the config excludes the device. `all` lists the
   /// machine's devices.

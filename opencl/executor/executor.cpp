@@ -118,7 +118,7 @@ class OpenClExecutor final : public Executor {
     return result;
   }
 
-  bool wind_down() override {
+  bool wait_until_idle() override {
     // On PoCL, whatever is enqueued behind a failed command never ends.
     constexpr double seconds_after_a_failure = 2;
     watcher_.reset();

@@ -26,7 +26,7 @@ void shuffle(actors::Compiled& compiled, unsigned seed) {
             random() % count, allocation::rows_of(circuit, circuit.phases[id].tasks[k]), count);
     }
   }
-  const RegisterIds families = allocation::families_of(circuit);
+  const RegisterIds families = allocation::swap_groups_of(circuit);
   for (RegisterId id = 0; id < families.size(); ++id) {
     const std::size_t member = (families[id] + seed) % (2 * count);
     if (member < count)

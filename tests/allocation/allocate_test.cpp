@@ -57,14 +57,14 @@ TEST_CASE("branches between CPU kernels, which can overtake each other, share no
   const optimizer::Phase& step = plan.circuit.phases[plan.circuit.step_phases[0]];
   const auto dependencies = step.dependencies();
   std::vector<std::size_t> origin;
-  std::map<allocation::BufferId, std::set<std::size_t>> origins_of_tenants;
+  std::map<allocation::BufferId, std::set<std::size_t>> origins_of_values;
   for (std::size_t task = 0; task < step.tasks.size(); ++task) {
     origin.push_back(dependencies[task].empty() ? task : origin[dependencies[task][0]]);
     for (RegisterId id : step.tasks[task].writes)
-      origins_of_tenants[plan.buffer_of[id]].insert(origin.back());
+      origins_of_values[plan.buffer_of[id]].insert(origin.back());
   }
-  CHECK(origins_of_tenants.size() == 2 + 2 + 1);
-  for (const auto& entry : origins_of_tenants) CHECK(entry.second.size() == 1);
+  CHECK(origins_of_values.size() == 2 + 2 + 1);
+  for (const auto& entry : origins_of_values) CHECK(entry.second.size() == 1);
 }
 
 TEST_CASE("a plan that is cut short is refused") {

@@ -63,8 +63,8 @@ TEST_CASE("a device config is read as people write it") {
   CHECK(settings.of("mult").values.at("KERNEL_STORE_DATA") == "array");
   CHECK(settings.of("step_1").flags == "-cl-opt-disable");
   CHECK(settings.of("steps4_2").writes_source);
-  REQUIRE(config.doubts().size() == 1);
-  check_mentions(config.doubts()[0], {"line 5", "did you mean ENABLE_OPTIMIZATIONS"});
+  REQUIRE(config.warnings().size() == 1);
+  check_mentions(config.warnings()[0], {"line 5", "did you mean ENABLE_OPTIMIZATIONS"});
 }
 
 TEST_CASE("a bad device config is refused with its line and cause") {

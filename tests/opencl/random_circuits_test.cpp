@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <thread>
 
-#include "allocation/make_plan.hpp"
 #include "tests/support/helpers.hpp"
 #include "tests/support/random_circuit.hpp"
 
@@ -39,7 +38,7 @@ Snapshot execute(const Plan& plan, PhaseId leader, std::int64_t steps, std::int6
 
 Plan plan_with_trials(const Circuit& circuit, Schedule schedule, unsigned max_steps) {
   const optimizer::Target target = best_device().target(schedule, Precision::f32);
-  return allocation::make_plan(circuit, target, {.steps_per_launch = max_steps}, 200);
+  return plan_for(circuit, target, {.steps_per_launch = max_steps}, 200);
 }
 
 Schedule schedule_for(unsigned seed) { return seed % 8 < 4 ? Schedule::cpu : Schedule::gpu; }

@@ -39,16 +39,19 @@ Circuit benchmark_model(const std::string& name, int n) {
   return load_model("apps/bench/models/" + name + ".pin", {{"n", std::to_string(n)}}).circuit;
 }
 
-Config interpreter_config() { return {.execution_mode = {ExecutionMode::seq}}; }
+Config interpreter_config() {
+  return {.execution_mode = {ExecutionMode::seq}, .verify_passes = true};
+}
 
 Config device_config(Schedule schedule) {
   return {.execution_mode = {ExecutionMode::gpu, ExecutionMode::acc, ExecutionMode::cpu},
           .schedule = schedule,
-          .tune = Tune::off};
+          .tune = Tune::off,
+          .verify_passes = true};
 }
 
 opencl::Device best_device() {
-  return opencl::find_places(device_config(), Log({}))[0].device.value();
+  return opencl::find_device_candidates(device_config(), Log({}))[0].device.value();
 }
 
 Placement slabs_on_best_devices(std::size_t slabs) {
@@ -96,8 +99,10 @@ optimizer::Target cpu_target() {
           .local_bytes = 512 << 10};
 }
 
-Plan plan_for(const Circuit& circuit, const optimizer::Target& target, const Config& config) {
-  return allocation::make_plan(circuit, target, config, 0);
+Plan plan_for(const Circuit& circuit, const optimizer::Target& target, Config config,
+              std::size_t max_trials) {
+  config.verify_passes = true;
+  return allocation::make_plan(circuit, target, config, max_trials);
 }
 
 std::vector<optimizer::Kernel> step_kernels(const Plan& plan) {

@@ -65,7 +65,9 @@ class CapturedLog {
 /// These describe a large GPU, and a CPU with two cores.
 optimizer::Target gpu_target();
 optimizer::Target cpu_target();
-Plan plan_for(const Circuit& circuit, const optimizer::Target& target, const Config& config = {});
+/// Plans a circuit, and verifies the result of every pass.
+Plan plan_for(const Circuit& circuit, const optimizer::Target& target, Config config = {},
+              std::size_t max_trials = 0);
 /// Returns the kernels of the phase that takes one step.
 std::vector<optimizer::Kernel> step_kernels(const Plan& plan);
 

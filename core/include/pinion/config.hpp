@@ -102,6 +102,7 @@ struct Config {
   bool dump_flags = false;
   std::vector<Topic> verbose{};
   unsigned max_layout_probed_fields = 100;
+  bool verify_passes = false;
 
   /// Receives the log. Without a sink, the log goes to standard error.
   LogSink log_sink{};
