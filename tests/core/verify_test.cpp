@@ -28,7 +28,7 @@ struct SmallGraph {
   }
   void check_refused(const ir::Node& node, const std::string& rule) {
     const NodeId id = graph.add(node);
-    check_mentions(fault_in({graph.convert(id, Type::f32)}), {rule, "%" + std::to_string(id)});
+    check_mentions(fault_in({id}), {rule, "%" + std::to_string(id)});
   }
 };
 
