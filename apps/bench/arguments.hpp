@@ -7,7 +7,8 @@
 
 namespace pinion::bench {
 
-/// MODEL COUNT [NAME=VALUE | --SWITCH=VALUE | @RECORDED_FIELD]...
+/// The command line of a benchmark program:
+///   MODEL COUNT [NAME=VALUE | --SWITCH=VALUE | @RECORDED_FIELD]...
 struct Arguments {
   explicit Arguments(const std::vector<std::string>& words) {
     if (words.size() < 2)
@@ -29,7 +30,8 @@ struct Arguments {
 
   Circuit circuit() const { return load_model(model, overrides).circuit; }
 
-  /// Takes out a NAME=VALUE that is for the program, and not for the model.
+  /// Removes a NAME=VALUE that is meant for the program and not for the model, and returns its
+  /// value, or `fallback` if it was not given.
   std::string take(const std::string& name, const std::string& fallback) {
     const auto entry = overrides.extract(name);
     return entry ? entry.mapped() : fallback;
@@ -42,7 +44,8 @@ struct Arguments {
   std::vector<Recording> recordings;
 };
 
-/// The body of a `main`.
+/// Calls `work` with the parsed arguments, prints any error, and returns the exit status for
+/// `main`.
 template <class Work>
 int run(int argc, char** argv, const Work& work) {
   try {

@@ -1,4 +1,5 @@
-// Measures what a service cares about. Each takes the model and a count.
+// Measures latency, throughput and memory as a service sees them. Each test takes a model and a
+// count.
 //   pinion-service MODEL COUNT test=TEST [NAME=VALUE | --SWITCH=VALUE]...
 // answers: COUNT reads of the last field, and stops, during a run; the cost of 30 reads a second.
 // crowd:   COUNT simulations that run at once.
@@ -18,7 +19,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A figure of /proc/self/status, such as "VmRSS:".
+/// Returns a figure from /proc/self/status, such as "VmRSS:".
 double process_figure(const std::string& name) {
   std::ifstream status("/proc/self/status");
   double figure = 0;

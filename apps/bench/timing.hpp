@@ -9,12 +9,13 @@
 
 namespace pinion::bench {
 
-inline double quantile(std::vector<double> values, double share) {
+inline double quantile(std::vector<double> values, double fraction) {
   std::ranges::sort(values);
-  return values[static_cast<std::size_t>(share * static_cast<double>(values.size() - 1))];
+  return values[static_cast<std::size_t>(fraction * static_cast<double>(values.size() - 1))];
 }
 
-/// Microseconds a step by the wall clock: the median of five runs from reset, after one to warm up.
+/// Returns the wall-clock microseconds that a step takes: the median of five runs from a reset,
+/// after one run to warm up.
 inline double median_us(const Simulation& simulation, std::int64_t steps,
                         const std::function<void()>& take_steps) {
   std::vector<double> times;

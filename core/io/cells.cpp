@@ -12,7 +12,7 @@ namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-/// Takes a real number from the front.
+/// Parses a real number at the start of the text, and removes it from the text.
 std::optional<double> take_real(std::string_view& text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   double value = 0;
@@ -29,7 +29,7 @@ std::optional<double> take_real(std::string_view& text) {
 }
 
 std::optional<Number> parse_plain(std::string_view text) {
-  // Brackets round a real number would be an accountant's minus.
+  // Only a complex number may be in brackets. In accounts, brackets make a real number negative.
   if (text.starts_with('(') && text.ends_with("j)")) text = text.substr(1, text.size() - 2);
   const std::optional<double> first = take_real(text);
   if (!first) return std::nullopt;
@@ -84,7 +84,7 @@ std::optional<Number> parse_number(std::string_view cell) {
 bool resembles_number(std::string_view cell) {
   const auto letters =
       std::ranges::count_if(cell, [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; });
-  // Past the bytes of signs, an accountant's bracket and currencies.
+  // The first digit may follow signs, an opening bracket or a currency symbol.
   const std::size_t first = cell.find_first_not_of("+-.($\u00A3\u20AC\u2212 ");
   return parse_number(cell) ||
          (letters <= 1 && first != std::string_view::npos && is_digit(cell[first]));

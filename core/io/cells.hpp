@@ -1,4 +1,4 @@
-// The cells of one line of a table, and the numbers in them.
+// Splits a line of a text table into cells, and parses the numbers in them.
 #pragma once
 
 #include <complex>
@@ -10,8 +10,8 @@ namespace pinion::io {
 
 using Cells = std::vector<std::string_view>;
 
-/// Without their quotes and outer spaces, and without empty ones at the end. A space as the
-/// separator stands for any run of spaces and tabs.
+/// Returns a line's cells without their quotes and outer spaces, and drops empty cells at the end.
+/// A space as the separator stands for any run of spaces and tabs.
 Cells split_cells(std::string_view line, char separator);
 
 struct Number {
@@ -19,13 +19,14 @@ struct Number {
   bool is_complex = false;
 };
 
-/// With a decimal point or comma, as Python, MATLAB or Fortran write it: "1.5e3", "NaN", "1-2i".
+/// Parses a number as Python, MATLAB or Fortran write it, with a decimal point or comma: "1.5e3",
+/// "NaN", "1-2i". Returns nothing for any other text.
 std::optional<Number> parse_number(std::string_view cell);
 
-/// Whether a cell is a number, or one with a slip in it.
+/// Whether a cell is a number, or looks like a mistyped one.
 bool resembles_number(std::string_view cell);
 
-/// Whether its comma stands where one between thousands would: "12,345".
+/// Whether a cell's comma could be a thousands separator, as in "12,345".
 bool could_be_grouped(std::string_view cell);
 
 }  // namespace pinion::io

@@ -19,33 +19,34 @@ namespace {
 constexpr std::int64_t format_version = 1;
 constexpr std::array groups{"/params/", "/states/", "/sensors/"};
 constexpr std::array elements{"real", "complex", "color"};
-constexpr std::string_view seal_mark = "\npinion checkpoint crc32 ";
-constexpr std::size_t seal_bytes = seal_mark.size() + 9;
+constexpr std::string_view checksum_prefix = "\npinion checkpoint crc32 ";
+constexpr std::size_t checksum_line_bytes = checksum_prefix.size() + 9;
 
-/// The line that ends a file, with the checksum of the next so many bytes.
-std::string seal_of(io::InputStream& stream, std::size_t bytes) {
+/// Reads `bytes` bytes, and returns the line with their checksum that ends a checkpoint file.
+std::string checksum_line(io::InputStream& stream, std::size_t bytes) {
   std::vector<std::byte> block(1 << 20);
   uLong crc = 0;
   for (std::size_t count = 1; bytes > 0 && count > 0; bytes -= count) {
     count = stream.read(std::span(block).first(std::min(bytes, block.size())));
     crc = crc32_z(crc, reinterpret_cast<const Bytef*>(block.data()), count);
   }
-  return fmt::format("{}{:08x}\n", seal_mark, crc);
+  return fmt::format("{}{:08x}\n", checksum_prefix, crc);
 }
 
-/// Empty if the file is as it was written.
+/// Describes how a file is damaged. Returns an empty string if its checksum matches.
 std::string damage_to(const std::filesystem::path& path) {
   io::InputStream stream(path);
   const auto size = static_cast<std::size_t>(stream.file_size().value_or(0));
-  const std::string expected = seal_of(stream, size - std::min(size, seal_bytes));
-  const std::string found = stream.take(seal_bytes);
+  const std::string expected = checksum_line(stream, size - std::min(size, checksum_line_bytes));
+  const std::string found = stream.take(checksum_line_bytes);
   if (found == expected) return {};
-  return found.starts_with(seal_mark)
+  return found.starts_with(checksum_prefix)
              ? "it is damaged: its checksum does not match"
              : "it is cut short, damaged, or no checkpoint: it does not end in a checksum";
 }
 
-/// HDF5 gives a meaning to slashes and dots.
+/// Returns the path of a field's dataset. Slashes and dots are escaped, because HDF5 interprets
+/// them.
 std::string path_of(const FieldInfo& field) {
   std::string path = groups.at(static_cast<std::size_t>(field.role));
   for (const char c : field.name)
@@ -60,7 +61,7 @@ Enum one_of(const std::array<const char*, count>& spellings, const std::string& 
   return static_cast<Enum>(found - spellings.begin());
 }
 
-/// Without its value.
+/// Reads everything about a field except its value.
 Checkpoint::Entry read_entry(const io::Hdf5Reader& file, const std::string& dataset) {
   Checkpoint::Entry entry{{file.text(dataset, "name"),
                            one_of<FieldRole>(groups, dataset.substr(0, dataset.rfind('/') + 1)),
@@ -76,7 +77,7 @@ Checkpoint::Entry read_entry(const io::Hdf5Reader& file, const std::string& data
   return entry;
 }
 
-/// 0 if the file does not say.
+/// Returns a file's format version, or 0 if it states none.
 std::int64_t version_of(const std::filesystem::path& path) {
   try {
     return io::Hdf5Reader(path).number("/", "format_version");
@@ -158,7 +159,7 @@ void io::CheckpointDraft::add(const Checkpoint::Entry& entry, Precision precisio
 void io::CheckpointDraft::commit() {
   AtomicFile& draft = file_.finish();
   InputStream written(draft.draft_path());
-  draft.append(seal_of(written, written.file_size().value_or(0)));
+  draft.append(checksum_line(written, written.file_size().value_or(0)));
   draft.commit(Durability::synced);
 }
 

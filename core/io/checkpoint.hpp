@@ -6,12 +6,13 @@
 
 namespace pinion::io {
 
-/// A checkpoint's file in two steps, of which only the first needs the values.
+/// Writes a checkpoint's file in two steps. Only the constructor reads the fields' values, so the
+/// simulation can go on during `commit`.
 class CheckpointDraft {
  public:
   CheckpointDraft(const std::filesystem::path& path, const Checkpoint& checkpoint);
 
-  /// Adds the checksum, syncs, and replaces the file that was there.
+  /// Adds the checksum, syncs the file, and puts it in place of any earlier one.
   void commit();
 
  private:

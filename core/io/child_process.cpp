@@ -16,7 +16,7 @@
 namespace pinion::io {
 namespace {
 
-/// Returns the number of an error, or 0.
+/// Starts the program, and returns 0 or an error number.
 int spawn(pid_t& id, std::vector<std::string>& words, int connection, int messages) {
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
@@ -27,7 +27,7 @@ int spawn(pid_t& id, std::vector<std::string>& words, int connection, int messag
   posix_spawn_file_actions_adddup2(&actions, connection, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, connection, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, messages, STDERR_FILENO);
-  // In a group of its own, Ctrl-C does not end it while it has frames to write.
+  // The program gets its own process group, so that Ctrl-C does not end it with frames unwritten.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);

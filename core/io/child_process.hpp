@@ -8,7 +8,7 @@
 
 namespace pinion::io {
 
-/// A program that is started without a shell, and is killed if it outlives this.
+/// Runs another program, without a shell. The destructor kills it if it is still running.
 class ChildProcess {
  public:
   /// Throws an InputError if the program is not installed.
@@ -17,13 +17,14 @@ class ChildProcess {
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
 
-  /// A socket that is its standard input and output.
+  /// The socket that is connected to the program's standard input and output.
   int connection() const { return connection_; }
 
-  /// False if it has stopped reading.
+  /// Writes to the program's standard input. Returns false if the program has stopped reading.
   bool send(std::string_view bytes) const;
 
-  /// Ends its input, and waits for it. Returns its complaint, or nothing if all went well.
+  /// Closes the program's input, and waits for it to exit. Returns its error message, or an empty
+  /// string if it succeeded.
   std::string finish();
 
  private:
@@ -31,7 +32,7 @@ class ChildProcess {
 
   std::string name_;
   int connection_ = -1;
-  /// A file in memory for its standard error, which can never block it.
+  /// The program's standard error. It is a file in memory, because a full pipe would block it.
   int messages_ = -1;
   pid_t id_ = -1;
 };

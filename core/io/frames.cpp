@@ -21,7 +21,7 @@ void expect_stack(const Shape& shape, const FieldType& type) {
          each.empty() ? "" : ", ", fmt::join(each, ", "), to_string(shape));
 }
 
-/// A sensor of one number a point sees pictures by their brightness.
+/// Fits loaded values to a sensor. A scalar sensor gets the brightness of a colour picture.
 Array frame_for(Loaded loaded, const FieldType& type) {
   const bool wants_grey = loaded.origin == Loaded::color_image &&
                           loaded.values.shape() == joined(type.shape, {3}) && type.tensor.empty();
@@ -30,7 +30,7 @@ Array frame_for(Loaded loaded, const FieldType& type) {
   return values;
 }
 
-/// Frames that lie one after another, as the device takes them.
+/// Reads frames that are stored one after another, in an encoding that the device takes directly.
 class RawFrames : public FrameReader {
  public:
   RawFrames(const std::string& path, Encoding encoding) : stream_(path), encoding_(encoding) {}
@@ -69,8 +69,8 @@ class NpyFrames final : public RawFrames {
     if (!layout_.fortran_order) layout_.shape = type.array_shape();
   }
 
-  /// In Fortran order each frame is spread over all of the file, which must then be held.
-  std::optional<Loaded> take_if_spread() {
+  /// Loads the whole of a file in Fortran order, where each frame is spread over all of the file.
+  std::optional<Loaded> read_all_if_fortran_order() {
     if (!layout_.fortran_order) return std::nullopt;
     check_memory_for(static_cast<double>(layout_.data_bytes()));
     return Loaded{decode_npy_data(layout_, stream_.take(layout_.data_bytes())),
@@ -95,15 +95,15 @@ class NpyFrames final : public RawFrames {
   }
 
  private:
-  /// Of one frame.
+  /// The layout of one frame, or of the whole file if that is in Fortran order.
   NpyLayout layout_;
   std::int64_t left_ = 0;
 };
 
-/// Frames that can be had by their numbers.
+/// Reads frames from a function that returns any frame by its number.
 class NumberedFrames final : public FrameReader {
  public:
-  /// The first is tried at once, to refuse a source that does not fit.
+  /// Reads the first frame at once, to refuse a source that does not fit its sensor.
   NumberedFrames(std::int64_t count, std::function<Array(std::int64_t)> get)
       : count_(count), get_(std::move(get)) {
     get_(0);
@@ -152,7 +152,7 @@ class VideoFrames final : public FrameReader {
     return true;
   }
 
-  /// Seeking by time is not exact, so they are decoded.
+  /// Decodes the skipped frames, because seeking in a video by time is not exact.
   void skip(std::int64_t frames) override {
     while (frames-- > 0 && video_.read(rgb_)) {
     }
@@ -228,7 +228,7 @@ std::unique_ptr<FrameReader> open_frames(const std::string& name, const FieldTyp
   if ((source.kind == Source::npy && source.part.empty()) ||
       std::filesystem::is_fifo(source.path)) {
     auto frames = std::make_unique<NpyFrames>(source.path, type);
-    if (std::optional<Loaded> whole = frames->take_if_spread())
+    if (std::optional<Loaded> whole = frames->read_all_if_fortran_order())
       return frames_in(std::move(*whole), type);
     return frames;
   }

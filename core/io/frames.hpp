@@ -1,4 +1,4 @@
-// Sequences of a field's values, read one at a time.
+// Reads a field's values for successive times, one frame at a time.
 #pragma once
 
 #include <memory>
@@ -11,18 +11,20 @@ class FrameReader {
  public:
   virtual ~FrameReader() = default;
 
-  /// The one in which `read` has the least to do.
+  /// The encoding of frames for which `read` has the least converting to do.
   virtual Encoding encoding() const = 0;
-  /// False at the end. Throws if the source breaks off.
+  /// Fills the next frame. Returns false at the end, and throws if the source is cut short or
+  /// damaged.
   virtual bool read(const View& frame) = 0;
-  /// Passes over so many, except on standard input, which goes on with whatever arrives.
+  /// Skips a number of frames. Standard input skips none, and goes on with whatever arrives.
   virtual void skip(std::int64_t frames) = 0;
-  /// Makes a `read` on another thread give up.
+  /// Makes a `read` that is waiting on another thread throw.
   virtual void interrupt() = 0;
 };
 
-/// `name` is any source that `load` takes, with a leading time axis, or "-" for standard input:
-/// little-endian float32, or RGB bytes for a colour field.
+/// Opens the frames for a field of this type. `name` is any source that `load` takes, with a
+/// leading time axis, or "-" for standard input, which carries little-endian float32, or RGB bytes
+/// for a colour field.
 std::unique_ptr<FrameReader> open_frames(const std::string& name, const FieldType& type);
 
 }  // namespace pinion::io

@@ -20,7 +20,7 @@ struct Colormap {
   std::string_view stops;
 };
 
-/// Sampled from Matplotlib's maps of the same names.
+/// The colour maps, which are sampled from Matplotlib's maps of the same names.
 constexpr std::array<Colormap, 6> colormaps{{
     {"gray", "000000 ffffff "},
     {"viridis",

@@ -28,12 +28,12 @@ InputStream::InputStream(int descriptor) : file_(::fcntl(descriptor, F_DUPFD_CLO
 }
 
 std::size_t InputStream::read(std::span<std::byte> into) {
-  constexpr int patience_ms = 20;
+  constexpr int poll_timeout_ms = 20;
   std::size_t filled = 0;
   while (filled < into.size()) {
     if (is_interrupted_) throw Error("reading was interrupted");
     pollfd wanted{file_.get(), POLLIN, 0};
-    if (::poll(&wanted, 1, patience_ms) <= 0) continue;
+    if (::poll(&wanted, 1, poll_timeout_ms) <= 0) continue;
     const ssize_t count = ::read(file_.get(), &into[filled], into.size() - filled);
     if (count == 0) break;
     if (count < 0 && errno != EINTR && errno != EAGAIN) fail();

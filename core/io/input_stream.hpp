@@ -11,25 +11,26 @@
 
 namespace pinion::io {
 
-/// A file or a pipe, read from start to end.
+/// Reads a file or a pipe from start to end.
 class InputStream {
  public:
-  /// "-" is standard input. Throws an InputError if it cannot be opened.
+  /// Opens a path, or standard input for "-". Throws an InputError if it cannot be opened.
   explicit InputStream(const std::string& path);
   /// Reads from a copy of an open descriptor.
   explicit InputStream(int descriptor);
 
-  /// Returns how many bytes it got, which is fewer than asked for only at the end.
+  /// Fills a buffer, and returns the number of bytes read. That is less than its size only at the
+  /// end of the stream.
   std::size_t read(std::span<std::byte> into);
-  /// Up to `count` bytes. Memory grows with what arrives, and not with what is asked for.
+  /// Reads up to `count` bytes. Memory grows only as bytes arrive, so `count` may be huge.
   std::string take(std::size_t count);
-  /// The same, until `bytes` has so many.
+  /// Reads like `take`, but appends to `bytes` until its size is `count`.
   void append_to(std::string& bytes, std::size_t count);
   void skip(std::size_t count);
 
-  /// Nothing for a pipe.
+  /// Returns the size of a regular file, and nothing for a pipe.
   std::optional<std::int64_t> file_size() const;
-  /// From any thread: makes this and every later `read` throw.
+  /// Makes a waiting `read`, and every later one, throw. Any thread may call it.
   void interrupt() { is_interrupted_ = true; }
 
  private:

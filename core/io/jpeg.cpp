@@ -7,13 +7,13 @@
 #include "core/io/image.hpp"
 #include "core/support/messages.hpp"
 
-// It needs FILE to be declared first.
+// jpeglib.h needs FILE to be declared first.
 #include <jpeglib.h>
 
 namespace pinion::io {
 namespace {
 
-/// 1 to 8, from the first directory of an Exif block.
+/// Returns the orientation, from 1 to 8, in the first directory of an Exif block.
 int orientation_in(std::string_view block) {
   constexpr std::string_view mark{"Exif\0\0", 6};
   constexpr std::size_t orientation_tag = 0x112;

@@ -7,7 +7,7 @@ namespace pinion::io {
 
 bool is_jpeg(std::string_view bytes);
 
-/// Scaled to [0, 1], and turned upright as its camera has noted.
+/// Returns an image's samples, scaled to [0, 1] and turned upright by its Exif orientation.
 Array decode_jpeg(std::string_view bytes);
 
 }  // namespace pinion::io

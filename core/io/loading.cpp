@@ -147,7 +147,7 @@ Array fitted(Loaded loaded, const FieldType& type) {
 
 Array luminance_of(const Array& colors) {
   std::vector<double> levels = colors.to_vector();
-  // Measured from green, so that a grey stays exactly what it is.
+  // The sum uses differences from green, so that a grey keeps exactly its value.
   for (std::size_t i = 0; i < levels.size() / 3; ++i) {
     const double green = levels[3 * i + 1];
     levels[i] = green + 0.2126 * (levels[3 * i] - green) + 0.0722 * (levels[3 * i + 2] - green);

@@ -1,4 +1,4 @@
-// Whole arrays from files of any format.
+// Loads whole arrays from files of any format.
 #pragma once
 
 #include <pinion/array.hpp>
@@ -7,6 +7,7 @@
 
 namespace pinion::io {
 
+/// A file's values, and the kind of data that they came from, which decides how they fit a field.
 struct Loaded {
   enum Origin : std::uint8_t {
     numbers,
@@ -18,22 +19,24 @@ struct Loaded {
 
   Array values{};
   Origin origin = numbers;
-  /// A table's header.
+  /// The names in a table's header.
   std::vector<std::string> names{};
 };
 
 Loaded load(const Source& source);
 
-/// As an array of its own: a table of one row or column loses that axis.
+/// Returns the loaded values for a caller that has no field type to fit them to. A table of one row
+/// or one column loses that axis.
 Array plain(Loaded loaded);
 
-/// As a value for a field of this type, as far as nothing is lost by that.
+/// Converts the loaded values for a field of this type, where that loses nothing. Otherwise it
+/// returns what `plain` does.
 Array fitted(Loaded loaded, const FieldType& type);
 
-/// Of an array whose last axis is RGB, by the weights of Rec. 709.
+/// Returns the luminance of an array whose last axis is RGB, by the weights of Rec. 709.
 Array luminance_of(const Array& colors);
 
-/// The same elements.
+/// Returns a copy of an array's elements with another shape.
 Array with_shape(const Array& array, Shape shape);
 
 }  // namespace pinion::io

@@ -101,7 +101,7 @@ double decode_half(const char* bytes) {
 
 struct ElementType {
   std::string_view code;
-  /// These are for each real. A complex number has two.
+  /// `decode` and `real_bytes` are for one real number. A complex element has two.
   double (*decode)(const char* bytes);
   std::size_t real_bytes;
 

@@ -49,7 +49,8 @@ std::string extract_npy(std::string_view archive, const std::string& name) {
       zip_fopen(opened.get(), entry.c_str(), 0), zip_fclose);
   if (!file) reject("{} cannot be unpacked ({})", entry, zip_strerror(opened.get()));
 
-  // It grows with what is really there. The checksum is tested by the read that finds the end.
+  // The buffer grows as data arrives, whatever size the archive claims. The read that finds the end
+  // tests the checksum.
   constexpr std::size_t chunk = 1 << 20;
   std::string bytes;
   for (zip_int64_t count = 1; count > 0 && bytes.size() <= facts.size;) {

@@ -8,7 +8,7 @@ namespace pinion::io {
 
 bool is_zip(std::string_view bytes);
 
-/// The `.npy` file of one array. The name may be empty if there is only one.
+/// Returns the `.npy` file of the named array. The name may be empty if the archive has only one.
 std::string extract_npy(std::string_view archive, const std::string& name);
 
 }  // namespace pinion::io

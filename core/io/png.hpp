@@ -7,6 +7,8 @@
 namespace pinion::io {
 
 bool is_png(std::string_view bytes);
-/// The stored samples over their greatest possible value, with no gamma correction and no alpha.
+/// Returns an image's stored samples, divided by their greatest possible value. Gamma and alpha are
+/// ignored.
 Array decode_png(std::string_view bytes);
+
 }  // namespace pinion::io

@@ -1,4 +1,4 @@
-// Fields to files: one time, or a series of times.
+// Writes fields to files, for one time or as a series of times.
 #pragma once
 
 #include <map>
@@ -15,9 +15,9 @@ class Hdf5Writer;
 
 enum class Format : std::uint8_t { npy, csv, hdf5, vti, png, video };
 
-/// A file, and for HDF5 perhaps a dataset: `file.h5:/name`.
+/// The file that an output goes to. An HDF5 name may also give a dataset: `file.h5:/name`.
 struct Destination {
-  /// The extension gives the format.
+  /// Takes the format from the name's extension, and throws an InputError if that is unknown.
   explicit Destination(const std::string& name);
 
   std::filesystem::path path;
@@ -25,6 +25,7 @@ struct Destination {
   Format format;
 };
 
+/// A field, the file that it is written to, and how it is drawn if that file is a picture.
 struct Output {
   Destination destination;
   FieldInfo field;
@@ -36,27 +37,30 @@ struct Output {
     return destination.dataset.empty() ? '/' + field.name : destination.dataset;
   }
 
-  /// A series has the field itself as its frames, or for video its picture in RGB bytes.
+  /// Returns the type of a series' frames: the field's own, or for a video its picture in RGB
+  /// bytes.
   FieldType frame_type() const;
   Encoding frame_encoding() const;
-  /// `picture` takes the bytes that the view may point to.
+  /// Returns a value as a frame. For a video it is drawn into `picture`, which must outlive the
+  /// view.
   ConstView frame_of(const Array& value, Image& picture) const;
 };
 
-/// Refuses a field that the format cannot hold.
+/// Throws an InputError if the output's format cannot hold its field.
 void check_output(const Output& output, bool is_series);
 
-/// One file, or dataset, with a leading time axis.
+/// Writes one file, or one HDF5 dataset, that has a leading time axis.
 class Series {
  public:
   virtual ~Series() = default;
 
   virtual void append(const ConstView& frame) = 0;
-  /// Without this, the file stays absent.
+  /// Completes the series. If this is never called, its file does not appear.
   virtual void finish() = 0;
 };
 
-/// Outputs can share an HDF5 file, so such files appear only at `commit`.
+/// Writes the files of several outputs. HDF5 files appear only at `commit`, because outputs can
+/// share one.
 class Saver {
  public:
   explicit Saver(Durability durability);
@@ -66,7 +70,7 @@ class Saver {
 
   void save(const Output& output, const Array& value, std::int64_t time);
 
-  /// Its frames are those of the times `first`, `first + every`, and so on.
+  /// Starts a series whose frames are those of the times `first`, `first + every`, and so on.
   std::unique_ptr<Series> open(const Output& output, std::int64_t first, std::int64_t every);
 
   void commit();

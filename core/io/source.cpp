@@ -46,7 +46,7 @@ Source::Kind kind_of(const fs::path& path) {
   const std::string name = path.filename();
   const bool is_pattern = as_wildcards(name).find_first_of("*?[") != std::string::npos;
   if (fs::is_directory(path, ignored) || (!is_there(path) && is_pattern)) return Source::sequence;
-  // A pipe can be read only once.
+  // A pipe can be read only once, so its first bytes cannot be examined here.
   if (!fs::is_regular_file(path, ignored)) return Source::whole;
   if (is_npy(InputStream(path).take(npy_prefix_bytes))) return Source::npy;
   if (is_hdf5(path)) return Source::hdf5;

@@ -1,4 +1,4 @@
-// What the name of an input stands for.
+// Works out which files, and which part of them, the name of an input means.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 namespace pinion::io {
 
-/// A file, and perhaps a part of it: `file.h5:/name`.
+/// The file that an input comes from. Its name may also pick a part: `file.h5:/name`.
 struct Source {
   enum Kind : std::uint8_t {
     whole,  ///< It is read at once, and its first bytes tell its format.
@@ -25,14 +25,15 @@ struct Source {
   Kind kind = whole;
 };
 
-/// The files of a sequence, in the order of the numbers in their names.
+/// Returns the files of a sequence, in the order of the numbers in their names.
 std::vector<std::filesystem::path> list_sequence(const std::filesystem::path& pattern);
 
-/// `wanted`, or the only one of `names` if it is empty. `noun` says what they are.
+/// Picks one of a file's parts: `wanted`, or the only one of `names` if `wanted` is empty. Throws
+/// if there is no such part; `noun` is what the message calls a part.
 std::string choose_part(const std::string& wanted, const std::vector<std::string>& names,
                         const std::string& noun);
 
-/// Refuses data of so many bytes if the host could not load it.
+/// Refuses to load data that would take more than half of the host's memory.
 void check_memory_for(double bytes);
 
 }  // namespace pinion::io

@@ -29,7 +29,7 @@ bool starts_comment(std::string_view text) {
           }));
 }
 
-/// Those that hold anything.
+/// Returns the lines that hold anything.
 std::vector<Line> lines_of(std::string_view text) {
   std::vector<Line> lines;
   for (std::size_t number = 1; !text.empty(); ++number) {
@@ -51,7 +51,7 @@ bool has_spaced_decimal_commas(std::string_view line) {
   return cells.size() > 1 && std::ranges::all_of(cells, is_number);
 }
 
-/// It is judged on the last line with numbers, since titles are at the top.
+/// Finds the separator from the last line with numbers, since the first lines may be titles.
 char separator_of(const std::vector<Line>& lines) {
   if (lines[0].text.size() == 5 && lines[0].text.starts_with("sep=")) return lines[0].text[4];
   const auto last = std::find_if(lines.rbegin(), lines.rend(), [](const Line& line) {
@@ -111,7 +111,7 @@ class TableReader {
     is_named_ = names_column(cells);
   }
 
-  /// In another case of letters too, if there is none that is exact.
+  /// Finds the wanted column by its name. Case is ignored if there is no exact match.
   std::size_t find_column(const Cells& cells) const {
     auto found = std::ranges::find(cells, column_);
     if (found == cells.end()) found = std::ranges::find(cells, lowercase(column_), lowercase);
@@ -166,7 +166,7 @@ class TableReader {
     while (first < width_) picked_.push_back(first++);
   }
 
-  /// A first row with a slip in it must not be dropped as a header.
+  /// Refuses a header that could be a row of data with a typo, which would be dropped silently.
   void check_header() const {
     if (names_.size() != width_ || is_pandas_header(names_)) return;
     const auto numbers = std::ranges::count_if(names_, resembles_number);
@@ -271,7 +271,7 @@ class TableReader {
   Cells names_;
   bool is_named_ = false;
 
-  /// 0 until the numbers start.
+  /// The number of columns. It is 0 until the numbers start.
   std::size_t width_ = 0;
   /// The empty columns to the left of the numbers.
   std::size_t margin_ = 0;
@@ -280,7 +280,7 @@ class TableReader {
   std::vector<std::complex<double>> values_;
   bool is_complex_ = false;
 
-  // The first cells of each kind.
+  // The first cell with a decimal point, and the first with a decimal comma, for error messages.
   std::optional<std::string> with_point_;
   std::optional<std::string> with_comma_;
   std::optional<std::size_t> split_number_;

@@ -1,4 +1,4 @@
-// Grids of numbers as text, from NumPy, MATLAB or a spreadsheet.
+// Parses tables of numbers in text files, as NumPy, MATLAB or a spreadsheet saves them.
 #pragma once
 
 #include <pinion/array.hpp>
@@ -9,14 +9,14 @@
 namespace pinion::io {
 
 struct Table {
-  /// Of shape [rows, columns].
+  /// The numbers, with the shape [rows, columns].
   Array values;
-  /// Empty if there is no header.
+  /// The columns' names. It is empty if the table has no header.
   std::vector<std::string> names;
 };
 
-/// `column`, a name or a number from 0, picks one. The others may then hold anything. Where the
-/// text could mean two things, the error says so.
+/// Parses a table. `column`, a name or a number from 0, picks one column, and the others may then
+/// hold anything. Text that could be read in two ways is refused, with an error that says so.
 Table parse_table(std::string_view bytes, const std::string& column = {});
 
 }  // namespace pinion::io

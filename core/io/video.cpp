@@ -18,11 +18,11 @@ Words ffmpeg(std::initializer_list<Words> parts) {
 }
 
 Words encoder_options(const std::filesystem::path& path, const Shape& shape) {
-  // With a palette for each frame, none has to be held back.
+  // Each frame of a GIF gets its own palette, so that ffmpeg need not keep frames in memory.
   if (lowercase(path.extension().string()) == ".gif")
     return {"-filter_complex",
             "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1", "-f", "gif"};
-  // The form that all players take needs even sides.
+  // The pixel format that all players accept, 4:2:0, needs even sides.
   const bool is_even = shape[0] % 2 == 0 && shape[1] % 2 == 0;
   return {"-c:v", "libx264", "-preset",  "veryfast",
           "-crf", "18",      "-pix_fmt", is_even ? "yuv420p" : "yuv444p",
@@ -31,7 +31,7 @@ Words encoder_options(const std::filesystem::path& path, const Shape& shape) {
 
 }  // namespace
 
-// It gives each stored frame once, as a PPM image. A playlist may name nothing but files.
+// ffmpeg gives each stored frame once, as a PPM image. A playlist may name nothing but files.
 VideoReader::VideoReader(const std::filesystem::path& path)
     : decoder_(ffmpeg(
           {{"-protocol_whitelist", "file", "-i", "file:" + path.string()},
@@ -40,7 +40,8 @@ VideoReader::VideoReader(const std::filesystem::path& path)
   if (shape_.empty()) reject("it has no frame");
 }
 
-/// Empty at the end.
+/// Reads the next PPM header, and returns the frame's shape, which is empty at the end of the
+/// video.
 Shape VideoReader::read_header() {
   std::string header;
   for (int lines = 0; lines < 3;) {

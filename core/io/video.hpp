@@ -1,4 +1,4 @@
-// Video, through ffmpeg.
+// Reads and writes video by running ffmpeg.
 #pragma once
 
 #include <filesystem>
@@ -16,10 +16,10 @@ class VideoReader {
   /// Throws if the file has no picture.
   explicit VideoReader(const std::filesystem::path& path);
 
-  /// [rows, columns, 3]
+  /// The shape of a frame: [rows, columns, 3].
   const Shape& shape() const { return shape_; }
 
-  /// Fills a frame with RGB bytes. False at the end; throws if the file is damaged.
+  /// Fills a frame with RGB bytes. Returns false at the end, and throws if the file is damaged.
   bool read(std::span<std::byte> frame);
   void interrupt() { stream_.interrupt(); }
 
@@ -32,13 +32,13 @@ class VideoReader {
   bool is_first_ = true;
 };
 
-/// Writes an MP4 or a GIF file, by its name.
+/// Writes an MP4 or a GIF file, according to the path's extension.
 class VideoWriter {
  public:
   VideoWriter(const std::filesystem::path& path, const Shape& shape, double frames_per_second);
 
   void append(std::string_view rgb);
-  /// Returns the file, for the caller to commit.
+  /// Waits for ffmpeg to finish, and returns the file for the caller to commit.
   AtomicFile& finish();
 
  private:

@@ -1,4 +1,4 @@
-// Pictures of fields.
+// Draws fields as pictures.
 #pragma once
 
 #include <cstdint>
@@ -17,16 +17,16 @@ struct ImageStyle {
 
   struct Slice {
     int axis = 0;
-    /// A negative one counts from the end.
+    /// The position along the axis. A negative index counts from the end.
     std::int64_t index = 0;
   };
 
-  /// One of `colormap_names`.
+  /// The name of the colour map, which must be one of `colormap_names()`.
   std::string colormap = "gray";
-  /// The values at the two ends of the map. Without it, the least and the greatest finite ones, or
-  /// for RGB 0 and 1.
+  /// The values at the two ends of the colour map. The default is the picture's least and greatest
+  /// finite values, or 0 and 1 for RGB.
   std::optional<Range> range{};
-  /// Of a field with three axes. Without it, the middle of the first.
+  /// The plane to show of a field with three axes. The default is the middle of the first axis.
   std::optional<Slice> slice{};
   /// Shows a 2-D field of 3-vectors by its magnitude, like any other vector or complex field, and
   /// not as RGB.
@@ -36,19 +36,19 @@ struct ImageStyle {
 struct Image {
   std::int64_t rows = 0;
   std::int64_t columns = 0;
-  /// 1 for grey, or 3.
+  /// The samples of each pixel: 1 for grey, or 3 for RGB.
   std::int64_t channels = 1;
   std::vector<std::uint8_t> samples{};
-  /// The one that was used.
+  /// The values at the two ends of the colour map with which the image was drawn.
   ImageStyle::Range range{};
 };
 
 std::vector<std::string> colormap_names();
 
-/// The field needs two or three axes. NaN is black.
+/// Draws the values of a field that has two or three axes. NaN is drawn black.
 Image render(const Array& values, const FieldType& type, const ImageStyle& style = {});
 
-/// The bytes of a PNG file.
+/// Encodes an image as the bytes of a PNG file.
 std::string to_png(const Image& image);
 
 }  // namespace pinion
