@@ -3,7 +3,8 @@ include(CMakePackageConfigHelpers)
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Pinion)
 
 # All the layers as one shared library, so that its users need none of the libraries behind it.
-set(layers pinion_core pinion_io pinion_optimizer pinion_allocation pinion_opencl pinion_actors)
+set(layers pinion_core pinion_io pinion_optimizer pinion_allocation pinion_opencl pinion_actors
+           pinion_runner)
 list(TRANSFORM layers REPLACE ".+" "$<GENEX_EVAL:$<TARGET_PROPERTY:\\0,PINION_OBJECTS>>")
 add_library(pinion_shared SHARED ${layers})
 target_link_libraries(pinion_shared PRIVATE $<BUILD_INTERFACE:pinion_all> INTERFACE Threads::Threads)
@@ -13,7 +14,7 @@ set_target_properties(pinion_shared PROPERTIES OUTPUT_NAME pinion EXPORT_NAME pi
 
 install(TARGETS pinion_shared EXPORT PinionTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS pinion)
-foreach(folder core core/io opencl actors)
+foreach(folder core core/io opencl actors runner)
   install(DIRECTORY ${folder}/include/pinion TYPE INCLUDE)
 endforeach()
 install(DIRECTORY docs examples TYPE DOC)

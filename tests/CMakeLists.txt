@@ -1,6 +1,6 @@
 find_package(doctest REQUIRED)
 
-set(layers core optimizer allocation opencl actors)
+set(layers core optimizer allocation opencl actors runner)
 add_executable(pinion-tests)
 pinion_configure(pinion-tests)
 target_link_libraries(pinion-tests PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})

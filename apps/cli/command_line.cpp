@@ -6,10 +6,9 @@
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
 #include <boost/program_options/value_semantic.hpp>
-#include <charconv>
-#include <cmath>
 #include <sstream>
 
+#include "core/support/count.hpp"
 #include "core/support/files.hpp"
 #include "core/support/messages.hpp"
 #include "core/support/text.hpp"
@@ -167,10 +166,9 @@ std::optional<std::string> CommandLine::single(const std::string& option) const 
   return has(option) ? std::optional(values_.at(option).back()) : std::nullopt;
 }
 
-std::optional<std::int64_t> CommandLine::count(const std::string& option,
-                                               std::int64_t least) const {
+std::optional<std::int64_t> CommandLine::count(const std::string& option, std::int64_t min) const {
   const auto text = single(option);
-  return text ? std::optional(parse_count(*text, least, "--" + option)) : std::nullopt;
+  return text ? std::optional(parse_count(*text, min, "--" + option)) : std::nullopt;
 }
 
 Config CommandLine::config() const {
@@ -188,18 +186,6 @@ Config CommandLine::config() const {
     config.origins[setting.name] = setting.origin;
   }
   return config;
-}
-
-std::int64_t parse_count(const std::string& text, std::int64_t least, const std::string& what) {
-  // As a real number, so that 1e6 works.
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  const bool is_whole =
-      error == std::errc{} && end == text.data() + text.size() && value == std::floor(value);
-  if (!is_whole || value < static_cast<double>(least) || value > 0x1p53) {
-    reject("{} takes a whole number from {} to 2^53, but got '{}'", what, least, text);
-  }
-  return static_cast<std::int64_t>(value);
 }
 
 std::pair<std::string, std::string> split_assignment(const std::string& text,

@@ -14,7 +14,7 @@ std::vector<Option> model_options() {
            "Takes an initial value from an array, a table or an image. May be repeated."}};
 }
 
-Model model_of(const CommandLine& line) {
+Model load_model_from_flags(const CommandLine& line) {
   Overrides overrides;
   for (const std::string& text : line.repeated("set")) {
     auto [name, value] = split_assignment(text, "--set NAME=VALUE");
@@ -30,18 +30,18 @@ Model model_of(const CommandLine& line) {
   return model;
 }
 
-std::vector<Option> all_of(std::initializer_list<std::vector<Option>> groups) {
+std::vector<Option> join_options(std::initializer_list<std::vector<Option>> groups) {
   std::vector<Option> all;
   for (const std::vector<Option>& group : groups) all.insert(all.end(), group.begin(), group.end());
   return all;
 }
 
-ExitStatus complain(std::string_view message, ExitStatus status) {
+ExitStatus print_error(std::string_view message, ExitStatus status) {
   std::fprintf(stderr, "pinion: %.*s\n", static_cast<int>(message.size()), message.data());
   return status;
 }
 
-void emit(std::string_view text) {
+void write_stdout(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw Error("cannot write to standard output: " + std::generic_category().message(errno));
   }

@@ -17,16 +17,17 @@ Command switches_command();
 Command worker_command();
 Command certificates_command();
 
-/// `--set` and `--load`, for the commands that take a model.
+/// Describes `--set` and `--load`, which every command that takes a model has.
 std::vector<Option> model_options();
-Model model_of(const CommandLine& line);
+/// Loads the model that the operand names, and applies `--set` and `--load` to it.
+Model load_model_from_flags(const CommandLine& line);
 
-std::vector<Option> all_of(std::initializer_list<std::vector<Option>> groups);
+std::vector<Option> join_options(std::initializer_list<std::vector<Option>> groups);
 
-/// Tells the user on standard error, and returns the status.
-ExitStatus complain(std::string_view message, ExitStatus status);
+/// Prints a message on standard error, and returns `status` for the command to exit with.
+ExitStatus print_error(std::string_view message, ExitStatus status);
 
-/// Writes data to standard output. Throws if that fails.
-void emit(std::string_view text);
+/// Writes to standard output and flushes it. Throws if that fails.
+void write_stdout(std::string_view text);
 
 }  // namespace pinion::cli

@@ -1,4 +1,4 @@
-// The commands that only tell.
+// The commands that describe something and run nothing: `check`, `devices`, `ops` and `switches`.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <pinion/pinion.hpp>
@@ -12,9 +12,9 @@ namespace {
 
 int check(const CommandLine& line) {
   const Runtime runtime(line.config());
-  const Model model = model_of(line);
-  emit(line.is_on("graphviz") ? to_graphviz(runtime.graph(model.circuit))
-                              : runtime.describe(model.circuit));
+  const Model model = load_model_from_flags(line);
+  write_stdout(line.is_on("graphviz") ? to_graphviz(runtime.graph(model.circuit))
+                                      : runtime.describe(model.circuit));
   return done;
 }
 
@@ -46,8 +46,9 @@ int devices(const CommandLine& line) {
                "pinion: there is no OpenCL device; install a driver, such as pocl-opencl-icd\n");
   if (const std::string advice = DeviceManager::driver_advice(); !advice.empty())
     fmt::print(stderr, "pinion: {}\n", advice);
-  emit(line.is_on("json") ? all.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n'
-                          : text);
+  write_stdout(line.is_on("json")
+                   ? all.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n'
+                   : text);
   return done;
 }
 
@@ -76,7 +77,7 @@ int ops(const CommandLine& line) {
   }
   if (text.empty())
     reject("there is no operator '{}'{}", line.operand(), suggestion(line.operand(), names));
-  emit(text);
+  write_stdout(text);
   return done;
 }
 
@@ -87,7 +88,7 @@ int list_switches(const CommandLine& /*line*/) {
                         info.value_form.empty() ? "" : " " + table_cell(info.value_form),
                         Config{}.get(info.name), info.effect);
   }
-  emit(text);
+  write_stdout(text);
   return done;
 }
 
@@ -99,7 +100,7 @@ Command check_command() {
   return {"check",
           "MODEL",
           "Shows a model's fields, types, kernels and memory, without running it.",
-          all_of({model_options(), {graphviz}}),
+          join_options({model_options(), {graphviz}}),
           true,
           check};
 }

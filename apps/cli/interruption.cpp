@@ -21,7 +21,7 @@ sigset_t signal_set(std::initializer_list<int> signals) {
 }  // namespace
 
 Interruption::Interruption() {
-  // With the last two blocked, a closed pipe or a file size limit is an error from `write`.
+  // Blocking SIGPIPE and SIGXFSZ turns a closed pipe or a file size limit into an error of `write`.
   const sigset_t blocked = signal_set({SIGINT, SIGTERM, SIGPIPE, SIGXFSZ});
   pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
   watcher_ = std::thread([this] { watch(); });
@@ -35,13 +35,13 @@ Interruption::~Interruption() {
 
 void Interruption::watch() {
   using Clock = std::chrono::steady_clock;
-  // `timeout` and some terminals deliver one interruption twice.
-  constexpr std::chrono::seconds echo{1};
+  // A signal soon after the first is ignored, because `timeout` and some terminals send it twice.
+  constexpr std::chrono::seconds repeat_window{1};
   const sigset_t watched = signal_set({SIGINT, SIGTERM});
   Clock::time_point first;
   for (int signal = 0; sigwait(&watched, &signal) == 0 && !is_closing_;) {
-    if (!has_happened_.exchange(true)) first = Clock::now();
-    if (!is_deferred_ || Clock::now() - first > echo) std::_Exit(interrupted);
+    if (stop_.request_stop()) first = Clock::now();
+    if (!is_deferred_ || Clock::now() - first > repeat_window) std::_Exit(interrupted);
   }
 }
 

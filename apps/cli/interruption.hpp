@@ -1,12 +1,13 @@
 #pragma once
 
 #include <atomic>
+#include <stop_token>
 #include <thread>
 
 namespace pinion::cli {
 
-/// Watches for SIGINT and SIGTERM on a thread of its own, because PoCL replaces signal handlers.
-/// It must be created before any other thread, so that all of them inherit its signal mask.
+/// Waits for SIGINT and SIGTERM on a thread of its own. A signal handler would not do, because PoCL
+/// replaces handlers. Create it before any other thread, so that all inherit its signal mask.
 class Interruption {
  public:
   Interruption();
@@ -14,15 +15,18 @@ class Interruption {
   Interruption(const Interruption&) = delete;
   Interruption& operator=(const Interruption&) = delete;
 
-  /// From now on, the first signal is only noted. Until now, and for the second, the process ends.
+  /// Makes the first signal only request a stop, so that the command can finish in order. A signal
+  /// before this call, or a second signal, ends the process at once.
   void defer() { is_deferred_ = true; }
-  bool has_happened() const { return has_happened_; }
+  bool has_happened() const { return stop_.stop_requested(); }
+  /// Returns a token on which the first signal requests a stop.
+  std::stop_token token() const { return stop_.get_token(); }
 
  private:
   void watch();
 
   std::atomic<bool> is_deferred_ = false;
-  std::atomic<bool> has_happened_ = false;
+  std::stop_source stop_;
   std::atomic<bool> is_closing_ = false;
   std::thread watcher_;
 };

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <new>
+#include <pinion/files.hpp>
 #include <pinion/version.hpp>
 
 #include "apps/cli/commands.hpp"
-#include "core/io/hdf5.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::cli {
@@ -27,7 +27,8 @@ int dispatch(const Words& words) {
     return bad_input;
   }
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "--version") {
-    emit(words[0] == "--version" ? fmt::format("pinion {}\n", version()) : overview(commands));
+    write_stdout(words[0] == "--version" ? fmt::format("pinion {}\n", version())
+                                         : overview(commands));
     return done;
   }
   Words names;
@@ -36,7 +37,7 @@ int dispatch(const Words& words) {
     if (words[0] != command.name) continue;
     const CommandLine line(command, {words.begin() + 1, words.end()});
     if (!line.has("help")) return command.run(line);
-    emit(command.help());
+    write_stdout(command.help());
     return done;
   }
   reject("there is no command '{}'{}", words[0], suggestion(words[0], names));
@@ -47,15 +48,15 @@ int dispatch(const Words& words) {
 
 int main(int argc, char** argv) {
   using namespace pinion;
-  using cli::complain;
-  io::skip_hdf5_cleanup();
+  using cli::print_error;
+  skip_hdf5_cleanup();
   try {
     return cli::dispatch({argv + 1, argv + argc});
   } catch (const InputError& error) {
-    return complain(error.what(), cli::bad_input);
+    return print_error(error.what(), cli::bad_input);
   } catch (const std::bad_alloc&) {
-    return complain("the host is out of memory", cli::failed);
+    return print_error("the host is out of memory", cli::failed);
   } catch (const std::exception& error) {
-    return complain(error.what(), cli::failed);
+    return print_error(error.what(), cli::failed);
   }
 }

@@ -1,12 +1,11 @@
-#include <pinion/runtime.hpp>
+#include <pinion/runner.hpp>
 
-#include "apps/cli/checkpoint_timer.hpp"
 #include "apps/cli/commands.hpp"
-#include "apps/cli/feeds.hpp"
 #include "apps/cli/interruption.hpp"
-#include "apps/cli/recovery.hpp"
+#include "apps/cli/run_options.hpp"
 #include "apps/serve/server.hpp"
 #include "core/support/files.hpp"
+#include "core/support/log.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::cli {
@@ -29,13 +28,14 @@ int port_of(const CommandLine& line) {
   return std::stoi(text);
 }
 
-/// Meanwhile it logs each failure, since the operator may have no client open.
+/// Waits for a signal, or for the listener to fail. Meanwhile it recovers from lost workers, and
+/// logs each failure of the simulation, because the operator may have no client open.
 void wait_for_the_end(const Interruption& interruption, const serve::Listener& listener,
-                      const Simulation& simulation, Recovery& recovery, const Log& log) {
-  std::string told;
+                      Runner& runner, const Log& log) {
+  std::string last_failure;
   while (!interruption.has_happened() && listener.is_listening()) {
-    const std::string failure = recovery.watch(simulation);
-    if (std::exchange(told, failure) != failure && !failure.empty())
+    const std::string failure = runner.recover();
+    if (std::exchange(last_failure, failure) != failure && !failure.empty())
       log.warn("the simulation failed, and needs a reset: " + failure);
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
@@ -48,51 +48,37 @@ int serve_model(const CommandLine& line) {
   const int port = port_of(line);
   const Runtime runtime(line.config());
   const Log log(runtime.config());
-  Model model = model_of(line);
-  CheckpointWriter checkpoints(line, model);
-  const Feeds feeds(line, model.circuit, log);
-  std::shared_ptr<Checkpoint> resumed = checkpoint_to_resume(line, model, log);
+  const Model model = load_model_from_flags(line);
+  RunOptions options = initial_run_options(line);
+  // A service takes an empty --checkpoint to mean none.
+  if (options.checkpoint.path == "") options.checkpoint.path.reset();
+  add_shared_options(line, model.circuit, options);
+  options.check();
+  // The port is taken first, so that one in use is reported before a slow launch.
   serve::Listener listener(access.address(), port);
-  const Simulation simulation = launch(runtime, model.circuit, line, std::exchange(resumed, {}));
+  Runner runner(runtime, model, options);
 
-  const auto save = [&](Checkpoint checkpoint) {
-    checkpoints.start(std::move(checkpoint));
-    checkpoints.wait();
-  };
   serve::Counters counters;
-  // Failing the simulation would lose the very state that could not be saved.
-  const auto try_to_save = [&](Checkpoint checkpoint) {
-    try {
-      save(std::move(checkpoint));
-    } catch (const std::exception& error) {
-      ++counters.checkpoint_errors;
-      log.warn(error.what());
-    }
-  };
   interruption.defer();
   {
-    const Subscription saving =
-        checkpoints.interval()
-            ? checkpoint_at_intervals(simulation, line, *checkpoints.interval(), try_to_save)
-            : Subscription();
+    const Subscription saving = runner.checkpoint_periodically([&](const std::exception& error) {
+      ++counters.checkpoint_errors;
+      log.warn(error.what());
+    });
     const serve::Server server(
         listener, counters,
-        {access, simulation, std::filesystem::path(line.operand()).filename(), runtime.config(),
-         [&](std::string_view text) { log.explain(Topic::debugger, text); }});
+        {access, runner.simulation(), std::filesystem::path(line.operand()).filename(),
+         runtime.config(), [&](std::string_view text) { log.explain(Topic::debugger, text); }});
     fmt::print(stderr, "pinion: serving {} at {}\n", line.operand(), access.url(listener.port()));
-    Recovery recovery(line, runtime.config(), model, feeds, checkpoints);
-    wait_for_the_end(interruption, listener, simulation, recovery, log);
+    wait_for_the_end(interruption, listener, runner, log);
   }
-  if (const auto shortfall = feeds.shortfall(std::nullopt)) log.warn(*shortfall);
+  if (const std::string problem = runner.source_problem(); !problem.empty()) log.warn(problem);
   try {
-    if (checkpoints.is_wanted()) {
-      simulation.stop();
-      save(simulation.checkpoint_in_place());
-    }
+    if (options.checkpoint.path) runner.save_checkpoint();
   } catch (const Error& error) {
-    return complain(fmt::format("the last checkpoint is not written: {}", error.what()), failed);
+    return print_error(fmt::format("the last checkpoint is not written: {}", error.what()), failed);
   }
-  return interruption.has_happened() ? done : complain("the listening socket broke", failed);
+  return interruption.has_happened() ? done : print_error("the listening socket broke", failed);
 }
 
 }  // namespace
@@ -109,7 +95,7 @@ Command serve_command() {
   return {"serve",
           "MODEL",
           "Runs a model behind an HTTP API and a live viewer.",
-          all_of({network, model_options(), {sensor_option()}, checkpoint_options()}),
+          join_options({network, model_options(), {sensor_option()}, checkpoint_options()}),
           true,
           serve_model};
 }

@@ -9,7 +9,7 @@
 namespace pinion::cli {
 namespace {
 
-/// A port alone is one of loopback.
+/// Returns the address of `--listen`. A port without a host is on the loopback address.
 std::string address_of(const CommandLine& line) {
   const std::string text = line.single("listen").value_or(Worker::default_address);
   const std::string port = text.starts_with(':') ? text.substr(1) : text;
@@ -18,7 +18,7 @@ std::string address_of(const CommandLine& line) {
              : text;
 }
 
-int work(const CommandLine& line) {
+int run_worker(const CommandLine& line) {
   Interruption interruption;
   const Worker worker(line.config(), address_of(line));
   interruption.defer();
@@ -31,7 +31,7 @@ int work(const CommandLine& line) {
   return done;
 }
 
-int certify(const CommandLine& line) {
+int write_certificates(const CommandLine& line) {
   const std::filesystem::path folder = make_certificates(
       line.operand().empty() ? line.config().certificates : std::filesystem::path(line.operand()));
   fmt::print(stderr,
@@ -50,13 +50,16 @@ Command worker_command() {
           {{"listen", Option::single, "HOST:PORT",
             "Without it, 127.0.0.1:7470. Port 0 takes a free one."}},
           true,
-          work};
+          run_worker};
 }
 
 Command certificates_command() {
-  return {
-      "certificates", "[FOLDER]", "Makes the certificates that workers and their users need.", {},
-      true,           certify};
+  return {"certificates",
+          "[FOLDER]",
+          "Makes the certificates that workers and their users need.",
+          {},
+          true,
+          write_certificates};
 }
 
 }  // namespace pinion::cli

@@ -6,12 +6,15 @@
 
 #include <algorithm>
 #include <mutex>
+#include <pinion/files.hpp>
 #include <system_error>
 #include <utility>
 
 #include "core/fields/encoding.hpp"
 #include "core/io/source.hpp"
 #include "core/support/messages.hpp"
+
+void pinion::skip_hdf5_cleanup() { H5dont_atexit(); }
 
 namespace pinion::io {
 namespace {
@@ -72,7 +75,7 @@ class Handle {
   hid_t id_;
 };
 
-/// Without locks, which many network file systems lack.
+/// Makes file access properties that turn off locking, which many network file systems lack.
 hid_t make_access() {
   const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
   H5Pset_file_locking(access, false, true);
@@ -80,7 +83,7 @@ hid_t make_access() {
   return access;
 }
 
-/// With two `parts`, a complex one. h5py calls them "r" and "i".
+/// Makes a real type, or a complex one if `parts` names its two parts. h5py calls them "r" and "i".
 hid_t make_type(bool is_single, const std::vector<std::string>& parts) {
   const hid_t real = is_single ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
   if (parts.empty()) return H5Tcopy(real);
@@ -140,7 +143,7 @@ std::vector<std::string> parts_of_type(hid_t type, const std::string& dataset) {
   reject("the dataset {} holds text or records, and not numbers", dataset);
 }
 
-/// Small frames share a chunk, and large ones are cut, to about 1 MiB.
+/// Chooses chunks of about 1 MiB for a series: small frames share one, and large ones are split.
 Sizes chunk_for(const ConstView& frame) {
   const Shape each = frame.type().array_shape();
   const auto bytes = static_cast<std::int64_t>(frame.bytes().size());
@@ -168,8 +171,6 @@ bool is_hdf5(const std::filesystem::path& path) {
   const Entry entry;
   return H5Fis_hdf5(path.c_str()) > 0;
 }
-
-void skip_hdf5_cleanup() { H5dont_atexit(); }
 
 Hdf5Reader::Hdf5Reader(const std::filesystem::path& path) {
   const Entry entry;
@@ -293,14 +294,14 @@ void Hdf5Writer::attempt(const Work& work) {
     if (failure_.empty()) return work();
   } catch (const InputError& error) {
     failure_ = error.what();
-    divert();
+    divert_to_memory();
   }
   throw Error(fmt::format("cannot write {}: {}", path_.string(), failure_));
 }
 
-/// The library cannot close a file that it cannot write, and then crashes at exit. So what is left
-/// of a failed one goes into memory.
-void Hdf5Writer::divert() {
+/// Sends the remaining writes of a failed file to memory. HDF5 cannot close a file that it cannot
+/// write, and would then crash at exit.
+void Hdf5Writer::divert_to_memory() {
   void* descriptor = nullptr;
   if (file_ < 0 || H5Fget_vfd_handle(file_, H5P_DEFAULT, &descriptor) < 0) return;
   const int sink = ::memfd_create("abandoned", MFD_CLOEXEC);
@@ -308,13 +309,13 @@ void Hdf5Writer::divert() {
   ::close(sink);
 }
 
-Hdf5Writer::Hdf5Writer(std::filesystem::path path, bool adds) : path_(std::move(path)) {
+Hdf5Writer::Hdf5Writer(std::filesystem::path path, bool keeps_existing) : path_(std::move(path)) {
   // The library does not recover from failing to write its first bytes.
   draft_.append(std::string(512, '\0'));
   attempt([&] {
     const Handle access(make_access());
     const char* draft = draft_.draft_path().c_str();
-    if (!adds || !is_hdf5(path_)) {
+    if (!keeps_existing || !is_hdf5(path_)) {
       file_ = checked(H5Fcreate(draft, H5F_ACC_TRUNC, H5P_DEFAULT, access));
       return;
     }
@@ -329,7 +330,7 @@ Hdf5Writer::Hdf5Writer(std::filesystem::path path, bool adds) : path_(std::move(
 Hdf5Writer::~Hdf5Writer() {
   if (file_ < 0) return;
   const Entry entry;
-  divert();
+  divert_to_memory();
   for (const auto& [name, dataset] : datasets_) H5Dclose(dataset);
   H5Fclose(file_);
 }

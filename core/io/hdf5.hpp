@@ -1,4 +1,4 @@
-// HDF5 files. Objects go by their paths, and "/" is the file itself.
+// Reads and writes HDF5 files. Objects are named by their paths, and "/" is the file itself.
 #pragma once
 
 #include <filesystem>
@@ -15,11 +15,7 @@ namespace pinion::io {
 
 bool is_hdf5(const std::filesystem::path& path);
 
-/// For a program that owns its process, before any other call. The library's cleaning up at exit
-/// crashes on a file that it could not close, as past a limit on the size of files.
-void skip_hdf5_cleanup();
-
-/// Each failure is an InputError.
+/// Reads the datasets and attributes of one file. Every failure is an InputError.
 class Hdf5Reader {
  public:
   explicit Hdf5Reader(const std::filesystem::path& path);
@@ -28,12 +24,12 @@ class Hdf5Reader {
   Hdf5Reader& operator=(const Hdf5Reader&) = delete;
 
   std::vector<std::string> datasets() const;
-  /// The path of the dataset that a user has named, or of the only one.
+  /// Returns the path of the dataset that a user has named, or of the only one if `name` is empty.
   std::string find_dataset(const std::string& name) const;
 
   Shape shape_of(const std::string& dataset) const;
   bool holds_bytes(const std::string& dataset) const;
-  /// All of it, or what lies at one position of its first axis.
+  /// Reads a whole dataset, or only the position `frame` of its first axis.
   Array read(const std::string& dataset, std::optional<std::int64_t> frame = {}) const;
   Array read_band(const std::string& dataset, Band band) const;
 
@@ -42,34 +38,34 @@ class Hdf5Reader {
   std::string text(const std::string& object, const std::string& attribute) const;
 
  private:
-  /// The band, or else all, as an array of that shape.
+  /// Reads a band of a dataset, or without one the whole, as an array of the given shape.
   Array read(const std::string& dataset, std::optional<Band> band, const Shape& shape) const;
 
   std::int64_t file_;
 };
 
-/// Writes into the draft of a file, in a form whose metadata has checksums.
+/// Writes an HDF5 file under a temporary name, in a format version whose metadata has checksums.
 class Hdf5Writer {
  public:
-  /// With `adds`, it starts from a copy of the file that is there, if that is HDF5.
-  Hdf5Writer(std::filesystem::path path, bool adds);
+  /// With `keeps_existing`, the writer starts from a copy of the file at `path`, if that is HDF5.
+  Hdf5Writer(std::filesystem::path path, bool keeps_existing);
   ~Hdf5Writer();
   Hdf5Writer(const Hdf5Writer&) = delete;
   Hdf5Writer& operator=(const Hdf5Writer&) = delete;
 
   void add_group(const std::string& name);
-  /// The view must hold floats.
+  /// Writes a whole dataset. The view must hold floats.
   void write(const std::string& dataset, const ConstView& values);
-  /// Writes a band of a dataset of this shape, which the band at 0 creates.
+  /// Writes a band of rows of a dataset of this shape. The band at row 0 creates the dataset.
   void write_band(const std::string& dataset, const Shape& shape, Band band,
                   const ConstView& values);
-  /// Adds a frame along the first axis of a dataset, which frame 0 creates.
+  /// Adds a frame along the first axis of a dataset. Frame 0 creates the dataset.
   void append(const std::string& dataset, std::int64_t frame, const ConstView& values);
 
   void set(const std::string& object, const std::string& attribute, std::int64_t number);
   void set(const std::string& object, const std::string& attribute, const std::string& text);
 
-  /// Returns the file, for the caller to commit.
+  /// Closes the HDF5 file, and returns it for the caller to commit.
   AtomicFile& finish();
 
  private:
@@ -77,12 +73,13 @@ class Hdf5Writer {
   void attempt(const Work& work);
   void set(const std::string& object, const std::string& attribute, std::int64_t type,
            const void* value);
-  void divert();
+  void divert_to_memory();
 
   std::filesystem::path path_;
   AtomicFile draft_{path_};
   std::int64_t file_ = -1;
-  /// They stay open, since closing one writes what it has cached, and could not report a failure.
+  /// The open datasets, by path. They stay open until `finish`, because closing one writes its
+  /// cached data at a point where a failure could not be reported.
   std::map<std::string, std::int64_t> datasets_;
   std::string failure_;
 };

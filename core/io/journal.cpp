@@ -34,12 +34,12 @@ Journal::Journal(Output output, std::int64_t frames)
   check(file_.is_open());
   if (::flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     reject("cannot write {}: another run is writing it", output_.destination.path.string());
-  const bool has_them =
+  const bool has_frames =
       frames > 0 && is_of_this_series() && ::lseek(file_.get(), 0, SEEK_END) >= offset_of(frames);
-  if (has_them) {
+  if (has_frames) {
     frames_ = frames;
   } else {
-    take_over(frames);
+    copy_from_finished_file(frames);
   }
   check(::ftruncate(file_.get(), offset_of(frames_)) == 0);
   sync_folder_of(path_);
@@ -49,7 +49,7 @@ Journal::~Journal() {
   if (frames_ == 0) discard();
 }
 
-bool Journal::has_predecessor(const Output& output) {
+bool Journal::has_earlier_frames(const Output& output) {
   return fs::exists(journal_path(output)) || fs::exists(output.destination.path);
 }
 
@@ -64,7 +64,7 @@ bool Journal::is_of_this_series() const {
   }
 }
 
-void Journal::take_over(std::int64_t frames) {
+void Journal::copy_from_finished_file(std::int64_t frames) {
   write_at(0, header());
   if (frames == 0) return;
   const Destination& file = output_.destination;

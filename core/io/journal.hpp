@@ -4,34 +4,35 @@
 
 namespace pinion::io {
 
-/// The frames of a series so far, in a hidden file beside it that outlasts a crash. Most formats
-/// cannot be cut back to a checkpoint, or read at all if their writer was killed. This is a `.npy`
-/// file whose length tells its frames.
+/// Keeps the frames of a series in a hidden file beside the output, which outlasts a crash. It is
+/// needed because most formats cannot be cut back to a checkpoint, or read at all if their writer
+/// was killed. The journal is a `.npy` file whose number of frames follows from its length.
 class Journal {
  public:
-  /// It starts with the first `frames` of an earlier run: from that run's journal, or else from the
-  /// file that it finished. Throws if neither has so many.
+  /// Opens a journal that starts with the first `frames` frames of an earlier run. They come from
+  /// that run's journal, or else from its finished output. Throws if neither has so many.
   Journal(Output output, std::int64_t frames);
   ~Journal();
   Journal(const Journal&) = delete;
   Journal& operator=(const Journal&) = delete;
 
-  /// Whether either of those exists.
-  static bool has_predecessor(const Output& output);
+  /// Whether an earlier run has left a journal or a finished file for this output.
+  static bool has_earlier_frames(const Output& output);
 
   void append(const ConstView& frame);
-  /// It may overlap `append`.
+  /// Makes the frames so far outlast a loss of power. Another thread may be in `append` meanwhile.
   void sync() const;
 
-  /// Writes the real file, through `saver`.
+  /// Writes the output file from the journal, through `saver`. The frames are those of the times
+  /// `first`, `first + every`, and so on.
   void finish(Saver& saver, std::int64_t first, std::int64_t every);
-  /// For when that file has been committed.
+  /// Deletes the journal. Call it once the output file has been committed.
   void discard() const;
 
  private:
   std::string header() const;
   std::int64_t offset_of(std::int64_t frame) const;
-  void take_over(std::int64_t frames);
+  void copy_from_finished_file(std::int64_t frames);
   bool is_of_this_series() const;
   void write_at(std::int64_t offset, std::string_view bytes) const;
   void check(bool has_succeeded) const;

@@ -18,24 +18,30 @@ Model load_model(const std::filesystem::path& path, const Overrides& overrides =
 /// (rows, columns, 3) if it has colour.
 Array load_array(const std::filesystem::path& path);
 
-/// The same as a value for a field of this type, where a file can differ from that harmlessly: a
-/// grey image fills a colour field, and a table any field that it was saved from.
+/// Reads a file as a value for a field of this type, converting it where that loses nothing: a grey
+/// image fills a colour field, and a table fills any field that it could have been saved from.
 Array load_array(const std::filesystem::path& path, const FieldType& type);
 
-/// Writes a `.npy`, CSV, HDF5, `.vti` or PNG file, which is then complete or absent. An image takes
-/// (rows, columns), shown from its least to its greatest value, or (rows, columns, 3), as RGB in
-/// [0, 1].
+/// Writes a `.npy`, CSV, HDF5, `.vti` or PNG file, which appears only once it is complete. For a
+/// PNG file the array is (rows, columns), shown from its least to its greatest value, or (rows,
+/// columns, 3), taken as RGB in [0, 1].
 void save_array(const std::filesystem::path& path, const Array& array);
 
-/// The bytes of a `.npy` file, and back.
+/// These convert an array to the bytes of a `.npy` file, and back.
 std::string to_npy(const Array& array);
 Array from_npy(std::string_view bytes);
 
-/// The file is synced before it replaces the one that was there.
+/// Writes a checkpoint. The new file is synced to disk before it replaces any earlier one.
 void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint);
-/// Refuses a file that is damaged, or is from a later release.
+/// Reads a checkpoint. Refuses a file that is damaged, or is from a later release.
 Checkpoint load_checkpoint(const std::filesystem::path& path);
-/// The same, but states of 64 MiB and more stay in the file, which is kept open for `read_rows`.
+/// Reads a checkpoint like `load_checkpoint`, but leaves states of 64 MiB and more in the file,
+/// which is kept open for their `read_rows`.
 Checkpoint open_checkpoint(const std::filesystem::path& path);
+
+/// Keeps the HDF5 library from cleaning up at exit, where it crashes on a file that it could not
+/// close, as after exceeding a limit on file sizes. This affects the whole process, so only a
+/// program's `main` should call it, before anything uses HDF5.
+void skip_hdf5_cleanup();
 
 }  // namespace pinion

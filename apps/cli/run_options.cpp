@@ -1,0 +1,51 @@
+#include "apps/cli/run_options.hpp"
+
+#include <algorithm>
+
+#include "core/support/messages.hpp"
+
+namespace pinion::cli {
+
+Option sensor_option() {
+  return {"sensor", Option::repeated, "NAME=SOURCE",
+          "Feeds a sensor one frame for each time, from a video, a sequence of images, an array "
+          "with a leading time axis, a CSV file, or - (standard input: little-endian float32, or "
+          "RGB bytes for colour). May be repeated."};
+}
+
+std::vector<Option> checkpoint_options() {
+  return {
+      {"checkpoint", Option::single, "FILE",
+       "Writes a checkpoint at the end, and on SIGINT or SIGTERM."},
+      {"checkpoint-every", Option::single, "K", "Also at times K, 2K..."},
+      {"resume", Option::single, "FILE", "Starts from a checkpoint. --set overrides its params."}};
+}
+
+RunOptions initial_run_options(const CommandLine& line) {
+  return {.checkpoint = {.path = line.single("checkpoint")},
+          .option_names = {{"steps", "--steps"},
+                           {"until", "--until"},
+                           {"check_finite", "--check-finite"},
+                           {"sources", "--sensor"},
+                           {"checkpoint", "--checkpoint"}}};
+}
+
+void add_shared_options(const CommandLine& line, const Circuit& circuit, RunOptions& options) {
+  options.checkpoint.every = line.count("checkpoint-every", 1);
+  if (options.checkpoint.every && !options.checkpoint.path)
+    reject("--checkpoint-every needs --checkpoint FILE");
+  for (const std::string& text : line.repeated("sensor")) {
+    auto [name, path] = split_assignment(text, "--sensor NAME=SOURCE");
+    options.sources.push_back({std::move(name), std::move(path)});
+  }
+  options.resume.path = line.single("resume");
+  const std::vector<FieldInfo> fields = circuit.fields();
+  for (const std::string& text : line.repeated("set")) {
+    const std::string name = split_assignment(text, "--set NAME=VALUE").first;
+    const auto field = std::ranges::find(fields, name, &FieldInfo::name);
+    if (field != fields.end() && field->role == FieldRole::param)
+      options.resume.model_params.push_back(name);
+  }
+}
+
+}  // namespace pinion::cli

@@ -1,0 +1,126 @@
+#include "runner/finite_check.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/fields/encoding.hpp"
+#include "core/support/arithmetic.hpp"
+
+namespace pinion::runner {
+namespace {
+
+std::optional<RunResult::NonFinite> first_non_finite(const FieldInfo& field, const Array& values) {
+  const auto is_finite = [](std::complex<double> z) {
+    return std::isfinite(z.real()) && std::isfinite(z.imag());
+  };
+  std::size_t at = 0;
+  while (at < values.size() && is_finite(values.complex_at(at))) ++at;
+  if (at == values.size()) return std::nullopt;
+  const std::complex<double> z = values.complex_at(at);
+  return RunResult::NonFinite{field.name,
+                              position_at(static_cast<std::int64_t>(at), values.shape()),
+                              std::isfinite(z.real()) ? z.imag() : z.real()};
+}
+
+std::string describe(const RunResult::NonFinite& found) {
+  if (found.field.empty()) return "the delayed value of a pipelined actuator is not finite";
+  return fmt::format("the state '{}' is {}{}", found.field,
+                     std::isnan(found.value) ? "NaN" : (found.value > 0 ? "infinity" : "-infinity"),
+                     found.position.empty() ? "" : " at " + to_string(found.position));
+}
+
+}  // namespace
+
+FiniteCheck::FiniteCheck(Circuit& circuit, Guard guard) : guard_(guard) {
+  add_finite_guard(circuit, guard);
+  // The cost of a snapshot is estimated from its size, until one has been timed.
+  constexpr double bytes_per_second = 1e9;
+  for (const FieldInfo& field : circuit.fields()) {
+    if (field.role != FieldRole::probe)
+      snapshot_seconds_ +=
+          static_cast<double>(encoded_bytes(field.type, Encoding::f32)) / bytes_per_second;
+  }
+}
+
+void FiniteCheck::set_start(std::shared_ptr<const Checkpoint> start) {
+  if (guard_ == Guard::stick) snapshot_ = std::move(start);
+}
+
+void FiniteCheck::add_guard_state(Checkpoint& checkpoint) const {
+  if (guard_ == Guard::freeze) checkpoint.fields.push_back({{guard_counter, FieldRole::state, {}}});
+}
+
+void FiniteCheck::remove_guard_state(Checkpoint& checkpoint) {
+  std::erase_if(checkpoint.fields,
+                [](const Checkpoint::Entry& entry) { return entry.info.name == guard_counter; });
+}
+
+bool FiniteCheck::passes(const Simulation& simulation, std::int64_t max_steps) {
+  if (simulation.read(guard_probe).scalar() != 0) return false;
+  const Status status = simulation.status();
+  finite_until_ = status.time;
+
+  // A check costs a round trip and less than one launch, so checks this far apart cost little.
+  constexpr std::int64_t min_launches = 32;
+  constexpr double seconds_between = 0.05;
+  const double steps_per_second =
+      static_cast<double>(status.steps) / std::max(status.stepping_seconds, 1e-6);
+  const auto launches =
+      static_cast<std::int64_t>(seconds_between * steps_per_second) / status.steps_per_launch;
+  next_check_ =
+      status.time + std::min(std::max(launches, min_launches) * status.steps_per_launch, max_steps);
+
+  // Snapshots take at most a fiftieth of the run's time. The time between two of them is also the
+  // longest that a replay can take.
+  if (guard_ == Guard::stick && since_snapshot_.seconds() > std::max(50 * snapshot_seconds_, 1.0)) {
+    const Stopwatch taking;
+    snapshot_.reset();
+    snapshot_ = std::make_shared<const Checkpoint>(simulation.checkpoint());
+    snapshot_seconds_ = taking.seconds();
+    since_snapshot_ = {};
+  }
+  return true;
+}
+
+void FiniteCheck::rewind_and_step(const Simulation& simulation, std::int64_t time) const {
+  simulation
+      .submit(
+          {.reset = true, .restore = snapshot_, .steps = time - (snapshot_ ? snapshot_->time : 0)})
+      .get();
+}
+
+/// Repeats the steps since the last check that passed, recording the guard at each. Returns the
+/// first time with a non-finite state, and leaves the simulation at that time.
+std::int64_t FiniteCheck::replay(const Simulation& simulation) const {
+  const std::int64_t bad = simulation.time();
+  if (finite_until_ < 0) return bad;
+  rewind_and_step(simulation, finite_until_);
+  const Reply guards =
+      simulation.submit({.steps = bad - finite_until_, .recordings = {{guard_probe, 1}}}).get();
+  const auto first = std::ranges::find_if(
+      guards.recordings[0], [](const Sample& sample) { return sample.value.scalar() != 0; });
+  if (first == guards.recordings[0].end())
+    throw Error(fmt::format(
+        "a state was not finite by step {}, but was in a replay; does a user's kernel vary?", bad));
+  rewind_and_step(simulation, first->time);
+  return first->time;
+}
+
+RunResult FiniteCheck::locate(const Simulation& simulation) const {
+  const std::int64_t time =
+      guard_ == Guard::stick
+          ? replay(simulation)
+          : simulation.time() - std::llround(simulation.read(guard_counter).scalar());
+  std::optional<RunResult::NonFinite> found;
+  for (const FieldInfo& field : simulation.fields()) {
+    if (field.role == FieldRole::state && !found)
+      found = first_non_finite(field, simulation.read(field.name));
+  }
+  if (!found) found = RunResult::NonFinite{.value = NAN};
+  return {time, RunResult::End::non_finite, found,
+          fmt::format("at step {}, {}", time, describe(*found))};
+}
+
+}  // namespace pinion::runner

@@ -1,0 +1,24 @@
+// What the parts of the runner derive from `RunOptions`.
+#pragma once
+
+#include <pinion/runner.hpp>
+
+namespace pinion::runner {
+
+using OutputSpec = RunOptions::Output;
+
+/// Returns what a message should call a member of the options, such as "steps".
+std::string option_name(const RunOptions& options, const std::string& member);
+
+/// Returns an output's path, with the time in place of `{step}` or of a form such as `{step:06}`.
+std::string path_at(const OutputSpec& spec, std::int64_t time);
+bool has_file_for_each_time(const OutputSpec& spec);
+/// Whether an output is one file with a leading time axis.
+bool is_series(const OutputSpec& spec);
+/// Whether an output goes into the CSV of `RunOptions::print`.
+bool is_printed(const OutputSpec& spec);
+
+/// Finds the field that an option names. Throws an InputError if no such field can be read.
+const FieldInfo& find_readable(const std::string& name, const std::vector<FieldInfo>& fields);
+
+}  // namespace pinion::runner

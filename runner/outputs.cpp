@@ -1,0 +1,224 @@
+#include "runner/outputs.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/fields/bands.hpp"
+#include "core/io/npy.hpp"
+#include "core/support/count.hpp"
+#include "core/support/messages.hpp"
+
+namespace pinion::runner {
+namespace {
+
+/// Returns how the key of an output's checkpoint note starts. The key ends with `file_name`, and
+/// the note's text is the time of the output's first sample.
+std::string note_prefix(const OutputSpec& spec) {
+  return fmt::format("output {}@{}=", spec.field, *spec.every);
+}
+
+std::string file_name(const OutputSpec& spec) {
+  if (spec.path.empty()) return "-";
+  const io::Destination destination(spec.path);
+  return destination.path.filename().string() + destination.dataset;
+}
+
+/// Writes a `.npy` file a few rows at a time, so that a large field need not fit in host memory.
+void save_in_bands(const io::Output& output, const Simulation& simulation, Durability durability) {
+  const FieldType& type = output.field.type;
+  AtomicFile file(output.destination.path);
+  file.append(io::npy_header(type.array_shape(), io::npy_type(type, output.frame_encoding())));
+  for (const auto& [first, rows] : bands_of(type, output.precision)) {
+    const Reply reply =
+        simulation.submit({.windows = {window_on_rows(output.field, first, rows)}}).get();
+    file.append(io::as_text(reply.windows[0].bytes()));
+  }
+  file.commit(durability);
+}
+
+}  // namespace
+
+Outputs::Outputs(const RunOptions& options, const Simulation& simulation, const Checkpoint* resumed,
+                 const Log& log)
+    : precision_(simulation.status().precision),
+      durability_(resumed != nullptr || options.checkpoint.path ? Durability::synced
+                                                                : Durability::cached),
+      printer_(options.print) {
+  for (const OutputSpec& spec : options.outputs) {
+    const FieldInfo& field = find_readable(spec.field, simulation.fields());
+    Output& output = outputs_.emplace_back(Output{spec, field});
+    if (is_printed(spec)) output.column = printer_.add_field(field);
+    if (!spec.path.empty()) check_output(file_of(output, 0), is_series(spec));
+    if (resumed != nullptr && spec.every) continue_from(output, *resumed, log);
+  }
+}
+
+void Outputs::open(std::int64_t time) {
+  for (Output& output : outputs_) skip_to(output, time);
+  for (Output& output : outputs_) {
+    if (!is_series(output.spec)) continue;
+    const std::int64_t every = *output.spec.every;
+    if (durability_ == Durability::synced) {
+      output.journal =
+          std::make_unique<io::Journal>(file_of(output, 0), (output.next - output.first) / every);
+    } else {
+      output.series = saver_.open(file_of(output, 0), output.first, every);
+    }
+  }
+}
+
+/// Starts an output later if the caller has stepped the simulation past its next time.
+void Outputs::skip_to(Output& output, std::int64_t time) {
+  if (!output.spec.every || time <= output.next) return;
+  if (output.first < output.next) {
+    reject("cannot continue {}: it needs step {}, but the simulation is already at step {}",
+           output.spec.path.string(), output.next, time);
+  }
+  output.first = output.next = round_up(time, *output.spec.every);
+}
+
+io::Output Outputs::file_of(const Output& output, std::int64_t time) const {
+  const OutputSpec& spec = output.spec;
+  return {io::Destination(path_at(spec, time)), output.field, precision_, spec.style,
+          spec.frames_per_second};
+}
+
+void Outputs::continue_from(Output& output, const Checkpoint& checkpoint, const Log& log) const {
+  const OutputSpec& spec = output.spec;
+  const std::string prefix = note_prefix(spec);
+  const bool was_written = std::ranges::any_of(
+      checkpoint.notes, [&](const auto& note) { return note.first.starts_with(prefix); });
+  output.first = output.next = round_up(checkpoint.time + (was_written ? 1 : 0), *spec.every);
+  if (!is_series(spec)) return;
+
+  const std::string path = spec.path;
+  const bool exists = io::Journal::has_earlier_frames(file_of(output, 0));
+  for (const auto& [key, first] : checkpoint.notes) {
+    if (key == prefix + file_name(spec)) {
+      if (exists) output.first = parse_count(first, 0, "the checkpoint's note on " + path);
+      if (!exists)
+        log.warn(fmt::format("{} is gone, so a new one starts at step {}", path, output.first));
+    } else if (exists && key.starts_with("output ") && key.ends_with('=' + file_name(spec)) &&
+               file_of(output, 0).destination.format != io::Format::hdf5) {
+      reject("cannot continue {}: it was the {}; ask for the same, or for another file", path, key);
+    }
+  }
+}
+
+Outputs::Notes Outputs::notes() const {
+  Notes notes;
+  for (const Output& output : outputs_) {
+    if (output.spec.every)
+      notes[note_prefix(output.spec) + file_name(output.spec)] = std::to_string(output.first);
+  }
+  return notes;
+}
+
+void Outputs::sync() const {
+  for (const Output& output : outputs_) {
+    if (output.journal) output.journal->sync();
+  }
+}
+
+std::vector<Recording> Outputs::recordings() const {
+  std::vector<Recording> all;
+  for (const Output& output : outputs_) {
+    if (output.spec.every) all.push_back({output.spec.field, *output.spec.every});
+  }
+  return all;
+}
+
+double Outputs::bytes_per_step() const {
+  double bytes = 0;
+  for (const Output& output : outputs_) {
+    const std::size_t each = sizeof(Sample) + encoded_bytes(output.field.type, Encoding::f64);
+    if (output.spec.every)
+      bytes += static_cast<double>(each) / static_cast<double>(*output.spec.every);
+  }
+  return bytes;
+}
+
+void Outputs::write_samples(const Reply& reply, std::int64_t last_time) {
+  auto samples = reply.recordings.begin();
+  for (Output& output : outputs_) {
+    if (!output.spec.every) continue;
+    for (const Sample& sample : *samples++) {
+      if (sample.time >= output.next && sample.time <= last_time) write(output, sample);
+    }
+  }
+  // The latest row waits if it may turn out to be the final row, which gets more cells.
+  const bool prints_at_end = std::ranges::any_of(
+      outputs_, [](const Output& one) { return is_printed(one.spec) && !one.spec.every; });
+  printer_.print_rows_before(std::min(reply.time, last_time) + (prints_at_end ? 0 : 1));
+}
+
+bool Outputs::is_saved_in_bands(const Output& output) const {
+  return !output.spec.path.empty() && is_banded(output.field.type, precision_) &&
+         file_of(output, 0).destination.format == io::Format::npy;
+}
+
+void Outputs::write_final(const Simulation& simulation, std::int64_t time) {
+  for (Output& output : outputs_) {
+    if (output.spec.every || output.next > time) continue;
+    if (is_saved_in_bands(output) && simulation.time() == time) {
+      save_in_bands(file_of(output, time), simulation, durability_);
+      output.next = time + 1;
+      continue;
+    }
+    Reply reply = simulation.submit({.reads = {output.spec.field}}).get();
+    if (reply.time == time || output.field.role == FieldRole::state)
+      write(output, {time, std::move(reply.reads[0])});
+  }
+}
+
+void Outputs::write(Output& output, const Sample& sample) {
+  const auto& [time, value] = sample;
+  output.next = time + 1;
+  if (output.spec.receive) return output.spec.receive(sample);
+  if (is_printed(output.spec)) return printer_.add_sample(output.column, time, value);
+  const io::Output file = file_of(output, time);
+  output.has_failed = true;
+  Image picture;
+  if (output.journal) {
+    output.journal->append(file.frame_of(value, picture));
+  } else if (output.series) {
+    output.series->append(file.frame_of(value, picture));
+  } else if (has_file_for_each_time(output.spec)) {
+    io::Saver own(durability_);
+    own.save(file, value, time);
+    own.commit();
+  } else {
+    saver_.save(file, value, time);
+  }
+  output.has_failed = false;
+}
+
+void Outputs::close() {
+  // A file that fails must not keep the others from being completed.
+  std::exception_ptr failure;
+  const auto succeeds = [&](const auto& work) {
+    try {
+      work();
+      return true;
+    } catch (const Error&) {
+      if (!failure) failure = std::current_exception();
+      return false;
+    }
+  };
+  std::vector<std::unique_ptr<io::Journal>> finished;
+  for (Output& output : outputs_) {
+    const std::unique_ptr<io::Series> series = std::move(output.series);
+    std::unique_ptr<io::Journal> journal = std::move(output.journal);
+    if (output.has_failed || output.next <= output.first) continue;
+    if (series) succeeds([&] { series->finish(); });
+    if (journal && succeeds([&] { journal->finish(saver_, output.first, *output.spec.every); }))
+      finished.push_back(std::move(journal));
+  }
+  if (succeeds([&] { saver_.commit(); })) {
+    for (const auto& journal : finished) journal->discard();
+  }
+  succeeds([&] { printer_.print_rows_before(std::numeric_limits<std::int64_t>::max()); });
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace pinion::runner

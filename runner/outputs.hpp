@@ -1,0 +1,76 @@
+#pragma once
+
+#include <memory>
+
+#include "core/io/journal.hpp"
+#include "core/support/log.hpp"
+#include "runner/csv_printer.hpp"
+#include "runner/options.hpp"
+
+namespace pinion::runner {
+
+/// Writes the samples of `RunOptions::outputs` to their files, their functions or the printed CSV.
+/// Each output skips the times that it has already written, so a run can go back to a checkpoint.
+class Outputs {
+ public:
+  using Notes = std::map<std::string, std::string>;
+
+  /// Refuses a field that cannot be read, or that its file's format cannot hold. It writes nothing.
+  /// `resumed` is the checkpoint from which the run resumes, or null.
+  Outputs(const RunOptions& options, const Simulation& simulation, const Checkpoint* resumed,
+          const Log& log);
+
+  /// Opens the series for a run that starts at `time`. In a run that writes checkpoints or resumes,
+  /// they go through journals, so that a later run can continue them.
+  void open(std::int64_t time);
+
+  /// Returns what to subscribe to: a recording for each output that has an interval.
+  std::vector<Recording> recordings() const;
+  /// Returns the memory that those recordings take for each step, on average.
+  double bytes_per_step() const;
+
+  void print_header() const { printer_.print_header(); }
+  /// Writes the samples that a subscription to `recordings()` has delivered, up to `last_time`.
+  void write_samples(const Reply& reply, std::int64_t last_time);
+  /// Writes the outputs that have no interval. If the simulation has gone past `time`, its states
+  /// were frozen then, and the other fields are left out because they are of a later time.
+  void write_final(const Simulation& simulation, std::int64_t time);
+  /// Completes each series with the samples that it has so far. One whose write has failed is left
+  /// absent.
+  void close();
+
+  /// Returns the notes that a checkpoint must hold for a resumed run to continue these outputs.
+  Notes notes() const;
+  /// Syncs the journals, so that the samples so far outlast a crash. Another thread may be in
+  /// `write_samples` meanwhile.
+  void sync() const;
+
+ private:
+  struct Output {
+    OutputSpec spec;
+    FieldInfo field;
+    /// The field's number in the printer, if it is printed.
+    std::size_t column = 0;
+    /// The time of the first sample, which an earlier run may have written.
+    std::int64_t first = 0;
+    /// The earliest time that is still to be written.
+    std::int64_t next = 0;
+    std::unique_ptr<io::Series> series{};
+    std::unique_ptr<io::Journal> journal{};
+    bool has_failed = false;
+  };
+
+  io::Output file_of(const Output& output, std::int64_t time) const;
+  void continue_from(Output& output, const Checkpoint& checkpoint, const Log& log) const;
+  static void skip_to(Output& output, std::int64_t time);
+  bool is_saved_in_bands(const Output& output) const;
+  void write(Output& output, const Sample& sample);
+
+  Precision precision_;
+  Durability durability_;
+  io::Saver saver_{durability_};
+  std::vector<Output> outputs_;
+  CsvPrinter printer_;
+};
+
+}  // namespace pinion::runner

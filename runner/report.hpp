@@ -1,0 +1,12 @@
+#pragma once
+
+#include <pinion/simulation.hpp>
+
+#include "runner/checkpoint_writer.hpp"
+
+namespace pinion::runner {
+
+/// Returns the JSON for `RunOptions::report`.
+std::string report_json(const Simulation& simulation, const Consts& consts);
+
+}  // namespace pinion::runner

@@ -1,0 +1,107 @@
+#include "runner/run_loop.hpp"
+
+#include "core/support/arithmetic.hpp"
+
+namespace pinion::runner {
+
+RunLoop::RunLoop(const Simulation& simulation, StopConditions stop, Outputs& outputs,
+                 CheckpointWriter& checkpoints, ProgressCallback on_progress)
+    : simulation_(simulation),
+      stop_(std::move(stop)),
+      outputs_(outputs),
+      checkpoints_(checkpoints),
+      on_progress_(std::move(on_progress)),
+      recorder_(simulation, outputs,
+                stop_.finite != nullptr ? std::optional(stop_.finite->guard()) : std::nullopt) {}
+
+RunResult RunLoop::run() {
+  try {
+    return run_segments();
+  } catch (...) {
+    simulation_.stop();
+    recorder_.throw_any_failure();
+    throw;
+  }
+}
+
+RunResult RunLoop::run_segments() {
+  FiniteCheck* const finite = stop_.finite;
+  while (true) {
+    const std::optional<RunResult::End> end = reason_to_end();
+    const bool saves =
+        checkpoints_.is_enabled() && (checkpoints_.take_request() || end || is_checkpoint_due());
+    if (finite != nullptr && (end || saves || time_ >= finite->next_check()) &&
+        !finite->passes(simulation_, recorder_.max_steps_held())) {
+      recorder_.cancel();
+      RunResult result = finite->locate(simulation_);
+      recorder_.write_held(result.time);
+      return result;
+    }
+    if (end || saves) recorder_.write_held(time_);
+    if (saves) save_checkpoint();
+    if (end) return {time_, *end};
+    run_segment();
+  }
+}
+
+std::optional<RunResult::End> RunLoop::reason_to_end() const {
+  if (time_ == stop_.steps) return RunResult::End::steps;
+  if (has_sensor_ended_) return RunResult::End::sensor_ended;
+  if (stop_.token.stop_requested()) return RunResult::End::stopped;
+  const std::optional<Recording>& until = stop_.until;
+  if (until && time_ % until->every == 0 && simulation_.read(until->field).complex_at(0) != 0.0)
+    return RunResult::End::until;
+  return std::nullopt;
+}
+
+bool RunLoop::is_checkpoint_due() const {
+  return checkpoints_.interval() && time_ > at_start_.time && time_ % *checkpoints_.interval() == 0;
+}
+
+void RunLoop::save_checkpoint() {
+  // The previous checkpoint is written first, so that only one is ever in memory.
+  checkpoints_.wait();
+  Checkpoint checkpoint = simulation_.checkpoint_in_place();
+  FiniteCheck::remove_guard_state(checkpoint);
+  checkpoint.notes = outputs_.notes();
+  checkpoints_.start(std::move(checkpoint), [&outputs = outputs_] { outputs.sync(); });
+}
+
+std::int64_t RunLoop::segment_end() const {
+  std::int64_t end = stop_.steps.value_or(std::int64_t{1} << 62);
+  if (const auto every = checkpoints_.interval()) end = std::min(end, round_up(time_ + 1, *every));
+  if (stop_.until) end = std::min(end, round_up(time_ + 1, stop_.until->every));
+  if (stop_.finite != nullptr) end = std::min(end, stop_.finite->next_check());
+  return end;
+}
+
+void RunLoop::run_segment() {
+  constexpr std::chrono::milliseconds poll_interval{25};
+  // Held samples that have passed the check are written while the device takes the next steps.
+  const bool are_held_finite = stop_.finite != nullptr && stop_.finite->finite_until() == time_;
+  const Recorder::HeldSamples checked =
+      are_held_finite ? recorder_.take_held() : Recorder::HeldSamples{};
+  Future<Reply> segment = simulation_.submit({.steps = segment_end() - time_});
+  recorder_.write(checked, time_);
+  for (bool is_ready = false; !is_ready;) {
+    is_ready = segment.wait_for(poll_interval) == std::future_status::ready;
+    if (stop_.token.stop_requested() || checkpoints_.is_requested()) simulation_.stop();
+    checkpoints_.poll();
+    report_progress();
+  }
+  const Reply reply = segment.get();
+  time_ = reply.time;
+  has_sensor_ended_ = reply.has_ended;
+}
+
+void RunLoop::report_progress() {
+  constexpr double seconds_between = 0.1;
+  if (!on_progress_ || since_progress_.seconds() < seconds_between) return;
+  const Status status = simulation_.status();
+  const double seconds = since_start_.seconds() - (status.build_seconds - at_start_.build_seconds);
+  on_progress_(
+      {status.time, static_cast<double>(status.time - at_start_.time) / std::max(seconds, 1e-3)});
+  since_progress_ = {};
+}
+
+}  // namespace pinion::runner

@@ -1,0 +1,257 @@
+#include <pinion/files.hpp>
+#include <pinion/runner.hpp>
+
+#include "core/circuit/circuit_data.hpp"
+#include "core/support/messages.hpp"
+#include "runner/failure_list.hpp"
+#include "runner/periodic_checkpoints.hpp"
+#include "runner/recovery.hpp"
+#include "runner/report.hpp"
+#include "runner/resume_file.hpp"
+#include "runner/run_loop.hpp"
+#include "runner/sensor_sources.hpp"
+
+namespace pinion {
+namespace {
+
+/// Returns a circuit to which a run can add its sources and guard, leaving the caller's as it is.
+Circuit copy_of(const Circuit& circuit) {
+  Circuit copy;
+  *detail::Access::data(copy) = *detail::Access::data(circuit);
+  return copy;
+}
+
+RunOptions checked(RunOptions options) {
+  options.check();
+  return options;
+}
+
+}  // namespace
+
+struct Runner::Impl {
+  Impl(const Runtime& runtime, Circuit circuit, runner::Consts model_consts, RunOptions given);
+
+  void add_finite_check(const Config& config, Circuit& circuit);
+  void check_start_time(std::int64_t time, const std::string& subject) const;
+  void check_until() const;
+  void begin_run();
+  RunResult run(std::stop_token stop, const runner::ProgressCallback& on_progress);
+  void with_recovery(const std::function<void()>& work);
+  std::shared_ptr<const Checkpoint> last_checkpoint() const;
+  void require_checkpoint_path() const;
+  void require_stepping_by_caller(const std::string& function) const;
+
+  const RunOptions options;
+  const runner::Consts consts;
+  const Log log;
+  const runner::SensorSources sources;
+  const runner::ResumeFile resume_file;
+  runner::Recovery recovery;
+  std::optional<runner::FiniteCheck> finite;
+  // The constructor always fills these two, once the circuit is complete.
+  std::optional<Simulation> simulation;
+  std::optional<runner::Outputs> outputs;
+  /// It is shared with the subscription of `checkpoint_periodically`, which may outlive the runner.
+  const std::shared_ptr<runner::CheckpointWriter> checkpoints;
+
+  /// Whether the caller has had the simulation, and so may have changed it.
+  std::atomic<bool> is_exposed = false;
+  bool has_run = false;
+  /// The states with which `run` began, if the caller may have changed them and a recovery may need
+  /// them. Otherwise it is null.
+  std::shared_ptr<const Checkpoint> start;
+};
+
+Runner::Impl::Impl(const Runtime& runtime, Circuit circuit, runner::Consts model_consts,
+                   RunOptions given)
+    : options(checked(std::move(given))),
+      consts(std::move(model_consts)),
+      log(runtime.config()),
+      sources(options, circuit, log),
+      resume_file(options, circuit, consts, log),
+      recovery(runtime.config(), options, sources.rewind_obstacle(),
+               [this] { return last_checkpoint(); }),
+      checkpoints(std::make_shared<runner::CheckpointWriter>(options.checkpoint, consts)) {
+  const std::shared_ptr<Checkpoint> resumed = resume_file.open();
+  if (resumed) {
+    circuit.set_precision(resumed->precision);
+    check_start_time(resumed->time, *options.resume.path);
+  }
+  if (options.check_finite) {
+    add_finite_check(runtime.config(), circuit);
+    if (resumed) finite->add_guard_state(*resumed);
+    finite->set_start(resumed);
+  }
+  const auto launch = [&] { return runtime.launch(circuit, resumed); };
+  simulation = resumed ? with_context("cannot resume from " + options.resume.path->string(), launch)
+                       : launch();
+  check_until();
+  outputs.emplace(options, *simulation, resumed.get(), log);
+}
+
+void Runner::Impl::add_finite_check(const Config& config, Circuit& circuit) {
+  if (config.fast_math) {
+    reject("{} cannot work with fast-math, which assumes that all is finite",
+           runner::option_name(options, "check_finite"));
+  }
+  // A replay needs the sensors' frames again, and would give actuators the same times twice.
+  const bool can_replay =
+      sources.rewind_obstacle().empty() && detail::Access::data(circuit)->host.actuators.empty();
+  finite.emplace(circuit, can_replay ? Guard::stick : Guard::freeze);
+}
+
+void Runner::Impl::check_start_time(std::int64_t time, const std::string& subject) const {
+  if (options.steps && *options.steps < time) {
+    reject("{} is the final time, and {} is already at step {}",
+           runner::option_name(options, "steps"), subject, time);
+  }
+}
+
+void Runner::Impl::check_until() const {
+  if (!options.until) return;
+  const FieldInfo& field = runner::find_readable(options.until->field, simulation->fields());
+  if (element_count(field.type.array_shape()) != 1) {
+    reject("{} takes a 0-D probe, but '{}' is a {}; reduce it, as with field_reduce_max",
+           runner::option_name(options, "until"), field.name, to_string(field.type));
+  }
+}
+
+/// Opens the outputs, and takes account of whatever the caller has done to the simulation.
+void Runner::Impl::begin_run() {
+  if (has_run) reject("a Runner runs only once; to go on, make another that resumes a checkpoint");
+  const std::int64_t time = is_exposed ? simulation->stop() : simulation->time();
+  check_start_time(time, "the simulation");
+  has_run = true;
+  outputs->open(time);
+  const bool may_replay = finite && finite->guard() == Guard::stick;
+  if (!is_exposed || !(may_replay || recovery.is_possible())) return;
+  // Going back to a reset or to the resumed file would lose the caller's changes.
+  const auto present = std::make_shared<const Checkpoint>(simulation->checkpoint());
+  if (may_replay) finite->set_start(present);
+  if (recovery.is_possible()) start = present;
+}
+
+RunResult Runner::Impl::run(std::stop_token stop, const runner::ProgressCallback& on_progress) {
+  begin_run();
+  const runner::StopConditions conditions{options.steps, options.until, finite ? &*finite : nullptr,
+                                          std::move(stop)};
+  RunResult result;
+  runner::FailureList failures;
+  failures.attempt([&] {
+    outputs->print_header();
+    with_recovery([&] {
+      result = runner::RunLoop(*simulation, conditions, *outputs, *checkpoints, on_progress).run();
+    });
+  });
+  const bool has_reached_end = failures.is_empty();
+  failures.attempt([&] { checkpoints->wait(); });
+  // A recovery now returns to the final time, because that is the last checkpoint's. A run that has
+  // found a non-finite state has no such checkpoint.
+  const auto at_end = [&](const std::function<void()>& work) {
+    if (has_reached_end)
+      failures.attempt([&] { result.non_finite ? work() : with_recovery(work); });
+  };
+  at_end([&] { outputs->write_final(*simulation, result.time); });
+  failures.attempt([&] { outputs->close(); });
+  if (options.report)
+    at_end([&] { write_file(*options.report, runner::report_json(*simulation, consts)); });
+  start.reset();
+  failures.throw_any();
+  if (!result.non_finite) result.problem = sources.problem(options);
+  return result;
+}
+
+/// Calls `work`, and calls it again from the last checkpoint each time that a worker is lost.
+void Runner::Impl::with_recovery(const std::function<void()>& work) {
+  while (true) {
+    try {
+      return work();
+    } catch (const Error&) {
+      if (!recovery.recover(*simulation)) throw;
+    }
+  }
+}
+
+std::shared_ptr<const Checkpoint> Runner::Impl::last_checkpoint() const {
+  checkpoints->wait();
+  if (start && !checkpoints->has_started()) return start;
+  const std::shared_ptr<Checkpoint> saved =
+      checkpoints->has_started()
+          ? std::make_shared<Checkpoint>(open_checkpoint(*options.checkpoint.path))
+          : resume_file.open();
+  if (saved && finite) finite->add_guard_state(*saved);
+  return saved;
+}
+
+void Runner::Impl::require_checkpoint_path() const {
+  if (!checkpoints->is_enabled())
+    reject("cannot write a checkpoint: {} has no path", runner::option_name(options, "checkpoint"));
+}
+
+/// Outputs and the finite check keep up with the simulation only in `run`, so a checkpoint or a
+/// recovery outside it would not agree with them.
+void Runner::Impl::require_stepping_by_caller(const std::string& function) const {
+  if (!options.outputs.empty() || options.check_finite) {
+    reject("Runner::{} cannot be used with {} or {}, which only Runner::run attends to", function,
+           runner::option_name(options, "outputs"), runner::option_name(options, "check_finite"));
+  }
+}
+
+Runner::Runner(const Runtime& runtime, const Model& model, RunOptions options)
+    : impl_(std::make_unique<Impl>(runtime, copy_of(model.circuit), model.consts,
+                                   std::move(options))) {}
+
+Runner::Runner(const Runtime& runtime, const Circuit& circuit, RunOptions options)
+    : impl_(std::make_unique<Impl>(runtime, copy_of(circuit), runner::Consts{},
+                                   std::move(options))) {}
+
+Runner::Runner(Runner&&) noexcept = default;
+Runner& Runner::operator=(Runner&&) noexcept = default;
+Runner::~Runner() = default;
+
+RunResult Runner::run(std::stop_token stop,
+                      const std::function<void(const Progress&)>& on_progress) {
+  return impl_->run(std::move(stop), on_progress);
+}
+
+void Runner::request_checkpoint() {
+  impl_->require_checkpoint_path();
+  impl_->checkpoints->request();
+}
+
+const Simulation& Runner::simulation() const {
+  impl_->is_exposed = true;
+  return *impl_->simulation;
+}
+
+std::string Runner::source_problem() const { return impl_->sources.problem(impl_->options); }
+
+void Runner::save_checkpoint() {
+  impl_->require_stepping_by_caller("save_checkpoint");
+  impl_->require_checkpoint_path();
+  impl_->simulation->stop();
+  impl_->checkpoints->write(impl_->simulation->checkpoint_in_place());
+}
+
+Subscription Runner::checkpoint_periodically(std::function<void(const std::exception&)> on_error) {
+  impl_->require_stepping_by_caller("checkpoint_periodically");
+  if (!on_error) reject("Runner::checkpoint_periodically needs a function to take its errors");
+  if (!impl_->checkpoints->interval()) return {};
+  // An exception would fail the simulation, and so lose the very state that could not be saved.
+  auto save = [writer = impl_->checkpoints, on_error = std::move(on_error)](Checkpoint checkpoint) {
+    try {
+      writer->write(std::move(checkpoint));
+    } catch (const std::exception& error) {
+      on_error(error);
+    }
+  };
+  return runner::subscribe_to_checkpoints(*impl_->simulation, *impl_->checkpoints->interval(),
+                                          impl_->sources.connected_sensors(), std::move(save));
+}
+
+std::string Runner::recover() {
+  impl_->require_stepping_by_caller("recover");
+  return impl_->recovery.poll(*impl_->simulation);
+}
+
+}  // namespace pinion

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <pinion/host.hpp>
+#include <pinion/runner.hpp>
+#include <set>
+
+#include "core/support/log.hpp"
+
+namespace pinion::runner {
+
+class SensorSource;
+
+/// Where a run's sensors get their frames: the files and pipes of `RunOptions::sources`, and any
+/// functions that the circuit came with.
+class SensorSources {
+ public:
+  /// Opens each source and connects it to its sensor. Refuses a file that does not fit the sensor.
+  SensorSources(const RunOptions& options, Circuit& circuit, const Log& log);
+
+  /// The names of the sensors that have a source or a function.
+  const std::set<std::string>& connected_sensors() const { return connected_sensors_; }
+  /// Says why the sensors cannot go back to an earlier time. It is empty if they can.
+  const std::string& rewind_obstacle() const { return rewind_obstacle_; }
+  /// Describes the first source that has broken off or ended too early. It is empty if none has.
+  std::string problem(const RunOptions& options) const;
+
+ private:
+  std::vector<std::shared_ptr<SensorSource>> sources_;
+  std::set<std::string> connected_sensors_;
+  std::string rewind_obstacle_;
+};
+
+}  // namespace pinion::runner
