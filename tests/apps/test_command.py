@@ -104,4 +104,5 @@ class Command(CommandTest):
 
     def test_the_references_in_docs_are_current(self):
         for page, words in [("operators", ["ops", "--markdown"]), ("switches", ["switches"])]:
-            self.assertIn(self.pinion(*words).stdout, (ROOT / f"docs/{page}.md").read_text())
+            reference = (ROOT / f"docs/reference/{page}.md").read_text()
+            self.assertIn(self.pinion(*words).stdout, reference)

@@ -386,7 +386,7 @@ class Safety(Serve):
     def test_the_openapi_file_matches_the_server(self):
         self.serve(self.model(COUNTER), HOST)
         served = self.ask("GET", "/openapi.yaml").body
-        self.assertEqual(served, (ROOT / "docs/openapi.yaml").read_bytes())
+        self.assertEqual(served, (ROOT / "docs/reference/openapi.yaml").read_bytes())
         described = yaml.safe_load(served)
         operations = {
             (method.upper(), path): operation
