@@ -366,13 +366,13 @@ void Hdf5Writer::append(const std::string& dataset, std::int64_t frame, const Co
     const Shape each = values.type().array_shape();
     Sizes sizes{H5S_UNLIMITED};
     sizes.insert(sizes.end(), each.begin(), each.end());
-    const Sizes most = sizes;
+    const Sizes max_sizes = sizes;
     sizes[0] = frame + 1;
     if (frame == 0) {
       const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
       checked(H5Pset_chunk(layout, static_cast<int>(sizes.size()), chunk_for(values).data()));
       const Handle space(
-          H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), most.data()));
+          H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), max_sizes.data()));
       datasets_[dataset] = create_dataset(file_, dataset, values, space, layout);
     }
     const hid_t opened = datasets_.at(dataset);
