@@ -16,3 +16,8 @@ cmake --build examples
 examples/thermostat | grep '1999: 20 degrees'
 # Each turn of ten steps halves the error of 20, so eleven bring it under 0.01.
 examples/service | grep 'settled at time 110'
+# Each step multiplies the wave by 1 - 0.4 (1 - cos(2 pi / 32)), so it is under 0.01 from step 597.
+examples/cooling | grep 'even at step 600'
+[ -s u.npy ]
+[ -s u.png ]
+examples/cooling | grep 'starting at step 600'

@@ -16,5 +16,8 @@ target_link_libraries(heat PRIVATE Pinion::pinion)
 add_executable(thermostat thermostat.cpp)
 target_link_libraries(thermostat PRIVATE Pinion::pinion)
 
+add_executable(cooling cooling.cpp)
+target_link_libraries(cooling PRIVATE Pinion::pinion)
+
 add_executable(service service.cpp)
 target_link_libraries(service PRIVATE Pinion::supervisor)
