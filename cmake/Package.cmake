@@ -18,7 +18,7 @@ foreach(folder core core/io opencl actors runner)
   install(DIRECTORY ${folder}/include/pinion TYPE INCLUDE)
 endforeach()
 install(DIRECTORY docs examples TYPE DOC)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CONTRIBUTING.md TYPE DOC)
 install(EXPORT PinionTargets NAMESPACE Pinion:: DESTINATION ${config_folder})
 write_basic_package_version_file(PinionConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/PinionConfig.cmake cmake/FindCaf.cmake

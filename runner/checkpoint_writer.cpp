@@ -13,16 +13,18 @@ void CheckpointWriter::start(Checkpoint checkpoint, std::function<void()> before
   wait();
   for (const auto& [name, value] : consts_) checkpoint.notes[const_note_key(name)] = value;
   // States that are still on the devices must be read now, before the next step changes them.
-  std::unique_ptr<io::CheckpointDraft> draft;
+  std::unique_ptr<io::UncommittedCheckpoint> temporary;
   if (std::ranges::any_of(checkpoint.fields, [](const auto& one) { return bool{one.read_rows}; }))
-    draft = std::make_unique<io::CheckpointDraft>(*options_.path, std::exchange(checkpoint, {}));
+    temporary =
+        std::make_unique<io::UncommittedCheckpoint>(*options_.path, std::exchange(checkpoint, {}));
   has_started_ = true;
-  writing_ = std::async(std::launch::async,
-                        [path = *options_.path, checkpoint = std::move(checkpoint),
-                         draft = std::move(draft), before_commit = std::move(before_commit)] {
-                          if (before_commit) before_commit();
-                          draft ? draft->commit() : save_checkpoint(path, checkpoint);
-                        });
+  writing_ =
+      std::async(std::launch::async,
+                 [path = *options_.path, checkpoint = std::move(checkpoint),
+                  temporary = std::move(temporary), before_commit = std::move(before_commit)] {
+                   if (before_commit) before_commit();
+                   temporary ? temporary->commit() : save_checkpoint(path, checkpoint);
+                 });
 }
 
 void CheckpointWriter::poll() {

@@ -59,3 +59,10 @@ python_tools() {
   fi
   echo "$folder/bin"
 }
+
+# use_vtk_reader: lets the tests check .vti files with VTK's own reader, which comes from PyPI
+# because Debian's package would bring Qt and MPI along.
+use_vtk_reader() {
+  TEST_VTK_PYTHON=$(python_tools vtk --no-deps vtk==9.7.2)/python
+  export TEST_VTK_PYTHON
+}

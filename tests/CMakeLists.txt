@@ -26,7 +26,7 @@ set(PINION_TEST_CACHE ${CMAKE_CURRENT_BINARY_DIR}/cache CACHE PATH "For the test
 function(pinion_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT
-    "XDG_CACHE_HOME=${PINION_TEST_CACHE}/${name};TEST_PINION=$<TARGET_FILE:pinion>")
+    "XDG_CACHE_HOME=${PINION_TEST_CACHE}/${name};TEST_PINION=$<TARGET_FILE:pinion>;PINION_VERIFY_PASSES=true")
   # PoCL compiles each kernel for any group size, for the cache, and again for the size in use. Only
   # the tests of generated code pay for both.
   if(NOT name MATCHES "^(kernels|opencl)$")
@@ -34,12 +34,12 @@ function(pinion_test name)
   endif()
 endfunction()
 
-foreach(suite kernels alone long team)
+foreach(suite kernels alone long device_groups)
   pinion_test(${suite} pinion-tests --test-suite=${suite})
 endforeach()
-set_property(TEST team APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread pthread")
+set_property(TEST device_groups APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread pthread")
 foreach(folder ${layers})
-  pinion_test(${folder} pinion-tests --test-suite-exclude=kernels,alone,long,team --source-file=*/tests/${folder}/*)
+  pinion_test(${folder} pinion-tests --test-suite-exclude=kernels,alone,long,device_groups --source-file=*/tests/${folder}/*)
 endforeach()
 
 find_program(OCLGRIND oclgrind)

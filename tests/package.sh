@@ -4,11 +4,13 @@
 set -euo pipefail
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
+tests=$(cd "$(dirname "$0")" && pwd)
 cpack --config "$1/CPackConfig.cmake" -B "$scratch" >/dev/null
 cd "$scratch"
 dpkg-deb --field ./*.deb Depends | grep libcaf
 dpkg-deb --extract ./*.deb root
 root/usr/bin/pinion --version
+TEST_DOCS_ROOT=root/usr/share/doc/Pinion python3 -B -m unittest discover -s "$tests/project" -p test_docs.py
 
 cmake -S root/usr/share/doc/Pinion/examples/cpp -B examples -G Ninja -DCMAKE_PREFIX_PATH="$PWD/root/usr"
 cmake --build examples

@@ -108,7 +108,7 @@ class InterpreterState {
     const Shape& shape = circuit_.registers[plane].shape;
     Array part = Array::zeros(box.counts, circuit_.target.precision);
     Shape position(shape.size());
-    for (std::size_t i = 0; i < part.size(); ++i, advance(position, box.counts)) {
+    for (std::size_t i = 0; i < part.size(); ++i, next_position(position, box.counts)) {
       std::int64_t offset = 0;
       for (std::size_t axis = 0; axis < shape.size(); ++axis)
         offset = offset * shape[axis] + box.origin[axis] + position[axis] * box.strides[axis];

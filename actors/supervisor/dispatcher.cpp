@@ -26,7 +26,7 @@ void Dispatcher::start(RunBatch message) {
   unsent_.push_back({{std::make_move_iterator(message.batch.begin()),
                       std::make_move_iterator(message.batch.end())},
                      message.is_time_sliced});
-  advance();
+  dispatch_ready_work();
 }
 
 std::optional<BatchDone> Dispatcher::handle(BatchDone done) {
@@ -39,7 +39,7 @@ std::optional<BatchDone> Dispatcher::handle(BatchDone done) {
     outbox_.emplace_back(
         RunCallback{.callback = {CallbackId::kernel, call}, .time = progress_->run.time});
   }
-  advance();
+  dispatch_ready_work();
 
   std::ranges::move(done.result.planes, std::back_inserter(total_.result.planes));
   std::ranges::move(done.result.spans, std::back_inserter(total_.result.spans));
@@ -59,7 +59,7 @@ void Dispatcher::handle(const CallbackDone& done) {
   total_.result.spans.push_back(
       {title_of(done.callback, plan_), {}, run, done.start, done.start + done.seconds});
   finish_task(run.task);
-  advance();
+  dispatch_ready_work();
 }
 
 void Dispatcher::abandon() {
@@ -76,7 +76,7 @@ const Task& Dispatcher::task_at(std::size_t number) const {
   return plan_.circuit.phases[progress_->run.phase].tasks[number];
 }
 
-void Dispatcher::advance() {
+void Dispatcher::dispatch_ready_work() {
   // While the device has this many sub-batches, further ready tasks are collected into one.
   constexpr std::size_t max_sub_batches = 2;
   while (!unsent_.empty()) {

@@ -58,7 +58,7 @@ class Dispatcher {
   };
 
   const optimizer::Task& task_at(std::size_t number) const;
-  void advance();
+  void dispatch_ready_work();
   void take_next_command(std::deque<Command>& commands);
   void begin_phase(const RunPhase& run);
   void issue_ready_tasks();

@@ -80,7 +80,7 @@ void write_pem(const fs::path& path, const Write& write) {
   char* bytes = nullptr;
   const auto size = static_cast<std::size_t>(BIO_get_mem_data(text.get(), &bytes));
   AtomicFile file(path);
-  fs::permissions(file.draft_path(), fs::perms::owner_read | fs::perms::owner_write);
+  fs::permissions(file.temporary_path(), fs::perms::owner_read | fs::perms::owner_write);
   file.append({bytes, size});
   file.commit(Durability::synced);
 }

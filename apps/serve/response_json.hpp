@@ -1,4 +1,4 @@
-// The JSON that the server sends. docs/openapi.yaml has the schemas.
+// The JSON that the server sends. docs/reference/openapi.yaml has the schemas.
 #pragma once
 
 #include "apps/serve/service.hpp"

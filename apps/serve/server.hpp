@@ -1,4 +1,4 @@
-// Serves a simulation over HTTP. docs/serve.md describes the server.
+// Serves a simulation over HTTP. docs/how-to/serve.md describes the server.
 #pragma once
 
 #include "apps/serve/access.hpp"

@@ -26,7 +26,8 @@ std::int64_t linear(const Shape& position, const Shape& shape, std::size_t axes)
   return offset;
 }
 
-/// Stored results depend on this definition (see docs/language.md), so it must never change.
+/// Stored results depend on this definition (see docs/reference/language.md), so it must never
+/// change.
 double random_value(const Node& node, const Shape& position, std::int64_t time) {
   const std::int64_t column = position.empty() ? 0 : position.back();
   const std::int64_t row = position.empty() ? 0 : linear(position, node.shape, position.size() - 1);
@@ -157,7 +158,7 @@ class Evaluator {
       for_each(totals.size(), 1, [&](std::size_t i) {
         totals[i] = ir::apply(combiner, node.type, totals[i], term(i));
       });
-    } while (advance(trailing, folded));
+    } while (next_position(trailing, folded));
     return totals;
   }
 
@@ -196,7 +197,7 @@ class Evaluator {
     const ir::Numbers* source = node.op == Op::load ? known_.at(node.operands[0]).get() : nullptr;
     in_parallel(result.size(), 2, environment_.threads, [&](std::size_t i, std::size_t end) {
       Shape position = joined(position_at(static_cast<std::int64_t>(i), leading), trailing);
-      for (; i < end; ++i, advance(position, leading)) {
+      for (; i < end; ++i, next_position(position, leading)) {
         result[i] = source != nullptr ? (*source)[source_offset(node, position)]
                                       : ir::convert(leaf_value(node, position), node.type);
       }

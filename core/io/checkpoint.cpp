@@ -1,4 +1,5 @@
-// Version 1 of the format, which docs/checkpoints.md describes. Every later release must read it.
+// Version 1 of the format, which docs/reference/checkpoint-format.md describes. Every later release
+// must read it.
 #include "core/io/checkpoint.hpp"
 
 #include <zlib.h>
@@ -125,8 +126,8 @@ ConstView numbers_of(const Array& value) {
 
 }  // namespace
 
-io::CheckpointDraft::CheckpointDraft(const std::filesystem::path& path,
-                                     const Checkpoint& checkpoint)
+io::UncommittedCheckpoint::UncommittedCheckpoint(const std::filesystem::path& path,
+                                                 const Checkpoint& checkpoint)
     : file_(path, false) {
   file_.set("/", "format", "pinion checkpoint");
   file_.set("/", "format_version", format_version);
@@ -138,7 +139,7 @@ io::CheckpointDraft::CheckpointDraft(const std::filesystem::path& path,
   for (const auto& [key, text] : checkpoint.notes) file_.set("/notes", key, text);
 }
 
-void io::CheckpointDraft::add(const Checkpoint::Entry& entry, Precision precision) {
+void io::UncommittedCheckpoint::add(const Checkpoint::Entry& entry, Precision precision) {
   const FieldInfo& info = entry.info;
   if (info.role == FieldRole::probe)
     reject("a checkpoint holds no probes, but has '{}'", info.name);
@@ -156,15 +157,15 @@ void io::CheckpointDraft::add(const Checkpoint::Entry& entry, Precision precisio
   if (info.role == FieldRole::sensor) file_.set(dataset, "position", entry.position);
 }
 
-void io::CheckpointDraft::commit() {
-  AtomicFile& draft = file_.finish();
-  InputStream written(draft.draft_path());
-  draft.append(checksum_line(written, written.file_size().value_or(0)));
-  draft.commit(Durability::synced);
+void io::UncommittedCheckpoint::commit() {
+  AtomicFile& temporary = file_.finish();
+  InputStream written(temporary.temporary_path());
+  temporary.append(checksum_line(written, written.file_size().value_or(0)));
+  temporary.commit(Durability::synced);
 }
 
 void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {
-  io::CheckpointDraft(path, checkpoint).commit();
+  io::UncommittedCheckpoint(path, checkpoint).commit();
 }
 
 Checkpoint load_checkpoint(const std::filesystem::path& path) {

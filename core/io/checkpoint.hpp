@@ -8,9 +8,9 @@ namespace pinion::io {
 
 /// Writes a checkpoint's file in two steps. Only the constructor reads the fields' values, so the
 /// simulation can go on during `commit`.
-class CheckpointDraft {
+class UncommittedCheckpoint {
  public:
-  CheckpointDraft(const std::filesystem::path& path, const Checkpoint& checkpoint);
+  UncommittedCheckpoint(const std::filesystem::path& path, const Checkpoint& checkpoint);
 
   /// Adds the checksum, syncs the file, and puts it in place of any earlier one.
   void commit();

@@ -5,6 +5,7 @@
 
 #include "core/fields/encoding.hpp"
 #include "core/io/hdf5.hpp"
+#include "core/io/input_checks.hpp"
 #include "core/io/input_stream.hpp"
 #include "core/io/loading.hpp"
 #include "core/io/npy.hpp"

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "core/fields/encoding.hpp"
-#include "core/io/source.hpp"
+#include "core/io/input_checks.hpp"
 #include "core/support/messages.hpp"
 
 void pinion::skip_hdf5_cleanup() { H5dont_atexit(); }
@@ -311,19 +311,19 @@ void Hdf5Writer::divert_to_memory() {
 
 Hdf5Writer::Hdf5Writer(std::filesystem::path path, bool keeps_existing) : path_(std::move(path)) {
   // The library does not recover from failing to write its first bytes.
-  draft_.append(std::string(512, '\0'));
+  temporary_.append(std::string(512, '\0'));
   attempt([&] {
     const Handle access(make_access());
-    const char* draft = draft_.draft_path().c_str();
+    const char* temporary = temporary_.temporary_path().c_str();
     if (!keeps_existing || !is_hdf5(path_)) {
-      file_ = checked(H5Fcreate(draft, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+      file_ = checked(H5Fcreate(temporary, H5F_ACC_TRUNC, H5P_DEFAULT, access));
       return;
     }
     std::error_code error;
-    std::filesystem::copy_file(path_, draft, std::filesystem::copy_options::overwrite_existing,
+    std::filesystem::copy_file(path_, temporary, std::filesystem::copy_options::overwrite_existing,
                                error);
     if (error) reject("{}", error.message());
-    file_ = checked(H5Fopen(draft, H5F_ACC_RDWR, access));
+    file_ = checked(H5Fopen(temporary, H5F_ACC_RDWR, access));
   });
 }
 
@@ -404,7 +404,7 @@ AtomicFile& Hdf5Writer::finish() {
     for (const auto& [name, dataset] : std::exchange(datasets_, {})) H5Dclose(dataset);
     checked(H5Fclose(std::exchange(file_, -1)));
   });
-  return draft_;
+  return temporary_;
 }
 
 }  // namespace pinion::io

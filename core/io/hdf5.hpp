@@ -76,7 +76,7 @@ class Hdf5Writer {
   void divert_to_memory();
 
   std::filesystem::path path_;
-  AtomicFile draft_{path_};
+  AtomicFile temporary_{path_};
   std::int64_t file_ = -1;
   /// The open datasets, by path. They stay open until `finish`, because closing one writes its
   /// cached data at a point where a failure could not be reported.

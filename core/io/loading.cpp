@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/io/hdf5.hpp"
+#include "core/io/input_checks.hpp"
 #include "core/io/jpeg.hpp"
 #include "core/io/npy.hpp"
 #include "core/io/npz.hpp"

@@ -204,7 +204,7 @@ Array decode_npy_data(const NpyLayout& layout, std::string_view data) {
       stored_at = 0;
       for (std::size_t axis = shape.size(); axis-- > 0;)
         stored_at = stored_at * shape[axis] + position[axis];
-      advance(position, shape);
+      next_position(position, shape);
     }
     array.set(i, {real_at(stored_at * type.parts()), is_complex ? real_at(2 * stored_at + 1) : 0});
   }

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "core/io/source.hpp"
+#include "core/io/input_checks.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::io {

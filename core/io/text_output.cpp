@@ -35,7 +35,7 @@ std::string csv_names(const std::string& name, const Shape& shape) {
   do {
     text += (text.empty() ? "" : ",") + name;
     for (std::int64_t index : position) text += fmt::format("[{}]", index);
-  } while (advance(position, shape));
+  } while (next_position(position, shape));
   return text;
 }
 

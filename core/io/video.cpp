@@ -74,7 +74,7 @@ VideoWriter::VideoWriter(const std::filesystem::path& path, const Shape& shape,
           {{"-f", "rawvideo", "-pix_fmt", "rgb24", "-s", fmt::format("{}x{}", shape[1], shape[0])},
            {"-framerate", fmt::to_string(frames_per_second), "-i", "pipe:0"},
            encoder_options(path, shape),
-           {"-y", "file:" + file_.draft_path().string()}})) {}
+           {"-y", "file:" + file_.temporary_path().string()}})) {}
 
 void VideoWriter::append(std::string_view rgb) {
   if (!encoder_.send(rgb)) fail(encoder_.finish());

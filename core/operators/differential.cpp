@@ -105,8 +105,8 @@ void register_differential(Registry& registry) {
                "The vector of `(x[i + 1] - x[i - 1]) / 2`. Without a border, it clamps.");
   registry.add("backward_divergence", backward_divergence, parameters,
                "`Σ x[i] - x[i - 1]`, each component along its own axis. Without a border, it is "
-               "minus the adjoint of `forward_gradient`. Nothing flows through a \"reflect\" end, "
-               "so the two then give `laplacian`.");
+               "minus the adjoint of `forward_gradient`. With \"reflect\", no flux crosses the "
+               "edge, so applying it to `forward_gradient` gives `laplacian`.");
 }
 
 }  // namespace pinion

@@ -141,7 +141,7 @@ void register_elimination(Registry& registry) {
                "singular matrix gives infinities or NaN.");
   registry.add("invert_matrices", invert_matrices, {tensor("a")},
                "The inverse of each square matrix, likewise.");
-  registry.add("determinant", determinant, {tensor("a")}, "Of each square matrix.");
+  registry.add("determinant", determinant, {tensor("a")}, "The determinant of each square matrix.");
   registry.add("condition_number", condition_number, {tensor("a")},
                "`abs(λ₊ / (λ₋ + 1e-7))` for the eigenvalues `(tr ± sqrt(tr² - 4 det)) / 2` of each "
                "2 × 2 matrix.");

@@ -179,8 +179,9 @@ void register_indexing(Registry& registry) {
                "A block. Each axis has `[start, stop]`, `[start, stop, step]` or a `range`.");
   registry.add("trim", trim, {"x", "shape"}, "The block of this shape at the origin.");
   registry.add("expand", expand, {"x", "border", "shape"},
-               "Grows a field, which stays at the origin. The first half of each new margin is the "
-               "border after it, and the rest is the border before it, wrapped round.");
+               "Grows a field to `shape`, keeping it at the origin. The first half of each added "
+               "margin is the border past the field's end. The second half is the border before "
+               "its start, as if the result wrapped around.");
   registry.add("pad", pad, {"x", "widths", border},
                "Adds margins from the border. `widths` is NumPy's: one number, one `[before, "
                "after]`, or a pair for each axis.");

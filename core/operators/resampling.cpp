@@ -228,7 +228,7 @@ void register_resampling(Registry& registry) {
                "`y[p] = x(p + guide)` on `shape`, for a 0-D guide, interpolated like `sample`.");
   registry.add("interp", interp, {"t", "xs", "ys"},
                "`np.interp`: the polyline through rising `xs` and their `ys`, at each `t`. It is "
-               "level past its ends.");
+               "constant beyond its ends.");
 }
 
 }  // namespace pinion

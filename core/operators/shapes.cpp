@@ -161,8 +161,9 @@ Field subfields(const Field& x, std::int64_t diameter) {
 void register_shapes(Registry& registry) {
   registry.begin_family("Shapes");
   registry.add("reshape", reshape, {"x", "field_shape", {"tensor_shape", Value::List{}}},
-               "The same numbers, plane after plane, as another type: 12 scalars to `[3]` with the "
-               "tensor `[4]` give `y[p][k] = x[3k + p]`. Its readers find them in place.");
+               "The same numbers as another type, taken one component after another: 12 scalars to "
+               "`[3]` with the "
+               "tensor `[4]` give `y[p][k] = x[3k + p]`. No data is copied.");
   registry.add("stack", stack, {"layers"}, "A list of fields as a new first axis.");
   registry.add("vector_field", vector_field, {"components"},
                "A vector field from a list of scalar fields or numbers.");

@@ -130,7 +130,7 @@ void register_user_kernels(Registry& registry) {
       {"path", "kernel", "inputs", "outputs", {"global_size", Value{}}, {"local_size", Value{}}},
       "Runs a kernel of a `.cl` file, or the fastest of a list of them, under "
       "`--allow-user-kernels`. `outputs` has a field of each output's type. See [user "
-      "kernels](user-kernels.md).",
+      "kernels](../how-to/user-kernels.md).",
       from_model);
 }
 

@@ -18,7 +18,7 @@ constexpr std::int64_t size_of(Precision precision) { return precision == Precis
 
 /// Moves to the next position within `shape`, in C order. Returns false once the position has
 /// wrapped back to the origin.
-inline bool advance(Shape& position, const Shape& shape) {
+inline bool next_position(Shape& position, const Shape& shape) {
   for (std::size_t axis = shape.size(); axis-- > 0;) {
     if (++position[axis] < shape[axis]) return true;
     position[axis] = 0;
@@ -41,7 +41,7 @@ inline std::vector<Shape> positions_in(const Shape& shape) {
   Shape position(shape.size());
   do {
     all.push_back(position);
-  } while (advance(position, shape));
+  } while (next_position(position, shape));
   return all;
 }
 

@@ -110,7 +110,7 @@ void AtomicFile::append(std::string_view bytes) {
 }
 
 void AtomicFile::overwrite_start(std::string_view bytes) {
-  const Descriptor again(::open(draft_path().c_str(), O_WRONLY | O_CLOEXEC));
+  const Descriptor again(::open(temporary_path().c_str(), O_WRONLY | O_CLOEXEC));
   if (!again.is_open() || ::pwrite(again.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes))
     fail_to_write(path_);
 }

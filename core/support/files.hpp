@@ -54,7 +54,7 @@ class AtomicFile {
   static void check_writable(const std::filesystem::path& path);
 
   /// Returns the path being written until `commit`, for a library or program that opens it itself.
-  const std::filesystem::path& draft_path() const {
+  const std::filesystem::path& temporary_path() const {
     return temporary_.empty() ? path_ : temporary_;
   }
 

@@ -9,7 +9,7 @@ namespace pinion::optimizer {
 namespace {
 
 // One compute unit of an H100. These and the weights below were fitted to timings, as
-// docs/performance.md describes.
+// docs/internals/kernels.md describes.
 constexpr double launch_seconds = 4.2e-6;
 constexpr double cycle_seconds = 0.55e-9;
 constexpr double warp_instructions_per_cycle = 4;

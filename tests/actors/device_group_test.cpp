@@ -41,7 +41,7 @@ void shuffle(actors::Compiled& compiled, unsigned seed) {
 
 }  // namespace
 
-TEST_SUITE_BEGIN("team");
+TEST_SUITE_BEGIN("device_groups");
 
 TEST_CASE("slabs give the bits of one device, under every thread policy") {
   std::int64_t exchanges = 0;

@@ -4,7 +4,7 @@ import os
 
 import h5py
 import numpy as np
-from teams import THREE_DEVICES, WorkersTest
+from several_devices import THREE_DEVICES, WorkersTest
 
 
 class LargeGrids(WorkersTest):

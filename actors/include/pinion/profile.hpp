@@ -1,4 +1,4 @@
-// Where a simulation's time has gone. docs/diagnostics.md explains the figures.
+// Where a simulation's time has gone. docs/how-to/diagnostics.md explains the figures.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
 // The supervisor as a typed actor, for services that run CAF 0.17 themselves. Link
-// `Pinion::supervisor`. docs/embedding.md describes the protocol.
+// `Pinion::supervisor`. docs/how-to/embedding.md describes the protocol.
 #pragma once
 
 #include <caf/actor_system.hpp>

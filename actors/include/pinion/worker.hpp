@@ -1,4 +1,5 @@
-// Offers this machine's devices to simulations on other machines. docs/scaling.md describes how.
+// Offers this machine's devices to simulations on other machines. docs/how-to/scaling.md describes
+// how.
 #pragma once
 
 #include <filesystem>

@@ -36,7 +36,8 @@ std::string to_string(ExecutionMode mode);
 /// The value that stands for every device in `Config::devices`.
 inline constexpr unsigned all_devices = std::numeric_limits<unsigned>::max();
 
-/// The settings of a runtime. Each member but the last three is a switch of docs/switches.md, with
+/// The settings of a runtime. Each member but the last three is a switch of
+/// docs/reference/switches.md, with
 /// `_` for `-`. The defaults ignore the environment.
 struct Config {
   bool thread_sharing = false;

@@ -1,5 +1,5 @@
-// Hooks through which a program can watch Pinion's log and compiler. docs/diagnostics.md describes
-// them.
+// Hooks through which a program can watch Pinion's log and compiler. docs/how-to/diagnostics.md
+// describes them.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,5 @@
-// Puts a user's own OpenCL C in a circuit. docs/user-kernels.md describes what a kernel sees.
+// Puts a user's own OpenCL C in a circuit. docs/how-to/user-kernels.md describes what a kernel
+// sees.
 #pragma once
 
 #include <pinion/circuit.hpp>

@@ -1,5 +1,5 @@
 // Host code in a circuit: CPU operators, sensors and actuators. Each runs in an actor of its own,
-// and its views are valid only during the call. docs/host-code.md has the timing.
+// and its views are valid only during the call. docs/how-to/host-code.md has the timing.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// The operators. `pinion ops` and docs/operators.md define each of them.
+// The operators. `pinion ops` and docs/reference/operators.md define each of them.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,5 @@
-// The OpenCL devices of a machine. docs/devices.md describes how they are chosen and configured.
+// The OpenCL devices of a machine. docs/how-to/devices.md describes how they are chosen and
+// configured.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Reading and writing files. docs/files.md describes the formats.
+// Reading and writing files. docs/reference/files.md describes the formats.
 #pragma once
 
 #include <filesystem>
