@@ -19,6 +19,9 @@ bool compute_the_same(const Kernel& a, const Kernel& b) {
     return false;
   for (ir::NodeId id = 0; id < a.graph.size(); ++id) {
     if (!(a.graph[id] == b.graph[id])) return false;
+    // The interpreter's kernels hold calls, which a node names only by their place in its graph.
+    if (a.graph[id].op == ir::Op::call && !(a.graph.call_of(id) == b.graph.call_of(id)))
+      return false;
   }
   return true;
 }

@@ -51,4 +51,14 @@ TEST_CASE("switches parse, show and refuse their values") {
   check_mentions(error_of([&] { config.set("steps-per-launch", "0"); }), {"out of range"});
 }
 
+TEST_CASE("the interpreter keeps apart two probes that differ only in a call") {
+  const Model model = model_from(
+      "state x = field([[1, 2], [3, 4]])\n"
+      "probe rows = real_part(fft_rows(x))\n"
+      "probe both = real_part(fft(x))\n");
+  const Snapshot result = run(model.circuit, interpreter_config(), 0);
+  CHECK(result.at("rows").to_vector() == Numbers{3, -1, 7, -1});
+  CHECK(result.at("both").to_vector() == Numbers{10, -2, -4, 0});
+}
+
 }  // namespace pinion::testing
