@@ -62,6 +62,8 @@ endforeach()
 # The long ones start first, so that no core waits for them at the end.
 set_tests_properties(kernels opencl actors apps-examples apps-operators PROPERTIES COST 100)
 
+pinion_test(compatibility ${TEST_PYTHON} -B -m unittest discover -s tests/compatibility)
+
 foreach(subject docs layout)
   pinion_test(${subject} ${TEST_PYTHON} -B -m unittest discover -s tests/project -p test_${subject}.py)
 endforeach()

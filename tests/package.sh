@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds the .deb, and then the C++ examples outside the checkout against what it holds.
+# Builds the .deb, checks its manual, and builds the C++ examples and the compatibility programs
+# outside the checkout against what it holds.
 #   package.sh BUILD_FOLDER
 set -euo pipefail
 scratch=$(mktemp -d)
@@ -23,3 +24,7 @@ examples/cooling | grep 'even at step 600'
 [ -s u.npy ]
 [ -s u.png ]
 examples/cooling | grep 'starting at step 600'
+
+cmake -S "$tests/compatibility" -B compatibility -G Ninja -DCMAKE_PREFIX_PATH="$PWD/root/usr"
+cmake --build compatibility
+ctest --test-dir compatibility --output-on-failure --no-tests=error

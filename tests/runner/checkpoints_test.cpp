@@ -17,7 +17,7 @@ struct WithWorker {
 
   Scratch scratch;
   Config config = device_config();
-  LogBook log{config};
+  CapturedLog log{config};
   std::optional<Worker> worker;
   Circuit circuit;
 };
@@ -98,7 +98,7 @@ TEST_CASE("a program that steps for itself gets checkpoints at intervals and on 
   Circuit circuit = accumulator();
   circuit.connect("in", ramp(true));
   Runner runner = on_interpreter(circuit, {.checkpoint = {file, 4}});
-  Journal<std::string> errors;
+  EventLog<std::string> errors;
   const Subscription saving = runner.checkpoint_periodically(
       [&](const std::exception& error) { errors.add(error.what()); });
 

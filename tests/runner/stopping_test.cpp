@@ -101,7 +101,7 @@ TEST_CASE("the search for a non-finite element keeps what the caller wrote befor
 
 TEST_CASE("the search for a non-finite element repeats no time for the circuit's own functions") {
   Circuit circuit = with_pole(counter());
-  Journal<std::int64_t> times;
+  EventLog<std::int64_t> times;
   SUBCASE("a sensor that cannot seek") {
     const auto read = [&](const View& frame, std::int64_t time) {
       times.add(time);
