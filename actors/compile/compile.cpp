@@ -11,7 +11,7 @@
 #include "core/support/stopwatch.hpp"
 #include "opencl/device/extensions.hpp"
 #include "opencl/routines/user_kernel.hpp"
-#include "optimizer/tiling/tiles.hpp"
+#include "optimizer/tiling/tile_choice.hpp"
 
 namespace pinion::actors {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "allocation/partition/footprint.hpp"
-#include "optimizer/tiling/tiles.hpp"
+#include "optimizer/tiling/tile_choice.hpp"
 
 namespace pinion::allocation {
 namespace {

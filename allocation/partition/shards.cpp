@@ -7,7 +7,7 @@
 #include "allocation/allocate.hpp"
 #include "allocation/partition/exchanges.hpp"
 #include "allocation/partition/footprint.hpp"
-#include "optimizer/tiling/tiles.hpp"
+#include "optimizer/tiling/tile_choice.hpp"
 
 namespace pinion::allocation {
 namespace {
@@ -60,7 +60,7 @@ class ShardBuilder {
     const std::int64_t row = element_count(optimizer::with_rows(shape, 1));
     if (rows != optimizer::all_rows(shape))
       table = std::make_shared<const ir::Numbers>(table->begin() + rows.first * row,
-                                                table->begin() + rows.end() * row);
+                                                  table->begin() + rows.end() * row);
     task.subject = shard_.tables.size();
     shard_.tables.push_back(std::move(table));
   }

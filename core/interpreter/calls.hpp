@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/interpreter/evaluate.hpp"
+#include "core/interpreter/values.hpp"
 
 namespace pinion::interpreter {
 

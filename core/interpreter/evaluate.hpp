@@ -3,15 +3,11 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <vector>
 
-#include "core/ir/graph.hpp"
+#include "core/interpreter/values.hpp"
 
 namespace pinion::interpreter {
-
-/// A node's elements in C order. Each is exactly a value of the node's type.
-using Values = std::shared_ptr<const ir::Numbers>;
 
 struct Environment {
   std::int64_t time = 0;

@@ -5,6 +5,7 @@
 
 #include "core/support/messages.hpp"
 #include "opencl/generator/generator.hpp"
+#include "opencl/generator/launch_shape.hpp"
 
 namespace pinion::opencl {
 

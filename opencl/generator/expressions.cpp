@@ -165,9 +165,9 @@ Term Expressions::convert(NodeId id, const Term& source) {
   const Node& from = graph_[graph_[id].operands[0]];
   if (to == ir::Type::integer) {
     return integer_by_lane(source.is_vector, [&](std::int64_t lane) {
-      // OpenCL's saturating conversion gives 0 for NaN, as the IR's does.
-      return fmt::format("clamp(convert_long_sat({0}), -{1}L, {1}L)", at_lane(source, lane),
-                         static_cast<std::int64_t>(ir::max_integer));
+      // NVIDIA's convert_long_sat does not give 0 for NaN, as OpenCL says that it must.
+      return fmt::format("({0} != {0} ? 0L : (long)fmin(fmax({0}, -{1}), {1}))",
+                         at_lane(source, lane), dialect_.literal(ir::max_integer));
     });
   }
   if (from.type != ir::Type::integer) {

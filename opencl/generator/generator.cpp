@@ -1,7 +1,6 @@
 #include "opencl/generator/generator.hpp"
 
 #include "opencl/generator/kernel_writer.hpp"
-#include "optimizer/tiling/tiles.hpp"
 
 namespace pinion::opencl {
 
@@ -12,22 +11,6 @@ std::string generate(const std::vector<const optimizer::Kernel*>& kernels,
   std::string text;
   for (const optimizer::Kernel* kernel : kernels) text += '\n' + write(*kernel, target);
   return preamble(target, text) + text;
-}
-
-std::string entry_point(const optimizer::Kernel& kernel) {
-  // The number at the end keeps it unique, however much of the name is lost.
-  const std::size_t number = kernel.name.rfind('_');
-  return "run_" + to_identifier(kernel.name.substr(0, number)) + kernel.name.substr(number);
-}
-
-std::int64_t group_size(const optimizer::Kernel& kernel) {
-  return element_count(kernel.tile.items);
-}
-
-std::int64_t group_count(const optimizer::Kernel& kernel, std::int64_t length) {
-  Shape region = kernel.domain;
-  if (!region.empty()) region[0] = length;
-  return element_count(optimizer::tile_counts(region, kernel.tile.owned));
 }
 
 }  // namespace pinion::opencl

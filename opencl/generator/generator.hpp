@@ -13,9 +13,4 @@ namespace pinion::opencl {
 std::string generate(const std::vector<const optimizer::Kernel*>& kernels,
                      const optimizer::Target& target);
 
-std::string entry_point(const optimizer::Kernel& kernel);
-std::int64_t group_size(const optimizer::Kernel& kernel);
-/// Returns how many work-groups cover `length` positions of the first axis.
-std::int64_t group_count(const optimizer::Kernel& kernel, std::int64_t length);
-
 }  // namespace pinion::opencl

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "opencl/generator/generator.hpp"
+#include "opencl/generator/launch_shape.hpp"
 #include "optimizer/tiling/tiles.hpp"
 
 namespace pinion::opencl {

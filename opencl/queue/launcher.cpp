@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "opencl/generator/generator.hpp"
+#include "opencl/generator/launch_shape.hpp"
 
 namespace pinion::opencl {
 

@@ -14,6 +14,10 @@ std::string to_string(const Tile& tile) {
   return tile.shuffles ? text + ", shuffles" : text;
 }
 
+const Shape& domain_of(const ir::Graph& graph, ir::NodeId id) {
+  return graph[graph[id].op == ir::Op::reduce ? graph[id].operands[0] : id].shape;
+}
+
 bool compute_the_same(const Kernel& a, const Kernel& b) {
   if (a.graph.size() != b.graph.size() || a.outputs != b.outputs || a.domain != b.domain)
     return false;

@@ -45,6 +45,9 @@ struct Kernel {
   std::vector<LocalRows> local_rows{};
 };
 
+/// Returns the shape that a kernel iterates over to compute the node.
+const Shape& domain_of(const ir::Graph& graph, ir::NodeId id);
+
 /// Whether two kernels differ in nothing but their names and tiles.
 bool compute_the_same(const Kernel& a, const Kernel& b);
 

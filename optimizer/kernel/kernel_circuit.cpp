@@ -40,11 +40,11 @@ std::set<std::uint32_t> KernelCircuit::kernels_in_use() const {
 }
 
 std::vector<PhaseId> KernelCircuit::step_phases_with(PhaseId winner) const {
-  std::vector<PhaseId> ladder{winner};
+  std::vector<PhaseId> chosen{winner};
   for (PhaseId id : step_phases) {
-    if (phases[id].steps < phases[winner].steps) ladder.push_back(id);
+    if (phases[id].steps < phases[winner].steps) chosen.push_back(id);
   }
-  return ladder;
+  return chosen;
 }
 
 std::string KernelCircuit::name_of(const Task& task) const {

@@ -1,5 +1,5 @@
 #include "optimizer/passes/passes.hpp"
-#include "optimizer/tiling/tiles.hpp"
+#include "optimizer/tiling/tile_choice.hpp"
 
 namespace pinion::optimizer {
 

@@ -7,7 +7,7 @@
 #include <ranges>
 #include <tuple>
 
-#include "optimizer/schedule/sync_levels.hpp"
+#include "optimizer/kernel/kernel.hpp"
 
 namespace pinion::optimizer {
 

@@ -6,7 +6,7 @@
 
 #include "optimizer/kernel/stencil.hpp"
 
-#include "optimizer/tiling/tiles.hpp"
+#include "optimizer/tiling/tile_choice.hpp"
 
 namespace pinion::optimizer {
 namespace {

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <tuple>
 
+#include "optimizer/kernel/kernel.hpp"
 #include "optimizer/kernel/stencil.hpp"
 #include "optimizer/schedule/branches.hpp"
 
@@ -160,10 +161,6 @@ class LevelPlanner {
 };
 
 }  // namespace
-
-const Shape& domain_of(const ir::Graph& graph, NodeId id) {
-  return graph[graph[id].op == Op::reduce ? graph[id].operands[0] : id].shape;
-}
 
 SyncLevels assign_sync_levels(const ir::Computation& computation, std::int64_t max_reach,
                               bool keeps_branches_apart) {

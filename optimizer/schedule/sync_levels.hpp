@@ -8,9 +8,6 @@
 
 namespace pinion::optimizer {
 
-/// Returns the shape that a kernel iterates over to compute the node.
-const Shape& domain_of(const ir::Graph& graph, ir::NodeId id);
-
 /// `level` and `stored` have an entry for each node of the graph.
 struct SyncLevels {
   std::vector<int> level;

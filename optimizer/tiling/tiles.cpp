@@ -2,25 +2,7 @@
 
 #include <algorithm>
 
-#include "optimizer/tiling/cpu_tiles.hpp"
-#include "optimizer/tiling/gpu_tiles.hpp"
-
 namespace pinion::optimizer {
-
-std::vector<RatedTile> rate_tiles(const Kernel& kernel, const Target& target) {
-  if (target.schedule_kind == ScheduleKind::host) return {{Tile{}, 0}};
-  const Pipeline pipeline = find_stages(kernel, target);
-  std::vector<RatedTile> tiles = target.schedule_kind == ScheduleKind::gpu
-                                     ? rate_gpu_tiles(kernel, pipeline, target)
-                                     : rate_cpu_tiles(kernel, pipeline, target);
-  std::ranges::stable_sort(tiles, {}, &RatedTile::seconds);
-  return tiles;
-}
-
-Tile reduction_tile(const Shape& domain, std::size_t kept_axes, const Target& target) {
-  return target.schedule_kind == ScheduleKind::gpu ? gpu_reduction_tile(domain, kept_axes, target)
-                                                   : cpu_reduction_tile(domain, kept_axes);
-}
 
 Shape tile_counts(const Shape& domain, const Shape& owned) {
   Shape counts;

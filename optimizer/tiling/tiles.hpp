@@ -1,4 +1,4 @@
-// The ways to divide a kernel's domain, and what each is expected to cost.
+// What both schedules know about tiles: their counts, and the memory traffic of a launch.
 #pragma once
 
 #include <vector>
@@ -12,14 +12,6 @@ struct RatedTile {
   /// The cost model's estimate for one launch.
   double seconds;
 };
-
-/// Returns the tiles that fit the device, fastest first. All give the same bits. There is none if
-/// the kernel's windows are too large.
-std::vector<RatedTile> rate_tiles(const Kernel& kernel, const Target& target);
-
-/// Returns the tile for a reduction over all but the first `kept_axes` of a domain. There is only
-/// one, since it fixes the order of the operations.
-Tile reduction_tile(const Shape& domain, std::size_t kept_axes, const Target& target);
 
 /// Returns how many tiles cover each axis.
 Shape tile_counts(const Shape& domain, const Shape& owned);

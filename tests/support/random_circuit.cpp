@@ -11,7 +11,7 @@ namespace {
 class Generator {
  public:
   Generator(unsigned seed, Reach reach, std::int64_t more_rows)
-      : random_(seed), reach_(reach), shape_(pick_shape(seed)) {
+      : random_(seed), reach_(reach), has_integers_(seed % 3 == 1), shape_(pick_shape(seed)) {
     shape_[0] += more_rows * (shape_.size() == 1 ? 16 : 1);
   }
 
@@ -31,7 +31,7 @@ class Generator {
 
     for (std::int64_t k = 4 + below(5); k > 0; --k)
       pool_.push_back(reach_ == Reach::global && below(3) == 0 ? far() : near());
-    pool_.push_back(by_integers(recent()));
+    if (has_integers_) pool_.push_back(by_integers(recent()));
     for (const State& state : states)
       state.set_next(0.5 * any() + 0.25 * shifted(recent(), 1) + 0.25 * recent());
     pair.set_next(0.5 * shifted(pair, 1) + 0.5 * recent());
@@ -161,6 +161,8 @@ class Generator {
 
   std::mt19937 random_;
   Reach reach_;
+  /// Integer nodes are slow to compile on PoCL, so only some circuits have them.
+  bool has_integers_;
   Shape shape_;
   Circuit circuit_;
   std::vector<Field> pool_;

@@ -1,0 +1,15 @@
+// How a generated kernel is launched: its name in the program, and its work-groups.
+#pragma once
+
+#include <string>
+
+#include "optimizer/kernel/kernel.hpp"
+
+namespace pinion::opencl {
+
+std::string entry_point(const optimizer::Kernel& kernel);
+std::int64_t group_size(const optimizer::Kernel& kernel);
+/// Returns how many work-groups cover `length` positions of the first axis.
+std::int64_t group_count(const optimizer::Kernel& kernel, std::int64_t length);
+
+}  // namespace pinion::opencl

@@ -1,0 +1,16 @@
+// The tiles that a kernel can have on a target, whichever schedule that has.
+#pragma once
+
+#include "optimizer/tiling/tiles.hpp"
+
+namespace pinion::optimizer {
+
+/// Returns the tiles that fit the device, fastest first. All give the same bits. There is none if
+/// the kernel's windows are too large.
+std::vector<RatedTile> rate_tiles(const Kernel& kernel, const Target& target);
+
+/// Returns the tile for a reduction over all but the first `kept_axes` of a domain. There is only
+/// one, since it fixes the order of the operations.
+Tile reduction_tile(const Shape& domain, std::size_t kept_axes, const Target& target);
+
+}  // namespace pinion::optimizer
