@@ -99,6 +99,13 @@ Future<void> Simulation::run_async() const {
   return submit_request(*link_, {.run = true}, ignore_reply);
 }
 
+Future<std::int64_t> Simulation::run_for_async(std::int64_t count) const {
+  const auto message = [&](Respond respond) {
+    return actors::RunForMessage{count, this_caller(), std::move(respond)};
+  };
+  return ask(*link_, message, time_reached);
+}
+
 Future<std::int64_t> Simulation::wait_async() const {
   return ask(
       *link_, [](Respond respond) { return actors::WaitMessage{std::move(respond)}; },
@@ -202,6 +209,10 @@ std::int64_t Simulation::step(std::int64_t count) const {
   return blocking(*this).step_async(count).get();
 }
 void Simulation::run() const { blocking(*this).run_async().get(); }
+std::int64_t Simulation::run_for(std::int64_t count) const {
+  return blocking(*this).run_for_async(count).get();
+}
+
 std::int64_t Simulation::wait() const { return blocking(*this).wait_async().get(); }
 std::int64_t Simulation::stop() const { return blocking(*this).stop_async().get(); }
 void Simulation::reset() const { blocking(*this).reset_async().get(); }

@@ -81,7 +81,9 @@ void RunLoop::run_segment() {
   const bool are_held_finite = stop_.finite != nullptr && stop_.finite->finite_until() == time_;
   const Recorder::HeldSamples checked =
       are_held_finite ? recorder_.take_held() : Recorder::HeldSamples{};
-  Future<Reply> segment = simulation_.submit({.steps = segment_end() - time_});
+  // The steps are a background run, so that the caller's sets and writes need not wait for them.
+  const std::int64_t end = segment_end();
+  Future<std::int64_t> segment = simulation_.run_for_async(end - time_);
   recorder_.write(checked, time_);
   for (bool is_ready = false; !is_ready;) {
     is_ready = segment.wait_for(poll_interval) == std::future_status::ready;
@@ -89,9 +91,8 @@ void RunLoop::run_segment() {
     checkpoints_.poll();
     report_progress();
   }
-  const Reply reply = segment.get();
-  time_ = reply.time;
-  has_sensor_ended_ = reply.has_ended;
+  time_ = segment.get();
+  has_sensor_ended_ = time_ < end && simulation_.status().has_ended;
 }
 
 void RunLoop::report_progress() {

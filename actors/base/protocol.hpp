@@ -31,6 +31,13 @@ struct Submission {
   bool omits_large_states = false;
 };
 
+/// Asks for a background run that ends by itself. It is answered when the run has ended.
+struct RunForMessage {
+  std::int64_t steps;
+  Caller caller;
+  Respond respond;
+};
+
 struct StopMessage {
   Respond respond;
 };

@@ -26,8 +26,8 @@ class Batcher {
   /// params and the saved planes.
   Batch make_move_batch(const std::vector<WritePlane>& saved_planes);
 
-  /// Sets the device's time for one step, which sizes later batches. Their size at most doubles,
-  /// because a batch seems to take no time if its end is noticed together with the previous one's.
+  /// Sets the device's time for one step, which sizes later batches. The estimate falls by at most
+  /// half, because when two batches are found finished at once, the second is timed as zero.
   void set_seconds_per_step(double seconds_per_step) {
     seconds_per_step_ = std::max(seconds_per_step, seconds_per_step_.value_or(0) / 2);
   }

@@ -94,12 +94,27 @@ void Coordinator::handle(const Submission& submission) {
   });
 }
 
+void Coordinator::handle(const RunForMessage& message) {
+  if (compiled_.log.explains(Topic::debugger))
+    compiled_.log.print(fmt::format("at time {}: step {}", batcher_.time(), message.steps));
+  accept(message.respond, [&] {
+    Job job{.request = check_request({.steps = message.steps, .run = true}, compiled_, {}),
+            .caller = message.caller,
+            .awaits = Awaits::all,
+            .joins_run = true,
+            .has_steps = message.steps > 0};
+    job.run_steps = std::exchange(job.request.steps, 0);
+    return job;
+  });
+}
+
 void Coordinator::handle(const StopMessage& message) {
   // A stop must not wait for sensors, because one may be waiting for data that never comes.
   const auto stop_awaiting_sensors = [](const JobPointer& job) {
     job->awaits = std::min(job->awaits, Awaits::deliveries);
   };
   std::ranges::for_each(finishing_, stop_awaiting_sensors);
+  std::ranges::for_each(joined_, stop_awaiting_sensors);
   for (const JobPointer& job : waiting_) {
     job->request.steps = 0;
     job->request.run = false;
@@ -219,9 +234,10 @@ void Coordinator::finish_sending(const JobPointer& job) {
   if (job == run_) return end_run();
   waiting_.erase(std::ranges::find(waiting_, job));
   if (job->may_overtake) --waiting_reads_;
-  if (job->request.run && !run_) {
+  if (job->request.run) {
     constexpr std::int64_t forever = std::numeric_limits<std::int64_t>::max() / 2;
-    run_ = std::make_shared<Job>(Job{{.steps = forever}});
+    if (!run_) run_ = std::make_shared<Job>();
+    run_->request.steps = job->run_steps.value_or(forever);
   }
   if (job->joins_run && run_) return joined_.push_back(job);
   await_completion(job);

@@ -21,6 +21,7 @@ class Coordinator {
   Coordinator& operator=(const Coordinator&) = delete;
 
   void handle(const Submission& submission);
+  void handle(const RunForMessage& message);
   void handle(const StopMessage& message);
   void handle(const WaitMessage& message);
   void handle(const SubscribeMessage& message);

@@ -42,6 +42,8 @@ struct Job {
   bool may_overtake = false;
   bool has_steps = false;
   std::shared_ptr<Move> move{};
+  /// The steps after which the background run that the request starts ends by itself.
+  std::optional<std::int64_t> run_steps{};
 
   bool has_begun = false;
   Reply reply{};

@@ -15,8 +15,8 @@ struct SubscribeCallbackMessage {
 struct ReleaseMessage {};
 
 struct LinkMessage {
-  std::variant<Submission, StopMessage, WaitMessage, SubscribeCallbackMessage, UnsubscribeMessage,
-               ReportMessage, MoveMessage, ReleaseMessage>
+  std::variant<Submission, RunForMessage, StopMessage, WaitMessage, SubscribeCallbackMessage,
+               UnsubscribeMessage, ReportMessage, MoveMessage, ReleaseMessage>
       message;
 };
 

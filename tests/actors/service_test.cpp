@@ -78,6 +78,27 @@ TEST_CASE("a subscription gets each multiple of its interval, until it is cancel
       {"did you mean 'now'"});
 }
 
+TEST_CASE("a background run of a given length ends by itself, and serves sets meanwhile") {
+  for (const Config& config : thread_policies(device_config())) {
+    const Simulation simulation = Runtime(config).launch(clock_circuit());
+    CHECK(simulation.run_for(0) == 0);
+    CHECK(simulation.run_for(37) == 37);
+    CHECK(simulation.read("now").scalar() == 37);
+    CHECK_FALSE(simulation.status().is_running);
+    CHECK_THROWS_AS(simulation.run_for(-1), InputError);
+
+    auto ending = simulation.run_for_async(forever);
+    simulation.set("gain", 2.0);
+    CHECK_FALSE(ending.is_ready());
+    const std::int64_t reached = simulation.run_for(5);
+    CHECK(ending.get() == reached);
+
+    ending = simulation.run_for_async(forever);
+    const std::int64_t stopped = simulation.stop();
+    CHECK(ending.get() == stopped);
+  }
+}
+
 TEST_CASE("a slow subscriber holds the run back, and misses nothing") {
   const Simulation simulation = Runtime(device_config()).launch(clock_circuit());
   std::atomic<std::int64_t> taken = 0;

@@ -72,6 +72,18 @@ TEST_CASE("a stop token ends a run with its outputs and its checkpoint") {
   check_mentions(error_of([&] { runner.run(); }), {"only once"});
 }
 
+TEST_CASE("a param that is set during a run takes effect during it") {
+  Runner runner = on_interpreter(counter(), {});
+  const Simulation& simulation = runner.simulation();
+  std::stop_source stop;
+  const RunResult result = runner.run(stop.get_token(), [&](const Runner::Progress&) {
+    simulation.set("rate", -1.0);
+    if (simulation.read("count").scalar() < 0) stop.request_stop();
+  });
+  CHECK(result.end == End::stopped);
+  CHECK(simulation.read("count").scalar() < 0);
+}
+
 TEST_CASE("the first non-finite element is found, and nothing after it is written") {
   const Circuit circuit = with_pole(counter());
   for (const Config& config : {interpreter_config(), device_config()}) {

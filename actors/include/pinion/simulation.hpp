@@ -71,6 +71,10 @@ class Simulation {
   /// Other requests are served between its batches.
   void run() const;
   Future<void> run_async() const;
+  /// Takes `count` steps as a background run, and returns the time at which that ends. Unlike
+  /// `step`, it lets later sets and writes take effect between its batches.
+  std::int64_t run_for(std::int64_t count) const;
+  Future<std::int64_t> run_for_async(std::int64_t count) const;
   /// Waits for the background run, if there is one, to end. Returns the time reached.
   std::int64_t wait() const;
   Future<std::int64_t> wait_async() const;
