@@ -45,7 +45,7 @@ FiniteCheck::FiniteCheck(Circuit& circuit, Guard guard) : guard_(guard) {
 }
 
 void FiniteCheck::set_start(std::shared_ptr<const Checkpoint> start) {
-  if (guard_ == Guard::stick) snapshot_ = std::move(start);
+  if (guard_ == Guard::persist) snapshot_ = std::move(start);
 }
 
 void FiniteCheck::add_guard_state(Checkpoint& checkpoint) const {
@@ -74,7 +74,8 @@ bool FiniteCheck::passes(const Simulation& simulation, std::int64_t max_steps) {
 
   // Snapshots take at most a fiftieth of the run's time. The time between two of them is also the
   // longest that a replay can take.
-  if (guard_ == Guard::stick && since_snapshot_.seconds() > std::max(50 * snapshot_seconds_, 1.0)) {
+  if (guard_ == Guard::persist &&
+      since_snapshot_.seconds() > std::max(50 * snapshot_seconds_, 1.0)) {
     const Stopwatch taking;
     snapshot_.reset();
     snapshot_ = std::make_shared<const Checkpoint>(simulation.checkpoint());
@@ -102,15 +103,18 @@ std::int64_t FiniteCheck::replay(const Simulation& simulation) const {
   const auto first = std::ranges::find_if(
       guards.recordings[0], [](const Sample& sample) { return sample.value.scalar() != 0; });
   if (first == guards.recordings[0].end())
-    throw Error(fmt::format(
-        "a state was not finite by step {}, but was in a replay; does a user's kernel vary?", bad));
+    throw Error(
+        fmt::format("a state was not finite by step {}, but was in a replay; does a user's kernel "
+                    "vary, or was a "
+                    "param or state changed during the run?",
+                    bad));
   rewind_and_step(simulation, first->time);
   return first->time;
 }
 
 RunResult FiniteCheck::locate(const Simulation& simulation) const {
   const std::int64_t time =
-      guard_ == Guard::stick
+      guard_ == Guard::persist
           ? replay(simulation)
           : simulation.time() - std::llround(simulation.read(guard_counter).scalar());
   std::optional<RunResult::NonFinite> found;

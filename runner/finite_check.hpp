@@ -8,7 +8,7 @@
 namespace pinion::runner {
 
 /// Finds the first NaN or infinity in a run's states. It reads the circuit's guard at intervals.
-/// With `Guard::stick` it also keeps a snapshot of finite states, from which it replays the steps
+/// With `Guard::persist` it also keeps a snapshot of finite states, from which it replays the steps
 /// to find the exact time.
 class FiniteCheck {
  public:
@@ -22,8 +22,8 @@ class FiniteCheck {
   /// Removes the guard's own state, so that the checkpoint fits the circuit without a guard too.
   static void remove_guard_state(Checkpoint& checkpoint);
 
-  /// Says where the run starts, which is where a replay does until there is a later snapshot. Null
-  /// stands for a reset.
+  /// Gives the states with which the run starts, or null if it starts from a reset. A replay starts
+  /// there too, until a later snapshot has been taken.
   void set_start(std::shared_ptr<const Checkpoint> start);
 
   /// The time by which `passes` should be called again.

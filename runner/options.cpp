@@ -99,7 +99,7 @@ const FieldInfo& find_readable(const std::string& name, const std::vector<FieldI
 }  // namespace runner
 
 bool RunOptions::Output::is_picture() const {
-  return !path.empty() && io::Destination(path).format >= io::Format::png;
+  return !path.empty() && io::is_picture(io::Destination(path).format);
 }
 
 void RunOptions::check() const {

@@ -36,6 +36,28 @@ void save_in_bands(const io::Output& output, const Simulation& simulation, Durab
   file.commit(durability);
 }
 
+/// Keeps the first exception of several writes, so that one that fails does not prevent the others.
+class FirstFailure {
+ public:
+  /// Returns whether the work succeeded.
+  bool attempt(const std::function<void()>& work) {
+    try {
+      work();
+      return true;
+    } catch (...) {
+      if (!first_) first_ = std::current_exception();
+      return false;
+    }
+  }
+
+  void throw_any() const {
+    if (first_) std::rethrow_exception(first_);
+  }
+
+ private:
+  std::exception_ptr first_;
+};
+
 }  // namespace
 
 Outputs::Outputs(const RunOptions& options, const Simulation& simulation, const Checkpoint* resumed,
@@ -158,17 +180,23 @@ bool Outputs::is_saved_in_bands(const Output& output) const {
 }
 
 void Outputs::write_final(const Simulation& simulation, std::int64_t time) {
+  FirstFailure failure;
   for (Output& output : outputs_) {
-    if (output.spec.every || output.next > time) continue;
-    if (is_saved_in_bands(output) && simulation.time() == time) {
-      save_in_bands(file_of(output, time), simulation, durability_);
-      output.next = time + 1;
-      continue;
-    }
-    Reply reply = simulation.submit({.reads = {output.spec.field}}).get();
-    if (reply.time == time || output.field.role == FieldRole::state)
-      write(output, {time, std::move(reply.reads[0])});
+    if (!output.spec.every && output.next <= time)
+      failure.attempt([&] { write_final(output, simulation, time); });
   }
+  failure.throw_any();
+}
+
+void Outputs::write_final(Output& output, const Simulation& simulation, std::int64_t time) {
+  if (is_saved_in_bands(output) && simulation.time() == time) {
+    save_in_bands(file_of(output, time), simulation, durability_);
+    output.next = time + 1;
+    return;
+  }
+  Reply reply = simulation.submit({.reads = {output.spec.field}}).get();
+  if (reply.time == time || output.field.role == FieldRole::state)
+    write(output, {time, std::move(reply.reads[0])});
 }
 
 void Outputs::write(Output& output, const Sample& sample) {
@@ -194,31 +222,22 @@ void Outputs::write(Output& output, const Sample& sample) {
 }
 
 void Outputs::close() {
-  // A file that fails must not keep the others from being completed.
-  std::exception_ptr failure;
-  const auto succeeds = [&](const auto& work) {
-    try {
-      work();
-      return true;
-    } catch (const Error&) {
-      if (!failure) failure = std::current_exception();
-      return false;
-    }
-  };
+  FirstFailure failure;
   std::vector<std::unique_ptr<io::Journal>> finished;
   for (Output& output : outputs_) {
     const std::unique_ptr<io::Series> series = std::move(output.series);
     std::unique_ptr<io::Journal> journal = std::move(output.journal);
     if (output.has_failed || output.next <= output.first) continue;
-    if (series) succeeds([&] { series->finish(); });
-    if (journal && succeeds([&] { journal->finish(saver_, output.first, *output.spec.every); }))
+    if (series) failure.attempt([&] { series->finish(); });
+    if (journal &&
+        failure.attempt([&] { journal->finish(saver_, output.first, *output.spec.every); }))
       finished.push_back(std::move(journal));
   }
-  if (succeeds([&] { saver_.commit(); })) {
+  if (failure.attempt([&] { saver_.commit(); })) {
     for (const auto& journal : finished) journal->discard();
   }
-  succeeds([&] { printer_.print_rows_before(std::numeric_limits<std::int64_t>::max()); });
-  if (failure) std::rethrow_exception(failure);
+  failure.attempt([&] { printer_.print_rows_before(std::numeric_limits<std::int64_t>::max()); });
+  failure.throw_any();
 }
 
 }  // namespace pinion::runner

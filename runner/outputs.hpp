@@ -64,6 +64,7 @@ class Outputs {
   void continue_from(Output& output, const Checkpoint& checkpoint, const Log& log) const;
   static void skip_to(Output& output, std::int64_t time);
   bool is_saved_in_bands(const Output& output) const;
+  void write_final(Output& output, const Simulation& simulation, std::int64_t time);
   void write(Output& output, const Sample& sample);
 
   Precision precision_;

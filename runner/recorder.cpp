@@ -26,7 +26,7 @@ Recorder::Recorder(const Simulation& simulation, Outputs& outputs, std::optional
 }
 
 void Recorder::receive(const Reply& reply) {
-  if (guard_ == Guard::stick) {
+  if (guard_ == Guard::persist) {
     const std::scoped_lock lock(mutex_);
     return held_.push_back(reply);
   }
@@ -49,7 +49,7 @@ void Recorder::write(const HeldSamples& held, std::int64_t last_time) {
 
 std::int64_t Recorder::max_steps_held() const {
   constexpr double max_bytes = 128 << 20;
-  const double steps = guard_ == Guard::stick ? max_bytes / outputs_.bytes_per_step() : INFINITY;
+  const double steps = guard_ == Guard::persist ? max_bytes / outputs_.bytes_per_step() : INFINITY;
   // The upper limit bounds the memory of a replay, which records the guard at each step.
   return static_cast<std::int64_t>(std::clamp(steps, 1.0, 0x1p20));
 }

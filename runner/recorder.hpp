@@ -9,7 +9,7 @@
 namespace pinion::runner {
 
 /// Subscribes to the fields of a run's outputs, and writes their samples on a thread of its own.
-/// It writes no sample from after the first non-finite state. With `Guard::stick` that time is
+/// It writes no sample from after the first non-finite state. With `Guard::persist` that time is
 /// known only later, so the samples are held back until the run loop has checked their times.
 class Recorder {
  public:

@@ -97,7 +97,7 @@ void Runner::Impl::add_finite_check(const Config& config, Circuit& circuit) {
   // A replay needs the sensors' frames again, and would give actuators the same times twice.
   const bool can_replay =
       sources.rewind_obstacle().empty() && detail::Access::data(circuit)->host.actuators.empty();
-  finite.emplace(circuit, can_replay ? Guard::stick : Guard::freeze);
+  finite.emplace(circuit, can_replay ? Guard::persist : Guard::freeze);
 }
 
 void Runner::Impl::check_start_time(std::int64_t time, const std::string& subject) const {
@@ -123,7 +123,7 @@ void Runner::Impl::begin_run() {
   check_start_time(time, "the simulation");
   has_run = true;
   outputs->open(time);
-  const bool may_replay = finite && finite->guard() == Guard::stick;
+  const bool may_replay = finite && finite->guard() == Guard::persist;
   if (!is_exposed || !(may_replay || recovery.is_possible())) return;
   // Going back to a reset or to the resumed file would lose the caller's changes.
   const auto present = std::make_shared<const Checkpoint>(simulation->checkpoint());
@@ -192,7 +192,7 @@ void Runner::Impl::require_checkpoint_path() const {
 /// recovery outside it would not agree with them.
 void Runner::Impl::require_stepping_by_caller(const std::string& function) const {
   if (!options.outputs.empty() || options.check_finite) {
-    reject("Runner::{} cannot be used with {} or {}, which only Runner::run attends to", function,
+    reject("Runner::{} cannot be used with {} or {}, which need Runner::run", function,
            runner::option_name(options, "outputs"), runner::option_name(options, "check_finite"));
   }
 }

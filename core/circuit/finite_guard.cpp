@@ -55,7 +55,7 @@ void for_each_changing_plane(CircuitData& circuit, const Visit& visit) {
   }
 }
 
-void make_sticky(CircuitData& circuit) {
+void make_non_finite_persist(CircuitData& circuit) {
   ir::Graph& graph = circuit.graph;
   // A state that only takes over another's value holds nothing that the other did not.
   const auto is_delay = [&](NodeId next) {
@@ -65,9 +65,9 @@ void make_sticky(CircuitData& circuit) {
   for_each_changing_plane(circuit, [&](NodeId /*plane*/, NodeId next) {
     if (!is_delay(next)) computed.push_back(next);
   });
-  const std::unordered_set<NodeId> is_sticky = carried_into(graph, computed);
+  const std::unordered_set<NodeId> persisting = carried_into(graph, computed);
   for_each_changing_plane(circuit, [&](NodeId plane, NodeId& next) {
-    if (is_delay(next) || is_sticky.contains(plane)) return;
+    if (is_delay(next) || persisting.contains(plane)) return;
     // For a finite plane the product is -0, and adding that changes nothing, not even a zero's
     // sign.
     next = graph.scalar(
@@ -100,7 +100,7 @@ void add_finite_guard(Circuit& circuit, Guard guard) {
   CircuitData& data = *Access::data(circuit);
   const Field sum = sum_of_zeros(circuit);
   circuit.probe(guard_probe, sum);
-  if (guard == Guard::stick) return make_sticky(data);
+  if (guard == Guard::persist) return make_non_finite_persist(data);
 
   const Field is_finite = equal(sum, 0.0);
   const NodeId condition = data.graph.convert(detail::planes_of(is_finite)[0], ir::Type::boolean);

@@ -14,7 +14,7 @@ enum class Guard : std::uint8_t {
   /// Once a state holds a NaN or an infinity, some state holds one at every later time. This needs
   /// no reduction in the feedback loop, and so keeps time blocking, but a replay must find the
   /// first time.
-  stick,
+  persist,
   /// The states stop changing once one is not finite. This is for a run that cannot be replayed.
   freeze,
 };

@@ -149,8 +149,7 @@ ConstView Output::frame_of(const Array& value, Image& picture) const {
 void check_output(const Output& output, bool is_series) {
   const Format format = output.destination.format;
   with_context("cannot write " + output.destination.path.string(), [&] {
-    if (format == Format::png || format == Format::video)
-      image_shape(output.field.type, output.style);
+    if (is_picture(format)) image_shape(output.field.type, output.style);
     if (is_series && (format == Format::png || format == Format::vti))
       reject(
           "an image holds one time; put {{step}} in the name, or save a .npy, HDF5 or video file");
@@ -176,24 +175,36 @@ Hdf5Writer& Saver::hdf5_for(const Destination& destination) {
 
 void Saver::save(const Output& output, const Array& value, std::int64_t time) {
   const ConstView view = view_of(value, output.field.type);
-  const Format format = output.destination.format;
-  if (format == Format::hdf5) {
-    Hdf5Writer& file = hdf5_for(output.destination);
-    file.write(output.dataset(), view);
-    return file.set(output.dataset(), "step", time);
+  const auto write_whole = [&](const auto& fill) {
+    AtomicFile file(output.destination.path);
+    fill(file);
+    file.commit(durability_);
+  };
+  switch (output.destination.format) {
+    case Format::npy:
+      return write_whole([&](AtomicFile& file) {
+        file.append(npy_header(value.shape(), npy_type(value)));
+        file.append(as_text(value.bytes()));
+      });
+    case Format::csv:
+      return write_whole([&](AtomicFile& file) {
+        file.append(to_csv(view, value.shape().empty() ? 1 : value.size() / value.shape()[0]) +
+                    '\n');
+      });
+    case Format::hdf5: {
+      Hdf5Writer& file = hdf5_for(output.destination);
+      file.write(output.dataset(), view);
+      return file.set(output.dataset(), "step", time);
+    }
+    case Format::vti:
+      return write_whole([&](AtomicFile& file) { write_vti(file, output.field.name, view, time); });
+    case Format::png:
+      return write_whole([&](AtomicFile& file) {
+        file.append(to_png(render(value, output.field.type, output.style)));
+      });
+    case Format::video: break;
   }
-  AtomicFile file(output.destination.path);
-  if (format == Format::npy) {
-    file.append(npy_header(value.shape(), npy_type(value)));
-    file.append(as_text(value.bytes()));
-  } else if (format == Format::csv) {
-    file.append(to_csv(view, value.shape().empty() ? 1 : value.size() / value.shape()[0]) + '\n');
-  } else if (format == Format::vti) {
-    write_vti(file, output.field.name, view, time);
-  } else {
-    file.append(to_png(render(value, output.field.type, output.style)));
-  }
-  file.commit(durability_);
+  throw Error(output.destination.path.string() + " cannot hold a single time");
 }
 
 std::unique_ptr<Series> Saver::open(const Output& output, std::int64_t first, std::int64_t every) {
@@ -203,8 +214,11 @@ std::unique_ptr<Series> Saver::open(const Output& output, std::int64_t first, st
     case Format::hdf5:
       return std::make_unique<Hdf5Series>(hdf5_for(output.destination), output.dataset(), first,
                                           every);
-    default: return std::make_unique<VideoSeries>(output, durability_);
+    case Format::video: return std::make_unique<VideoSeries>(output, durability_);
+    case Format::vti:
+    case Format::png: break;
   }
+  throw Error(output.destination.path.string() + " cannot hold a series");
 }
 
 void Saver::commit() {

@@ -15,6 +15,9 @@ class Hdf5Writer;
 
 enum class Format : std::uint8_t { npy, csv, hdf5, vti, png, video };
 
+/// Whether the format holds a drawing of a field, and not its values.
+inline bool is_picture(Format format) { return format == Format::png || format == Format::video; }
+
 /// The file that an output goes to. An HDF5 name may also give a dataset: `file.h5:/name`.
 struct Destination {
   /// Takes the format from the name's extension, and throws an InputError if that is unknown.

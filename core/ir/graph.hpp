@@ -24,7 +24,7 @@ struct DebugInfo {
   int step = 0;         ///< Which of several unrolled steps made the node.
 };
 
-/// Whether no device pads the rows of this shape.
+/// Whether the rows of this shape are stored without padding on every device.
 inline bool is_dense(const Shape& shape) { return shape.size() < 2 || shape.back() % 16 == 0; }
 
 /// Immutable, interned nodes. Operands always precede their users.
@@ -62,7 +62,7 @@ class Graph {
 
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
-  /// Counts the nodes but for conversions, which are no work. Limits on size apply to this count.
+  /// Counts all nodes except conversions, which cost nothing. Limits on size use this count.
   NodeId operation_count() const { return size() - conversions_; }
   const std::shared_ptr<const Numbers>& table_of(NodeId id) const {
     return tables_.at(nodes_[id].as<Table>().number);

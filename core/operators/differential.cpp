@@ -83,9 +83,9 @@ Field backward_divergence(const Field& w, const std::optional<Border>& border) {
     const auto [low, high] = rule.on_axis(axis, rank);
     Field flow = vector_element(border ? w : without_rim(w, 1), static_cast<std::int64_t>(axis));
     if (high.kind == Border::reflect) flow = without_rim(flow, 1, axis, axis);
-    const Field variability =
+    const Field difference =
         flow - neighbour(flow, axis, -1, low.kind == Border::reflect ? Border::zero : rule);
-    total = total ? *total + variability : variability;
+    total = total ? *total + difference : difference;
   }
   return *total;
 }

@@ -67,6 +67,7 @@ bool Descriptor::write(std::string_view bytes) const {
 }
 
 AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
+  if (path_.empty()) reject("cannot write a file whose name is empty");
   std::error_code error;
   const fs::file_status existing = fs::status(path_, error);
   if (fs::exists(existing) && !fs::is_regular_file(existing)) {

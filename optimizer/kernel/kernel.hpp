@@ -38,7 +38,7 @@ struct Kernel {
   ir::NodeIds outputs{};
   Shape domain{};
   Tile tile{};
-  /// For each input, whether the argument is its one number, and not a buffer.
+  /// For each input, whether it is a single number that is passed by value, instead of a buffer.
   std::vector<bool> by_value{};
   /// The rows in the buffer of each input and then each output. It is empty if every buffer has its
   /// whole plane.

@@ -12,8 +12,8 @@ namespace pinion::optimizer {
 /// `order` has the nodes to consider, operands first.
 std::vector<int> number_branches(const ir::Graph& graph, const ir::NodeIds& order);
 
-/// Returns a component number for each node of the graph. Components have no changing grid in
-/// common. A node that is no changing grid has the number 0.
+/// Numbers the connected components of the graph, counting only the nodes that have axes and vary
+/// from step to step. Returns a number for each node, which is 0 for all other nodes.
 std::vector<int> number_components(const ir::Graph& graph, const ir::NodeIds& order);
 
 }  // namespace pinion::optimizer

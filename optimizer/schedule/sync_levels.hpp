@@ -1,5 +1,5 @@
 // Orders nodes by the device-wide synchronisations that must precede them. A kernel can read only
-// what was stored at an earlier sync level. A level has only calls, or none.
+// what was stored at an earlier sync level. `Op::call` nodes never share a level with others.
 #pragma once
 
 #include <vector>

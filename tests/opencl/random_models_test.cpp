@@ -72,11 +72,11 @@ const std::vector<std::string> recipes{
 
 constexpr unsigned recipes_in_a_model = 7;
 
-/// Consecutive seeds deal out the whole of one shuffle of the recipes.
+/// Consecutive seeds take consecutive parts of one shuffle, so that together they use every recipe.
 std::string random_model(unsigned seed) {
-  const unsigned models_in_a_deal = ceil_div(std::ssize(recipes), recipes_in_a_model);
-  std::vector<std::string> deck = recipes;
-  std::ranges::shuffle(deck, std::mt19937((seed - 1) / models_in_a_deal));
+  const unsigned models_per_shuffle = ceil_div(std::ssize(recipes), recipes_in_a_model);
+  std::vector<std::string> shuffled = recipes;
+  std::ranges::shuffle(shuffled, std::mt19937((seed - 1) / models_per_shuffle));
   std::mt19937 random(seed);
   const auto one_of = [&](const auto& choices) { return choices[random() % choices.size()]; };
   std::string text = fmt::format("h = {}\nw = {}\ns = [h, w]\n", one_of(Shape{2, 3, 8, 10}),
@@ -84,7 +84,7 @@ std::string random_model(unsigned seed) {
   text += "state u = 2 * uniform(s, 1) - 1\nstate v = uniform(s, 2)\na, b = u, v\n";
   for (unsigned k = 0; k < recipes_in_a_model; ++k) {
     const std::string& recipe =
-        deck[((seed - 1) % models_in_a_deal * recipes_in_a_model + k) % deck.size()];
+        shuffled[((seed - 1) % models_per_shuffle * recipes_in_a_model + k) % shuffled.size()];
     text += fmt::format("a, b = tanh(({}) / 4), {}\n", recipe,
                         one_of(std::vector<std::string>{"a", "u", "shift(a, [1, -1], 'cyclic')",
                                                         "laplacian(a) / 8"}));

@@ -85,4 +85,14 @@ TEST_CASE("a run that fails completes its files, and throws the cause") {
   CHECK(numbers_in_file(scratch.path() / "c.npy").at(3) == 3);
 }
 
+TEST_CASE("a final output that fails does not prevent the later ones") {
+  const Scratch scratch;
+  const auto fail = [](const Sample&) { throw std::range_error("full"); };
+  Runner runner = on_interpreter(counter(), {.steps = 4,
+                                             .outputs = {{.field = "count", .receive = fail},
+                                                         {"count", scratch.path() / "c.npy"}}});
+  CHECK_THROWS_WITH_AS(runner.run(), "full", Runner::Failure);
+  CHECK(numbers_in_file(scratch.path() / "c.npy") == Numbers{4});
+}
+
 }  // namespace pinion::testing

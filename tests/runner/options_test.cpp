@@ -23,6 +23,7 @@ TEST_CASE("a mistake in the options is refused by name, before anything is writt
       {{.outputs = {{"count", scratch.path() / "a.txt"}}}, "must end in .npy"},
       {{.outputs = {{"count", file / "b.npy"}}}, "cannot write"},
       {{.outputs = {{"count", file}}, .report = file}, "two outputs would write"},
+      {{.checkpoint = {""}}, "name is empty"},
       {{.checkpoint = {.every = 5}}, "RunOptions::checkpoint has an interval, but no path"},
       {{.checkpoint = {file, -5}}, "the interval of RunOptions::checkpoint"},
       {{.resume = {file}}, "cannot read the checkpoint"},

@@ -51,7 +51,8 @@ struct RunOptions {
   };
 
   struct Checkpointing {
-    /// Gets a checkpoint when the run ends or is stopped. Each one replaces the one before.
+    /// Gets a checkpoint when the run ends or is stopped, but not when it fails. Each one replaces
+    /// the one before.
     std::optional<std::filesystem::path> path{};
     /// Adds checkpoints at the times `every`, 2 * `every`...
     std::optional<std::int64_t> every{};
@@ -165,7 +166,8 @@ class Runner {
   void request_checkpoint();
 
   /// The simulation, which may be used freely before and after `run`. During `run`, any thread may
-  /// get it to read fields, but nothing else may step it.
+  /// get it to read fields, set params and write states. Nothing else may step or reset it, and its
+  /// `stop` does not end the run.
   const Simulation& simulation() const;
 
   /// A message for people if a source has broken off, or has ended before `RunOptions::steps`.
