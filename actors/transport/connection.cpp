@@ -33,7 +33,7 @@ class Connection final : public caf::event_based_actor {
     on_heartbeat_timer();
     if (!setup_.address.empty()) dial();
     return {
-        [this](const Send& message) { enqueue(message); },
+        [this](const Send& message) { send_message(message); },
         [this](const Accepted& accepted) {
           send(accepted.peer, HelloAtom::value);
           attach_peer(accepted.peer);
@@ -98,7 +98,7 @@ class Connection final : public caf::event_based_actor {
     delayed_send(this, std::chrono::milliseconds(1000 / heartbeats_per_second), Wake{true});
   }
 
-  void enqueue(const Send& message) {
+  void send_message(const Send& message) {
     try {
       outgoing_.push_back(message.encode());
     } catch (const std::exception& error) {

@@ -48,7 +48,8 @@ TEST_CASE("writers that race leave one whole value") {
 TEST_CASE("a damaged or unwritable program cache costs a rebuild, and no failure") {
   const Scratch scratch;
   const Model model = model_from("state u = full([9], 2)\nu <== u * 3");
-  Config config = device_config();
+  // With a second device to fall back to, the launch would build one more program.
+  Config config = placed(device_config(), slabs_on_best_devices(1));
   config.cache_dir = scratch.path();
   const auto stepped = [&] { return run(model.circuit, config, 1).at("u")[0]; };
   CHECK(stepped() == 6);
