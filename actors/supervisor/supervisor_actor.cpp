@@ -147,7 +147,9 @@ class SupervisorActor final : public SupervisorHandle::base {
                           clock_seconds()});
       }
     }
-    spin_wait_.after_message(mailbox());
+    // CAF ends an actor that has lost its last handle only once it is idle, which a supervisor that
+    // spins through a background run never is. One reference belongs to the running handler.
+    if (ctrl()->strong_refs > 1) spin_wait_.after_message(mailbox());
   }
 
   template <class Message>
