@@ -105,8 +105,7 @@ std::int64_t FiniteCheck::replay(const Simulation& simulation) const {
   if (first == guards.recordings[0].end())
     throw Error(
         fmt::format("a state was not finite by step {}, but was in a replay; does a user's kernel "
-                    "vary, or was a "
-                    "param or state changed during the run?",
+                    "vary, or was a param or state changed during the run?",
                     bad));
   rewind_and_step(simulation, first->time);
   return first->time;

@@ -6,6 +6,7 @@
 #include "core/fields/bands.hpp"
 #include "core/io/npy.hpp"
 #include "core/support/count.hpp"
+#include "core/support/first_failure.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::runner {
@@ -35,28 +36,6 @@ void save_in_bands(const io::Output& output, const Simulation& simulation, Durab
   }
   file.commit(durability);
 }
-
-/// Keeps the first exception of several writes, so that one that fails does not prevent the others.
-class FirstFailure {
- public:
-  /// Returns whether the work succeeded.
-  bool attempt(const std::function<void()>& work) {
-    try {
-      work();
-      return true;
-    } catch (...) {
-      if (!first_) first_ = std::current_exception();
-      return false;
-    }
-  }
-
-  void throw_any() const {
-    if (first_) std::rethrow_exception(first_);
-  }
-
- private:
-  std::exception_ptr first_;
-};
 
 }  // namespace
 

@@ -9,6 +9,7 @@
 #include "core/io/text_output.hpp"
 #include "core/io/video.hpp"
 #include "core/io/vtk.hpp"
+#include "core/support/first_failure.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::io {
@@ -222,15 +223,10 @@ std::unique_ptr<Series> Saver::open(const Output& output, std::int64_t first, st
 }
 
 void Saver::commit() {
-  std::exception_ptr failure;
-  for (const auto& [path, file] : std::exchange(hdf5_files_, {})) {
-    try {
-      file->finish().commit(durability_);
-    } catch (const Error&) {
-      if (!failure) failure = std::current_exception();
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
+  FirstFailure failure;
+  for (const auto& entry : std::exchange(hdf5_files_, {}))
+    failure.attempt([&] { entry.second->finish().commit(durability_); });
+  failure.throw_any();
 }
 
 }  // namespace pinion::io
