@@ -1,6 +1,6 @@
 #include "allocation/batch.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

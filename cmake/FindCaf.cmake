@@ -1,7 +1,20 @@
-# Defines Pinion::caf, if CAF is installed. Debian's build has no CMake package.
+# Defines Pinion::caf, if CAF 0.17 is installed. Debian's build has no CMake package.
 find_path(CAF_INCLUDE_DIR caf/actor_system.hpp)
 find_library(CAF_CORE_LIBRARY caf_core)
 if(CAF_INCLUDE_DIR AND CAF_CORE_LIBRARY AND NOT TARGET Pinion::caf)
+  # CAF_VERSION is 1706 for 0.17.6. Later releases moved it to build_config.hpp.
+  file(GLOB caf_headers ${CAF_INCLUDE_DIR}/caf/config.hpp ${CAF_INCLUDE_DIR}/caf/detail/build_config.hpp)
+  set(PINION_CAF_VERSION unknown)
+  foreach(header ${caf_headers})
+    file(STRINGS ${header} definition REGEX "^#define CAF_VERSION [0-9]+")
+    if(definition MATCHES "[0-9]+")
+      set(PINION_CAF_VERSION ${CMAKE_MATCH_0})
+    endif()
+  endforeach()
+  if(NOT PINION_CAF_VERSION MATCHES "^17[0-9][0-9]$")
+    message(WARNING "The CAF in ${CAF_INCLUDE_DIR} has CAF_VERSION ${PINION_CAF_VERSION}, and Pinion needs 0.17 (17xx)")
+    return()
+  endif()
   add_library(Pinion::caf UNKNOWN IMPORTED GLOBAL)
   set_target_properties(Pinion::caf PROPERTIES IMPORTED_LOCATION ${CAF_CORE_LIBRARY}
                         INTERFACE_INCLUDE_DIRECTORIES ${CAF_INCLUDE_DIR})

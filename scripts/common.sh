@@ -5,9 +5,10 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/pinion-tools
 
 # install_packages PURPOSE...: installs what scripts/packages.txt lists and the machine lacks.
 install_packages() {
-  local purpose package wanted=() missing=()
+  local purpose package release wanted=() missing=()
+  release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release 2>/dev/null || true)
   for purpose in "$@"; do
-    wanted+=($(sed -n "s/^$purpose //p" "$root/scripts/packages.txt"))
+    wanted+=($(sed -nE "s/^$purpose(@([a-z]+,)*$release(,[a-z]+)*)? //p" "$root/scripts/packages.txt"))
   done
   if ! command -v apt-get >/dev/null; then
     [ -x "$root/build/bin/pinion" ] ||
@@ -49,6 +50,9 @@ build() (
   CCACHE_BASEDIR=$root cmake --build "$root/build" --target "$target" --parallel "$(nproc)" |
     sed -u '/^ninja: no work to do/d' >&2
 )
+
+# llvm_tool NAME: prints the path of release 16 of a tool, which CI uses, or else of the default one.
+llvm_tool() { command -v "$1-16" || command -v "$1"; }
 
 # python_tools NAME PACKAGE...: prints the folder of a virtual environment that has the packages.
 python_tools() {

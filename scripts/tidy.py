@@ -10,13 +10,14 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-TIDY = "clang-tidy-16"
+TIDY = shutil.which("clang-tidy-16") or "clang-tidy"
 ROOT = Path(__file__).resolve().parents[1]
 
 Command = tuple[str, ...]

@@ -1,6 +1,6 @@
 #include "actors/compile/compiled.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "actors/device/interpreter_executor.hpp"
 

@@ -1,6 +1,6 @@
 #include "actors/compile/warnings.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #include "actors/host/host_callbacks.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace pinion::actors {
 namespace {

@@ -16,5 +16,5 @@ endforeach()
 configure_file(assets.cpp.in assets.cpp @ONLY)
 
 # It includes only Pinion's public headers, as any service that embeds the library would.
-pinion_layer(serve PUBLIC Pinion::pinion PRIVATE nlohmann_json::nlohmann_json PkgConfig::HTTPLIB)
+pinion_layer(serve PUBLIC Pinion::pinion PRIVATE nlohmann_json::nlohmann_json Boost::headers)
 target_sources(pinion_serve PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)

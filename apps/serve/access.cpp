@@ -68,9 +68,7 @@ std::string Access::url(int port) const {
 }
 
 void Access::check_source(const HttpRequest& request) const {
-  const std::string host = to_lower(request.header("host").value_or(""));
-  if (host.empty() || host.find(',') != std::string::npos)
-    refuse("a request needs one Host header");
+  const std::string& host = request.host;
   // Any other name could be one that a hostile site has pointed at this machine (DNS rebinding).
   const std::string name = name_in(host);
   if (!names_.contains(name) && name != request.local_address &&

@@ -1,6 +1,6 @@
 #include "apps/serve/client_socket.hpp"
 
-#include <fcntl.h>
+#include <netdb.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -9,12 +9,21 @@
 #include <array>
 #include <cerrno>
 
+#include "apps/serve/text.hpp"
+
 namespace pinion::serve {
 
-ClientSocket::ClientSocket(int socket, const Overload& overload)
-    : socket_(socket), overload_(overload) {
-  // A child process, such as a sensor's ffmpeg, must not inherit the socket.
-  fcntl(socket_, F_SETFD, FD_CLOEXEC);
+Endpoint local_endpoint(int socket) {
+  sockaddr_storage storage{};
+  auto* address = reinterpret_cast<sockaddr*>(&storage);
+  socklen_t size = sizeof storage;
+  std::array<char, NI_MAXHOST> host{};
+  std::array<char, NI_MAXSERV> port{};
+  if (getsockname(socket, address, &size) == 0) {
+    getnameinfo(address, size, host.data(), host.size(), port.data(), port.size(),
+                NI_NUMERICHOST | NI_NUMERICSERV);
+  }
+  return {host.data(), to_number<int>(port.data()).value_or(0)};
 }
 
 /// Drains the input first. Closing a socket with unread input sends a TCP reset, which would

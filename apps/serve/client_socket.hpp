@@ -3,9 +3,18 @@
 #include <atomic>
 #include <chrono>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace pinion::serve {
+
+struct Endpoint {
+  std::string address;
+  int port = 0;
+};
+
+/// Returns the numeric address and the port of a socket's own end.
+Endpoint local_endpoint(int socket);
 
 /// Server-wide conditions that shorten the timeouts of all clients.
 struct Overload {
@@ -20,7 +29,7 @@ class ClientSocket {
  public:
   using Seconds = std::chrono::duration<double>;
 
-  ClientSocket(int socket, const Overload& overload);
+  ClientSocket(int socket, const Overload& overload) : socket_(socket), overload_(overload) {}
   ~ClientSocket();
   ClientSocket(const ClientSocket&) = delete;
   ClientSocket& operator=(const ClientSocket&) = delete;

@@ -1,4 +1,4 @@
-// HTTP requests, responses and errors, independent of the HTTP library.
+// HTTP requests, responses and errors.
 #pragma once
 
 #include <fmt/format.h>
@@ -24,6 +24,7 @@ enum class HttpStatus : std::uint16_t {
   timeout = 408,
   length_required = 411,
   too_large = 413,
+  long_target = 414,
   unsupported_media = 415,
   failure = 500,
   unavailable = 503,
@@ -36,6 +37,8 @@ struct HttpRequest {
   std::multimap<std::string, std::string> query;
   /// The headers, by name in lower case. The values of a repeated header are joined by commas.
   std::map<std::string, std::string> headers;
+  /// The name by which the client called the server, in lower case, and perhaps with a port.
+  std::string host;
   /// The server's own IP address on this connection.
   std::string local_address;
   /// Reads the body, which stays unread until this is called. Throws if it exceeds `max_bytes`.

@@ -1,21 +1,13 @@
-// Accepts connections and speaks HTTP on them. Only this module uses cpp-httplib.
 #pragma once
 
-#include <memory>
+#include <future>
 
-#include "apps/serve/http.hpp"
+#include "apps/serve/client_socket.hpp"
+#include "apps/serve/exchange.hpp"
 
 namespace pinion::serve {
 
-/// The callbacks that make a listener's responses.
-struct Responder {
-  /// Answers a request. It is called on the connection's own thread.
-  std::function<HttpResponse(const HttpRequest&)> answer;
-  /// Makes the response to input that is not valid HTTP.
-  std::function<HttpResponse(const HttpError&)> answer_malformed;
-};
-
-/// Serves one request on each connection.
+/// Accepts connections, and serves one request on each, on a thread of its own.
 class Listener {
  public:
   /// Binds the port, so clients can connect from then on. `address` must be numeric, and port 0
@@ -25,7 +17,7 @@ class Listener {
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
 
-  int port() const;
+  int port() const { return port_; }
 
   void start(Responder responder);
   bool is_listening() const;
@@ -33,8 +25,13 @@ class Listener {
   void stop();
 
  private:
-  class Acceptor;
-  std::unique_ptr<Acceptor> acceptor_;
+  void accept_connections();
+
+  int socket_;
+  int port_;
+  Overload overload_;
+  Responder responder_;
+  std::future<void> accepting_;
 };
 
 }  // namespace pinion::serve

@@ -17,8 +17,8 @@ Value numbers(const Shape& integers) {
   return items;
 }
 
-const Value& only_argument(const std::string& function, const Arguments& arguments) {
-  return *bind_arguments(function, {"x"}, 1, arguments)[0];
+const Value& only_argument(std::string_view function, const Arguments& arguments) {
+  return *bind_arguments(std::string(function), {"x"}, 1, arguments)[0];
 }
 
 Value range(const Arguments& arguments) {

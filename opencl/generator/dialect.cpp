@@ -1,6 +1,6 @@
 #include "opencl/generator/dialect.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

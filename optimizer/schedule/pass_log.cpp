@@ -1,6 +1,6 @@
 #include "optimizer/schedule/pass_log.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/ir/print.hpp"
 

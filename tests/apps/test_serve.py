@@ -1,8 +1,10 @@
 """The HTTP API of `pinion serve`."""
 
+import email.utils
 import io
 import json
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import h5py
@@ -311,7 +313,13 @@ class Safety(Serve):
         self.serve(self.model(COUNTER), HOST)
         for request, status in [
             (b"POST /api/step" + HEAD + b"\r\n", 200),
-            (b"GET /healthz HTTP/1.0\r\n\r\n", 400),
+            (b"GET /healthz HTTP/1.0\r\n\r\n", 200),
+            (b"GET /healthz HTTP/1.1\r\n\r\n", 400),
+            (b"GET /healthz" + HEAD + b"Host: localhost\r\n\r\n", 400),
+            (b"\r\nGET /healthz" + HEAD + b"\r\n", 200),
+            (b"GET http://localhost:1/healthz HTTP/1.1\r\nHost: other.example\r\n\r\n", 200),
+            (b"GET http://other.example/healthz" + HEAD + b"\r\n", 403),
+            (b"GET /healthz" + HEAD + b"Range: rows=1-2\r\n\r\n", 200),
             (b"nonsense\r\n\r\n", 400),
             (b"GET /healthz" + HEAD + b"X: y\r\n" * 9999, 400),
             (b"GET /" + b"x" * 99999, 414),
@@ -324,7 +332,12 @@ class Safety(Serve):
         plain = self.ask("GET", "/api/fields")
         asked = {"Accept-Encoding": "br, gzip", "Range": "bytes=0-1"}
         self.assertEqual(self.ask("GET", "/api/fields", headers=asked).body, plain.body)
-        self.assertEqual(self.ask("HEAD", "/api/fields").status, 200)
+        head = self.connect(b"HEAD /api/fields" + HEAD + b"\r\n").makefile("rb").read()
+        self.assertTrue(head.startswith(b"HTTP/1.1 200 OK") and head.endswith(b"\r\n\r\n"), head)
+        self.assertIn(b"Content-Length: %d\r\n" % len(plain.body), head)
+        self.assertNotIn(b"Accept-Ranges", head)
+        sent = email.utils.parsedate_to_datetime(plain.headers["Date"])
+        self.assertAlmostEqual(sent.timestamp(), time.time(), delta=600)
         self.assertEqual(self.ask("DELETE", "/api/step").headers["Allow"], "POST")
 
     def test_other_sites_are_refused(self):

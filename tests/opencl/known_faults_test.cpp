@@ -1,6 +1,6 @@
 // Faults that other array compilers have shipped. Each case runs with the optimizer on and off, and
 // with its operands as constants and as states.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <clocale>
 #include <cmath>
