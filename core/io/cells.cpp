@@ -1,10 +1,12 @@
 #include "core/io/cells.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <limits>
 #include <string>
 
+#include "core/support/messages.hpp"
 #include "core/support/text.hpp"
 
 namespace pinion::io {
@@ -35,10 +37,23 @@ std::optional<Number> parse_plain(std::string_view text) {
   if (!first) return std::nullopt;
   if (text.empty()) return Number{*first};
   if (text == "j" || text == "i") return Number{{0, *first}, true};
+  // NumPy used to write a negative imaginary part as "+-2j".
+  if (text.starts_with("+-")) text.remove_prefix(1);
   const std::optional<double> second =
       text[0] == '+' || text[0] == '-' ? take_real(text) : std::nullopt;
   if (!second || (text != "j" && text != "i")) return std::nullopt;
   return Number{{*first, *second}, true};
+}
+
+/// Fortran leaves the E out of an exponent of three digits: "0.125-101". This puts it back.
+void restore_exponent_letter(std::string& text) {
+  const std::size_t point = text.find('.');
+  if (point == std::string::npos || text.size() < point + 6) return;
+  const std::size_t sign = text.size() - 4;
+  const bool has_one_whole_digit = point < 2 || !is_digit(text[point - 2]);
+  if (has_one_whole_digit && (text[sign] == '+' || text[sign] == '-') && is_digit(text[sign - 1]) &&
+      text[sign + 1] != '0' && is_digit(text.back()))
+    text.insert(sign, "e");
 }
 
 }  // namespace
@@ -46,18 +61,28 @@ std::optional<Number> parse_plain(std::string_view text) {
 Cells split_cells(std::string_view line, char separator) {
   const bool is_spaced = separator == ' ';
   Cells cells;
+  // A quote within a cell, as for inches, is ordinary text.
+  bool starts_quoted = false;
   bool is_quoted = false;
   for (std::size_t start = 0, at = 0; at <= line.size(); ++at) {
-    if (at < line.size() && line[at] == '"') is_quoted = !is_quoted;
+    if (at < line.size() && line[at] == '"') {
+      starts_quoted = starts_quoted || trimmed(line.substr(start, at - start)).empty();
+      is_quoted = starts_quoted && !is_quoted;
+    }
     if (at < line.size() &&
         (is_quoted || (line[at] != separator && !(is_spaced && line[at] == '\t'))))
       continue;
     std::string_view cell = trimmed(line.substr(start, at - start));
     if (cell.size() > 1 && cell.starts_with('"') && cell.ends_with('"'))
       cell = trimmed(cell.substr(1, cell.size() - 2));
-    if (!is_spaced || !cell.empty()) cells.push_back(cell);
+    if (!is_spaced || !cell.empty() || starts_quoted) cells.push_back(cell);
     start = at + 1;
+    starts_quoted = false;
   }
+  return cells;
+}
+
+Cells without_empty_end(Cells cells) {
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   return cells;
 }
@@ -78,7 +103,24 @@ std::optional<Number> parse_number(std::string_view cell) {
                  ? '-'
                  : (kind != std::string_view::npos ? ".ee"[kind] : cell[0]);
   }
+  restore_exponent_letter(plain);
   return parse_plain(plain);
+}
+
+bool is_spreadsheet_error(std::string_view cell) {
+  const bool is_in_capitals = std::ranges::none_of(cell, [](char c) { return c >= 'a' && c <= 'z'; });
+  return cell.size() > 2 && cell.starts_with('#') && is_in_capitals &&
+         (cell.ends_with('!') || cell.ends_with('?') || cell == "#NV" || cell.starts_with("#N/"));
+}
+
+bool marks_no_data(std::string_view cell) {
+  constexpr std::array words{"-",   "--",  ".",       "?",   "<na>", "\\n",  "\u2013", "\u2014", "missing",
+                             "n.a.", "n/a", "na", "nat", "nil",  "none", "null"};
+  constexpr std::size_t longest = 16;
+  if (cell.empty() || cell.size() > longest) return false;
+  // Fortran fills a field with asterisks if a number does not fit it.
+  return std::ranges::count(words, lowercase(cell)) > 0 || is_spreadsheet_error(cell) ||
+         cell.starts_with("Err:") || cell.find_first_not_of('*') == std::string_view::npos;
 }
 
 bool resembles_number(std::string_view cell) {

@@ -10,9 +10,10 @@ namespace pinion::io {
 
 using Cells = std::vector<std::string_view>;
 
-/// Returns a line's cells without their quotes and outer spaces, and drops empty cells at the end.
-/// A space as the separator stands for any run of spaces and tabs.
+/// Returns a line's cells without their quotes and outer spaces. A space as the separator stands
+/// for any run of spaces and tabs.
 Cells split_cells(std::string_view line, char separator);
+Cells without_empty_end(Cells cells);
 
 struct Number {
   std::complex<double> value;
@@ -22,6 +23,14 @@ struct Number {
 /// Parses a number as Python, MATLAB or Fortran write it, with a decimal point or comma: "1.5e3",
 /// "NaN", "1-2i". Returns nothing for any other text.
 std::optional<Number> parse_number(std::string_view cell);
+
+inline bool is_number(std::string_view cell) { return parse_number(cell).has_value(); }
+
+/// Whether a cell is an error such as "#DIV/0!", in any language.
+bool is_spreadsheet_error(std::string_view cell);
+
+/// Whether a cell is text that programs and people write in place of a missing number.
+bool marks_no_data(std::string_view cell);
 
 /// Whether a cell is a number, or looks like a mistyped one.
 bool resembles_number(std::string_view cell);

@@ -11,6 +11,7 @@
 
 #include "core/fields/checkpoint_entry.hpp"
 #include "core/fields/planes.hpp"
+#include "core/io/hdf5_reader.hpp"
 #include "core/io/input_stream.hpp"
 #include "core/support/messages.hpp"
 

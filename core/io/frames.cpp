@@ -4,11 +4,12 @@
 #include <functional>
 
 #include "core/fields/encoding.hpp"
-#include "core/io/hdf5.hpp"
 #include "core/io/input_checks.hpp"
 #include "core/io/input_stream.hpp"
 #include "core/io/loading.hpp"
 #include "core/io/npy.hpp"
+#include "core/io/sequence.hpp"
+#include "core/io/variable.hpp"
 #include "core/io/video.hpp"
 #include "core/support/messages.hpp"
 
@@ -131,7 +132,8 @@ class VideoFrames final : public FrameReader {
  public:
   VideoFrames(const std::filesystem::path& path, const FieldType& type)
       : video_(path),
-        is_direct_(type.array_shape() == video_.shape() && type.element != Element::complex) {
+        is_direct_(type.array_shape() == video_.shape() && type.element != Element::complex &&
+                   video_.has_rgb_bytes()) {
     if (type.array_shape() == video_.shape() || joined(type.array_shape(), {3}) == video_.shape())
       return;
     reject("the sensor is a {}, of shape {}, but the video's frames have {}", to_string(type),
@@ -144,10 +146,8 @@ class VideoFrames final : public FrameReader {
 
   bool read(const View& frame) override {
     if (is_direct_) return video_.read(frame.bytes());
-    if (!video_.read(rgb_)) return false;
-    std::vector<double> colors(rgb_.size());
-    std::ranges::transform(rgb_, colors.begin(),
-                           [](std::byte sample) { return static_cast<int>(sample) / 255.0; });
+    std::vector<double> colors;
+    if (!video_.append_frame_to(colors)) return false;
     frame.assign(
         frame_for({{video_.shape(), std::move(colors)}, Loaded::color_image}, frame.type()));
     return true;
@@ -155,7 +155,8 @@ class VideoFrames final : public FrameReader {
 
   /// Decodes the skipped frames, because seeking in a video by time is not exact.
   void skip(std::int64_t frames) override {
-    while (frames-- > 0 && video_.read(rgb_)) {
+    std::vector<std::byte> unused(video_.frame_bytes());
+    while (frames-- > 0 && video_.read(unused)) {
     }
   }
 
@@ -164,18 +165,33 @@ class VideoFrames final : public FrameReader {
  private:
   VideoReader video_;
   bool is_direct_;
-  std::vector<std::byte> rgb_ = std::vector<std::byte>(element_count(video_.shape()));
 };
+
+/// Refuses a table whose first column, `step`, shows that a row is missing or repeated. The last
+/// interval may be shorter, because a series that `until` ended has its final time too.
+void check_steps(const Array& table) {
+  const auto step_of = [&](std::int64_t row) { return table.complex_at(row * table.shape()[1]).real(); };
+  for (std::int64_t row = 1; row < table.shape()[0]; ++row) {
+    const double interval = step_of(row) - step_of(row - 1);
+    const double usual = step_of(1) - step_of(0);
+    const bool is_last = row + 1 == table.shape()[0];
+    if (interval > 0 && (interval == usual || (is_last && interval < usual))) continue;
+    reject("its steps are not evenly spaced, since {} follows {}, so a row is missing or repeated",
+           step_of(row), step_of(row - 1));
+  }
+}
 
 /// A table has a row for each frame, perhaps after the column `step` that `--print` writes.
 std::unique_ptr<FrameReader> frames_in(Loaded loaded, const FieldType& type) {
   const Shape shape = loaded.values.shape();
   const std::int64_t count = element_count(type.array_shape());
   std::int64_t first = 0;
+  if (!loaded.missing_row.empty()) reject("{}", loaded.missing_row);
   if (loaded.origin != Loaded::table) {
     expect_stack(shape, type);
   } else if (shape[1] == count + 1 && !loaded.names.empty() && loaded.names[0] == "step") {
     first = 1;
+    check_steps(loaded.values);
   } else if (shape[1] != count) {
     reject(
         "a {} takes a table of shape [frames, {}], but this one has {}; FILE:COLUMN reads one "
@@ -198,13 +214,13 @@ std::unique_ptr<FrameReader> frames_in(Loaded loaded, const FieldType& type) {
 }
 
 std::unique_ptr<FrameReader> frames_in_hdf5(const Source& source, const FieldType& type) {
-  const auto file = std::make_shared<const Hdf5Reader>(source.path);
-  const std::string dataset = file->find_dataset(source.part);
-  const Shape shape = file->shape_of(dataset);
+  const auto variable = std::make_shared<const Hdf5Variable>(source.path, source.part);
+  const Shape shape = variable->shape();
   expect_stack(shape, type);
-  const Loaded::Origin origin = file->holds_bytes(dataset) ? Loaded::bytes : Loaded::numbers;
+  const Loaded::Origin origin = variable->holds_bytes() ? Loaded::bytes : Loaded::numbers;
+  if (variable->is_column_major()) return frames_in({variable->read(), origin}, type);
   return std::make_unique<NumberedFrames>(shape[0], [=](std::int64_t frame) {
-    return frame_for({file->read(dataset, frame), origin}, type);
+    return frame_for({variable->read(frame), origin}, type);
   });
 }
 

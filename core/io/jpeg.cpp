@@ -9,6 +9,8 @@
 
 // jpeglib.h needs FILE to be declared first.
 #include <jpeglib.h>
+// jerror.h needs the settings that jpeglib.h defines.
+#include <jerror.h>
 
 namespace pinion::io {
 namespace {
@@ -45,7 +47,7 @@ class JpegDecoder {
     errors_.error_exit = fail;
     // After a warning, such as of an early end, the library would make up the pixels.
     errors_.emit_message = [](j_common_ptr jpeg, int level) {
-      if (level < 0) fail(jpeg);
+      if (level < 0 && !static_cast<JpegDecoder*>(jpeg->client_data)->is_harmless()) fail(jpeg);
     };
   }
   ~JpegDecoder() { jpeg_destroy_decompress(&jpeg_); }
@@ -98,6 +100,17 @@ class JpegDecoder {
       jpeg_read_scanlines(&jpeg_, &row, 1);
     }
     return true;
+  }
+
+  /// Whether the latest warning leaves the pixels right. Stray bytes after some pixels are a sign of
+  /// damage, unless they are padding.
+  bool is_harmless() const {
+    const int code = errors_.msg_code;
+    if (code != JWRN_EXTRANEOUS_DATA) return code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL;
+    const std::string_view before = bytes_.substr(0, bytes_.size() - jpeg_.src->bytes_in_buffer);
+    const auto count = static_cast<std::size_t>(errors_.msg_parm.i[0]);
+    return jpeg_.input_scan_number == 0 ||
+           (before.size() >= count && before.substr(before.size() - count).find_first_not_of('\0') == std::string_view::npos);
   }
 
   static void fail(j_common_ptr jpeg) {

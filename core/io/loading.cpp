@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
-#include "core/io/hdf5.hpp"
 #include "core/io/input_checks.hpp"
 #include "core/io/jpeg.hpp"
 #include "core/io/npy.hpp"
 #include "core/io/npz.hpp"
 #include "core/io/png.hpp"
+#include "core/io/sequence.hpp"
 #include "core/io/table.hpp"
+#include "core/io/variable.hpp"
 #include "core/io/video.hpp"
 #include "core/support/arithmetic.hpp"
 #include "core/support/messages.hpp"
@@ -46,7 +47,7 @@ Loaded load_whole(const Source& source) {
   if (is_zip(bytes)) return from_npy(extract_npy(bytes, source.part));
   if (!is_npy(bytes) && !is_png(bytes) && !is_jpeg(bytes)) {
     Table table = parse_table(bytes, source.part);
-    return {std::move(table.values), Loaded::table, std::move(table.names)};
+    return {std::move(table.values), Loaded::table, std::move(table.names), table.missing_row};
   }
   refuse_part(source);
   return is_npy(bytes) ? from_npy(bytes)
@@ -56,13 +57,10 @@ Loaded load_whole(const Source& source) {
 Loaded load_video(const Source& source) {
   refuse_part(source);
   VideoReader video(source.path);
-  std::vector<std::byte> frame(element_count(video.shape()));
   std::vector<double> values;
-  while (video.read(frame)) {
+  while (video.append_frame_to(values))
     check_memory_for(static_cast<double>(2 * sizeof(double) * values.size()));
-    for (const std::byte sample : frame) values.push_back(static_cast<int>(sample) / 255.0);
-  }
-  const Shape shape = joined({std::ssize(values) / std::ssize(frame)}, video.shape());
+  const Shape shape = joined({std::ssize(values) / element_count(video.shape())}, video.shape());
   return {{shape, std::move(values)}, Loaded::color_image};
 }
 
@@ -117,9 +115,8 @@ Loaded load(const Source& source) {
   if (source.kind == Source::video) return load_video(source);
   if (source.kind == Source::sequence) return load_sequence(source);
   if (source.kind != Source::hdf5) return load_whole(source);
-  const Hdf5Reader file(source.path);
-  const std::string dataset = file.find_dataset(source.part);
-  return {file.read(dataset), file.holds_bytes(dataset) ? Loaded::bytes : Loaded::numbers};
+  const Hdf5Variable variable(source.path, source.part);
+  return {variable.read(), variable.holds_bytes() ? Loaded::bytes : Loaded::numbers};
 }
 
 Array plain(Loaded loaded) {

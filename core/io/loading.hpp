@@ -21,6 +21,8 @@ struct Loaded {
   Origin origin = numbers;
   /// The names in a table's header.
   std::vector<std::string> names{};
+  /// The message of `Table::missing_row`.
+  std::string missing_row{};
 };
 
 Loaded load(const Source& source);

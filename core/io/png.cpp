@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <csetjmp>
 #include <cstring>
+#include <functional>
 
 #include "core/io/image.hpp"
+#include "core/io/input_stream.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::io {
@@ -77,11 +79,39 @@ class Decoder {
   png_infop info_ = png_create_info_struct(png_);
 };
 
+/// Looks through the chunks before the pixels for one that counts several frames. `take(n)` returns
+/// the next n bytes of the file.
+bool declares_frames(const std::function<std::string(std::size_t)>& take) {
+  const auto number_in = [](const std::string& bytes) {
+    return png_get_uint_32(reinterpret_cast<png_const_bytep>(bytes.data()));
+  };
+  if (!is_png(take(8))) return false;
+  for (std::string head; (head = take(8)).size() == 8 && !head.ends_with("IDAT");) {
+    const std::string rest = take(std::size_t{number_in(head)} + 4);
+    if (head.ends_with("acTL")) return rest.size() >= 4 && number_in(rest) > 1;
+  }
+  return false;
+}
+
 }  // namespace
+
+bool is_animated_png(const std::filesystem::path& path) {
+  InputStream stream(path);
+  return declares_frames([&](std::size_t count) { return stream.take(count); });
+}
 
 bool is_png(std::string_view bytes) { return bytes.starts_with("\x89PNG"); }
 
-Array decode_png(std::string_view bytes) { return Decoder(bytes).decode(); }
+Array decode_png(std::string_view bytes) {
+  std::string_view rest = bytes;
+  const auto take = [&](std::size_t count) {
+    const std::string_view taken = rest.substr(0, count);
+    rest.remove_prefix(taken.size());
+    return std::string(taken);
+  };
+  if (declares_frames(take)) reject("it is an animated PNG, which cannot come through a pipe");
+  return Decoder(bytes).decode();
+}
 
 }  // namespace pinion::io
 

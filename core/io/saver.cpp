@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/fields/encoding.hpp"
-#include "core/io/hdf5.hpp"
+#include "core/io/hdf5_writer.hpp"
 #include "core/io/image.hpp"
 #include "core/io/npy.hpp"
 #include "core/io/text_output.hpp"
@@ -158,7 +158,7 @@ void check_output(const Output& output, bool is_series) {
     if (!is_series)
       reject("a video is one file of many times; give it an interval, as {}@10, and no {{step}}",
              output.field.name);
-    ChildProcess({"ffmpeg", "-version"});
+    check_video_output(output.destination.path, output.frames_per_second);
   });
 }
 

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
-#include <vector>
 
 namespace pinion::io {
 
@@ -14,7 +13,7 @@ struct Source {
     whole,  ///< It is read at once, and its first bytes tell its format.
     npy,
     hdf5,
-    video,
+    video,  ///< An animated PNG counts as one.
     sequence,  ///< A folder, or a pattern for the names of files.
   };
 
@@ -24,8 +23,5 @@ struct Source {
   std::string part;
   Kind kind = whole;
 };
-
-/// Returns the files of a sequence, in the order of the numbers in their names.
-std::vector<std::filesystem::path> list_sequence(const std::filesystem::path& pattern);
 
 }  // namespace pinion::io

@@ -13,6 +13,9 @@ struct Table {
   Array values;
   /// The columns' names. It is empty if the table has no header.
   std::vector<std::string> names;
+  /// Empty rows are left out. If one of them may stand for missing values, this is an error message
+  /// for a reader to whom a row's position matters.
+  std::string missing_row;
 };
 
 /// Parses a table. `column`, a name or a number from 0, picks one column, and the others may then

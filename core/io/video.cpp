@@ -17,54 +17,110 @@ Words ffmpeg(std::initializer_list<Words> parts) {
   return words;
 }
 
+/// Returns whether a text that ffmpeg prints about itself has this word in it.
+bool ffmpeg_lists(const Words& question, const std::string& word) {
+  const ChildProcess program(ffmpeg({question}));
+  return InputStream(program.connection()).take(1 << 24).find(word) != std::string::npos;
+}
+
+bool is_gif(const std::filesystem::path& path) {
+  return lowercase(path.extension().string()) == ".gif";
+}
+
+/// H.264 is optional in ffmpeg. MPEG-4 Part 2 makes larger files, which fewer players show.
+std::string mp4_encoder() {
+  for (const char* encoder : {"libx264", "mpeg4"}) {
+    if (ffmpeg_lists({"-encoders"}, fmt::format(" {} ", encoder))) return encoder;
+  }
+  reject("this ffmpeg has neither of the encoders libx264 and mpeg4; save a GIF or PNG files");
+}
+
 Words encoder_options(const std::filesystem::path& path, const Shape& shape) {
   // Each frame of a GIF gets its own palette, so that ffmpeg need not keep frames in memory.
-  if (lowercase(path.extension().string()) == ".gif")
+  if (is_gif(path))
     return {"-filter_complex",
             "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1", "-f", "gif"};
-  // The pixel format that all players accept, 4:2:0, needs even sides.
+  // The colours are sRGB, in the matrix of BT.601. Without tags, players guess from the size.
+  Words options{"-vf", "setparams=color_primaries=bt709:color_trc=iec61966-2-1",
+                "-colorspace", "smpte170m", "-color_range", "tv", "-movflags", "write_colr", "-f", "mp4"};
+  // The pixel format that all players accept, 4:2:0, needs even sides in H.264.
   const bool is_even = shape[0] % 2 == 0 && shape[1] % 2 == 0;
-  return {"-c:v", "libx264", "-preset",  "veryfast",
-          "-crf", "18",      "-pix_fmt", is_even ? "yuv420p" : "yuv444p",
-          "-f",   "mp4"};
+  const Words encoder = mp4_encoder() == "libx264"
+                            ? Words{"-c:v", "libx264", "-preset", "veryfast", "-crf", "18", "-pix_fmt", is_even ? "yuv420p" : "yuv444p"}
+                            : Words{"-c:v", "mpeg4", "-q:v", "2", "-pix_fmt", "yuv420p"};
+  options.insert(options.end(), encoder.begin(), encoder.end());
+  return options;
+}
+
+/// ffmpeg gives each stored frame once, whatever its time, as a PAM image with enough bits. Grey of
+/// 16 bits stays grey, because its conversion to RGB would round.
+Words decoder_command(const std::filesystem::path& path) {
+  // Before release 5.1, the option has another name.
+  const char* timing = ffmpeg_lists({"-h", "long"}, "-fps_mode") ? "-fps_mode" : "-vsync";
+  // A playlist may name nothing but files.
+  return ffmpeg({{"-protocol_whitelist", "file", "-i", "file:" + path.string(), "-map", "0:V:0"},
+                 {timing, "passthrough", "-bsf:v", "setts=ts=N"},
+                 {"-vf", "format=rgb24|rgb48be|gray16be", "-c:v", "pam", "-f", "image2pipe", "pipe:1"}});
 }
 
 }  // namespace
 
-// ffmpeg gives each stored frame once, as a PPM image. A playlist may name nothing but files.
-VideoReader::VideoReader(const std::filesystem::path& path)
-    : decoder_(ffmpeg(
-          {{"-protocol_whitelist", "file", "-i", "file:" + path.string()},
-           {"-map", "0:v:0", "-vf", "setpts=N/TB", "-r", "1", "-pix_fmt", "rgb24", "-c:v", "ppm"},
-           {"-f", "image2pipe", "pipe:1"}})) {
-  if (shape_.empty()) reject("it has no frame");
+VideoReader::VideoReader(const std::filesystem::path& path) : decoder_(decoder_command(path)) {
+  if (!read_header()) reject("it has no frame");
 }
 
-/// Reads the next PPM header, and returns the frame's shape, which is empty at the end of the
-/// video.
-Shape VideoReader::read_header() {
+bool VideoReader::read_header() {
   std::string header;
-  for (int lines = 0; lines < 3;) {
+  while (!header.ends_with("ENDHDR\n")) {
     const std::string next = stream_.take(1);
     if (next.empty()) {
       if (const std::string complaint = decoder_.finish(); !complaint.empty())
         reject("{}", complaint);
-      return {};
+      return false;
     }
     header += next;
-    if (next == "\n") ++lines;
   }
-  char* rest = nullptr;
-  const std::int64_t columns = std::strtoll(&header[header.find('\n')], &rest, 10);
-  const std::int64_t rows = std::strtoll(rest, nullptr, 10);
-  check_image_size(rows, columns);
-  return {rows, columns, 3};
+  const auto number_after = [&](std::string_view key) {
+    return std::strtoll(header.substr(header.find(key) + key.size()).c_str(), nullptr, 10);
+  };
+  // Later frames are converted to the size and the format of the first.
+  if (!shape_.empty()) return true;
+  shape_ = {number_after("HEIGHT"), number_after("WIDTH"), 3};
+  check_image_size(shape_[0], shape_[1]);
+  channels_ = number_after("DEPTH");
+  sample_bytes_ = number_after("MAXVAL") > 255 ? 2 : 1;
+  return true;
 }
 
 bool VideoReader::read(std::span<std::byte> frame) {
-  if (!std::exchange(is_first_, false) && read_header().empty()) return false;
+  if (!std::exchange(is_first_, false) && !read_header()) return false;
   if (stream_.read(frame) < frame.size()) reject("a frame is cut short; {}", decoder_.finish());
   return true;
+}
+
+bool VideoReader::append_frame_to(std::vector<double>& values) {
+  std::vector<std::uint8_t> bytes(frame_bytes());
+  if (!read(std::as_writable_bytes(std::span(bytes)))) return false;
+  for (std::size_t at = 0; at < bytes.size(); at += sample_bytes_) {
+    const double level =
+        sample_bytes_ == 1 ? bytes[at] / 255.0 : (256 * bytes[at] + bytes[at + 1]) / 65535.0;
+    for (std::size_t copy = 0; copy < 3 / channels_; ++copy) values.push_back(level);
+  }
+  return true;
+}
+
+void check_video_output(const std::filesystem::path& path, double frames_per_second) {
+  if (!is_gif(path)) {
+    mp4_encoder();
+    return;
+  }
+  // Players show a frame for 0.1 s if its delay is under 0.02 s.
+  constexpr double fastest_gif = 50;
+  if (frames_per_second > fastest_gif) {
+    reject("a GIF plays at most {} frames a second, and not {}; lower the rate, or save an MP4",
+           fastest_gif, frames_per_second);
+  }
+  if (!ffmpeg_lists({"-encoders"}, " gif ")) reject("this ffmpeg has no encoder for GIF");
 }
 
 VideoWriter::VideoWriter(const std::filesystem::path& path, const Shape& shape,

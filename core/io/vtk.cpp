@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <boost/beast/core/detail/base64.hpp>
 #include <cstring>
 
@@ -19,10 +20,41 @@ void append_base64(AtomicFile& file, std::span<const std::byte> bytes) {
         {text.data(), base64::encode(text.data(), &bytes[at], std::min(block, bytes.size() - at))});
 }
 
-}  // namespace
+std::string xml_escaped(std::string_view text) {
+  std::string escaped;
+  for (const char c : text)
+    escaped += std::string_view("<>&\"").find(c) != std::string_view::npos ? fmt::format("&#{};", int{c}) : std::string{c};
+  return escaped;
+}
 
-void write_vti(AtomicFile& file, const std::string& name, const ConstView& values,
-               std::int64_t time) {
+/// Whether a field's vectors or matrices have an entry for each of its axes, as a velocity has.
+bool is_spatial(const FieldType& type) {
+  return type.element == Element::real && !type.tensor.empty() &&
+         std::ranges::count(type.tensor, std::ssize(type.shape)) == std::ssize(type.tensor);
+}
+
+/// Returns such vectors as (x, y, z), and matrices likewise, with zeros for the axes that the field
+/// lacks. The field's last axis is x, and ParaView draws only vectors of three.
+Array in_xyz_order(const ConstView& values) {
+  const FieldType& type = values.type();
+  const std::int64_t rank = std::ssize(type.shape);
+  const Shape sides(type.tensor.size(), 3);
+  Array result = Array::zeros(joined(type.shape, sides),
+                              values.encoding() == Encoding::f32 ? Precision::f32 : Precision::f64);
+  const std::size_t bytes = values.bytes().size() / values.size();
+  for (std::int64_t k = 0; k < type.components(); ++k) {
+    const std::int64_t row = sides.size() == 1 ? 0 : rank - 1 - k / rank;
+    const std::int64_t place = 3 * row + rank - 1 - k % rank;
+    for (std::int64_t point = 0; point < type.points(); ++point) {
+      std::memcpy(&result.bytes()[(point * element_count(sides) + place) * bytes],
+                  &values.bytes()[(point * type.components() + k) * bytes], bytes);
+    }
+  }
+  return result;
+}
+
+void write_as_stored(AtomicFile& file, const std::string& name, const ConstView& values,
+                     std::int64_t time) {
   const FieldType& type = values.type();
   const Shape sides = joined(Shape(3 - type.shape.size(), 1), type.shape);
   const std::int64_t components =
@@ -38,7 +70,7 @@ void write_vti(AtomicFile& file, const std::string& name, const ConstView& value
 <DataArray type="Float{6}" Name="{5}" NumberOfComponents="{7}" format="binary">
 )",
                           sides[2] - 1, sides[1] - 1, sides[0] - 1, time,
-                          components == 3 ? "Vectors" : "Scalars", name,
+                          components == 3 ? "Vectors" : (type.tensor == Shape{3, 3} && components == 9 ? "Tensors" : "Scalars"), xml_escaped(name),
                           values.encoding() == Encoding::f32 ? 32 : 64, components));
   // The length and the data are one stream, so a first block takes both, to a multiple of 3 bytes.
   const std::uint64_t length = values.bytes().size();
@@ -47,6 +79,16 @@ void write_vti(AtomicFile& file, const std::string& name, const ConstView& value
   append_base64(file, head);
   append_base64(file, values.bytes().subspan(1));
   file.append("\n</DataArray>\n</PointData>\n</Piece>\n</ImageData>\n</VTKFile>\n");
+}
+
+}  // namespace
+
+void write_vti(AtomicFile& file, const std::string& name, const ConstView& values,
+               std::int64_t time) {
+  const FieldType& type = values.type();
+  if (!is_spatial(type)) return write_as_stored(file, name, values, time);
+  const Array spatial = in_xyz_order(values);
+  write_as_stored(file, name, view_of(spatial, {type.shape, Shape(type.tensor.size(), 3)}), time);
 }
 
 }  // namespace pinion::io

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cmath>
 #include <numbers>
 
 #include "core/circuit/building.hpp"
@@ -45,7 +47,12 @@ Field load_field(const Registry::Call& call) {
   const LoadedArray loaded = call.context().read(name);
   const Field field =
       call.context().circuit.field(loaded.values, loaded.is_color ? 1 : call.get<int>(1));
-  return loaded.is_color && field.shape().size() == 2 ? color_field(field) : field;
+  if (!loaded.is_color || field.shape().size() != 2) return field;
+  // A colour field would cut a picture of 16 bits to 8.
+  const bool has_8_bits = std::ranges::all_of(loaded.values.to_vector(), [](double level) {
+    return std::abs(255 * level - std::round(255 * level)) < 1e-6;
+  });
+  return has_8_bits ? color_field(field) : field;
 }
 
 }  // namespace

@@ -25,10 +25,8 @@ bool lock_and_truncate(const Descriptor& file, const fs::path& path) {
   struct flock whole {};
   whole.l_type = F_WRLCK;
   struct stat opened {};
-  struct stat named {};
   return file.is_open() && ::fcntl(file.get(), F_OFD_SETLK, &whole) == 0 &&
-         ::fstat(file.get(), &opened) == 0 && ::stat(path.c_str(), &named) == 0 &&
-         opened.st_ino == named.st_ino && opened.st_nlink == 1 && opened.st_uid == ::geteuid() &&
+         file.is_at(path) && ::fstat(file.get(), &opened) == 0 && opened.st_nlink == 1 && opened.st_uid == ::geteuid() &&
          ::ftruncate(file.get(), 0) == 0;
 }
 
@@ -51,6 +49,26 @@ std::string read_file(const fs::path& path, std::size_t max_bytes) {
 }
 
 std::string read_text_file(const fs::path& path) { return read_file(path, 64 << 20); }
+
+fs::path resolved_path(const fs::path& path) {
+  std::error_code error;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(path), error);
+  return error ? fs::absolute(path).lexically_normal() : resolved;
+}
+
+FileVersion version_of_file(const fs::path& path) {
+  struct stat facts {};
+  if (::stat(path.c_str(), &facts) != 0) return {};
+  return {static_cast<std::int64_t>(facts.st_ino), facts.st_size, facts.st_ctim.tv_sec,
+          facts.st_ctim.tv_nsec};
+}
+
+bool Descriptor::is_at(const fs::path& path) const {
+  struct stat opened {};
+  struct stat named {};
+  return ::fstat(number_, &opened) == 0 && ::stat(path.c_str(), &named) == 0 &&
+         opened.st_ino == named.st_ino;
+}
 
 bool Descriptor::reset(int number) {
   const int old = std::exchange(number_, number);

@@ -1,6 +1,7 @@
 // Reads files, and writes them atomically.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <limits>
@@ -16,6 +17,14 @@ std::string read_file(const std::filesystem::path& path,
 /// Reads a model, a kernel or a config file in the same way, with a limit of 64 MiB.
 std::string read_text_file(const std::filesystem::path& path);
 
+/// Returns the same path for all names of a file that differ by links or dots. The file need not
+/// exist.
+std::filesystem::path resolved_path(const std::filesystem::path& path);
+
+/// Numbers that change whenever a file is written or replaced. They are 0 for an absent file.
+using FileVersion = std::array<std::int64_t, 4>;
+FileVersion version_of_file(const std::filesystem::path& path);
+
 /// Owns a file descriptor.
 class Descriptor {
  public:
@@ -26,6 +35,8 @@ class Descriptor {
 
   int get() const { return number_; }
   bool is_open() const { return number_ >= 0; }
+  /// Whether the open file is still the one that has this name.
+  bool is_at(const std::filesystem::path& path) const;
 
   // These return false after a failure, whose cause is in errno.
   bool reset(int number = -1);

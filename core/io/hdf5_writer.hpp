@@ -1,48 +1,16 @@
-// Reads and writes HDF5 files. Objects are named by their paths, and "/" is the file itself.
+// Writes HDF5 files. Objects are named by their paths, and "/" is the file itself.
 #pragma once
 
 #include <filesystem>
 #include <map>
-#include <optional>
 #include <pinion/view.hpp>
+#include <set>
 #include <string>
-#include <vector>
 
 #include "core/fields/bands.hpp"
 #include "core/support/files.hpp"
 
 namespace pinion::io {
-
-bool is_hdf5(const std::filesystem::path& path);
-
-/// Reads the datasets and attributes of one file. Every failure is an InputError.
-class Hdf5Reader {
- public:
-  explicit Hdf5Reader(const std::filesystem::path& path);
-  ~Hdf5Reader();
-  Hdf5Reader(const Hdf5Reader&) = delete;
-  Hdf5Reader& operator=(const Hdf5Reader&) = delete;
-
-  std::vector<std::string> datasets() const;
-  /// Returns the path of the dataset that a user has named, or of the only one if `name` is empty.
-  std::string find_dataset(const std::string& name) const;
-
-  Shape shape_of(const std::string& dataset) const;
-  bool holds_bytes(const std::string& dataset) const;
-  /// Reads a whole dataset, or only the position `frame` of its first axis.
-  Array read(const std::string& dataset, std::optional<std::int64_t> frame = {}) const;
-  Array read_band(const std::string& dataset, Band band) const;
-
-  std::vector<std::string> attributes(const std::string& object) const;
-  std::int64_t number(const std::string& object, const std::string& attribute) const;
-  std::string text(const std::string& object, const std::string& attribute) const;
-
- private:
-  /// Reads a band of a dataset, or without one the whole, as an array of the given shape.
-  Array read(const std::string& dataset, std::optional<Band> band, const Shape& shape) const;
-
-  std::int64_t file_;
-};
 
 /// Writes an HDF5 file under a temporary name, in a format version whose metadata has checksums.
 class Hdf5Writer {
@@ -67,6 +35,9 @@ class Hdf5Writer {
 
   /// Closes the HDF5 file, and returns it for the caller to commit.
   AtomicFile& finish();
+  /// Closes the file and puts it in place. A writer that keeps the existing datasets also keeps
+  /// those that another process has added meanwhile.
+  void commit(Durability durability);
 
  private:
   template <class Work>
@@ -74,13 +45,18 @@ class Hdf5Writer {
   void set(const std::string& object, const std::string& attribute, std::int64_t type,
            const void* value);
   void divert_to_memory();
+  void copy_datasets_from(const Hdf5Writer& other);
 
   std::filesystem::path path_;
+  bool keeps_existing_;
+  /// The version of the file at `path_` from which the writer started.
+  FileVersion original_ = version_of_file(path_);
   AtomicFile temporary_{path_};
   std::int64_t file_ = -1;
   /// The open datasets, by path. They stay open until `finish`, because closing one writes its
   /// cached data at a point where a failure could not be reported.
   std::map<std::string, std::int64_t> datasets_;
+  std::set<std::string> written_;
   std::string failure_;
 };
 
