@@ -1,18 +1,10 @@
 #include "allocation/plan.hpp"
 
-#include <numeric>
-
-#include "core/fields/encoding.hpp"
+#include "allocation/memory.hpp"
 
 namespace pinion::allocation {
 
-std::int64_t Plan::device_bytes() const {
-  std::int64_t total = std::accumulate(buffer_bytes.begin(), buffer_bytes.end(), std::int64_t{0});
-  for (const optimizer::Channel& channel : circuit.channels)
-    total +=
-        static_cast<std::int64_t>(channel.slots * encoded_bytes(channel.type, channel.encoding));
-  return total;
-}
+std::int64_t Plan::device_bytes() const { return memory_need(*this).lasting; }
 
 void Binding::rotate(const std::vector<optimizer::BufferSwap>& rotation) {
   moving_.clear();

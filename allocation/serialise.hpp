@@ -23,5 +23,6 @@
 namespace pinion::optimizer {
 SERIALISE_MEMBERS(Rows, first, count)
 SERIALISE_MEMBERS(Target, schedule_kind, precision, compute_units, vector_width, local_bytes,
-                  max_group_items, max_buffers, has_ptx, keeps_branches_apart)
+                  max_group_items, max_buffers, has_ptx, has_fma, hides_negation, cpu_vector_width,
+                  keeps_branches_apart)
 }  // namespace pinion::optimizer

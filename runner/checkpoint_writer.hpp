@@ -15,6 +15,9 @@ using Consts = std::map<std::string, std::string>;
 /// Returns the key of the checkpoint's note that holds a const's value.
 inline std::string const_note_key(const std::string& name) { return "const " + name; }
 
+/// The key of the note that marks the checkpoint of a run which has not reached its end.
+constexpr const char* unfinished_note_key = "unfinished";
+
 /// Writes checkpoints to one file, one at a time, on a thread of its own so that the run can go on.
 /// Any thread may call it.
 class CheckpointWriter {

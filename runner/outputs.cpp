@@ -5,24 +5,13 @@
 
 #include "core/fields/bands.hpp"
 #include "core/io/npy.hpp"
-#include "core/support/count.hpp"
+#include "core/io/source.hpp"
 #include "core/support/first_failure.hpp"
 #include "core/support/messages.hpp"
+#include "runner/earlier_results.hpp"
 
 namespace pinion::runner {
 namespace {
-
-/// Returns how the key of an output's checkpoint note starts. The key ends with `file_name`, and
-/// the note's text is the time of the output's first sample.
-std::string note_prefix(const OutputSpec& spec) {
-  return fmt::format("output {}@{}=", spec.field, *spec.every);
-}
-
-std::string file_name(const OutputSpec& spec) {
-  if (spec.path.empty()) return "-";
-  const io::Destination destination(spec.path);
-  return destination.path.filename().string() + destination.dataset;
-}
 
 /// Writes a `.npy` file a few rows at a time, so that a large field need not fit in host memory.
 void save_in_bands(const io::Output& output, const Simulation& simulation, Durability durability) {
@@ -44,14 +33,27 @@ Outputs::Outputs(const RunOptions& options, const Simulation& simulation, const 
     : precision_(simulation.status().precision),
       durability_(resumed != nullptr || options.checkpoint.path ? Durability::synced
                                                                 : Durability::cached),
+      has_until_(options.until.has_value()),
       printer_(options.print) {
   for (const OutputSpec& spec : options.outputs) {
     const FieldInfo& field = find_readable(spec.field, simulation.fields());
     Output& output = outputs_.emplace_back(Output{spec, field});
     if (is_printed(spec)) output.column = printer_.add_field(field);
     if (!spec.path.empty()) check_output(file_of(output, 0), is_series(spec));
-    if (resumed != nullptr && spec.every) continue_from(output, *resumed, log);
   }
+  keep_named_datasets(options);
+  if (resumed != nullptr) continue_from(*resumed, log);
+}
+
+/// An HDF5 file is not replaced as a whole if an output or a source names a dataset in it.
+void Outputs::keep_named_datasets(const RunOptions& options) {
+  for (const Output& output : outputs_) {
+    if (output.spec.path.empty()) continue;
+    const io::Destination destination = file_of(output, 0).destination;
+    if (!destination.dataset.empty()) saver_.keep_datasets_of(destination.path);
+  }
+  for (const RunOptions::Source& source : options.sources)
+    saver_.keep_datasets_of(io::Source(source.path).path);
 }
 
 void Outputs::open(std::int64_t time) {
@@ -60,10 +62,10 @@ void Outputs::open(std::int64_t time) {
     if (!is_series(output.spec)) continue;
     const std::int64_t every = *output.spec.every;
     if (durability_ == Durability::synced) {
-      output.journal =
-          std::make_unique<io::Journal>(file_of(output, 0), (output.next - output.first) / every);
+      output.journal = std::make_unique<io::Journal>(
+          file_of(output, 0), (output.next - output.first) / every, output.checksum);
     } else {
-      output.series = saver_.open(file_of(output, 0), output.first, every);
+      output.series = saver_.open(file_of(output, 0), every);
     }
   }
 }
@@ -84,33 +86,48 @@ io::Output Outputs::file_of(const Output& output, std::int64_t time) const {
           spec.frames_per_second};
 }
 
-void Outputs::continue_from(Output& output, const Checkpoint& checkpoint, const Log& log) const {
-  const OutputSpec& spec = output.spec;
-  const std::string prefix = note_prefix(spec);
-  const bool was_written = std::ranges::any_of(
-      checkpoint.notes, [&](const auto& note) { return note.first.starts_with(prefix); });
-  output.first = output.next = round_up(checkpoint.time + (was_written ? 1 : 0), *spec.every);
-  if (!is_series(spec)) return;
-
-  const std::string path = spec.path;
-  const bool exists = io::Journal::has_earlier_frames(file_of(output, 0));
-  for (const auto& [key, first] : checkpoint.notes) {
-    if (key == prefix + file_name(spec)) {
-      if (exists) output.first = parse_count(first, 0, "the checkpoint's note on " + path);
-      if (!exists)
-        log.warn(fmt::format("{} is gone, so a new one starts at step {}", path, output.first));
-    } else if (exists && key.starts_with("output ") && key.ends_with('=' + file_name(spec)) &&
-               file_of(output, 0).destination.format != io::Format::hdf5) {
-      reject("cannot continue {}: it was the {}; ask for the same, or for another file", path, key);
+void Outputs::continue_from(const Checkpoint& checkpoint, const Log& log) {
+  const std::vector<OutputNote> notes = read_output_notes(checkpoint.notes);
+  const std::int64_t time = checkpoint.time;
+  for (Output& output : outputs_) {
+    const OutputSpec& spec = output.spec;
+    if (spec.every) {
+      const bool was_written = std::ranges::any_of(notes, [&](const OutputNote& note) {
+        return note.field == spec.field && note.every == spec.every && !note.lacks;
+      });
+      output.first = output.next = round_up(time + (was_written ? 1 : 0), *spec.every);
     }
+    if (spec.path.empty()) continue;
+    const io::Output file = file_of(output, 0);
+    if (std::ranges::any_of(notes,
+                            [&](const OutputNote& note) { return note.shares_file_with(spec); }))
+      saver_.keep_datasets_of(file.destination.path);
+    if (const OutputNote* note = find_continued_series(spec, file, notes, time, log)) {
+      output.first = note->first;
+      output.next = std::max(round_up(time + 1, note->every), note->first);
+      if (output.next > output.first) output.last = output.next - note->every;
+      output.checksum = note->checksum;
+    }
+  }
+  for (OutputNote note : notes) {
+    const auto is_there = [&](const Output& output) {
+      return note.shares_target_with(output.spec);
+    };
+    if (!note.is_in_one_file() || std::ranges::any_of(outputs_, is_there)) continue;
+    if (!note.lacks) note.lacks = round_up(time + 1, note.every);
+    left_out_.push_back(std::move(note));
   }
 }
 
-Outputs::Notes Outputs::notes() const {
+Notes Outputs::notes(std::int64_t time) const {
   Notes notes;
+  for (const OutputNote& note : left_out_) add_output_note(note, notes);
   for (const Output& output : outputs_) {
-    if (output.spec.every)
-      notes[note_prefix(output.spec) + file_name(output.spec)] = std::to_string(output.first);
+    if (!output.spec.every) continue;
+    OutputNote note{output.spec.field, *output.spec.every, noted_file(output.spec), output.first};
+    if (output.journal)
+      note.checksum = output.journal->checksum_of(floor_div(time - note.first, note.every));
+    add_output_note(note, notes);
   }
   return notes;
 }
@@ -148,9 +165,24 @@ void Outputs::write_samples(const Reply& reply, std::int64_t last_time) {
     }
   }
   // The latest row waits if it may turn out to be the final row, which gets more cells.
-  const bool prints_at_end = std::ranges::any_of(
-      outputs_, [](const Output& one) { return is_printed(one.spec) && !one.spec.every; });
-  printer_.print_rows_before(std::min(reply.time, last_time) + (prints_at_end ? 0 : 1));
+  const std::int64_t latest = std::min(reply.time, last_time);
+  const bool prints_at_end = std::ranges::any_of(outputs_, [&](const Output& one) {
+    return is_printed(one.spec) && (!one.spec.every || may_get_final_sample(one, latest));
+  });
+  printer_.print_rows_before(latest + (prints_at_end ? 0 : 1));
+}
+
+bool Outputs::may_get_final_sample(const Output& output, std::int64_t time) const {
+  return has_until_ && output.spec.every && time % *output.spec.every != 0;
+}
+
+void Outputs::add_final_samples(const Simulation& simulation, std::int64_t time) {
+  FirstFailure failure;
+  for (Output& output : outputs_) {
+    if (may_get_final_sample(output, time) && output.last != time && !output.has_failed)
+      failure.attempt([&] { write(output, {time, simulation.read(output.spec.field)}); });
+  }
+  failure.throw_any();
 }
 
 bool Outputs::is_saved_in_bands(const Output& output) const {
@@ -181,6 +213,7 @@ void Outputs::write_final(Output& output, const Simulation& simulation, std::int
 void Outputs::write(Output& output, const Sample& sample) {
   const auto& [time, value] = sample;
   output.next = time + 1;
+  output.last = time;
   if (output.spec.receive) return output.spec.receive(sample);
   if (is_printed(output.spec)) return printer_.add_sample(output.column, time, value);
   const io::Output file = file_of(output, time);
@@ -189,7 +222,7 @@ void Outputs::write(Output& output, const Sample& sample) {
   if (output.journal) {
     output.journal->append(file.frame_of(value, picture));
   } else if (output.series) {
-    output.series->append(file.frame_of(value, picture));
+    output.series->append(file.frame_of(value, picture), time);
   } else if (has_file_for_each_time(output.spec)) {
     io::Saver own(durability_);
     own.save(file, value, time);
@@ -206,10 +239,11 @@ void Outputs::close() {
   for (Output& output : outputs_) {
     const std::unique_ptr<io::Series> series = std::move(output.series);
     std::unique_ptr<io::Journal> journal = std::move(output.journal);
-    if (output.has_failed || output.next <= output.first) continue;
+    if (output.has_failed || !output.last) continue;
     if (series) failure.attempt([&] { series->finish(); });
-    if (journal &&
-        failure.attempt([&] { journal->finish(saver_, output.first, *output.spec.every); }))
+    if (journal && failure.attempt([&] {
+          journal->finish(saver_, output.first, *output.spec.every, *output.last);
+        }))
       finished.push_back(std::move(journal));
   }
   if (failure.attempt([&] { saver_.commit(); })) {

@@ -5,7 +5,7 @@
 #include "core/io/journal.hpp"
 #include "core/support/log.hpp"
 #include "runner/csv_printer.hpp"
-#include "runner/options.hpp"
+#include "runner/output_notes.hpp"
 
 namespace pinion::runner {
 
@@ -13,8 +13,6 @@ namespace pinion::runner {
 /// Each output skips the times that it has already written, so a run can go back to a checkpoint.
 class Outputs {
  public:
-  using Notes = std::map<std::string, std::string>;
-
   /// Refuses a field that cannot be read, or that its file's format cannot hold. It writes nothing.
   /// `resumed` is the checkpoint from which the run resumes, or null.
   Outputs(const RunOptions& options, const Simulation& simulation, const Checkpoint* resumed,
@@ -35,12 +33,15 @@ class Outputs {
   /// Writes the outputs that have no interval. If the simulation has gone past `time`, its states
   /// were frozen then, and the other fields are left out because they are of a later time.
   void write_final(const Simulation& simulation, std::int64_t time);
+  /// Adds `time` to each output that has an interval of which it is no multiple.
+  void add_final_samples(const Simulation& simulation, std::int64_t time);
   /// Completes each series with the samples that it has so far. One whose write has failed is left
   /// absent.
   void close();
 
-  /// Returns the notes that a checkpoint must hold for a resumed run to continue these outputs.
-  Notes notes() const;
+  /// Returns the notes that a checkpoint of `time` must hold for a resumed run to continue these
+  /// outputs.
+  Notes notes(std::int64_t time) const;
   /// Syncs the journals, so that the samples so far outlast a crash. Another thread may be in
   /// `write_samples` meanwhile.
   void sync() const;
@@ -55,13 +56,19 @@ class Outputs {
     std::int64_t first = 0;
     /// The earliest time that is still to be written.
     std::int64_t next = 0;
+    /// The time of the latest sample that is in a file, or that this run has written.
+    std::optional<std::int64_t> last{};
+    /// The `OutputNote::checksum` of a series that is continued.
+    std::string checksum{};
     std::unique_ptr<io::Series> series{};
     std::unique_ptr<io::Journal> journal{};
     bool has_failed = false;
   };
 
   io::Output file_of(const Output& output, std::int64_t time) const;
-  void continue_from(Output& output, const Checkpoint& checkpoint, const Log& log) const;
+  void continue_from(const Checkpoint& checkpoint, const Log& log);
+  void keep_named_datasets(const RunOptions& options);
+  bool may_get_final_sample(const Output& output, std::int64_t time) const;
   static void skip_to(Output& output, std::int64_t time);
   bool is_saved_in_bands(const Output& output) const;
   void write_final(Output& output, const Simulation& simulation, std::int64_t time);
@@ -70,7 +77,10 @@ class Outputs {
   Precision precision_;
   Durability durability_;
   io::Saver saver_{durability_};
+  bool has_until_;
   std::vector<Output> outputs_;
+  /// The series of earlier runs that this one leaves as they are.
+  std::vector<OutputNote> left_out_;
   CsvPrinter printer_;
 };
 

@@ -1,5 +1,7 @@
 #include "runner/periodic_checkpoints.hpp"
 
+#include "runner/checkpoint_writer.hpp"
+
 namespace pinion::runner {
 namespace {
 
@@ -26,6 +28,7 @@ class CheckpointAssembler {
       for (Checkpoint::Entry& entry : start_.fields) entry.position = is_connected(entry) ? 1 : 0;
     }
     Checkpoint checkpoint = start_;
+    checkpoint.notes[unfinished_note_key] = "true";
     checkpoint.time = samples.recordings[0].back().time;
     if (checkpoint.time == start_.time) return std::nullopt;
     for (std::size_t k = 0; k < checkpoint.fields.size(); ++k) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <nlohmann/json.hpp>
 #include <pinion/version.hpp>
 
@@ -29,12 +30,14 @@ Json to_json(const Array& array, std::size_t axis, std::size_t& position) {
 
 }  // namespace
 
-std::string report_json(const Simulation& simulation, const Consts& consts) {
+std::string report_json(const Simulation& simulation, const Consts& consts, RunResult::End end) {
+  constexpr std::array reasons{"steps", "until", "sensor_ended", "stopped", "non_finite"};
   const Status status = simulation.status();
   Json report{
       {"version", version()},
       {"steps", status.steps},
       {"time", status.time},
+      {"end", reasons.at(static_cast<std::size_t>(end))},
       {"device", status.device},
       {"devices", status.devices},
       {"precision", to_string(status.precision)},

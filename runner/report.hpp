@@ -7,6 +7,6 @@
 namespace pinion::runner {
 
 /// Returns the JSON for `RunOptions::report`.
-std::string report_json(const Simulation& simulation, const Consts& consts);
+std::string report_json(const Simulation& simulation, const Consts& consts, RunResult::End end);
 
 }  // namespace pinion::runner

@@ -38,7 +38,7 @@ RunResult RunLoop::run_segments() {
       return result;
     }
     if (end || saves) recorder_.write_held(time_);
-    if (saves) save_checkpoint();
+    if (saves) save_checkpoint(end && end != RunResult::End::stopped);
     if (end) return {time_, *end};
     run_segment();
   }
@@ -58,12 +58,13 @@ bool RunLoop::is_checkpoint_due() const {
   return checkpoints_.interval() && time_ > at_start_.time && time_ % *checkpoints_.interval() == 0;
 }
 
-void RunLoop::save_checkpoint() {
+void RunLoop::save_checkpoint(bool has_finished) {
   // The previous checkpoint is written first, so that only one is ever in memory.
   checkpoints_.wait();
   Checkpoint checkpoint = simulation_.checkpoint_in_place();
   FiniteCheck::remove_guard_state(checkpoint);
-  checkpoint.notes = outputs_.notes();
+  checkpoint.notes = outputs_.notes(checkpoint.time);
+  if (!has_finished) checkpoint.notes[unfinished_note_key] = "true";
   checkpoints_.start(std::move(checkpoint), [&outputs = outputs_] { outputs.sync(); });
 }
 

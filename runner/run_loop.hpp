@@ -32,7 +32,7 @@ class RunLoop {
   RunResult run_segments();
   std::optional<RunResult::End> reason_to_end() const;
   bool is_checkpoint_due() const;
-  void save_checkpoint();
+  void save_checkpoint(bool has_finished);
   std::int64_t segment_end() const;
   void run_segment();
   void report_progress();

@@ -2,7 +2,9 @@
 #include <pinion/runner.hpp>
 
 #include "core/circuit/circuit_data.hpp"
+#include "core/support/file_lock.hpp"
 #include "core/support/messages.hpp"
+#include "runner/earlier_results.hpp"
 #include "runner/failure_list.hpp"
 #include "runner/periodic_checkpoints.hpp"
 #include "runner/recovery.hpp"
@@ -33,6 +35,7 @@ struct Runner::Impl {
 
   void add_finite_check(const Config& config, Circuit& circuit);
   void check_start_time(std::int64_t time, const std::string& subject) const;
+  void warn_of_unfed_sensors(const Checkpoint& resumed) const;
   void check_until() const;
   void begin_run();
   RunResult run(std::stop_token stop, const runner::ProgressCallback& on_progress);
@@ -76,7 +79,9 @@ Runner::Impl::Impl(const Runtime& runtime, Circuit circuit, runner::Consts model
   if (resumed) {
     circuit.set_precision(resumed->precision);
     check_start_time(resumed->time, *options.resume.path);
+    warn_of_unfed_sensors(*resumed);
   }
+  runner::check_earlier_checkpoint(options, resumed ? resumed->time : 0, log);
   if (options.check_finite) {
     add_finite_check(runtime.config(), circuit);
     if (resumed) finite->add_guard_state(*resumed);
@@ -107,6 +112,17 @@ void Runner::Impl::check_start_time(std::int64_t time, const std::string& subjec
   }
 }
 
+void Runner::Impl::warn_of_unfed_sensors(const Checkpoint& resumed) const {
+  if (options.steps == resumed.time) return;
+  for (const Checkpoint::Entry& entry : resumed.fields) {
+    if (entry.position == 0 || sources.connected_sensors().contains(entry.info.name)) continue;
+    log.warn(
+        fmt::format("the sensor '{}' had a source in the run that wrote {}, but has none now, so "
+                    "it keeps its value of step {}",
+                    entry.info.name, options.resume.path->string(), resumed.time));
+  }
+}
+
 void Runner::Impl::check_until() const {
   if (!options.until) return;
   const FieldInfo& field = runner::find_readable(options.until->field, simulation->fields());
@@ -132,6 +148,8 @@ void Runner::Impl::begin_run() {
 }
 
 RunResult Runner::Impl::run(std::stop_token stop, const runner::ProgressCallback& on_progress) {
+  std::optional<FileLock> checkpoint_lock;
+  if (options.checkpoint.path) checkpoint_lock.emplace(*options.checkpoint.path, FileLock::refuse);
   begin_run();
   const runner::StopConditions conditions{options.steps, options.until, finite ? &*finite : nullptr,
                                           std::move(stop)};
@@ -151,10 +169,13 @@ RunResult Runner::Impl::run(std::stop_token stop, const runner::ProgressCallback
     if (has_reached_end)
       failures.attempt([&] { result.non_finite ? work() : with_recovery(work); });
   };
+  if (result.end == RunResult::End::until)
+    at_end([&] { outputs->add_final_samples(*simulation, result.time); });
   at_end([&] { outputs->write_final(*simulation, result.time); });
   failures.attempt([&] { outputs->close(); });
   if (options.report)
-    at_end([&] { write_file(*options.report, runner::report_json(*simulation, consts)); });
+    at_end(
+        [&] { write_file(*options.report, runner::report_json(*simulation, consts, result.end)); });
   start.reset();
   failures.throw_any();
   if (!result.non_finite) result.problem = sources.problem(options);

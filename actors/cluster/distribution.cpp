@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "allocation/memory.hpp"
+#include "core/support/host_memory.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::actors {
@@ -82,14 +84,14 @@ std::optional<Distribution> distribute_kernels(DeviceList device_list,
   const allocation::Members members = members_of(slabs.devices, precision);
   std::size_t k = 0;
   while (memory_fraction(slabs.partitioning.shards[k], members[k]) <= 1) ++k;
-  const Plan& shard = slabs.partitioning.shards[k];
+  const allocation::MemoryNeed need = memory_need(slabs.partitioning.shards[k]);
   reject(
       "the model is too big for its devices: its share for {} needs {} of memory, with {} in its "
-      "largest buffer, but that has {} and allows {} in one buffer; use a smaller grid or more "
+      "largest buffer, but that has {} and allows {} in one buffer{}; use a smaller grid or more "
       "devices\n{}",
-      slabs.devices[k].name(), size(shard.device_bytes()),
-      size(std::ranges::max(shard.buffer_bytes)), size(members[k].memory_bytes),
+      slabs.devices[k].name(), size(need.peak), size(need.largest), size(members[k].memory_bytes),
       size(members[k].largest_buffer_bytes),
+      slabs.devices[k].worker.empty() && members[k].target.is_cpu() ? describe_memory_limit() : "",
       describe(slabs.partitioning, *slabs.whole, slabs.names()));
 }
 

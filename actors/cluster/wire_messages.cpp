@@ -73,7 +73,8 @@ void serialize(Archive& archive, BatchDone& done) {
 template <class Archive>
 void serialize(Archive& archive, ClusterDevice& cluster_device) {
   archive(cluster_device.device.info, cluster_device.device.largest_buffer_bytes,
-          cluster_device.for_f32, cluster_device.for_f64, cluster_device.speed);
+          cluster_device.device.has_subnormals, cluster_device.for_f32, cluster_device.for_f64,
+          cluster_device.speed);
 }
 
 template <class Archive>
@@ -88,7 +89,7 @@ void load(Archive& archive, ShardAssignment& assignment) {
   assignment.shard = std::make_shared<const Plan>(allocation::deserialise(shard));
 }
 
-std::string protocol_version() { return fmt::format("2 (Pinion {})", version()); }
+std::string protocol_version() { return fmt::format("3 (Pinion {})", version()); }
 
 std::map<std::string, std::string> switches_for_workers(const Config& config) {
   std::map<std::string, std::string> switches{{"profile", is_timed(config) ? "true" : "false"}};

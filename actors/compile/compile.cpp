@@ -1,12 +1,12 @@
 #include "actors/compile/compile.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "actors/compile/tuner.hpp"
 #include "actors/compile/warnings.hpp"
 #include "allocation/make_plan.hpp"
+#include "allocation/memory.hpp"
+#include "core/support/host_memory.hpp"
 #include "core/support/messages.hpp"
 #include "core/support/stopwatch.hpp"
 #include "opencl/device/extensions.hpp"
@@ -23,23 +23,22 @@ using opencl::DeviceCandidate;
 void check_memory(const Compiled& compiled) {
   const Plan& plan = *compiled.plan;
   const auto size = [](auto bytes) { return format_bytes(static_cast<double>(bytes)); };
-  std::int64_t needed = plan.device_bytes();
-  std::int64_t available = ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
-  std::int64_t largest_allowed = available;
-  if (compiled.candidate.device) {
-    available = compiled.candidate.device->info.memory_bytes;
-    largest_allowed = compiled.candidate.device->largest_buffer_bytes;
-  } else {
-    needed *= 8 / plan.circuit.target.real_bytes();  // The interpreter keeps doubles.
-  }
-  const std::int64_t largest = plan.buffer_bytes.empty() ? 0 : std::ranges::max(plan.buffer_bytes);
-  if (needed <= available && largest <= largest_allowed) return;
+  const std::optional<opencl::Device>& device = compiled.candidate.device;
+  const allocation::MemoryNeed need = memory_need(plan);
+  // The interpreter keeps doubles.
+  const std::int64_t needed = device ? need.peak : need.peak * 8 / plan.circuit.target.real_bytes();
+  const std::int64_t available =
+      device ? device->info.memory_bytes
+             : std::min(physical_bytes(), allocatable_bytes().value_or(physical_bytes()));
+  const std::int64_t largest_allowed =
+      device ? std::min(device->largest_buffer_bytes, available) : available;
+  if (needed <= available && need.largest <= largest_allowed) return;
   reject(
       "the model is too big for its device: it needs {} of memory, with {} in its largest buffer, "
-      "but {} has {} and "
-      "allows {} in one buffer; use a smaller grid or another device",
-      size(needed), size(largest), compiled.candidate.name(), size(available),
-      size(largest_allowed));
+      "but {} has {} and allows {} in one buffer{}; use a smaller grid or another device",
+      size(needed), size(need.largest), compiled.candidate.name(), size(available),
+      size(largest_allowed),
+      !device || plan.circuit.target.is_cpu() ? describe_memory_limit() : "");
 }
 
 void check_user_kernels(const Compiled& compiled) {

@@ -11,7 +11,27 @@
 namespace pinion::actors {
 namespace {
 
+void warn_of_flushed_subnormals(const Compiled& compiled) {
+  if (compiled.config.fast_math || compiled.plan->circuit.target.precision != Precision::f32)
+    return;
+  std::vector<std::string> flushing;
+  if (compiled.distribution) {
+    for (const ClusterDevice& member : compiled.distribution->devices) {
+      if (!member.device.has_subnormals) flushing.push_back(member.name());
+    }
+  } else if (compiled.candidate.device && !compiled.candidate.device->has_subnormals) {
+    flushing.push_back(compiled.candidate.name());
+  }
+  if (flushing.empty()) return;
+  const bool is_mixed = flushing.size() < compiled.device_names().size();
+  compiled.log.warn(fmt::format(
+      "{} may flush subnormal f32 numbers, those under 1.2e-38, to zero{}",
+      fmt::join(flushing, " and "),
+      is_mixed ? "; the other devices keep them, so results can depend on the partition" : ""));
+}
+
 void log_warnings(const Compiled& compiled, const detail::CircuitData& circuit) {
+  warn_of_flushed_subnormals(compiled);
   const Config& config = compiled.config;
   const auto warn = [&](const std::vector<std::string>& warnings) {
     for (const std::string& warning : std::set(warnings.begin(), warnings.end()))

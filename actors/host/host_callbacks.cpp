@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include "core/support/stopwatch.hpp"
+
 namespace pinion::actors {
 namespace {
 
@@ -25,6 +27,28 @@ HostCallback kernel_callback(const CpuOperator& code, std::size_t number, const 
           }};
 }
 
+/// Brings a sensor that was reset, and cannot seek, to a checkpoint's position by reading and
+/// dropping the frames before it.
+void read_past(const Sensor& sensor, ChannelId channel, const Plan& plan, RunCallback call) {
+  constexpr double patience_seconds = 5;
+  const std::int64_t position = call.position.value_or(0);
+  const std::int64_t checkpoint_time = call.time + 1;
+  Stopwatch since_frame;
+  for (std::int64_t taken = 0, turn = 0; taken < position; ++turn) {
+    const std::int64_t time = std::min(turn, checkpoint_time);
+    call.slot = time % plan.circuit.channels[channel].slots;
+    const Reading reading = sensor.read(view_of(channel, plan, call), time);
+    if (reading == Reading::data) {
+      ++taken;
+      since_frame = {};
+    } else if (reading == Reading::ended || since_frame.seconds() > patience_seconds) {
+      throw Error(fmt::format(
+          "it has no seek function, and gave only {} of the {} frames before the checkpoint", taken,
+          position));
+    }
+  }
+}
+
 HostCallback sensor_callback(const Sensor& sensor, std::size_t number, const PlanPointer& plan) {
   const optimizer::Port port = plan->circuit.sensors[number];
   return {title_of({CallbackId::sensor, number}, *plan),
@@ -32,6 +56,7 @@ HostCallback sensor_callback(const Sensor& sensor, std::size_t number, const Pla
             if (call.is_reset) {
               if (sensor.reset) sensor.reset();
               if (sensor.seek && call.position) sensor.seek(*call.position);
+              if (sensor.reset && !sensor.seek) read_past(sensor, port.channel, *plan, call);
               return Reading::data;
             }
             const Reading reading = sensor.read(view_of(port.channel, *plan, call), call.time);

@@ -21,6 +21,8 @@ optimizer::Target common_target(const Members& members) {
     common.max_group_items = std::min(common.max_group_items, own.max_group_items);
     common.max_buffers = std::min(common.max_buffers, own.max_buffers);
     common.has_ptx = common.has_ptx && own.has_ptx;
+    common.has_fma = common.has_fma && own.has_fma;
+    common.hides_negation = common.hides_negation || own.hides_negation;
   }
   return common;
 }

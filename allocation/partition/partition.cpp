@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "allocation/memory.hpp"
 #include "allocation/partition/costs.hpp"
 #include "allocation/partition/kernel_placement.hpp"
 #include "allocation/partition/shards.hpp"
@@ -71,10 +72,10 @@ double bytes_received(const optimizer::KernelCircuit& shard) {
 }  // namespace
 
 double memory_fraction(const Plan& plan, const Member& member) {
-  const std::int64_t largest = plan.buffer_bytes.empty() ? 0 : std::ranges::max(plan.buffer_bytes);
+  const MemoryNeed need = memory_need(plan);
   return std::max(
-      static_cast<double>(plan.device_bytes()) / static_cast<double>(member.memory_bytes),
-      static_cast<double>(largest) / static_cast<double>(member.largest_buffer_bytes));
+      static_cast<double>(need.peak) / static_cast<double>(member.memory_bytes),
+      static_cast<double>(need.largest) / static_cast<double>(member.largest_buffer_bytes));
 }
 
 Partitioning partition(const Plan& whole, const Members& members, Partition kind,

@@ -10,6 +10,7 @@
 
 #include "core/support/count.hpp"
 #include "core/support/files.hpp"
+#include "core/support/log.hpp"
 #include "core/support/messages.hpp"
 #include "core/support/text.hpp"
 
@@ -74,17 +75,29 @@ std::vector<Setting> settings_in_file(const std::string& path) {
   return settings;
 }
 
-std::vector<Setting> settings_in_environment() {
+/// Other programs set such variables too, as Kubernetes does for a service named pinion. So one
+/// that names no switch is ignored, and gets a warning only if it looks like a misspelt one.
+std::vector<Setting> settings_in_environment(Words& warnings) {
+  constexpr std::string_view prefix = "PINION_";
+  const std::vector<SwitchInfo> all = switches();
+  Words names;
+  for (const SwitchInfo& info : all) names.push_back(info.name);
   std::vector<Setting> settings;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    constexpr std::string_view prefix = "PINION_";
     const std::string_view text = *entry;
     const std::size_t equals = text.find('=');
     if (!text.starts_with(prefix) || equals >= text.size() - 1) continue;
-    std::string name = lowercase(text.substr(prefix.size(), equals - prefix.size()));
+    const std::string variable(text.substr(0, equals));
+    std::string name = lowercase(variable.substr(prefix.size()));
     std::ranges::replace(name, '_', '-');
-    settings.push_back(
-        {name, std::string(text.substr(equals + 1)), std::string(text.substr(0, equals))});
+    const std::optional<std::string> meant = nearest(name, names);
+    if (meant == name) {
+      settings.push_back({name, std::string(text.substr(equals + 1)), variable});
+    } else if (meant) {
+      warnings.push_back(
+          fmt::format("{} names no switch, and is ignored; did you mean {}?", variable,
+                      std::ranges::find(all, *meant, &SwitchInfo::name)->environment_variable()));
+    }
   }
   return settings;
 }
@@ -174,7 +187,8 @@ std::optional<std::int64_t> CommandLine::count(const std::string& option, std::i
 Config CommandLine::config() const {
   std::vector<Setting> settings;
   if (const auto path = single("config")) settings = settings_in_file(*path);
-  std::ranges::move(settings_in_environment(), std::back_inserter(settings));
+  Words warnings;
+  std::ranges::move(settings_in_environment(warnings), std::back_inserter(settings));
   for (const SwitchInfo& info : switches()) {
     if (const auto value = single(info.name))
       settings.push_back({info.name, *value, "the command line"});
@@ -185,6 +199,7 @@ Config CommandLine::config() const {
     with_context("in " + setting.origin, [&] { config.set(setting.name, setting.value); });
     config.origins[setting.name] = setting.origin;
   }
+  for (const std::string& warning : warnings) Log(config).warn(warning);
   return config;
 }
 

@@ -44,6 +44,19 @@ Runner make_runner(const CommandLine& line, const Runtime& runtime, ProgressBar&
   return {runtime, model, std::move(options)};
 }
 
+/// Says whether the probe of `--until` or something else ended the run.
+void explain_end(const RunResult& result, const std::string& probe, const Runner& runner) {
+  using End = RunResult::End;
+  if (result.end == End::stopped || result.end == End::non_finite) return;
+  const std::complex<double> value = runner.simulation().read(probe).complex_at(0);
+  const char* cause = result.end == End::until
+                          ? "--until"
+                          : (result.end == End::steps ? "--steps" : "the end of a sensor");
+  fmt::print(stderr, "pinion: {} ended the run at step {}, where '{}' is {}{:g}\n", cause,
+             result.time, probe, value == 0.0 ? "still " : "",
+             value.imag() == 0 ? value.real() : std::abs(value));
+}
+
 /// Prints why a run fell short, if it did, and returns the exit status.
 ExitStatus exit_status_of(const RunResult& result, bool was_interrupted) {
   if (was_interrupted && !result.non_finite)
@@ -73,6 +86,8 @@ int run(const CommandLine& line) {
   try {
     const RunResult result = runner.run(interruption.token(), draw);
     bar.hide();
+    if (const std::optional<std::string> until = line.single("until"))
+      explain_end(result, parse_field_and_interval(*until, line).field, runner);
     return exit_status_of(result, interruption.has_happened());
   } catch (const Runner::Failure& failure) {
     bar.hide();

@@ -27,7 +27,8 @@ RunOptions initial_run_options(const CommandLine& line) {
                            {"until", "--until"},
                            {"check_finite", "--check-finite"},
                            {"sources", "--sensor"},
-                           {"checkpoint", "--checkpoint"}}};
+                           {"checkpoint", "--checkpoint"},
+                           {"resume", "--resume"}}};
 }
 
 void add_shared_options(const CommandLine& line, const Circuit& circuit, RunOptions& options) {

@@ -161,6 +161,13 @@ Field pointwise(std::string_view operation, Op op, const std::vector<Operand>& o
   });
 }
 
+Field weighted(const Field& weight, const Field& x) {
+  const Field is_zero =
+      is_complex(weight) ? (real_part(weight) == 0) * (imaginary_part(weight) == 0) : weight == 0;
+  // The product comes last, so that it can still fuse with a sum.
+  return weight * where(is_zero, 0.0, x);
+}
+
 Field rearranged(const Field& x, const FieldType& type) {
   const Shape shape = plane_shape(type);
   return make_field(x, type, [&](std::size_t plane) {

@@ -43,6 +43,9 @@ Field broadcast(const Field& x, const FieldType& type);
 /// Applies a scalar operation to real operands, which are broadcast to one type.
 Field pointwise(std::string_view operation, ir::Op op, const std::vector<Operand>& operands);
 
+/// Returns `weight * x`, which is 0 for a weight of 0 even if `x` is NaN or infinite.
+Field weighted(const Field& weight, const Field& x);
+
 /// Returns the numbers of `x`, plane after plane, as a field of another type with as many.
 Field rearranged(const Field& x, const FieldType& type);
 /// Returns the numbers of `x` as one real scalar node whose rows are not padded.

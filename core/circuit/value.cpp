@@ -53,8 +53,17 @@ Field grid_of_items(const Value& value, Circuit& circuit) {
   return grid;
 }
 
-Border single_border(const Value& value) {
-  if (value.text() != nullptr) return Border::named(*value.text());
+Border named_border(const std::string& name, bool is_for_filter) {
+  try {
+    return Border::named(name);
+  } catch (const InputError&) {
+    if (is_for_filter) throw;
+    reject("unknown border '{}'{}", name, suggestion(name, {"zero", "clamp", "cyclic", "reflect"}));
+  }
+}
+
+Border single_border(const Value& value, bool is_for_filter) {
+  if (value.text() != nullptr) return named_border(*value.text(), is_for_filter);
   if (value.number() != nullptr) return *value.number();
   if (value.field() != nullptr) return *value.field();
   expected(R"(a border ("zero", "clamp", "cyclic", "reflect" or the value outside))", value);
@@ -220,15 +229,15 @@ std::vector<Margins> to_margins(const Value& value) {
   return margins;
 }
 
-Border to_border(const Value& value) {
-  if (value.list() == nullptr) return single_border(value);
+Border to_border(const Value& value, bool is_for_filter) {
+  const auto single = [&](const Value& one) { return single_border(one, is_for_filter); };
+  if (value.list() == nullptr) return single(value);
   std::vector<Border> axes;
   for (const Value& axis : *value.list()) {
     const Value::List* ends = axis.list();
     if (ends != nullptr && ends->size() != 2) expected("a pair of borders for two ends", axis);
-    axes.push_back(ends == nullptr
-                       ? single_border(axis)
-                       : Border::ends(single_border(ends->front()), single_border(ends->back())));
+    axes.push_back(ends == nullptr ? single(axis)
+                                   : Border::ends(single(ends->front()), single(ends->back())));
   }
   return Border::axes(axes);
 }

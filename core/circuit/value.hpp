@@ -102,7 +102,8 @@ Field to_field_beside(const Value& value, const FieldType& other, Circuit& circu
 /// Converts a number to a 0-D field, and a list to a vector or matrix. Its items may be scalar
 /// fields.
 Field to_tensor(const Value& value, Circuit& circuit);
-Border to_border(const Value& value);
+/// Only for a filter does the error for an unknown name offer "valid" and "full".
+Border to_border(const Value& value, bool is_for_filter);
 /// Takes for each axis `[start, stop]`, `[start, stop, step]` or a `range`.
 std::vector<Range> to_ranges(const Value& value);
 /// Takes margins in the forms of the widths of `np.pad`.

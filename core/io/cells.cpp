@@ -108,14 +108,15 @@ std::optional<Number> parse_number(std::string_view cell) {
 }
 
 bool is_spreadsheet_error(std::string_view cell) {
-  const bool is_in_capitals = std::ranges::none_of(cell, [](char c) { return c >= 'a' && c <= 'z'; });
+  const bool is_in_capitals =
+      std::ranges::none_of(cell, [](char c) { return c >= 'a' && c <= 'z'; });
   return cell.size() > 2 && cell.starts_with('#') && is_in_capitals &&
          (cell.ends_with('!') || cell.ends_with('?') || cell == "#NV" || cell.starts_with("#N/"));
 }
 
 bool marks_no_data(std::string_view cell) {
-  constexpr std::array words{"-",   "--",  ".",       "?",   "<na>", "\\n",  "\u2013", "\u2014", "missing",
-                             "n.a.", "n/a", "na", "nat", "nil",  "none", "null"};
+  constexpr std::array words{"-",       "--",   ".",   "?",  "<na>", "\\n", "\u2013", "\u2014",
+                             "missing", "n.a.", "n/a", "na", "nat",  "nil", "none",   "null"};
   constexpr std::size_t longest = 16;
   if (cell.empty() || cell.size() > longest) return false;
   // Fortran fills a field with asterisks if a number does not fit it.

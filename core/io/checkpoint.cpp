@@ -88,6 +88,11 @@ std::int64_t version_of(const std::filesystem::path& path) {
   }
 }
 
+void read_notes_into(Checkpoint& checkpoint, const io::Hdf5Reader& file) {
+  for (const std::string& key : file.attributes("/notes"))
+    checkpoint.notes[key] = file.text("/notes", key);
+}
+
 enum class LargeStates : std::uint8_t { loaded, left };
 
 std::string context_for(const std::filesystem::path& path) {
@@ -116,8 +121,7 @@ Checkpoint read_checkpoint(const std::filesystem::path& path, LargeStates large_
       entry.value = file->read(dataset);
     }
   }
-  for (const std::string& key : file->attributes("/notes"))
-    checkpoint.notes[key] = file->text("/notes", key);
+  read_notes_into(checkpoint, *file);
   return checkpoint;
 }
 
@@ -163,6 +167,19 @@ void io::UncommittedCheckpoint::commit() {
   InputStream written(temporary.temporary_path());
   temporary.append(checksum_line(written, written.file_size().value_or(0)));
   temporary.commit(Durability::synced);
+}
+
+std::optional<Checkpoint> io::peek_at_checkpoint(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return std::nullopt;
+  try {
+    const Hdf5Reader file(path);
+    Checkpoint checkpoint{file.number("/", "time")};
+    read_notes_into(checkpoint, file);
+    return checkpoint;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
 }
 
 void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {

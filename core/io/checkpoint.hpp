@@ -21,4 +21,8 @@ class UncommittedCheckpoint {
   Hdf5Writer file_;
 };
 
+/// Reads only the time and the notes of a checkpoint, without testing its checksum. Returns nothing
+/// if the path has no checkpoint.
+std::optional<Checkpoint> peek_at_checkpoint(const std::filesystem::path& path);
+
 }  // namespace pinion::io

@@ -31,8 +31,9 @@ Array load_array(const std::filesystem::path& path) { return plain(load(path)); 
 Array load_array(const std::filesystem::path& path, const FieldType& type) {
   Array values = fitted(load(path), type);
   if (values.shape() != type.array_shape() && io::Source(path).kind == io::Source::video) {
-    reject("{} is a video or an animated picture, whose frames have the shape {}, but a {} takes {}",
-           path.string(), to_string(values.shape()), to_string(type), to_string(type.array_shape()));
+    reject(
+        "{} is a video or an animated picture, whose frames have the shape {}, but a {} takes {}",
+        path.string(), to_string(values.shape()), to_string(type), to_string(type.array_shape()));
   }
   return values;
 }

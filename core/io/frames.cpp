@@ -170,7 +170,9 @@ class VideoFrames final : public FrameReader {
 /// Refuses a table whose first column, `step`, shows that a row is missing or repeated. The last
 /// interval may be shorter, because a series that `until` ended has its final time too.
 void check_steps(const Array& table) {
-  const auto step_of = [&](std::int64_t row) { return table.complex_at(row * table.shape()[1]).real(); };
+  const auto step_of = [&](std::int64_t row) {
+    return table.complex_at(row * table.shape()[1]).real();
+  };
   for (std::int64_t row = 1; row < table.shape()[0]; ++row) {
     const double interval = step_of(row) - step_of(row - 1);
     const double usual = step_of(1) - step_of(0);

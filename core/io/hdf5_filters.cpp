@@ -41,7 +41,8 @@ std::size_t decompress_lzf(unsigned flags, std::size_t count, const unsigned* pa
 
 void register_filters() {
   if (H5Zfilter_avail(lzf_filter) > 0) return;
-  const H5Z_class2_t lzf{H5Z_CLASS_T_VERS, lzf_filter, 0, 1, "lzf", nullptr, nullptr, decompress_lzf};
+  const H5Z_class2_t lzf{H5Z_CLASS_T_VERS, lzf_filter,    0, 1, "lzf", nullptr,
+                         nullptr,          decompress_lzf};
   H5Zregister(&lzf);
 }
 

@@ -34,9 +34,9 @@ StoredType stored_type_of(hid_t type) {
   const H5T_class_t kind = H5Tget_class(type);
   if (kind != H5T_INTEGER)
     return {kind == H5T_FLOAT ? StoredType::real : StoredType::other, H5Tget_size(type)};
-  return {H5Tget_sign(type) == H5T_SGN_NONE ? StoredType::unsigned_integer
-                                            : StoredType::signed_integer,
-          H5Tget_size(type)};
+  return {
+      H5Tget_sign(type) == H5T_SGN_NONE ? StoredType::unsigned_integer : StoredType::signed_integer,
+      H5Tget_size(type)};
 }
 
 /// Looks at an object's header only, so that it also knows a dataset that cannot be opened.
@@ -131,7 +131,8 @@ hid_t Hdf5Reader::open_dataset(const std::string& dataset) const {
     if (!is_dataset(file_, dataset.c_str())) reject("it has no dataset {}", dataset);
     reject(
         "the dataset {} cannot be opened ({}); if it is not damaged, it needs a newer HDF5 library "
-        "than this build's {}.{}.{}: build Pinion with one, or save the file in an older format, as "
+        "than this build's {}.{}.{}: build Pinion with one, or save the file in an older format, "
+        "as "
         "h5py does without libver='latest'",
         dataset, error.what(), H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE);
   }
@@ -247,7 +248,8 @@ std::int64_t Hdf5Reader::number(const std::string& object, const std::string& at
   return value;
 }
 
-AttributeNumbers Hdf5Reader::numbers(const std::string& object, const std::string& attribute) const {
+AttributeNumbers Hdf5Reader::numbers(const std::string& object,
+                                     const std::string& attribute) const {
   const Entry entry;
   if (!has_attribute(object, attribute)) return {};
   const Handle opened(open_attribute(object, attribute));

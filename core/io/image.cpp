@@ -108,7 +108,8 @@ std::vector<double> levels_of(const Array& values, const FieldType& type, const 
     for_each_pixel(type, style, [&](std::size_t point) {
       double length = 0;
       for (std::size_t k = point * reals; k < (point + 1) * reals; ++k) {
-        if (is_magnitude) length = std::isunordered(length, real_at(k)) ? NAN : std::hypot(length, real_at(k));
+        if (is_magnitude)
+          length = std::isunordered(length, real_at(k)) ? NAN : std::hypot(length, real_at(k));
         if (!is_magnitude) levels.push_back(real_at(k));
       }
       if (is_magnitude) levels.push_back(length);
@@ -149,7 +150,8 @@ Image render(const Array& values, const FieldType& type, const ImageStyle& style
   image.samples.reserve(levels.size() * (is_mapped ? 3 : 1));
   for (const double level : levels) {
     // Halves have differences that cannot overflow.
-    const double share = (level / 2 - image.range.low / 2) / (image.range.high / 2 - image.range.low / 2);
+    const double share =
+        (level / 2 - image.range.low / 2) / (image.range.high / 2 - image.range.low / 2);
     const auto& colour =
         palette[static_cast<std::size_t>(share > 0 ? 255 * std::min(share, 1.0) + 0.5 : 0)];
     for (std::size_t channel = 0; channel < (is_mapped ? 3 : 1); ++channel)

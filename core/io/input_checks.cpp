@@ -1,9 +1,8 @@
 #include "core/io/input_checks.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
+#include "core/support/host_memory.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::io {
@@ -21,7 +20,7 @@ std::string choose_part(const std::string& wanted, const std::vector<std::string
 }
 
 void check_memory_for(double bytes) {
-  const auto memory = static_cast<double>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
+  const auto memory = static_cast<double>(physical_bytes());
   if (bytes > memory / 2) {
     reject("it holds {}, which is more than half of this machine's memory of {}",
            format_bytes(bytes), format_bytes(memory));

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <algorithm>
 
@@ -26,7 +27,7 @@ fs::path journal_path(const Output& output) {
 
 }  // namespace
 
-Journal::Journal(Output output, std::int64_t frames)
+Journal::Journal(Output output, std::int64_t frames, const std::string& checksum)
     : output_(std::move(output)),
       frame_bytes_(static_cast<std::int64_t>(encoded_bytes(type_, output_.frame_encoding()))),
       path_(journal_path(output_)),
@@ -41,6 +42,10 @@ Journal::Journal(Output output, std::int64_t frames)
   } else {
     copy_from_finished_file(frames);
   }
+  if (!checksum.empty() && checksum != checksum_of(frames - 1)) {
+    if (!has_frames) discard();
+    refuse_to_continue(frames, "its frames are not those of the run that wrote the checkpoint");
+  }
   check(::ftruncate(file_.get(), offset_of(frames_)) == 0);
   sync_folder_of(path_);
 }
@@ -49,8 +54,17 @@ Journal::~Journal() {
   if (frames_ == 0) discard();
 }
 
-bool Journal::has_earlier_frames(const Output& output) {
-  return fs::exists(journal_path(output)) || fs::exists(output.destination.path);
+bool Journal::is_left_for(const Output& output) { return fs::exists(journal_path(output)); }
+
+std::string Journal::checksum_of(std::int64_t frame) const {
+  const Format format = output_.destination.format;
+  if (frame < 0 || frame >= frames_ || format == Format::video || format == Format::csv) return {};
+  // The middle of a large frame is enough to tell runs apart.
+  std::string bytes(std::min<std::int64_t>(frame_bytes_, 1 << 20), '\0');
+  const std::int64_t start = offset_of(frame) + (frame_bytes_ - std::ssize(bytes)) / 2;
+  check(::pread(file_.get(), bytes.data(), bytes.size(), start) == std::ssize(bytes));
+  return fmt::format("{:08x}",
+                     crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }
 
 bool Journal::is_of_this_series() const {
@@ -67,11 +81,8 @@ bool Journal::is_of_this_series() const {
 void Journal::copy_from_finished_file(std::int64_t frames) {
   write_at(0, header());
   if (frames == 0) return;
-  const Destination& file = output_.destination;
-  const std::string name =
-      file.path.string() + (file.format == Format::hdf5 ? ':' + output_.dataset() : "");
   try {
-    const std::unique_ptr<FrameReader> reader = open_frames(name, type_);
+    const std::unique_ptr<FrameReader> reader = open_frames(finished_name(), type_);
     const Encoding encoding = output_.frame_encoding();
     if (reader->encoding() != Encoding::automatic && reader->encoding() != encoding)
       reject("it holds another kind of number");
@@ -83,9 +94,18 @@ void Journal::copy_from_finished_file(std::int64_t frames) {
     }
   } catch (const InputError& error) {
     discard();
-    reject("cannot continue {} after its {}: {}; move it away to start a new one", name,
-           counted(frames, "frame"), error.what());
+    refuse_to_continue(frames, error.what());
   }
+}
+
+void Journal::refuse_to_continue(std::int64_t frames, std::string_view cause) const {
+  reject("cannot continue {} after its {}: {}; move it away to start a new one", finished_name(),
+         counted(frames, "frame"), cause);
+}
+
+std::string Journal::finished_name() const {
+  const Destination& file = output_.destination;
+  return file.path.string() + (file.format == Format::hdf5 ? ':' + output_.dataset() : "");
 }
 
 std::string Journal::header() const {
@@ -104,7 +124,7 @@ void Journal::append(const ConstView& frame) {
 
 void Journal::sync() const { check(::fsync(file_.get()) == 0); }
 
-void Journal::finish(Saver& saver, std::int64_t first, std::int64_t every) {
+void Journal::finish(Saver& saver, std::int64_t first, std::int64_t every, std::int64_t last) {
   const fs::path& target = output_.destination.path;
   const fs::file_status existing = fs::symlink_status(target);
   if (output_.destination.format == Format::npy &&
@@ -114,13 +134,14 @@ void Journal::finish(Saver& saver, std::int64_t first, std::int64_t every) {
     check(std::rename(path_.c_str(), target.c_str()) == 0);
     return sync_folder_of(target);
   }
-  const std::unique_ptr<Series> series = saver.open(output_, first, every);
+  const std::unique_ptr<Series> series = saver.open(output_, every);
   InputStream stream(path_);
   stream.take(header().size());
   std::vector<std::byte> bytes(frame_bytes_);
   for (std::int64_t frame = 0; frame < frames_; ++frame) {
     check(stream.read(bytes) == bytes.size());
-    series->append({type_, output_.frame_encoding(), bytes.data()});
+    series->append({type_, output_.frame_encoding(), bytes.data()},
+                   std::min(first + frame * every, last));
   }
   series->finish();
 }

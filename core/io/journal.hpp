@@ -10,22 +10,27 @@ namespace pinion::io {
 class Journal {
  public:
   /// Opens a journal that starts with the first `frames` frames of an earlier run. They come from
-  /// that run's journal, or else from its finished output. Throws if neither has so many.
-  Journal(Output output, std::int64_t frames);
+  /// that run's journal, or else from its finished output. Throws if neither has so many, or if the
+  /// last of them does not have the `checksum`, where that is given.
+  Journal(Output output, std::int64_t frames, const std::string& checksum);
   ~Journal();
   Journal(const Journal&) = delete;
   Journal& operator=(const Journal&) = delete;
 
-  /// Whether an earlier run has left a journal or a finished file for this output.
-  static bool has_earlier_frames(const Output& output);
+  /// Whether a run that did not finish has left a journal for this output.
+  static bool is_left_for(const Output& output);
 
   void append(const ConstView& frame);
+  /// Returns a checksum by which a resumed run can tell this series from that of another run. It is
+  /// empty if there is no such frame, or if the finished file would not give the frame back
+  /// exactly.
+  std::string checksum_of(std::int64_t frame) const;
   /// Makes the frames so far outlast a loss of power. Another thread may be in `append` meanwhile.
   void sync() const;
 
   /// Writes the output file from the journal, through `saver`. The frames are those of the times
-  /// `first`, `first + every`, and so on.
-  void finish(Saver& saver, std::int64_t first, std::int64_t every);
+  /// `first`, `first + every`, and so on, but the last one is that of `last`.
+  void finish(Saver& saver, std::int64_t first, std::int64_t every, std::int64_t last);
   /// Deletes the journal. Call it once the output file has been committed.
   void discard() const;
 
@@ -33,6 +38,8 @@ class Journal {
   std::string header() const;
   std::int64_t offset_of(std::int64_t frame) const;
   void copy_from_finished_file(std::int64_t frames);
+  [[noreturn]] void refuse_to_continue(std::int64_t frames, std::string_view cause) const;
+  std::string finished_name() const;
   bool is_of_this_series() const;
   void write_at(std::int64_t offset, std::string_view bytes) const;
   void check(bool has_succeeded) const;

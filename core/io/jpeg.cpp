@@ -102,15 +102,16 @@ class JpegDecoder {
     return true;
   }
 
-  /// Whether the latest warning leaves the pixels right. Stray bytes after some pixels are a sign of
-  /// damage, unless they are padding.
+  /// Whether the latest warning leaves the pixels right. Stray bytes after some pixels are a sign
+  /// of damage, unless they are padding.
   bool is_harmless() const {
     const int code = errors_.msg_code;
     if (code != JWRN_EXTRANEOUS_DATA) return code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL;
     const std::string_view before = bytes_.substr(0, bytes_.size() - jpeg_.src->bytes_in_buffer);
     const auto count = static_cast<std::size_t>(errors_.msg_parm.i[0]);
     return jpeg_.input_scan_number == 0 ||
-           (before.size() >= count && before.substr(before.size() - count).find_first_not_of('\0') == std::string_view::npos);
+           (before.size() >= count &&
+            before.substr(before.size() - count).find_first_not_of('\0') == std::string_view::npos);
   }
 
   static void fail(j_common_ptr jpeg) {

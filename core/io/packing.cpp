@@ -9,7 +9,8 @@ namespace pinion::io {
 namespace {
 
 bool is_netcdf(const Hdf5Reader& file, const std::string& dataset) {
-  return file.has_attribute("/", "_NCProperties") || file.has_attribute(dataset, "DIMENSION_LIST") ||
+  return file.has_attribute("/", "_NCProperties") ||
+         file.has_attribute(dataset, "DIMENSION_LIST") ||
          file.has_attribute(dataset, "_Netcdf4Dimid");
 }
 
@@ -23,11 +24,13 @@ std::vector<double> default_fill(StoredType type) {
 
 }  // namespace
 
-Packing::Packing(const Hdf5Reader& file, const std::string& dataset) : type_(file.type_of(dataset)) {
+Packing::Packing(const Hdf5Reader& file, const std::string& dataset)
+    : type_(file.type_of(dataset)) {
   const bool follows_netcdf = is_netcdf(file, dataset);
   missing_ = file.numbers(dataset, "_FillValue").values;
   if (missing_.empty() && follows_netcdf) missing_ = default_fill(type_);
-  for (const double marker : file.numbers(dataset, "missing_value").values) missing_.push_back(marker);
+  for (const double marker : file.numbers(dataset, "missing_value").values)
+    missing_.push_back(marker);
 
   if (type_.is_integer() && file.has_attribute(dataset, "_Unsigned")) {
     const bool is_unsigned = lowercase(file.text(dataset, "_Unsigned")) == "true";
@@ -55,7 +58,8 @@ void Packing::read_scale(const Hdf5Reader& file, const std::string& dataset) {
 }
 
 void Packing::read_bounds(const Hdf5Reader& file, const std::string& dataset) {
-  const auto read = [&](const char* name, std::size_t count, std::size_t index, double Bounds::*end) {
+  const auto read = [&](const char* name, std::size_t count, std::size_t index,
+                        double Bounds::*end) {
     const AttributeNumbers given = file.numbers(dataset, name);
     if (given.values.size() != count) return;
     has_effect_ = true;
@@ -71,7 +75,8 @@ void Packing::read_bounds(const Hdf5Reader& file, const std::string& dataset) {
   read("valid_range", 2, 0, &Bounds::low);
   read("valid_range", 2, 1, &Bounds::high);
   // Packing rounds a value at a bound to either side of it.
-  valid_values_ = {valid_values_.low - std::abs(scale_) / 2, valid_values_.high + std::abs(scale_) / 2};
+  valid_values_ = {valid_values_.low - std::abs(scale_) / 2,
+                   valid_values_.high + std::abs(scale_) / 2};
 }
 
 double Packing::as_declared(double number) const {

@@ -12,7 +12,9 @@ class Packing {
   Packing(const Hdf5Reader& file, const std::string& dataset);
 
   /// Whether the values are unsigned 8-bit numbers.
-  bool gives_bytes() const { return type_ == StoredType{StoredType::unsigned_integer, 1} && !is_scaled_; }
+  bool gives_bytes() const {
+    return type_ == StoredType{StoredType::unsigned_integer, 1} && !is_scaled_;
+  }
   /// Replaces stored numbers by their values, and those that mark missing data by NaN.
   void unpack(Array& numbers) const;
 

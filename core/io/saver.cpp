@@ -34,7 +34,7 @@ class NpySeries final : public Series {
     file_.append(header());
   }
 
-  void append(const ConstView& frame) override {
+  void append(const ConstView& frame, std::int64_t /*time*/) override {
     file_.append(as_text(frame.bytes()));
     ++frames_;
   }
@@ -56,14 +56,13 @@ class NpySeries final : public Series {
 
 class CsvSeries final : public Series {
  public:
-  CsvSeries(const Output& output, Durability durability, std::int64_t first, std::int64_t every)
-      : file_(output.destination.path), durability_(durability), time_(first), every_(every) {
+  CsvSeries(const Output& output, Durability durability)
+      : file_(output.destination.path), durability_(durability) {
     file_.append("step," + csv_names(output.field.name, output.field.type.array_shape()) + '\n');
   }
 
-  void append(const ConstView& frame) override {
-    file_.append(fmt::format("{},{}\n", time_, to_csv(frame, frame.size())));
-    time_ += every_;
+  void append(const ConstView& frame, std::int64_t time) override {
+    file_.append(fmt::format("{},{}\n", time, to_csv(frame, frame.size())));
   }
 
   void finish() override { file_.commit(durability_); }
@@ -71,27 +70,31 @@ class CsvSeries final : public Series {
  private:
   AtomicFile file_;
   Durability durability_;
-  std::int64_t time_;
-  std::int64_t every_;
 };
 
 class Hdf5Series final : public Series {
  public:
-  Hdf5Series(Hdf5Writer& file, std::string dataset, std::int64_t first, std::int64_t every)
-      : file_(file), dataset_(std::move(dataset)), first_(first), every_(every) {}
+  Hdf5Series(Hdf5Writer& file, std::string dataset, std::int64_t every)
+      : file_(file), dataset_(std::move(dataset)), every_(every) {}
 
-  void append(const ConstView& frame) override { file_.append(dataset_, frames_++, frame); }
+  void append(const ConstView& frame, std::int64_t time) override {
+    if (frames_ == 0) first_ = time;
+    last_ = time;
+    file_.append(dataset_, frames_++, frame);
+  }
 
   void finish() override {
     file_.set(dataset_, "first_step", first_);
     file_.set(dataset_, "every", every_);
+    if (last_ != first_ + (frames_ - 1) * every_) file_.set(dataset_, "last_step", last_);
   }
 
  private:
   Hdf5Writer& file_;
   std::string dataset_;
-  std::int64_t first_;
   std::int64_t every_;
+  std::int64_t first_ = 0;
+  std::int64_t last_ = 0;
   std::int64_t frames_ = 0;
 };
 
@@ -101,7 +104,9 @@ class VideoSeries final : public Series {
       : video_(output.destination.path, output.frame_type().shape, output.frames_per_second),
         durability_(durability) {}
 
-  void append(const ConstView& frame) override { video_.append(as_text(frame.bytes())); }
+  void append(const ConstView& frame, std::int64_t /*time*/) override {
+    video_.append(as_text(frame.bytes()));
+  }
   void finish() override { video_.finish().commit(durability_); }
 
  private:
@@ -167,10 +172,11 @@ Saver::Saver(Durability durability) : durability_(durability) {}
 Saver::~Saver() = default;
 
 Hdf5Writer& Saver::hdf5_for(const Destination& destination) {
-  const std::filesystem::path key = std::filesystem::absolute(destination.path).lexically_normal();
+  const std::filesystem::path key = resolved_path(destination.path);
   if (!hdf5_files_.contains(key))
     hdf5_files_.emplace(
-        key, std::make_unique<Hdf5Writer>(destination.path, !destination.dataset.empty()));
+        key, std::make_unique<Hdf5Writer>(destination.path,
+                                          !destination.dataset.empty() || kept_.contains(key)));
   return *hdf5_files_.at(key);
 }
 
@@ -208,13 +214,12 @@ void Saver::save(const Output& output, const Array& value, std::int64_t time) {
   throw Error(output.destination.path.string() + " cannot hold a single time");
 }
 
-std::unique_ptr<Series> Saver::open(const Output& output, std::int64_t first, std::int64_t every) {
+std::unique_ptr<Series> Saver::open(const Output& output, std::int64_t every) {
   switch (output.destination.format) {
     case Format::npy: return std::make_unique<NpySeries>(output, durability_);
-    case Format::csv: return std::make_unique<CsvSeries>(output, durability_, first, every);
+    case Format::csv: return std::make_unique<CsvSeries>(output, durability_);
     case Format::hdf5:
-      return std::make_unique<Hdf5Series>(hdf5_for(output.destination), output.dataset(), first,
-                                          every);
+      return std::make_unique<Hdf5Series>(hdf5_for(output.destination), output.dataset(), every);
     case Format::video: return std::make_unique<VideoSeries>(output, durability_);
     case Format::vti:
     case Format::png: break;
@@ -225,7 +230,7 @@ std::unique_ptr<Series> Saver::open(const Output& output, std::int64_t first, st
 void Saver::commit() {
   FirstFailure failure;
   for (const auto& entry : std::exchange(hdf5_files_, {}))
-    failure.attempt([&] { entry.second->finish().commit(durability_); });
+    failure.attempt([&] { entry.second->commit(durability_); });
   failure.throw_any();
 }
 

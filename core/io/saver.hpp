@@ -6,6 +6,7 @@
 #include <pinion/circuit.hpp>
 #include <pinion/image.hpp>
 #include <pinion/view.hpp>
+#include <set>
 
 #include "core/support/files.hpp"
 
@@ -57,7 +58,8 @@ class Series {
  public:
   virtual ~Series() = default;
 
-  virtual void append(const ConstView& frame) = 0;
+  /// Only the last frame may be at a time that is no multiple of the series' interval.
+  virtual void append(const ConstView& frame, std::int64_t time) = 0;
   /// Completes the series. If this is never called, its file does not appear.
   virtual void finish() = 0;
 };
@@ -73,8 +75,10 @@ class Saver {
 
   void save(const Output& output, const Array& value, std::int64_t time);
 
-  /// Starts a series whose frames are those of the times `first`, `first + every`, and so on.
-  std::unique_ptr<Series> open(const Output& output, std::int64_t first, std::int64_t every);
+  std::unique_ptr<Series> open(const Output& output, std::int64_t every);
+
+  /// Makes the outputs to an HDF5 file keep its other datasets, as one that names a dataset does.
+  void keep_datasets_of(const std::filesystem::path& path) { kept_.insert(resolved_path(path)); }
 
   void commit();
 
@@ -83,6 +87,7 @@ class Saver {
 
   Durability durability_;
   std::map<std::filesystem::path, std::unique_ptr<Hdf5Writer>> hdf5_files_;
+  std::set<std::filesystem::path> kept_;
 };
 
 }  // namespace pinion::io

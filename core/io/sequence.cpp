@@ -33,7 +33,8 @@ std::string as_wildcards(std::string name) {
 struct NamePiece {
   std::string text;
   double value = 0;
-  /// The digits of a whole number without leading zeros, since a double cannot tell long ones apart.
+  /// The digits of a whole number without leading zeros, since a double cannot tell long ones
+  /// apart.
   std::string whole_digits{};
 
   auto operator<=>(const NamePiece&) const = default;
@@ -46,8 +47,10 @@ class NameOrder {
   explicit NameOrder(const std::vector<fs::path>& files) {
     for (const fs::path& file : files) {
       // In "u.12" and "t0.5", what follows the last point is no extension.
-      const bool has_extension = file.extension().string().find_first_not_of(digits, 1) != std::string::npos;
-      const std::string& name = names_.emplace_back(lowercase((has_extension ? file.stem() : file.filename()).string()));
+      const bool has_extension =
+          file.extension().string().find_first_not_of(digits, 1) != std::string::npos;
+      const std::string& name =
+          names_.emplace_back(lowercase((has_extension ? file.stem() : file.filename()).string()));
       for (std::size_t at = 0; (at = name.find_first_of(digits, at)) != std::string::npos;
            at = name.find_first_not_of(digits, at))
         before_digits_.insert(name.substr(0, at));
@@ -62,7 +65,8 @@ class NameOrder {
       order.push_back(keys_.size());
       keys_.push_back(pieces_of(name, has_fractions));
     }
-    std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) { return keys_[a] < keys_[b]; });
+    std::ranges::stable_sort(order,
+                             [&](std::size_t a, std::size_t b) { return keys_[a] < keys_[b]; });
     return order;
   }
 
@@ -92,7 +96,8 @@ class NameOrder {
       return std::min(name.find_first_not_of(digits, at), name.size());
     };
     const auto is_before_digits = [&](std::size_t at, std::string_view marks) {
-      return at < name.size() && marks.find(name[at]) != std::string_view::npos && end_of_digits(at + 1) > at + 1;
+      return at < name.size() && marks.find(name[at]) != std::string_view::npos &&
+             end_of_digits(at + 1) > at + 1;
     };
     std::vector<NamePiece> pieces;
     std::size_t taken = 0;
@@ -106,7 +111,8 @@ class NameOrder {
         end = end_of_digits(point + 1);
         number += '.' + name.substr(point + 1, end - point - 1);
       }
-      const bool has_exponent = has_fractions && name[end] == 'e' && is_before_digits(end + 1, "+-");
+      const bool has_exponent =
+          has_fractions && name[end] == 'e' && is_before_digits(end + 1, "+-");
       if (has_exponent) {
         number += name.substr(end, end_of_digits(end + 2) - end);
         has_exponent_ = true;

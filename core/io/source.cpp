@@ -21,8 +21,9 @@ bool is_there(const fs::path& path) {
 }
 
 Source::Kind kind_of(const fs::path& path) {
-  constexpr std::array videos{".avi", ".flv", ".gif", ".m4v", ".mjpeg", ".mjpg", ".mkv",  ".mov", ".mp4", ".mpeg",
-                              ".mpg", ".mts", ".ogv", ".ts",  ".webm", ".wmv", ".y4m"};
+  constexpr std::array videos{".avi", ".flv", ".gif",  ".m4v",  ".mjpeg", ".mjpg",
+                              ".mkv", ".mov", ".mp4",  ".mpeg", ".mpg",   ".mts",
+                              ".ogv", ".ts",  ".webm", ".wmv",  ".y4m"};
   std::error_code ignored;
   if (fs::is_directory(path, ignored) || (!is_there(path) && is_pattern(path.filename())))
     return Source::sequence;

@@ -13,7 +13,7 @@ struct Source {
     whole,  ///< It is read at once, and its first bytes tell its format.
     npy,
     hdf5,
-    video,  ///< An animated PNG counts as one.
+    video,     ///< An animated PNG counts as one.
     sequence,  ///< A folder, or a pattern for the names of files.
   };
 

@@ -17,15 +17,16 @@ std::span<const Line> data_of(const TableText& table, const TableLayout& layout)
 }
 
 std::optional<double> real_in(const Cells& cells, std::size_t index) {
-  const std::optional<Number> number = index < cells.size() ? parse_number(cells[index]) : std::nullopt;
+  const std::optional<Number> number =
+      index < cells.size() ? parse_number(cells[index]) : std::nullopt;
   return number ? std::optional(number->value.real()) : std::nullopt;
 }
 
 /// Whether a label is, starts with or ends with a word such as "Total".
 bool names_a_summary(std::string_view label) {
-  constexpr std::array words{"average", "averages", "avg",        "gesamt",  "mean",  "median",
-                             "mittelwert", "moyenne", "promedio", "somme", "std",   "stddev",
-                             "stdev",   "subtotal", "sum",        "summe",   "total", "totals"};
+  constexpr std::array words{"average",    "averages", "avg",      "gesamt", "mean",  "median",
+                             "mittelwert", "moyenne",  "promedio", "somme",  "std",   "stddev",
+                             "stdev",      "subtotal", "sum",      "summe",  "total", "totals"};
   const std::string plain = lowercase(label.substr(0, label.find_last_not_of(":. ") + 1));
   return std::ranges::count(words, plain.substr(0, plain.find(' '))) > 0 ||
          std::ranges::count(words, plain.substr(plain.rfind(' ') + 1)) > 0;
@@ -34,10 +35,12 @@ bool names_a_summary(std::string_view label) {
 /// Whether a label is a word that often names a summary, but may also be a name or a unit.
 bool may_name_a_summary(std::string_view label) {
   constexpr std::array words{"", "all", "count", "max", "maximum", "min", "minimum", "overall"};
-  return std::ranges::count(words, lowercase(label.substr(0, label.find_last_not_of(":. ") + 1))) > 0;
+  return std::ranges::count(words, lowercase(label.substr(0, label.find_last_not_of(":. ") + 1))) >
+         0;
 }
 
-/// Whether the last value is, to the three digits that a spreadsheet may show, a summary of the rest.
+/// Whether the last value is, to the three digits that a spreadsheet may show, a summary of the
+/// rest.
 bool ends_in_a_summary(std::vector<double> values) {
   const double last = values.back();
   values.pop_back();
@@ -72,12 +75,15 @@ bool has_complete_labels(const TableText& table, const TableLayout& layout) {
 void check_for_summaries(const TableText& table, const TableLayout& layout) {
   const Cells first = table.cells_of(table.lines()[layout.first_row]);
   const auto refuse = [](const Line& line, std::string_view label) {
-    reject("line {} is a total or another summary{}, and no row of data; delete it, or start it with #",
-           line.number, label.empty() ? "" : fmt::format(" ('{:.40}')", label));
+    reject(
+        "line {} is a total or another summary{}, and no row of data; delete it, or start it with "
+        "#",
+        line.number, label.empty() ? "" : fmt::format(" ('{:.40}')", label));
   };
   // Only a row's label counts: its first cell that is neither empty nor a number.
   const auto label_index = [](const Cells& cells) -> std::size_t {
-    return std::ranges::find_if(cells, [](auto cell) { return !cell.empty() && !is_number(cell); }) -
+    return std::ranges::find_if(cells,
+                                [](auto cell) { return !cell.empty() && !is_number(cell); }) -
            cells.begin();
   };
   std::vector<double> values;
@@ -89,7 +95,8 @@ void check_for_summaries(const TableText& table, const TableLayout& layout) {
     const std::size_t k = label_index(cells);
     const std::string_view label = k < cells.size() ? cells[k] : "";
     const std::string_view usual = k < first.size() ? first[k] : "";
-    const bool is_category = names_a_summary(usual) || (!usual.empty() && may_name_a_summary(usual));
+    const bool is_category =
+        names_a_summary(usual) || (!usual.empty() && may_name_a_summary(usual));
     const bool is_before_values = k <= layout.picked[0] || usual.empty();
     if (names_a_summary(label) && !is_category && is_before_values) refuse(line, label);
     last = &line;
@@ -111,7 +118,8 @@ std::string describe_missing_row(const TableText& table, const TableLayout& layo
   const auto is_gap = [](const Line& line) { return line.kind >= Line::blank; };
   std::size_t begin = layout.first_row;
   while (begin > 0 && is_gap(lines[begin - 1])) --begin;
-  const bool has_header = begin > 0 && lines[begin - 1].kind == Line::filled && !layout.names.empty();
+  const bool has_header =
+      begin > 0 && lines[begin - 1].kind == Line::filled && !layout.names.empty();
   if (!has_header) begin = layout.first_row;
 
   // A program that adds a carriage return of its own leaves a blank line after every line.
@@ -146,7 +154,8 @@ TableNotes read_notes(const TableText& table, const TableLayout& layout) {
   for (const Line& line : std::span(table.lines()).first(layout.first_row)) {
     std::string text = lowercase(line.text);
     std::ranges::replace_if(
-        text, [](char c) { return std::string_view("_:=,;|\"()").find(c) != std::string_view::npos; },
+        text,
+        [](char c) { return std::string_view("_:=,;|\"()").find(c) != std::string_view::npos; },
         ' ');
     const Cells words = split_cells(text, ' ');
     if (std::ranges::count_if(words, is_number) != 1) continue;

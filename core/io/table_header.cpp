@@ -136,7 +136,8 @@ bool HeaderAligner::has_row_labels(const Line& header, std::size_t names) const 
   if (header.kind == Line::comment || filled_widths_ != std::set{names + 1}) return false;
   if (!counts_rows_ && resembles_number(first_cells_[0])) return false;
   if (table_.separator() != ' ' && table_.separator() != ',') return true;
-  if (!std::all_of(first_cells_.begin() + 1, first_cells_.end(), is_number) && !starts_with_quote(first_line_))
+  if (!std::all_of(first_cells_.begin() + 1, first_cells_.end(), is_number) &&
+      !starts_with_quote(first_line_))
     return false;
   return names > 1 && (table_.separator() == ' ' || has_decimal_point_);
 }
@@ -156,7 +157,8 @@ Cells HeaderAligner::names_in(const Line& header) const {
   // Where spaces are the separator, they also cut a date from its time of day.
   const auto clock = std::ranges::find_if(first_cells_, is_time_of_day) - first_cells_.begin();
   if (table_.separator() != ' ' || counts_rows_ || clock == 0 || clock > std::ssize(names) ||
-      names != cuts[0] || first_cells_.size() != names.size() + 1 || is_number(first_cells_[clock - 1]))
+      names != cuts[0] || first_cells_.size() != names.size() + 1 ||
+      is_number(first_cells_[clock - 1]))
     return {};
   names.insert(names.begin() + clock, "");
   return names;

@@ -141,9 +141,10 @@ class LayoutFinder {
         const Cells names = line->kind == kind ? aligner.names_in(*line) : Cells{};
         for (const std::size_t index : find_name(names, column_)) {
           if (found && found->picked[0] != index) {
-            reject("'{}' is the name of column {} on line {}, and of column {} on line {}; pick "
-                   "one by its number, counted from 0",
-                   column_, found->picked[0], header->number, index, line->number);
+            reject(
+                "'{}' is the name of column {} on line {}, and of column {} on line {}; pick "
+                "one by its number, counted from 0",
+                column_, found->picked[0], header->number, index, line->number);
           }
           found = {at_, names.size(), 0, {index}, names};
           header = line;

@@ -44,9 +44,11 @@ bool is_from_matlab(const Hdf5Reader& file, const std::string& dataset) {
   const std::string group = dataset.substr(0, dataset.rfind('/') + 1);
   if (file.has_attribute(group, "MATLAB_sparse"))
     reject("{} is part of a sparse matrix; save it with full()", dataset);
-  if (file.has_attribute(dataset, "MATLAB_empty") || file.has_attribute(dataset, "OCTAVE_EMPTY_MATRIX"))
+  if (file.has_attribute(dataset, "MATLAB_empty") ||
+      file.has_attribute(dataset, "OCTAVE_EMPTY_MATRIX"))
     reject("the array {} is empty", dataset);
-  if (!file.has_attribute(dataset, "MATLAB_class")) return file.has_attribute(group, "OCTAVE_NEW_FORMAT");
+  if (!file.has_attribute(dataset, "MATLAB_class"))
+    return file.has_attribute(group, "OCTAVE_NEW_FORMAT");
   constexpr std::array numeric{"double", "single", "logical", "int8",   "int16", "int32",
                                "int64",  "uint8",  "uint16",  "uint32", "uint64"};
   const std::string kind = file.text(dataset, "MATLAB_class");

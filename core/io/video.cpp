@@ -41,12 +41,16 @@ Words encoder_options(const std::filesystem::path& path, const Shape& shape) {
     return {"-filter_complex",
             "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1", "-f", "gif"};
   // The colours are sRGB, in the matrix of BT.601. Without tags, players guess from the size.
-  Words options{"-vf", "setparams=color_primaries=bt709:color_trc=iec61966-2-1",
-                "-colorspace", "smpte170m", "-color_range", "tv", "-movflags", "write_colr", "-f", "mp4"};
+  Words options{"-vf",          "setparams=color_primaries=bt709:color_trc=iec61966-2-1",
+                "-colorspace",  "smpte170m",
+                "-color_range", "tv",
+                "-movflags",    "write_colr",
+                "-f",           "mp4"};
   // The pixel format that all players accept, 4:2:0, needs even sides in H.264.
   const bool is_even = shape[0] % 2 == 0 && shape[1] % 2 == 0;
   const Words encoder = mp4_encoder() == "libx264"
-                            ? Words{"-c:v", "libx264", "-preset", "veryfast", "-crf", "18", "-pix_fmt", is_even ? "yuv420p" : "yuv444p"}
+                            ? Words{"-c:v", "libx264", "-preset",  "veryfast",
+                                    "-crf", "18",      "-pix_fmt", is_even ? "yuv420p" : "yuv444p"}
                             : Words{"-c:v", "mpeg4", "-q:v", "2", "-pix_fmt", "yuv420p"};
   options.insert(options.end(), encoder.begin(), encoder.end());
   return options;
@@ -58,9 +62,10 @@ Words decoder_command(const std::filesystem::path& path) {
   // Before release 5.1, the option has another name.
   const char* timing = ffmpeg_lists({"-h", "long"}, "-fps_mode") ? "-fps_mode" : "-vsync";
   // A playlist may name nothing but files.
-  return ffmpeg({{"-protocol_whitelist", "file", "-i", "file:" + path.string(), "-map", "0:V:0"},
-                 {timing, "passthrough", "-bsf:v", "setts=ts=N"},
-                 {"-vf", "format=rgb24|rgb48be|gray16be", "-c:v", "pam", "-f", "image2pipe", "pipe:1"}});
+  return ffmpeg(
+      {{"-protocol_whitelist", "file", "-i", "file:" + path.string(), "-map", "0:V:0"},
+       {timing, "passthrough", "-bsf:v", "setts=ts=N"},
+       {"-vf", "format=rgb24|rgb48be|gray16be", "-c:v", "pam", "-f", "image2pipe", "pipe:1"}});
 }
 
 }  // namespace

@@ -20,7 +20,9 @@ class VideoReader {
   const Shape& shape() const { return shape_; }
 
   /// Whether `read` gives three bytes a pixel. A video of more bits has another layout.
-  bool has_rgb_bytes() const { return frame_bytes() == static_cast<std::size_t>(element_count(shape_)); }
+  bool has_rgb_bytes() const {
+    return frame_bytes() == static_cast<std::size_t>(element_count(shape_));
+  }
   std::size_t frame_bytes() const { return shape_[0] * shape_[1] * channels_ * sample_bytes_; }
 
   // These two take the next frame. They return false at the end, and throw if the file is damaged.

@@ -23,7 +23,9 @@ void append_base64(AtomicFile& file, std::span<const std::byte> bytes) {
 std::string xml_escaped(std::string_view text) {
   std::string escaped;
   for (const char c : text)
-    escaped += std::string_view("<>&\"").find(c) != std::string_view::npos ? fmt::format("&#{};", int{c}) : std::string{c};
+    escaped += std::string_view("<>&\"").find(c) != std::string_view::npos
+                   ? fmt::format("&#{};", int{c})
+                   : std::string{c};
   return escaped;
 }
 
@@ -59,7 +61,8 @@ void write_as_stored(AtomicFile& file, const std::string& name, const ConstView&
   const Shape sides = joined(Shape(3 - type.shape.size(), 1), type.shape);
   const std::int64_t components =
       type.components() * static_cast<std::int64_t>(parts_of(type.element));
-  file.append(fmt::format(R"(<?xml version="1.0"?>
+  file.append(fmt::format(
+      R"(<?xml version="1.0"?>
 <VTKFile type="ImageData" version="1.0" byte_order="LittleEndian" header_type="UInt64">
 <ImageData WholeExtent="0 {0} 0 {1} 0 {2}" Origin="0 0 0" Spacing="1 1 1">
 <FieldData>
@@ -69,9 +72,10 @@ void write_as_stored(AtomicFile& file, const std::string& name, const ConstView&
 <PointData {4}="{5}">
 <DataArray type="Float{6}" Name="{5}" NumberOfComponents="{7}" format="binary">
 )",
-                          sides[2] - 1, sides[1] - 1, sides[0] - 1, time,
-                          components == 3 ? "Vectors" : (type.tensor == Shape{3, 3} && components == 9 ? "Tensors" : "Scalars"), xml_escaped(name),
-                          values.encoding() == Encoding::f32 ? 32 : 64, components));
+      sides[2] - 1, sides[1] - 1, sides[0] - 1, time,
+      components == 3 ? "Vectors"
+                      : (type.tensor == Shape{3, 3} && components == 9 ? "Tensors" : "Scalars"),
+      xml_escaped(name), values.encoding() == Encoding::f32 ? 32 : 64, components));
   // The length and the data are one stream, so a first block takes both, to a multiple of 3 bytes.
   const std::uint64_t length = values.bytes().size();
   std::vector<std::byte> head(sizeof length + 1, values.bytes()[0]);

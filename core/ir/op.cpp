@@ -40,7 +40,9 @@ constexpr auto operations = std::to_array<OpInfo>({
     {Op::divide, "divide", 2, 10, reals, "{0} / {1}", HOST(a / b), infix},
     {Op::fma, "fma", 3, 1, reals, "fma({0}, {1}, {2})", HOST(std::fma(a, b, c)), keeps_non_finite},
     {Op::negate, "negate", 1, 0, numbers, "-{0}", HOST(-a), keeps_non_finite},
-    {Op::modulo, "modulo", 2, 40, reals, "fmod({0}, {1})", HOST(std::fmod(a, b)), mixes_lanes},
+    // The remainder of a small number is common, and the library is slow to find it.
+    {Op::modulo, "modulo", 2, 40, reals, "fabs({0}) < fabs({1}) ? {0} : fmod({0}, {1})",
+     HOST(std::fmod(a, b)), mixes_lanes},
     {Op::pow, "pow", 2, 70, reals, "pow({0}, {1})", HOST(std::pow(a, b)),
      approximate | mixes_lanes},
     {Op::atan2, "atan2", 2, 45, reals, "atan2({0}, {1})", HOST(std::atan2(a, b)), approximate},

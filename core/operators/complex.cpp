@@ -1,5 +1,7 @@
-#include "core/circuit/building.hpp"
+#include <cmath>
+
 #include "core/operators/registry.hpp"
+#include "core/operators/scaling.hpp"
 
 namespace pinion {
 namespace {
@@ -37,11 +39,16 @@ Field polar_complex(const Operand& magnitude, const Operand& phase) {
   const std::vector<Field> parts = detail::as_fields("polar_complex", {magnitude, phase});
   for (const Field& part : parts) detail::expect_real("polar_complex", part);
   detail::common_type("polar_complex", parts);
-  return complex(parts[0] * cos(parts[1]), parts[0] * sin(parts[1]));
+  return complex(parts[0] * cos(parts[1]), detail::weighted(sin(parts[1]), parts[0]));
 }
 
 Field magnitude(const Field& x) {
-  return detail::is_complex(x) ? sqrt(sq(real_part(x)) + sq(imaginary_part(x))) : abs(x);
+  if (!detail::is_complex(x)) return abs(x);
+  const Field size = detail::larger_part(x);
+  const detail::Scale scale(size);
+  const Field z = x * scale.factor;
+  return where(size == INFINITY, size,
+               sqrt(sq(real_part(z)) + sq(imaginary_part(z))) * scale.inverse);
 }
 
 // Adding 0 turns -0 into 0, which keeps -π out of the range.

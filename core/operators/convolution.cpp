@@ -16,10 +16,14 @@ namespace {
 Field directly(const Field& x, const Field& filter, const Correlation& geometry,
                const Border& border) {
   const Shape& tensor = x.type().tensor.empty() ? filter.type().tensor : x.type().tensor;
+  constexpr std::int64_t max_examined = 1 << 20;
+  const std::optional<Array> known = known_values(filter, max_examined);
+  const bool may_have_zeros = !known || std::ranges::count(known->to_vector(), 0.0) > 0;
   return tabulate(x, geometry.result, tensor, [&](const Cell& cell) {
     const auto term = [&](const Cell& inner, const Point& tap) {
       const Field weight = inner.at(filter, geometry.in_filter(tap));
-      return weight * inner.at(x, geometry.in_image(cell.point, tap), border);
+      const Field value = inner.at(x, geometry.in_image(cell.point, tap), border);
+      return may_have_zeros ? weighted(weight, value) : weight * value;
     };
     return cell.sum(geometry.taps, term, max_unrolled_taps);
   });
@@ -221,7 +225,7 @@ Field convolve_separable(const Field& x, const Field& row_filter, const Field& c
 }
 
 void register_convolution(Registry& registry) {
-  const Parameter border{"border", std::string("zero")};
+  const Parameter border = Parameter::filter_border("zero");
   const std::vector<Parameter> parameters{
       "x", "filter", border, {"upsample", 1.0}, {"downsample", 1.0}};
   const std::vector<Parameter> separable{"x", "row_filter", "column_filter", border};
@@ -233,7 +237,7 @@ void register_convolution(Registry& registry) {
       "\"full\" n + L - 1. `upsample` applies to `x` first, and `downsample` to the result, whose "
       "size it must divide. Tensor components pair up, or a scalar side serves all. For 2-D "
       "scalars, a 2-D field of matrices is a bank of filters, and gives a vector. The "
-      "filter may change with time, and is not conjugated.");
+      "filter may change with time, and is not conjugated. A weight of 0 ignores a NaN under it.");
   registry.add("convolve", convolve, parameters,
                "`cross_correlate` with the filter flipped, and `h = (L - 1) // 2`.");
   registry.add(

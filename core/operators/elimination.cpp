@@ -1,6 +1,7 @@
 // Square systems at each point, by Gauss-Jordan elimination with partial pivoting.
 #include "core/operators/cell.hpp"
 #include "core/operators/registry.hpp"
+#include "core/operators/scaling.hpp"
 
 namespace pinion {
 
@@ -76,6 +77,28 @@ class Step {
   Field pivot_ = vector_element(pivot_row(a_), column_);
 };
 
+/// The determinant of order 2 or 3 by its formula, from rows that are scaled to a moderate size.
+Field expanded_determinant(const Field& a, std::int64_t n) {
+  std::vector<Field> rows;
+  Field steps = as_field(0.0, Access::data(a));
+  while (std::ssize(rows) < n) {
+    const Field row = matrix_row(a, std::ssize(rows));
+    const Scale scale(reduce_max(larger_part(row)));
+    rows.push_back(row * scale.factor);
+    steps = steps + scale.steps;
+  }
+  const auto at = [&](std::int64_t row, std::int64_t column) {
+    return vector_element(rows[row], column);
+  };
+  const auto minor = [&](std::int64_t row, std::int64_t left, std::int64_t right) {
+    return at(row, left) * at(row + 1, right) - at(row, right) * at(row + 1, left);
+  };
+  return unscaled(
+      n == 2 ? minor(0, 0, 1)
+             : at(0, 0) * minor(1, 1, 2) - at(0, 1) * minor(1, 0, 2) + at(0, 2) * minor(1, 0, 1),
+      steps);
+}
+
 }  // namespace
 
 Field solve(const Field& a, const Field& b) {
@@ -104,34 +127,35 @@ Field invert_matrices(const Field& a) {
 
 Field determinant(const Field& a) {
   const std::int64_t n = order_of("determinant", a);
-  const auto minor = [&](std::int64_t row, std::int64_t left, std::int64_t right) {
-    return entry(a, row, left) * entry(a, row + 1, right) -
-           entry(a, row, right) * entry(a, row + 1, left);
-  };
-  if (n == 2) return minor(0, 0, 1);
-  if (n == 3)
-    return entry(a, 0, 0) * minor(1, 1, 2) - entry(a, 0, 1) * minor(1, 0, 2) +
-           entry(a, 0, 2) * minor(1, 0, 1);
+  if (n == 2 || n == 3) return expanded_determinant(a, n);
   Field left = a;
   Field product = as_field(1.0, Access::data(a));
   Field zero_pivots = as_field(0.0, Access::data(a));
+  Field steps = zero_pivots;
+  const auto scaled = [&](const Field& x) {
+    const Scale scale(larger_part(x));
+    steps = steps + scale.steps;
+    return x * scale.factor;
+  };
   for (std::int64_t column = 0; column < n; ++column) {
     const Step step(left, column);
-    product = product * step.signed_pivot();
+    product = scaled(product * scaled(step.signed_pivot()));
     zero_pivots = zero_pivots + step.is_singular();
     left = step(left);
   }
-  return where(zero_pivots, 0.0, product);
+  return where(zero_pivots, 0.0, unscaled(product, steps));
 }
 
 Field condition_number(const Field& a) {
   expect(a.type().tensor == Shape{2, 2} && !is_complex(a), "condition_number",
          "real 2 × 2 matrices", a);
-  const Field trace = entry(a, 0, 0) + entry(a, 1, 1);
+  const Field factor = Scale(reduce_max(abs(a))).factor;
+  const Field m = a * factor;
+  const Field trace = entry(m, 0, 0) + entry(m, 1, 1);
   const Field discriminant =
-      sq(entry(a, 0, 0) - entry(a, 1, 1)) + 4 * entry(a, 0, 1) * entry(a, 1, 0);
+      sq(entry(m, 0, 0) - entry(m, 1, 1)) + 4 * entry(m, 0, 1) * entry(m, 1, 0);
   const Field root = complex(sqrt(max(discriminant, 0.0)), sqrt(max(-discriminant, 0.0)));
-  return magnitude((trace + root) / 2) / magnitude((trace - root) / 2 + 1e-7);
+  return magnitude((trace + root) / 2) / magnitude((trace - root) / 2 + 1e-7 * factor);
 }
 
 void register_elimination(Registry& registry) {

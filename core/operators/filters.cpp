@@ -164,19 +164,19 @@ Field bilateral_filter(const Field& x, const Field& filter, const Operand& sigma
   expect(width.type() == FieldType{}, operation, "a real 0-D scalar as sigma", width);
   const Correlation geometry(operation, x, filter, Border::clamp, false);
   const Field peak = 1 / (width * std::sqrt(2 * std::numbers::pi));
-  const Field falloff = -1 / sq(width);
+  const Field sharpness = 1 / width;
   return colored_like(x, tabulate(x, x.shape(), x.type().tensor, [&](const Cell& cell) {
                         const auto total = [&](bool of_values) {
                           return cell.sum(geometry.taps, [&](const Cell& inner, const Point& tap) {
                             const Field value =
                                 inner.at(x, geometry.in_image(cell.point, tap), Border::clamp);
-                            const Field weight = inner.at(filter, tap) * peak *
-                                                 exp(falloff * sq(value - inner.own(x)));
-                            return of_values ? weight * value : weight;
+                            const Field likeness = exp(-sq(sharpness * (value - inner.own(x))));
+                            const Field weight = weighted(inner.at(filter, tap), peak * likeness);
+                            return of_values ? weighted(weight, value) : weight;
                           });
                         };
-                        const Field weighted = total(true);
-                        return weighted / max(total(false), 1e-10);
+                        const Field sum = total(true);
+                        return sum / max(total(false), 1e-10);
                       }));
 }
 

@@ -146,8 +146,12 @@ Field convolve_filter_adjoint(const Field& x, const Field& gradient, const Borde
 
 void register_frames(Registry& registry) {
   const auto parameters = [](const char* first, const char* second, const std::string& border) {
-    return std::vector<Parameter>{
-        first, second, {"border", border}, {"upsample", 1.0}, {"downsample", 1.0}, {"batch", 1.0}};
+    return std::vector<Parameter>{first,
+                                  second,
+                                  Parameter::filter_border(border),
+                                  {"upsample", 1.0},
+                                  {"downsample", 1.0},
+                                  {"batch", 1.0}};
   };
   registry.begin_family("Frames");
   registry.add("project_frame", project_frame, parameters("x", "filters", "zero"),

@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "core/circuit/building.hpp"
 #include "core/operators/registry.hpp"
+#include "core/operators/scaling.hpp"
 
 namespace pinion {
 
@@ -28,15 +28,52 @@ Field part_by_part(std::string_view operation, Op op, const Operand& left, const
                            : imaginary_part(a));
 }
 
+/// `exp(p * log(z))`. The sign of a zero imaginary part picks the side of the negative real axis.
+Field power_by_logarithm(const Field& z, const Field& p) {
+  const Field size = detail::larger_part(z);
+  const Field shrinking = where(size > detail::power_of_two(z, 126, 1022), 0.5, 1.0);
+  const Field logarithm =
+      complex(log(magnitude(z * shrinking)) - where(shrinking == 1, 0.0, std::log(0.5)),
+              atan2(imaginary_part(z), real_part(z)));
+  const Field of_zero = where(real_part(p) > 0, 0.0, NAN);
+  const Field power = where((real_part(z) == 0) * (imaginary_part(z) == 0),
+                            complex(of_zero, of_zero), exp(p * logarithm));
+  return where((real_part(p) == 0) * (imaginary_part(p) == 0), 1.0, power);
+}
+
+/// Smith's division, in which no square can overflow or underflow.
+Field complex_quotient(const Field& dividend, const Field& divisor) {
+  // The sums below would overflow in the last power of two of the range.
+  const Field size = fmax(detail::larger_part(dividend), detail::larger_part(divisor));
+  const Field shrinking = where(size > detail::power_of_two(size, 126, 1022), 0.5, 1.0);
+  // Multiplying both by i, where needed, makes the divisor's real part the larger one.
+  const Field turns = abs(real_part(divisor)) < abs(imaginary_part(divisor));
+  const auto prepared = [&](const Field& z) {
+    return where(turns, complex(-imaginary_part(z), real_part(z)), z) * shrinking;
+  };
+  const Field x = prepared(dividend);
+  const Field y = prepared(divisor);
+  const Field ratio = where(imaginary_part(y) == 0, 0.0, imaginary_part(y) / real_part(y));
+  const Field numerator =
+      complex(real_part(x) + imaginary_part(x) * ratio, imaginary_part(x) - real_part(x) * ratio);
+  return numerator / (real_part(y) + imaginary_part(y) * ratio);
+}
+
+/// The cosine or the sine can bring a magnitude that would overflow back into the range.
+Field complex_exponential(const Field& z) {
+  const Field is_large = real_part(z) > 88 * detail::power_of_two(z, 0, 3);
+  const Field magnitude = exp(real_part(z) - where(is_large, 64.0, 0.0));
+  return polar_complex(magnitude, imaginary_part(z)) * where(is_large, std::exp(64.0), 1.0);
+}
+
 Field complex_power(const Field& z, const Field& p) {
   constexpr double max_multiplied = 64;
   const std::optional<Array> known =
       p.type() == FieldType{} ? detail::known_values(p) : std::nullopt;
   const double n = known ? known->scalar() : 0.5;
-  if (n != std::floor(n) || std::abs(n) > max_multiplied)
-    return where(magnitude(z) == 0, 0.0, exp(p * complex(log(magnitude(z)), phase(z))));
+  if (n != std::floor(n) || std::abs(n) > max_multiplied) return power_by_logarithm(z, p);
   if (n == 0) return detail::broadcast(detail::as_field(1.0, detail::Access::data(z)), z.type());
-  if (n < 0) return 1 / pow(z, -n);
+  if (n < 0) return pow(1 / z, -n);
   if (n == 1) return z;
   return std::fmod(n, 2) == 1 ? z * pow(z, n - 1) : sq(pow(z, n / 2));
 }
@@ -65,10 +102,7 @@ Field divide(const Operand& a, const Operand& b) {
     return on_parts(x, [&y = y](const Field& part) {
       return pointwise("divide", Op::divide, {part, y});
     });
-  // Scaling first keeps the square of the divisor from overflowing.
-  const Field scale = max(abs(real_part(y)), abs(imaginary_part(y)));
-  const Field unit = y / scale;
-  return x * conjugate(unit) / (scale * (sq(real_part(unit)) + sq(imaginary_part(unit))));
+  return complex_quotient(x, y);
 }
 
 Field modulo(const Operand& a, const Operand& b) { return pointwise("modulo", Op::modulo, {a, b}); }
@@ -122,8 +156,7 @@ Field cos(const Field& x) { return pointwise("cos", Op::cos, {x}); }
 Field cosh(const Field& x) { return pointwise("cosh", Op::cosh, {x}); }
 Field erf(const Field& x) { return pointwise("erf", Op::erf, {x}); }
 Field exp(const Field& x) {
-  return is_complex(x) ? polar_complex(exp(real_part(x)), imaginary_part(x))
-                       : pointwise("exp", Op::exp, {x});
+  return is_complex(x) ? complex_exponential(x) : pointwise("exp", Op::exp, {x});
 }
 Field floor(const Field& x) { return pointwise("floor", Op::floor, {x}); }
 Field log(const Field& x) { return pointwise("log", Op::log, {x}); }

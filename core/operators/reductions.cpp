@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <cmath>
 
 #include "core/operators/cell.hpp"
 #include "core/operators/registry.hpp"
+#include "core/operators/scaling.hpp"
 
 namespace pinion {
 
@@ -117,9 +119,29 @@ Field field_reduce_median(const Field& x) {
   return x.shape().empty() ? x : call({"field_reduce_median", ir::Median{}, {FieldType{}}}, {x})[0];
 }
 
-Field normalize_l1(const Field& x) { return x / field_reduce_sum(magnitude(x)); }
+// Each norm is also summed at other scales, in the same pass, in case the plain sum leaves the
+// range. Small terms are left out of a sum that is scaled down, since subnormal numbers are slow.
+Field normalize_l1(const Field& x) {
+  const Field plain = field_reduce_sum(magnitude(x));
+  constexpr double down = 0x1p-40;
+  const Field large = field_reduce_sum(magnitude(where(larger_part(x) > 1, x, 0.0) * down));
+  const Field overflows = plain == INFINITY;
+  return x * where(overflows, down, 1.0) / where(overflows, large, plain);
+}
+
 Field normalize_l2(const Field& x) {
-  return x / sqrt(field_reduce_sum(real_part(x * conjugate(x))));
+  const auto sum_of_squares = [](const Field& z) {
+    return field_reduce_sum(is_complex(z) ? sq(real_part(z)) + sq(imaginary_part(z)) : sq(z));
+  };
+  const Field plain = sum_of_squares(x);
+  const Field down = power_of_two(x, -82, -600);
+  const Field up = power_of_two(x, 86, 600);
+  const Field large =
+      sum_of_squares(where(larger_part(x) > power_of_two(x, 30, 400), x, 0.0) * down);
+  const Field overflows = plain == INFINITY;
+  const Field underflows = plain < power_of_two(x, -80, -900);
+  return x * where(overflows, down, where(underflows, up, 1.0)) /
+         sqrt(where(overflows, large, where(underflows, sum_of_squares(x * up), plain)));
 }
 
 Field winner_take_all(const Field& x) { return winner_of("winner_take_all", x).first; }

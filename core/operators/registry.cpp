@@ -48,7 +48,9 @@ std::vector<Operand> Registry::Call::get(std::size_t position) const {
 
 template <>
 Border Registry::Call::get(std::size_t position) const {
-  return converted(position, to_border);
+  return converted(position, [&](const Value& value) {
+    return to_border(value, parameters_[position].is_filter_border);
+  });
 }
 
 template <>
@@ -117,6 +119,12 @@ Parameter Parameter::tensor(const char* name) {
   return parameter;
 }
 
+Parameter Parameter::filter_border(const std::string& fallback) {
+  Parameter parameter("border", fallback);
+  parameter.is_filter_border = true;
+  return parameter;
+}
+
 Value Registry::Entry::operator()(const Arguments& arguments, const CallContext& context) const {
   std::vector<std::string> names;
   std::size_t required = 0;
@@ -145,8 +153,8 @@ const Registry& Registry::standard() {
     for (auto family :
          {register_sources, register_pointwise, register_complex, register_color, register_indexing,
           register_shapes, register_tensors, register_elimination, register_reductions,
-          register_resampling, register_differential, register_convolution, register_frames,
-          register_fourier, register_filters, register_user_kernels}) {
+          register_resampling, register_polylines, register_differential, register_convolution,
+          register_frames, register_fourier, register_filters, register_user_kernels}) {
       family(registry);
     }
     return registry;

@@ -28,10 +28,13 @@ struct Parameter {
 
   /// Returns a parameter for which a list means a vector or matrix, and not a grid.
   static Parameter tensor(const char* name);
+  /// Returns a border that may also be "valid" or "full".
+  static Parameter filter_border(const std::string& fallback);
 
   std::string name;
   std::optional<Value> fallback;
   bool takes_tensor = false;
+  bool is_filter_border = false;
 };
 
 class Registry {
@@ -162,6 +165,7 @@ void register_tensors(Registry& registry);
 void register_elimination(Registry& registry);
 void register_reductions(Registry& registry);
 void register_resampling(Registry& registry);
+void register_polylines(Registry& registry);
 void register_differential(Registry& registry);
 void register_convolution(Registry& registry);
 void register_frames(Registry& registry);

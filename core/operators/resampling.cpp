@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 
 #include "core/operators/cell.hpp"
 #include "core/operators/registry.hpp"
@@ -65,6 +64,14 @@ Field tap(const Cell& cell, const Field& x, const std::vector<Field>& position,
   return value;
 }
 
+/// Brings a whole offset within two periods of a border that repeats, where sums with it are exact.
+/// From each of `points` origins, an offset that led outside the axis still does.
+Field within_reach(const Field& offset, std::int64_t extent, std::int64_t points) {
+  const auto period = static_cast<double>(round_up(extent + points, 2 * extent));
+  const Field rest = modulo(offset, period);
+  return where(rest == offset, offset, rest + where(offset < 0, -period, period));
+}
+
 enum class Origin : std::uint8_t { zero, own_point };
 
 /// Linear interpolation at `offsets` from an origin. The two are added only as whole numbers, so
@@ -82,12 +89,19 @@ Field interpolate(std::string_view operation, const Field& x, const Field& offse
       if (axis == rank) return tap(cell, x, position, border);
       const Field offset = cell.part(offsets, {{static_cast<std::int64_t>(axis)}});
       const Field fraction = offset - floor(offset);
-      position.push_back(origin == Origin::zero
-                             ? floor(offset)
-                             : floor(offset) + cell.coordinate(cell.point[axis]));
+      const auto [low, high] = border.on_axis(axis, rank);
+      const bool repeats = std::max(low.kind, high.kind) >= Border::cyclic;
+      const std::int64_t origins = origin == Origin::zero ? 1 : shape[axis];
+      const Field whole =
+          repeats ? within_reach(floor(offset), x.shape()[axis], origins) : floor(offset);
+      position.push_back(origin == Origin::zero ? whole
+                                                : whole + cell.coordinate(cell.point[axis]));
       const Field below = blend(position);
       position.back() = position.back() + 1;
-      return (1 - fraction) * below + fraction * blend(position);
+      // A neighbour without weight must not spread a NaN. Infinity is a place only past a fixed
+      // end.
+      return where(repeats ? fraction == 0 : offset == floor(offset), below,
+                   (1 - fraction) * below + fraction * blend(position));
     };
     return blend({});
   });
@@ -160,11 +174,12 @@ Field scatter(const Field& values, const Field& positions, const Shape& shape) {
   for (std::int64_t& length : cells.shape) ++length;
   std::vector inputs{floor(where) + 1};
   for (const Shape& corner : corners) {
-    Field weighted = values;
-    for (std::int64_t axis = 0; axis < std::ssize(corner); ++axis)
-      weighted = weighted * (corner[axis] == 0 ? 1 - vector_element(shares, axis)
-                                               : vector_element(shares, axis));
-    inputs.push_back(weighted);
+    Field part = values;
+    for (std::int64_t axis = 0; axis < std::ssize(corner); ++axis) {
+      const Field share = vector_element(shares, axis);
+      part = weighted(corner[axis] == 0 ? 1 - share : share, part);
+    }
+    inputs.push_back(part);
   }
   const std::vector<Field> sums =
       call({"scatter", ir::Accumulate{}, {corners.size(), cells}}, inputs);
@@ -176,33 +191,6 @@ Field scatter(const Field& values, const Field& positions, const Shape& shape) {
     total = total ? *total + part : part;
   }
   return *total;
-}
-
-Field interp(const Field& t, const Field& xs, const Field& ys) {
-  expect(t.type().tensor.empty() && !is_complex(t), "interp", "real scalars as t", t);
-  expect(xs.shape().size() == 1 && xs.type().tensor.empty() && !is_complex(xs), "interp",
-         "real scalars on 1 axis as xs", xs);
-  expect(ys.shape() == xs.shape(), "interp", fmt::format("as many ys as the {} xs", xs.shape()[0]),
-         ys);
-  const auto count = static_cast<std::uint64_t>(xs.shape()[0]);
-  // A binary search for the last knot that is not past t.
-  const Field knot = tabulate(t, t.shape(), {}, [&](const Cell& cell) {
-    Field found = cell.constant(0);
-    for (std::uint64_t stride = std::bit_floor(count - 1); stride > 0; stride /= 2) {
-      const Field further =
-          min(found + static_cast<double>(stride), static_cast<double>(count - 1));
-      found = where(cell.look_up(xs, {further}) <= cell.own(t), further, found);
-    }
-    return found;
-  });
-  return tabulate(t, t.shape(), ys.type().tensor, [&](const Cell& cell) {
-    const Field k = cell.own(knot);
-    const Field past = cell.own(t) - cell.look_up(xs, {k});
-    const Field width = cell.look_up(xs, {k + 1}) - cell.look_up(xs, {k});
-    const Field y = cell.look_up(ys, {k});
-    return where((past <= 0) + (width == 0) * (past == past), y,
-                 y + past / width * (cell.look_up(ys, {k + 1}) - y));
-  });
 }
 
 void register_resampling(Registry& registry) {
@@ -226,9 +214,6 @@ void register_resampling(Registry& registry) {
                "`y[p] = x(p - guide[p])`, interpolated like `sample`. A 0-D guide translates.");
   registry.add("subfield", subfield, {"x", tensor("guide"), "shape", clamp},
                "`y[p] = x(p + guide)` on `shape`, for a 0-D guide, interpolated like `sample`.");
-  registry.add("interp", interp, {"t", "xs", "ys"},
-               "`np.interp`: the polyline through rising `xs` and their `ys`, at each `t`. It is "
-               "constant beyond its ends.");
 }
 
 }  // namespace pinion

@@ -25,9 +25,9 @@ bool lock_and_truncate(const Descriptor& file, const fs::path& path) {
   struct flock whole {};
   whole.l_type = F_WRLCK;
   struct stat opened {};
-  return file.is_open() && ::fcntl(file.get(), F_OFD_SETLK, &whole) == 0 &&
-         file.is_at(path) && ::fstat(file.get(), &opened) == 0 && opened.st_nlink == 1 && opened.st_uid == ::geteuid() &&
-         ::ftruncate(file.get(), 0) == 0;
+  return file.is_open() && ::fcntl(file.get(), F_OFD_SETLK, &whole) == 0 && file.is_at(path) &&
+         ::fstat(file.get(), &opened) == 0 && opened.st_nlink == 1 &&
+         opened.st_uid == ::geteuid() && ::ftruncate(file.get(), 0) == 0;
 }
 
 }  // namespace

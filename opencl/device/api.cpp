@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 namespace pinion::opencl {
@@ -31,6 +32,11 @@ cl_int status_of(const cl::Event& event) {
   const cl_int failure =
       clGetEventInfo(event(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
   return failure != CL_SUCCESS ? failure : status;
+}
+
+std::int64_t group_limit(const cl::Kernel& kernel, const cl::Device& device) {
+  const std::size_t limit = kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device);
+  return std::max<std::int64_t>(static_cast<std::int64_t>(limit), 1);
 }
 
 void fail(const std::string& doing, const cl::Error& error) {

@@ -21,6 +21,10 @@ std::string status_name(cl_int status);
 /// Returns CL_COMPLETE, a higher value while the event is pending, or a lower one after a failure.
 cl_int status_of(const cl::Event& event);
 
+/// Returns the most work-items that a group of this kernel may have. A kernel that needs many
+/// registers allows fewer than its device does.
+std::int64_t group_limit(const cl::Kernel& kernel, const cl::Device& device);
+
 /// Throws an Error for a failed OpenCL call. `doing` says what the call was for.
 [[noreturn]] void fail(const std::string& doing, const cl::Error& error);
 

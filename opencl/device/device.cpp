@@ -4,12 +4,16 @@
 #include <iterator>
 #include <sstream>
 
+#include "core/support/host_memory.hpp"
 #include "core/support/messages.hpp"
 #include "opencl/device/api.hpp"
 #include "opencl/device/signal_keeper.hpp"
 
 namespace pinion::opencl {
 namespace {
+
+/// The address space that a CPU driver's compiler, and the simulation's threads, have yet to take.
+constexpr std::int64_t reserve_for_driver = std::int64_t{512} << 20;
 
 ExecutionMode kind_of(cl_device_type type) {
   // A simulator claims to be every kind at once.
@@ -28,6 +32,10 @@ std::vector<std::string> words_of(const std::string& text) {
 }
 
 Device describe(const cl::Platform& platform, const cl::Device& device, std::size_t number) {
+  auto memory = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>());
+  // A CPU's buffers are in this process, and PoCL aborts if it cannot allocate one.
+  if (kind_of(device.getInfo<CL_DEVICE_TYPE>()) == ExecutionMode::cpu)
+    memory = std::min(memory, allocatable_bytes(reserve_for_driver).value_or(memory));
   return {.info = {.number = static_cast<unsigned>(number),
                    .kind = kind_of(device.getInfo<CL_DEVICE_TYPE>()),
                    .name = device.getInfo<CL_DEVICE_NAME>(),
@@ -35,8 +43,7 @@ Device describe(const cl::Platform& platform, const cl::Device& device, std::siz
                    .platform_vendor = platform.getInfo<CL_PLATFORM_VENDOR>(),
                    .driver = device.getInfo<CL_DRIVER_VERSION>(),
                    .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
-                   .memory_bytes =
-                       static_cast<std::int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()),
+                   .memory_bytes = memory,
                    .has_doubles = device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0,
                    .has_out_of_order_queues = (device.getInfo<CL_DEVICE_QUEUE_PROPERTIES>() &
                                                CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0,
@@ -44,6 +51,7 @@ Device describe(const cl::Platform& platform, const cl::Device& device, std::siz
           .largest_buffer_bytes =
               static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()),
           .has_late_callbacks = is_nvidia(device),
+          .has_subnormals = (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_DENORM) != 0,
           .handle = std::make_shared<const DeviceHandle>(DeviceHandle{device})};
 }
 
@@ -59,6 +67,10 @@ optimizer::Target Device::target(Schedule schedule, Precision precision) const {
     const auto argument_words =
         static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_PARAMETER_SIZE>() / 8);
     constexpr std::int64_t other_arguments = 3;
+    const cl_device_fp_config arithmetic = precision == Precision::f32
+                                               ? device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>()
+                                               : device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>();
+    const bool is_cpu_device = info.kind == ExecutionMode::cpu;
     return optimizer::Target{
         .schedule_kind = is_cpu ? optimizer::ScheduleKind::cpu : optimizer::ScheduleKind::gpu,
         .precision = precision,
@@ -70,7 +82,11 @@ optimizer::Target Device::target(Schedule schedule, Precision precision) const {
             std::min<std::size_t>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(), 1024)),
         .max_buffers = std::min<std::int64_t>(argument_words, 128) - other_arguments,
         .has_ptx =
-            is_nvidia(device) && device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() >= 5};
+            is_nvidia(device) && device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() >= 5,
+        .has_fma = (arithmetic & CL_FP_FMA) != 0,
+        // After a barrier, Intel's CPU compiler can give a work-item the `-x` of another.
+        .hides_negation = is_cpu_device && !is_cpu && info.platform_vendor.starts_with("Intel"),
+        .cpu_vector_width = is_cpu_device ? native_floats * 4 / size_of(precision) : 0};
   });
 }
 

@@ -16,6 +16,8 @@ struct Device {
   std::int64_t largest_buffer_bytes = 0;
   /// Whether the driver delivers event callbacks late, so that events must be polled instead.
   bool has_late_callbacks = false;
+  /// Whether f32 has subnormal numbers, which OpenCL requires only of f64.
+  bool has_subnormals = true;
   std::shared_ptr<const DeviceHandle> handle{};
   DeviceSettings settings{};
 

@@ -12,7 +12,7 @@ bool is_driver_handler(const struct sigaction& action) {
   if (::dladdr(reinterpret_cast<void*>(action.sa_handler), &owner) == 0) return false;
   const std::string library = std::filesystem::path(owner.dli_fname).filename();
   return library.starts_with("libpocl") || library.starts_with("libLLVM") ||
-         library.starts_with("libclang");
+         library.starts_with("libclang") || library.starts_with("libintelocl");
 }
 
 }  // namespace

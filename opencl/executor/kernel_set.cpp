@@ -6,6 +6,7 @@
 #include "core/support/messages.hpp"
 #include "opencl/generator/generator.hpp"
 #include "opencl/generator/launch_shape.hpp"
+#include "optimizer/tiling/tile_choice.hpp"
 
 namespace pinion::opencl {
 
@@ -39,7 +40,7 @@ void KernelSet::prepare(const optimizer::Phase& phase, SpanTimer& timer) {
 void KernelSet::build(const std::vector<std::uint32_t>& numbers, const std::string& configured_as,
                       SpanTimer& timer) {
   std::vector<const Kernel*> kernels;
-  for (std::uint32_t number : numbers) kernels.push_back(&circuit_.kernels[number]);
+  for (std::uint32_t number : numbers) kernels.push_back(&kernel(number));
   const std::string source = generate(kernels, circuit_.target);
   if (const Log& log = build_context_.log; log.explains(Topic::code_generator)) {
     log.print(
@@ -55,14 +56,42 @@ void KernelSet::build(const std::vector<std::uint32_t>& numbers, const std::stri
   timer.finish("generate code");
   const cl::Program program = build_context_.builder.build(source, configured_as);
   timer.finish("compile OpenCL");
+  std::vector<std::uint32_t> too_large;
   for (std::uint32_t number : numbers) {
-    auto launcher =
-        std::make_unique<Launcher>(program, circuit_.kernels[number], build_context_.device);
-    launcher->warm_up(build_context_.queue, placeholder_, circuit_.target.precision);
-    launchers_[number] = std::move(launcher);
+    if (!try_kernel(number, program)) too_large.push_back(number);
   }
   build_context_.queue.finish();
   timer.finish("first launches");
+  if (!too_large.empty()) build(too_large, configured_as, timer);
+}
+
+bool KernelSet::try_kernel(std::uint32_t number, const cl::Program& program) {
+  auto launcher = std::make_unique<Launcher>(program, kernel(number), build_context_.device);
+  const std::int64_t limit = group_limit(launcher->built(), build_context_.device);
+  const bool fits = group_size(kernel(number)) <= limit;
+  // NVIDIA's driver states a limit of 256 whatever the kernel, so there only a launch can tell.
+  if (fits || circuit_.target.has_ptx) {
+    try {
+      launcher->warm_up(build_context_.queue, placeholder_, circuit_.target.precision);
+      launchers_[number] = std::move(launcher);
+      return true;
+    } catch (const cl::Error&) {
+      if (fits) throw;
+    }
+  }
+  Kernel smaller = kernel(number);
+  const std::string cause = fmt::format("the kernel {} can have only {} in a group", smaller.name,
+                                        counted(limit, "work-item"));
+  const std::optional<optimizer::Tile> tile = tile_within(smaller, circuit_.target, limit);
+  if (!tile || element_count(tile->items) > limit)
+    throw Error(
+        cause +
+        ", which is too few for it; try --steps-per-launch 1, or --local-memory-merging=false");
+  smaller.tile = *tile;
+  build_context_.log.explain(Topic::code_generator, fmt::format("{}, so it is built again in {}",
+                                                                cause, to_string(*tile)));
+  retiled_[number] = std::move(smaller);
+  return false;
 }
 
 }  // namespace pinion::opencl

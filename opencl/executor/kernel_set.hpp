@@ -24,11 +24,18 @@ class KernelSet {
  private:
   void build(const std::vector<std::uint32_t>& numbers, const std::string& configured_as,
              SpanTimer& timer);
+  /// Warms a kernel up. Returns false if its group is too large, and then gives it a smaller tile.
+  bool try_kernel(std::uint32_t number, const cl::Program& program);
+  const optimizer::Kernel& kernel(std::uint32_t number) const {
+    return retiled_.contains(number) ? retiled_.at(number) : circuit_.kernels[number];
+  }
 
   const optimizer::KernelCircuit& circuit_;
   BuildContext build_context_;
   cl::Buffer placeholder_;
   std::optional<Gatherer> gatherer_;
+  /// The kernels that have a smaller tile than the plan gave them.
+  std::map<std::uint32_t, optimizer::Kernel> retiled_;
   /// These vectors never change size, so `prepare` can fill entries while batches use others.
   std::vector<std::unique_ptr<Launcher>> launchers_{circuit_.kernels.size()};
   std::vector<std::unique_ptr<Routine>> routines_{circuit_.calls.size()};

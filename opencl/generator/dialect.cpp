@@ -78,6 +78,12 @@ std::string Dialect::vector_at(const std::string& space, const std::string& poin
                      vector(), pointer);
 }
 
+std::string multiply_add(const optimizer::Target& target, const std::string& a,
+                         const std::string& b, const std::string& c) {
+  return target.has_fma ? fmt::format("fma({}, {}, {})", a, b, c)
+                        : fmt::format("({}) * ({}) + ({})", a, b, c);
+}
+
 std::string kernel_keywords(std::int64_t group_size) {
   // PoCL aborts if the binary of a kernel with a required size is fetched while another simulation
   // is running that kernel.

@@ -32,6 +32,10 @@ struct Dialect {
   }
 };
 
+/// Spells `a * b + c`, as one operation if the device has that.
+std::string multiply_add(const optimizer::Target& target, const std::string& a,
+                         const std::string& b, const std::string& c);
+
 /// Returns the keywords before the name of a kernel with so many work-items in a group.
 std::string kernel_keywords(std::int64_t group_size);
 

@@ -85,12 +85,44 @@ Term Expressions::compute(NodeId id, const Site& site, const ReadWindow& window,
   if (node.op == Op::convert) return convert(id, operands[0]);
   if (graph_[node.operands.back()].type == ir::Type::integer)
     return apply_to_integers(id, operands);
+  if (node.op == Op::negate && target_.hides_negation) return flip_sign(operands[0], hint_for(id));
   // A maths function must round alike whether or not its operand came through memory.
-  if (!node.is_uniform() && target_.schedule_kind == optimizer::ScheduleKind::cpu &&
-      info_of(node.op).has(ir::OpInfo::approximate)) {
-    operands[0] = named({}, as_vector(operands[0]), true);
+  const ir::OpInfo& info = info_of(node.op);
+  if (!node.is_uniform() && info.has(ir::OpInfo::approximate)) {
+    if (target_.schedule_kind == optimizer::ScheduleKind::cpu) {
+      operands[0] = named({}, as_vector(operands[0]), true);
+    } else if (cpu_lanes_ > 1 && !info.has(ir::OpInfo::mixes_lanes)) {
+      return apply_as_on_cpu(node.op, operands, hint_for(id));
+    }
   }
   return apply(node.op, operands, hint_for(id));
+}
+
+/// Negates by a mask of the sign bit that the compiler cannot recognise, since `first` is an
+/// argument.
+Term Expressions::flip_sign(const Term& term, const std::string& hint) {
+  const Dialect own{dialect_.precision, term.is_vector ? dialect_.lanes : 1};
+  const std::string bit =
+      own.precision == Precision::f32 ? "(int)(first >> 62) | INT_MIN" : "first >> 62 | LONG_MIN";
+  return named(hint,
+               fmt::format("as_{}(as_{}({}) ^ ({}))", own.vector(), own.mask(), term.text, bit),
+               term.is_vector);
+}
+
+/// A CPU's maths functions round differently at each vector width. So that both schedules give the
+/// same bits there, the GPU schedule calls them at the width of the CPU schedule.
+Term Expressions::apply_as_on_cpu(Op op, const std::vector<Term>& operands,
+                                  const std::string& hint) {
+  const Dialect wide{dialect_.precision, cpu_lanes_};
+  std::array<std::string, 3> texts;
+  std::ranges::transform(operands, texts.begin(), [&](const Term& term) {
+    std::vector<std::string> lanes;
+    for (std::int64_t k = 0; k < wide.lanes; ++k)
+      lanes.push_back(at_lane(term, k % dialect_.lanes));
+    return wide.pack(lanes);
+  });
+  const std::string all = code_.let(wide.vector(), hint, spell(op, texts));
+  return by_lane(hint, true, [&](std::int64_t lane) { return wide.lane(all, lane); });
 }
 
 Term Expressions::named(const std::string& hint, const std::string& expression, bool is_vector) {
@@ -337,7 +369,8 @@ Term Expressions::fold(NodeId id, Site site) {
   }
   Terms terms;
   ir::NodeIds body = fold_body(graph_, node);
-  const bool is_dot_product = combiner == Op::add && graph_[operand].op == Op::multiply;
+  const bool is_dot_product =
+      target_.has_fma && combiner == Op::add && graph_[operand].op == Op::multiply;
   if (is_dot_product) body.pop_back();
   write(body, site, {}, terms);
   std::vector<Term> operands;

@@ -43,7 +43,9 @@ class Expressions {
         by_value_(kernel.by_value),
         pipeline_(pipeline),
         target_(target),
-        buffers_(buffers) {}
+        buffers_(buffers),
+        cpu_lanes_(
+            optimizer::Target{.vector_width = target.cpu_vector_width}.lanes(kernel.domain)) {}
 
   /// Writes the nodes without axes, which all later calls can use.
   void write_prologue();
@@ -66,6 +68,8 @@ class Expressions {
 
  private:
   Term compute(ir::NodeId id, const Site& site, const ReadWindow& window, const Terms& terms);
+  Term flip_sign(const Term& term, const std::string& hint);
+  Term apply_as_on_cpu(ir::Op op, const std::vector<Term>& operands, const std::string& hint);
   Term named(const std::string& hint, const std::string& expression, bool is_vector);
   std::string at_lane(const Term& term, std::int64_t lane) const;
   Term from_condition(const Condition& condition) const;
@@ -93,6 +97,8 @@ class Expressions {
   const optimizer::Pipeline& pipeline_;
   const optimizer::Target& target_;
   const std::vector<std::string>& buffers_;
+  /// On a CPU, the lanes that the CPU schedule would have for this kernel.
+  std::int64_t cpu_lanes_;
   Terms uniforms_;
 };
 

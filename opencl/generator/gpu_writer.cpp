@@ -39,26 +39,44 @@ class GpuWriter final : public KernelWriter {
   }
 
   void write_tile() override {
-    locate_rows();
+    code_.line("const int item = get_local_id(0);");
     accumulators_ = declare_accumulators("total");
+    for (std::size_t axis = 0; axis < domain_.size(); ++axis) {
+      if (!has_parts(axis)) continue;
+      code_.open(fmt::format("for (int part{0} = 0; part{0} < {1}; part{0} += {2})", axis,
+                             tile_.owned[axis], held(axis)));
+    }
+    locate_rows();
     if (exchange_.slots > 0) code_.line("int bank = 0;");
     if (tile_.streams) {
       stream();
     } else {
       for (std::size_t stage = 0; stage < pipeline_.stages.size(); ++stage) write_stage(stage);
     }
+    for (std::size_t axis = 0; axis < domain_.size(); ++axis) {
+      if (has_parts(axis)) code_.close();
+    }
     for (const auto& [reduction, total] : accumulators_) finish_reduction(reduction, total);
+  }
+
+  /// The cells that the work-items hold at once along an axis.
+  std::int64_t held(std::size_t axis) const { return tile_.items[axis] * tile_.cells[axis]; }
+  /// Whether the group goes through its tile in parts. A reduction's tile cannot shrink with a
+  /// group.
+  bool has_parts(std::size_t axis) const {
+    return !tile_.streams && held(axis) < tile_.owned[axis];
   }
 
   std::size_t first_patch_axis() const { return tile_.streams ? 1 : 0; }
 
   void locate_rows() {
     const std::size_t last = domain_.size() - 1;
-    code_.line("const int item = get_local_id(0);");
     for (std::size_t axis = first_patch_axis(); axis <= last; ++axis) {
       code_.line("const int item{} = item / {} % {};", axis, item_stride(axis), tile_.items[axis]);
       code_.line("const {} at{} = {} + item{} * {};", addressing_.index_type(), axis,
-                 plus(begin(axis), -tile_.before[axis]), axis, tile_.cells[axis]);
+                 has_parts(axis) ? fmt::format("{} + part{}", begin(axis), axis)
+                                 : plus(begin(axis), -tile_.before[axis]),
+                 axis, tile_.cells[axis]);
     }
     Shape vectors = tile_.cells;
     vectors.back() = 1;
@@ -79,7 +97,9 @@ class GpuWriter final : public KernelWriter {
   /// The place in the field of a held cell, which may lie in the halo or past the last tile.
   Position bring_inside(std::size_t axis, const std::string& at) {
     const std::int64_t extent = domain_[axis];
-    const Position raw{at, {-tile_.before[axis], extent + tile_.items[axis] * tile_.cells[axis]}};
+    const Position raw{at,
+                       {-tile_.before[axis],
+                        extent + std::max(held(axis), has_parts(axis) ? tile_.owned[axis] : 0)}};
     if (axis + 1 < domain_.size() || general_lanes() == Site::scattered)
       return addressing_.bring_inside(raw, extent, pipeline_.wraps[axis]);
     const std::int64_t last_vector = round_up(extent, dialect_.lanes) - dialect_.lanes;

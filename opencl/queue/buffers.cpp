@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "allocation/memory.hpp"
+
 namespace pinion::opencl {
 
 void Buffers::allocate(RegisterId id, const cl::Context& context, const cl::CommandQueue& queue) {
@@ -12,8 +14,12 @@ void Buffers::allocate(RegisterId id, const cl::Context& context, const cl::Comm
   // which halves the speed of a kernel that streams many. So each starts a little further on.
   const std::size_t alignment = device_.handle->device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8;
   const bool is_cpu = device_.info.kind == ExecutionMode::cpu;
-  const cl_buffer_region region{is_cpu ? number % 32 * 3 * alignment : 0,
-                                static_cast<std::size_t>(plan_.buffer_bytes[number])};
+  const std::int64_t bytes = plan_.buffer_bytes[number];
+  const auto offset =
+      static_cast<std::int64_t>(number % 32 * 3 * alignment % allocation::max_buffer_offset);
+  const bool is_shifted = is_cpu && offset + bytes <= device_.largest_buffer_bytes;
+  const cl_buffer_region region{static_cast<std::size_t>(is_shifted ? offset : 0),
+                                static_cast<std::size_t>(bytes)};
   cl::Buffer whole(context, CL_MEM_READ_WRITE, region.origin + region.size);
   buffer = region.origin == 0
                ? whole

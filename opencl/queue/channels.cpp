@@ -8,6 +8,30 @@
 #include "opencl/generator/dialect.hpp"
 
 namespace pinion::opencl {
+namespace {
+
+/// Builds a kernel for each channel, with groups no larger than those kernels allow.
+std::pair<std::vector<ChannelKernel>, cl::Program> build_conversions(
+    const std::vector<optimizer::Channel>& channels, optimizer::Target target,
+    ProgramBuilder& builder, const cl::Device& device) {
+  std::vector<ChannelKernel> kernels;
+  std::set<std::string> names;
+  std::string source = preamble(target, "");
+  for (const optimizer::Channel& channel : channels) {
+    kernels.push_back(write_channel_kernel(channel, target));
+    if (names.insert(kernels.back().name).second) source += '\n' + kernels.back().source;
+  }
+  const cl::Program program = builder.build(source);
+  for (const ChannelKernel& kernel : kernels) {
+    const std::int64_t limit = group_limit(cl::Kernel(program, kernel.name.c_str()), device);
+    if (static_cast<std::int64_t>(kernel.group_size) <= limit) continue;
+    target.max_group_items = limit;
+    return build_conversions(channels, target, builder, device);
+  }
+  return {kernels, program};
+}
+
+}  // namespace
 
 Channels::Channels(const cl::Context& context, const cl::Device& device, Queues& queues,
                    const optimizer::KernelCircuit& circuit, ProgramBuilder& builder)
@@ -15,14 +39,9 @@ Channels::Channels(const cl::Context& context, const cl::Device& device, Queues&
       compute_queue_(queues.in_order()),
       upload_queue_(context, device, compute_queue_.getInfo<CL_QUEUE_PROPERTIES>()),
       download_queue_(context, device, compute_queue_.getInfo<CL_QUEUE_PROPERTIES>()) {
-  std::vector<ChannelKernel> kernels;
-  std::set<std::string> names;
-  std::string source = preamble(circuit.target, "");
-  for (const optimizer::Channel& channel : circuit.channels) {
-    kernels.push_back(write_channel_kernel(channel, circuit.target));
-    if (names.insert(kernels.back().name).second) source += '\n' + kernels.back().source;
-  }
-  const cl::Program program = builder.build(source);
+  const auto [kernels, program] =
+      build_conversions(circuit.channels, circuit.target, builder, device);
+  std::set<std::string> warmed_up;
   const cl::CommandQueue mapping_queue(context, device);
   const cl::Buffer any(context, CL_MEM_READ_WRITE, 64);
   for (std::size_t k = 0; k < kernels.size(); ++k) {
@@ -36,7 +55,7 @@ Channels::Channels(const cl::Context& context, const cl::Device& device, Queues&
                                cl::Buffer(context, CL_MEM_READ_WRITE, bytes)});
       std::fill_n(buffers.slots.back().host->data(), bytes, std::byte{});
     }
-    if (names.erase(name) > 0)
+    if (warmed_up.insert(name).second)
       convert(buffers, buffers.slots[0].device, {plane_count(channel.type), any}, false, nullptr,
               nullptr);
   }

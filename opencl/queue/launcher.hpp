@@ -15,6 +15,8 @@ class Launcher {
 
   std::int64_t length() const { return kernel_.domain.empty() ? 1 : kernel_.domain[0]; }
 
+  const cl::Kernel& built() const { return built_; }
+
   void bind(cl_uint argument, const cl::Buffer& buffer) { built_.setArg(argument, buffer); }
   void bind(cl_uint argument, const Array& number) {
     built_.setArg(argument, number.bytes().size(), number.bytes().data());

@@ -70,7 +70,8 @@ std::vector<Sweep> sweeps_for(const FourierLayout& layout) {
 
 class SweepWriter {
  public:
-  SweepWriter(const Sweep& sweep, const Dialect& dialect) : sweep_(sweep), dialect_(dialect) {}
+  SweepWriter(const Sweep& sweep, const Dialect& dialect, const optimizer::Target& target)
+      : sweep_(sweep), dialect_(dialect), target_(target) {}
 
   std::size_t work_items() const { return sweep_.groups * panels_; }
 
@@ -176,9 +177,11 @@ class SweepWriter {
   Parts product(const Parts& a, const Parts& b) {
     const auto broadcast = [&](const std::string& part) { return dialect_.pack({part}); };
     return {code_.let(vector_, "re",
-                      fmt::format("fma({}, {}, -({} * {}))", a.re, broadcast(b.re), a.im, b.im)),
-            code_.let(vector_, "im",
-                      fmt::format("fma({}, {}, {} * {})", a.re, broadcast(b.im), a.im, b.re))};
+                      multiply_add(target_, a.re, broadcast(b.re),
+                                   fmt::format("-({} * {})", a.im, b.im))),
+            code_.let(
+                vector_, "im",
+                multiply_add(target_, a.re, broadcast(b.im), fmt::format("{} * {}", a.im, b.re)))};
   }
 
   void multiply_by_spectrum() {
@@ -254,6 +257,7 @@ class SweepWriter {
 
   const Sweep& sweep_;
   const Dialect& dialect_;
+  const optimizer::Target& target_;
   const Dialect pairs_{dialect_.precision, 2 * dialect_.lanes};
   const std::string vector_ = dialect_.vector();
   const std::int64_t panels_ = ceil_div(sweep_.lines, dialect_.lanes);
@@ -269,7 +273,7 @@ class CpuFourier final : public Routine {
              const BuildContext& build_context) {
     std::string source;
     for (const Sweep& sweep : sweeps) {
-      SweepWriter writer(sweep, dialect);
+      SweepWriter writer(sweep, dialect, build_context.target);
       source += writer.write(fmt::format("sweep{}", steps_.size()));
       steps_.push_back(
           {{{}, {writer.work_items()}, {1}}, roots_of_unity(sweep.length, build_context)});

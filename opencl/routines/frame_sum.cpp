@@ -170,7 +170,8 @@ class FrameSumWriter {
             is_gpu_ ? fmt::format("weights[((channel - start) * {} + tap * {}) * {} + {}]", taps_,
                                   filters_.shape[1], planes_, tap * planes_ + plane)
                     : weight(fmt::to_string(plane), "channel", "tap", fmt::to_string(tap));
-        code_.line("{0} = fma({1}, {2}, {0});", totals_[plane], dialect_.pack({factor}), values);
+        code_.line("{} = {};", totals_[plane],
+                   multiply_add(target_, dialect_.pack({factor}), values, totals_[plane]));
       }
     }
   }
@@ -228,10 +229,16 @@ class FrameSumWriter {
 
 class FrameSum final : public Routine {
  public:
-  FrameSum(FrameSumWriter& writer, const BuildContext& build_context)
-      : dispatch_{cl::Kernel(build_context.build(writer.write()), "frame_sum"),
-                  writer.global_size(),
-                  {writer.group_size(), 1}} {}
+  FrameSum(const ir::FrameSum& sum, const ir::Call& call, const BuildContext& build_context) {
+    optimizer::Target target = build_context.target;
+    do {
+      FrameSumWriter writer(sum, call, target);
+      dispatch_ = {cl::Kernel(build_context.build(writer.write()), "frame_sum"),
+                   writer.global_size(),
+                   {writer.group_size(), 1}};
+      target.max_group_items = group_limit(dispatch_.kernel, build_context.device);
+    } while (static_cast<std::int64_t>(dispatch_.local[0]) > target.max_group_items);
+  }
 
   void enqueue(const cl::CommandQueue& queue, const BufferList& inputs,
                const BufferList& outputs) override {
@@ -246,8 +253,7 @@ class FrameSum final : public Routine {
 
 std::unique_ptr<Routine> make_routine(const ir::FrameSum& what, const ir::Call& call,
                                       const BuildContext& build_context) {
-  FrameSumWriter writer(what, call, build_context.target);
-  auto routine = std::make_unique<FrameSum>(writer, build_context);
+  auto routine = std::make_unique<FrameSum>(what, call, build_context);
   build_context.warm_up(*routine, call);
   return routine;
 }

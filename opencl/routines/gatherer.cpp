@@ -3,8 +3,6 @@
 namespace pinion::opencl {
 namespace {
 
-constexpr std::int64_t gather_items = 64;
-
 /// The kernel takes the counts and strides of four axes, with the slowest first.
 constexpr const char* source = R"(
 kernel void gather(global const real* from, global real* to, long first, long4 counts, long4 strides,
@@ -21,7 +19,8 @@ kernel void gather(global const real* from, global real* to, long first, long4 c
 Gatherer::Gatherer(const BuildContext& build_context)
     : context_(build_context.context),
       target_(build_context.target),
-      kernel_(build_context.build(source), "gather") {
+      kernel_(build_context.build(source), "gather"),
+      group_size_(std::min<std::int64_t>(64, group_limit(kernel_, build_context.device))) {
   gather(build_context.queue, build_context.scratch({{{1}}})[0], {1}, {{0}, {1}, {1}});
   build_context.queue.finish();
 }
@@ -48,8 +47,8 @@ const cl::Buffer& Gatherer::gather(const cl::CommandQueue& queue, const cl::Buff
   kernel_.setArg(4, strides);
   kernel_.setArg(5, cl_long{padded.back()});
   queue.enqueueNDRangeKernel(kernel_, cl::NullRange,
-                             cl::NDRange(round_up(element_count(padded), gather_items)),
-                             cl::NDRange(gather_items));
+                             cl::NDRange(round_up(element_count(padded), group_size_)),
+                             cl::NDRange(group_size_));
   return result_;
 }
 

@@ -20,6 +20,7 @@ class Gatherer {
   cl::Context context_;
   optimizer::Target target_;
   cl::Kernel kernel_;
+  std::int64_t group_size_;
   cl::Buffer result_;
   std::int64_t result_bytes_ = 0;
 };

@@ -52,6 +52,14 @@ void Dispatch::enqueue(const cl::CommandQueue& queue, const BufferList& buffers,
   queue.enqueueNDRangeKernel(kernel, cl::NullRange, global, local);
 }
 
+Dispatch dispatch_over(const cl::Kernel& kernel, const cl::Device& device, std::int64_t count,
+                       std::int64_t max_items) {
+  const std::int64_t items = std::min(max_items, group_limit(kernel, device));
+  return {kernel,
+          {static_cast<std::size_t>(round_up(count, items))},
+          {static_cast<std::size_t>(items)}};
+}
+
 BufferList concatenated(BufferList first, const BufferList& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;

@@ -68,6 +68,11 @@ struct Dispatch {
                std::initializer_list<cl_long> numbers = {});
 };
 
+/// Returns a dispatch with at least `count` work-items, in groups as large as the kernel allows, up
+/// to `max_items`.
+Dispatch dispatch_over(const cl::Kernel& kernel, const cl::Device& device, std::int64_t count,
+                       std::int64_t max_items);
+
 BufferList concatenated(BufferList first, const BufferList& second);
 
 }  // namespace pinion::opencl

@@ -99,7 +99,7 @@ class Sorting : public Routine {
  protected:
   Sorting(const ir::Call& call, const std::string& source, const BuildContext& build_context)
       : points_(call.inputs[0].points()),
-        group_size_(std::min<std::int64_t>(build_context.target.max_group_items, 128)),
+        device_(build_context.device),
         program_(
             build_context.build(layout_macros("POINT", call.inputs[0].shape, build_context.target) +
                                 source + std::string(merge_source))),
@@ -107,9 +107,7 @@ class Sorting : public Routine {
         spare_(build_context.context, CL_MEM_READ_WRITE, points_ * sizeof(cl_ulong)) {}
 
   Dispatch over(std::int64_t count, const char* name) const {
-    return {cl::Kernel(program_, name),
-            {static_cast<std::size_t>(round_up(count, group_size_))},
-            {static_cast<std::size_t>(group_size_)}};
+    return dispatch_over(cl::Kernel(program_, name), device_, count, 128);
   }
 
   const cl::Buffer& sorted_keys(const cl::CommandQueue& queue, const BufferList& sources) {
@@ -121,7 +119,7 @@ class Sorting : public Routine {
 
  private:
   std::int64_t points_;
-  std::int64_t group_size_;
+  cl::Device device_;
   cl::Program program_;
   cl::Buffer keys_;
   cl::Buffer spare_;

@@ -29,12 +29,19 @@ struct Target {
   std::int64_t max_buffers = 120;
   /// Whether kernels can use NVIDIA's instructions for shuffles and for prefetching.
   bool has_ptx = false;
+  /// Whether the device has a fused multiply-add in hardware. Its emulation is ten times slower.
+  bool has_fma = true;
+  /// Whether negation must be hidden from the device's compiler, which would miscompile it.
+  bool hides_negation = false;
+  /// On a CPU, the `vector_width` of the CPU schedule, whichever schedule is in use. Otherwise 0.
+  std::int64_t cpu_vector_width = 0;
   /// Whether work that has no data in common stays in kernels of its own, for other devices to
   /// take.
   bool keeps_branches_apart = false;
 
   bool operator==(const Target&) const = default;
 
+  bool is_cpu() const { return cpu_vector_width > 0; }
   std::int64_t real_bytes() const { return size_of(precision); }
 
   /// Returns the lanes of the vectors over a field of this shape. Only the shape may decide it,

@@ -71,7 +71,7 @@ constexpr auto passes = std::to_array<Pass>({
 
     {"contract", Pass::once, Pass::nodes,
      [](Unit& u) { u.values() = contract(u.values()); },
-     on_a_device},
+     [](const Unit& u) { return u.has_device() && u.target.has_fma; }},
 
     {"hoist", Pass::once, Pass::nodes,
      [](Unit& u) { u.parts = hoist(u.lowered, u.optimizes()); },

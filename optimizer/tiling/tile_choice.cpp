@@ -17,6 +17,17 @@ std::vector<RatedTile> rate_tiles(const Kernel& kernel, const Target& target) {
   return tiles;
 }
 
+std::optional<Tile> tile_within(const Kernel& kernel, Target target, std::int64_t max_items) {
+  if (find_reduction(kernel) != nullptr) {
+    Tile tile = kernel.tile;
+    while (element_count(tile.items) > max_items) *std::ranges::max_element(tile.items) /= 2;
+    return tile;
+  }
+  target.max_group_items = max_items;
+  const std::vector<RatedTile> tiles = rate_tiles(kernel, target);
+  return tiles.empty() ? std::nullopt : std::optional(tiles[0].tile);
+}
+
 Tile reduction_tile(const Shape& domain, std::size_t kept_axes, const Target& target) {
   return target.schedule_kind == ScheduleKind::gpu ? gpu_reduction_tile(domain, kept_axes, target)
                                                    : cpu_reduction_tile(domain, kept_axes);

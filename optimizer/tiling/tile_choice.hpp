@@ -1,6 +1,8 @@
 // The tiles that a kernel can have on a target, whichever schedule that has.
 #pragma once
 
+#include <optional>
+
 #include "optimizer/tiling/tiles.hpp"
 
 namespace pinion::optimizer {
@@ -12,5 +14,9 @@ std::vector<RatedTile> rate_tiles(const Kernel& kernel, const Target& target);
 /// Returns the tile for a reduction over all but the first `kept_axes` of a domain. There is only
 /// one, since it fixes the order of the operations.
 Tile reduction_tile(const Shape& domain, std::size_t kept_axes, const Target& target);
+
+/// Returns another tile for a kernel whose group has turned out too large for its device, if there
+/// is one with at most `max_items` work-items. A reduction keeps its blocks.
+std::optional<Tile> tile_within(const Kernel& kernel, Target target, std::int64_t max_items);
 
 }  // namespace pinion::optimizer

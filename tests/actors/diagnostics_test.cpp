@@ -12,7 +12,7 @@ std::int64_t occurrences(const std::string& text, const std::string& part) {
   return count;
 }
 
-const KernelProfile& kernel_in(const Profile& profile, const std::string& phase) {
+const KernelProfile& kernel_in(const Profile& profile, std::string_view phase) {
   const auto found = std::ranges::find(profile.kernels, phase, &KernelProfile::phase);
   REQUIRE(found != profile.kernels.end());
   return *found;

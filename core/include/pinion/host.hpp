@@ -74,7 +74,8 @@ struct Sensor {
   /// example for input, so that it does not block a shared thread.
   bool own_thread = false;
   /// Called after `reset` when a checkpoint is restored, with the number of frames that the
-  /// simulation had taken by then. The next `read` is for the time after the checkpoint's.
+  /// simulation had taken by then. The next `read` is for the time after the checkpoint's. If a
+  /// sensor has `reset` but no `seek`, that many frames are read and dropped instead.
   std::function<void(std::int64_t position)> seek{};
 };
 

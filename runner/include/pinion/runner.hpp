@@ -52,7 +52,7 @@ struct RunOptions {
 
   struct Checkpointing {
     /// Gets a checkpoint when the run ends or is stopped, but not when it fails. Each one replaces
-    /// the one before.
+    /// the one before. A file from a run that has not finished must be resumed, or else deleted.
     std::optional<std::filesystem::path> path{};
     /// Adds checkpoints at the times `every`, 2 * `every`...
     std::optional<std::int64_t> every{};
@@ -67,7 +67,8 @@ struct RunOptions {
 
   /// The final time, also in a resumed run. Without it, the run goes on until something ends it.
   std::optional<std::int64_t> steps{};
-  /// A 0-D field that ends the run if it is not zero at a multiple of its `every`.
+  /// A 0-D field that ends the run if it is not zero at a multiple of its `every`. Outputs with an
+  /// interval then get that time too, as their last.
   std::optional<Recording> until{};
   /// Ends the run at the first NaN or infinity in a state. It cannot be used with `fast_math`.
   bool check_finite = false;

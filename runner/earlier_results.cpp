@@ -1,0 +1,114 @@
+#include "runner/earlier_results.hpp"
+
+#include <algorithm>
+
+#include "core/io/checkpoint.hpp"
+#include "core/io/hdf5_reader.hpp"
+#include "core/io/journal.hpp"
+#include "core/support/arithmetic.hpp"
+#include "core/support/messages.hpp"
+#include "runner/checkpoint_writer.hpp"
+
+namespace pinion::runner {
+namespace {
+
+bool has_journal(const OutputSpec& spec) {
+  return is_series(spec) &&
+         io::Journal::is_left_for({io::Destination(spec.path), {spec.field, FieldRole::probe, {}}});
+}
+
+bool is_written(const io::Output& file) {
+  const std::filesystem::path& path = file.destination.path;
+  if (io::Journal::is_left_for(file)) return true;
+  if (!std::filesystem::is_regular_file(path)) return false;
+  return file.destination.format != io::Format::hdf5 || !io::is_hdf5(path) ||
+         std::ranges::count(io::Hdf5Reader(path).datasets(), file.dataset()) > 0;
+}
+
+/// Returns the time of the first frame of a finished series, if its format records that.
+std::optional<std::int64_t> first_step_in(const io::Output& file) {
+  if (file.destination.format != io::Format::hdf5 ||
+      !std::filesystem::is_regular_file(file.destination.path) ||
+      !io::is_hdf5(file.destination.path))
+    return std::nullopt;
+  const io::Hdf5Reader reader(file.destination.path);
+  if (!reader.has_attribute(file.dataset(), "first_step")) return std::nullopt;
+  return reader.number(file.dataset(), "first_step");
+}
+
+/// A file that the checkpoint does not mention may be from an earlier try of this same run.
+void check_unknown_series(const OutputSpec& spec, const io::Output& file, std::int64_t time,
+                          const Log& log) {
+  const std::optional<std::int64_t> first = first_step_in(file);
+  if (first && *first < time) {
+    reject(
+        "cannot write {}: it has frames from step {} on, and is no series of the run that wrote "
+        "the "
+        "checkpoint; ask for another file, or move it away",
+        spec.path.string(), *first);
+  }
+  if (!first && is_series(spec)) {
+    log.warn(fmt::format(
+        "{} is no series of the run that wrote the checkpoint, so a new one replaces it",
+        spec.path.string()));
+  }
+}
+
+}  // namespace
+
+void check_earlier_checkpoint(const RunOptions& options, std::int64_t start, const Log& log) {
+  if (!options.checkpoint.path) return;
+  const std::string path = *options.checkpoint.path;
+  const std::optional<Checkpoint> earlier = io::peek_at_checkpoint(path);
+  if (!earlier || earlier->time <= start) return;
+  const std::string resume = option_name(options, "resume");
+  if (earlier->notes.contains(unfinished_note_key) ||
+      std::ranges::any_of(options.outputs, has_journal)) {
+    reject(
+        "{0} is the checkpoint of a run that has not finished, at step {1}; go on from it with {2} "
+        "{0}, or delete it to start again",
+        path, earlier->time, resume);
+  }
+  // The same run again will write the same checkpoint.
+  if (earlier->time == options.steps) return;
+  log.warn(fmt::format(
+      "this run will replace {0}, the checkpoint of step {1}; {2} {0} would go on from it", path,
+      earlier->time, resume));
+}
+
+const OutputNote* find_continued_series(const OutputSpec& spec, const io::Output& file,
+                                        const std::vector<OutputNote>& notes, std::int64_t time,
+                                        const Log& log) {
+  if (spec.path.empty() || has_file_for_each_time(spec)) return nullptr;
+  const std::string path = spec.path;
+  const auto is_there = [&](const OutputNote& note) { return note.shares_target_with(spec); };
+  const auto is_same = [&](const OutputNote& note) {
+    return is_there(note) && note.field == spec.field && note.every == spec.every;
+  };
+  const auto same = std::ranges::find_if(notes, is_same);
+  const auto other = std::ranges::find_if(notes, is_there);
+  if (!is_written(file)) {
+    if (same != notes.end()) {
+      log.warn(fmt::format("{} is gone, so a new one starts at step {}", path,
+                           round_up(time + 1, same->every)));
+    }
+    return nullptr;
+  }
+  if (other == notes.end()) {
+    check_unknown_series(spec, file, time, log);
+    return nullptr;
+  }
+  if (same == notes.end()) {
+    reject("cannot continue {}: it was the output {}; ask for the same, or for another file", path,
+           other->spelling());
+  }
+  if (same->lacks && *same->lacks <= time) {
+    reject(
+        "cannot continue {}: it lacks step {}, which a run without this output has passed; ask for "
+        "another file",
+        path, *same->lacks);
+  }
+  return &*same;
+}
+
+}  // namespace pinion::runner
