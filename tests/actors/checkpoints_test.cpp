@@ -32,6 +32,31 @@ struct CircuitWithPorts {
 
 }  // namespace
 
+TEST_CASE("a sensor that is reset but cannot seek is read up to the checkpoint's position") {
+  for (const bool is_pipelined : {false, true}) {
+    int next = 0;
+    int length = 99;
+    Circuit circuit;
+    const Sensor source{.read =
+                            [&](const View& frame, std::int64_t) {
+                              frame.set(0, next);
+                              return next++ < length ? Reading::data : Reading::ended;
+                            },
+                        .reset = [&] { next = 0; },
+                        .pipelined = is_pipelined};
+    const State total = circuit.state("total", 0.0);
+    total.set_next(total + circuit.sensor("in", 0.0, source));
+    const Simulation simulation = Runtime(interpreter_config()).launch(circuit);
+    const auto half = simulation.submit({.steps = 10, .checkpoint = true}).get().checkpoint;
+    simulation.submit({.reset = true, .restore = half}).get();
+    simulation.step(10);
+    CHECK(simulation.read("total").scalar() == 190);
+    length = 4;
+    check_mentions(error_of([&] { simulation.submit({.reset = true, .restore = half}).get(); }),
+                   {"no seek function", "4 of the 11 frames"});
+  }
+}
+
 TEST_CASE("random circuits go on from a checkpoint with the same bits") {
   const Scratch scratch;
   for (const unsigned seed : seeds(2)) {

@@ -1,5 +1,8 @@
 #include <set>
 
+#include <numeric>
+
+#include "allocation/memory.hpp"
 #include "tests/support/host_code.hpp"
 
 namespace pinion::testing {
@@ -71,6 +74,23 @@ TEST_CASE("a plan that is cut short is refused") {
   const std::string bytes = serialise(gpu_plan("u <== u + 1", {}));
   check_mentions(error_of([&] { allocation::deserialise(bytes.substr(0, bytes.size() / 2)); }),
                  {"damaged"});
+}
+
+TEST_CASE("a plan's memory includes its sorts, its channels and the trials of its routines") {
+  constexpr std::int64_t points = 1000;
+  Model model = model_from("sensor s = zeros([1000])\nprobe middle = field_reduce_median(s)\n");
+  model.circuit.connect("s", {.read = [](const View&, std::int64_t) { return Reading::data; },
+                              .encoding = Encoding::f64,
+                              .buffers = 5});
+  optimizer::Target target = gpu_target();
+  const Plan plan = plan_for(model.circuit, target);
+  const allocation::MemoryNeed need = memory_need(plan);
+  const std::int64_t planned = std::reduce(plan.buffer_bytes.begin(), plan.buffer_bytes.end());
+  CHECK(need.lasting == planned + (5 * 8 + 16) * points);
+  CHECK(need.peak == need.lasting + 4 * (points + 1));
+  CHECK(need.largest == 8 * points);
+  target.cpu_vector_width = 8;
+  CHECK(memory_need(plan_for(model.circuit, target)).peak > need.peak + points * 5 * 8);
 }
 
 }  // namespace pinion::testing

@@ -54,6 +54,21 @@ class CommandTest(unittest.TestCase):
     def load(self, name):
         return np.load(self.folder / name)
 
+    def read_through_pinion(self, name, more=""):
+        """What `load` gives in a model."""
+        model = self.model(f"precision 'f64'\nstate u = load('{name}'{more})")
+        self.pinion("run", model, "--steps=0", "--save=u=out.npy", HOST)
+        return self.load("out.npy")
+
+    def frames_through_pinion(self, source, shape=()):
+        """What a sensor gets at all times."""
+        model = self.model(f"precision 'f64'\nsensor s = zeros({list(shape)})")
+        self.pinion("run", model, f"--sensor=s={source}", "--save=s@1=out.npy", HOST)
+        return self.load("out.npy")
+
+    def refused_to_load(self, name, *mentions):
+        self.refused(["check", self.model(f"state u = load('{name}')"), HOST], *mentions)
+
     def ffmpeg(self, *words, data=None):
         command = ["ffmpeg", "-loglevel", "error", "-y", *words]
         return subprocess.check_output(command, cwd=self.folder, input=data)

@@ -2,6 +2,7 @@
 
 import json
 
+import h5py
 import numpy as np
 from harness import DEVICE, HOST, CommandTest
 
@@ -115,3 +116,21 @@ class BlowUps(CommandTest):
         self.refused([*run, "--until=grid"], "0-D")
         self.refused([*run, "--until=lat"], "did you mean 'late'")
         self.refused([*run, "--check-finite", "--fast-math"], "fast-math")
+
+    def test_until_says_what_ended_the_run_and_adds_the_final_time_to_each_series(self):
+        saves = [f"--save=c@4=c{end}" for end in (".npy", ".csv", ".h5", "{step}.npy")]
+        run = ["run", self.model(COUNTER), HOST, "--print=c@4", "--print=late@5", *saves]
+        for words in [], ["--check-finite"], ["--checkpoint=k.h5"]:
+            result = self.pinion(*run, "--until=late", "--steps=99", "--report=r.json", *words)
+            self.assertIn("--until ended the run at step 10, where 'late' is 1", result.stderr)
+            self.assertEqual(result.stdout.split()[-2:], ["8,8,", "10,10,1"])
+            self.assertEqual(json.loads((self.folder / "r.json").read_text())["end"], "until")
+            np.testing.assert_array_equal(self.load("c.npy"), [0, 4, 8, 10])
+            self.assertEqual((self.folder / "c.csv").read_text().split()[-1], "10,10")
+            self.assertEqual(self.load("c10.npy"), 10)
+            with h5py.File(self.folder / "c.h5") as file:
+                self.assertEqual((file["c"][-1], file["c"].attrs["last_step"]), (10, 10))
+        self.pinion(*run, "--resume=k.h5", "--steps=13")
+        np.testing.assert_array_equal(self.load("c.npy"), [0, 4, 8, 12])
+        result = self.pinion(*run, "--until=late", "--steps=9")
+        self.assertIn("--steps ended the run at step 9, where 'late' is still 0", result.stderr)

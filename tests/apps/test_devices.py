@@ -173,8 +173,10 @@ class Diagnostics(CommandTest):
         ]:
             (self.folder / "my.conf").write_text(line)
             self.refused([*check, "--config=my.conf"], *mentions)
-        result = self.pinion(*check, env={"PINION_BUFFER_SHARIN": "0"}, status=2)
-        self.assertIn("did you mean 'buffer-sharing'", result.stderr)
+        result = self.pinion(*check, env={"PINION_BUFFER_SHARIN": "0"})
+        self.assertIn("did you mean PINION_BUFFER_SHARING?", result.stderr)
+        ends = "SERVICE_HOST", "SERVICE_PORT", "PORT", "PORT_80_TCP_ADDR", "WORKER_PORT"
+        self.assertEqual(self.pinion(*check, env={f"PINION_{end}": "1" for end in ends}).stderr, "")
 
     def test_a_trace_has_no_overlap_on_any_track(self):
         lines = [f"state s{n} = zeros([256, {n}])\ns{n} <== flip(s{n}) + 1" for n in (256, 512)]

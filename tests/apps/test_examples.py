@@ -1,10 +1,13 @@
 """The examples do what they say."""
 
+import itertools
+import os
 import re
 
 import numpy as np
 from harness import DEVICE, ROOT, CommandTest
 
+SCHEDULES = os.environ.get("TEST_SCHEDULES", "auto").split(",")
 SMALL = {
     "wave3d": ["n=21"],
     "video": ["rows=9"],
@@ -73,13 +76,22 @@ class Examples(CommandTest):
                 steps = 7 if model.stem == "lenia" else 12  # It amplifies rounding at each step.
                 states = re.findall(r"  state +(\w+)", self.pinion("check", model, *sizes).stdout)
                 self.assertTrue(states)
-                for side, mode in ("device", DEVICE), ("host", "--execution-mode=threads"):
-                    saves = [f"--save={state}={side}-{state}.npy" for state in states]
-                    self.pinion("run", model, *sizes, f"--steps={steps}", mode, *saves)
-                for state in states:
-                    found, expected = (
-                        np.load(self.folder / f"{side}-{state}.npy") for side in ("device", "host")
+                results = {}
+                for side in "host", *SCHEDULES:
+                    mode = (
+                        ["--execution-mode=threads"]
+                        if side == "host"
+                        else [DEVICE, f"--schedule={side}"]
                     )
+                    saves = [f"--save={state}={state}.npy" for state in states]
+                    self.pinion("run", model, *sizes, f"--steps={steps}", *mode, *saves)
+                    results[side] = {state: self.load(f"{state}.npy") for state in states}
+                for schedule, state in itertools.product(SCHEDULES, states):
+                    found, expected = results[schedule][state], results["host"][state]
                     np.testing.assert_allclose(
-                        found, expected, atol=1e-4 * abs(expected).max(), equal_nan=False
+                        found,
+                        expected,
+                        atol=1e-4 * abs(expected).max(),
+                        equal_nan=False,
+                        err_msg=schedule,
                     )

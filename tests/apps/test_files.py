@@ -7,11 +7,6 @@ from PIL import Image, ImageOps
 
 
 class Files(CommandTest):
-    def read_through_pinion(self, name, more=""):
-        model = self.model(f"precision 'f64'\nstate u = load('{name}'{more})")
-        self.pinion("run", model, "--steps=0", "--save=u=out.npy", HOST)
-        return np.load(self.folder / "out.npy")
-
     def test_npy_of_every_real_type_order_and_version(self):
         values = np.array([[1, -2, 3], [4, 5, 0]])
         for i, dtype in enumerate(["<f4", ">f8", "<f2", "i1", ">i2", "<i8", ">u4", "u1", "?", "g"]):
@@ -135,68 +130,3 @@ class Files(CommandTest):
             )
             np.testing.assert_allclose(self.load("u.npy"), expected, 1e-6, err_msg=name)
         self.refused(["run", "model.pin", "--load=u=red.png"], "[2, 2], but got [2, 2, 3]")
-
-    def table(self, text, more=""):
-        (self.folder / "in.CSV").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return self.read_through_pinion("in.CSV", more)
-
-    def test_a_table_reads_the_same_however_it_was_saved(self):
-        for text in [
-            "1.5,-2,3\n4,5.25,600",
-            "\ufeff1.5,-2,3\r\n4,5.25,600\r\n",
-            "1.5,-2,3\r4,5.25,600\r",
-            "1,5;-2;3\n4;5,25;600\n",
-            "sep=;\n1,5;-2;3;\n4;5,25;6E+02;\n",
-            '"1,5","-2","3"\n"4","5,25","600"',
-            "1,5 -2 3\n4 5,25 600",
-            "1,5\t\u22122\t3\r\n4\t5,25\t600\r\n".encode("utf-16"),
-            "Run 7, of 2024,,\n,,\nx (m),y 2,z\n1.5, -2, +3\n,,\n\n4, 5.25, 600\n,,\n",
-            "Température;;\nx;y;z\n1,5;-2;3\n4;5,25;600".encode("latin-1"),
-            ",,,\n,1.5,-2,3\n,4,5.25,600",
-            "||\n1.5|-2|3\n| |\n4|5.25|600\n||",
-            "sep=:\n::\n1.5:-2:3\n::\n4:5.25:600",
-            "# x y z\n1.500000e+00 -2.000000e+00 3.000000e+00\n4.0e+00 5.25e+00 6.0e+02\n",
-            "% MATLAB\n   1.5000000e+00\t  -2.0000000e+00\t   3\t\n   4\t   5.25D0\t   600\t\n",
-            ",0,1,2\n0,1.5,-2,3\n1,4,5.25,600",
-            '"","V1","V2","V3"\n"1",1.5,-2,3\n"2",4,5.25,600',
-        ]:
-            np.testing.assert_array_equal(
-                self.table(text), [[1.5, -2, 3], [4, 5.25, 600]], repr(text)
-            )
-        np.testing.assert_array_equal(self.table("depth\n1\nNaN\n-Inf\n"), [1, np.nan, -np.inf])
-        np.testing.assert_array_equal(self.table("(1+2j),3-4i"), [1 + 2j, 3 - 4j])
-
-    def test_a_column_is_picked_by_name_or_number(self):
-        text = (
-            'Station 4\nwhen,"rain, mm",note\ndate,mm,\n2024-01-01,0.5,"wet, cold"\n2024-01-02,2,\n'
-        )
-        for column in "'rain, mm'", 1:
-            np.testing.assert_array_equal(self.table(text, f", column={column}"), [0.5, 2])
-
-    def test_an_ambiguous_table_is_refused_with_the_cause(self):
-        for text, more, cause in [
-            ("", "", "empty"),
-            ("a|b\n|||", "", "no row of numbers"),
-            ("1,2\n3,4,5", "", "line 2 has 3 cells"),
-            ("1,2,3\n4,,6", "", "line 2, column 2 is empty"),
-            ("1,2,x\n4,5,6", "", "line 1, column 3 has 'x'"),
-            ("1.O\n2", "", "line 1, column 1 has '1.O'"),
-            ("1,2\n3,4\ntotal,6", "", "line 3 is a total"),
-            (",2\n3,4", "", "line 1, column 1 is empty"),
-            ("1,2\n#N/A,4", "", "line 2, column 1 has '#N/A'"),
-            ("1,2\n(3),4", "", "'(3)'"),
-            ("(1),(2),3\n4,5,6", "", "line 1, column 1 has '(1)'"),
-            ("$1,$2\n3,4", "", "line 1, column 1 has '$1'"),
-            ("day,rain\n1,n/a\n2,5", ", column='Rain'", "line 2, column 2"),
-            ("1.234,5;2\n3;4", "", "thousands"),
-            ("1,234\t2\n3\t4", "", "decimals or thousands"),
-            ("1,5;2.5", "", "one kind of decimal mark"),
-            ("0,5\n1,05", "", "decimal comma"),
-            ("day,rain\nMon,1", "", "column="),
-            ("day,rain\nMon,1", ", column='rian'", "did you mean 'rain'"),
-        ]:
-            (self.folder / "in.csv").write_text(text)
-            with self.subTest(text):
-                self.refused(
-                    ["check", self.model(f"state u = load('in.csv'{more})")], "in.csv", cause
-                )

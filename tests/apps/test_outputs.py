@@ -85,19 +85,27 @@ class Outputs(CommandTest):
 
     @unittest.skipUnless("TEST_VTK_PYTHON" in os.environ, "scripts/test installs VTK")
     def test_vtk_reads_image_data(self):
-        model = self.model(
-            "state v = vector_field([uniform([2, 3, 4], k) for k in range(3)])\n"
-            "state line = uniform([300000], 1)"
-        )
-        saves = [
-            f"--save={name}={name}.{kind}" for name in ("v", "line") for kind in ("vti", "npy")
-        ]
+        initials = {
+            "v": "vector_field([uniform([2, 3, 4], k) for k in range(3)])",
+            "line": "uniform([300000], 1)",
+            "plane": "full([1, 2], [1, 2])",
+            "stress": "full([1, 1], [[1, 2], [3, 4]])",
+            "rgb": "full([1, 1], [1, 2, 3])",
+        }
+        model = self.model("\n".join(f"state {name} = {text}" for name, text in initials.items()))
+        saves = [f"--save={name}={name}.{kind}" for name in initials for kind in ("vti", "npy")]
         self.pinion("run", model, "--steps=3", HOST, *saves)
-        for name, expected in ("v", [[4, 3, 2], 3, 3]), ("line", [[300000, 1, 1], 1, 3]):
+        for name, sides, expected in [
+            ("v", [4, 3, 2], self.load("v.npy")[..., ::-1].reshape(-1, 3)),
+            ("line", [300000, 1, 1], self.load("line.npy")[:, None]),
+            ("plane", [2, 1, 1], [[2, 1, 0]] * 2),
+            ("stress", [1, 1, 1], [[4, 3, 0, 2, 1, 0, 0, 0, 0]]),
+            ("rgb", [1, 1, 1], [[1, 2, 3]]),
+        ]:
             command = [os.environ["TEST_VTK_PYTHON"], "-c", READ_VTK, f"{name}.vti", name]
             *facts, numbers = json.loads(subprocess.check_output(command, cwd=self.folder))
-            self.assertEqual(facts, expected)
-            np.testing.assert_array_equal(numbers, self.load(f"{name}.npy").ravel())
+            self.assertEqual(facts, [sides, len(expected[0]), 3])
+            np.testing.assert_array_equal(numbers, np.ravel(expected))
 
     def picture(self, initial, *options):
         self.pinion(

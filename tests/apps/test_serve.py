@@ -102,9 +102,9 @@ class Control(Serve):
         self.assertTrue(self.api("POST", "run")["running"])
         with ThreadPoolExecutor(32) as pool:
             snapshots = list(pool.map(self.snapshot, ["u"] * 128, ["", "::3,1::2"] * 64))
-        for time, values in snapshots:
-            np.testing.assert_array_equal(values, time)
-        self.assertGreater(len({time for time, _ in snapshots}), 1)
+        for step, values in snapshots:
+            np.testing.assert_array_equal(values, step)
+        self.assertGreater(len({step for step, _ in snapshots}), 1)
         self.assertGreater(self.status()["steps_per_second"], 0)
         self.assertFalse(self.api("POST", "stop")["running"])
 

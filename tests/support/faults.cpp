@@ -20,6 +20,7 @@ namespace {
 std::atomic<Fault> injected = Fault::none;
 std::atomic<std::int64_t> unordered_launches = 0;
 std::atomic<std::int64_t> large_bytes = 0;
+constexpr std::size_t small_group = 16;
 std::mutex withheld_mutex;
 std::vector<std::function<void()>> withheld_callbacks;
 
@@ -45,6 +46,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               cl_uint waits, const cl_event* wait_list, cl_event* event) {
   static const auto real = DRIVER_FUNCTION(clEnqueueNDRangeKernel);
   if (injected == Fault::enqueue_fails) return CL_OUT_OF_RESOURCES;
+  if (injected == Fault::groups_are_small && local != nullptr && local[0] > small_group)
+    return CL_INVALID_WORK_GROUP_SIZE;
   cl_command_queue_properties properties = 0;
   clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr);
   if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0 && waits > 0) ++unordered_launches;
@@ -86,6 +89,19 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
   const cl_int status = real(device, name, size, value, used);
   if (injected == Fault::extensions_are_missing && name == CL_DEVICE_EXTENSIONS && value != nullptr)
     std::fill_n(static_cast<char*>(value), size - 1, ' ');
+  if (injected == Fault::arithmetic_is_basic && name == CL_DEVICE_SINGLE_FP_CONFIG &&
+      value != nullptr)
+    *static_cast<cl_device_fp_config*>(value) &= ~cl_device_fp_config{CL_FP_DENORM | CL_FP_FMA};
+  return status;
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
+                                cl_kernel_work_group_info name, size_t size, void* value,
+                                size_t* used) {
+  static const auto real = DRIVER_FUNCTION(clGetKernelWorkGroupInfo);
+  const cl_int status = real(kernel, device, name, size, value, used);
+  if (injected == Fault::groups_are_small && name == CL_KERNEL_WORK_GROUP_SIZE && value != nullptr)
+    *static_cast<size_t*>(value) = small_group;
   return status;
 }
 

@@ -13,6 +13,10 @@ enum class Fault : std::uint8_t {
   build_fails,
   platform_fails,
   extensions_are_missing,
+  /// Every kernel allows only 16 work-items in a group.
+  groups_are_small,
+  /// The device has neither subnormal numbers nor a fused multiply-add in f32.
+  arithmetic_is_basic,
   /// The event fails and, as on PoCL, its callback is never called.
   event_fails,
   event_never_ends,
