@@ -145,12 +145,13 @@ bool HeaderAligner::has_row_labels(const Line& header, std::size_t names) const 
 Cells HeaderAligner::names_in(const Line& header) const {
   if (Cells names = names_after_labels(table_, header, first_line_); !names.empty()) return names;
   const std::vector<Cells> cuts = cuts_of(table_, header);
+  Cells all = split_cells(header.text, table_.separator());
+  const bool fits_with_empty_end = table_.separator() != ' ' && full_widths_.contains(all.size());
+  if (fits_with_empty_end && full_widths_.size() == 1 && cuts[0].size() > 1) return all;
   for (const Cells& names : cuts) {
     if (filled_widths_.contains(names.size())) return names;
   }
-  if (Cells all = split_cells(header.text, table_.separator());
-      table_.separator() != ' ' && full_widths_.contains(all.size()))
-    return all;
+  if (fits_with_empty_end) return all;
   Cells names = table_.cells_of(header);
   if (names == cuts[0] && has_row_labels(header, names.size())) return after_an_empty_name(names);
 

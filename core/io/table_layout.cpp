@@ -152,11 +152,15 @@ class LayoutFinder {
       }
       if (found) return *found;
     }
-    // However its header is cut, a name that comes first belongs to the first column.
+    // However its header is cut, a name that comes first belongs to the first column, unless the
+    // row starts with a label or a number that a decimal comma has cut in two.
     const Cells names = table_.cells_of(*naming_.back());
     const Cells row = table_.cells_of(lines_[at_]);
-    if (names.size() > row.size() && find_name(names, column_) == std::vector<std::size_t>{0})
-      return {at_, names.size(), 0, {0}};
+    const bool has_text_second = row.size() > 1 && is_number(row[0]) && !row[1].empty() &&
+                                 !resembles_number(row[1]) && !marks_no_data(row[1]);
+    if ((names.size() > row.size() || has_text_second) &&
+        find_name(names, column_) == std::vector<std::size_t>{0})
+      return {at_, std::max(names.size(), row.size()), 0, {0}};
     reject(
         "the header on line {} has {}, but line {} has {}, so it is not clear which column is "
         "'{}'; {}give each column one name, in quotes if need be, or pick the column by its "

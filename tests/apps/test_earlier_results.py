@@ -18,7 +18,8 @@ class EarlierResults(CommandTest):
         return self.pinion(*self.run_words, *words.split(), **options)
 
     def files(self):
-        return {path.name: path.read_bytes() for path in self.folder.iterdir()}
+        paths = [path for path in self.folder.iterdir() if path.suffix != ".part"]
+        return {path.name: path.read_bytes() for path in paths}
 
     def refused_without_loss(self, words, *mentions):
         before = self.files()
