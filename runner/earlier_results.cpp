@@ -76,6 +76,52 @@ void check_earlier_checkpoint(const RunOptions& options, std::int64_t start, con
       earlier->time, resume));
 }
 
+void check_left_journals(const RunOptions& options, const Log& log) {
+  if (!options.checkpoint.path) return;
+  const std::filesystem::path own = resolved_path(*options.checkpoint.path);
+  for (const OutputSpec& spec : options.outputs) {
+    if (!has_journal(spec)) continue;
+    std::error_code ignored;
+    for (const std::filesystem::path& path :
+         std::filesystem::directory_iterator(own.parent_path(), ignored)) {
+      if (path == own || path.extension() != own.extension()) continue;
+      const std::optional<Checkpoint> other = io::peek_at_checkpoint(path);
+      if (!other || !other->notes.contains(unfinished_note_key)) continue;
+      for (const OutputNote& note : read_output_notes(other->notes)) {
+        if (!note.shares_target_with(spec)) continue;
+        reject(
+            "cannot write {}: the run that wrote {} has not finished it; go on with that run, "
+            "delete its checkpoint, or ask for another file",
+            spec.path.string(), path.string());
+      }
+    }
+    log.warn(fmt::format("this run starts {} again, which an earlier run did not finish",
+                         spec.path.string()));
+  }
+}
+
+void check_series_are_kept(const RunOptions& options, const std::filesystem::path& trace,
+                           const Checkpoint& resumed) {
+  for (const OutputNote& note : read_output_notes(resumed.notes)) {
+    for (const auto& path :
+         {options.checkpoint.path.value_or(""), options.report.value_or(""), trace}) {
+      std::error_code ignored;
+      if (path.filename() == note.file && std::filesystem::is_regular_file(path, ignored) &&
+          !io::peek_at_checkpoint(path))
+        reject("cannot write {}: it is the output {}; ask for another file", path.string(),
+               note.spelling());
+    }
+  }
+}
+
+void warn_of_shortened_series(const io::Output& file, const OutputNote& note, std::int64_t steps,
+                              const Log& log) {
+  if (io::Journal::is_left_for(file) || steps < note.first) return;
+  if (!io::Journal::finished_file_has(file, (steps - note.first) / note.every + 1)) return;
+  log.warn(fmt::format("{} has frames after step {}, which this run will remove",
+                       file.destination.path.string(), steps));
+}
+
 const OutputNote* find_continued_series(const OutputSpec& spec, const io::Output& file,
                                         const std::vector<OutputNote>& notes, std::int64_t time,
                                         const Log& log) {

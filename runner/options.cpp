@@ -1,12 +1,11 @@
 #include "runner/options.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "core/io/saver.hpp"
-#include "core/io/source.hpp"
 #include "core/support/count.hpp"
 #include "core/support/messages.hpp"
+#include "runner/paths.hpp"
 
 namespace pinion {
 namespace runner {
@@ -28,39 +27,6 @@ void check_spec(const OutputSpec& spec, const RunOptions& options) {
     reject("{} has nowhere to go; give it a path or a function to receive it, or set {}", output,
            option_name(options, "print"));
   }
-}
-
-/// Refuses a file that cannot be written, or that two outputs name. Only an HDF5 file can be
-/// shared. It also refuses to replace a file of which the run reads only a part, or resumes.
-void check_paths(const RunOptions& options) {
-  std::map<std::filesystem::path, std::set<std::string>> parts_of;
-  const auto claim = [&](const std::filesystem::path& path, const std::string& part) {
-    AtomicFile::check_writable(path);
-    const std::filesystem::path resolved = resolved_path(path);
-    for (const RunOptions::Source& given : options.sources) {
-      const io::Source source =
-          with_context(given.path.string(), [&] { return io::Source(given.path); });
-      const bool stays = !part.empty() && source.kind == io::Source::hdf5;
-      if (!source.part.empty() && !stays && resolved_path(source.path) == resolved)
-        reject("cannot write {}: the sensor '{}' reads a part of it", path.string(), given.sensor);
-    }
-    std::set<std::string>& parts = parts_of[resolved];
-    if (!parts.insert(part).second || (parts.size() > 1 && parts.contains("")))
-      reject("two outputs would write {}; give each its own file", path.string());
-  };
-  if (options.report) claim(*options.report, "");
-  for (const OutputSpec& spec : options.outputs) {
-    if (spec.path.empty()) continue;
-    const io::Output output{io::Destination(path_at(spec, 0)), {spec.field, FieldRole::probe, {}}};
-    const bool may_share =
-        output.destination.format == io::Format::hdf5 && !has_file_for_each_time(spec);
-    claim(output.destination.path, may_share ? output.dataset() : "");
-  }
-  if (options.resume.path && !options.resume.path->empty() &&
-      parts_of.contains(resolved_path(*options.resume.path)))
-    reject("an output would replace the checkpoint {}; give it a file of its own",
-           options.resume.path->string());
-  if (options.checkpoint.path) claim(*options.checkpoint.path, "");
 }
 
 }  // namespace
@@ -123,7 +89,7 @@ void RunOptions::check() const {
   if (checkpoint.every && !checkpoint.path)
     reject("{} has an interval, but no path", name("checkpoint"));
   for (const Output& output : outputs) runner::check_spec(output, *this);
-  runner::check_paths(*this);
+  runner::check_paths(*this, {});
 }
 
 }  // namespace pinion

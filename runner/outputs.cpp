@@ -39,10 +39,13 @@ Outputs::Outputs(const RunOptions& options, const Simulation& simulation, const 
     const FieldInfo& field = find_readable(spec.field, simulation.fields());
     Output& output = outputs_.emplace_back(Output{spec, field});
     if (is_printed(spec)) output.column = printer_.add_field(field);
-    if (!spec.path.empty()) check_output(file_of(output, 0), is_series(spec));
+    if (spec.path.empty()) continue;
+    check_output(file_of(output, 0), is_series(spec));
+    output.original = version_of_file(file_of(output, 0).destination.path);
+    saver_.keep_new_datasets_of(file_of(output, 0).destination.path);
   }
   keep_named_datasets(options);
-  if (resumed != nullptr) continue_from(*resumed, log);
+  if (resumed != nullptr) continue_from(*resumed, options.steps, log);
 }
 
 /// An HDF5 file is not replaced as a whole if an output or a source names a dataset in it.
@@ -86,7 +89,8 @@ io::Output Outputs::file_of(const Output& output, std::int64_t time) const {
           spec.frames_per_second};
 }
 
-void Outputs::continue_from(const Checkpoint& checkpoint, const Log& log) {
+void Outputs::continue_from(const Checkpoint& checkpoint, std::optional<std::int64_t> steps,
+                            const Log& log) {
   const std::vector<OutputNote> notes = read_output_notes(checkpoint.notes);
   const std::int64_t time = checkpoint.time;
   for (Output& output : outputs_) {
@@ -99,10 +103,9 @@ void Outputs::continue_from(const Checkpoint& checkpoint, const Log& log) {
     }
     if (spec.path.empty()) continue;
     const io::Output file = file_of(output, 0);
-    if (std::ranges::any_of(notes,
-                            [&](const OutputNote& note) { return note.shares_file_with(spec); }))
-      saver_.keep_datasets_of(file.destination.path);
+    saver_.keep_datasets_of(file.destination.path);
     if (const OutputNote* note = find_continued_series(spec, file, notes, time, log)) {
+      if (steps) warn_of_shortened_series(file, *note, *steps, log);
       output.first = note->first;
       output.next = std::max(round_up(time + 1, note->every), note->first);
       if (output.next > output.first) output.last = output.next - note->every;
@@ -231,6 +234,19 @@ void Outputs::write(Output& output, const Sample& sample) {
     saver_.save(file, value, time);
   }
   output.has_failed = false;
+}
+
+void Outputs::warn_of_changed_files(const Log& log) const {
+  for (const Output& output : outputs_) {
+    if (output.spec.path.empty() || has_file_for_each_time(output.spec)) continue;
+    const io::Destination file = file_of(output, 0).destination;
+    std::error_code ignored;
+    if (file.format == io::Format::hdf5 || !std::filesystem::is_regular_file(file.path, ignored) ||
+        version_of_file(file.path) == output.original)
+      continue;
+    log.warn(fmt::format("another program wrote {} during this run, which now replaces it",
+                         file.path.string()));
+  }
 }
 
 void Outputs::close() {

@@ -18,6 +18,9 @@ class Outputs {
   Outputs(const RunOptions& options, const Simulation& simulation, const Checkpoint* resumed,
           const Log& log);
 
+  /// Makes the outputs to an HDF5 file keep its other datasets.
+  void keep_datasets_of(const std::filesystem::path& path) { saver_.keep_datasets_of(path); }
+
   /// Opens the series for a run that starts at `time`. In a run that writes checkpoints or resumes,
   /// they go through journals, so that a later run can continue them.
   void open(std::int64_t time);
@@ -35,6 +38,9 @@ class Outputs {
   void write_final(const Simulation& simulation, std::int64_t time);
   /// Adds `time` to each output that has an interval of which it is no multiple.
   void add_final_samples(const Simulation& simulation, std::int64_t time);
+  /// Warns of each file that another program has written since this run began. Call it before the
+  /// final values are written.
+  void warn_of_changed_files(const Log& log) const;
   /// Completes each series with the samples that it has so far. One whose write has failed is left
   /// absent.
   void close();
@@ -60,13 +66,16 @@ class Outputs {
     std::optional<std::int64_t> last{};
     /// The `OutputNote::checksum` of a series that is continued.
     std::string checksum{};
+    /// The version of the file before this run.
+    FileVersion original{};
     std::unique_ptr<io::Series> series{};
     std::unique_ptr<io::Journal> journal{};
     bool has_failed = false;
   };
 
   io::Output file_of(const Output& output, std::int64_t time) const;
-  void continue_from(const Checkpoint& checkpoint, const Log& log);
+  void continue_from(const Checkpoint& checkpoint, std::optional<std::int64_t> steps,
+                     const Log& log);
   void keep_named_datasets(const RunOptions& options);
   bool may_get_final_sample(const Output& output, std::int64_t time) const;
   static void skip_to(Output& output, std::int64_t time);

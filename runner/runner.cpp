@@ -2,10 +2,12 @@
 #include <pinion/runner.hpp>
 
 #include "core/circuit/circuit_data.hpp"
+#include "core/io/source.hpp"
 #include "core/support/file_lock.hpp"
 #include "core/support/messages.hpp"
 #include "runner/earlier_results.hpp"
 #include "runner/failure_list.hpp"
+#include "runner/paths.hpp"
 #include "runner/periodic_checkpoints.hpp"
 #include "runner/recovery.hpp"
 #include "runner/report.hpp"
@@ -23,8 +25,10 @@ Circuit copy_of(const Circuit& circuit) {
   return copy;
 }
 
-RunOptions checked(RunOptions options) {
+RunOptions checked(RunOptions options, const Circuit& circuit, const Config& config) {
   options.check();
+  const detail::CircuitData& data = *detail::Access::data(circuit);
+  runner::check_paths(options, {data.model_files, data.array_files, config.trace});
   return options;
 }
 
@@ -67,7 +71,7 @@ struct Runner::Impl {
 
 Runner::Impl::Impl(const Runtime& runtime, Circuit circuit, runner::Consts model_consts,
                    RunOptions given)
-    : options(checked(std::move(given))),
+    : options(checked(std::move(given), circuit, runtime.config())),
       consts(std::move(model_consts)),
       log(runtime.config()),
       sources(options, circuit, log),
@@ -80,8 +84,10 @@ Runner::Impl::Impl(const Runtime& runtime, Circuit circuit, runner::Consts model
     circuit.set_precision(resumed->precision);
     check_start_time(resumed->time, *options.resume.path);
     warn_of_unfed_sensors(*resumed);
+    runner::check_series_are_kept(options, runtime.config().trace, *resumed);
   }
   runner::check_earlier_checkpoint(options, resumed ? resumed->time : 0, log);
+  if (!resumed) runner::check_left_journals(options, log);
   if (options.check_finite) {
     add_finite_check(runtime.config(), circuit);
     if (resumed) finite->add_guard_state(*resumed);
@@ -92,6 +98,9 @@ Runner::Impl::Impl(const Runtime& runtime, Circuit circuit, runner::Consts model
                        : launch();
   check_until();
   outputs.emplace(options, *simulation, resumed.get(), log);
+  for (const std::string& name : detail::Access::data(circuit)->array_files) {
+    if (const io::Source source(name); !source.part.empty()) outputs->keep_datasets_of(source.path);
+  }
 }
 
 void Runner::Impl::add_finite_check(const Config& config, Circuit& circuit) {
@@ -169,6 +178,7 @@ RunResult Runner::Impl::run(std::stop_token stop, const runner::ProgressCallback
     if (has_reached_end)
       failures.attempt([&] { result.non_finite ? work() : with_recovery(work); });
   };
+  outputs->warn_of_changed_files(log);
   if (result.end == RunResult::End::until)
     at_end([&] { outputs->add_final_samples(*simulation, result.time); });
   at_end([&] { outputs->write_final(*simulation, result.time); });

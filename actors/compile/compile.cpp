@@ -6,6 +6,7 @@
 #include "actors/compile/warnings.hpp"
 #include "allocation/make_plan.hpp"
 #include "allocation/memory.hpp"
+#include "core/interpreter/evaluate.hpp"
 #include "core/support/host_memory.hpp"
 #include "core/support/messages.hpp"
 #include "core/support/stopwatch.hpp"
@@ -16,6 +17,14 @@
 namespace pinion::actors {
 namespace {
 
+/// The interpreter keeps doubles, and computes each node of a kernel whole.
+std::int64_t interpreter_bytes(const optimizer::KernelCircuit& circuit, std::int64_t buffer_bytes) {
+  std::int64_t working = 0;
+  for (const optimizer::Kernel& kernel : circuit.kernels)
+    working = std::max(working, interpreter::working_bytes(kernel.graph, kernel.outputs));
+  return buffer_bytes * 8 / circuit.target.real_bytes() + working;
+}
+
 using allocation::allocator_for;
 using allocation::make_plan;
 using opencl::DeviceCandidate;
@@ -25,8 +34,7 @@ void check_memory(const Compiled& compiled) {
   const auto size = [](auto bytes) { return format_bytes(static_cast<double>(bytes)); };
   const std::optional<opencl::Device>& device = compiled.candidate.device;
   const allocation::MemoryNeed need = memory_need(plan);
-  // The interpreter keeps doubles.
-  const std::int64_t needed = device ? need.peak : need.peak * 8 / plan.circuit.target.real_bytes();
+  const std::int64_t needed = device ? need.peak : interpreter_bytes(plan.circuit, need.peak);
   const std::int64_t available =
       device ? device->info.memory_bytes
              : std::min(physical_bytes(), allocatable_bytes().value_or(physical_bytes()));

@@ -79,6 +79,8 @@ std::vector<Setting> settings_in_file(const std::string& path) {
 /// that names no switch is ignored, and gets a warning only if it looks like a misspelt one.
 std::vector<Setting> settings_in_environment(Words& warnings) {
   constexpr std::string_view prefix = "PINION_";
+  constexpr std::array options_without_variable{"check-finite", "checkpoint", "checkpoint-every",
+                                                "config",       "resume",     "steps"};
   const std::vector<SwitchInfo> all = switches();
   Words names;
   for (const SwitchInfo& info : all) names.push_back(info.name);
@@ -93,6 +95,9 @@ std::vector<Setting> settings_in_environment(Words& warnings) {
     const std::optional<std::string> meant = nearest(name, names);
     if (meant == name) {
       settings.push_back({name, std::string(text.substr(equals + 1)), variable});
+    } else if (std::ranges::count(options_without_variable, name) > 0) {
+      warnings.push_back(
+          fmt::format("{} is ignored; give --{} on the command line", variable, name));
     } else if (meant) {
       warnings.push_back(
           fmt::format("{} names no switch, and is ignored; did you mean {}?", variable,

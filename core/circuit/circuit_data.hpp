@@ -78,6 +78,10 @@ struct CircuitData {
   std::vector<std::string> legacy_reshapes;
   /// Where a model file first uses its own OpenCL C, if it does.
   std::optional<std::string> model_kernel;
+  /// The model's own files, and the files of its arrays with any part that was named. A run must
+  /// not replace them by mistake.
+  std::vector<std::string> model_files;
+  std::vector<std::string> array_files;
   /// The time that reading and evaluating a model file took.
   double model_seconds = 0;
 

@@ -53,6 +53,29 @@ class Evaluator {
       : graph_(graph), environment_(environment) {}
 
   std::vector<Values> run(const NodeIds& roots) {
+    visit(
+        roots, [&](NodeId id) { known_[id] = compute(id); }, [&](NodeId id) { known_.erase(id); });
+    std::vector<Values> results;
+    for (NodeId root : roots) results.push_back(known_.at(root));
+    return results;
+  }
+
+  std::int64_t most_elements_held(const NodeIds& roots) const {
+    const auto size = [&](NodeId id) {
+      return graph_[id].op == Op::input ? 0 : element_count(graph_[id].shape);
+    };
+    std::int64_t held = 0;
+    std::int64_t most = 0;
+    visit(
+        roots, [&](NodeId id) { most = std::max(most, held += size(id)); },
+        [&](NodeId id) { held -= size(id); });
+    return most;
+  }
+
+ private:
+  /// Calls `make` for each node in turn, and `drop` for a node after its last reader.
+  template <class Make, class Drop>
+  void visit(const NodeIds& roots, const Make& make, const Drop& drop) const {
     const NodeIds order = whole_nodes(roots);
     std::unordered_map<NodeId, int> readers;
     for (NodeId root : roots) ++readers[root];
@@ -60,17 +83,13 @@ class Evaluator {
       for (NodeId source : sources_of(id)) ++readers[source];
     }
     for (NodeId id : order) {
-      known_[id] = compute(id);
+      make(id);
       for (NodeId source : sources_of(id)) {
-        if (--readers[source] == 0) known_.erase(source);
+        if (--readers[source] == 0) drop(source);
       }
     }
-    std::vector<Values> results;
-    for (NodeId root : roots) results.push_back(known_.at(root));
-    return results;
   }
 
- private:
   /// The nodes whose whole values `compute(id)` reads.
   NodeIds sources_of(NodeId id) const {
     const Node& node = graph_[id];
@@ -263,6 +282,10 @@ class Evaluator {
 std::vector<Values> evaluate(const ir::Graph& graph, const NodeIds& roots,
                              const Environment& environment) {
   return Evaluator(graph, environment).run(roots);
+}
+
+std::int64_t working_bytes(const ir::Graph& graph, const NodeIds& roots) {
+  return Evaluator(graph, {}).most_elements_held(roots) * std::int64_t{sizeof(double)};
 }
 
 }  // namespace pinion::interpreter

@@ -20,4 +20,7 @@ struct Environment {
 std::vector<Values> evaluate(const ir::Graph& graph, const ir::NodeIds& roots,
                              const Environment& environment);
 
+/// Returns the most memory that `evaluate` holds at once for the values of nodes, without inputs.
+std::int64_t working_bytes(const ir::Graph& graph, const ir::NodeIds& roots);
+
 }  // namespace pinion::interpreter

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <limits>
 #include <string>
 
@@ -61,13 +62,13 @@ void restore_exponent_letter(std::string& text) {
 Cells split_cells(std::string_view line, char separator) {
   const bool is_spaced = separator == ' ';
   Cells cells;
-  // A quote within a cell, as for inches, is ordinary text.
+  // A quote within a cell, as for inches, is ordinary text. So is one that nothing closes.
   bool starts_quoted = false;
   bool is_quoted = false;
   for (std::size_t start = 0, at = 0; at <= line.size(); ++at) {
     if (at < line.size() && line[at] == '"') {
       starts_quoted = starts_quoted || trimmed(line.substr(start, at - start)).empty();
-      is_quoted = starts_quoted && !is_quoted;
+      is_quoted = starts_quoted && !is_quoted && line.find('"', at + 1) != std::string_view::npos;
     }
     if (at < line.size() &&
         (is_quoted || (line[at] != separator && !(is_spaced && line[at] == '\t'))))
@@ -107,37 +108,76 @@ std::optional<Number> parse_number(std::string_view cell) {
   return parse_plain(plain);
 }
 
+std::optional<double> real_in(const Cells& cells, std::size_t index) {
+  const std::optional<Number> number =
+      index < cells.size() ? parse_number(cells[index]) : std::nullopt;
+  return number ? std::optional(number->value.real()) : std::nullopt;
+}
+
+bool rises_evenly(const std::vector<double>& numbers) {
+  if (numbers.size() < 2) return false;
+  const double step = numbers[1] - numbers[0];
+  return std::ranges::adjacent_find(numbers, [&](double a, double b) {
+           return !(std::abs(b - a - step) < 0.25 * step);
+         }) == numbers.end();
+}
+
 bool is_spreadsheet_error(std::string_view cell) {
+  // These are #N/A in the languages that spell it without a mark at its end.
+  constexpr std::array translations{
+      "#NV", "#I/T", "#YOK", "#Н/Д", "#Δ/Υ", "#HIÁNYZIK", "#NENÍ_K_DISPOZICI"};
   const bool is_in_capitals =
       std::ranges::none_of(cell, [](char c) { return c >= 'a' && c <= 'z'; });
   return cell.size() > 2 && cell.starts_with('#') && is_in_capitals &&
-         (cell.ends_with('!') || cell.ends_with('?') || cell == "#NV" || cell.starts_with("#N/"));
+         (cell.ends_with('!') || cell.ends_with('?') || cell.starts_with("#N/") ||
+          std::ranges::count(translations, cell) > 0);
 }
 
 bool marks_no_data(std::string_view cell) {
-  constexpr std::array words{"-",       "--",   ".",   "?",  "<na>", "\\n", "\u2013", "\u2014",
-                             "missing", "n.a.", "n/a", "na", "nat",  "nil", "none",   "null"};
+  constexpr std::array words{"-",      "--",     "---",      ".",     "?",       "<na>",    "\\n",
+                             "\u2013", "\u2014", "err",      "error", "invalid", "missing", "n.a.",
+                             "n.d.",   "n/a",    "na",       "nat",   "nd",      "nil",     "none",
+                             "null",   "over",   "overflow", "ovf"};
   constexpr std::size_t longest = 16;
   if (cell.empty() || cell.size() > longest) return false;
-  // Fortran fills a field with asterisks if a number does not fit it.
+  // Fortran fills a field with asterisks if a number does not fit it, and Microsoft's C library
+  // wrote "1.#QNAN".
   return std::ranges::count(words, lowercase(cell)) > 0 || is_spreadsheet_error(cell) ||
-         cell.starts_with("Err:") || cell.find_first_not_of('*') == std::string_view::npos;
+         cell.starts_with("Err:") || cell.find("1.#") <= 1 ||
+         cell.find_first_not_of('*') == std::string_view::npos;
 }
 
 bool resembles_number(std::string_view cell) {
   const auto letters =
       std::ranges::count_if(cell, [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; });
-  // The first digit may follow signs, an opening bracket or a currency symbol.
-  const std::size_t first = cell.find_first_not_of("+-.($\u00A3\u20AC\u2212 ");
+  // The first digit may follow signs, a bracket, a currency symbol, or the mark of a limit: "<0.5".
+  const std::size_t first = cell.find_first_not_of("+-.(<>$\u00A3\u20AC\u2212 ");
   return parse_number(cell) ||
          (letters <= 1 && first != std::string_view::npos && is_digit(cell[first]));
 }
 
-bool could_be_grouped(std::string_view cell) {
+bool could_be_grouped(std::string_view cell, char mark) {
   if (cell.starts_with('-')) cell.remove_prefix(1);
-  const std::size_t comma = cell.find(',');
-  return comma >= 1 && comma <= 3 && cell[0] != '0' && cell.size() == comma + 4 &&
-         std::ranges::all_of(cell.substr(comma + 1), is_digit);
+  const std::size_t at = cell.find(mark);
+  return at >= 1 && at <= 3 && cell[0] != '0' && cell.size() == at + 4 &&
+         std::ranges::all_of(cell.substr(at + 1), is_digit);
+}
+
+std::string pattern_of(std::string_view label) {
+  constexpr std::array calendar{"january",  "february", "march",    "april",     "may",
+                                "june",     "july",     "august",   "september", "october",
+                                "november", "december", "monday",   "tuesday",   "wednesday",
+                                "thursday", "friday",   "saturday", "sunday"};
+  const std::string text = lowercase(label);
+  const auto is_spelt_by_text = [&](std::string_view name) { return name.starts_with(text); };
+  if (text.size() >= 3 && std::ranges::any_of(calendar, is_spelt_by_text)) return "calendar";
+  if (std::ranges::none_of(text, is_digit)) return {};
+  std::string pattern;
+  for (const char c : text) {
+    const char kind = is_digit(c) ? '0' : (c >= 'a' && c <= 'z' ? 'a' : c);
+    if (!pattern.ends_with(kind)) pattern += kind;
+  }
+  return pattern;
 }
 
 }  // namespace pinion::io

@@ -1,5 +1,6 @@
 #include <pinion/files.hpp>
 
+#include "core/circuit/circuit_data.hpp"
 #include "core/io/loading.hpp"
 #include "core/io/npy.hpp"
 #include "core/io/saver.hpp"
@@ -23,7 +24,18 @@ LoadedArray load_for_a_model(const std::filesystem::path& path) {
 }  // namespace
 
 Model load_model(const std::filesystem::path& path, const Overrides& overrides) {
-  return language::build_model(path, overrides, {read_text_file, load_for_a_model});
+  std::vector<std::string> model_files;
+  std::vector<std::string> array_files;
+  const auto read_text = [&](const std::filesystem::path& file) {
+    return read_text_file(model_files.emplace_back(file));
+  };
+  const auto read_array = [&](const std::filesystem::path& file) {
+    return load_for_a_model(array_files.emplace_back(file));
+  };
+  Model model = language::build_model(path, overrides, {read_text, read_array});
+  detail::Access::data(model.circuit)->model_files = std::move(model_files);
+  detail::Access::data(model.circuit)->array_files = std::move(array_files);
+  return model;
 }
 
 Array load_array(const std::filesystem::path& path) { return plain(load(path)); }

@@ -100,7 +100,7 @@ bool is_hdf5(const std::filesystem::path& path) {
   return H5Fis_hdf5(path.c_str()) > 0;
 }
 
-Hdf5Reader::Hdf5Reader(const std::filesystem::path& path) : path_(std::filesystem::absolute(path)) {
+Hdf5Reader::Hdf5Reader(const std::filesystem::path& path) {
   const Entry entry;
   register_filters();
   const Handle access(make_access());
@@ -154,8 +154,12 @@ StoredType Hdf5Reader::type_of(const std::string& dataset) const {
 
 void Hdf5Reader::check_sources(const std::string& dataset, int depth) const {
   const Entry entry;
-  const Handle layout(H5Dget_create_plist(Handle(open_dataset(dataset))));
+  const Handle opened(open_dataset(dataset));
+  const Handle layout(H5Dget_create_plist(opened));
   if (H5Pget_layout(layout) != H5D_VIRTUAL) return;
+  // An external link may have led to another file.
+  std::string owner(checked(H5Fget_name(opened, nullptr, 0)), '\0');
+  H5Fget_name(opened, owner.data(), owner.size() + 1);
   constexpr int deepest = 8;
   if (depth == deepest) reject("its virtual datasets nest more than {} deep", deepest);
   std::size_t mappings = 0;
@@ -166,7 +170,8 @@ void Hdf5Reader::check_sources(const std::string& dataset, int depth) const {
     // A name with a format in it stands for as many sources as there are.
     if ((file + part).find('%') != std::string::npos) continue;
     with_context(fmt::format("the virtual dataset {} needs {}:{}", dataset, file, part), [&] {
-      const std::optional<std::filesystem::path> found = find_source(file, path_);
+      const std::optional<std::filesystem::path> found =
+          find_source(file, std::filesystem::absolute(owner));
       if (!found) reject("that file is gone, or is no HDF5 file");
       const Hdf5Reader source(*found);
       if (const Shape shape = source.shape_of(part); !covers(shape, layout, k))

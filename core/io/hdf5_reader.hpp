@@ -62,7 +62,6 @@ class Hdf5Reader {
   /// Reads a band of a dataset, or without one the whole, as an array of the given shape.
   Array read(const std::string& dataset, std::optional<Band> band, const Shape& shape) const;
 
-  std::filesystem::path path_;
   std::int64_t file_;
 };
 

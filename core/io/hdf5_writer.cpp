@@ -85,8 +85,7 @@ void Hdf5Writer::divert_to_memory() {
   ::close(sink);
 }
 
-Hdf5Writer::Hdf5Writer(std::filesystem::path path, bool keeps_existing)
-    : path_(std::move(path)), keeps_existing_(keeps_existing) {
+Hdf5Writer::Hdf5Writer(std::filesystem::path path, bool keeps_existing) : path_(std::move(path)) {
   // The library does not recover from failing to write its first bytes.
   temporary_.append(std::string(512, '\0'));
   attempt([&] {
@@ -190,7 +189,7 @@ AtomicFile& Hdf5Writer::finish() {
 void Hdf5Writer::commit(Durability durability) {
   finish();
   const FileLock lock(path_, FileLock::wait);
-  if (!keeps_existing_ || version_of_file(path_) == original_) return temporary_.commit(durability);
+  if (version_of_file(path_) == original_) return temporary_.commit(durability);
   Hdf5Writer merged(path_, true);
   merged.copy_datasets_from(*this);
   merged.finish().commit(durability);

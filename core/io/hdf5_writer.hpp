@@ -35,8 +35,8 @@ class Hdf5Writer {
 
   /// Closes the HDF5 file, and returns it for the caller to commit.
   AtomicFile& finish();
-  /// Closes the file and puts it in place. A writer that keeps the existing datasets also keeps
-  /// those that another process has added meanwhile.
+  /// Closes the file and puts it in place. If another process has changed the file meanwhile, its
+  /// datasets are kept.
   void commit(Durability durability);
 
  private:
@@ -48,7 +48,6 @@ class Hdf5Writer {
   void copy_datasets_from(const Hdf5Writer& other);
 
   std::filesystem::path path_;
-  bool keeps_existing_;
   /// The version of the file at `path_` from which the writer started.
   FileVersion original_ = version_of_file(path_);
   AtomicFile temporary_{path_};

@@ -25,6 +25,11 @@ fs::path journal_path(const Output& output) {
   return path.parent_path() / fmt::format(".{}{}.journal", path.filename().string(), dataset);
 }
 
+std::string finished_name(const Output& output) {
+  const Destination& file = output.destination;
+  return file.path.string() + (file.format == Format::hdf5 ? ':' + output.dataset() : "");
+}
+
 }  // namespace
 
 Journal::Journal(Output output, std::int64_t frames, const std::string& checksum)
@@ -56,6 +61,20 @@ Journal::~Journal() {
 
 bool Journal::is_left_for(const Output& output) { return fs::exists(journal_path(output)); }
 
+bool Journal::finished_file_has(const Output& output, std::int64_t frame) {
+  try {
+    const FieldType type = output.frame_type();
+    const std::unique_ptr<FrameReader> reader = open_frames(finished_name(output), type);
+    const Encoding encoding =
+        reader->encoding() == Encoding::automatic ? output.frame_encoding() : reader->encoding();
+    std::vector<std::byte> bytes(encoded_bytes(type, encoding));
+    reader->skip(frame);
+    return reader->read({type, encoding, bytes.data()});
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 std::string Journal::checksum_of(std::int64_t frame) const {
   const Format format = output_.destination.format;
   if (frame < 0 || frame >= frames_ || format == Format::video || format == Format::csv) return {};
@@ -82,7 +101,7 @@ void Journal::copy_from_finished_file(std::int64_t frames) {
   write_at(0, header());
   if (frames == 0) return;
   try {
-    const std::unique_ptr<FrameReader> reader = open_frames(finished_name(), type_);
+    const std::unique_ptr<FrameReader> reader = open_frames(finished_name(output_), type_);
     const Encoding encoding = output_.frame_encoding();
     if (reader->encoding() != Encoding::automatic && reader->encoding() != encoding)
       reject("it holds another kind of number");
@@ -99,13 +118,8 @@ void Journal::copy_from_finished_file(std::int64_t frames) {
 }
 
 void Journal::refuse_to_continue(std::int64_t frames, std::string_view cause) const {
-  reject("cannot continue {} after its {}: {}; move it away to start a new one", finished_name(),
-         counted(frames, "frame"), cause);
-}
-
-std::string Journal::finished_name() const {
-  const Destination& file = output_.destination;
-  return file.path.string() + (file.format == Format::hdf5 ? ':' + output_.dataset() : "");
+  reject("cannot continue {} after its {}: {}; move it away to start a new one",
+         finished_name(output_), counted(frames, "frame"), cause);
 }
 
 std::string Journal::header() const {

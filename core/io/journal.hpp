@@ -20,6 +20,9 @@ class Journal {
   /// Whether a run that did not finish has left a journal for this output.
   static bool is_left_for(const Output& output);
 
+  /// Whether an output's finished file has the frame with this number.
+  static bool finished_file_has(const Output& output, std::int64_t frame);
+
   void append(const ConstView& frame);
   /// Returns a checksum by which a resumed run can tell this series from that of another run. It is
   /// empty if there is no such frame, or if the finished file would not give the frame back
@@ -39,7 +42,6 @@ class Journal {
   std::int64_t offset_of(std::int64_t frame) const;
   void copy_from_finished_file(std::int64_t frames);
   [[noreturn]] void refuse_to_continue(std::int64_t frames, std::string_view cause) const;
-  std::string finished_name() const;
   bool is_of_this_series() const;
   void write_at(std::int64_t offset, std::string_view bytes) const;
   void check(bool has_succeeded) const;

@@ -35,6 +35,10 @@ Loaded load_whole(const Source& source) {
   InputStream stream(source.path);
   check_memory_for(static_cast<double>(stream.file_size().value_or(0)));
   std::string bytes = stream.take(1 << 10);
+  if (bytes.starts_with("CDF") && bytes.size() > 3 && bytes[3] < 6)
+    reject("it is a NetCDF-3 file, and only NetCDF-4 is read; convert it with nccopy -k nc4");
+  if (bytes.starts_with("MATLAB 5.0 MAT-file"))
+    reject("it is in an older format of MATLAB; save it with the option -v7.3");
   const bool is_binary = bytes.find('\0') != std::string::npos && !bytes.starts_with("\xFF\xFE") &&
                          !bytes.starts_with("\xFE\xFF");
   if (is_binary && !is_zip(bytes) && !is_npy(bytes) && !is_png(bytes) && !is_jpeg(bytes))
@@ -116,7 +120,9 @@ Loaded load(const Source& source) {
   if (source.kind == Source::sequence) return load_sequence(source);
   if (source.kind != Source::hdf5) return load_whole(source);
   const Hdf5Variable variable(source.path, source.part);
-  return {variable.read(), variable.holds_bytes() ? Loaded::bytes : Loaded::numbers};
+  return {.values = variable.read(),
+          .origin = variable.holds_bytes() ? Loaded::bytes : Loaded::numbers,
+          .is_from_matlab = variable.is_column_major()};
 }
 
 Array plain(Loaded loaded) {
@@ -129,6 +135,8 @@ Array fitted(Loaded loaded, const FieldType& type) {
   const Shape wanted = type.array_shape();
   if (loaded.origin == Loaded::table && could_be_table_of(values.shape(), wanted))
     return with_shape(values, wanted);
+  if (loaded.is_from_matlab && squeezed(values.shape()) == wanted)
+    values = with_shape(values, wanted);
   if (loaded.origin == Loaded::color_image && values.shape() == joined(wanted, {3}) &&
       is_grey(values))
     return luminance_of(values);

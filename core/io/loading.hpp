@@ -23,6 +23,8 @@ struct Loaded {
   std::vector<std::string> names{};
   /// The message of `Table::missing_row`.
   std::string missing_row{};
+  /// MATLAB gives every array two axes or more, so there a vector has an axis of length 1.
+  bool is_from_matlab = false;
 };
 
 Loaded load(const Source& source);

@@ -173,6 +173,7 @@ Saver::~Saver() = default;
 
 Hdf5Writer& Saver::hdf5_for(const Destination& destination) {
   const std::filesystem::path key = resolved_path(destination.path);
+  if (versions_.contains(key) && versions_.at(key) != version_of_file(key)) kept_.insert(key);
   if (!hdf5_files_.contains(key))
     hdf5_files_.emplace(
         key, std::make_unique<Hdf5Writer>(destination.path,

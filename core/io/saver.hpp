@@ -79,6 +79,10 @@ class Saver {
 
   /// Makes the outputs to an HDF5 file keep its other datasets, as one that names a dataset does.
   void keep_datasets_of(const std::filesystem::path& path) { kept_.insert(resolved_path(path)); }
+  /// Does the same only if another process changes the file from now on.
+  void keep_new_datasets_of(const std::filesystem::path& path) {
+    versions_[resolved_path(path)] = version_of_file(path);
+  }
 
   void commit();
 
@@ -88,6 +92,7 @@ class Saver {
   Durability durability_;
   std::map<std::filesystem::path, std::unique_ptr<Hdf5Writer>> hdf5_files_;
   std::set<std::filesystem::path> kept_;
+  std::map<std::filesystem::path, FileVersion> versions_;
 };
 
 }  // namespace pinion::io

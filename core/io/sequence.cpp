@@ -8,6 +8,7 @@
 #include <set>
 
 #include "core/io/cells.hpp"
+#include "core/io/sequence_checks.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::io {
@@ -179,6 +180,8 @@ std::vector<fs::path> list_sequence(const fs::path& pattern) {
   std::error_code error;
   const bool is_folder = fs::is_directory(pattern, error);
   const fs::path folder = is_folder ? pattern : pattern.parent_path();
+  if (!fs::exists(folder, error) && is_pattern(folder))
+    reject("a pattern may be in the file's name only, and not in a folder's");
   const std::string wildcards = is_folder ? "*" : as_wildcards(pattern.filename());
 
   std::vector<fs::path> files;
@@ -192,7 +195,12 @@ std::vector<fs::path> list_sequence(const fs::path& pattern) {
     reject("{}",
            is_folder ? "the folder has no PNG, JPEG or .npy file" : "no file has such a name");
   std::ranges::sort(files);
-  return in_order(files);
+  files = in_order(files);
+  std::vector<std::string> names;
+  for (const fs::path& file : files) names.push_back(file.filename());
+  check_times_in(names);
+  if (is_folder) check_for_one_series(names);
+  return files;
 }
 
 }  // namespace pinion::io

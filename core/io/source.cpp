@@ -25,7 +25,8 @@ Source::Kind kind_of(const fs::path& path) {
                               ".mkv", ".mov", ".mp4",  ".mpeg", ".mpg",   ".mts",
                               ".ogv", ".ts",  ".webm", ".wmv",  ".y4m"};
   std::error_code ignored;
-  if (fs::is_directory(path, ignored) || (!is_there(path) && is_pattern(path.filename())))
+  if (fs::is_directory(path, ignored) ||
+      (!is_there(path) && is_pattern(is_there(path.parent_path()) ? path.filename() : path)))
     return Source::sequence;
   // A pipe can be read only once, so its first bytes cannot be examined here.
   if (!fs::is_regular_file(path, ignored)) return Source::whole;

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "core/io/table_checks.hpp"
+#include "core/io/table_summaries.hpp"
 #include "core/support/messages.hpp"
 #include "core/support/text.hpp"
 
@@ -21,10 +22,13 @@ class DecimalMarks {
 
   void note(const Line& line, std::string_view cell, std::size_t index) {
     const auto place = [&] { return fmt::format("'{}' on line {}", cell, line.number); };
-    if (!with_point_ && cell.find('.') != std::string_view::npos) with_point_ = place();
+    if (cell.find('.') != std::string_view::npos) {
+      if (!with_point_) with_point_ = place();
+      points_could_group_ = points_could_group_ && could_be_grouped(cell, '.');
+    }
     if (cell.find(',') != std::string_view::npos) {
       if (!with_comma_) with_comma_ = place();
-      commas_could_group_ = commas_could_group_ && could_be_grouped(cell);
+      commas_could_group_ = commas_could_group_ && could_be_grouped(cell, ',');
     }
     // "1,05" is one number, though "1,5" could as well be two.
     const bool is_fraction = cell.size() > 1 && cell[0] == '0' &&
@@ -32,12 +36,23 @@ class DecimalMarks {
     if (could_be_split_ && index == 1 && is_fraction && !split_number_) split_number_ = line.number;
   }
 
+  /// A decimal comma in a column that is not read shows that "1.234" has a thousands separator.
+  void note_other_columns(const Line& line, const Cells& cells) {
+    if (beside_ || !points_could_group_) return;
+    const auto found = std::ranges::find_if(cells, [](std::string_view cell) {
+      return cell.find(',') != std::string_view::npos && !could_be_grouped(cell, ',') &&
+             is_number(cell);
+    });
+    if (found != cells.end()) beside_ = fmt::format("'{}' on line {}", *found, line.number);
+  }
+
   void check() const {
-    if (with_comma_ && with_point_) {
+    const auto& comma = with_comma_ || !points_could_group_ ? with_comma_ : beside_;
+    if (comma && with_point_) {
       reject(
           "{} has a comma and {} a point; save it with one kind of decimal mark, and without "
           "thousands separators",
-          *with_comma_, *with_point_);
+          *comma, *with_point_);
     }
     if (with_comma_ && commas_could_group_ && separator_ != ';') {
       reject(
@@ -59,7 +74,10 @@ class DecimalMarks {
   // The first cell with a decimal point, and the first with a decimal comma, for error messages.
   std::optional<std::string> with_point_;
   std::optional<std::string> with_comma_;
+  /// The first cell with a decimal comma in any column.
+  std::optional<std::string> beside_;
   std::optional<std::size_t> split_number_;
+  bool points_could_group_ = true;
   bool commas_could_group_ = true;
 };
 
@@ -142,7 +160,7 @@ class RowReader {
     }
     for (const std::size_t k : layout_.picked) {
       const std::optional<Number> number = parse_number(cells[k]);
-      if (!number) reject("{}", describe_cell(line, cells[k], k));
+      if (!number) reject("{}", describe_cell(line, cells[k], k, picks_column_));
       // A marker such as -3.4028235e38 is often written with fewer digits in one place.
       const bool is_no_data = std::ranges::any_of(notes_.no_data, [&](double marker) {
         return number->value == marker ||
@@ -152,6 +170,7 @@ class RowReader {
       is_complex_ = is_complex_ || number->is_complex;
       marks_.note(line, cells[k], k);
     }
+    if (picks_column_) marks_.note_other_columns(line, cells);
   }
 
   const TableText& table_;
@@ -170,6 +189,7 @@ Table parse_table(std::string_view bytes, const std::string& column) {
   const std::string text = plain_text(bytes);
   const TableText lines(text);
   const TableLayout layout = find_layout(lines, column);
+  check_first_rows(lines, layout);
   check_for_summaries(lines, layout);
   RowReader reader(lines, layout, !column.empty());
   Table table{reader.read(), {}, describe_missing_row(lines, layout)};

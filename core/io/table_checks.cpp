@@ -1,56 +1,15 @@
 #include "core/io/table_checks.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <numeric>
-#include <span>
+#include <functional>
+#include <ranges>
 
 #include "core/support/messages.hpp"
 #include "core/support/text.hpp"
 
 namespace pinion::io {
 namespace {
-
-std::span<const Line> data_of(const TableText& table, const TableLayout& layout) {
-  return std::span(table.lines()).subspan(layout.first_row);
-}
-
-std::optional<double> real_in(const Cells& cells, std::size_t index) {
-  const std::optional<Number> number =
-      index < cells.size() ? parse_number(cells[index]) : std::nullopt;
-  return number ? std::optional(number->value.real()) : std::nullopt;
-}
-
-/// Whether a label is, starts with or ends with a word such as "Total".
-bool names_a_summary(std::string_view label) {
-  constexpr std::array words{"average",    "averages", "avg",      "gesamt", "mean",  "median",
-                             "mittelwert", "moyenne",  "promedio", "somme",  "std",   "stddev",
-                             "stdev",      "subtotal", "sum",      "summe",  "total", "totals"};
-  const std::string plain = lowercase(label.substr(0, label.find_last_not_of(":. ") + 1));
-  return std::ranges::count(words, plain.substr(0, plain.find(' '))) > 0 ||
-         std::ranges::count(words, plain.substr(plain.rfind(' ') + 1)) > 0;
-}
-
-/// Whether a label is a word that often names a summary, but may also be a name or a unit.
-bool may_name_a_summary(std::string_view label) {
-  constexpr std::array words{"", "all", "count", "max", "maximum", "min", "minimum", "overall"};
-  return std::ranges::count(words, lowercase(label.substr(0, label.find_last_not_of(":. ") + 1))) >
-         0;
-}
-
-/// Whether the last value is, to the three digits that a spreadsheet may show, a summary of the
-/// rest.
-bool ends_in_a_summary(std::vector<double> values) {
-  const double last = values.back();
-  values.pop_back();
-  if (values.size() < 2) return false;
-  const double sum = std::reduce(values.begin(), values.end());
-  const auto count = static_cast<double>(values.size());
-  return std::ranges::any_of(
-      std::array{sum, sum / count, count, std::ranges::min(values), std::ranges::max(values)},
-      [&](double summary) { return std::abs(summary - last) <= 5e-3 * std::abs(summary); });
-}
 
 /// Whether the first column shows that no row is missing: it has labels, or numbers in even steps.
 bool has_complete_labels(const TableText& table, const TableLayout& layout) {
@@ -63,53 +22,71 @@ bool has_complete_labels(const TableText& table, const TableLayout& layout) {
     if (!is_number(cells[0])) return true;
     labels.push_back(*real_in(cells, 0));
   }
-  if (labels.size() < 2) return false;
-  const double step = labels.size() > 2 ? labels[1] - labels[0] : 1;
-  return std::ranges::adjacent_find(labels, [&](double a, double b) {
-           return !(std::abs(b - a - step) < 0.25 * step);
-         }) == labels.end();
+  return labels.size() == 2 ? std::abs(labels[1] - labels[0] - 1) < 0.25 : rises_evenly(labels);
+}
+
+/// Refuses a row of data that has text in place of a number, and so was taken for a row of units.
+void check_row_above(const TableText& table, const TableLayout& layout) {
+  const auto above = std::span(table.lines()).first(layout.first_row) | std::views::reverse;
+  const auto line = std::ranges::find(above, Line::filled, &Line::kind);
+  if (line == above.end() || (layout.header != nullptr && &*line <= layout.header)) return;
+  const Cells cells = table.cells_of(*line);
+  const Cells first = table.cells_of(table.lines()[layout.first_row]);
+  const std::size_t picked = layout.picked[0];
+  if (cells.size() != first.size() || picked >= cells.size() || cells[picked].empty()) return;
+  const auto continues_labels = [](std::string_view cell, std::string_view next) {
+    return !is_number(cell) && !pattern_of(cell).empty() && pattern_of(cell) == pattern_of(next);
+  };
+  const bool is_data =
+      std::ranges::mismatch(cells, first, std::not_fn(continues_labels)).in1 != cells.end();
+  const bool is_repeated =
+      layout.header != nullptr && &*line > layout.header + 1 && line[1].text == line->text;
+  if (is_data || is_repeated) reject("{}", describe_cell(*line, cells[picked], picked, true));
+}
+
+/// Refuses settings such as "Gain,10" above rows that start with times, where no name shows which
+/// of the lines are data.
+void check_for_settings(const TableText& table, const TableLayout& layout) {
+  if (layout.header != nullptr || layout.picked.size() > 1 || layout.picked[0] == 0) return;
+  const Line* last_setting = nullptr;
+  std::size_t timed_rows = 0;
+  for (const Line& line : data_of(table, layout)) {
+    if (line.kind != Line::filled) continue;
+    const Cells cells = table.cells_of(line);
+    if (cells.empty() || cells[0].empty() || marks_no_data(cells[0])) return;
+    if (resembles_number(cells[0])) {
+      if (last_setting == nullptr) return;
+      ++timed_rows;
+    } else {
+      if (timed_rows > 0) return;
+      last_setting = &line;
+    }
+  }
+  if (timed_rows < 2) return;
+  reject(
+      "line {} starts with a word and all later rows with a number, so it may be a setting and no "
+      "row of data; start each such line with #, or pick the column by its name",
+      last_setting->number);
+}
+
+/// Cuts a line such as "# missing values: -99, -999" into its words and numbers, in lower case.
+std::string as_words(std::string_view line, bool has_decimal_commas) {
+  std::string text = lowercase(line);
+  const auto is_digit = [&](std::size_t at) { return text[at] >= '0' && text[at] <= '9'; };
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const bool is_decimal =
+        has_decimal_commas && text[at] == ',' && at > 0 && is_digit(at - 1) && is_digit(at + 1);
+    if (!is_decimal && std::string_view("_:=,;|\"()[]").find(text[at]) != std::string_view::npos)
+      text[at] = ' ';
+  }
+  return text;
 }
 
 }  // namespace
 
-void check_for_summaries(const TableText& table, const TableLayout& layout) {
-  const Cells first = table.cells_of(table.lines()[layout.first_row]);
-  const auto refuse = [](const Line& line, std::string_view label) {
-    reject(
-        "line {} is a total or another summary{}, and no row of data; delete it, or start it with "
-        "#",
-        line.number, label.empty() ? "" : fmt::format(" ('{:.40}')", label));
-  };
-  // Only a row's label counts: its first cell that is neither empty nor a number.
-  const auto label_index = [](const Cells& cells) -> std::size_t {
-    return std::ranges::find_if(cells,
-                                [](auto cell) { return !cell.empty() && !is_number(cell); }) -
-           cells.begin();
-  };
-  std::vector<double> values;
-  std::size_t dated_rows = 0;
-  const Line* last = nullptr;
-  for (const Line& line : data_of(table, layout)) {
-    if (line.kind != Line::filled) continue;
-    const Cells cells = table.cells_of(line);
-    const std::size_t k = label_index(cells);
-    const std::string_view label = k < cells.size() ? cells[k] : "";
-    const std::string_view usual = k < first.size() ? first[k] : "";
-    const bool is_category =
-        names_a_summary(usual) || (!usual.empty() && may_name_a_summary(usual));
-    const bool is_before_values = k <= layout.picked[0] || usual.empty();
-    if (names_a_summary(label) && !is_category && is_before_values) refuse(line, label);
-    last = &line;
-    values.push_back(real_in(cells, layout.picked[0]).value_or(0));
-    if (!cells.empty() && resembles_number(cells[0])) ++dated_rows;
-  }
-  const Cells cells = table.cells_of(*last);
-  if (layout.picked[0] == 0 || cells.empty() || first[0].empty() || values.size() < 3) return;
-  // In any language, a word that ends a column of times or dates labels no further measurement.
-  const bool ends_times = dated_rows + 1 == values.size() && !resembles_number(cells[0]) &&
-                          !cells[0].empty() && !marks_no_data(cells[0]);
-  const bool is_doubtful = may_name_a_summary(cells[0]) && !may_name_a_summary(first[0]);
-  if ((ends_times || is_doubtful) && ends_in_a_summary(values)) refuse(*last, cells[0]);
+void check_first_rows(const TableText& table, const TableLayout& layout) {
+  check_row_above(table, layout);
+  check_for_settings(table, layout);
 }
 
 std::string describe_missing_row(const TableText& table, const TableLayout& layout) {
@@ -151,23 +128,26 @@ std::string describe_missing_row(const TableText& table, const TableLayout& layo
 
 TableNotes read_notes(const TableText& table, const TableLayout& layout) {
   TableNotes notes;
+  const auto cell_count = static_cast<double>(data_of(table, layout).size() * layout.width);
   for (const Line& line : std::span(table.lines()).first(layout.first_row)) {
-    std::string text = lowercase(line.text);
-    std::ranges::replace_if(
-        text,
-        [](char c) { return std::string_view("_:=,;|\"()").find(c) != std::string_view::npos; },
-        ' ');
-    const Cells words = split_cells(text, ' ');
-    if (std::ranges::count_if(words, is_number) != 1) continue;
-    const double number = *real_in(words, std::ranges::find_if(words, is_number) - words.begin());
-    if (words.size() == 2 && words[0] == "nrows") notes.rows = number;
-    if (words.size() == 2 && words[0] == "ncols") notes.columns = number;
+    std::string text = as_words(line.text, table.separator() != ',');
+    Cells words = split_cells(text, ' ');
+    std::erase_if(words, [](auto word) { return word == "or" || word == "and"; });
+    // Several numbers are a list only if no other word stands between them.
+    std::vector<double> numbers;
+    std::size_t at = std::ranges::find_if(words, is_number) - words.begin();
+    for (; real_in(words, at); ++at) numbers.push_back(*real_in(words, at));
+    if (numbers.empty() || std::ranges::count_if(words, is_number) > std::ssize(numbers)) continue;
+    if (words.size() == 2 && words[0] == "nrows") notes.rows = numbers[0];
+    if (words.size() == 2 && words[0] == "ncols") notes.columns = numbers[0];
     std::erase(text, ' ');
     const auto says = [&](std::string_view key) { return text.find(key) != std::string::npos; };
-    // "Missing: 3" may be a count, but no count is negative, and few are as large as a marker.
-    const bool is_no_count = number < 0 || number >= 999;
+    // "Missing: 3" may be a count, but few counts are as large as a marker.
+    const bool is_no_count = std::ranges::any_of(numbers, [&](double number) {
+      return number < 0 || number >= 999 || number > cell_count || number != std::floor(number);
+    });
     if (says("nodata") || says("fillvalue") || (is_no_count && (says("missing") || says("null"))))
-      notes.no_data.push_back(number);
+      notes.no_data.insert(notes.no_data.end(), numbers.begin(), numbers.end());
   }
   return notes;
 }

@@ -5,8 +5,8 @@
 
 namespace pinion::io {
 
-/// Refuses a row that sums up others, such as a total or an average.
-void check_for_summaries(const TableText& table, const TableLayout& layout);
+/// Refuses a table in which the data may start before or after the row that the layout has found.
+void check_first_rows(const TableText& table, const TableLayout& layout);
 
 /// Returns an error message for the first empty row that may stand for missing values. It is empty
 /// if the table has no such row, or if its empty rows only set other rows apart.

@@ -1,6 +1,7 @@
 #include "core/io/table_header.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 #include "core/support/messages.hpp"
@@ -65,6 +66,10 @@ bool is_time_of_day(std::string_view cell) {
   return cell.find(':') != std::string_view::npos && resembles_number(cell);
 }
 
+bool is_one_of(std::string_view name, std::initializer_list<std::string_view> words) {
+  return std::ranges::count(words, lowercase(name)) > 0;
+}
+
 bool starts_with_quote(const Line& line) { return trimmed(line.text).starts_with('"'); }
 
 Cells after_an_empty_name(Cells names) {
@@ -120,26 +125,34 @@ Cells names_after_labels(const TableText& table, const Line& header, const Line&
 HeaderAligner::HeaderAligner(const TableText& table, std::size_t first_row)
     : table_(table), first_line_(table.lines()[first_row]) {
   std::int64_t count = first_cells_[0] == "1" ? 1 : 0;
+  std::vector<double> seconds;
   for (const Line& line : std::span(table.lines()).subspan(first_row)) {
     if (line.kind != Line::filled) continue;
     const Cells cells = split_cells(line.text, table.separator());
     full_widths_.insert(cells.size());
     filled_widths_.insert(without_empty_end(cells).size());
     counts_rows_ = counts_rows_ && !cells.empty() && cells[0] == std::to_string(count++);
+    if (counts_rows_) seconds.push_back(real_in(cells, 1).value_or(std::nan("")));
     has_decimal_point_ = has_decimal_point_ || line.text.find('.') != std::string_view::npos;
   }
+  second_column_rises_ = counts_rows_ && rises_evenly(seconds);
 }
 
 /// Whether a header is one name short because the rows start with labels, which is how R and pandas
 /// read such a table. A decimal comma, or a space within a cell, would add a cell too.
-bool HeaderAligner::has_row_labels(const Line& header, std::size_t names) const {
-  if (header.kind == Line::comment || filled_widths_ != std::set{names + 1}) return false;
+bool HeaderAligner::has_row_labels(const Line& header, const Cells& names) const {
+  if (header.kind == Line::comment || filled_widths_ != std::set{names.size() + 1}) return false;
   if (!counts_rows_ && resembles_number(first_cells_[0])) return false;
+  // A name such as "day" fits a column that counts, and then another column lacks its name.
+  if (counts_rows_ && !second_column_rises_ &&
+      is_one_of(names[0], {"day", "frame", "hour", "i", "id", "index", "iter", "iteration", "k",
+                           "month", "n", "no", "row", "sample", "step", "t", "time", "week"}))
+    return false;
   if (table_.separator() != ' ' && table_.separator() != ',') return true;
   if (!std::all_of(first_cells_.begin() + 1, first_cells_.end(), is_number) &&
       !starts_with_quote(first_line_))
     return false;
-  return names > 1 && (table_.separator() == ' ' || has_decimal_point_);
+  return names.size() > 1 && (table_.separator() == ' ' || has_decimal_point_);
 }
 
 Cells HeaderAligner::names_in(const Line& header) const {
@@ -153,7 +166,11 @@ Cells HeaderAligner::names_in(const Line& header) const {
   }
   if (fits_with_empty_end) return all;
   Cells names = table_.cells_of(header);
-  if (names == cuts[0] && has_row_labels(header, names.size())) return after_an_empty_name(names);
+  // LabVIEW ends its header with a column for comments, of which the rows have no trace.
+  if (table_.separator() != ' ' && filled_widths_ == std::set{names.size() - 1} &&
+      is_one_of(names.back(), {"comment", "comments"}))
+    return names;
+  if (names == cuts[0] && has_row_labels(header, names)) return after_an_empty_name(names);
 
   // Where spaces are the separator, they also cut a date from its time of day.
   const auto clock = std::ranges::find_if(first_cells_, is_time_of_day) - first_cells_.begin();

@@ -28,7 +28,7 @@ class HeaderAligner {
   Cells names_in(const Line& header) const;
 
  private:
-  bool has_row_labels(const Line& header, std::size_t names) const;
+  bool has_row_labels(const Line& header, const Cells& names) const;
 
   const TableText& table_;
   const Line& first_line_;
@@ -38,6 +38,7 @@ class HeaderAligner {
   std::set<std::size_t> full_widths_;
   /// Whether the first column counts the rows, from 0 or from 1.
   bool counts_rows_ = true;
+  bool second_column_rises_ = false;
   bool has_decimal_point_ = false;
 };
 

@@ -80,7 +80,9 @@ class LayoutFinder {
   }
 
   bool starts_data(const Cells& cells) const {
-    if (is_pandas_header(cells) && !is_pandas_header(names_)) return false;
+    const bool is_under_header =
+        head_ != nullptr && head_->kind == Line::filled && names_.size() == cells.size();
+    if (is_pandas_header(cells) && !is_pandas_header(names_) && !is_under_header) return false;
     if (column_.empty()) {
       const std::size_t first = has_unnamed_labels(cells) ? 1 : leading_empty_cells(cells);
       return std::all_of(cells.begin() + static_cast<std::ptrdiff_t>(first), cells.end(),
@@ -135,7 +137,6 @@ class LayoutFinder {
   TableLayout named_layout() const {
     const HeaderAligner aligner(table_, at_);
     std::optional<TableLayout> found;
-    const Line* header = nullptr;
     for (const Line::Kind kind : {Line::filled, Line::comment}) {
       for (const Line* line : naming_) {
         const Cells names = line->kind == kind ? aligner.names_in(*line) : Cells{};
@@ -144,10 +145,9 @@ class LayoutFinder {
             reject(
                 "'{}' is the name of column {} on line {}, and of column {} on line {}; pick "
                 "one by its number, counted from 0",
-                column_, found->picked[0], header->number, index, line->number);
+                column_, found->picked[0], found->header->number, index, line->number);
           }
-          found = {at_, names.size(), 0, {index}, names};
-          header = line;
+          found = {at_, names.size(), 0, {index}, names, line};
         }
       }
       if (found) return *found;
@@ -160,7 +160,14 @@ class LayoutFinder {
                                  !resembles_number(row[1]) && !marks_no_data(row[1]);
     if ((names.size() > row.size() || has_text_second) &&
         find_name(names, column_) == std::vector<std::size_t>{0})
-      return {at_, std::max(names.size(), row.size()), 0, {0}};
+      return {at_, std::max(names.size(), row.size()), 0, {0}, {}, naming_.back()};
+    if (names.size() == row.size()) {
+      reject(
+          "the header on line {} does not line up with line {}, so it is not clear which column is "
+          "'{}'; give each column one name, in quotes if need be, or pick the column by its "
+          "number, counted from 0",
+          naming_.back()->number, lines_[at_].number, column_);
+    }
     reject(
         "the header on line {} has {}, but line {} has {}, so it is not clear which column is "
         "'{}'; {}give each column one name, in quotes if need be, or pick the column by its "

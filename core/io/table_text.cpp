@@ -17,7 +17,10 @@ std::size_t comment_mark_in(std::string_view line) {
   if (first == nowhere || (line[first] != '#' && line[first] != '%')) return nowhere;
   const std::string_view word = line.substr(first, line.find_first_of(" \t,;|\"", first) - first);
   if (is_spreadsheet_error(word)) return nowhere;
-  if (line.find_first_not_of(" \t") == first) return first;
+  // A spreadsheet fills a cell with # if a value does not fit it.
+  const bool is_filled_cell = word.size() > 3 && word.find_first_not_of('#') == nowhere &&
+                              line.find_first_of("\t,;", first) == first + word.size();
+  if (line.find_first_not_of(" \t") == first && !is_filled_cell) return first;
   // A spreadsheet may quote or indent a comment, but then it puts no number beside it.
   const auto has_number = [&](char separator) {
     return std::ranges::any_of(split_cells(line, separator), is_number);
@@ -109,12 +112,13 @@ TableText::TableText(std::string_view text)
   }
 }
 
-std::string describe_cell(const Line& line, std::string_view cell, std::size_t index) {
+std::string describe_cell(const Line& line, std::string_view cell, std::size_t index,
+                          bool is_picked) {
   if (cell.empty())
     return fmt::format("line {}, column {} is empty; write nan for a missing value", line.number,
                        index + 1);
   std::string_view advice = "; `column=` or FILE:COLUMN reads one column alone";
-  if (resembles_number(cell)) advice = "";
+  if (is_picked || resembles_number(cell)) advice = "";
   if (marks_no_data(cell)) advice = "; write nan for a missing value";
   if (cell.find(',') != nowhere && cell.find('.') != nowhere)
     advice = "; save it without thousands separators";

@@ -40,7 +40,9 @@ class TableText {
   char separator_;
 };
 
-/// Says what is wrong with a cell that is no number. `index` counts the line's cells from 0.
-std::string describe_cell(const Line& line, std::string_view cell, std::size_t index);
+/// Says what is wrong with a cell that is no number. `index` counts the line's cells from 0, and
+/// `is_picked` says that the user asked for that column alone.
+std::string describe_cell(const Line& line, std::string_view cell, std::size_t index,
+                          bool is_picked = false);
 
 }  // namespace pinion::io

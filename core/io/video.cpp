@@ -61,9 +61,14 @@ Words encoder_options(const std::filesystem::path& path, const Shape& shape) {
 Words decoder_command(const std::filesystem::path& path) {
   // Before release 5.1, the option has another name.
   const char* timing = ffmpeg_lists({"-h", "long"}, "-fps_mode") ? "-fps_mode" : "-vsync";
+  // An AVI file that is cut short has only a corrupt packet to show for it. In other formats, such
+  // packets also mark harmless joins.
+  const Words strictness =
+      lowercase(path.extension().string()) == ".avi" ? Words{"-xerror"} : Words{};
   // A playlist may name nothing but files.
   return ffmpeg(
-      {{"-protocol_whitelist", "file", "-i", "file:" + path.string(), "-map", "0:V:0"},
+      {strictness,
+       {"-protocol_whitelist", "file", "-i", "file:" + path.string(), "-map", "0:V:0"},
        {timing, "passthrough", "-bsf:v", "setts=ts=N"},
        {"-vf", "format=rgb24|rgb48be|gray16be", "-c:v", "pam", "-f", "image2pipe", "pipe:1"}});
 }

@@ -1,4 +1,6 @@
 // Square systems at each point, by Gauss-Jordan elimination with partial pivoting.
+#include <cmath>
+
 #include "core/operators/cell.hpp"
 #include "core/operators/registry.hpp"
 #include "core/operators/scaling.hpp"
@@ -77,26 +79,35 @@ class Step {
   Field pivot_ = vector_element(pivot_row(a_), column_);
 };
 
-/// The determinant of order 2 or 3 by its formula, from rows that are scaled to a moderate size.
-Field expanded_determinant(const Field& a, std::int64_t n) {
-  std::vector<Field> rows;
-  Field steps = as_field(0.0, Access::data(a));
-  while (std::ssize(rows) < n) {
-    const Field row = matrix_row(a, std::ssize(rows));
-    const Scale scale(reduce_max(larger_part(row)));
-    rows.push_back(row * scale.factor);
-    steps = steps + scale.steps;
-  }
+/// The formula for a determinant of order 2 or 3.
+Field expansion_of(const std::vector<Field>& rows) {
   const auto at = [&](std::int64_t row, std::int64_t column) {
     return vector_element(rows[row], column);
   };
   const auto minor = [&](std::int64_t row, std::int64_t left, std::int64_t right) {
     return at(row, left) * at(row + 1, right) - at(row, right) * at(row + 1, left);
   };
-  return unscaled(
-      n == 2 ? minor(0, 0, 1)
-             : at(0, 0) * minor(1, 1, 2) - at(0, 1) * minor(1, 0, 2) + at(0, 2) * minor(1, 0, 1),
-      steps);
+  if (rows.size() == 2) return minor(0, 0, 1);
+  return at(0, 0) * minor(1, 1, 2) - at(0, 1) * minor(1, 0, 2) + at(0, 2) * minor(1, 0, 1);
+}
+
+/// Where the formula leaves the range, it is taken of rows that are scaled to a moderate size.
+/// Elsewhere it is not, because scaling a row down can lose its small entries.
+Field expanded_determinant(const Field& a, std::int64_t n) {
+  std::vector<Field> rows;
+  std::vector<Field> scaled_rows;
+  Field steps = as_field(0.0, Access::data(a));
+  while (std::ssize(rows) < n) {
+    const Field& row = rows.emplace_back(matrix_row(a, std::ssize(rows)));
+    const Scale scale(reduce_max(larger_part(row)));
+    scaled_rows.push_back(row * scale.factor);
+    steps = steps + scale.steps;
+  }
+  const Field plain = expansion_of(rows);
+  const Field size = larger_part(plain);
+  const Field is_in_range =
+      (magnitude(plain) >= 0) * (size > power_of_two(a, -100, -960)) * (size < INFINITY);
+  return where(is_in_range, plain, unscaled(expansion_of(scaled_rows), steps));
 }
 
 }  // namespace
@@ -155,7 +166,13 @@ Field condition_number(const Field& a) {
   const Field discriminant =
       sq(entry(m, 0, 0) - entry(m, 1, 1)) + 4 * entry(m, 0, 1) * entry(m, 1, 0);
   const Field root = complex(sqrt(max(discriminant, 0.0)), sqrt(max(-discriminant, 0.0)));
-  return magnitude((trace + root) / 2) / magnitude((trace - root) / 2 + 1e-7 * factor);
+  const Field plus = (trace + root) / 2;
+  const Field minus = (trace - root) / 2;
+  // Of two real eigenvalues, the smaller would be lost to cancellation, but their product is known.
+  const Field product = expansion_of({matrix_row(m, 0), matrix_row(m, 1)});
+  const Field are_real = discriminant > 0;
+  return magnitude(where(are_real * (trace < 0), product / real_part(minus), plus)) /
+         magnitude(where(are_real * (trace > 0), product / real_part(plus), minus) + 1e-7 * factor);
 }
 
 void register_elimination(Registry& registry) {

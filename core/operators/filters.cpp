@@ -143,7 +143,7 @@ Field local_min_position(const Field& x, const Field& mask) {
 }
 
 Field non_maximum_suppression(const Field& x) {
-  return where(x >= local_extreme("non_maximum_suppression", ir::Op::max, x, box_for(x, 3)), x,
+  return where(x >= local_extreme("non_maximum_suppression", ir::Op::fmax, x, box_for(x, 3)), x,
                0.0);
 }
 
@@ -215,8 +215,9 @@ void register_filters(Registry& registry) {
                "skipped, the first in the mask wins a tie, and without any it is 0.");
   registry.add("local_min_position", local_min_position, {"x", "mask"},
                "The same for the smallest.");
-  registry.add("non_maximum_suppression", non_maximum_suppression, {"x"},
-               "`x` where no adjacent point, diagonals included, is larger; else 0.");
+  registry.add(
+      "non_maximum_suppression", non_maximum_suppression, {"x"},
+      "`x` where no adjacent point, diagonals included, is larger; else 0. A NaN is not larger.");
   registry.add("oriented_non_maximum_suppression", oriented_non_maximum_suppression,
                {"x", "orientation"},
                "`x` where it is above both of its interpolated values at `±1.3·(sin θ, cos θ)`, "

@@ -94,11 +94,14 @@ Field along_polyline(const Field& t, const Knots& knots) {
     const Field next_x = cell.look_up(xs, {k + 1});
     // Halves have differences that cannot overflow.
     const Field share = (at / 2 - x / 2) / (next_x / 2 - x / 2);
+    const Field rest = (next_x / 2 - at / 2) / (next_x / 2 - x / 2);
     const auto between = [&](const Field& y, const Field& next_y) {
-      const Field sum = (1 - share) * y + share * next_y;
+      const Field sum = rest * y + share * next_y;
       const Field step = next_y - y;
+      // Starting from the nearer knot keeps the digits of a value that is small beside the other.
+      const Field from_nearer = where(share <= rest, y + share * step, next_y - rest * step);
       return where((at <= x) + (next_x == x) * (at == at), y,
-                   where(abs(step) < INFINITY, y + share * step, sum));
+                   where(abs(step) < INFINITY, from_nearer, sum));
     };
     const Field y = cell.look_up(ys, {k});
     const Field next_y = cell.look_up(ys, {k + 1});

@@ -175,6 +175,8 @@ class Diagnostics(CommandTest):
             self.refused([*check, "--config=my.conf"], *mentions)
         result = self.pinion(*check, env={"PINION_BUFFER_SHARIN": "0"})
         self.assertIn("did you mean PINION_BUFFER_SHARING?", result.stderr)
+        result = self.pinion(*check, env={"PINION_CHECKPOINT": "k.h5"})
+        self.assertIn("give --checkpoint", result.stderr)
         ends = "SERVICE_HOST", "SERVICE_PORT", "PORT", "PORT_80_TCP_ADDR", "WORKER_PORT"
         self.assertEqual(self.pinion(*check, env={f"PINION_{end}": "1" for end in ends}).stderr, "")
 

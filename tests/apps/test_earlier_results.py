@@ -110,3 +110,46 @@ class EarlierResults(CommandTest):
         self.go("--sensor=s=d.h5:/in --save=c=d.h5")
         self.go("--steps=1 --save=rate=d.h5 --save=d=d.h5:/out")
         self.assertEqual(self.datasets("d.h5"), {"in": [5, 6], "c": 1, "rate": 1, "out": 2})
+
+    def test_no_file_of_a_run_replaces_the_model_a_checkpoint_or_a_series(self):
+        (self.folder / "log.csv").write_text("a,b\n1,2\n")
+        self.go("--steps=2 --save=c@1=r.h5 --save=c@1=c.npy --checkpoint=k.h5")
+        for option in "report", "trace", "checkpoint":
+            self.refused_without_loss(f"--steps=1 --{option}={self.run_words[1]}", "of the model")
+            self.refused_without_loss(f"--steps=4 --resume=k.h5 --{option}=c.npy", "c@1")
+        for words, cause in [
+            ("--trace=c.npy --save=c=c.npy", "two outputs"),
+            ("--trace=k.h5", "the checkpoint"),
+            ("--save=c=k.h5:/extra", "the checkpoint"),
+            ("--checkpoint=r.h5", "other data"),
+            ("--load=c=log.csv:a --save=c=log.csv", "reads a part"),
+        ]:
+            self.refused_without_loss(f"--steps=1 {words}", cause)
+
+    def test_a_file_keeps_the_datasets_beside_one_that_was_loaded_or_resumed(self):
+        self.go("--steps=2 --save=c=r.h5 --save=d=r.h5 --checkpoint=k.h5")
+        self.go("--steps=3 --resume=k.h5 --save=c=r.h5")
+        self.go("--steps=2 --load=c=r.h5:/c --save=c=r.h5")
+        self.assertEqual(self.datasets("r.h5"), {"c": 5, "d": 4})
+
+    def test_a_new_checkpoint_leaves_the_journal_of_an_unfinished_one(self):
+        process = self.waiting("--save=c@1=c.npy --checkpoint=k.h5 --checkpoint-every=2", 5)
+        process.kill()
+        process.wait()
+        words = "--steps=3 --save=c@1=c.npy --checkpoint=new.h5"
+        self.refused_without_loss(words, "k.h5", "not finished")
+        (self.folder / "k.h5").unlink()
+        self.assertIn("starts c.npy again", self.go(words).stderr)
+
+    def test_a_resumed_run_says_that_it_shortens_a_series(self):
+        self.go("--steps=2 --save=c@1=c.npy --checkpoint=k.h5")
+        for steps in 9, 9:
+            self.assertEqual(self.go(f"--steps={steps} --save=c@1=c.npy --resume=k.h5").stderr, "")
+        self.assertIn("after step 8", self.go("--steps=8 --save=c@1=c.npy --resume=k.h5").stderr)
+
+    def test_what_another_run_wrote_meanwhile_is_kept_or_reported(self):
+        process = self.waiting("--steps=2 --save=c=r.h5 --save=c@1=s.h5 --save=c=c.npy", 1)
+        self.go("--steps=1 --save=d=r.h5 --save=d=s.h5 --save=d=c.npy")
+        self.assertIn(b"another program wrote c.npy", process.communicate(bytes(4))[1])
+        self.assertEqual(self.datasets("r.h5"), {"c": 2, "d": 2})
+        self.assertEqual(self.datasets("s.h5"), {"c": [0, 1, 2], "d": 2})

@@ -65,6 +65,12 @@ def cases(real, large, small):
         "determinant(lopsided)": [large, small],
         "determinant(four)": [1, 1],
         "condition_number(full([1], [[2, 0], [0, 1]]) * real_part(z)[0, 0])": [2],
+        "determinant(full([1], [[1e13, 1e-13], [1e13, 2e-13]]) + t[0])": [1],
+        "condition_number(full([1], [[1e8, 0], [0, 1]]) + t[0])": [1e8],
+        "condition_number(full([1], [[-1e8, 0], [0, -1]]) + t[0])": [1e-8],
+        "non_maximum_suppression(signal[:2])[:, 1:]": [[0, 0, 0], [0, 0, 8]],
+        "non_maximum_suppression(signal[:2, :2])": [[0, 0], [5, 0]],
+        "interp(-t[1:2], [-1e8, 0], [-1e8, 0])": [-1],
         "warp(signal, vector_field([0 * t[0], t[0]]))": SIGNAL,
         "subfield(signal, vector_field([t[1], t[0]]), [2, 4], 'cyclic')": SIGNAL[1:],
         "scatter(signal[1], vector_field([2 * signal[0] - 2]), [8])": scattered(

@@ -72,6 +72,14 @@ class Movies(CommandTest):
         (self.folder / "a.jpg").write_bytes(whole[:-2] + b"x" * 40 + whole[-2:])
         self.refused_to_load("a.jpg", "damaged")
 
+    def test_a_video_that_is_cut_short_is_refused(self):
+        frames = np.random.default_rng(1).integers(0, 256, (20, 32, 32, 3), dtype=np.uint8)
+        for name in "a.avi", "a.mkv":
+            self.write_video(name, frames)
+            whole = (self.folder / name).read_bytes()
+            (self.folder / name).write_bytes(whole[: len(whole) * 3 // 4])
+            self.refused_to_load(name, "ffmpeg says")
+
     def numbered(self, names):
         shutil.rmtree(self.folder / "frames", ignore_errors=True)
         (self.folder / "frames").mkdir()
@@ -92,13 +100,16 @@ class Movies(CommandTest):
             "2024-01-09|2024-01-10|2024-02-01",
             "run1.2|run1.9|run1.10|run1.11|run2.0",
             "f0|f1|f02|F3|f010|f11",
+            "13-01-2024|14-01-2024|20-02-2024",
+            "t5ms|t10ms",
+            "a1|a2|b3|b4",
             "img|img (2)|img (10)",
             "1700000000000000001|1700000000000000002",
         ]:
             with self.subTest(names):
                 count = self.numbered(names)
                 np.testing.assert_array_equal(self.read_through_pinion("frames"), range(count))
-        for names in "run1.5|run1.25", "t0p5|t0p25", "f1|f01":
+        for names in ["run1.5|run1.25", "t0p5|t0p25", "f1|f01", "31-01-2024|01-02-2024", "12.31.2023|01.01.2024", "Jan_1|February_1", "t500ms|t1s", "11AM|1PM", "u0|u1|v0|v1", "f0|f0_mask|f1|f1_mask"]:
             self.numbered(names)
             self.refused_to_load("frames", "order")
 

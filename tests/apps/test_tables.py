@@ -101,6 +101,12 @@ class Tables(CommandTest):
             "time,speed,\n0,0.5,calm\n1,0.75,",
             "time,speed\n0,0.5\n,\n1,0.75\n,\n",
             "kind,speed\nmean,0.5\nmean,0.75",
+            "time speed\n1 0.0 0.5\n2 0.1 0.75",
+            "X_Value\tspeed\tComment\n0\t0.5\n1\t0.75",
+            "date,speed\n########,0.5\n########,0.75",
+            "#### wind ####\nstation,speed\n#YOK,0.5\n#Н/Д,0.75",
+            "station,speed\nname,m/s2\n,Avg\nS1,0.5\nS2,0.75",
+            "rain;speed\n1,5;0.5\n2,5;0.75",
             "speed\r\r\n0.5\r\r\n0.75\r\r\n",
         ]:
             with self.subTest(text):
@@ -144,12 +150,28 @@ class Tables(CommandTest):
             ("day,speed\nMon,1\nTue,2\nMax,2", "line 4 is a total"),
             ("day,speed\nMon,1\nTue,2\n,3", "line 4 is a total"),
             ("year,speed\n2020,1\n2021,2\nYhteensä,3", "line 4 is a total"),
+            ("month,speed\nJan,1\nFeb,4\nYear,5", "line 4 is a total"),
+            ("month,speed\nJan,1\nFeb,4\n2024,5", "line 4 is a total"),
+            ("date,speed\n1-Jan-24,1\n2-Jan-24,4\nÉcart type,2.12", "line 4 is a total"),
+            ("site,speed\nTotal,5\nNorth,1\nSouth,4", "line 2 is a total"),
+            ("site,speed\nNorth,1\nSouth,4\n,5\n,2.5", "line 4 is a total"),
+            ("day speed rain\n1 10.5 50 0\n2 9.5 60 1", "header on line 1 has 3 names"),
+            ("date,speed\n01-Jan-2024,M\n02-Jan-2024,5", "line 2, column 2 has 'M'"),
+            ("day,speed\nMon,T\nTue,T\nWed,5", "line 3, column 2 has 'T'"),
+            ("site,speed\nNorth,<0.5\nSouth,5", "line 2, column 2 has '<0.5'"),
+            ("speed\nERR\n2", "line 2, column 1 has 'ERR'"),
+            ("speed\n1.#QNAN\n2", "line 2, column 1 has '1.#QNAN'"),
+            ("speed\nwait\nwait\n2", "line 3, column 1 has 'wait'"),
+            ("rain;speed\n1,5;1.234\n2,5;987", "one kind of decimal mark"),
         ]:
             (self.folder / "in.csv").write_text(text)
             with self.subTest(text):
                 self.refused_to_load("in.csv:speed", "in.csv", cause)
         names = "name,speed\nAda,1\nBo,2\nMax,7"
         np.testing.assert_array_equal(self.table(names, ", column='speed'"), [1, 2, 7])
+        np.testing.assert_array_equal(self.table("note,a,b\n,0,1\nx,2,3", ", column='b'"), [1, 3])
+        (self.folder / "in.csv").write_text("Gain,10\nOffset,0\n0.0,1.5\n0.1,2.5")
+        self.refused_to_load("in.csv:1", "line 2", "a setting")
 
     def test_no_row_of_a_whole_table_is_dropped(self):
         for text, cause in [
@@ -178,6 +200,9 @@ class Tables(CommandTest):
             grid + "nodata_value 0\n1 0\n3 4",
             grid + "NODATA_value -3.4028234663852886e+38\n1 -3.402823e+38\n3 4",
             "# missing value: -999\n1,-999.0\n3,4",
+            "# missing values: -99, -999\n1,-999\n3,4",
+            "# missing value: -999,9\n1;-999,9\n3;4",
+            "# missing = 99\n1,99\n3,4",
             "# missing values: 3\n1,nan\n3,4",
         ]:
             np.testing.assert_array_equal(self.table(text), [[1, NAN], [3, 4]], text)

@@ -5,7 +5,7 @@ import warnings
 import h5py
 import netCDF4
 import numpy as np
-from harness import CommandTest
+from harness import HOST, CommandTest
 
 GRID = np.array([[1.5, 2, 3], [4, 5, -6.25]])
 
@@ -81,6 +81,7 @@ class Variables(CommandTest):
         with h5py.File(self.folder / "a.mat", "w", userblock_size=512) as file:
             for name, data, kind in [
                 ("cube", cube.T, "double"),
+                ("row", GRID[:1].T, "double"),
                 ("z", parts, "double"),
                 ("word", np.array([[104], [105]], "u2"), "char"),
                 ("none", np.zeros(2, "u8"), "double"),
@@ -90,8 +91,17 @@ class Variables(CommandTest):
         np.testing.assert_array_equal(self.read_through_pinion("a.mat:cube"), cube)
         np.testing.assert_array_equal(self.frames_through_pinion("a.mat:cube", [3, 4]), cube)
         np.testing.assert_array_equal(self.read_through_pinion("a.mat:z"), GRID * (1 - 1j))
+        np.testing.assert_array_equal(self.frames_through_pinion("a.mat:row"), GRID[0])
+        model = self.model("state u = zeros([3])")
+        self.pinion("run", model, "--steps=0", "--load=u=a.mat:row", "--save=u=u.npy", HOST)
+        np.testing.assert_array_equal(self.load("u.npy"), GRID[0])
         self.refused_to_load("a.mat:word", "class 'char'")
         self.refused_to_load("a.mat:none", "empty")
+
+    def test_an_older_format_is_named_with_the_remedy(self):
+        for start, remedy in (b"CDF\1", "nccopy"), (b"MATLAB 5.0 MAT-file", "-v7.3"):
+            (self.folder / "old").write_bytes(start + bytes(200))
+            self.refused_to_load("old", remedy)
 
     def test_a_virtual_dataset_needs_all_of_its_sources(self):
         (self.folder / "run").mkdir()
@@ -104,6 +114,9 @@ class Variables(CommandTest):
         with h5py.File(self.folder / "run/a.h5", "w") as file:
             file.create_virtual_dataset("u", layout)
         np.testing.assert_array_equal(self.read_through_pinion("run/a.h5"), GRID)
+        with h5py.File(self.folder / "link.h5", "w") as file:
+            file["u"] = h5py.ExternalLink("run/a.h5", "u")
+        np.testing.assert_array_equal(self.read_through_pinion("link.h5:u"), GRID)
         for name, values, cause in ("v", GRID[1], "no dataset"), ("u", GRID[1, :2], "smaller"):
             with h5py.File(self.folder / "run/part1.h5", "w") as file:
                 file[name] = values

@@ -1,0 +1,21 @@
+// Checks the files that a run will write against each other, and against the files that it reads.
+#pragma once
+
+#include "runner/options.hpp"
+
+namespace pinion::runner {
+
+/// The files of a run that `RunOptions` does not name.
+struct OtherFiles {
+  std::vector<std::string> model{};
+  /// The files of initial values, each with any part that was named.
+  std::vector<std::string> arrays{};
+  std::filesystem::path trace{};
+};
+
+/// Refuses a file that cannot be written, or that two outputs name. Only an HDF5 file can be
+/// shared. It also refuses to replace the model, a checkpoint with anything but another, an HDF5
+/// file of results with a checkpoint, or a file of which the run reads only a part.
+void check_paths(const RunOptions& options, const OtherFiles& others);
+
+}  // namespace pinion::runner
