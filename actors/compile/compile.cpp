@@ -17,6 +17,9 @@
 namespace pinion::actors {
 namespace {
 
+/// The address space that the stacks of the interpreter's and the simulation's threads will take.
+constexpr std::int64_t reserve_for_threads = std::int64_t{128} << 20;
+
 /// The interpreter keeps doubles, and computes each node of a kernel whole.
 std::int64_t interpreter_bytes(const optimizer::KernelCircuit& circuit, std::int64_t buffer_bytes) {
   std::int64_t working = 0;
@@ -37,7 +40,8 @@ void check_memory(const Compiled& compiled) {
   const std::int64_t needed = device ? need.peak : interpreter_bytes(plan.circuit, need.peak);
   const std::int64_t available =
       device ? device->info.memory_bytes
-             : std::min(physical_bytes(), allocatable_bytes().value_or(physical_bytes()));
+             : std::min(physical_bytes(),
+                        allocatable_bytes(reserve_for_threads).value_or(physical_bytes()));
   const std::int64_t largest_allowed =
       device ? std::min(device->largest_buffer_bytes, available) : available;
   if (needed <= available && need.largest <= largest_allowed) return;

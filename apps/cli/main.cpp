@@ -4,6 +4,7 @@
 #include <pinion/version.hpp>
 
 #include "apps/cli/commands.hpp"
+#include "core/support/host_memory.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::cli {
@@ -50,6 +51,7 @@ int main(int argc, char** argv) {
   using namespace pinion;
   using cli::print_error;
   skip_hdf5_cleanup();
+  share_heap_if_limited();
   try {
     return cli::dispatch({argv + 1, argv + argc});
   } catch (const InputError& error) {

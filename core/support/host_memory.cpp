@@ -1,5 +1,6 @@
 #include "core/support/host_memory.hpp"
 
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -44,9 +45,11 @@ std::int64_t physical_bytes() { return ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC
 std::optional<std::int64_t> allocatable_bytes(std::int64_t reserve) {
   const std::optional<MemoryLimit> limit = tightest_limit();
   if (!limit) return std::nullopt;
-  // A small model may run even where the reserve, which is an estimate, is not all there.
-  const std::int64_t room = limit->allowed - limit->used;
-  return std::max({room - reserve, room / 8, std::int64_t{1}});
+  return std::max<std::int64_t>(limit->allowed - limit->used - reserve, 1);
+}
+
+void share_heap_if_limited() {
+  if (tightest_limit()) ::mallopt(M_ARENA_MAX, 1);
 }
 
 std::string describe_memory_limit() {
