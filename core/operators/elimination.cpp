@@ -79,6 +79,11 @@ class Step {
   Field pivot_ = vector_element(pivot_row(a_), column_);
 };
 
+Field is_finite(const Field& z) {
+  const Field real = abs(real_part(z)) < INFINITY;
+  return is_complex(z) ? real * (abs(imaginary_part(z)) < INFINITY) : real;
+}
+
 /// The formula for a determinant of order 2 or 3.
 Field expansion_of(const std::vector<Field>& rows) {
   const auto at = [&](std::int64_t row, std::int64_t column) {
@@ -91,22 +96,30 @@ Field expansion_of(const std::vector<Field>& rows) {
   return at(0, 0) * minor(1, 1, 2) - at(0, 1) * minor(1, 0, 2) + at(0, 2) * minor(1, 0, 1);
 }
 
+/// Products that underflow give a determinant that does too, so only overflow needs scaling here.
+/// One constant factor serves for that, and costs far less than one for each row.
+Field determinant_of_two(const Field& a) {
+  const Field down = power_of_two(a, -64, -512);
+  const Field up = power_of_two(a, 64, 512);
+  const Field plain = expansion_of({matrix_row(a, 0), matrix_row(a, 1)});
+  const Field scaled = expansion_of({matrix_row(a, 0) * down, matrix_row(a, 1) * down});
+  return where(is_finite(plain), plain, scaled * up * up);
+}
+
 /// Where the formula leaves the range, it is taken of rows that are scaled to a moderate size.
 /// Elsewhere it is not, because scaling a row down can lose its small entries.
-Field expanded_determinant(const Field& a, std::int64_t n) {
+Field determinant_of_three(const Field& a) {
   std::vector<Field> rows;
   std::vector<Field> scaled_rows;
   Field steps = as_field(0.0, Access::data(a));
-  while (std::ssize(rows) < n) {
+  while (rows.size() < 3) {
     const Field& row = rows.emplace_back(matrix_row(a, std::ssize(rows)));
     const Scale scale(reduce_max(larger_part(row)));
     scaled_rows.push_back(row * scale.factor);
     steps = steps + scale.steps;
   }
   const Field plain = expansion_of(rows);
-  const Field size = larger_part(plain);
-  const Field is_in_range =
-      (magnitude(plain) >= 0) * (size > power_of_two(a, -100, -960)) * (size < INFINITY);
+  const Field is_in_range = is_finite(plain) * (larger_part(plain) > power_of_two(a, -100, -960));
   return where(is_in_range, plain, unscaled(expansion_of(scaled_rows), steps));
 }
 
@@ -138,7 +151,8 @@ Field invert_matrices(const Field& a) {
 
 Field determinant(const Field& a) {
   const std::int64_t n = order_of("determinant", a);
-  if (n == 2 || n == 3) return expanded_determinant(a, n);
+  if (n == 2) return determinant_of_two(a);
+  if (n == 3) return determinant_of_three(a);
   Field left = a;
   Field product = as_field(1.0, Access::data(a));
   Field zero_pivots = as_field(0.0, Access::data(a));

@@ -66,6 +66,7 @@ def cases(real, large, small):
         "determinant(four)": [1, 1],
         "condition_number(full([1], [[2, 0], [0, 1]]) * real_part(z)[0, 0])": [2],
         "determinant(full([1], [[1e13, 1e-13], [1e13, 2e-13]]) + t[0])": [1],
+        f"determinant(full([1], [[1, 2], [2, 4]]) * (t[1] * {2.0 ** int(np.log2(large))}))": [0],
         "condition_number(full([1], [[1e8, 0], [0, 1]]) + t[0])": [1e8],
         "condition_number(full([1], [[-1e8, 0], [0, -1]]) + t[0])": [1e-8],
         "non_maximum_suppression(signal[:2])[:, 1:]": [[0, 0, 0], [0, 0, 8]],
