@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "allocation/memory.hpp"
 #include "core/ir/print.hpp"
 #include "core/support/messages.hpp"
 #include "optimizer/tiling/stages.hpp"
@@ -63,7 +64,7 @@ std::string describe(const Plan& plan) {
   return text + fmt::format("time blocking: {} a launch; {}\nmemory: {} in {}",
                             counted(circuit.phases[circuit.step_phases[0]].steps, "step"),
                             circuit.time_blocking,
-                            format_bytes(static_cast<double>(plan.device_bytes())),
+                            format_bytes(static_cast<double>(device_bytes(plan))),
                             counted(std::ssize(plan.buffer_bytes), "buffer"));
 }
 
@@ -98,7 +99,7 @@ std::string list_buffers(const Plan& plan) {
     registers_of[plan.buffer_of[id]].push_back(id);
   std::string text = fmt::format("resources: {}, and {} in {}",
                                  counted(std::ssize(plan.circuit.kernels_in_use()), "kernel"),
-                                 format_bytes(static_cast<double>(plan.device_bytes())),
+                                 format_bytes(static_cast<double>(device_bytes(plan))),
                                  counted(std::ssize(registers_of), "buffer"));
   for (BufferId id = 0; id < registers_of.size(); ++id) {
     const bool is_latch =

@@ -20,4 +20,6 @@ struct MemoryNeed {
 
 MemoryNeed memory_need(const Plan& plan);
 
+inline std::int64_t device_bytes(const Plan& plan) { return memory_need(plan).lasting; }
+
 }  // namespace pinion::allocation

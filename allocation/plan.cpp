@@ -1,10 +1,6 @@
 #include "allocation/plan.hpp"
 
-#include "allocation/memory.hpp"
-
 namespace pinion::allocation {
-
-std::int64_t Plan::device_bytes() const { return memory_need(*this).lasting; }
 
 void Binding::rotate(const std::vector<optimizer::BufferSwap>& rotation) {
   moving_.clear();

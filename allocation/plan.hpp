@@ -27,8 +27,6 @@ struct Plan {
   /// Whether the sharing of buffers is safe when each task waits only for the tasks whose results
   /// it reads.
   bool is_out_of_order = false;
-
-  std::int64_t device_bytes() const;
 };
 
 /// Tracks which buffer each register has, as phases run and swap them.

@@ -54,15 +54,32 @@ void check_unknown_series(const OutputSpec& spec, const io::Output& file, std::i
   }
 }
 
+/// Whether a series of a checkpoint has later frames, which a run that resumed it has added.
+bool goes_on_after(const Checkpoint& checkpoint, const OutputSpec& spec,
+                   const std::vector<FieldInfo>& fields) {
+  const auto field = std::ranges::find(fields, spec.field, &FieldInfo::name);
+  if (!is_series(spec) || field == fields.end()) return false;
+  return std::ranges::any_of(read_output_notes(checkpoint.notes), [&](const OutputNote& note) {
+    return note.shares_target_with(spec) &&
+           io::Journal::finished_file_has({io::Destination(spec.path), *field},
+                                          floor_div(checkpoint.time - note.first, note.every) + 1);
+  });
+}
+
 }  // namespace
 
-void check_earlier_checkpoint(const RunOptions& options, std::int64_t start, const Log& log) {
+void check_earlier_checkpoint(const RunOptions& options, const std::vector<FieldInfo>& fields,
+                              std::int64_t start, const Log& log) {
   if (!options.checkpoint.path) return;
   const std::string path = *options.checkpoint.path;
   const std::optional<Checkpoint> earlier = io::peek_at_checkpoint(path);
   if (!earlier || earlier->time <= start) return;
   const std::string resume = option_name(options, "resume");
-  if (earlier->notes.contains(unfinished_note_key) ||
+  const auto shows_later_run = [&](const OutputSpec& spec) {
+    return goes_on_after(*earlier, spec, fields);
+  };
+  if ((earlier->notes.contains(unfinished_note_key) &&
+       std::ranges::none_of(options.outputs, shows_later_run)) ||
       std::ranges::any_of(options.outputs, has_journal)) {
     reject(
         "{0} is the checkpoint of a run that has not finished, at step {1}; go on from it with {2} "

@@ -9,7 +9,8 @@ namespace pinion::runner {
 
 /// Refuses a run that would replace the checkpoint of an unfinished run which has got further. It
 /// warns if that run had finished. `start` is the time at which this run starts.
-void check_earlier_checkpoint(const RunOptions& options, std::int64_t start, const Log& log);
+void check_earlier_checkpoint(const RunOptions& options, const std::vector<FieldInfo>& fields,
+                              std::int64_t start, const Log& log);
 
 /// Refuses a new run that would empty a journal which an unfinished checkpoint beside its own
 /// needs. It warns of any other journal that it empties.

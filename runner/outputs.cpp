@@ -48,7 +48,7 @@ Outputs::Outputs(const RunOptions& options, const Simulation& simulation, const 
   if (resumed != nullptr) continue_from(*resumed, options.steps, log);
 }
 
-/// An HDF5 file is not replaced as a whole if an output or a source names a dataset in it.
+/// An HDF5 file is not replaced as a whole if an output or an input names a dataset in it.
 void Outputs::keep_named_datasets(const RunOptions& options) {
   for (const Output& output : outputs_) {
     if (output.spec.path.empty()) continue;
@@ -57,6 +57,9 @@ void Outputs::keep_named_datasets(const RunOptions& options) {
   }
   for (const RunOptions::Source& source : options.sources)
     saver_.keep_datasets_of(io::Source(source.path).path);
+  for (const std::string& name : options.loaded) {
+    if (const io::Source source(name); !source.part.empty()) saver_.keep_datasets_of(source.path);
+  }
 }
 
 void Outputs::open(std::int64_t time) {

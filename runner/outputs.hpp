@@ -18,9 +18,6 @@ class Outputs {
   Outputs(const RunOptions& options, const Simulation& simulation, const Checkpoint* resumed,
           const Log& log);
 
-  /// Makes the outputs to an HDF5 file keep its other datasets.
-  void keep_datasets_of(const std::filesystem::path& path) { saver_.keep_datasets_of(path); }
-
   /// Opens the series for a run that starts at `time`. In a run that writes checkpoints or resumes,
   /// they go through journals, so that a later run can continue them.
   void open(std::int64_t time);

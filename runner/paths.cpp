@@ -36,7 +36,7 @@ class PathChecker {
     if (is_same(path, options_.resume.path.value_or("")) ||
         (!is_same(path, options_.checkpoint.path.value_or("")) && io::peek_at_checkpoint(path)))
       reject("an output would replace the checkpoint {}; give it a file of its own", path.string());
-    for (const std::string& name : others_.arrays) check_input(path, dataset, name, "the model");
+    for (const std::string& name : options_.loaded) check_input(path, dataset, name, "the model");
   }
 
   void add_checkpoint(const fs::path& path) {

@@ -8,8 +8,6 @@ namespace pinion::runner {
 /// The files of a run that `RunOptions` does not name.
 struct OtherFiles {
   std::vector<std::string> model{};
-  /// The files of initial values, each with any part that was named.
-  std::vector<std::string> arrays{};
   std::filesystem::path trace{};
 };
 

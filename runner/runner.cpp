@@ -2,7 +2,6 @@
 #include <pinion/runner.hpp>
 
 #include "core/circuit/circuit_data.hpp"
-#include "core/io/source.hpp"
 #include "core/support/file_lock.hpp"
 #include "core/support/messages.hpp"
 #include "runner/earlier_results.hpp"
@@ -28,7 +27,8 @@ Circuit copy_of(const Circuit& circuit) {
 RunOptions checked(RunOptions options, const Circuit& circuit, const Config& config) {
   options.check();
   const detail::CircuitData& data = *detail::Access::data(circuit);
-  runner::check_paths(options, {data.model_files, data.array_files, config.trace});
+  options.loaded.insert(options.loaded.end(), data.array_files.begin(), data.array_files.end());
+  runner::check_paths(options, {data.model_files, config.trace});
   return options;
 }
 
@@ -86,7 +86,7 @@ Runner::Impl::Impl(const Runtime& runtime, Circuit circuit, runner::Consts model
     warn_of_unfed_sensors(*resumed);
     runner::check_series_are_kept(options, runtime.config().trace, *resumed);
   }
-  runner::check_earlier_checkpoint(options, resumed ? resumed->time : 0, log);
+  runner::check_earlier_checkpoint(options, circuit.fields(), resumed ? resumed->time : 0, log);
   if (!resumed) runner::check_left_journals(options, log);
   if (options.check_finite) {
     add_finite_check(runtime.config(), circuit);
@@ -98,9 +98,6 @@ Runner::Impl::Impl(const Runtime& runtime, Circuit circuit, runner::Consts model
                        : launch();
   check_until();
   outputs.emplace(options, *simulation, resumed.get(), log);
-  for (const std::string& name : detail::Access::data(circuit)->array_files) {
-    if (const io::Source source(name); !source.part.empty()) outputs->keep_datasets_of(source.path);
-  }
 }
 
 void Runner::Impl::add_finite_check(const Config& config, Circuit& circuit) {

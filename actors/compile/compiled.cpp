@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "actors/device/interpreter_executor.hpp"
+#include "allocation/memory.hpp"
 
 namespace pinion::actors {
 
@@ -29,9 +30,10 @@ std::string Compiled::device_name() const {
 }
 
 std::int64_t Compiled::device_bytes() const {
-  if (!distribution) return plan->device_bytes();
+  if (!distribution) return allocation::device_bytes(*plan);
   std::int64_t bytes = 0;
-  for (const Plan& shard : distribution->partitioning.shards) bytes += shard.device_bytes();
+  for (const Plan& shard : distribution->partitioning.shards)
+    bytes += allocation::device_bytes(shard);
   return bytes;
 }
 

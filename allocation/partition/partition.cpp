@@ -109,7 +109,7 @@ std::string describe(const Partitioning& partitioning, const Plan& whole,
     const Plan& shard = partitioning.shards[k];
     text += fmt::format("\n  {}\n    {}; holds {}; receives {} every {}", names[k],
                         has_slabs ? slab_of(partitioning, circuit, k) : kernels_of(shard.circuit),
-                        format_bytes(static_cast<double>(shard.device_bytes())),
+                        format_bytes(static_cast<double>(device_bytes(shard))),
                         format_bytes(bytes_received(shard.circuit)),
                         counted(circuit.phases[circuit.step_phases[0]].steps, "step"));
   }

@@ -4,7 +4,6 @@
 #include <pinion/files.hpp>
 #include <system_error>
 
-#include "core/circuit/circuit_data.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::cli {
@@ -27,7 +26,6 @@ Model load_model_from_flags(const CommandLine& line) {
     with_context("--load " + text, [&, &name = name, &path = path] {
       model.circuit.set_initial(name, load_array(path, model.circuit.find(name).type()));
     });
-    detail::Access::data(model.circuit)->array_files.push_back(path);
   }
   return model;
 }

@@ -39,6 +39,8 @@ void add_shared_options(const CommandLine& line, const Circuit& circuit, RunOpti
     auto [name, path] = split_assignment(text, "--sensor NAME=SOURCE");
     options.sources.push_back({std::move(name), std::move(path)});
   }
+  for (const std::string& text : line.repeated("load"))
+    options.loaded.push_back(split_assignment(text, "--load STATE=FILE").second);
   options.resume.path = line.single("resume");
   const std::vector<FieldInfo> fields = circuit.fields();
   for (const std::string& text : line.repeated("set")) {

@@ -18,15 +18,15 @@ Plan gpu_plan(const std::string& text, const Config& config) {
 }  // namespace
 
 TEST_CASE("a changing state is a flip-flop, and a constant one a single buffer") {
-  CHECK(gpu_plan("u <== laplacian(u)", {}).device_bytes() == 2 * plane_bytes);
-  CHECK(gpu_plan("state mask = u\nu <== mask * laplacian(u)", {}).device_bytes() ==
+  CHECK(allocation::device_bytes(gpu_plan("u <== laplacian(u)", {})) == 2 * plane_bytes);
+  CHECK(allocation::device_bytes(gpu_plan("state mask = u\nu <== mask * laplacian(u)", {})) ==
         3 * plane_bytes);
 }
 
 TEST_CASE("a delay line rotates its buffers, and copies nothing") {
   const Plan plan =
       gpu_plan("state a = u\nstate b = u\nu <== u - b\na <== u\nb <== a", {.steps_per_launch = 1});
-  CHECK(plan.device_bytes() == 4 * plane_bytes);
+  CHECK(allocation::device_bytes(plan) == 4 * plane_bytes);
   CHECK(step_kernels(plan).at(0).outputs.size() == 1);
 
   allocation::Binding binding(plan);
@@ -41,8 +41,8 @@ TEST_CASE("an unfused chain of fifty stages shares two latches") {
       "def chain(x):\n    for i in range(50):\n        x = sin(x)\n    return x\nu <== chain(u)";
   const Plan shared = gpu_plan(chain, {.optimize = false});
   CHECK(step_kernels(shared).size() == 50);
-  CHECK(shared.device_bytes() == (2 + 2) * plane_bytes);
-  CHECK(gpu_plan(chain, {.optimize = false, .buffer_sharing = false}).device_bytes() ==
+  CHECK(allocation::device_bytes(shared) == (2 + 2) * plane_bytes);
+  CHECK(allocation::device_bytes(gpu_plan(chain, {.optimize = false, .buffer_sharing = false})) ==
         (2 + 49) * plane_bytes);
 }
 

@@ -3,6 +3,7 @@
 #include "allocation/make_plan.hpp"
 
 #include "actors/supervisor/request_check.hpp"
+#include "allocation/memory.hpp"
 #include "tests/support/helpers.hpp"
 
 namespace pinion::testing {
@@ -78,7 +79,8 @@ TEST_CASE("a slab swaps halos of T rows around the torus, and computes its inter
   CHECK(tasks[6].shard_task->peer == 2);
   CHECK(tasks[9].shard_task->rows == Rows{0, 4});
   for (const Plan& shard : distribution.partitioning.shards)
-    CHECK(shard.device_bytes() < 0.34 * static_cast<double>(distribution.whole->device_bytes()));
+    CHECK(allocation::device_bytes(shard) <
+          0.34 * static_cast<double>(allocation::device_bytes(*distribution.whole)));
   CHECK(distribution.partitioning.layout.gathered.empty());
 }
 

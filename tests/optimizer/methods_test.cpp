@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "allocation/memory.hpp"
 #include "tests/support/helpers.hpp"
 
 namespace pinion::testing {
@@ -86,7 +87,7 @@ TEST_CASE("a reshape takes no kernel and no memory") {
     const Plan plan =
         plan_of("state u = uniform([96, 64], 1)\nu <== " + next, {.steps_per_launch = 1});
     CHECK(step_kernels(plan).size() == 1);
-    CHECK(plan.device_bytes() == 2 * plane_bytes);
+    CHECK(allocation::device_bytes(plan) == 2 * plane_bytes);
   }
 }
 

@@ -85,6 +85,9 @@ struct RunOptions {
   /// What messages call these members, if the program's users know them by other names:
   /// {"check_finite", "--check-finite"}.
   std::map<std::string, std::string> option_names{};
+  /// What the program has given to `load_array` for this run, such as "old.h5:/u". No output will
+  /// remove the other parts of such a file. A model's own `load` needs no entry here.
+  std::vector<std::string> loaded{};
 
   /// Throws an InputError for a mistake that shows without a model, such as an interval of 0 or a
   /// file that cannot be written. `Runner` calls it; call it earlier to fail before a slow load.
