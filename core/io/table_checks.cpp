@@ -62,7 +62,9 @@ void check_for_settings(const TableText& table, const TableLayout& layout) {
       last_setting = &line;
     }
   }
-  if (timed_rows < 2) return;
+  // Under a header, one such row is more likely a named case, as "control" is among doses.
+  if (timed_rows < 2 || (!layout.names.empty() && last_setting == &table.lines()[layout.first_row]))
+    return;
   reject(
       "line {} starts with a word and all later rows with a number, so it may be a setting and no "
       "row of data; start each such line with #, or pick the column by its name",

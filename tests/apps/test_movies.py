@@ -109,7 +109,18 @@ class Movies(CommandTest):
             with self.subTest(names):
                 count = self.numbered(names)
                 np.testing.assert_array_equal(self.read_through_pinion("frames"), range(count))
-        for names in ["run1.5|run1.25", "t0p5|t0p25", "f1|f01", "31-01-2024|01-02-2024", "12.31.2023|01.01.2024", "Jan_1|February_1", "t500ms|t1s", "11AM|1PM", "u0|u1|v0|v1", "f0|f0_mask|f1|f1_mask"]:
+        for names in [
+            "run1.5|run1.25",
+            "t0p5|t0p25",
+            "f1|f01",
+            "31-01-2024|01-02-2024",
+            "12.31.2023|01.01.2024",
+            "Jan_1|February_1",
+            "t500ms|t1s",
+            "11AM|1PM",
+            "u0|u1|v0|v1",
+            "f0|f0_mask|f1|f1_mask",
+        ]:
             self.numbered(names)
             self.refused_to_load("frames", "order")
 

@@ -111,6 +111,7 @@ class Tables(CommandTest):
         ]:
             with self.subTest(text):
                 np.testing.assert_array_equal(self.table(text, ", column='speed'"), [0.5, 0.75])
+        np.testing.assert_array_equal(self.table("mg,y\nzero,4\n1,5\n2,6", ", column=1"), [4, 5, 6])
         np.testing.assert_array_equal(self.table("Mon,wet,1\nTue,dry,2", ", column=2"), [1, 2])
 
     def test_labels_of_rows_are_no_column(self):
