@@ -174,7 +174,7 @@ void register_indexing(Registry& registry) {
   registry.add("slice", slice, {"x", "index"},
                "`x[index]`, which drops the first axis. For ranges, write `x[2, 10:50:4]`.");
   registry.add("slice_point", slice_point, {"x", "index"},
-               "`slice` at a 0-D field's value, truncated and clamped.");
+               "`slice` at a 0-D field's value, truncated and clamped. NaN counts as 0.");
   registry.add("subspace", subspace, {"x", "ranges"},
                "A block. Each axis has `[start, stop]`, `[start, stop, step]` or a `range`.");
   registry.add("trim", trim, {"x", "shape"}, "The block of this shape at the origin.");

@@ -49,7 +49,7 @@ Knots sorted_now(const Knots& knots, const std::vector<double>& xs) {
 Knots sorted_while_running(const Knots& given) {
   const Shape& shape = given.xs.shape();
   const Field falls = subscript(given.xs, {0}) > subscript(given.xs, {-1});
-  const Knots knots{where(falls, flip(given.xs), given.xs), where(falls, flip(given.ys), given.ys)};
+  Knots knots{where(falls, flip(given.xs), given.xs), where(falls, flip(given.ys), given.ys)};
   if (shape[0] > max_knots_sorted) return knots;
   const Field& xs = knots.xs;
   const Field ranks = tabulate(xs, shape, {}, [&](const Cell& cell) {

@@ -209,7 +209,8 @@ void register_resampling(Registry& registry) {
                "axis of `x` and gives the result its shape. The border applies to each tap.");
   registry.add("scatter", scatter, {"values", tensor("positions"), "shape"},
                "The adjoint of `sample` with the border \"zero\": each value is shared among the "
-               "points around its position. The order of the sums is fixed.");
+               "points around its position. A position that is NaN counts as outside. The order of "
+               "the sums is fixed.");
   registry.add("warp", warp, {"x", tensor("guide"), clamp},
                "`y[p] = x(p - guide[p])`, interpolated like `sample`. A 0-D guide translates.");
   registry.add("subfield", subfield, {"x", tensor("guide"), "shape", clamp},

@@ -45,8 +45,7 @@ Field load_field(const Registry::Call& call) {
   if (!column.is_none())
     name += ':' + (column.text() != nullptr ? *column.text() : fmt::to_string(call.get<int>(2)));
   const LoadedArray loaded = call.context().read(name);
-  const Field field =
-      call.context().circuit.field(loaded.values, loaded.is_color ? 1 : call.get<int>(1));
+  Field field = call.context().circuit.field(loaded.values, loaded.is_color ? 1 : call.get<int>(1));
   if (!loaded.is_color || field.shape().size() != 2) return field;
   // A colour field would cut a picture of 16 bits to 8.
   const bool has_8_bits = std::ranges::all_of(loaded.values.to_vector(), [](double level) {
