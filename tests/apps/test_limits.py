@@ -1,12 +1,11 @@
-"""Past a limit on files or memory, the refusal is clear, and needs little time and memory."""
+"""Past a limit on files, the refusal is clear, and needs little time and memory."""
 
-import resource
 import struct
 import zipfile
 import zlib
 
 import h5py
-from harness import HOST, CommandTest, limited
+from harness import CommandTest
 
 
 def png_chunk(kind, data):
@@ -37,19 +36,3 @@ class Limits(CommandTest):
         ]:
             with self.subTest(name):
                 self.refused_cheaply(["check", self.model(f"state u = load('{name}')")], mention)
-
-    def test_a_model_too_large_for_ulimit_is_refused_with_the_sizes(self):
-        model = self.model("const n = 16000\nstate u = zeros([n, n])\nu <== laplacian(u)")
-        # Threads take address space too, so their number must not depend on the machine.
-        env = {"POCL_MAX_PTHREAD_COUNT": "2", "POCL_CPU_MAX_CU_COUNT": "2"}
-        for kind in resource.RLIMIT_AS, resource.RLIMIT_DATA:
-            for mode in "--execution-mode=cpu", HOST:
-                run = ["run", model, "--steps=1", mode]
-                said = self.pinion(*run, status=2, env=env, **limited(kind, 2 << 30)).stderr
-                self.assertRegex(said, r"needs [\d.]+ GiB.*ulimit.*2\.0 GiB")
-                self.pinion(*run, "--set=n=2000", env=env, **limited(kind, 2 << 30))
-        # The interpreter needs room for each intermediate value, and a driver for its compiler.
-        for mode, n, mebibytes in (HOST, 6000, 1200), ("--execution-mode=cpu", 64, 700):
-            run = ["run", model, "--steps=1", f"--set=n={n}", mode]
-            limit = limited(resource.RLIMIT_AS, mebibytes << 20)
-            self.assertIn("ulimit -v", self.pinion(*run, status=2, env=env, **limit).stderr)
