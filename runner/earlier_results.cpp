@@ -66,6 +66,13 @@ bool goes_on_after(const Checkpoint& checkpoint, const OutputSpec& spec,
   });
 }
 
+bool is_unfinished_checkpoint_of(const OutputSpec& spec, const std::filesystem::path& path) {
+  const std::optional<Checkpoint> checkpoint = io::peek_at_checkpoint(path);
+  return checkpoint && checkpoint->notes.contains(unfinished_note_key) &&
+         std::ranges::any_of(read_output_notes(checkpoint->notes),
+                             [&](const OutputNote& note) { return note.shares_target_with(spec); });
+}
+
 }  // namespace
 
 void check_earlier_checkpoint(const RunOptions& options, const std::vector<FieldInfo>& fields,
@@ -102,15 +109,11 @@ void check_left_journals(const RunOptions& options, const Log& log) {
     for (const std::filesystem::path& path :
          std::filesystem::directory_iterator(own.parent_path(), ignored)) {
       if (path == own || path.extension() != own.extension()) continue;
-      const std::optional<Checkpoint> other = io::peek_at_checkpoint(path);
-      if (!other || !other->notes.contains(unfinished_note_key)) continue;
-      for (const OutputNote& note : read_output_notes(other->notes)) {
-        if (!note.shares_target_with(spec)) continue;
-        reject(
-            "cannot write {}: the run that wrote {} has not finished it; go on with that run, "
-            "delete its checkpoint, or ask for another file",
-            spec.path.string(), path.string());
-      }
+      if (!is_unfinished_checkpoint_of(spec, path)) continue;
+      reject(
+          "cannot write {}: the run that wrote {} has not finished it; go on with that run, "
+          "delete its checkpoint, or ask for another file",
+          spec.path.string(), path.string());
     }
     log.warn(fmt::format("this run starts {} again, which an earlier run did not finish",
                          spec.path.string()));

@@ -28,12 +28,8 @@ std::optional<OutputNote> parse_spelling(const std::string& text) {
 
 }  // namespace
 
-bool OutputNote::shares_file_with(const OutputSpec& spec) const {
-  return name_without_dataset(file) == name_without_dataset(noted_file(spec));
-}
-
 bool OutputNote::shares_target_with(const OutputSpec& spec) const {
-  if (!shares_file_with(spec)) return false;
+  if (name_without_dataset(file) != name_without_dataset(noted_file(spec))) return false;
   if (spec.path.empty()) return true;
   const io::Output output{io::Destination(spec.path), {spec.field, FieldRole::probe, {}}};
   const std::string dataset = file.substr(name_without_dataset(file).size());

@@ -25,8 +25,6 @@ struct OutputNote {
 
   /// Whether this output and that one are written to the same file, or the same HDF5 dataset.
   bool shares_target_with(const OutputSpec& spec) const;
-  /// Whether this output is anywhere in the file that the other is written to.
-  bool shares_file_with(const OutputSpec& spec) const;
   bool is_in_one_file() const { return file != "-" && file.find("{step") == std::string::npos; }
   /// Returns the output as the command spells it, such as "u@10=u.npy".
   std::string spelling() const;

@@ -40,9 +40,10 @@ Outputs::Outputs(const RunOptions& options, const Simulation& simulation, const 
     Output& output = outputs_.emplace_back(Output{spec, field});
     if (is_printed(spec)) output.column = printer_.add_field(field);
     if (spec.path.empty()) continue;
-    check_output(file_of(output, 0), is_series(spec));
-    output.original = version_of_file(file_of(output, 0).destination.path);
-    saver_.keep_new_datasets_of(file_of(output, 0).destination.path);
+    const io::Output file = file_of(output, 0);
+    check_output(file, is_series(spec));
+    output.original = version_of_file(file.destination.path);
+    saver_.keep_new_datasets_of(file.destination.path);
   }
   keep_named_datasets(options);
   if (resumed != nullptr) continue_from(*resumed, options.steps, log);

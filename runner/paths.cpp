@@ -17,9 +17,9 @@ namespace fs = std::filesystem;
 bool has_datasets(const fs::path& path) {
   std::error_code ignored;
   try {
-    return fs::is_regular_file(path, ignored) && io::is_hdf5(path) &&
-           !io::Hdf5Reader(path).has_attribute("/", "format_version") &&
-           !io::Hdf5Reader(path).datasets().empty();
+    if (!fs::is_regular_file(path, ignored) || !io::is_hdf5(path)) return false;
+    const io::Hdf5Reader file(path);
+    return !file.has_attribute("/", "format_version") && !file.datasets().empty();
   } catch (const InputError&) {
     return false;
   }

@@ -13,8 +13,6 @@
 namespace pinion::io {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 /// Parses a real number at the start of the text, and removes it from the text.
 std::optional<double> take_real(std::string_view& text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);

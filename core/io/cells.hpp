@@ -16,6 +16,8 @@ using Cells = std::vector<std::string_view>;
 Cells split_cells(std::string_view line, char separator);
 Cells without_empty_end(Cells cells);
 
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
 struct Number {
   std::complex<double> value;
   bool is_complex = false;

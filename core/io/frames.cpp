@@ -217,17 +217,15 @@ std::unique_ptr<FrameReader> frames_in(Loaded loaded, const FieldType& type) {
 
 std::unique_ptr<FrameReader> frames_in_hdf5(const Source& source, const FieldType& type) {
   const auto variable = std::make_shared<const Hdf5Variable>(source.path, source.part);
-  const Shape shape = variable->shape();
-  const Loaded::Origin origin = variable->holds_bytes() ? Loaded::bytes : Loaded::numbers;
-  if (variable->is_column_major()) {
-    const bool is_vector =
-        type.array_shape().empty() && shape.size() == 2 && std::ranges::count(shape, 1) > 0;
-    return frames_in(
-        {is_vector ? with_shape(variable->read(), {element_count(shape)}) : variable->read(),
-         origin},
-        type);
-  }
+  Shape shape = variable->shape();
+  const bool is_matlab_vector =
+      variable->is_column_major() && shape.size() == 2 && std::ranges::count(shape, 1) > 0;
+  const bool is_flattened = is_matlab_vector && type.array_shape().empty();
+  if (is_flattened) shape = {element_count(shape)};
   expect_stack(shape, type);
+  const Loaded::Origin origin = variable->holds_bytes() ? Loaded::bytes : Loaded::numbers;
+  if (is_flattened) return frames_in({with_shape(variable->read(), shape), origin}, type);
+  if (variable->is_column_major()) return frames_in({variable->read(), origin}, type);
   return std::make_unique<NumberedFrames>(shape[0], [=](std::int64_t frame) {
     return frame_for({variable->read(frame), origin}, type);
   });

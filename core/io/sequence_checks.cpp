@@ -6,6 +6,7 @@
 #include <regex>
 #include <set>
 
+#include "core/io/cells.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::io {
@@ -75,7 +76,7 @@ void check_for_one_series(const Names& names) {
   for (const std::string& name : names) {
     std::string words;
     std::string numbers;
-    for (const char c : name) (c >= '0' && c <= '9' ? numbers : words) += c;
+    for (const char c : name) (is_digit(c) ? numbers : words) += c;
     // Signs and points belong to the numbers.
     std::erase_if(words, [](char c) { return c == '-' || c == '.'; });
     series[words].insert(numbers);

@@ -74,10 +74,9 @@ void check_for_settings(const TableText& table, const TableLayout& layout) {
 /// Cuts a line such as "# missing values: -99, -999" into its words and numbers, in lower case.
 std::string as_words(std::string_view line, bool has_decimal_commas) {
   std::string text = lowercase(line);
-  const auto is_digit = [&](std::size_t at) { return text[at] >= '0' && text[at] <= '9'; };
   for (std::size_t at = 0; at < text.size(); ++at) {
-    const bool is_decimal =
-        has_decimal_commas && text[at] == ',' && at > 0 && is_digit(at - 1) && is_digit(at + 1);
+    const bool is_decimal = has_decimal_commas && text[at] == ',' && at > 0 &&
+                            is_digit(text[at - 1]) && is_digit(text[at + 1]);
     if (!is_decimal && std::string_view("_:=,;|\"()[]").find(text[at]) != std::string_view::npos)
       text[at] = ' ';
   }

@@ -125,17 +125,17 @@ Cells names_after_labels(const TableText& table, const Line& header, const Line&
 HeaderAligner::HeaderAligner(const TableText& table, std::size_t first_row)
     : table_(table), first_line_(table.lines()[first_row]) {
   std::int64_t count = first_cells_[0] == "1" ? 1 : 0;
-  std::vector<double> seconds;
+  std::vector<double> second_column;
   for (const Line& line : std::span(table.lines()).subspan(first_row)) {
     if (line.kind != Line::filled) continue;
     const Cells cells = split_cells(line.text, table.separator());
     full_widths_.insert(cells.size());
     filled_widths_.insert(without_empty_end(cells).size());
     counts_rows_ = counts_rows_ && !cells.empty() && cells[0] == std::to_string(count++);
-    if (counts_rows_) seconds.push_back(real_in(cells, 1).value_or(std::nan("")));
+    if (counts_rows_) second_column.push_back(real_in(cells, 1).value_or(std::nan("")));
     has_decimal_point_ = has_decimal_point_ || line.text.find('.') != std::string_view::npos;
   }
-  second_column_rises_ = counts_rows_ && rises_evenly(seconds);
+  second_column_rises_ = counts_rows_ && rises_evenly(second_column);
 }
 
 /// Whether a header is one name short because the rows start with labels, which is how R and pandas
