@@ -2,12 +2,31 @@
 
 #include <pinion/runtime.hpp>
 
+#include "actors/supervisor/phase_choice.hpp"
 #include "actors/supervisor/supervisor_link.hpp"
 #include "allocation/describe.hpp"
 #include "allocation/draw.hpp"
 #include "opencl/device/cache.hpp"
 
 namespace pinion {
+namespace {
+
+/// Describes a plan, with the steps that a launch takes while the announced fields are recorded.
+std::string describe_plan(const Plan& plan, const detail::CircuitData& data) {
+  const optimizer::KernelCircuit& circuit = plan.circuit;
+  std::vector<actors::Sampler> samplers;
+  for (std::uint32_t field = 0; data.recorded && field < circuit.fields.size(); ++field) {
+    const auto found = data.recorded->find(circuit.fields[field].info.name);
+    if (found != data.recorded->end()) samplers.push_back({{field, found->second}});
+  }
+  const actors::PhaseChoice phases(circuit);
+  const std::int64_t steps = phases.steps_per_launch_with(samplers);
+  const bool is_shortened = steps < phases.main_phase().steps_per_launch();
+  return allocation::describe(
+      plan, steps, is_shortened ? "the recordings allow no more" : circuit.time_blocking);
+}
+
+}  // namespace
 
 namespace {
 
@@ -53,7 +72,7 @@ std::string Runtime::describe(const Circuit& circuit) const {
     text += fmt::format("  {:6} {:{}}  {}\n", to_string(field.role), field.name, longest_name,
                         to_string(field.type));
   }
-  text += allocation::describe(*compiled.plan) + '\n';
+  text += describe_plan(*compiled.plan, *detail::Access::data(circuit)) + '\n';
   return compiled.partition.empty() ? text : text + compiled.partition + '\n';
 }
 

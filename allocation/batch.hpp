@@ -21,7 +21,8 @@ using allocation::RegisterIds;
 using optimizer::ChannelId;
 using optimizer::Rows;
 
-/// Runs a phase `count` times, starting at `time`.
+/// Runs a phase `count` times, starting at `time`. One that records also downloads its results,
+/// each time.
 struct RunPhase {
   PhaseId phase = 0;
   std::int64_t time = 0;

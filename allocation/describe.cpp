@@ -48,22 +48,39 @@ std::string describe(const optimizer::Task& task, const optimizer::KernelCircuit
                      to_string(call.outputs[0]));
 }
 
+std::string describe(const optimizer::Phase& phase, const optimizer::KernelCircuit& circuit) {
+  std::string text = fmt::format("  {}\n", phase.name);
+  for (const optimizer::Task& task : phase.tasks) text += describe(task, circuit);
+  for (const optimizer::ResidentKernel& kernel : phase.resident_kernels) {
+    const std::string first = circuit.name_of(phase.tasks[kernel.first_task]);
+    text += fmt::format(
+        "    resident in {}: {}{}\n", counted(kernel.groups, "work-group"), first,
+        kernel.tasks > 1 ? " to " + circuit.name_of(phase.tasks[kernel.end_task() - 1]) : "");
+  }
+  return text;
+}
+
 }  // namespace
 
-std::string describe(const Plan& plan) {
+std::string describe(const Plan& plan, std::int64_t steps_per_launch, const std::string& reason) {
   const optimizer::KernelCircuit& circuit = plan.circuit;
   std::string text = "kernels:\n";
   for (PhaseId id = 0; id < circuit.phases.size(); ++id) {
-    const optimizer::Phase& phase = circuit.phases[id];
-    if (phase.tasks.empty() || !circuit.is_in_use(id)) continue;
-    text += fmt::format("  {}\n", phase.name);
-    for (const optimizer::Task& task : phase.tasks) {
-      text += describe(task, circuit);
-    }
+    if (!circuit.phases[id].tasks.empty() && circuit.is_in_use(id))
+      text += describe(circuit.phases[id], circuit);
   }
-  return text + fmt::format("time blocking: {} a launch; {}\nmemory: {} in {}",
-                            counted(circuit.phases[circuit.step_phases[0]].steps, "step"),
-                            circuit.time_blocking,
+  text +=
+      fmt::format("time blocking: {} a launch; {}\n", counted(steps_per_launch, "step"), reason);
+  if (!circuit.recordings.empty()) {
+    std::vector<std::string> names;
+    for (std::uint32_t field : circuit.recordings.back().fields)
+      names.push_back(circuit.fields[field].info.name);
+    text += fmt::format("recorded within a launch: {}\n", fmt::join(names, ", "));
+  }
+  if (!circuit.advice.empty()) text += "what costs speed:\n";
+  for (const auto& [place, cause, remedy] : circuit.advice)
+    text += fmt::format("  {}{}{}\n    {}\n", place, place.empty() ? "" : ": ", cause, remedy);
+  return text + fmt::format("memory: {} in {}",
                             format_bytes(static_cast<double>(device_bytes(plan))),
                             counted(std::ssize(plan.buffer_bytes), "buffer"));
 }

@@ -7,8 +7,9 @@
 
 namespace pinion::allocation {
 
-/// Summarizes the kernels of each phase, the time blocking and the memory use.
-std::string describe(const Plan& plan);
+/// Summarizes the kernels of each phase, the time blocking, the advice and the memory use. `reason`
+/// says why a launch takes `steps_per_launch` steps.
+std::string describe(const Plan& plan, std::int64_t steps_per_launch, const std::string& reason);
 
 /// Lists every node of every kernel.
 std::string list_kernels(const Plan& plan);

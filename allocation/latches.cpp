@@ -92,10 +92,14 @@ Latches share_latches(const KernelCircuit& circuit, bool is_in_order) {
         const Register& written = circuit.registers[id];
         // A slab is written by several tasks, and the first of them takes the latch.
         if (written.kind != Register::temporary || latches.latch_of.contains(id)) continue;
+        const std::int64_t bytes = circuit.target.buffer_bytes(written.buffer_shape());
+        // Within a resident kernel, writing over a latch would make all groups wait.
+        constexpr std::int64_t max_unshared_bytes = 16 << 10;
+        const bool stays_taken = !phase.resident_kernels.empty() && bytes <= max_unshared_bytes;
         Tasks users(count + 1);
         for (std::size_t user : users_of[id]) users.set(user);
-        latches.latch_of[id] =
-            pool.take(circuit.target.buffer_bytes(written.buffer_shape()), users, earlier[task]);
+        if (stays_taken) users.set(count);
+        latches.latch_of[id] = pool.take(bytes, users, earlier[task]);
       }
     }
   }

@@ -17,11 +17,14 @@ SERIALISE_MEMBERS(Table, number)
 SERIALISE_MEMBERS(Input, slot)
 SERIALISE_MEMBERS(Time, period, ahead)
 SERIALISE_MEMBERS(Position, index)
-SERIALISE_MEMBERS(Random, key, ahead)
+SERIALISE_MEMBERS(Random, key, ahead, numbered_as)
 SERIALISE_MEMBERS(Load, indices)
 SERIALISE_MEMBERS(Reshape, indices)
 SERIALISE_MEMBERS(Fold, combiner)
-SERIALISE_MEMBERS(Reduce, kept_axes, combiner, block)
+SERIALISE_MEMBERS(Reduce, kept_axes, combiner, block, patch)
+SERIALISE_MEMBERS(Pool, combiner, patch)
+SERIALISE_MEMBERS(Update, origin, steps)
+SERIALISE_MEMBERS(Points, segment)
 SERIALISE_MEMBERS(CallResult, call, output)
 SERIALISE_MEMBERS(Choice, method, figure, transformed)
 SERIALISE_MEMBERS(Copy, number)
@@ -47,19 +50,24 @@ void serialize(Archive& archive, Graph& graph) {
 namespace pinion::optimizer {
 
 SERIALISE_MEMBERS(ShardTask, task, rows, peer)
-SERIALISE_MEMBERS(Tile, owned, streams, items, cells, before, shuffles, prefetches)
-SERIALISE_MEMBERS(Kernel, name, graph, inputs, outputs, domain, tile, by_value, local_rows)
+SERIALISE_MEMBERS(Tile, owned, streams, items, cells, before, shuffles, prefetches, unrolled)
+SERIALISE_MEMBERS(Kernel, name, graph, inputs, outputs, domain, tile, by_value, local_rows,
+                  plane_shapes)
 SERIALISE_MEMBERS(Register, shape, kind, is_by_value, local_rows)
 SERIALISE_MEMBERS(Origin, names, lines)
 SERIALISE_MEMBERS(Task, kind, subject, reads, writes, origin, shard_task)
 SERIALISE_MEMBERS(BufferSwap, to, from)
-SERIALISE_MEMBERS(Phase, name, tasks, steps, buffer_swaps, results, expected_seconds, calls_host)
+SERIALISE_MEMBERS(ResidentKernel, first_task, tasks, groups, group_items)
+SERIALISE_MEMBERS(Phase, name, tasks, steps, buffer_swaps, results, expected_seconds, calls_host,
+                  resident_kernels, repeats)
 SERIALISE_MEMBERS(Channel, type, encoding, is_inbound, slots)
 SERIALISE_MEMBERS(CallSite, call, inputs, outputs)
-SERIALISE_MEMBERS(Port, field, carried, channel, is_pipelined)
+SERIALISE_MEMBERS(Port, field, carried, channel, is_pipelined, rings, ring_rows)
+SERIALISE_MEMBERS(RecordingPhases, fields, refresh, step_phases)
+SERIALISE_MEMBERS(Advice, place, cause, remedy)
 SERIALISE_MEMBERS(NamedField, info, planes, observe)
 SERIALISE_MEMBERS(KernelCircuit, target, registers, kernels, tables, calls, phases, step_phases,
-                  trials, fields, channels, sensors, actuators, time_blocking)
+                  trials, fields, channels, sensors, actuators, time_blocking, recordings, advice)
 }  // namespace pinion::optimizer
 
 namespace pinion::allocation {

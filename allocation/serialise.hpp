@@ -22,7 +22,9 @@
 
 namespace pinion::optimizer {
 SERIALISE_MEMBERS(Rows, first, count)
+SERIALISE_MEMBERS(GpuModel, cycle_seconds, cache_bytes, register_file, schedulers, max_warps,
+                  max_groups, max_registers, warp_items, bytes_per_cycle)
 SERIALISE_MEMBERS(Target, schedule_kind, precision, compute_units, vector_width, local_bytes,
                   max_group_items, max_buffers, has_ptx, has_fma, hides_negation, cpu_vector_width,
-                  keeps_branches_apart)
+                  keeps_branches_apart, max_resident_groups, launch_seconds, gpu)
 }  // namespace pinion::optimizer

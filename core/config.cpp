@@ -190,6 +190,11 @@ const std::vector<Switch>& table() {
       row(&Config::fast_math, {"fast-math", "",
                                "Lets the OpenCL compiler use relaxed maths and flush subnormals. "
                                "Results then depend on the schedule."}),
+      row(&Config::fast_division,
+          {"fast-division", "",
+           "Lets the device divide and take square roots in f32 to OpenCL's 2.5 and 3 ulp, as JAX "
+           "and PyTorch do on a GPU, instead of rounding correctly. Results may then depend on the "
+           "schedule."}),
       row(&Config::optimize,
           {"optimize", "",
            "false turns off fusion and the other passes, and makes every named field readable."}),
@@ -199,6 +204,9 @@ const std::vector<Switch>& table() {
       count_row(&Config::steps_per_launch, 1U << 30,
                 {"steps-per-launch", "N",
                  "The most steps that one kernel launch computes; 1 turns time blocking off."}),
+      row(&Config::resident_kernels,
+          {"resident-kernels", "",
+           "Joins small kernels, and the steps of a small grid, into one launch."}),
       row(&Config::tune,
           {"tune", "auto|off|full",
            "full times candidate kernels before the first step, and remembers the winner. auto "

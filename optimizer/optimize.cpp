@@ -1,40 +1,44 @@
 #include "optimizer/optimize.hpp"
 
-#include <algorithm>
-#include <numeric>
-#include <ranges>
+#include <fmt/format.h>
 
-#include "optimizer/schedule/assembler.hpp"
-#include "optimizer/schedule/time_blocking.hpp"
+#include <algorithm>
+
+#include "optimizer/schedule/recording.hpp"
 
 namespace pinion::optimizer {
 namespace {
 
 using ir::NodeId;
-using ir::NodeIds;
 
-/// Chooses among candidate schedules, and assembles the phases of a kernel circuit from them.
+/// Whether the host takes part in every step.
+bool needs_each_time(const detail::HostCode& host, const CircuitParts& parts) {
+  return !host.actuators.empty() || host.sensors.size() > parts.rings.size();
+}
+
+/// Assembles the phases of a kernel circuit.
 class Optimizer {
  public:
   Optimizer(const detail::CircuitData& circuit, const Target& target, const Options& options)
-      : context_{target, options},
-        log_(options.observer),
-        parts_(run_circuit_passes(circuit, context_, log_)),
-        single_(scheduled({phase_name(1), parts_.step, 1})) {
+      : circuit_(circuit), context_{target, options}, log_(options.observer) {
+    std::vector<CircuitParts> hoistings = run_circuit_passes(circuit, context_, log_);
+    needs_each_time_ = needs_each_time(circuit.host, hoistings[0]);
+    choice_ = choose_steps(std::move(hoistings), needs_each_time_, context_, log_);
     result_.target = target;
     result_.registers = parts_.registers;
-    add_ports(circuit.host);
-    const bool has_ports = !result_.sensors.empty() || !result_.actuators.empty();
-    obstacle_ = has_ports ? "a sensor or an actuator needs every time" : find_obstacle(parts_.step);
-    if (context_.optimizes()) carry_if_faster();
   }
 
   KernelCircuit finish() {
-    assembler_.add_phase(scheduled({"initialise", std::move(parts_.initial)}));
-    assembler_.add_phase(scheduled({"refresh", std::move(parts_.refresh)}));
-    assembler_.add_phase(scheduled({"prime", std::move(carried_)}));
+    assembler_.emplace(result_, needs_each_time_ ? 1 : context_.options.max_steps);
+    add_ports();
+    assembler_->add_phase(scheduled({"initialise", std::move(parts_.initial)}));
+    assembler_->add_phase(scheduled({"refresh", std::move(parts_.refresh)}));
+    assembler_->add_phase(scheduled({"prime", std::move(choice_.carried)}));
     add_step_phases();
     add_probes();
+    explain();
+    if (!context_.options.is_divided)
+      add_recordings(result_, *assembler_, choice_, circuit_.recorded, context_, log_);
     return std::move(result_);
   }
 
@@ -43,78 +47,67 @@ class Optimizer {
     return run_candidate_passes(std::move(candidate), context_, log_);
   }
 
-  void add_ports(const detail::HostCode& host) {
+  void add_ports() {
     // One value with the function, and one in each of the two batches in flight.
     constexpr std::uint32_t actuator_slots = 3;
     const auto port = [&](std::size_t field, std::size_t carried, Channel channel,
                           bool is_pipelined) {
       channel.type = parts_.fields[field].info.type;
       return Port{static_cast<std::uint32_t>(field), static_cast<std::uint32_t>(carried),
-                  assembler_.add_channel(channel), is_pipelined};
+                  assembler_->add_channel(channel), is_pipelined};
     };
-    for (const auto& [field, source] : host.sensors)
-      result_.sensors.push_back(
+    for (const auto& [field, source] : circuit_.host.sensors) {
+      Port& added = result_.sensors.emplace_back(
           port(field, field, {{}, source.encoding, true, source.buffers}, source.pipelined));
-    for (const auto& [field, delivered, sink] : host.actuators)
+      if (needs_each_time_) continue;
+      added.is_pipelined = false;
+      added.rings = parts_.rings.at(field);
+      added.ring_rows = result_.registers[added.rings[0]].shape[0];
+    }
+    for (const auto& [field, delivered, sink] : circuit_.host.actuators)
       result_.actuators.push_back(
           port(field, delivered, {{}, sink.encoding, false, actuator_slots}, sink.pipelined));
   }
 
-  void carry_if_faster() {
-    const NodeIds reductions = find_carriable(parts_.step);
-    if (reductions.empty()) return;
-    RegisterIds slots(reductions.size());
-    std::iota(slots.begin(), slots.end(), result_.registers.size());
-    TimeBlock carried = scheduled({phase_name(1), parts_.step, 1, reductions, slots});
-    if (carried.sequence.seconds > 0.97 * single_.sequence.seconds) return;
-    single_ = std::move(carried);
-    for (NodeId id : reductions)
-      assembler_.add_register(parts_.step.values.graph[id].shape, Register::lasting);
-    carried_.add(parts_.step.values.graph, reductions, slots);
-  }
-
-  std::string why_not_blocked(bool none_fits) const {
-    if (!context_.optimizes()) return "the optimizer is off";
-    if (!context_.options.local_memory_merging) return "local-memory-merging is off";
-    if (context_.options.max_steps == 1) return "steps-per-launch is 1";
-    if (obstacle_) return *obstacle_;
-    if (!none_fits) return "more would not be faster";
-    return is_too_long(parts_.step, 2, context_.target) ? "two steps would take too long to compile"
-                                                        : "two steps do not fit on chip";
-  }
-
   void add_step_phases() {
-    std::vector<TimeBlock> all;
-    if (context_.fusion_level() == FusionLevel::on_chip && !obstacle_)
-      all = schedule_blocks(parts_.step, context_, log_);
-    // The estimates are rough, so a block must promise a clear gain.
-    const auto pays = [&](const TimeBlock& block) {
-      return block.seconds_per_step() < 0.85 * single_.seconds_per_step();
-    };
-    const auto best = std::ranges::min_element(all, {}, &TimeBlock::seconds_per_step);
-    const bool is_blocked = best != all.end() && pays(*best);
-    result_.time_blocking = is_blocked ? "chosen by the cost model" : why_not_blocked(all.empty());
-
-    // Shorter blocks take what is left of a count. They are built only when a run needs them.
-    std::int64_t longest = is_blocked ? best->steps : 0;
-    for (const TimeBlock& block : all | std::views::reverse) {
-      if (block.steps > longest || !pays(block)) continue;
-      result_.step_phases.push_back(assembler_.add_phase(block));
-      longest = (block.steps + 1) / 2;
-    }
-    result_.step_phases.push_back(assembler_.add_phase(single_));
-
-    const TimeBlock& chosen = is_blocked ? *best : single_;
+    for (const TimeBlock& block : choice_.chosen)
+      result_.step_phases.push_back(assembler_->add_phase(block));
+    result_.step_phases.push_back(assembler_->add_phase(choice_.single));
     // A timing run must not call the user's functions.
-    if (context_.optimizes() && !result_.phases.back().calls_host) add_trials(all);
-    log_.show("choose_steps", chosen.name, chosen.sequence.kernels);
+    if (context_.optimizes() && !result_.phases.back().calls_host) add_trials(choice_.blocks);
+    log_.show("choose_steps", choice_.fastest().name, choice_.fastest().sequence.kernels);
   }
 
   void add_trials(std::vector<TimeBlock> all) {
-    all.push_back(single_);
+    all.push_back(choice_.single);
     for (const TimeBlock& trial :
          promising_variants(all, context_.target, context_.options.max_trials))
-      result_.trials.push_back(assembler_.add_phase(trial));
+      result_.trials.push_back(assembler_->add_phase(trial));
+  }
+
+  void explain() {
+    result_.time_blocking = explain_time_blocking(choice_, context_);
+    for (Advice advice : choice_.obstacles) {
+      advice.cause += " needs a whole grid in memory at every step";
+      result_.advice.push_back(std::move(advice));
+    }
+    if (!needs_each_time_ || context_.fusion_level() != FusionLevel::on_chip) return;
+    result_.time_blocking = "a sensor or an actuator needs every time";
+    const auto name_of = [&](const Port& port) { return result_.fields[port.field].info.name; };
+    for (const Port& port : result_.actuators)
+      result_.advice.push_back(
+          {{},
+           fmt::format("the actuator '{}' is called after every step", name_of(port)),
+           "unless it steers the simulation, subscribe to the field instead"});
+    for (std::size_t k = 0; k < result_.sensors.size(); ++k) {
+      if (can_read_ahead(circuit_, circuit_.host.sensors[k])) continue;
+      result_.advice.push_back(
+          {{},
+           fmt::format("the sensor '{}' is read before every step", name_of(result_.sensors[k])),
+           fmt::format("frames of at most {} numbers are read ahead from a file, or from a Sensor "
+                       "with reads_ahead",
+                       max_ring_frame)});
+    }
   }
 
   void add_probes() {
@@ -122,29 +115,25 @@ class Optimizer {
     for (std::size_t k = 0; k < result_.fields.size(); ++k) {
       NamedField& field = result_.fields[k];
       if (field.info.role != FieldRole::probe) continue;
-      Assignments probe{std::move(parts_.probes[k])};
-      for (NodeId root : probe.values.roots) {
-        probe.destinations.push_back(
-            assembler_.add_register(probe.values.graph[root].shape, Register::temporary));
-      }
-      field.planes = probe.destinations;
-      field.observe =
-          assembler_.add_phase(scheduled({"probe_" + field.info.name, std::move(probe)}));
+      Candidate probe{"probe_" + field.info.name, {parts_.probes[k]}};
+      const auto& [graph, roots] = probe.assignments.values;
+      for (NodeId root : roots)
+        field.planes.push_back(assembler_->add_register(graph[root].shape, Register::temporary));
+      probe.assignments.destinations = field.planes;
+      probe.may_be_resident = !calls_host(probe.assignments.values);
+      field.observe = assembler_->add_phase(scheduled(std::move(probe)));
       result_.phases.back().results = field.planes;
     }
   }
 
+  const detail::CircuitData& circuit_;
   PassContext context_;
   PassLog log_;
-  CircuitParts parts_;
-  /// The fastest candidate for one step.
-  TimeBlock single_;
-  /// The reductions that `single_` carries, which the phase "prime" computes for the first step.
-  Assignments carried_;
-  /// Why a launch cannot take several steps, if something in the circuit prevents it.
-  std::optional<std::string> obstacle_;
+  bool needs_each_time_ = false;
+  StepChoice choice_;
+  CircuitParts& parts_ = choice_.parts;
   KernelCircuit result_;
-  Assembler assembler_{result_};
+  std::optional<Assembler> assembler_;
 };
 
 }  // namespace

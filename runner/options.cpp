@@ -1,7 +1,9 @@
 #include "runner/options.hpp"
 
 #include <algorithm>
+#include <numeric>
 
+#include "core/circuit/circuit_data.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::runner {
@@ -38,6 +40,13 @@ bool is_series(const OutputSpec& spec) {
 }
 
 bool is_printed(const OutputSpec& spec) { return spec.path.empty() && !spec.receive; }
+
+void announce_recordings(const RunOptions& options, Circuit& circuit) {
+  auto& recorded = detail::Access::data(circuit)->recorded.emplace();
+  for (const OutputSpec& spec : options.outputs) {
+    if (spec.every) recorded[spec.field] = std::gcd(recorded[spec.field], *spec.every);
+  }
+}
 
 const FieldInfo& find_readable(const std::string& name, const std::vector<FieldInfo>& fields) {
   const auto found = std::ranges::find(fields, name, &FieldInfo::name);

@@ -18,6 +18,9 @@ bool is_series(const OutputSpec& spec);
 /// Whether an output goes into the CSV of `RunOptions::print`.
 bool is_printed(const OutputSpec& spec);
 
+/// Tells the compiler which fields the outputs will record, so that launches can take the samples.
+void announce_recordings(const RunOptions& options, Circuit& circuit);
+
 /// Finds the field that an option names. Throws an InputError if no such field can be read.
 const FieldInfo& find_readable(const std::string& name, const std::vector<FieldInfo>& fields);
 

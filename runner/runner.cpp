@@ -93,6 +93,7 @@ Runner::Impl::Impl(const Runtime& runtime, Circuit circuit, runner::Consts model
     if (resumed) finite->add_guard_state(*resumed);
     finite->set_start(resumed);
   }
+  runner::announce_recordings(options, circuit);
   const auto launch = [&] { return runtime.launch(circuit, resumed); };
   simulation = resumed ? with_context("cannot resume from " + options.resume.path->string(), launch)
                        : launch();
@@ -185,7 +186,7 @@ RunResult Runner::Impl::run(std::stop_token stop, const runner::ProgressCallback
         [&] { write_file(*options.report, runner::report_json(*simulation, consts, result.end)); });
   start.reset();
   failures.throw_any();
-  if (!result.non_finite) result.problem = sources.problem(options);
+  if (!result.non_finite) result.problem = sources.problem(options, result.time);
   return result;
 }
 
@@ -237,6 +238,17 @@ Runner::Runner(Runner&&) noexcept = default;
 Runner& Runner::operator=(Runner&&) noexcept = default;
 Runner::~Runner() = default;
 
+std::string Runner::describe(const Runtime& runtime, const Circuit& circuit,
+                             const RunOptions& options) {
+  Circuit planned = copy_of(circuit);
+  runner::connect_placeholders(options, planned);
+  for (const RunOptions::Output& output : options.outputs) {
+    if (runtime.config().optimize) runner::find_readable(output.field, planned.fields());
+  }
+  if (!options.outputs.empty()) runner::announce_recordings(options, planned);
+  return runtime.describe(planned);
+}
+
 RunResult Runner::run(std::stop_token stop,
                       const std::function<void(const Progress&)>& on_progress) {
   return impl_->run(std::move(stop), on_progress);
@@ -252,7 +264,9 @@ const Simulation& Runner::simulation() const {
   return *impl_->simulation;
 }
 
-std::string Runner::source_problem() const { return impl_->sources.problem(impl_->options); }
+std::string Runner::source_problem() const {
+  return impl_->sources.problem(impl_->options, impl_->simulation->status().time);
+}
 
 void Runner::save_checkpoint() {
   impl_->require_stepping_by_caller("save_checkpoint");

@@ -12,6 +12,25 @@
 
 namespace pinion::runner {
 
+namespace {
+
+bool names_a_pipe(const std::string& path) {
+  return path == "-" || std::filesystem::is_other(path);
+}
+
+FieldType sensor_type(const std::string& name, const Circuit& circuit) {
+  std::vector<std::string> names;
+  for (const FieldInfo& field : circuit.fields()) {
+    if (field.role != FieldRole::sensor) continue;
+    if (field.name == name) return field.type;
+    names.push_back(field.name);
+  }
+  reject("the model has no sensor '{0}' (declare one as `sensor {0} = INITIAL`){1}", name,
+         suggestion(name, names));
+}
+
+}  // namespace
+
 /// Reads one sensor's frames from a file or a pipe, and remembers how the reading ended.
 class SensorSource {
  public:
@@ -23,21 +42,23 @@ class SensorSource {
         reader_(io::open_frames(path_, type_)) {}
 
   static Sensor as_sensor(const std::shared_ptr<SensorSource>& source) {
-    // The sensor is not pipelined, so that it takes no frame that the run does not use. It still
-    // reads while the device works.
+    // The sensor is not pipelined, so that it takes no frame from a pipe that the run does not use.
+    // It still reads while the device works.
     return {.read = [source](const View& frame, std::int64_t) { return source->read(frame); },
             .reset = [source] { source->rewind(); },
             .interrupt = [source] { source->interrupt(); },
             .pipelined = false,
             .encoding = source->reader_->encoding(),
             .own_thread = true,
-            .seek = [source](std::int64_t position) { source->seek(position); }};
+            .seek = [source](std::int64_t position) { source->seek(position); },
+            .reads_ahead = !source->is_pipe()};
   }
 
-  bool is_pipe() const { return path_ == "-" || std::filesystem::is_other(path_); }
+  bool is_pipe() const { return names_a_pipe(path_); }
 
-  std::string problem(const RunOptions& options) const {
-    if (!has_ended_) return {};
+  std::string problem(const RunOptions& options, std::int64_t time) const {
+    // An end that was only read ahead has not been reached.
+    if (!has_ended_ || frames_ > time + 1) return {};
     std::string head = fmt::format("{} ended after {}", label_, counted(frames_, "frame"));
     if (!read_error_.empty()) return fmt::format("{}: {}", head, read_error_);
     if (frames_ > options.steps.value_or(0)) return {};
@@ -95,25 +116,17 @@ class SensorSource {
 };
 
 SensorSources::SensorSources(const RunOptions& options, Circuit& circuit, const Log& log) {
-  std::vector<FieldInfo> sensors = circuit.fields();
-  std::erase_if(sensors, [](const FieldInfo& field) { return field.role != FieldRole::sensor; });
-  std::vector<std::string> names;
-  for (const FieldInfo& sensor : sensors) names.push_back(sensor.name);
   int readers_of_input = 0;
   for (const RunOptions::Source& source : options.sources) {
     const std::string path = source.path;
     const std::string label =
         fmt::format("{} {}={}", option_name(options, "sources"), source.sensor, path);
     with_context(label, [&] {
-      const auto sensor = std::ranges::find(sensors, source.sensor, &FieldInfo::name);
-      if (sensor == sensors.end()) {
-        reject("the model has no sensor '{0}' (declare one as `sensor {0} = INITIAL`){1}",
-               source.sensor, suggestion(source.sensor, names));
-      }
+      const FieldType type = sensor_type(source.sensor, circuit);
       if (path == "-" && ++readers_of_input > 1) reject("standard input can feed only one sensor");
       if (path == "-" && options.resume.path)
         log.warn("standard input is taken to start with the frame after the checkpoint's");
-      sources_.push_back(std::make_shared<SensorSource>(label, path, sensor->type));
+      sources_.push_back(std::make_shared<SensorSource>(label, path, type));
       circuit.connect(source.sensor, SensorSource::as_sensor(sources_.back()));
     });
   }
@@ -129,9 +142,19 @@ SensorSources::SensorSources(const RunOptions& options, Circuit& circuit, const 
     rewind_obstacle_ = "a sensor reads a pipe";
 }
 
-std::string SensorSources::problem(const RunOptions& options) const {
+void connect_placeholders(const RunOptions& options, Circuit& circuit) {
+  for (const RunOptions::Source& source : options.sources) {
+    sensor_type(source.sensor, circuit);
+    circuit.connect(source.sensor,
+                    Sensor{.read = [](const View&, std::int64_t) { return Reading::ended; },
+                           .pipelined = false,
+                           .reads_ahead = !names_a_pipe(source.path)});
+  }
+}
+
+std::string SensorSources::problem(const RunOptions& options, std::int64_t time) const {
   for (const auto& source : sources_) {
-    if (std::string text = source->problem(options); !text.empty()) return text;
+    if (std::string text = source->problem(options, time); !text.empty()) return text;
   }
   return {};
 }

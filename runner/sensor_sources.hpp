@@ -23,12 +23,15 @@ class SensorSources {
   /// Says why the sensors cannot go back to an earlier time. It is empty if they can.
   const std::string& rewind_obstacle() const { return rewind_obstacle_; }
   /// Describes the first source that has broken off or ended too early. It is empty if none has.
-  std::string problem(const RunOptions& options) const;
+  std::string problem(const RunOptions& options, std::int64_t time) const;
 
  private:
   std::vector<std::shared_ptr<SensorSource>> sources_;
   std::set<std::string> connected_sensors_;
   std::string rewind_obstacle_;
 };
+
+/// Connects a sensor for each source that is compiled as the source would be, but opens nothing.
+void connect_placeholders(const RunOptions& options, Circuit& circuit);
 
 }  // namespace pinion::runner

@@ -159,6 +159,14 @@ struct CallbackId {
   auto operator<=>(const CallbackId&) const = default;
 };
 
+/// Consecutive frames of a sensor that is read ahead, which one call fills.
+struct FrameRun {
+  std::int64_t wanted = 0;
+  std::int64_t count = 0;
+  /// For each plane of the field, its elements in one frame after another.
+  std::vector<ir::Numbers> planes{};
+};
+
 struct RunCallback {
   CallbackId callback{};
   /// Whether to call the reset hook instead of the function itself.
@@ -170,6 +178,8 @@ struct RunCallback {
   /// The samples to deliver, if the callback is a subscriber.
   Reply samples{};
   std::shared_ptr<const ChannelMemory> memory{};
+  /// If set, a sensor reads the frames from `time` on into it, instead of one frame into `slot`.
+  std::shared_ptr<FrameRun> frames{};
 };
 
 struct CallbackDone {

@@ -89,12 +89,12 @@ void load(Archive& archive, ShardAssignment& assignment) {
   assignment.shard = std::make_shared<const Plan>(allocation::deserialise(shard));
 }
 
-std::string protocol_version() { return fmt::format("3 (Pinion {})", version()); }
+std::string protocol_version() { return fmt::format("4 (Pinion {})", version()); }
 
 std::map<std::string, std::string> switches_for_workers(const Config& config) {
   std::map<std::string, std::string> switches{{"profile", is_timed(config) ? "true" : "false"}};
-  for (const char* name : {"device-timeout", "fast-math", "enable-doubles", "enable-atomic32",
-                           "enable-atomic64", "enable-byte-writes"})
+  for (const char* name : {"device-timeout", "fast-math", "fast-division", "enable-doubles",
+                           "enable-atomic32", "enable-atomic64", "enable-byte-writes"})
     switches[name] = config.get(name);
   return switches;
 }

@@ -142,8 +142,10 @@ Plan plan_at(const DeviceCandidate& candidate, const Circuit& circuit, const Con
         {.schedule_kind = optimizer::ScheduleKind::host, .precision = precision, .vector_width = 1},
         config, trials);
   }
-
-  return make_plan(circuit, candidate.device->target(config.schedule, precision), config, trials);
+  // Settings for kernels apply only to those that are launched.
+  Config planning = config;
+  if (candidate.device->settings.shapes_kernels()) planning.resident_kernels = false;
+  return make_plan(circuit, candidate.device->target(config.schedule, precision), planning, trials);
 }
 
 void warn_of_fallback(const DeviceCandidate& from, const DeviceCandidate& to,
@@ -225,7 +227,7 @@ Compiled compile_for(const DeviceList& device_list, const Circuit& circuit, cons
     planning = with_supported_queues(planning, candidate_for(cluster_device), log);
   planning = with_pass_observer(planning, log, timer);
   const auto plan_for = [&](const optimizer::Target& target) {
-    return make_plan(circuit, target, planning, 0);
+    return make_plan(circuit, target, planning, 0, true);
   };
   const Precision precision = precision_at(candidate_for(device_list.devices[0]), circuit, config);
   Distribution distribution = choose_distribution(

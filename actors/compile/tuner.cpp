@@ -24,8 +24,8 @@ TuningCache::TuningCache(const Plan& plan, const opencl::Device& device, const C
     : trials_(plan.circuit.trials), cache_(config, opencl::Cache::tuning) {
   const optimizer::KernelCircuit& circuit = plan.circuit;
   if (trials_.empty()) return;
-  key_ = fmt::format("{}{} {}\n", device.identity(), to_string(circuit.target.precision),
-                     config.fast_math);
+  key_ = fmt::format("{}{} {} {}\n", device.identity(), to_string(circuit.target.precision),
+                     config.fast_math, config.fast_division);
   // The single step's kernels identify the circuit, since each trial only unrolls and tiles them.
   for (const optimizer::Task& task : circuit.phases[circuit.step_phases.back()].tasks) {
     if (task.kind != optimizer::Task::launch) continue;

@@ -109,7 +109,9 @@ void warn_and_explain(const Compiled& compiled, const detail::CircuitData& circu
   if (!compiled.partition.empty()) log.explain(Topic::opencl_devices, compiled.partition);
   if (log.explains(Topic::user_expressions)) log.print(list_expressions(circuit));
   if (log.explains(Topic::user_operators)) log.print(list_user_operators(plan));
-  if (log.explains(Topic::optimizer)) log.print(describe(plan));
+  if (log.explains(Topic::optimizer))
+    log.print(describe(plan, plan.circuit.phases[plan.circuit.step_phases[0]].steps_per_launch(),
+                       plan.circuit.time_blocking));
   if (log.explains(Topic::kernel_merging)) log.print(list_merges(plan));
   if (log.explains(Topic::opencl_resources)) log.print(list_buffers(plan));
   if (compiled.config.print_optimized) log.print(list_kernels(plan));

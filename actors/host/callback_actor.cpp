@@ -47,9 +47,10 @@ class CallbackActor final : public caf::event_based_actor {
   void run(const RunCallback& call) {
     CallbackDone done{call.callback};
     const auto fail = [&](std::string_view cause) {
-      done.failure = fmt::format(
-          "{} failed {}: {}", callback_.title,
-          call.is_reset ? "in its reset hook" : fmt::format("at time {}", call.time), cause);
+      const std::int64_t time = call.time + (call.frames ? call.frames->count : 0);
+      done.failure =
+          fmt::format("{} failed {}: {}", callback_.title,
+                      call.is_reset ? "in its reset hook" : fmt::format("at time {}", time), cause);
     };
     done.start = clock_seconds();
     try {

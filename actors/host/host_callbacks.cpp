@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "core/fields/planes.hpp"
 #include "core/support/stopwatch.hpp"
 
 namespace pinion::actors {
@@ -49,6 +50,36 @@ void read_past(const Sensor& sensor, ChannelId channel, const Plan& plan, RunCal
   }
 }
 
+Reading read_frame(const Sensor& sensor, const View& frame, std::int64_t time) {
+  const Reading reading = sensor.read(frame, time);
+  if (reading != Reading::no_data) return reading;
+  if (sensor.reads_ahead)
+    throw Error("it answered no_data, which a sensor that reads ahead may not");
+  if (!sensor.pipelined) throw Error("it answered no_data, which only a pipelined sensor may");
+  return reading;
+}
+
+/// Reads frames until there are enough, or the device should have some to work on.
+Reading read_frames(const Sensor& sensor, ChannelId id, const Plan& plan, const RunCallback& call) {
+  constexpr double max_seconds = 4e-3;
+  const optimizer::Channel& channel = plan.circuit.channels[id];
+  // The channel's slots are not used, since the frame for time 0 may still be on its way.
+  std::vector<std::byte> bytes(encoded_bytes(channel.type, channel.encoding));
+  const View frame{channel.type, channel.encoding, bytes.data()};
+  FrameRun& run = *call.frames;
+  run.planes.resize(plane_count(channel.type));
+  for (const Stopwatch reading;
+       run.count < run.wanted && (run.count == 0 || reading.seconds() < max_seconds); ++run.count) {
+    if (read_frame(sensor, frame, call.time + run.count) == Reading::ended) return Reading::ended;
+    for (auto numbers = run.planes.begin();
+         const Array& plane : split_planes(frame, plan.circuit.target.precision)) {
+      for (std::size_t k = 0; k < plane.size(); ++k) numbers->push_back(plane[k]);
+      ++numbers;
+    }
+  }
+  return Reading::data;
+}
+
 HostCallback sensor_callback(const Sensor& sensor, std::size_t number, const PlanPointer& plan) {
   const optimizer::Port port = plan->circuit.sensors[number];
   return {title_of({CallbackId::sensor, number}, *plan),
@@ -59,10 +90,8 @@ HostCallback sensor_callback(const Sensor& sensor, std::size_t number, const Pla
               if (sensor.reset && !sensor.seek) read_past(sensor, port.channel, *plan, call);
               return Reading::data;
             }
-            const Reading reading = sensor.read(view_of(port.channel, *plan, call), call.time);
-            if (reading == Reading::no_data && !sensor.pipelined)
-              throw Error("it answered no_data, which only a pipelined sensor may");
-            return reading;
+            if (call.frames) return read_frames(sensor, port.channel, *plan, call);
+            return read_frame(sensor, view_of(port.channel, *plan, call), call.time);
           },
           sensor.own_thread, sensor.frames_per_second > 0 ? 1 / sensor.frames_per_second : 0};
 }

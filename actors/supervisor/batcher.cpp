@@ -10,9 +10,12 @@ namespace pinion::actors {
 using optimizer::KernelCircuit;
 using Readiness = Ports::Readiness;
 
+constexpr std::size_t max_fetched_bytes = 16 << 20;
+
 Batcher::Batcher(const Compiled& compiled, Ports& ports, Subscribers& subscribers)
     : ports_(ports),
       subscribers_(subscribers),
+      phases_(compiled.plan->circuit),
       params_(compiled.params),
       may_fall_back_(!compiled.fallbacks.empty()) {
   set_plan(compiled);
@@ -21,7 +24,7 @@ Batcher::Batcher(const Compiled& compiled, Ports& ports, Subscribers& subscriber
 void Batcher::set_plan(const Compiled& compiled) {
   plan_ = compiled.plan.get();
   circuit_ = &plan_->circuit;
-  step_phases_ = circuit_->step_phases;
+  phases_ = PhaseChoice(*circuit_);
   seconds_per_step_.reset();
   is_stale_ = true;
 }
@@ -36,20 +39,21 @@ Batch Batcher::make_move_batch(const std::vector<WritePlane>& saved_planes) {
 }
 
 void Batcher::build_steps(Batch& batch) const {
-  for (PhaseId phase : {KernelCircuit::refresh, KernelCircuit::prime, step_phases_[0]})
+  for (PhaseId phase : {KernelCircuit::refresh, KernelCircuit::prime, circuit_->step_phases[0]})
     batch.emplace_back(RunTasks{phase});
 }
 
-bool Batcher::can_step() {
+bool Batcher::can_step(const CheckedRequest& request) {
   return subscribers_.have_room() &&
-         (ports_.is_empty() || ports_.request_next() != Readiness::waiting);
+         (ports_.is_empty() || ports_.request_next(request.steps) != Readiness::waiting);
 }
 
 bool Batcher::can_send(const Job& job, bool is_idle) {
   const CheckedRequest& request = job.request;
   if (request.reset && !job.has_begun) return is_idle && ports_.is_idle();
-  if (request.reset) return can_step();
-  return request.steps == 0 || !request.sets.empty() || !request.writes.empty() || can_step();
+  if (request.reset) return can_step(request);
+  return request.steps == 0 || !request.sets.empty() || !request.writes.empty() ||
+         can_step(request);
 }
 
 RunBatch Batcher::take_batch(PendingBatch& pending) {
@@ -127,60 +131,106 @@ void Batcher::finish_reset(BatchBuilder& builder) {
 
 void Batcher::refresh_if_stale(Batch& batch) {
   if (!std::exchange(is_stale_, false)) return;
+  refreshed_.clear();
   for (PhaseId phase : {KernelCircuit::refresh, KernelCircuit::prime})
     batch.emplace_back(RunPhase{phase, time_});
 }
 
 std::int64_t Batcher::steps_for_a_batch() const {
-  if (!seconds_per_step_ || main_phase().calls_host) return 1;
+  if (!seconds_per_step_ || phases_.main_phase().calls_host) return 1;
   return static_cast<std::int64_t>(std::clamp(batch_seconds / *seconds_per_step_, 1.0, 1e6));
 }
 
 void Batcher::add_steps(BatchBuilder& builder) {
-  constexpr std::size_t max_fetched_bytes = 16 << 20;
   CheckedRequest& request = builder.request;
   const PendingBatch& pending = builder.pending;
   builder.samplers = subscribers_.samplers();
   for (std::size_t k = 0; k < request.recordings.size(); ++k)
     builder.samplers.push_back({request.recordings[k], std::nullopt, k});
   const std::int64_t max_steps = steps_for_a_batch();
-  const std::int64_t max_samples = subscribers_.max_samples();
+  const optimizer::RecordingPhases* const recording = phases_.recording_for(builder.samplers);
 
   while (request.steps > 0 && pending.steps < max_steps &&
-         std::ssize(pending.fetches) < max_samples && builder.fetched_bytes < max_fetched_bytes &&
-         builder.launches + std::ssize(pending.fetches) < max_launches && can_step()) {
+         builder.samples < subscribers_.max_samples() &&
+         builder.fetched_bytes < max_fetched_bytes &&
+         builder.launches + std::ssize(pending.fetches) < max_launches && can_step(request)) {
     refresh_if_stale(builder.batch);
-    if (ports_.is_empty()) {
-      add_time_blocks(builder, max_steps - pending.steps);
-    } else if (ports_.request_next() == Readiness::ready) {
-      add_time_blocks(builder, 1);
-      ports_.add_tick(builder.batch, {});
-    } else {
+    if (!ports_.is_empty() && ports_.request_next(request.steps) == Readiness::ended) {
       if (!ports_.has_ended()) ports_.add_drain(builder.batch);
       request.steps = 0;
       return;
     }
-    add_samples(builder, builder.samplers);
+    if (recording == nullptr || !add_recorded_steps(builder, *recording, max_steps - pending.steps))
+      add_time_blocks(builder, max_steps - pending.steps);
   }
 }
 
-/// Adds the longest time blocks that end no later than the next sample or the request's last step.
-void Batcher::add_time_blocks(BatchBuilder& builder, std::int64_t max_steps) {
-  std::int64_t until_due = builder.request.steps;
-  for (const Sampler& sampler : builder.samplers)
-    until_due = std::min(until_due, sampler.recording.every - time_ % sampler.recording.every);
+/// Returns how many steps can be taken before one of these samplers is due or the frames run out.
+std::int64_t Batcher::steps_until_due(const BatchBuilder& builder,
+                                      const std::vector<Sampler>& samplers) const {
+  std::int64_t steps =
+      ports_.allow_blocks() ? std::min(builder.request.steps, ports_.steps_read_ahead()) : 1;
+  for (const Sampler& sampler : samplers)
+    steps = std::min(steps, sampler.recording.every - time_ % sampler.recording.every);
+  return steps;
+}
 
-  const PhaseId id = *std::ranges::find_if(
-      step_phases_, [&](PhaseId one) { return circuit_->phases[one].steps <= until_due; });
+/// Adds the longest time blocks that end no later than the next sample, and any samples at their
+/// end.
+void Batcher::add_time_blocks(BatchBuilder& builder, std::int64_t max_steps) {
+  const std::int64_t until_due = steps_until_due(builder, builder.samplers);
+  add_phase(builder, phases_.longest_within(until_due), until_due, max_steps);
+  add_samples(builder, builder.samplers);
+}
+
+/// Adds time blocks that take samples on their way. Returns false if none is short enough.
+bool Batcher::add_recorded_steps(BatchBuilder& builder, const optimizer::RecordingPhases& recording,
+                                 std::int64_t max_steps) {
+  std::vector<Sampler> inside;
+  std::vector<Sampler> outside;
+  for (const Sampler& sampler : builder.samplers)
+    (recording.has(sampler.recording.field) ? inside : outside).push_back(sampler);
+  const std::int64_t until_due = steps_until_due(builder, outside);
+  const std::optional<PhaseId> id = circuit_->longest_within(recording.step_phases, until_due);
+  // A subscriber that takes a batch's time over one sample would be slow to stop after a block.
+  if (!id || subscribers_.max_samples() == 1) return false;
+
+  if (refreshed_.insert(recording.refresh).second)
+    builder.batch.emplace_back(RunPhase{recording.refresh, time_});
+  std::size_t bytes_per_step = 0;
+  for (const std::uint32_t field : recording.fields)
+    bytes_per_step += encoded_bytes(circuit_->fields[field].info.type, Encoding::f32);
+  const std::int64_t room = std::min(subscribers_.max_samples() - builder.samples,
+                                     static_cast<std::int64_t>(max_fetched_bytes / bytes_per_step));
+  const std::int64_t limit = std::min(until_due, std::max(room, circuit_->phases[*id].steps));
+  const std::int64_t steps = add_phase(builder, *id, limit, max_steps);
+  builder.samples += steps * std::ssize(inside);
+  builder.fetched_bytes += steps * bytes_per_step;
+  builder.pending.fetches.emplace_back(
+      RecordedSteps{&recording, time_ - steps, steps, std::move(inside)});
+  add_samples(builder, outside);
+  return true;
+}
+
+/// Runs a phase for at most `limit` steps, and ends with the launch that reaches `max_steps`.
+/// Returns the number of steps.
+std::int64_t Batcher::add_phase(BatchBuilder& builder, PhaseId id, std::int64_t limit,
+                                std::int64_t max_steps) {
   const optimizer::Phase& phase = circuit_->phases[id];
-  const std::int64_t tasks = std::max<std::int64_t>(std::ssize(phase.tasks), 1);
-  const std::int64_t count = std::min({until_due / phase.steps, ceil_div(max_steps, phase.steps),
-                                       ceil_div(max_launches - builder.launches, tasks)});
-  builder.batch.emplace_back(RunPhase{id, time_, count});
-  builder.launches += count * tasks;
-  time_ += count * phase.steps;
-  builder.pending.steps += count * phase.steps;
-  builder.request.steps -= count * phase.steps;
+  const std::int64_t launches = std::max<std::int64_t>(phase.launches(), 1);
+  const std::int64_t passes = std::min(ceil_div(max_steps, phase.steps_per_launch()),
+                                       ceil_div(max_launches - builder.launches, launches));
+  const RunPhase run{id, time_, std::min(limit / phase.steps, passes * phase.repeats)};
+  const std::int64_t steps = run.count * phase.steps;
+  if (ports_.allow_blocks()) ports_.add_frames(builder.batch, steps);
+  builder.batch.emplace_back(run);
+  if (!ports_.allow_blocks()) ports_.add_tick(builder.batch, {});
+  phases_.count(run);
+  builder.launches += ceil_div(run.count, phase.repeats) * launches;
+  time_ += steps;
+  builder.pending.steps += steps;
+  builder.request.steps -= steps;
+  return steps;
 }
 
 void Batcher::add_samples(BatchBuilder& builder, const std::vector<Sampler>& samplers) {
@@ -194,7 +244,8 @@ void Batcher::add_read(BatchBuilder& builder, const Fetch& fetch) {
   const optimizer::NamedField& field = circuit_->fields[fetch.read.field];
   if (field.observe) refresh_if_stale(builder.batch);
   builder.batch.emplace_back(fetch.read);
-  builder.pending.fetches.push_back(fetch);
+  builder.pending.fetches.emplace_back(fetch);
+  ++builder.samples;
   builder.fetched_bytes += encoded_bytes(field.info.type, Encoding::f32);
 }
 

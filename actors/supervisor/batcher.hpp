@@ -3,7 +3,9 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 
+#include "actors/supervisor/phase_choice.hpp"
 #include "actors/supervisor/ports.hpp"
 #include "actors/supervisor/subscribers.hpp"
 
@@ -32,8 +34,8 @@ class Batcher {
     seconds_per_step_ = std::max(seconds_per_step, seconds_per_step_.value_or(0) / 2);
   }
   /// Makes later batches step with this trial.
-  void use_trial(PhaseId best_trial) { step_phases_ = circuit_->step_phases_with(best_trial); }
-  const optimizer::Phase& main_phase() const { return circuit_->phases[step_phases_[0]]; }
+  void use_trial(PhaseId best_trial) { phases_.use_trial(best_trial); }
+  PhaseChoice::Pass usual_pass() const { return phases_.usual_pass(); }
   /// Sets the time back, after batches that will never run have been dropped.
   void rewind(std::int64_t time) { time_ = time; }
 
@@ -48,16 +50,23 @@ class Batcher {
     std::vector<Sampler> samplers{};
     Batch batch{};
     std::int64_t launches = 0;
+    std::int64_t samples = 0;
     std::size_t fetched_bytes = 0;
   };
 
-  bool can_step();
+  bool can_step(const CheckedRequest& request);
   void begin(BatchBuilder& builder);
   void build_steps(Batch& batch) const;
   bool add_band(BatchBuilder& builder) const;
   void finish_reset(BatchBuilder& builder);
   void add_steps(BatchBuilder& builder);
   void add_time_blocks(BatchBuilder& builder, std::int64_t max_steps);
+  bool add_recorded_steps(BatchBuilder& builder, const optimizer::RecordingPhases& recording,
+                          std::int64_t max_steps);
+  std::int64_t add_phase(BatchBuilder& builder, PhaseId id, std::int64_t limit,
+                         std::int64_t max_steps);
+  std::int64_t steps_until_due(const BatchBuilder& builder,
+                               const std::vector<Sampler>& samplers) const;
   void add_samples(BatchBuilder& builder, const std::vector<Sampler>& samplers);
   void add_read(BatchBuilder& builder, const Fetch& fetch);
   void refresh_if_stale(Batch& batch);
@@ -67,12 +76,14 @@ class Batcher {
   const optimizer::KernelCircuit* circuit_;
   Ports& ports_;
   Subscribers& subscribers_;
-  std::vector<PhaseId> step_phases_;
+  PhaseChoice phases_;
   ParamValues params_;
   bool may_fall_back_;
   std::int64_t time_ = 0;
   /// Whether a set or a write has made the hoisted values out of date.
   bool is_stale_ = true;
+  /// The recordings' refresh phases that have run since then.
+  std::set<PhaseId> refreshed_;
   std::optional<double> seconds_per_step_;
 };
 

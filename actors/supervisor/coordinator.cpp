@@ -10,7 +10,7 @@
 
 #include "actors/host/host_callbacks.hpp"
 #include "actors/supervisor/checkpoints.hpp"
-#include "core/fields/planes.hpp"
+#include "actors/supervisor/delivery.hpp"
 
 namespace pinion::actors {
 namespace {
@@ -147,8 +147,9 @@ void Coordinator::handle(const ReportMessage& message) const {
   StatusReport report = report_;
   report.status.is_running = run_ != nullptr;
   report.status.has_ended = ports_.has_ended();
-  report.status.kernels = std::ssize(batcher_.main_phase().tasks);
-  report.status.steps_per_launch = batcher_.main_phase().steps;
+  const PhaseChoice::Pass pass = batcher_.usual_pass();
+  report.status.kernels = pass.kernels;
+  report.status.steps_per_launch = pass.steps;
   report.supervisor_thread = std::this_thread::get_id();
   message.respond(report);
 }
@@ -299,27 +300,7 @@ void Coordinator::complete_batch(BatchDone done) {
     status.launches += done.result.launches;
     batcher_.set_seconds_per_step(done.seconds / static_cast<double>(pending.steps));
   }
-  deliver(pending, std::move(done.result.planes));
-}
-
-void Coordinator::deliver(const PendingBatch& pending, std::vector<Array> planes) {
-  Reply& reply = pending.job->reply;
-  auto next = std::make_move_iterator(planes.begin());
-  for (const auto& [read, sampler] : pending.fetches) {
-    const optimizer::NamedField& field = circuit().fields[read.field];
-    FieldType type = field.info.type;
-    if (read.is_partial())
-      type.shape = {read.part.counts.end() - std::ssize(type.shape), read.part.counts.end()};
-    Array value = join_planes({next, next + std::ssize(field.planes)}, type);
-    next += std::ssize(field.planes);
-    if (!sampler) {
-      (read.is_partial() ? reply.windows : reply.reads).push_back(std::move(value));
-    } else if (sampler->subscriber) {
-      subscribers_.deliver(*sampler, {read.time, std::move(value)}, pending);
-    } else {
-      reply.recordings[sampler->index].push_back({read.time, std::move(value)});
-    }
-  }
+  deliver(pending, std::move(done.result.planes), circuit(), subscribers_);
 }
 
 bool Coordinator::is_finished(const Job& job) const {

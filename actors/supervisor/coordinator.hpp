@@ -55,7 +55,6 @@ class Coordinator {
   void end_run();
 
   void complete_batch(BatchDone done);
-  void deliver(const PendingBatch& pending, std::vector<Array> planes);
   bool is_finished(const Job& job) const;
   void answer_finished();
   void fail(const std::string& reason, const std::exception_ptr& failure, bool has_device);

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <variant>
 
 #include "actors/base/protocol.hpp"
 #include "actors/supervisor/request_check.hpp"
@@ -71,11 +72,20 @@ struct Fetch {
   std::optional<Sampler> sampler;
 };
 
+/// Steps that download some fields after each of them, and the samplers that want those values.
+struct RecordedSteps {
+  const optimizer::RecordingPhases* phases;
+  /// The time before the first of the steps.
+  std::int64_t time;
+  std::int64_t steps;
+  std::vector<Sampler> samplers;
+};
+
 /// A submitted, unfinished batch. `job` is null for the tuner's timing runs.
 struct PendingBatch {
   JobPointer job{};
   std::uint64_t number = 0;
-  std::vector<Fetch> fetches{};
+  std::vector<std::variant<Fetch, RecordedSteps>> fetches{};
   std::int64_t steps = 0;
   std::int64_t end_time = 0;
   std::int64_t end_tick = 0;

@@ -1,6 +1,8 @@
 #include "actors/supervisor/ports.hpp"
 
 #include <algorithm>
+#include <limits>
+#include <utility>
 
 #include "core/support/arithmetic.hpp"
 
@@ -41,7 +43,8 @@ void Ports::restart(const RestorePoint* start) {
   for (Sink& sink : actuators_) sink = {sink.port, {{reset_tick, reset_tick}}};
   time_ = tick_ = reset_tick;
   completed_tick_ = reset_tick - 1;
-  is_next_wanted_ = is_halted_ = false;
+  wanted_times_ = 0;
+  is_halted_ = false;
 }
 
 void Ports::halt(bool has_device) {
@@ -52,9 +55,9 @@ void Ports::halt(bool has_device) {
   }
 }
 
-Ports::Readiness Ports::request_next() {
+Ports::Readiness Ports::request_next(std::int64_t steps) {
   if (has_ended()) return Readiness::ended;
-  is_next_wanted_ = true;
+  wanted_times_ = allow_blocks() && time_ >= 0 ? std::max<std::int64_t>(steps, 1) : 1;
   const auto is_exhausted = [](const Source& one) { return one.has_ended && one.answers.empty(); };
   const auto has_room = [&](const Sink& one) {
     return std::ssize(one.deliveries) < slots_of(one.port);
@@ -62,13 +65,17 @@ Ports::Readiness Ports::request_next() {
   if (!std::ranges::all_of(actuators_, has_room)) return Readiness::waiting;
   // Time 0 is reached even if a sensor has no frame for it.
   if (time_ >= 0 && std::ranges::any_of(sensors_, is_exhausted)) return Readiness::ended;
-  const auto has_answered = [](const Source& one) { return one.has_ended || !one.answers.empty(); };
+  // With fewer frames at hand, the longest time blocks could not be used.
+  const std::int64_t needed = std::min<std::int64_t>(wanted_times_, 24);
+  const auto has_answered = [&](const Source& one) {
+    return one.has_ended || std::ssize(one.answers) >= needed;
+  };
   return std::ranges::all_of(sensors_, has_answered) ? Readiness::ready : Readiness::waiting;
 }
 
 void Ports::add_tick(Batch& batch, const Batch& after_uploads) {
   tick_ = ++time_;
-  is_next_wanted_ = false;
+  wanted_times_ = 0;
   // Pipelined actuators do not depend on this time's frames, so their downloads can overlap the
   // uploads.
   for (Sink& sink : actuators_) {
@@ -89,9 +96,27 @@ void Ports::add_tick(Batch& batch, const Batch& after_uploads) {
   }
 }
 
+std::int64_t Ports::steps_read_ahead() const {
+  std::int64_t steps = std::numeric_limits<std::int64_t>::max();
+  for (const Source& source : sensors_)
+    steps = std::min({steps, std::ssize(source.answers), source.port.ring_rows});
+  return steps;
+}
+
+void Ports::add_frames(Batch& batch, std::int64_t steps) {
+  if (is_empty()) return;
+  for (Source& source : sensors_) {
+    source.queue.write(steps, absolute_time(time_ + 1), source.port, *circuit_, batch);
+    source.answers.erase(source.answers.begin(), source.answers.begin() + steps);
+    source.position += steps;
+  }
+  tick_ = time_ += steps;
+  wanted_times_ -= steps;
+}
+
 void Ports::add_drain(Batch& batch) {
   tick_ = time_ + 1;
-  is_next_wanted_ = false;
+  wanted_times_ = 0;
   for (Sink& sink : actuators_) {
     if (sink.port.is_pipelined) add_delivery(sink, sink.port.field, time_, batch);
   }
@@ -124,21 +149,30 @@ bool Ports::may_start(std::int64_t tick) const {
 bool Ports::may_read(const Source& source) const {
   if (source.is_busy || source.has_ended || is_halted_) return false;
   const bool is_early = source.port.is_pipelined && time_ >= 0;
-  const bool is_wanted = source.next <= time_ + (is_next_wanted_ || is_early ? 1 : 0);
-  const bool is_slot_free = source.next - slots_of(source.port) <= completed_tick_;
-  return is_wanted && is_slot_free && may_start(source.tick());
+  const bool is_wanted = source.next <= time_ + (is_early ? 1 : wanted_times_);
+  const bool has_room = allow_blocks() ? std::ssize(source.answers) < source.port.ring_rows
+                                       : source.next - slots_of(source.port) <= completed_tick_;
+  return is_wanted && has_room && may_start(source.tick());
+}
+
+RunCallback Ports::start_reading(std::size_t sensor) {
+  Source& source = sensors_[sensor];
+  source.is_busy = true;
+  if (allow_blocks() && source.next > 0) {
+    const std::int64_t unread = time_ + wanted_times_ + 1 - source.next;
+    source.reading = std::make_shared<FrameRun>(FrameRun{std::min(unread, source.port.ring_rows)});
+  }
+  return {.callback = {CallbackId::sensor, sensor},
+          .is_reset = source.next == reset_tick,
+          .time = absolute_time(source.next),
+          .slot = slot_for(source.port, source.next),
+          .position = origin_ ? std::optional(source.position) : std::nullopt,
+          .frames = source.reading};
 }
 
 std::optional<RunCallback> Ports::next_call() {
   for (std::size_t k = 0; k < sensors_.size(); ++k) {
-    Source& source = sensors_[k];
-    if (!may_read(source)) continue;
-    source.is_busy = true;
-    return RunCallback{{CallbackId::sensor, k},
-                       source.next == reset_tick,
-                       absolute_time(source.next),
-                       slot_for(source.port, source.next),
-                       origin_ ? std::optional(source.position) : std::nullopt};
+    if (may_read(sensors_[k])) return start_reading(k);
   }
   for (std::size_t k = 0; k < actuators_.size(); ++k) {
     Sink& sink = actuators_[k];
@@ -165,6 +199,12 @@ void Ports::handle(const CallbackDone& done) {
   Source& source = sensors_[done.callback.number];
   source.is_busy = false;
   source.has_ended = done.reading == Reading::ended;
+  if (const std::shared_ptr<FrameRun> run = std::exchange(source.reading, nullptr)) {
+    source.queue.push(*run);
+    source.answers.insert(source.answers.end(), run->count, Reading::data);
+    source.next += run->count;
+    return;
+  }
   if (source.next++ != reset_tick && !source.has_ended) source.answers.push_back(done.reading);
   if (origin_ && source.next == 0) {
     source.answers.push_back(Reading::no_data);

@@ -4,12 +4,14 @@
 // draining the pipelined actuators is the tick after the last time. A call starts only when all
 // calls of earlier ticks have returned, so a control loop through the host has a fixed delay. The
 // device is not bound by that rule: it works ahead as far as frames and slots allow.
+// If all ports are sensors that read ahead, a call reads many frames, and many ticks pass at once.
 #pragma once
 
 #include <deque>
 #include <optional>
 
 #include "actors/base/protocol.hpp"
+#include "actors/supervisor/frame_queue.hpp"
 #include "actors/supervisor/request_check.hpp"
 
 namespace pinion::actors {
@@ -35,13 +37,22 @@ class Ports {
   /// values the device had not yet produced.
   void halt(bool has_device);
 
-  /// Requests the sensors' frames for the next time, and returns whether that time can be reached.
-  Readiness request_next();
+  /// Returns whether all ports are sensors that read ahead, or there are none.
+  bool allow_blocks() const {
+    return is_empty() || (!sensors_.empty() && !sensors_[0].port.rings.empty());
+  }
+  /// Requests the sensors' frames for the next time, or for up to `steps` times if they read ahead.
+  /// Returns whether the next time can be reached.
+  Readiness request_next(std::int64_t steps);
   /// Cancels the request of `request_next`. Frames that have already been read are kept.
-  void cancel_next() { is_next_wanted_ = false; }
+  void cancel_next() { wanted_times_ = 0; }
   /// Advances to the next time, and adds its commands to `batch`, in this order: the downloads for
   /// pipelined actuators, the uploads of frames, `after_uploads`, and the other downloads.
   void add_tick(Batch& batch, const Batch& after_uploads);
+  /// If `allow_blocks`, returns how many steps can be taken with the frames that have been read.
+  std::int64_t steps_read_ahead() const;
+  /// If `allow_blocks`, advances by some steps, and adds the uploads that must come before them.
+  void add_frames(Batch& batch, std::int64_t steps);
   /// Adds the downloads of the values that pipelined actuators have not yet received. No further
   /// time follows.
   void add_drain(Batch& batch);
@@ -71,6 +82,9 @@ class Ports {
     bool has_ended = false;
     std::int64_t position = 0;
     bool is_busy = false;
+    /// For a sensor that reads ahead, the frames of `answers` and those of the call in progress.
+    FrameQueue queue{};
+    std::shared_ptr<FrameRun> reading{};
 
     std::int64_t tick() const;
   };
@@ -92,6 +106,7 @@ class Ports {
   std::size_t slot_for(const optimizer::Port& port, std::int64_t tick) const;
   bool may_start(std::int64_t tick) const;
   bool may_read(const Source& source) const;
+  RunCallback start_reading(std::size_t sensor);
   void add_delivery(Sink& sink, std::uint32_t field, std::int64_t time, Batch& batch);
 
   const optimizer::KernelCircuit* circuit_;
@@ -102,7 +117,8 @@ class Ports {
   std::int64_t time_ = reset_tick;
   std::int64_t tick_ = reset_tick;
   std::int64_t completed_tick_ = reset_tick - 1;
-  bool is_next_wanted_ = false;
+  /// How many of the times after `time_` have been requested.
+  std::int64_t wanted_times_ = 0;
   bool is_halted_ = true;
 };
 

@@ -24,7 +24,7 @@ bool Subscribers::have_room() const {
 }
 
 std::int64_t Subscribers::max_samples() const {
-  std::int64_t limit = max_launches;
+  std::int64_t limit = 4096;
   for (const auto& [id, entry] : all_) limit = std::min(limit, entry.max_samples);
   return limit;
 }

@@ -57,6 +57,7 @@ class ExchangePlanner {
     }
     for (const optimizer::Port& port : whole.sensors) {
       for (RegisterId plane : whole.fields[port.field].planes) changing_.insert(plane);
+      changing_.insert(port.rings.begin(), port.rings.end());
     }
   }
 

@@ -44,7 +44,7 @@ RowSet needed_of(const ir::Graph& graph, const ir::Node& user, std::size_t place
       needed += rows_indexed(user.indices()[0], user.shape, run);
     return needed;
   }
-  const bool reads_anywhere = user.op == Op::load || (user.op == Op::lookup && place == 0);
+  const bool reads_anywhere = user.op == Op::load || place < user.whole_operands().size();
   return reads_anywhere || source.empty() || user.is_uniform() ? set_of(all_rows(source)) : wanted;
 }
 
@@ -95,7 +95,8 @@ std::vector<RowSet> rows_read(const KernelCircuit& circuit, const Task& task, co
   for (std::size_t k = 0; k < read.size(); ++k) {
     const optimizer::Register& source = circuit.registers[task.reads[k]];
     if (!source.is_by_value)
-      read[k] = kernel != nullptr ? needs[kernel->inputs[k]] : set_of(all_rows(source.shape));
+      read[k] = kernel != nullptr ? needs[kernel->inputs[k]] & set_of(all_rows(source.shape))
+                                  : set_of(all_rows(source.shape));
   }
   return read;
 }
@@ -109,8 +110,13 @@ std::vector<Rows> rows_written(const KernelCircuit& circuit, const Task& task, c
     }
     const optimizer::Kernel& kernel = circuit.kernels[task.subject];
     const ir::Node& output = kernel.graph[kernel.outputs[k]];
-    written.push_back(
-        output.op == Op::reduce ? results_of(output.as<ir::Reduce>(), kernel.domain, rows) : rows);
+    // A plane can have fewer rows than the kernel that writes it.
+    const std::int64_t end =
+        std::min(rows.end(), all_rows(circuit.registers[task.writes[k]].shape).count);
+    const std::int64_t first = std::min(rows.first, end);
+    written.push_back(output.op == Op::reduce
+                          ? results_of(output.as<ir::Reduce>(), kernel.domain, rows)
+                          : Rows{first, end - first});
   }
   return written;
 }

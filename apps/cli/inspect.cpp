@@ -4,6 +4,8 @@
 #include <pinion/pinion.hpp>
 
 #include "apps/cli/commands.hpp"
+#include "apps/cli/output_options.hpp"
+#include "apps/cli/run_options.hpp"
 #include "core/support/files.hpp"
 #include "core/support/messages.hpp"
 
@@ -13,8 +15,9 @@ namespace {
 int check(const CommandLine& line) {
   const Runtime runtime(line.config());
   const Model model = load_model_from_flags(line);
+  const RunOptions options{.sources = parse_sources(line), .outputs = parse_outputs(line)};
   write_stdout(line.is_on("graphviz") ? to_graphviz(runtime.graph(model.circuit))
-                                      : runtime.describe(model.circuit));
+                                      : Runner::describe(runtime, model.circuit, options));
   return done;
 }
 
@@ -97,12 +100,13 @@ int list_switches(const CommandLine& /*line*/) {
 Command check_command() {
   const Option graphviz{"graphviz", Option::flag, "",
                         "Shows the optimized circuit in the DOT language instead."};
-  return {"check",
-          "MODEL",
-          "Shows a model's fields, types, kernels and memory, without running it.",
-          join_options({model_options(), {graphviz}}),
-          true,
-          check};
+  return {
+      "check",
+      "MODEL",
+      "Shows a model's fields, kernels and memory, and what costs it speed, without running it.",
+      join_options({model_options(), {sensor_option()}, series_options(), {graphviz}}),
+      true,
+      check};
 }
 
 Command devices_command() {

@@ -73,15 +73,18 @@ FieldAndInterval parse_field_and_interval(const std::string& text, const Command
   return {text.substr(0, at), parse_count(text.substr(at + 1), 1, "the interval in " + text)};
 }
 
-std::vector<Option> output_options() {
+std::vector<Option> series_options() {
   return {{"save", Option::repeated, "NAME[@K]=FILE",
            "Writes a field as .npy, .csv, .h5, .vti, .png, .mp4 or .gif: at the end, or at times "
            "0, K, 2K... That gives a file each if FILE has {step}, or else one with a leading time "
            "axis. May be repeated."},
           {"print", Option::repeated, "NAME[@K]",
            "Prints a field as CSV: at the end, or at times 0, K, 2K... May be repeated."},
-          {"every", Option::single, "K", "The interval of each output that has none of its own."},
-          {"colormap", Option::repeated, "[NAME=]MAP",
+          {"every", Option::single, "K", "The interval of each output that has none of its own."}};
+}
+
+std::vector<Option> picture_options() {
+  return {{"colormap", Option::repeated, "[NAME=]MAP",
            "For images and video: gray, viridis, magma, inferno, coolwarm or twilight. NAME, a "
            "field or a file, limits this and the next three to its pictures."},
           {"range", Option::repeated, "[NAME=]LOW,HIGH",

@@ -16,7 +16,9 @@ struct FieldAndInterval {
 /// Parses `NAME@K`. A plain `NAME` takes the interval of `--every`, if that is given.
 FieldAndInterval parse_field_and_interval(const std::string& text, const CommandLine& line);
 
-std::vector<Option> output_options();
+/// Describes `--save`, `--print` and `--every`.
+std::vector<Option> series_options();
+std::vector<Option> picture_options();
 
 /// Returns an output for each `--print`, and then one for each `--save`, in the default style.
 std::vector<RunOptions::Output> parse_outputs(const CommandLine& line);

@@ -13,6 +13,15 @@ Option sensor_option() {
           "RGB bytes for colour). May be repeated."};
 }
 
+std::vector<RunOptions::Source> parse_sources(const CommandLine& line) {
+  std::vector<RunOptions::Source> sources;
+  for (const std::string& text : line.repeated("sensor")) {
+    auto [name, path] = split_assignment(text, "--sensor NAME=SOURCE");
+    sources.push_back({std::move(name), std::move(path)});
+  }
+  return sources;
+}
+
 std::vector<Option> checkpoint_options() {
   return {
       {"checkpoint", Option::single, "FILE",
@@ -35,10 +44,7 @@ void add_shared_options(const CommandLine& line, const Circuit& circuit, RunOpti
   options.checkpoint.every = line.count("checkpoint-every", 1);
   if (options.checkpoint.every && !options.checkpoint.path)
     reject("--checkpoint-every needs --checkpoint FILE");
-  for (const std::string& text : line.repeated("sensor")) {
-    auto [name, path] = split_assignment(text, "--sensor NAME=SOURCE");
-    options.sources.push_back({std::move(name), std::move(path)});
-  }
+  options.sources = parse_sources(line);
   for (const std::string& text : line.repeated("load"))
     options.loaded.push_back(split_assignment(text, "--load STATE=FILE").second);
   options.resume.path = line.single("resume");

@@ -9,6 +9,7 @@ namespace pinion::cli {
 
 /// Describes `--sensor`.
 Option sensor_option();
+std::vector<RunOptions::Source> parse_sources(const CommandLine& line);
 /// Describes `--checkpoint`, `--checkpoint-every` and `--resume`.
 std::vector<Option> checkpoint_options();
 

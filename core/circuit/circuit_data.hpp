@@ -82,6 +82,9 @@ struct CircuitData {
   /// not replace them by mistake.
   std::vector<std::string> model_files;
   std::vector<std::string> array_files;
+  /// The fields that a run will record, with the steps between the samples of each, if that is
+  /// known before the circuit is compiled.
+  std::optional<std::map<std::string, std::int64_t>> recorded;
   /// The time that reading and evaluating a model file took.
   double model_seconds = 0;
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <pinion/error.hpp>
 #include <span>
 #include <unordered_map>
 
@@ -132,6 +133,10 @@ class Evaluator {
       result = reduce(node);
     } else if (node.op == Op::fold) {
       result = fold(node);
+    } else if (node.op == Op::update) {
+      result = update(node);
+    } else if (node.is_sink() || node.op == Op::add_points) {
+      throw Error("only a device can compute " + std::string(name_of(node.op)));
     } else {
       result = sweep(node, node.shape, {}, {});
     }
@@ -159,6 +164,21 @@ class Evaluator {
       result[i] = ir::convert(combine(node.as<ir::Reduce>().combiner, all.subspan(i * run, run)),
                               node.type);
     });
+    return result;
+  }
+
+  ir::Numbers update(const Node& node) const {
+    const auto& [origin, steps] = node.as<ir::Update>();
+    const Shape& patch = graph_[node.operands[1]].shape;
+    ir::Numbers result = *known_.at(node.operands[0]);
+    Shape position(patch.size());
+    for (const double value : *known_.at(node.operands[1])) {
+      std::int64_t offset = 0;
+      for (std::size_t axis = 0; axis < patch.size(); ++axis)
+        offset = offset * node.shape[axis] + origin[axis] + steps[axis] * position[axis];
+      result[offset] = value;
+      next_position(position, patch);
+    }
     return result;
   }
 

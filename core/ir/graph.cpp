@@ -52,7 +52,7 @@ NodeIds walk(const Graph& graph, const NodeIds& roots, bool enters_sources,
   std::vector<Visit> path;
   const auto enter = [&](NodeId id) {
     if (!seen.insert(id).second) return;
-    const std::size_t first = graph[id].op == Op::lookup && !enters_sources ? 1 : 0;
+    const std::size_t first = enters_sources ? 0 : graph[id].whole_operands().size();
     path.push_back({id, stop && stop(id) ? graph[id].operands.size() : first});
   };
   for (NodeId root : roots) {
@@ -116,6 +116,9 @@ NodeId Graph::scalar(Op op, NodeIds operands) {
   for (NodeId operand : operands) {
     if (!nodes_[operand].is_uniform()) shape = nodes_[operand].shape;
   }
+  if (const auto* known = std::get_if<Constant>(&nodes_[operands[0]].payload);
+      op == Op::select && known != nullptr)
+    return broadcast(operands[known->value != 0 ? 1 : 2], shape);
   const bool compares = info_of(op).signature == Signature::comparison;
   const Type type = compares ? Type::boolean : nodes_[operands.back()].type;
   return add({op, type, std::move(shape), std::move(operands)});
@@ -196,6 +199,25 @@ NodeId Graph::broadcast(NodeId node, const Shape& shape) {
   return nodes_[node].shape == shape ? node : load(node, {}, shape);
 }
 
+NodeId Graph::lookup(NodeId source, const NodeIds& positions) {
+  Node node{.op = Op::lookup, .type = nodes_[source].type, .operands = {source}};
+  for (NodeId position : positions) {
+    node.operands.push_back(position);
+    if (!nodes_[position].is_uniform()) node.shape = nodes_[position].shape;
+  }
+  return add(std::move(node));
+}
+
+NodeId Graph::update(NodeId base, NodeId patch, Update where) {
+  const Node& whole = nodes_[base];
+  for (std::size_t axis = 0; axis < whole.shape.size(); ++axis) {
+    if (nodes_[patch].shape[axis] == 1) where.steps[axis] = 1;
+  }
+  const auto is_one = [](std::int64_t step) { return step == 1; };
+  if (nodes_[patch].shape == whole.shape && std::ranges::all_of(where.steps, is_one)) return patch;
+  return add({Op::update, whole.type, whole.shape, {base, patch}, std::move(where)});
+}
+
 NodeId Graph::reduce(NodeId source, std::size_t kept_axes, Op combiner) {
   Shape kept = nodes_[source].shape;
   kept.resize(kept_axes);
@@ -252,8 +274,9 @@ NodeIds fold_body(const Graph& graph, const Node& fold) {
   const auto is_outside = [&](NodeId id) {
     const Node& node = graph[id];
     return node.shape != graph[fold.operands[0]].shape || node.is_given() || node.op == Op::fold ||
-           node.op == Op::reduce || node.op == Op::call || node.op == Op::random ||
-           node.op == Op::store || node.op == Op::choice;
+           node.is_sink() || node.op == Op::call || node.op == Op::random ||
+           node.op == Op::update || node.op == Op::add_points || node.op == Op::store ||
+           node.op == Op::choice;
   };
   NodeIds body = needed_at_a_point(
       graph, fold.operands, [&](NodeId id) { return is_outside(id) || graph[id].op == Op::load; });

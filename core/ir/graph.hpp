@@ -21,7 +21,7 @@ using Numbers = std::vector<double>;
 struct DebugInfo {
   std::string name{};
   std::string place{};  ///< A file and a line, such as "model.pin:12".
-  int step = 0;         ///< Which of several unrolled steps made the node.
+  int step = 0;         ///< Rises with the unrolled step that made the node.
 };
 
 /// Whether the rows of this shape are stored without padding on every device.
@@ -52,6 +52,10 @@ class Graph {
   NodeId reshape(NodeId source, const Shape& shape);
   /// Repeats a node without axes over `shape`. A node that has that shape is returned as it is.
   NodeId broadcast(NodeId node, const Shape& shape);
+  /// Reads `source` at positions that are integer nodes, of one shape or without axes.
+  NodeId lookup(NodeId source, const NodeIds& positions);
+  /// Returns `base` with the cells of `patch` in place of those that `where` names.
+  NodeId update(NodeId base, NodeId patch, Update where);
   /// Combines all of `source` but its first `kept_axes` axes.
   NodeId reduce(NodeId source, std::size_t kept_axes, Op combiner);
   /// Returns one node for each plane that the call gives.
@@ -98,8 +102,8 @@ class Graph {
 NodeIds needed_by(const Graph& graph, const NodeIds& roots,
                   const std::function<bool(NodeId)>& stop = {});
 
-/// Returns what `needed_by` does, but does not walk into the source of a `lookup`, which is read
-/// from memory and not computed at the point.
+/// Returns what `needed_by` does, but does not walk into whole operands, which are read from
+/// memory and not computed at the point.
 NodeIds needed_at_a_point(const Graph& graph, const NodeIds& roots,
                           const std::function<bool(NodeId)>& stop);
 

@@ -51,6 +51,11 @@ bool Index::follows(std::size_t axis) const {
          std::ranges::count(scales, 0) + 1 == std::ssize(scales);
 }
 
+std::optional<std::size_t> Index::first_axis() const {
+  const auto found = std::ranges::find_if(scales, [](std::int64_t scale) { return scale != 0; });
+  return found == scales.end() ? std::nullopt : std::optional<std::size_t>(found - scales.begin());
+}
+
 void Index::simplify(const Shape& reader) {
   if (low == Edge::cyclic && high == Edge::cyclic &&
       std::ranges::count(scales, 0) + 1 < std::ssize(scales)) {
@@ -80,6 +85,19 @@ Indices unravelled(const Shape& source, const Shape& reader, std::int64_t first,
   for (std::size_t axis = source.size(); axis-- > 0; step *= source[axis])
     indices[axis] = {strides, first, source[axis], Edge::cyclic, Edge::cyclic, step};
   return indices;
+}
+
+bool is_slice(const Indices& indices, const Shape& reader) {
+  Shape uses(reader.size());
+  for (const Index& index : indices) {
+    if (index.divisor != 1 || !index.stays_inside(reader) ||
+        std::ranges::count(index.scales, 0) + 1 < std::ssize(index.scales))
+      return false;
+    if (const std::optional<std::size_t> axis = index.first_axis()) ++uses[*axis];
+  }
+  return std::ranges::equal(uses, reader, [](std::int64_t count, std::int64_t length) {
+    return count == 1 || (count == 0 && length == 1);
+  });
 }
 
 bool match_axes(const Indices& indices, const Shape& source) {

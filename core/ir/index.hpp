@@ -46,6 +46,8 @@ struct Index {
   bool stays_inside(const Shape& reader) const;
   /// Whether the raw value is the reader's position on `axis`, plus the offset.
   bool follows(std::size_t axis) const;
+  /// Returns the first axis of the reader on which the index depends, if there is one.
+  std::optional<std::size_t> first_axis() const;
   /// Drops the divisor, and the terms that are whole periods of a cyclic axis, where that changes
   /// no resolved value for a reader of this shape.
   void simplify(const Shape& reader);
@@ -62,6 +64,11 @@ Indices identity_indices(const Shape& shape);
 /// source, both counted in C order.
 Indices unravelled(const Shape& source, const Shape& reader, std::int64_t first = 0,
                    std::int64_t step = 1);
+
+/// Whether the indices stay inside their source, and each either is fixed or steps along an axis of
+/// the reader that no other index steps along. Every axis of the reader that is longer than 1 must
+/// have such an index, so that no cell is read twice.
+bool is_slice(const Indices& indices, const Shape& reader);
 
 /// Whether the indices' extents are the source's shape, and not a view of it as another shape.
 bool match_axes(const Indices& indices, const Shape& source);

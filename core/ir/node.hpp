@@ -1,6 +1,7 @@
 // One node of the IR: an array with a static shape, defined by an expression over its own indices.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -50,10 +51,18 @@ struct Node {
   /// Whether the node reads its operand at other positions. A broadcast does not.
   bool gathers() const { return op == Op::load && !indices().empty(); }
   bool is_reshape() const { return std::holds_alternative<Reshape>(payload); }
-  /// Whether the node needs all of `operand` in memory, whatever the schedule.
-  bool reads_whole(NodeId operand) const {
-    return op == Op::call || (op == Op::lookup && operand == operands[0]);
+  /// Returns the leading operands that the node needs whole in memory, whatever the schedule.
+  std::span<const NodeId> whole_operands() const {
+    if (op == Op::call || op == Op::add_points) return operands;
+    return {operands.data(), op == Op::read_points ? 2U : (op == Op::lookup ? 1U : 0U)};
   }
+  bool reads_whole(NodeId operand) const {
+    return std::ranges::count(whole_operands(), operand) > 0;
+  }
+  /// Whether the node is stored by a kernel over the shape of its last operand.
+  bool is_sink() const { return op == Op::reduce || op == Op::pool || picks_cells(); }
+  /// Whether the node is a sink that copies some cells of its last operand.
+  bool picks_cells() const { return op == Op::slice || op == Op::read_points; }
   /// Whether the node's values come from outside the computation.
   bool is_given() const { return op == Op::input || op == Op::table; }
   /// Whether a buffer or a window can hold the node. If not, each user computes it again.

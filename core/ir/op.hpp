@@ -26,6 +26,17 @@ enum class Op : std::uint8_t {
   fold,    ///< Combines over the operand's extra trailing axes, one element after another. [Fold]
   reduce,  ///< Combines over the operand's trailing axes, as a tree. [Reduce]
   call,    ///< One result of a call, which reads all of each operand. [CallResult]
+  update,  ///< The first operand, with a slice of it replaced by the second. [Update]
+  /// In each cell, the sum of the values of the points that lie there. The operands are the
+  /// `starts`
+  /// and `columns` of a point list, and the values in the list's order. [Points]
+  add_points,
+
+  // Sinks, as `reduce` is too. The kernel that computes a sink's last operand stores the sink, so
+  // that operand need not be in memory. Only the optimizer makes these three.
+  slice,        ///< A load that stays inside its operand, and reads no cell twice. [Load]
+  read_points,  ///< The last operand at each point of a list, given as for `add_points`. [Points]
+  pool,         ///< Combines each patch of the operand into one cell. [Pool]
 
   /// The same values by two methods. The first operand is the definition. [Choice]
   choice,

@@ -53,6 +53,8 @@ struct Random {
   std::uint64_t key = 0;
   /// Steps that are added to the current time, which is part of the generator's counter.
   std::int64_t ahead = 0;
+  /// The shape in which the cells are numbered for the counter, if that is not the node's own.
+  Shape numbered_as{};
 
   bool operator==(const Random&) const = default;
 };
@@ -89,8 +91,35 @@ struct Reduce {
   /// If given, the node combines only within blocks of this shape. It then has one more axis, over
   /// the blocks, unless one block covers everything.
   Shape block{};
+  /// On a GPU, the part of a block that one work-item combines before it meets the others.
+  Shape patch{};
 
   bool operator==(const Reduce&) const = default;
+};
+
+struct Pool {
+  /// add, max or min
+  Op combiner = Op::add;
+  Shape patch{};
+
+  bool operator==(const Pool&) const = default;
+};
+
+/// Cell i of the second operand replaces cell `origin + steps * i` of the first. Both operands have
+/// the same number of axes. No step is 0.
+struct Update {
+  Shape origin{};
+  Shape steps{};
+
+  bool operator==(const Update&) const = default;
+};
+
+/// Describes the point list of a grid, which point_list.hpp defines.
+struct Points {
+  /// The cells in each segment of a row.
+  std::int64_t segment = 1;
+
+  bool operator==(const Points&) const = default;
 };
 
 struct CallResult {
@@ -112,6 +141,7 @@ enum class Method : std::uint8_t {
   merged_back_projection,
   merged_filter_adjoint,
   tiled_frames,
+  point_list,  ///< The points in the list.
 };
 
 struct Choice {
@@ -137,6 +167,6 @@ struct Copy {
 
 /// A lookup, and every scalar operation but `copy`, has no payload.
 using Payload = std::variant<std::monostate, Constant, Table, Input, Time, Position, Random, Load,
-                             Reshape, Fold, Reduce, CallResult, Choice, Copy>;
+                             Reshape, Fold, Reduce, Pool, Update, Points, CallResult, Choice, Copy>;
 
 }  // namespace pinion::ir

@@ -46,6 +46,12 @@ struct PayloadText {
     return fmt::format("{}{}", name_of(reduce.combiner),
                        reduce.block.empty() ? "" : ", blocks " + to_string(reduce.block));
   }
+  std::string operator()(const Pool& pool) const {
+    return fmt::format("{}, patches {}", name_of(pool.combiner), to_string(pool.patch));
+  }
+  std::string operator()(const Update& update) const {
+    return fmt::format("from {} by {}", to_string(update.origin), to_string(update.steps));
+  }
   std::string operator()(const CallResult& result) const {
     return fmt::format("{}.{}", graph.call_of(id).name, result.output);
   }

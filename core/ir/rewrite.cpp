@@ -4,6 +4,11 @@
 
 namespace pinion::ir {
 
+bool calls_host(const Computation& computation) {
+  return std::ranges::any_of(needed_by(computation.graph, computation.roots),
+                             [&](NodeId id) { return computation.graph.calls_host(id); });
+}
+
 NodeIds rewrite_into(Graph& into, const Graph& from, const NodeIds& roots, const Rule& rule,
                      const std::function<bool(NodeId)>& stop) {
   std::unordered_map<NodeId, NodeId> replacements;

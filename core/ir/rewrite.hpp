@@ -14,6 +14,9 @@ struct Computation {
   NodeIds roots;
 };
 
+/// Whether any root needs a CPU kernel.
+bool calls_host(const Computation& computation);
+
 /// Builds the replacement for node `id` in `into`, given its operands there, or returns nothing to
 /// have the node copied.
 using Rule = std::function<std::optional<NodeId>(Graph& into, NodeId id, const NodeIds& operands)>;

@@ -18,6 +18,8 @@ bool starts_with(const Shape& whole, const Shape& head) {
   return std::ranges::mismatch(whole, head).in2 == head.end();
 }
 
+bool divides_into(std::int64_t length, std::int64_t part) { return part > 0 && length % part == 0; }
+
 /// Whether some trailing axes of `view` make up exactly one row of `source`, or rows do not matter.
 bool keeps_rows(const Shape& view, const Shape& source) {
   std::int64_t row = 1;
@@ -104,6 +106,11 @@ class NodeVerifier {
       case Op::fold: return check_fold();
       case Op::reduce: return check_reduce();
       case Op::call: return check_call();
+      case Op::update: return check_update();
+      case Op::add_points:
+      case Op::read_points: return check_points();
+      case Op::slice: return check_slice();
+      case Op::pool: return check_pool();
       case Op::choice: return check_choice();
       default: return check_scalar();
     }
@@ -161,13 +168,15 @@ class NodeVerifier {
   }
 
   void check_reduce() const {
-    const auto& [kept_axes, combiner, block] = payload<Reduce>();
+    const auto& [kept_axes, combiner, block, patch] = payload<Reduce>();
     require_combiner(combiner);
     require_real_source();
     const Shape& source = operand(0).shape;
     require(kept_axes < source.size(), "a reduction removes at least one axis");
     require(block.empty() || (block.size() == source.size() && std::ranges::min(block) > 0),
             "a block has a length for each axis of the operand");
+    require(patch.empty() || std::ranges::equal(block, patch, divides_into),
+            "a block is a whole number of patches");
     Shape expected(source.begin(), source.begin() + static_cast<std::ptrdiff_t>(kept_axes));
     std::int64_t blocks = 1;
     for (std::size_t axis = 0; axis < block.size(); ++axis) {
@@ -176,6 +185,53 @@ class NodeVerifier {
     }
     if (blocks > 1) expected.push_back(blocks);
     require(node_.shape == expected, "a reduction has its kept axes, and one over its blocks");
+  }
+
+  void check_update() const {
+    const auto& [origin, steps] = payload<Update>();
+    require_real_source();
+    require_type(operand(1).type);
+    const Shape& patch = operand(1).shape;
+    require(node_.shape == operand(0).shape && patch.size() == node_.shape.size() &&
+                origin.size() == patch.size() && steps.size() == patch.size(),
+            "an update, its operands and its slice have the same axes");
+    for (std::size_t axis = 0; axis < patch.size(); ++axis) {
+      const Index target{{steps[axis]}, origin[axis], node_.shape[axis]};
+      require(steps[axis] != 0 && target.stays_inside({patch[axis]}),
+              "an update replaces distinct cells inside its first operand");
+    }
+  }
+
+  void check_points() const {
+    const std::int64_t segment = payload<Points>().segment;
+    for (NodeId id : node_.operands) require_type(graph_[id].type);
+    require_storable(node_);
+    const bool adds = node_.op == Op::add_points;
+    Shape starts = adds ? node_.shape : operand(2).shape;
+    require(!starts.empty() && segment > 0, "a point list belongs to a grid with axes");
+    starts.back() = ceil_div(starts.back(), segment) + 1;
+    require(std::ranges::equal(operand(0).shape, starts, std::less_equal{}),
+            "a point list belongs to the grid, or to a smaller one at its origin");
+    require(operand(1).shape.size() == 1 && operand(1).shape == (adds ? operand(2) : node_).shape,
+            "a point list has a column and a value for each point");
+  }
+
+  void check_slice() const {
+    require_real_source();
+    const Indices& indices = payload<Load>().indices;
+    require(match_axes(indices, operand(0).shape) && is_slice(indices, node_.shape),
+            "a slice reads distinct cells inside its operand");
+  }
+
+  void check_pool() const {
+    const auto& [combiner, patch] = payload<Pool>();
+    require_combiner(combiner);
+    require_real_source();
+    Shape patches = operand(0).shape;
+    require(!patch.empty() && patch.size() == patches.size() && std::ranges::min(patch) > 0,
+            "a patch has a length for each axis of the operand");
+    std::ranges::transform(patches, patch, patches.begin(), ceil_div);
+    require(node_.shape == patches, "a pool has a cell for each patch");
   }
 
   void check_call() const {
@@ -244,6 +300,7 @@ class NodeVerifier {
     require(!is_real(node_.type) || node_.type == promised.real_type.value_or(node_.type),
             "every real has the run's precision");
     require(!promised.has_no_choices || node_.op != Op::choice, "no choice is left");
+    require(!promised.has_no_updates || node_.op != Op::update, "no update is left");
     require(!promised.has_no_tables || node_.op != Op::table, "no table is left");
     require(!promised.has_blocked_reductions || node_.op != Op::reduce ||
                 !node_.as<Reduce>().block.empty(),

@@ -12,6 +12,7 @@ struct Postconditions {
   /// Every real has this type.
   std::optional<Type> real_type{};
   bool has_no_choices = false;
+  bool has_no_updates = false;
   /// Each table has become an input.
   bool has_no_tables = false;
   /// No scalar operation has only constants as operands, and each constant is rounded to its type.

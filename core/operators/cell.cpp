@@ -138,12 +138,7 @@ NodeId Cell::as_position(const Field& position) const {
 }
 
 Field Cell::look_up_in(const Field& whole, const ir::NodeIds& positions) const {
-  ir::Node node{.op = Op::lookup, .operands = planes_of(whole)};
-  for (NodeId position : positions) {
-    node.operands.push_back(position);
-    if (!circuit_->graph[position].is_uniform()) node.shape = shape_;
-  }
-  return wrap(circuit_->graph.add(node));
+  return wrap(circuit_->graph.lookup(planes_of(whole)[0], positions));
 }
 
 Field Cell::look_up(const Field& x, const std::vector<Field>& where) const {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/ir/point_list.hpp"
 #include "core/operators/cell.hpp"
 #include "core/operators/registry.hpp"
 
@@ -107,6 +108,47 @@ Field interpolate(std::string_view operation, const Field& x, const Field& offse
   });
 }
 
+/// Adds `parts[k]` at `cells + corners[k]`. The points are sorted once, by their cells, which count
+/// from the one before the grid.
+Field scatter_by_sorting(const std::vector<Field>& parts, const Field& cells,
+                         const std::vector<Shape>& corners, const Shape& shape) {
+  FieldType of_sums{shape, parts[0].type().tensor,
+                    is_complex(parts[0]) ? Element::complex : Element::real};
+  for (std::int64_t& length : of_sums.shape) ++length;
+  std::vector inputs{cells + 1};
+  inputs.insert(inputs.end(), parts.begin(), parts.end());
+  const std::vector<Field> sums =
+      call({"scatter", ir::Accumulate{}, {corners.size(), of_sums}}, inputs);
+  std::optional<Field> total;
+  for (std::size_t k = 0; k < corners.size(); ++k) {
+    const Field part = gather(sums[k], shape, [&](std::size_t axis, const Point& p) {
+      return p[axis] + (1 - corners[k][axis]);
+    });
+    total = total ? *total + part : part;
+  }
+  return *total;
+}
+
+/// Does the same through a point list, which a kernel over the grid reads as it goes.
+Field scatter_by_list(const std::vector<Field>& parts, const Field& cells,
+                      const std::vector<Shape>& corners, const FieldType& type) {
+  ir::Graph& graph = graph_of(cells);
+  ir::NodeIds positions;
+  for (std::int64_t axis = 0; axis < std::ssize(type.shape); ++axis) {
+    ir::NodeIds of_corners;
+    for (const Shape& corner : corners)
+      of_corners.push_back(
+          planes_of(vector_element(cells, axis) + static_cast<double>(corner[axis]))[0]);
+    positions.push_back(ir::concatenate(graph, of_corners));
+  }
+  const ir::PointList list = ir::list_points(graph, type.shape, positions);
+  return make_field(cells, type, [&](std::size_t plane) {
+    ir::NodeIds of_corners;
+    for (const Field& part : parts) of_corners.push_back(planes_of(part)[plane]);
+    return ir::add_points(graph, type.shape, list, ir::concatenate(graph, of_corners));
+  });
+}
+
 }  // namespace
 
 Field downsample(const Field& x, std::int64_t factor, std::int64_t phase) {
@@ -166,31 +208,22 @@ Field scatter(const Field& values, const Field& positions, const Shape& shape) {
   if (std::max(element_count(points), 8 * element_count(shape)) >= std::int64_t{1} << 32)
     reject("scatter: takes fewer than 2**32 points, into fewer than 2**29, but got {} and {}",
            to_string(points), to_string(shape));
-  // Each point adds to the corners of one cell, so the points are sorted once, by that cell. Cells
-  // count from the one before the grid.
+  // Each point adds a part of its value to each corner of one cell.
   const std::vector<Shape> corners = positions_in(Shape(shape.size(), 2));
-  FieldType cells{shape, values.type().tensor,
-                  is_complex(values) ? Element::complex : Element::real};
-  for (std::int64_t& length : cells.shape) ++length;
-  std::vector inputs{floor(where) + 1};
+  std::vector<Field> parts;
   for (const Shape& corner : corners) {
     Field part = values;
     for (std::int64_t axis = 0; axis < std::ssize(corner); ++axis) {
       const Field share = vector_element(shares, axis);
       part = weighted(corner[axis] == 0 ? 1 - share : share, part);
     }
-    inputs.push_back(part);
+    parts.push_back(part);
   }
-  const std::vector<Field> sums =
-      call({"scatter", ir::Accumulate{}, {corners.size(), cells}}, inputs);
-  std::optional<Field> total;
-  for (std::size_t k = 0; k < corners.size(); ++k) {
-    const Field part = gather(sums[k], shape, [&](std::size_t axis, const Point& p) {
-      return p[axis] + (1 - corners[k][axis]);
-    });
-    total = total ? *total + part : part;
-  }
-  return *total;
+  Field sorted = scatter_by_sorting(parts, floor(where), corners, shape);
+  const std::int64_t entries = std::ssize(corners) * element_count(points);
+  if (is_packed(sorted.type()) || !ir::can_list_points(shape, entries)) return sorted;
+  return either(sorted, scatter_by_list(parts, floor(where), corners, sorted.type()),
+                {ir::Method::point_list, static_cast<double>(entries)});
 }
 
 void register_resampling(Registry& registry) {

@@ -86,7 +86,13 @@ optimizer::Target Device::target(Schedule schedule, Precision precision) const {
         .has_fma = (arithmetic & CL_FP_FMA) != 0,
         // After a barrier, Intel's CPU compiler can give a work-item the `-x` of another.
         .hides_negation = is_cpu_device && !is_cpu && info.platform_vendor.starts_with("Intel"),
-        .cpu_vector_width = is_cpu_device ? native_floats * 4 / size_of(precision) : 0};
+        .cpu_vector_width = is_cpu_device ? native_floats * 4 / size_of(precision) : 0,
+        // From this generation on, NVIDIA's GPUs have loads that acquire and sums that release.
+        .max_resident_groups = is_nvidia(device) && !is_cpu &&
+                                       device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() >= 7
+                                   ? info.compute_units
+                                   : 1,
+        .launch_seconds = is_cpu_device ? 10e-6 : 4.2e-6};
   });
 }
 

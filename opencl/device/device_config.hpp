@@ -20,6 +20,11 @@ struct DeviceSettings {
   /// or else null.
   const KernelSettings* entry_for(const std::string& kernel) const;
   const KernelSettings& of(const std::string& kernel) const;
+  /// Returns whether any setting needs each kernel to be built and launched by itself.
+  bool shapes_kernels() const {
+    return !kernels.empty() || common.local_size > 0 || common.writes_source ||
+           common.reuses_source;
+  }
 };
 
 class DeviceConfig {

@@ -78,8 +78,8 @@ std::string ProgramBuilder::options_for(const KernelSettings& settings) const {
   std::string options = shows_log(settings) ? "" : "-w ";
   if (config_.fast_math) {
     options += "-cl-fast-relaxed-math -cl-denorms-are-zero ";
-  } else if ((handle().getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() &
-              CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
+  } else if (!config_.fast_division && (handle().getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() &
+                                        CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
     options += "-cl-fp32-correctly-rounded-divide-sqrt ";
   }
   return options + settings.flags;

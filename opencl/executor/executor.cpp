@@ -62,7 +62,7 @@ class OpenClExecutor final : public Executor {
         if (id == gather_phase) {
           kernels_->prepare_gatherer();
         } else {
-          prepare(circuit_.phases[id], timer);
+          prepare(id, timer);
         }
       }
     });
@@ -171,7 +171,7 @@ class OpenClExecutor final : public Executor {
     if (device_.has_late_callbacks) watcher_.emplace();
     builder_.emplace(context_, device_, config_, log_);
     kernels_.emplace(
-        circuit_, BuildContext{context_, device, prepare_queue_, *builder_, circuit_.target, log_});
+        *plan_, BuildContext{context_, device, prepare_queue_, *builder_, circuit_.target, log_});
     timer.finish("open the device");
     for (RegisterId id = 0; id < circuit_.registers.size(); ++id) {
       if (circuit_.registers[id].kind != Register::temporary)
@@ -183,8 +183,8 @@ class OpenClExecutor final : public Executor {
     timer.finish("prepare channels");
   }
 
-  void prepare(const Phase& phase, SpanTimer& timer) {
-    for (const Task& task : phase.tasks) {
+  void prepare(PhaseId phase, SpanTimer& timer) {
+    for (const Task& task : circuit_.phases[phase].tasks) {
       for (RegisterId id : task.writes) buffers_.allocate(id, context_, prepare_queue_);
     }
     timer.finish("allocate buffers");
@@ -265,14 +265,57 @@ class OpenClExecutor final : public Executor {
 
   void enqueue(const RunPhase& run, PendingBatch& pending) {
     const Phase& phase = circuit_.phases[run.phase];
+    const bool repeats_on_device = phase.repeats > 1 && kernels_->resident(run.phase, 0) != nullptr;
+    // A timing run must not swap buffers, as a launch does between its repeats.
+    const std::int64_t per_launch = repeats_on_device && !run.is_timing_run ? phase.repeats : 1;
     std::int64_t launches = 0;
-    for (std::int64_t repeat = 0; repeat < run.count; ++repeat) {
-      for (std::size_t task = 0; task < phase.tasks.size(); ++task)
-        launches += enqueue(TaskRun{run.phase, task, run.time + repeat * phase.steps}, pending);
+    for (std::int64_t done = 0; done < run.count; done += per_launch) {
+      const RunPhase part{run.phase, run.time + done * phase.steps,
+                          std::min(per_launch, run.count - done)};
+      const bool downloads =
+          phase.records() && !repeats_on_device && !stage_outputs(phase.results, pending);
+      launches += enqueue_tasks(part, pending);
       queues_->end_phase();
-      if (!run.is_timing_run) buffers_.rotate(run.phase);
+      if (downloads) download_whole(phase.results, pending);
+      if (phase.records()) staged_outputs_.clear();
+      for (std::int64_t k = 0; k < part.count && !run.is_timing_run; ++k)
+        buffers_.rotate(run.phase);
     }
     if (phase.steps > 0 && !run.is_timing_run) pending.launches += launches;
+  }
+
+  /// Enqueues each task of a phase once, and returns the number of launches. The count must be 1,
+  /// unless the phase repeats on the device.
+  std::int64_t enqueue_tasks(const RunPhase& run, PendingBatch& pending) {
+    const Phase& phase = circuit_.phases[run.phase];
+    std::int64_t launches = 0;
+    for (std::size_t task = 0; task < phase.tasks.size();) {
+      ResidentLauncher* resident = kernels_->resident(run.phase, task);
+      launches += resident != nullptr ? launch(*resident, run, pending)
+                                      : enqueue(TaskRun{run.phase, task, run.time}, pending);
+      task += resident != nullptr ? resident->layout().tiles.size() : 1;
+    }
+    return launches;
+  }
+
+  /// Makes kernels write these registers straight into a staging buffer, if all are small enough.
+  bool stage_outputs(const RegisterIds& ids, PendingBatch& pending) {
+    const auto is_small = [&](RegisterId id) {
+      return pending.transfers->suits_staging(circuit_.registers[id].shape);
+    };
+    if (!std::ranges::all_of(ids, is_small)) return false;
+    for (RegisterId id : ids)
+      staged_outputs_[id] = pending.transfers->reserve(circuit_.registers[id].shape);
+    return true;
+  }
+
+  void download_whole(const RegisterIds& ids, PendingBatch& pending) {
+    queues_->transfer("read", [&] {
+      for (RegisterId id : ids) {
+        const Shape& shape = circuit_.registers[id].shape;
+        download({id, StridedBox::band(shape, optimizer::all_rows(shape))}, pending);
+      }
+    });
   }
 
   void enqueue(const RunTasks& run, PendingBatch& pending) {
@@ -304,23 +347,15 @@ class OpenClExecutor final : public Executor {
 
   void enqueue(const ReadField& read, PendingBatch& pending) {
     const optimizer::NamedField& field = circuit_.fields[read.field];
-    const Shape& shape = circuit_.registers[field.planes[0]].shape;
     const std::optional<RunPhase> observe = run_of(read, *plan_);
-    // A small probe is computed straight into the staging buffer.
-    if (observe && !read.is_partial() &&
-        pending.transfers->has_room_for(field.planes.size(), shape)) {
-      for (RegisterId plane : field.planes)
-        staged_outputs_[plane] = pending.transfers->reserve(shape);
-    }
+    const bool is_staged = observe && !read.is_partial() && stage_outputs(field.planes, pending);
     if (observe) enqueue(*observe, pending);
-    if (staged_outputs_.empty()) {
-      queues_->transfer("read", [&] {
-        const StridedBox part =
-            read.is_partial() ? read.part : StridedBox::band(shape, optimizer::all_rows(shape));
-        for (RegisterId plane : field.planes) download({plane, part}, pending);
-      });
-    }
     staged_outputs_.clear();
+    if (is_staged) return;
+    if (!read.is_partial()) return download_whole(field.planes, pending);
+    queues_->transfer("read", [&] {
+      for (RegisterId plane : field.planes) download({plane, read.part}, pending);
+    });
   }
 
   void enqueue(const ReadPlane& read, PendingBatch& pending) {
@@ -379,17 +414,41 @@ class OpenClExecutor final : public Executor {
     }
   }
 
-  std::int64_t launch(const Task& task, const TaskRun& run) {
-    Launcher& launcher = kernels_->launcher(task);
-    cl_uint argument = 0;
-    for (RegisterId id : task.reads) {
+  /// Sets a kernel's arguments to some registers, from the argument `first` on.
+  void bind(cl::Kernel& kernel, std::size_t first, const RegisterIds& ids) const {
+    for (auto argument = static_cast<cl_uint>(first); const RegisterId id : ids) {
       if (circuit_.registers[id].is_by_value) {
-        launcher.bind(argument++, by_value_params_.at(id));
+        set_number(kernel, argument++, by_value_params_.at(id));
       } else {
-        launcher.bind(argument++, buffer_of(id));
+        kernel.setArg(argument++, buffer_of(id));
       }
     }
-    for (RegisterId id : task.writes) launcher.bind(argument++, buffer_of(id));
+  }
+
+  std::int64_t launch(ResidentLauncher& launcher, const RunPhase& run, PendingBatch& pending) {
+    const Phase& phase = circuit_.phases[run.phase];
+    const allocation::ResidentLayout& layout = launcher.layout();
+    try {
+      BufferOffset samples;
+      if (layout.sample_bytes > 0) {
+        std::vector<Shape> shapes;
+        for (RegisterId id : phase.results) shapes.push_back(circuit_.registers[id].shape);
+        samples = pending.transfers->reserve(run.count, layout.sample_bytes, shapes,
+                                             layout.sample_offsets);
+      }
+      bind(launcher.built(), 0, layout.arguments);
+      launcher.launch(queues_->in_order(), run.time, run.count, samples);
+    } catch (const cl::Error& error) {
+      fail(fmt::format("enqueuing the resident kernel of {} at time {}", phase.name, run.time),
+           error);
+    }
+    return 1;
+  }
+
+  std::int64_t launch(const Task& task, const TaskRun& run) {
+    Launcher& launcher = kernels_->launcher(task);
+    bind(launcher.built(), 0, task.reads);
+    bind(launcher.built(), task.reads.size(), task.writes);
     const Rows rows = task.shard_task ? task.shard_task->rows : Rows{0, launcher.length()};
     const std::int64_t part =
         round_up(ceil_div(rows.count, regions_),
@@ -419,7 +478,7 @@ class OpenClExecutor final : public Executor {
   std::optional<ProgramBuilder> builder_;
   std::optional<KernelSet> kernels_;
   Buffers buffers_{*plan_, device_};
-  /// The parts of the staging buffer that replace a probe's own buffers while it is computed.
+  /// The parts of the staging buffer that replace the buffers of a phase's results while it runs.
   std::map<RegisterId, cl::Buffer> staged_outputs_;
   /// The values of the registers that are passed to kernels by value.
   std::map<RegisterId, Array> by_value_params_;

@@ -4,8 +4,10 @@
 #include <set>
 
 #include "core/support/messages.hpp"
+#include "opencl/generator/dialect.hpp"
 #include "opencl/generator/generator.hpp"
 #include "opencl/generator/launch_shape.hpp"
+#include "opencl/generator/resident_writer.hpp"
 #include "optimizer/tiling/tile_choice.hpp"
 
 namespace pinion::opencl {
@@ -13,19 +15,75 @@ namespace pinion::opencl {
 using optimizer::Kernel;
 using optimizer::Task;
 
-KernelSet::KernelSet(const optimizer::KernelCircuit& circuit, const BuildContext& build_context)
-    : circuit_(circuit),
+KernelSet::KernelSet(const allocation::Plan& plan, const BuildContext& build_context)
+    : plan_(plan),
+      circuit_(plan.circuit),
       build_context_(build_context),
       placeholder_(build_context.context, CL_MEM_READ_WRITE, 1024) {}
 
-void KernelSet::prepare(const optimizer::Phase& phase, SpanTimer& timer) {
-  std::set<std::uint32_t> missing;
-  for (const Task& task : phase.tasks) {
-    if (task.kind == Task::launch && !launchers_[task.subject]) missing.insert(task.subject);
+void KernelSet::prepare(allocation::PhaseId id, SpanTimer& timer) {
+  for (const Task& task : circuit_.phases[id].tasks) {
     if (task.kind == Task::call && !circuit_.calls_host(task) && !routines_[task.subject]) {
       routines_[task.subject] = make_routine(circuit_.calls[task.subject].call, build_context_);
       timer.finish("prepare routines");
     }
+  }
+  if (!circuit_.phases[id].resident_kernels.empty() && residents_[id].empty())
+    build_residents(id, timer);
+  build_launched(id, timer);
+}
+
+void KernelSet::build_residents(allocation::PhaseId id, SpanTimer& timer) {
+  const optimizer::Phase& phase = circuit_.phases[id];
+  std::string text;
+  std::set<std::uint32_t> written;
+  for (const optimizer::ResidentKernel& kernel : phase.resident_kernels)
+    text += '\n' + write_resident_kernel(plan_, id, kernel, written);
+  timer.finish("generate code");
+  const cl::Program program = build_context_.builder.build(preamble(circuit_.target, text) + text);
+  timer.finish("compile OpenCL");
+  residents_[id].resize(phase.tasks.size());
+  for (const optimizer::ResidentKernel& kernel : phase.resident_kernels) {
+    auto launcher = std::make_unique<ResidentLauncher>(program, plan_, id, kernel);
+    const bool runs = try_resident(*launcher, kernel);
+    build_context_.log.explain(
+        Topic::code_generator,
+        fmt::format("{}: {} in {} of {}{}", resident_entry_point(phase, kernel),
+                    counted(static_cast<std::int64_t>(kernel.tasks), "kernel"),
+                    counted(kernel.groups, "group"), counted(kernel.group_items, "work-item"),
+                    runs ? "" : ", which the device cannot run, so each is launched"));
+    if (runs) residents_[id][kernel.first_task] = std::move(launcher);
+  }
+  build_context_.queue.finish();
+  timer.finish("first launches");
+}
+
+bool KernelSet::try_resident(ResidentLauncher& launcher, const optimizer::ResidentKernel& kernel) {
+  cl::Kernel& built = launcher.built();
+  const cl::Device& device = build_context_.device;
+  if (kernel.group_items > group_limit(built, device) ||
+      built.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device) >
+          device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>())
+    return false;
+  for (cl_uint argument = 0; const optimizer::RegisterId id : launcher.layout().arguments) {
+    if (circuit_.registers[id].is_by_value) {
+      set_number(built, argument++, Array::zeros({}, circuit_.target.precision));
+    } else {
+      built.setArg(argument++, placeholder_);
+    }
+  }
+  launcher.launch(build_context_.queue, 0, 0, {});
+  return true;
+}
+
+void KernelSet::build_launched(allocation::PhaseId id, SpanTimer& timer) {
+  const std::vector<Task>& tasks = circuit_.phases[id].tasks;
+  std::set<std::uint32_t> missing;
+  for (std::size_t k = 0; k < tasks.size();) {
+    const ResidentLauncher* whole = resident(id, k);
+    if (whole == nullptr && tasks[k].kind == Task::launch && !launchers_[tasks[k].subject])
+      missing.insert(tasks[k].subject);
+    k += whole != nullptr ? whole->layout().tiles.size() : 1;
   }
   // A kernel with an entry in the device config has a program of its own.
   std::map<std::string, std::vector<std::uint32_t>> programs;

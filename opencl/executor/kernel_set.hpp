@@ -2,6 +2,7 @@
 
 #include "allocation/span.hpp"
 #include "opencl/queue/launcher.hpp"
+#include "opencl/queue/resident_launcher.hpp"
 #include "opencl/routines/gatherer.hpp"
 #include "optimizer/kernel/kernel_circuit.hpp"
 
@@ -10,18 +11,28 @@ namespace pinion::opencl {
 /// The kernels and routines of a plan, each built when a phase first needs it.
 class KernelSet {
  public:
-  KernelSet(const optimizer::KernelCircuit& circuit, const BuildContext& build_context);
+  KernelSet(const allocation::Plan& plan, const BuildContext& build_context);
 
   /// Builds a phase's kernels and routines. It blocks, and may run while other phases are in use.
-  void prepare(const optimizer::Phase& phase, SpanTimer& timer);
+  void prepare(allocation::PhaseId id, SpanTimer& timer);
   void prepare_gatherer() { gatherer_.emplace(build_context_); }
 
   Launcher& launcher(const optimizer::Task& task) const { return *launchers_[task.subject]; }
   Routine& routine(const optimizer::Task& task) const { return *routines_[task.subject]; }
+  /// Returns the resident kernel that starts with a task, or null if the task is launched by
+  /// itself.
+  ResidentLauncher* resident(allocation::PhaseId phase, std::size_t task) const {
+    return residents_[phase].empty() ? nullptr : residents_[phase][task].get();
+  }
 
   Gatherer& gatherer() { return *gatherer_; }
 
  private:
+  /// Builds the kernels of those tasks of a phase that are in no resident kernel.
+  void build_launched(allocation::PhaseId id, SpanTimer& timer);
+  void build_residents(allocation::PhaseId id, SpanTimer& timer);
+  /// Warms a resident kernel up. Returns false if the device cannot run it.
+  bool try_resident(ResidentLauncher& launcher, const optimizer::ResidentKernel& kernel);
   void build(const std::vector<std::uint32_t>& numbers, const std::string& configured_as,
              SpanTimer& timer);
   /// Warms a kernel up. Returns false if its group is too large, and then gives it a smaller tile.
@@ -30,6 +41,7 @@ class KernelSet {
     return retiled_.contains(number) ? retiled_.at(number) : circuit_.kernels[number];
   }
 
+  const allocation::Plan& plan_;
   const optimizer::KernelCircuit& circuit_;
   BuildContext build_context_;
   cl::Buffer placeholder_;
@@ -39,6 +51,8 @@ class KernelSet {
   /// These vectors never change size, so `prepare` can fill entries while batches use others.
   std::vector<std::unique_ptr<Launcher>> launchers_{circuit_.kernels.size()};
   std::vector<std::unique_ptr<Routine>> routines_{circuit_.calls.size()};
+  /// By phase, and by first task. A phase without resident kernels has no entries.
+  std::vector<std::vector<std::unique_ptr<ResidentLauncher>>> residents_{circuit_.phases.size()};
 };
 
 }  // namespace pinion::opencl

@@ -17,10 +17,10 @@ using optimizer::Tap;
 /// The cells at which a stage meets no border, as a range on each axis.
 class Interior {
  public:
-  Interior(const ir::Graph& graph, const optimizer::Pipeline& pipeline, const Stage& stage,
-           const Shape& domain)
-      : domain_(domain) {
-    for (std::int64_t extent : domain) box_.push_back({0, extent - 1});
+  Interior(const optimizer::Kernel& kernel, const optimizer::Pipeline& pipeline, const Stage& stage)
+      : domain_(kernel.domain) {
+    const ir::Graph& graph = kernel.graph;
+    for (std::int64_t extent : domain_) box_.push_back({0, extent - 1});
     ir::NodeIds nodes = stage.nodes;
     for (NodeId id : stage.nodes) {
       if (graph[id].op == Op::fold)
@@ -29,11 +29,13 @@ class Interior {
     for (NodeId id : nodes) {
       const ir::Node& node = graph[id];
       const bool is_on_chip = pipeline.is_on_chip(graph, node);
-      for (const ir::Index& index : node.any_indices()) {
+      ir::Indices indices(node.any_indices().begin(), node.any_indices().end());
+      if (node.gathers() && !is_on_chip) indices = kernel.within_plane(node.operands[0], indices);
+      for (const ir::Index& index : indices) {
         // Which row of a buffer to read is settled once, outside the loop along the row.
         const bool is_free = is_on_chip
                                  ? optimizer::edge_cases(index).empty()
-                                 : node.op == Op::load && index.scales[domain.size() - 1] == 0;
+                                 : node.op == Op::load && index.scales[domain_.size() - 1] == 0;
         if (!is_free) keep_inside(index, node.shape);
       }
     }
@@ -76,21 +78,45 @@ class CpuWriter final : public KernelWriter {
   void declare_local_memory() override {
     for (const auto& [id, window] : pipeline_.windows) {
       arrays_[id] = code_.fresh_name(expressions_.hint_for(id) + "_window");
-      code_.line("local {} {}[{}] __attribute__((aligned(64)));", dialect_.real(), arrays_[id],
-                 rows_of(id) * element_count(layout_.span));
+      declare_local(arrays_[id], rows_of(id) * element_count(layout_.span));
     }
   }
 
   void write_tile() override {
-    totals_ = declare_accumulators("total");
+    for (const Stage& stage : pipeline_.stages) totals_.merge(declare_totals(stage, "total"));
     if (tile_.streams) {
       code_.open(fmt::format("for (long layer = {}, turn = 0; layer < end0; ++layer, ++turn)",
                              plus("begin0", -warm_up_rows())));
     }
     for (std::size_t stage = 0; stage < pipeline_.stages.size(); ++stage) write_stage(stage);
     if (tile_.streams) code_.close();
-    for (const auto& [reduction, total] : totals_)
-      store_partial(reduction, combine_lanes(combiner_of(reduction), total).text);
+    for (const auto& [sink, total] : totals_) {
+      if (graph_[sink].op == Op::reduce)
+        store_partial(sink, combine_lanes(combiner_of(sink), total).text);
+    }
+  }
+
+  /// Declares a vector for each reduction and pool of a stage, and returns their names.
+  std::map<NodeId, std::string> declare_totals(const Stage& stage, const std::string& hint) {
+    std::map<NodeId, std::string> totals;
+    for (NodeId id : stage.sinks) {
+      if (!graph_[id].picks_cells())
+        totals[id] = code_.variable(dialect_.vector(), hint, identity_of(id));
+    }
+    return totals;
+  }
+
+  /// Returns the conditions that the tile owns what a stage is computing, on some axes.
+  static std::vector<std::string> is_owned(const Stage& stage, std::size_t first_axis,
+                                           std::size_t end_axis) {
+    std::vector<std::string> conditions;
+    for (std::size_t axis = first_axis; axis < end_axis; ++axis) {
+      if (stage.margin[axis].low < 0)
+        conditions.push_back(fmt::format("at{} >= {}", axis, begin(axis)));
+      if (stage.margin[axis].high > 0)
+        conditions.push_back(fmt::format("at{} < {}", axis, end(axis)));
+    }
+    return conditions;
   }
 
   /// The first position that a stage computes on an axis, and the one past its last. Only on an
@@ -132,15 +158,81 @@ class CpuWriter final : public KernelWriter {
     for (const Tap& tap : stage.taps)
       window_row(tap, tile_.streams ? pipeline_.age(number, tap) : 0);
 
-    row_totals_ = declare_accumulators("row_total");
-    write_row(number, site);
-    for (const auto& [reduction, total] : totals_) {
-      code_.line("{} = {};", total,
-                 expressions_
-                     .apply(combiner_of(reduction), {{total, true}, {row_totals_[reduction], true}})
-                     .text);
+    for (NodeId id : stage.nodes) {
+      if (graph_[id].op != Op::add_points) continue;
+      const auto [first, end] = expressions_.points_in_row(graph_[id], site);
+      site.may_have_points[graph_[id].operands[0]] =
+          code_.let("bool", "has_points", first + " != " + end);
     }
+    row_totals_ = declare_totals(stage, "row_total");
+    if (!stage.results.empty() || !row_totals_.empty()) write_row(number, site);
+    if (!stage.sinks.empty()) finish_row(number, site);
     for (std::size_t axis = 0; axis <= last_axis(); ++axis) code_.close();
+  }
+
+  /// Gives each of a stage's sinks what it takes from a row that the tile owns.
+  void finish_row(std::size_t number, Site site) {
+    const Stage& stage = pipeline_.stages[number];
+    open_if(is_owned(stage, 0, last_axis()));
+    site.axes.push_back({begin(last_axis()), {0, domain_.back() - 1}});
+    for (NodeId id : stage.sinks) {
+      const ir::Node& node = graph_[id];
+      if (node.picks_cells()) {
+        const Tap tap{node.operands.back(), Shape(domain_.size())};
+        const std::string row = window_row(tap, tile_.streams ? pipeline_.age(number, tap) : 0);
+        node.op == Op::slice ? write_slice(id, site, row) : write_points(id, site, row);
+        continue;
+      }
+      accumulate(id, {totals_.at(id), true}, {row_totals_.at(id), true});
+      if (node.op != Op::pool) continue;
+      std::vector<std::string> is_last_row;
+      for (std::size_t axis = 0; axis < last_axis(); ++axis)
+        is_last_row.push_back(axis == 0 ? ends_patch(id, "at0")
+                                        : fmt::format("at{} + 1 == {}", axis, end(axis)));
+      open_if(is_last_row);
+      store_pooled(id, site, combine_lanes(combiner_of(id), totals_.at(id)).text);
+      code_.line("{} = {};", totals_.at(id), identity_of(id));
+      code_.close();
+    }
+    code_.close();
+  }
+
+  /// Copies a slice's cells from a row of a window.
+  void write_slice(NodeId id, Site site, const std::string& row) {
+    const ir::Node& node = graph_[id];
+    std::vector<std::string> has_row;
+    for (std::size_t axis = 0; axis < last_axis(); ++axis) {
+      const ir::Interval rows = node.indices()[axis].range(node.shape);
+      has_row.push_back(
+          fmt::format("{0} >= {1} && {0} <= {2}", site.axes[axis].text, rows.low, rows.high));
+      site.axes[axis].range = rows;
+    }
+    open_if(has_row);
+    const ir::Index& along = node.indices().back();
+    const ir::Interval columns = along.range(node.shape);
+    const std::int64_t step = along.first_axis() ? std::abs(along.scales[*along.first_axis()]) : 1;
+    const std::string from = begin(last_axis());
+    code_.open(fmt::format(
+        "for (long x = {0} + (max({1} - {0}, 0L) + {2}) / {3} * {3}; x < min({4}, {5}L); x += {3})",
+        columns.low, from, step - 1, step, end(last_axis()), columns.high + 1));
+    site.axes.back() = {"x", columns};
+    store_sliced(id, site.axes, true, fmt::format("{}[x - {}]", row, from));
+    code_.close();
+    code_.close();
+  }
+
+  /// Copies the cells of a list's points from a row of a window.
+  void write_points(NodeId id, const Site& site, const std::string& row) {
+    const ir::Node& node = graph_[id];
+    open_if(is_listed_row(node, site));
+    const Position last{end(last_axis()) + " - 1", site.axes.back().range};
+    const std::string point =
+        expressions_.open_loop(expressions_.points_between(node, site, site.axes.back(), last));
+    code_.line("const long x = (long){};", expressions_.element(node.operands[1], {point}));
+    code_.line("if (x >= {0} && x < {1}) {2}[{3}] = {4}[x - {0}];", begin(last_axis()),
+               end(last_axis()), buffer_of(id), point, row);
+    code_.close();
+    code_.close();
   }
 
   /// Runs of interior vectors take a loop without border checks. The others go one at a time.
@@ -152,7 +244,7 @@ class CpuWriter final : public KernelWriter {
     const auto [from, to] = bounds(stage, last_axis());
     const bool is_aligned = general_lanes() == Site::aligned;
 
-    const Interior interior(graph_, pipeline_, stage, domain_);
+    const Interior interior(kernel_, pipeline_, stage);
     ir::Interval starts{interior[last_axis()].low, interior[last_axis()].high - lanes + 1};
     if (is_aligned) starts = {round_up(starts.low, lanes), floor_div(starts.high, lanes) * lanes};
     Site inner = site;
@@ -228,31 +320,28 @@ class CpuWriter final : public KernelWriter {
         code_.line("{} = {};", window_vector({id, Shape(domain_.size())}, 0),
                    expressions_.as_vector(terms.at(id)));
     }
-    std::vector<std::string> is_owned;
-    for (std::size_t axis = 0; axis < domain_.size(); ++axis) {
-      if (stage.margin[axis].low < 0)
-        is_owned.push_back(fmt::format("at{} >= {}", axis, begin(axis)));
-      if (stage.margin[axis].high > 0)
-        is_owned.push_back(fmt::format("at{} < {}", axis, end(axis)));
+    store_outputs(stage, site, terms, is_owned(stage, 0, domain_.size()));
+    if (row_totals_.empty()) return;
+    open_if(is_owned(stage, last_axis(), domain_.size()));
+    for (const auto& [sink, total] : row_totals_) {
+      const Term value = expressions_.term_of(graph_[sink].operands[0], site, window, terms);
+      accumulate(sink, {total, true}, within_row(sink, value, site));
     }
-    store_outputs(stage, site, terms, is_owned);
-    for (const auto& [reduction, total] : row_totals_) {
-      accumulate(reduction, total,
-                 expressions_.term_of(graph_[reduction].operands[0], site, window, terms), site);
-    }
+    code_.close();
   }
 
   const optimizer::WindowLayout layout_ = window_layout(domain_, pipeline_, tile_, target_);
   std::map<NodeId, std::string> arrays_;
-  // Each reduction's accumulators, for the tile and for the current row.
+  // The accumulators of each reduction and pool, for the tile and for the current row.
   std::map<NodeId, std::string> totals_;
   std::map<NodeId, std::string> row_totals_;
 };
 
 }  // namespace
 
-std::string write_cpu_kernel(const optimizer::Kernel& kernel, const optimizer::Target& target) {
-  return CpuWriter(kernel, target).write();
+KernelSource write_cpu_kernel(const optimizer::Kernel& kernel, const optimizer::Target& target,
+                              KernelForm form) {
+  return CpuWriter(kernel, target, form).write();
 }
 
 }  // namespace pinion::opencl

@@ -48,6 +48,43 @@ static inline double from_item_double(double value, int item) {
 }
 )";
 
+constexpr std::string_view joining = R"(
+// OpenCL does not promise that work-groups run at the same time. So the members are those that
+// start before the first of them tires of waiting, and the others end at once. Returns the group's
+// rank, and the number of members.
+static inline uint2 join_groups(volatile global uint* both_sets, int set, int words) {
+  volatile global uint* const joined = both_sets + set * words + words / 3;
+  volatile global uint* const members = joined + words / 3;
+  if (get_group_id(0) == 0) {
+    for (int k = 0; k < 3; ++k) both_sets[(1 - set) * words + k * (words / 3)] = 0;
+  }
+  const uint closed = 1u << 31, groups = get_num_groups(0), rank = atomic_inc(joined);
+  uint seen = rank + 1;
+  for (int tries = 0; seen < groups && tries < 1000; ++tries) seen = *joined;
+  if (seen == groups) return (uint2)(rank, groups);
+  seen = atomic_or(joined, closed);
+  if (seen < closed) atomic_xchg(members, seen);
+  while (*members == 0) {}
+  return (uint2)(rank, *members);
+}
+)";
+
+// Every member is running, so this wait ends.
+constexpr std::string_view ptx_waiting = R"(
+static inline void wait_for_groups(volatile global uint* arrived, uint wanted) {
+  asm volatile("red.release.gpu.global.add.u32 [%0], 1;" : : "l"(arrived) : "memory");
+  for (uint seen = 0; seen < wanted;)
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(arrived) : "memory");
+}
+)";
+
+constexpr std::string_view portable_waiting = R"(
+static inline void wait_for_groups(volatile global uint* arrived, uint wanted) {
+  atomic_inc(arrived);
+  while (atomic_or(arrived, 0) < wanted) {}
+}
+)";
+
 }  // namespace
 
 std::string Dialect::literal(double value) const {
@@ -109,6 +146,8 @@ std::string preamble(const optimizer::Target& target, const std::string& kernels
   if (uses("from_item_float(") || uses("from_item_double(")) text += shuffles;
   if (uses("from_item_double(")) text += double_shuffles;
   if (uses("into_cache(")) text += cache_hint;
+  if (uses("join_groups(")) text += joining;
+  if (uses("wait_for_groups(")) text += target.has_ptx ? ptx_waiting : portable_waiting;
   return text;
 }
 

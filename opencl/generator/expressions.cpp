@@ -34,8 +34,7 @@ void Expressions::write_prologue() {
 void Expressions::write(const ir::NodeIds& nodes, const Site& site, const ReadWindow& window,
                         Terms& terms) {
   for (NodeId id : nodes) {
-    if (graph_[id].op != Op::reduce && !terms.contains(id))
-      terms.emplace(id, compute(id, site, window, terms));
+    if (!terms.contains(id)) terms.emplace(id, compute(id, site, window, terms));
   }
 }
 
@@ -54,7 +53,7 @@ Term Expressions::compute(NodeId id, const Site& site, const ReadWindow& window,
     case Op::constant: return constant(node);
     case Op::input: {
       const std::uint32_t slot = node.as<ir::Input>().slot;
-      return by_value_[slot] ? Term{buffers_[slot]} : fetch(id, site);
+      return kernel_.by_value[slot] ? Term{buffers_[slot]} : fetch(id, site);
     }
     case Op::time: {
       const auto& [period, ahead] = node.as<ir::Time>();
@@ -71,6 +70,7 @@ Term Expressions::compute(NodeId id, const Site& site, const ReadWindow& window,
       return from_condition(addressing_.within(index, site, {index.extent, unbounded}));
     }
     case Op::random: return random(node, site);
+    case Op::add_points: return add_points(id, site);
     case Op::fold: return fold(id, site);
     case Op::lookup: return look_up(node, site, window, terms);
     case Op::load:
@@ -273,17 +273,25 @@ Term Expressions::apply(Op op, const std::vector<Term>& operands, const std::str
   return named(hint, spelled([&](const Term& term) { return as_vector(term); }), true);
 }
 
-Term Expressions::fetch(NodeId input, const Site& site) {
-  return read(input, ir::identity_indices(graph_[input].shape), site);
+Term Expressions::fetch(NodeId id, const Site& site) {
+  const Node& node = graph_[id];
+  return node.gathers() ? read(node.operands[0], node.indices(), site)
+                        : read(id, ir::identity_indices(node.shape), site);
 }
 
 Term Expressions::read(NodeId input, const ir::Indices& indices, const Site& site) {
-  const Node& source = graph_[input];
+  const std::uint32_t slot = graph_[input].as<ir::Input>().slot;
   const bool is_vector = std::ranges::any_of(
       indices, [&](const ir::Index& index) { return addressing_.varies_by_lane(index, site); });
   return named(hint_for(input),
-               addressing_.read(buffers_[source.as<ir::Input>().slot], source.shape, indices, site),
+               addressing_.read(buffers_[slot], kernel_.plane_shape(slot),
+                                kernel_.within_plane(input, indices), site),
                is_vector);
+}
+
+std::string Expressions::element(NodeId input, const std::vector<std::string>& positions) {
+  return addressing_.element(buffers_[graph_[input].as<ir::Input>().slot], graph_[input].shape,
+                             positions);
 }
 
 /// A stencil load from a window. Near an end of each axis from `axis` on, it picks another offset.
@@ -324,18 +332,18 @@ Term Expressions::look_up(const Node& node, const Site& site, const ReadWindow& 
                            ? addressing_.clamp_real(at_lane(position, lane), extent)
                            : addressing_.clamp_integer(position.integer(lane), extent));
     }
-    return addressing_.element(buffers_[source.as<ir::Input>().slot], source.shape, inside);
+    return element(node.operands[0], inside);
   });
 }
 
 Term Expressions::random(const Node& node, const Site& site) {
+  const auto& [key, ahead, numbered_as] = node.as<ir::Random>();
+  const Shape& shape = numbered_as.empty() ? node.shape : numbered_as;
   std::string row = "0";
   for (std::size_t axis = 0; axis + 1 < node.shape.size(); ++axis) {
-    row = axis == 0
-              ? "(uint)" + site.axes[0].text
-              : fmt::format("({}) * {}u + (uint){}", row, node.shape[axis], site.axes[axis].text);
+    row = axis == 0 ? "(uint)" + site.axes[0].text
+                    : fmt::format("({}) * {}u + (uint){}", row, shape[axis], site.axes[axis].text);
   }
-  const auto& [key, ahead] = node.as<ir::Random>();
   const std::string rest = fmt::format("{}, {}, {:#x}ul", row, time_of(node, ahead), key);
   if (node.is_uniform()) return named("random", fmt::format("random_cell(0, {})", rest), false);
   return by_lane("random", dialect_.lanes > 1, [&](std::int64_t lane) {

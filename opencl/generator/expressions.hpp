@@ -39,8 +39,8 @@ class Expressions {
       : code_(code),
         dialect_(dialect),
         addressing_(addressing),
+        kernel_(kernel),
         graph_(kernel.graph),
-        by_value_(kernel.by_value),
         pipeline_(pipeline),
         target_(target),
         buffers_(buffers),
@@ -57,8 +57,26 @@ class Expressions {
   /// Returns a node's value, whether it is in `terms`, was written in the prologue or by an earlier
   /// stage.
   Term term_of(ir::NodeId id, const Site& site, const ReadWindow& window, const Terms& terms);
-  /// Reads an input at the site itself.
-  Term fetch(ir::NodeId input, const Site& site);
+  /// Reads an input, or a load of one, from memory.
+  Term fetch(ir::NodeId id, const Site& site);
+  /// Returns one element of an input, at positions that are inside it.
+  std::string element(ir::NodeId input, const std::vector<std::string>& positions);
+
+  /// The points of a list that lie in some segments of a row, as two expressions for reals.
+  struct PointRange {
+    std::string first;
+    std::string end;
+  };
+  /// Returns the points that may lie between two columns of a site's row. `node` is an `add_points`
+  /// or a `read_points`.
+  PointRange points_between(const ir::Node& node, const Site& site, const Position& first,
+                            const Position& last);
+  PointRange points_in_row(const ir::Node& node, const Site& site);
+  /// Returns the points that may lie in a site's vector.
+  PointRange points_at(const ir::Node& node, const Site& site);
+  /// Opens a loop over some points, and returns the name of its counter.
+  std::string open_loop(const PointRange& points);
+
   std::string as_vector(const Term& term) const;
   Term apply(ir::Op op, const std::vector<Term>& operands, const std::string& hint = {});
   Term choose(const Condition& condition, const Term& a, const Term& b,
@@ -86,14 +104,15 @@ class Expressions {
            std::size_t axis);
   Term look_up(const ir::Node& node, const Site& site, const ReadWindow& window,
                const Terms& terms);
+  Term add_points(ir::NodeId id, const Site& site);
   Term random(const ir::Node& node, const Site& site);
   Term fold(ir::NodeId id, Site site);
 
   Code& code_;
   const Dialect& dialect_;
   Addressing& addressing_;
+  const optimizer::Kernel& kernel_;
   const ir::Graph& graph_;
-  const std::vector<bool>& by_value_;
   const optimizer::Pipeline& pipeline_;
   const optimizer::Target& target_;
   const std::vector<std::string>& buffers_;

@@ -29,7 +29,7 @@ std::string index_type_for(const Kernel& kernel, const Target& target) {
 
 }  // namespace
 
-KernelWriter::KernelWriter(const Kernel& kernel, const Target& target)
+KernelWriter::KernelWriter(const Kernel& kernel, const Target& target, KernelForm form)
     : kernel_(kernel),
       graph_(kernel.graph),
       domain_(kernel.domain),
@@ -38,9 +38,10 @@ KernelWriter::KernelWriter(const Kernel& kernel, const Target& target)
       pipeline_(find_stages(kernel, target)),
       dialect_{target.precision, tile_.cells.empty() ? target.lanes(domain_) : tile_.cells.back()},
       addressing_(code_, dialect_, target, index_type_for(kernel, target)),
-      expressions_(code_, dialect_, addressing_, kernel, pipeline_, target, buffers_) {}
+      expressions_(code_, dialect_, addressing_, kernel, pipeline_, target, buffers_),
+      form_(form) {}
 
-std::string KernelWriter::write() {
+KernelSource KernelWriter::write() {
   write_signature();
   declare_local_memory();
   locate_tile();
@@ -52,35 +53,55 @@ std::string KernelWriter::write() {
     write_tile();
   }
   code_.close();
-  return code_.text();
+  return {code_.text(), local_reals_};
 }
 
 void KernelWriter::write_signature() {
   code_.line("// Over {}, in {}.", to_string(domain_), to_string(tile_));
-  code_.line("{} {}(", kernel_keywords(group_size(kernel_)), entry_point(kernel_));
+  const bool is_launched = form_ == KernelForm::launched;
+  code_.line("{} {}(", is_launched ? kernel_keywords(group_size(kernel_)) : "static inline void",
+             is_launched ? entry_point(kernel_) : function_name(kernel_));
+  // A GPU may read a `const restrict` buffer through a cache that misses other groups' writes.
+  const char* const alone =
+      is_launched || target_.schedule_kind == ScheduleKind::cpu ? " restrict" : "";
   for (NodeId input : kernel_.inputs) {
     buffers_.push_back(code_.fresh_name("in_" + expressions_.hint_for(input)));
     if (kernel_.by_value[graph_[input].as<ir::Input>().slot]) {
       code_.line("    const {} {},", dialect_.real(), buffers_.back());
     } else {
-      code_.line("    global const {}* restrict {},", dialect_.real(), buffers_.back());
+      code_.line("    global const {}*{} {},", dialect_.real(), alone, buffers_.back());
     }
   }
   for (NodeId output : kernel_.outputs) {
     buffers_.push_back(code_.fresh_name("out_" + expressions_.hint_for(output)));
-    code_.line("    global {}* restrict {},", dialect_.real(), buffers_.back());
+    code_.line("    global {}*{} {},", dialect_.real(), alone, buffers_.back());
   }
   for (std::size_t k = 0; k < kernel_.local_rows.size(); ++k) {
     if (kernel_.local_rows[k]) addressing_.set_local_rows(buffers_[k], *kernel_.local_rows[k]);
   }
+  if (!is_launched)
+    code_.line("    const uint group, const int item, local {}* const local_memory,",
+               dialect_.real());
   code_.open("    const long time, const long first, const long last)");
 }
 
+void KernelWriter::declare_local(const std::string& name, std::int64_t count) {
+  if (form_ == KernelForm::launched) {
+    code_.line("local {} {}[{}] __attribute__((aligned(64)));", dialect_.real(), name, count);
+  } else {
+    code_.line("local {}* const {} = local_memory + {};", dialect_.real(), name, local_reals_);
+  }
+  local_reals_ += round_up(count, optimizer::max_lanes);
+}
+
 void KernelWriter::locate_tile() {
-  if (domain_.empty()) return code_.line("if (first >= last) return;");
+  const bool is_launched = form_ == KernelForm::launched;
+  if (domain_.empty() && is_launched) code_.line("if (first >= last) return;");
+  if (domain_.empty()) return;
   const std::string& index = addressing_.index_type();
   const Shape counts = optimizer::tile_counts(domain_, tile_.owned);
-  code_.line("const uint group = get_group_id(0);");
+  if (is_launched) code_.line("const uint group = get_group_id(0);");
+  if (is_launched && !tile_.items.empty()) code_.line("const int item = get_local_id(0);");
   std::int64_t faster = 1;
   for (std::size_t axis = domain_.size(); axis-- > 0; faster *= counts[axis]) {
     const std::string number = faster == 1 ? "group" : fmt::format("group / {}", faster);
@@ -94,7 +115,7 @@ void KernelWriter::locate_tile() {
     code_.line("const {0} {1} = min({2} + {3}, ({0}){4});", index, end(axis), begin(axis),
                tile_.owned[axis], axis == 0 ? "last" : fmt::to_string(domain_[axis]));
   }
-  code_.line("if (begin0 >= end0) return;");
+  if (is_launched) code_.line("if (begin0 >= end0) return;");
 }
 
 Site::Lanes KernelWriter::general_lanes() const {
@@ -112,66 +133,33 @@ void KernelWriter::comment_on(std::size_t stage) {
   code_.line("// Stage {} of {}: {}", stage + 1, pipeline_.stages.size(), fmt::join(names, ", "));
 }
 
-const std::string& KernelWriter::buffer_of(NodeId output) const {
-  return buffers_[kernel_.inputs.size() +
-                  (std::ranges::find(kernel_.outputs, output) - kernel_.outputs.begin())];
+std::size_t KernelWriter::argument_of(NodeId output) const {
+  return kernel_.inputs.size() +
+         (std::ranges::find(kernel_.outputs, output) - kernel_.outputs.begin());
+}
+
+void KernelWriter::open_if(const std::vector<std::string>& conditions) {
+  code_.open(conditions.empty() ? "" : fmt::format("if ({})", fmt::join(conditions, " && ")));
 }
 
 void KernelWriter::store_outputs(const optimizer::Stage& stage, const Site& site,
                                  const Terms& terms, const std::vector<std::string>& conditions) {
-  ir::NodeIds stored = stage.results;
-  std::erase_if(stored, [&](NodeId id) {
-    return graph_[id].op == Op::reduce || std::ranges::count(kernel_.outputs, id) == 0;
-  });
-  if (stored.empty()) return;
-  if (!conditions.empty()) code_.open(fmt::format("if ({})", fmt::join(conditions, " && ")));
-  for (NodeId id : stored)
-    addressing_.write(buffer_of(id), domain_, site, expressions_.as_vector(terms.at(id)));
-  if (!conditions.empty()) code_.close();
-}
-
-std::map<NodeId, std::string> KernelWriter::declare_accumulators(const std::string& hint) {
-  std::map<NodeId, std::string> accumulators;
-  for (NodeId id : kernel_.outputs) {
-    if (graph_[id].op != Op::reduce) continue;
-    accumulators[id] =
-        code_.variable(dialect_.vector(), hint, dialect_.literal(ir::identity_of(combiner_of(id))));
+  std::map<Shape, ir::NodeIds> by_plane;
+  for (NodeId id : stage.results) {
+    if (std::ranges::count(kernel_.outputs, id) > 0)
+      by_plane[kernel_.plane_shape(argument_of(id))].push_back(id);
   }
-  return accumulators;
-}
-
-void KernelWriter::accumulate(NodeId reduction, const std::string& accumulator, Term value,
-                              const Site& site) {
-  const Op combiner = combiner_of(reduction);
-  const Condition in_row =
-      addressing_.within(ir::identity_indices(domain_).back(), site, {0, domain_.back() - 1});
-  value = expressions_.choose(in_row, value, {dialect_.literal(ir::identity_of(combiner))});
-  // Always a new constant: the same text means another value once the accumulator has changed.
-  const Term before{code_.variable("const " + dialect_.vector(), "sum", accumulator), true};
-  code_.line("{} = {};", accumulator, expressions_.apply(combiner, {before, value}).text);
-}
-
-Term KernelWriter::combine_lanes(Op combiner, const std::string& vector) {
-  std::vector<Term> terms;
-  for (std::int64_t lane = 0; lane < dialect_.lanes; ++lane)
-    terms.push_back({dialect_.lane(vector, lane)});
-  for (std::size_t half = terms.size() / 2; half > 0; half /= 2) {
-    for (std::size_t k = 0; k < half; ++k)
-      terms[k] = expressions_.apply(combiner, {terms[k], terms[k + half]});
+  for (const auto& [plane, stored] : by_plane) {
+    std::vector<std::string> all = conditions;
+    for (std::size_t axis = 0; axis < plane.size(); ++axis) {
+      if (site.axes[axis].range.high >= plane[axis])
+        all.push_back(fmt::format("{} < {}", site.axes[axis].text, plane[axis]));
+    }
+    if (!all.empty()) open_if(all);
+    for (NodeId id : stored)
+      addressing_.write(buffer_of(id), plane, site, expressions_.as_vector(terms.at(id)));
+    if (!all.empty()) code_.close();
   }
-  return terms[0];
-}
-
-void KernelWriter::store_partial(NodeId reduction, const std::string& value) {
-  const ir::Node& node = graph_[reduction];
-  const Shape counts = optimizer::tile_counts(domain_, tile_.owned);
-  const std::int64_t per_layer = element_count(counts) / counts[0];
-  // A kept axis has tiles one cell long, and each of its positions has a padded row of results.
-  const std::int64_t stride = node.as<ir::Reduce>().kept_axes > 0 && node.shape.size() > 1
-                                  ? target_.padded(node.shape).back()
-                                  : per_layer;
-  code_.line("{}[begin0 / {} * {} + group % {}] = {};", buffer_of(reduction), tile_.owned[0],
-             stride, per_layer, value);
 }
 
 }  // namespace pinion::opencl

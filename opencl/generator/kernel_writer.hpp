@@ -4,6 +4,16 @@
 
 namespace pinion::opencl {
 
+/// How a kernel is written: to be launched, or as a function that a resident kernel calls for each
+/// tile. Such a function also takes its `group`, its `item`, and a pointer to local memory.
+enum class KernelForm : std::uint8_t { launched, function };
+
+struct KernelSource {
+  std::string text;
+  /// The reals of local memory that it uses.
+  std::int64_t local_reals = 0;
+};
+
 /// Writes the parts of a kernel's source that both schedules have: its signature, the bounds of its
 /// tile, its prologue and its stores.
 ///
@@ -11,12 +21,12 @@ namespace pinion::opencl {
 /// numbered along one dimension, with the last axis fastest.
 class KernelWriter {
  public:
-  KernelWriter(const optimizer::Kernel& kernel, const optimizer::Target& target);
+  KernelWriter(const optimizer::Kernel& kernel, const optimizer::Target& target, KernelForm form);
   virtual ~KernelWriter() = default;
   KernelWriter(const KernelWriter&) = delete;
   KernelWriter& operator=(const KernelWriter&) = delete;
 
-  std::string write();
+  KernelSource write();
 
  protected:
   virtual void declare_local_memory() = 0;
@@ -31,22 +41,40 @@ class KernelWriter {
   /// Returns a layout of lanes that is valid for every vector of a row, those at its ends included.
   Site::Lanes general_lanes() const;
 
+  /// Declares an array of reals in local memory.
+  void declare_local(const std::string& name, std::int64_t count);
   void comment_on(std::size_t stage);
   /// Stores the outputs among a stage's results, if all of `conditions` hold.
   void store_outputs(const optimizer::Stage& stage, const Site& site, const Terms& terms,
                      const std::vector<std::string>& conditions);
 
-  ir::Op combiner_of(ir::NodeId reduction) const {
-    return graph_[reduction].as<ir::Reduce>().combiner;
+  /// Opens a block that runs if all of `conditions` hold.
+  void open_if(const std::vector<std::string>& conditions);
+
+  /// Returns the combiner of a reduction or a pool.
+  ir::Op combiner_of(ir::NodeId sink) const;
+  std::string identity_of(ir::NodeId sink) const {
+    return dialect_.literal(ir::identity_of(combiner_of(sink)));
   }
-  /// Declares for each reduction a variable that starts at its identity, and returns their names.
-  std::map<ir::NodeId, std::string> declare_accumulators(const std::string& hint);
-  /// Adds a reduction's operand to an accumulator, leaving out lanes past the end of the row.
-  void accumulate(ir::NodeId reduction, const std::string& accumulator, Term value,
-                  const Site& site);
+  /// Returns a sink's operand, with the identity in the lanes past the end of the row.
+  Term within_row(ir::NodeId sink, const Term& value, const Site& site);
+  void accumulate(ir::NodeId sink, const Term& accumulator, const Term& value);
   /// Combines a vector's lanes as a tree.
   Term combine_lanes(ir::Op combiner, const std::string& vector);
   void store_partial(ir::NodeId reduction, const std::string& value);
+  /// Returns the condition that a position on the first axis is the last of a pool's patch.
+  std::string ends_patch(ir::NodeId pool, const std::string& row) const;
+  /// Stores the value of the patch in which a site lies.
+  void store_pooled(ir::NodeId pool, const Site& site, const std::string& value);
+
+  /// Stores one cell of a slice's operand, if the slice has it. `cell` has a position for each
+  /// axis. With `is_in_step`, the last position is known to be a whole number of steps from the
+  /// slice's.
+  void store_sliced(ir::NodeId slice, const std::vector<Position>& cell, bool is_in_step,
+                    const std::string& value);
+  /// Returns the conditions that a site's row is one of the grid to which a point list belongs.
+  std::vector<std::string> is_listed_row(const ir::Node& node, const Site& site) const;
+  const std::string& buffer_of(ir::NodeId output) const { return buffers_[argument_of(output)]; }
 
   const optimizer::Kernel& kernel_;
   const ir::Graph& graph_;
@@ -63,10 +91,21 @@ class KernelWriter {
  private:
   void write_signature();
   void locate_tile();
-  const std::string& buffer_of(ir::NodeId output) const;
+  std::size_t argument_of(ir::NodeId output) const;
+
+  KernelForm form_;
+  std::int64_t local_reals_ = 0;
 };
 
-std::string write_gpu_kernel(const optimizer::Kernel& kernel, const optimizer::Target& target);
-std::string write_cpu_kernel(const optimizer::Kernel& kernel, const optimizer::Target& target);
+KernelSource write_gpu_kernel(const optimizer::Kernel& kernel, const optimizer::Target& target,
+                              KernelForm form);
+KernelSource write_cpu_kernel(const optimizer::Kernel& kernel, const optimizer::Target& target,
+                              KernelForm form);
+
+inline KernelSource write_kernel(const optimizer::Kernel& kernel, const optimizer::Target& target,
+                                 KernelForm form) {
+  const bool is_gpu = target.schedule_kind == optimizer::ScheduleKind::gpu;
+  return (is_gpu ? write_gpu_kernel : write_cpu_kernel)(kernel, target, form);
+}
 
 }  // namespace pinion::opencl

@@ -11,6 +11,10 @@ std::string entry_point(const optimizer::Kernel& kernel) {
   return "run_" + to_identifier(kernel.name.substr(0, number)) + kernel.name.substr(number);
 }
 
+std::string function_name(const optimizer::Kernel& kernel) {
+  return "tile_of_" + entry_point(kernel);
+}
+
 std::int64_t group_size(const optimizer::Kernel& kernel) {
   return element_count(kernel.tile.items);
 }

@@ -8,6 +8,8 @@
 namespace pinion::opencl {
 
 std::string entry_point(const optimizer::Kernel& kernel);
+/// Returns the name that a kernel has as a function of a resident kernel.
+std::string function_name(const optimizer::Kernel& kernel);
 std::int64_t group_size(const optimizer::Kernel& kernel);
 /// Returns how many work-groups cover `length` positions of the first axis.
 std::int64_t group_count(const optimizer::Kernel& kernel, std::int64_t length);

@@ -22,6 +22,12 @@ std::string past_end(Edge edge, bool is_low, bool is_near, const std::string& i,
   return fmt::to_string(is_low ? 0 : n - 1);
 }
 
+Shape view_of(const ir::Indices& indices) {
+  Shape view;
+  for (const Index& index : indices) view.push_back(index.extent);
+  return view;
+}
+
 bool is_simple(const std::string& expression) { return expression.find(' ') == std::string::npos; }
 
 }  // namespace
@@ -157,15 +163,16 @@ std::string Addressing::offset(const std::string& buffer, const Shape& shape, co
                      positions.back());
 }
 
+std::vector<std::string> Addressing::positions(const ir::Indices& indices, const Site& site,
+                                               std::int64_t lane) {
+  std::vector<std::string> all;
+  for (const Index& index : indices) all.push_back(resolve(raw(index, site, lane), index).text);
+  return all;
+}
+
 std::string Addressing::offset(const std::string& buffer, const Shape& shape,
                                const ir::Indices& indices, const Site& site, std::int64_t lane) {
-  Shape view;
-  std::vector<std::string> positions;
-  for (const Index& index : indices) {
-    view.push_back(index.extent);
-    positions.push_back(resolve(raw(index, site, lane), index).text);
-  }
-  return offset(buffer, shape, view, positions);
+  return offset(buffer, shape, view_of(indices), positions(indices, site, lane));
 }
 
 std::string Addressing::clamp_real(const std::string& position, std::int64_t extent) {
@@ -200,14 +207,19 @@ std::optional<std::string> Addressing::read_whole(const std::string& buffer, con
                           (along.extent == shape.back() || along.extent % dialect_.lanes == 0) &&
                           target_.lanes(shape) >= dialect_.lanes;
   // Unused lanes may read a row's padding.
-  const bool is_own_row = is_aligned && along.offset == 0 && along.extent >= site.row_length;
+  const bool is_own_row = is_aligned && along.offset == 0 &&
+                          (along.extent >= site.row_length || along.high == Edge::any);
   const bool is_inside = raw(along, site, 0).range.low >= 0 &&
                          raw(along, site, dialect_.lanes - 1).range.high < along.extent;
   if (!is_own_row &&
       !(is_inside && (is_aligned || target_.schedule_kind == optimizer::ScheduleKind::cpu)))
     return std::nullopt;
-  const std::string pointer =
-      fmt::format("{} + {}", buffer, offset(buffer, shape, indices, site, 0));
+  // Past the end of a shorter row, any vector will do.
+  ir::Indices of_vector = indices;
+  if (is_own_row)
+    of_vector.back().extent = round_up(along.extent, dialect_.lanes) - dialect_.lanes + 1;
+  const std::string pointer = fmt::format(
+      "{} + {}", buffer, offset(buffer, shape, view_of(indices), positions(of_vector, site, 0)));
   return dialect_.vector_at("global const", pointer,
                             is_aligned && target_.schedule_kind == optimizer::ScheduleKind::gpu);
 }
@@ -226,9 +238,11 @@ std::string Addressing::read(const std::string& buffer, const Shape& shape,
   const std::int64_t shift = indices.back().offset;
   if (runs_along_row(indices, site)) {
     if (const auto whole = read_whole(buffer, shape, indices, site)) return *whole;
+    const bool ends_with_vector =
+        indices.back().extent == site.row_length && site.row_length % dialect_.lanes == 0;
     if (site.lanes == Site::aligned && indices.back().follows(site.lane_axis) &&
-        std::abs(shift) < dialect_.lanes && indices.back().extent == site.row_length &&
-        site.row_length % dialect_.lanes == 0) {
+        std::abs(shift) < dialect_.lanes &&
+        (ends_with_vector || indices.back().high == Edge::any)) {
       ir::Indices unshifted = indices;
       unshifted.back().offset = 0;
       if (const auto whole = read_whole(buffer, shape, unshifted, site))

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/ir/index.hpp"
+#include "core/ir/node.hpp"
 #include "opencl/generator/code.hpp"
 #include "opencl/generator/dialect.hpp"
 #include "optimizer/kernel/rows.hpp"
@@ -33,6 +33,12 @@ struct Site {
   std::size_t lane_axis = 0;
   std::int64_t row_length = 1;
   Lanes lanes = aligned;
+  /// For the `starts` of a point list, a quick test that is false only if no point lies here.
+  std::map<ir::NodeId, std::string> may_have_points{};
+
+  /// Returns the site of a vector that its tile owns. That is always aligned, and its lanes past
+  /// the row count for nothing, even where the row wraps around.
+  Site as_owned() const { return {axes, lane_axis, row_length}; }
 };
 
 /// A C condition. A scalar one that is known while generating is "0" or "1".
@@ -96,6 +102,8 @@ class Addressing {
                      std::vector<std::string> positions);
   std::string offset(const std::string& buffer, const Shape& shape, const ir::Indices& indices,
                      const Site& site, std::int64_t lane);
+  std::vector<std::string> positions(const ir::Indices& indices, const Site& site,
+                                     std::int64_t lane);
   std::string local_row(const Shape& shape, const optimizer::Rows& local, const std::string& row);
   std::optional<std::string> read_whole(const std::string& buffer, const Shape& shape,
                                         const ir::Indices& indices, const Site& site);

@@ -28,9 +28,9 @@ void Launcher::launch(const cl::CommandQueue& queue, cl_long time, cl_long first
 void Launcher::warm_up(const cl::CommandQueue& queue, const cl::Buffer& any, Precision precision) {
   for (cl_uint argument = 0; argument < buffers_; ++argument) {
     if (argument < kernel_.by_value.size() && kernel_.by_value[argument]) {
-      bind(argument, Array::zeros({}, precision));
+      set_number(built_, argument, Array::zeros({}, precision));
     } else {
-      bind(argument, any);
+      built_.setArg(argument, any);
     }
   }
   launch(queue, 0, 0, 0);

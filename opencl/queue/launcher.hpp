@@ -15,12 +15,8 @@ class Launcher {
 
   std::int64_t length() const { return kernel_.domain.empty() ? 1 : kernel_.domain[0]; }
 
-  const cl::Kernel& built() const { return built_; }
+  cl::Kernel& built() { return built_; }
 
-  void bind(cl_uint argument, const cl::Buffer& buffer) { built_.setArg(argument, buffer); }
-  void bind(cl_uint argument, const Array& number) {
-    built_.setArg(argument, number.bytes().size(), number.bytes().data());
-  }
   void launch(const cl::CommandQueue& queue, cl_long time, cl_long first, cl_long last,
               const std::vector<cl::Event>* after = nullptr, cl::Event* done = nullptr);
   /// Launches the kernel over an empty range, because some drivers finish compiling only at the
@@ -32,6 +28,11 @@ class Launcher {
   cl::Kernel built_;
   cl_uint buffers_;
 };
+
+/// Passes a number to a kernel by value.
+inline void set_number(cl::Kernel& kernel, cl_uint argument, const Array& number) {
+  kernel.setArg(argument, number.bytes().size(), number.bytes().data());
+}
 
 /// Throws if a kernel needs more local memory than the device has. PoCL would abort the process.
 void check_local_memory(const cl::Kernel& kernel, const std::string& name,

@@ -8,8 +8,9 @@
 namespace pinion::opencl {
 namespace {
 
-constexpr std::size_t staging_bytes = 1 << 20;
-constexpr std::size_t max_staged_bytes = 16 << 10;
+constexpr std::size_t staging_bytes = optimizer::max_sample_bytes;
+constexpr std::size_t max_staged_bytes = 64 << 10;
+constexpr std::size_t min_halo_queue_bytes = 16 << 10;
 constexpr std::size_t min_block_bytes = 64 << 10;
 /// Pinned memory beyond this size is freed after each batch.
 constexpr std::size_t max_kept_bytes = 64 << 20;
@@ -36,9 +37,9 @@ Transfers::Transfers(const cl::Context& context, const cl::Device& device, cl::C
       queue_(std::move(queue)),
       mapping_queue_(context, device),
       target_(target),
-      alignment_(device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8),
-      staging_(context, CL_MEM_READ_WRITE, staging_bytes),
-      staging_on_host_(context, mapping_queue_, staging_bytes) {}
+      alignment_(device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8) {
+  stagings_.emplace_back(context_, mapping_queue_, staging_bytes);
+}
 
 std::byte* Transfers::allocate_pinned(std::size_t bytes) {
   bytes = aligned(bytes, 64);
@@ -77,7 +78,7 @@ void Transfers::upload(const cl::Buffer& to, const Array& values, std::int64_t f
 }
 
 bool Transfers::suits_halo_queue(const Shape& shape) const {
-  return bytes_of(shape) > max_staged_bytes && ir::is_dense(shape);
+  return bytes_of(shape) > min_halo_queue_bytes && ir::is_dense(shape);
 }
 
 void Transfers::receive(const cl::Buffer& to, const Shape& shape, std::int64_t first_row,
@@ -116,47 +117,65 @@ void Transfers::upload(const cl::Buffer& to, const Shape& shape, const Shape& or
                       });
 }
 
-bool Transfers::has_room_for(std::size_t planes, const Shape& shape) const {
-  return bytes_of(shape) <= max_staged_bytes &&
-         staging_used_ + planes * aligned(bytes_of(shape), alignment_) <= staging_bytes;
+bool Transfers::suits_staging(const Shape& shape) const {
+  return bytes_of(shape) <= max_staged_bytes;
 }
 
-std::size_t Transfers::allocate_staging(const Shape& shape) {
-  const std::size_t offset = staging_used_;
-  staging_used_ += aligned(bytes_of(shape), alignment_);
-  downloads_.push_back({staging_on_host_.data() + offset, shape});
+std::size_t Transfers::allocate_staging(std::size_t bytes) {
+  bytes = aligned(bytes, alignment_);
+  if (staging().used + bytes > staging_bytes && ++current_staging_ == stagings_.size())
+    stagings_.emplace_back(context_, mapping_queue_, staging_bytes);
+  staging().used += bytes;
+  return staging().used - bytes;
+}
+
+std::size_t Transfers::stage(const Shape& shape) {
+  const std::size_t offset = allocate_staging(bytes_of(shape));
+  downloads_.push_back({staging().on_host.data() + offset, shape});
   return offset;
 }
 
 void Transfers::download(const cl::Buffer& from, const Shape& shape, std::int64_t first_row) {
   const auto [offset, bytes] = region_of(shape, first_row);
-  if (has_room_for(1, shape)) {
-    queue_.enqueueCopyBuffer(from, staging_, offset, allocate_staging(shape), bytes);
+  if (suits_staging(shape)) {
+    const std::size_t place = stage(shape);
+    queue_.enqueueCopyBuffer(from, staging().on_device, offset, place, bytes);
     return;
   }
   std::byte* to = allocate_pinned(bytes);
   downloads_.push_back({to, shape});
-
   queue_.enqueueReadBuffer(from, CL_FALSE, offset, bytes, to);
 }
 
 cl::Buffer Transfers::reserve(const Shape& shape) {
-  const cl_buffer_region region{allocate_staging(shape), bytes_of(shape)};
-  cl::Buffer& part = staging_parts_[{region.origin, region.size}];
+  const cl_buffer_region region{stage(shape), bytes_of(shape)};
+  cl::Buffer& part = staging().parts[{region.origin, region.size}];
   if (part() == nullptr)
-    part = staging_.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
+    part = staging().on_device.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION,
+                                               &region);
   return part;
+}
+
+BufferOffset Transfers::reserve(std::int64_t count, std::int64_t stride,
+                                const std::vector<Shape>& shapes,
+                                const std::vector<std::int64_t>& offsets) {
+  const std::size_t start = allocate_staging(count * stride);
+  for (std::int64_t sample = 0; sample < count; ++sample) {
+    for (std::size_t k = 0; k < shapes.size(); ++k)
+      downloads_.push_back(
+          {staging().on_host.data() + start + sample * stride + offsets[k], shapes[k]});
+  }
+  return {staging().on_device, start};
 }
 
 cl::Event Transfers::close() {
   cl::Event end;
-  if (staging_used_ > 0) {
-    queue_.enqueueReadBuffer(staging_, CL_FALSE, 0, staging_used_, staging_on_host_.data(), nullptr,
-                             &end);
-  } else {
-    queue_.enqueueMarkerWithWaitList(nullptr, &end);
+  for (const Staging& one : stagings_) {
+    if (one.used > 0)
+      queue_.enqueueReadBuffer(one.on_device, CL_FALSE, 0, one.used, one.on_host.data(), nullptr,
+                               &end);
   }
-
+  if (end() == nullptr) queue_.enqueueMarkerWithWaitList(nullptr, &end);
   return end;
 }
 
@@ -179,11 +198,14 @@ BatchResult Transfers::collect() {
   }
   downloads_.clear();
   peer_memory_.clear();
-  staging_used_ = current_block_ = block_used_ = 0;
+  current_staging_ = current_block_ = block_used_ = 0;
   std::size_t kept = 0;
   std::erase_if(blocks_,
                 [&](const auto& block) { return (kept += block->size()) > max_kept_bytes; });
-  if (staging_parts_.size() > staging_bytes / alignment_) staging_parts_.clear();
+  for (Staging& one : stagings_) {
+    one.used = 0;
+    if (one.parts.size() > staging_bytes / alignment_) one.parts.clear();
+  }
   return result;
 }
 

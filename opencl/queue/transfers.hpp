@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <map>
 #include <memory>
 #include <pinion/array.hpp>
@@ -9,6 +10,7 @@
 #include "allocation/batch.hpp"
 #include "opencl/queue/halo_queue.hpp"
 #include "opencl/queue/pinned_memory.hpp"
+#include "opencl/queue/resident_launcher.hpp"
 #include "optimizer/kernel/target.hpp"
 
 namespace pinion::opencl {
@@ -32,12 +34,16 @@ class Transfers {
   /// Returns whether rows of this shape can use the halo queue: they must be large enough to be
   /// worth it, and have no padding on any device.
   bool suits_halo_queue(const Shape& shape) const;
-  /// Returns whether the staging buffer can take this many planes of this shape.
-  bool has_room_for(std::size_t planes, const Shape& shape) const;
-  /// Returns a part of the staging buffer for a kernel to write. It is downloaded with the rest.
+  /// Returns whether a plane of this shape is small enough for a staging buffer.
+  bool suits_staging(const Shape& shape) const;
+  /// Returns a part of a staging buffer for a kernel to write. It is downloaded with the rest.
   cl::Buffer reserve(const Shape& shape);
+  /// Returns room in a staging buffer for `count` samples that lie `stride` bytes apart. Each has
+  /// planes of these shapes, at these offsets.
+  BufferOffset reserve(std::int64_t count, std::int64_t stride, const std::vector<Shape>& shapes,
+                       const std::vector<std::int64_t>& offsets);
 
-  /// Enqueues the download of the staging buffer. Returns an event that follows all work on the
+  /// Enqueues the download of the staging buffers. Returns an event that follows all work on the
   /// queue.
   cl::Event close();
   /// Returns the batch's downloads and sends. The batch must have ended.
@@ -52,12 +58,27 @@ class Transfers {
     std::shared_ptr<PinnedMemory> halo_memory{};
   };
 
+  struct Staging {
+    cl::Buffer on_device;
+    PinnedMemory on_host;
+    std::size_t used = 0;
+    /// Sub-buffers by their offsets and sizes, kept because making one takes time.
+    std::map<std::pair<std::size_t, std::size_t>, cl::Buffer> parts{};
+
+    Staging(const cl::Context& context, const cl::CommandQueue& mapping_queue, std::size_t bytes)
+        : on_device(context, CL_MEM_READ_WRITE, bytes), on_host(context, mapping_queue, bytes) {}
+  };
+
+  Staging& staging() { return stagings_[current_staging_]; }
   std::size_t bytes_of(const Shape& shape) const {
     return static_cast<std::size_t>(target_.buffer_bytes(shape));
   }
   /// Returns the byte range that some rows occupy in a buffer.
   cl_buffer_region region_of(const Shape& shape, std::int64_t first_row) const;
-  std::size_t allocate_staging(const Shape& shape);
+  /// Takes bytes of the current staging buffer, after moving on to the next if they do not fit.
+  std::size_t allocate_staging(std::size_t bytes);
+  /// Takes room for a plane in the current staging buffer, and notes it as a download.
+  std::size_t stage(const Shape& shape);
   std::byte* allocate_pinned(std::size_t bytes);
   /// Copies values into pinned memory, with rows padded as they are on the device.
   const std::byte* pinned_copy(const Shape& shape, const std::byte* values);
@@ -68,10 +89,8 @@ class Transfers {
   optimizer::Target target_;
   std::size_t alignment_;
 
-  cl::Buffer staging_;
-  PinnedMemory staging_on_host_;
-  std::size_t staging_used_ = 0;
-  std::map<std::pair<std::size_t, std::size_t>, cl::Buffer> staging_parts_;
+  std::deque<Staging> stagings_;
+  std::size_t current_staging_ = 0;
 
   /// Blocks of pinned memory, which `allocate_pinned` fills one after another.
   std::vector<std::unique_ptr<PinnedMemory>> blocks_;

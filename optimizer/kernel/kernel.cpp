@@ -15,7 +15,24 @@ std::string to_string(const Tile& tile) {
 }
 
 const Shape& domain_of(const ir::Graph& graph, ir::NodeId id) {
-  return graph[graph[id].op == ir::Op::reduce ? graph[id].operands[0] : id].shape;
+  return graph[graph[id].is_sink() ? graph[id].operands.back() : id].shape;
+}
+
+std::int64_t largest_domain(const ir::Graph& graph, const ir::NodeIds& nodes) {
+  std::int64_t cells = 1;
+  for (ir::NodeId id : nodes) cells = std::max(cells, element_count(domain_of(graph, id)));
+  return cells;
+}
+
+ir::Indices Kernel::within_plane(ir::NodeId input, ir::Indices indices) const {
+  const Shape& plane = plane_shape(graph[input].as<ir::Input>().slot);
+  if (plane == graph[input].shape) return indices;
+  for (std::size_t axis = 0; axis < plane.size(); ++axis) {
+    if (indices[axis].extent == plane[axis]) continue;
+    indices[axis].extent = plane[axis];
+    indices[axis].low = indices[axis].high = ir::Edge::any;
+  }
+  return indices;
 }
 
 bool compute_the_same(const Kernel& a, const Kernel& b) {

@@ -22,6 +22,8 @@ struct Tile {
   bool shuffles = false;
   /// Whether inputs are brought into the cache some rows before they are read.
   bool prefetches = false;
+  /// How many rows one turn of the streaming loop computes.
+  std::int64_t unrolled = 1;
 
   bool operator==(const Tile&) const = default;
 };
@@ -43,10 +45,30 @@ struct Kernel {
   /// The rows in the buffer of each input and then each output. It is empty if every buffer has its
   /// whole plane.
   std::vector<LocalRows> local_rows{};
+  /// The shape of the plane of each input and then each output. A plane can be smaller than its
+  /// node, whose other cells then have no meaning. It is empty until the kernel is in a plan.
+  std::vector<Shape> plane_shapes{};
+
+  /// Returns the shape of the plane that holds an argument's node.
+  const Shape& plane_shape(std::size_t argument) const {
+    if (!plane_shapes.empty()) return plane_shapes[argument];
+    return graph[argument < inputs.size() ? inputs[argument] : outputs[argument - inputs.size()]]
+        .shape;
+  }
+  /// Returns indices into an input node as indices into its plane.
+  ir::Indices within_plane(ir::NodeId input, ir::Indices indices) const;
 };
 
 /// Returns the shape that a kernel iterates over to compute the node.
 const Shape& domain_of(const ir::Graph& graph, ir::NodeId id);
+
+/// Returns the cells of the largest domain among some nodes.
+std::int64_t largest_domain(const ir::Graph& graph, const ir::NodeIds& nodes);
+
+/// Whether a plane is so much smaller than a grid that storing it at each step costs little.
+inline bool is_small(const Shape& shape, std::int64_t grid_cells) {
+  return shape.empty() || 8 * element_count(shape) <= grid_cells;
+}
 
 /// Whether two kernels differ in nothing but their names and tiles.
 bool compute_the_same(const Kernel& a, const Kernel& b);

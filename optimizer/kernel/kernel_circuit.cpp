@@ -4,14 +4,6 @@
 #include <unordered_map>
 
 namespace pinion::optimizer {
-namespace {
-
-Array array_of(const Shape& shape, const ir::Numbers& numbers, Precision precision) {
-  if (precision == Precision::f64) return {shape, numbers};
-  return Array::from_floats(shape, {numbers.begin(), numbers.end()});
-}
-
-}  // namespace
 
 std::vector<std::vector<std::size_t>> Phase::dependencies() const {
   std::unordered_map<RegisterId, std::vector<std::size_t>> writers_of;
@@ -25,8 +17,14 @@ std::vector<std::vector<std::size_t>> Phase::dependencies() const {
   return all;
 }
 
+std::int64_t Phase::launches() const {
+  std::size_t count = tasks.size();
+  for (const ResidentKernel& kernel : resident_kernels) count -= kernel.tasks - 1;
+  return static_cast<std::int64_t>(count);
+}
+
 bool KernelCircuit::is_in_use(PhaseId id) const {
-  return phases[id].steps == 0 || std::ranges::count(step_phases, id) > 0;
+  return phases[id].steps == 0 || phases[id].records() || std::ranges::count(step_phases, id) > 0;
 }
 
 std::set<std::uint32_t> KernelCircuit::kernels_in_use() const {
@@ -47,20 +45,28 @@ std::vector<PhaseId> KernelCircuit::step_phases_with(PhaseId winner) const {
   return chosen;
 }
 
+std::optional<PhaseId> KernelCircuit::longest_within(const std::vector<PhaseId>& ids,
+                                                     std::int64_t steps) const {
+  const auto found =
+      std::ranges::find_if(ids, [&](PhaseId id) { return phases[id].steps <= steps; });
+  return found != ids.end() ? std::optional(*found) : std::nullopt;
+}
+
 std::string KernelCircuit::name_of(const Task& task) const {
   if (task.kind == Task::upload) return "an upload";
   if (task.is_exchange()) return "an exchange";
   return task.kind == Task::launch ? kernels[task.subject].name : calls[task.subject].call.name;
 }
 
-Array KernelCircuit::array_for(RegisterId id, const ir::Numbers& numbers) const {
-  return array_of(registers[id].shape, numbers, target.precision);
+Array KernelCircuit::array_of(const Shape& shape, const ir::Numbers& numbers) const {
+  if (target.precision == Precision::f64) return {shape, numbers};
+  return Array::from_floats(shape, {numbers.begin(), numbers.end()});
 }
 
 Array KernelCircuit::uploaded_by(const Task& task) const {
   const Shape& shape = registers[task.writes[0]].shape;
   return array_of(task.shard_task ? with_rows(shape, task.shard_task->rows.count) : shape,
-                  *tables[task.subject], target.precision);
+                  *tables[task.subject]);
 }
 
 }  // namespace pinion::optimizer

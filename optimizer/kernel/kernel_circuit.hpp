@@ -73,6 +73,22 @@ struct BufferSwap {
   RegisterId from = 0;
 };
 
+/// A resident kernel writes each of its phase's results at a multiple of this many bytes, and at
+/// most `max_sample_bytes` in one launch.
+constexpr std::int64_t sample_alignment = 64;
+constexpr std::int64_t max_sample_bytes = 1 << 20;
+
+/// Consecutive launches of a phase that are one kernel on the device, which runs them in order.
+struct ResidentKernel {
+  std::size_t first_task = 0;
+  std::size_t tasks = 0;
+  /// How many work-groups take the tasks' tiles, if that many can run at once.
+  std::int64_t groups = 1;
+  std::int64_t group_items = 1;
+
+  std::size_t end_task() const { return first_task + tasks; }
+};
+
 /// A list of tasks that runs as a whole: the initialisation, some steps, or a probe.
 struct Phase {
   std::string name{};
@@ -80,14 +96,23 @@ struct Phase {
   /// How many steps the phase takes.
   std::int64_t steps = 0;
   std::vector<BufferSwap> buffer_swaps{};
-  /// A probe's planes, to be read before any other phase runs.
+  /// A probe's planes, to be read before any other phase runs. A phase that records has the planes
+  /// of each recorded field after each of its steps, with the steps varying slowest.
   RegisterIds results{};
-  /// The cost model's estimate, for a phase that steps.
+  /// The cost model's estimate for one pass.
   double expected_seconds = 0;
   /// Whether the phase has CPU kernels. If so, its tasks run in any order that their dependencies
   /// allow.
   bool calls_host = false;
+  std::vector<ResidentKernel> resident_kernels{};
+  /// How often one launch can repeat the phase. It is 1 unless all of it is one resident kernel.
+  std::int64_t repeats = 1;
 
+  bool records() const { return steps > 0 && !results.empty(); }
+  std::int64_t steps_per_launch() const { return steps * repeats; }
+  double expected_seconds_per_step() const { return expected_seconds / static_cast<double>(steps); }
+  /// Counts the launches and calls of one pass through the phase.
+  std::int64_t launches() const;
   /// Returns for each task the earlier ones whose results it reads.
   std::vector<std::vector<std::size_t>> dependencies() const;
 };
@@ -116,6 +141,32 @@ struct Port {
   std::uint32_t carried = 0;
   ChannelId channel = 0;
   bool is_pipelined = false;
+  /// For a sensor that is read ahead, a register for each plane. Its row t % `ring_rows` holds the
+  /// plane's elements for time t, from which the step before takes them.
+  RegisterIds rings{};
+  std::int64_t ring_rows = 0;
+};
+
+/// Phases that step, and also keep the values that some fields have after each step.
+struct RecordingPhases {
+  /// The recorded fields, by their places in `KernelCircuit::fields`.
+  std::vector<std::uint32_t> fields{};
+  /// Computes what the recording needs that does not depend on time. It follows `refresh`.
+  PhaseId refresh = 0;
+  /// From the phase with the most steps down.
+  std::vector<PhaseId> step_phases{};
+
+  bool has(std::uint32_t field) const { return std::ranges::count(fields, field) > 0; }
+};
+
+/// A line of a model that costs speed.
+struct Advice {
+  /// A file and a line, or empty if the cause has none.
+  std::string place{};
+  std::string cause{};
+  std::string remedy{};
+
+  bool operator==(const Advice&) const = default;
 };
 
 /// A param, state, sensor or probe, and its registers. One with an empty name is hidden from users.
@@ -150,6 +201,8 @@ struct KernelCircuit {
   std::vector<Port> actuators{};
   /// Why a launch computes as many steps as it does.
   std::string time_blocking{};
+  std::vector<RecordingPhases> recordings{};
+  std::vector<Advice> advice{};
 
   /// Returns false for a phase that only the tuner runs.
   bool is_in_use(PhaseId id) const;
@@ -157,13 +210,19 @@ struct KernelCircuit {
   std::set<std::uint32_t> kernels_in_use() const;
   /// Returns what `step_phases` becomes when the tuner has chosen one of the trials.
   std::vector<PhaseId> step_phases_with(PhaseId winner) const;
+  /// Returns the first of some phases, which are ordered from the longest, that takes at most
+  /// `steps`.
+  std::optional<PhaseId> longest_within(const std::vector<PhaseId>& ids, std::int64_t steps) const;
   std::string name_of(const Task& task) const;
   bool calls_host(const Task& task) const {
     return task.kind == Task::call && calls[task.subject].call.on_host() != nullptr;
   }
 
-  /// Returns numbers as an array with a register's shape and the circuit's precision.
-  Array array_for(RegisterId id, const ir::Numbers& numbers) const;
+  /// Returns numbers as an array in the circuit's precision.
+  Array array_of(const Shape& shape, const ir::Numbers& numbers) const;
+  Array array_for(RegisterId id, const ir::Numbers& numbers) const {
+    return array_of(registers[id].shape, numbers);
+  }
   /// Returns the values that an upload task writes. In a shard, they are only the task's rows.
   Array uploaded_by(const Task& task) const;
 };

@@ -14,6 +14,10 @@ struct Options {
   bool back_project_frame_merging = true;
   bool filter_adjoint_merging = true;
   bool fast_project_frame = true;
+  bool resident_kernels = true;
+  /// Whether the plan will be divided among devices, which rules out the kernels whose outputs
+  /// cannot be divided by rows.
+  bool is_divided = false;
   /// The most steps that one launch may compute.
   std::int64_t max_steps = 1;
   /// The most alternative ways of stepping to offer the tuner.

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/support/arithmetic.hpp"
+#include "optimizer/kernel/rows.hpp"
 
 namespace pinion::optimizer {
 namespace {
@@ -12,14 +13,32 @@ ir::Edge edge_crossed(const ir::Index& index) { return index.offset < 0 ? index.
 
 }  // namespace
 
+bool is_translation(const ir::Graph& graph, const ir::Node& load) {
+  if (!load.gathers()) return false;
+  const Shape& source = graph[load.operands[0]].shape;
+  if (source.size() != load.shape.size() || !match_axes(load.indices(), source)) return false;
+  for (std::size_t axis = 0; axis < source.size(); ++axis) {
+    const ir::Index& index = load.indices()[axis];
+    if (!index.follows(axis) && (load.shape[axis] > 1 || index.first_axis())) return false;
+  }
+  return true;
+}
+
+bool are_alike(const Shape& a, const Shape& b) {
+  const auto are_close = [](std::int64_t x, std::int64_t y) {
+    return std::abs(x - y) <= 4 * max_stencil_radius;
+  };
+  return !a.empty() && std::ranges::equal(a, b, are_close) &&
+         (a.back() == b.back() || std::min(a.back(), b.back()) >= max_lanes);
+}
+
 bool is_stencil(const ir::Graph& graph, const ir::Node& load) {
-  constexpr std::int64_t widest_radius = 8;
   if (!load.gathers() || graph[load.operands[0]].shape != load.shape ||
       !match_axes(load.indices(), load.shape))
     return false;
   for (std::size_t axis = 0; axis < load.shape.size(); ++axis) {
     const ir::Index& index = load.indices()[axis];
-    if (!index.follows(axis) || std::abs(index.offset) > widest_radius) return false;
+    if (!index.follows(axis) || std::abs(index.offset) > max_stencil_radius) return false;
   }
   return true;
 }

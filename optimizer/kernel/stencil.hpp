@@ -7,6 +7,16 @@
 
 namespace pinion::optimizer {
 
+/// How far a stencil may read from its own position, on each axis.
+constexpr std::int64_t max_stencil_radius = 8;
+
+/// Whether a load moves its operand without stretching or turning it. The two may differ in shape.
+bool is_translation(const ir::Graph& graph, const ir::Node& load);
+
+/// Whether two shapes are so alike that the smaller loses little by being computed in the larger.
+/// They also have the same vector width on every device.
+bool are_alike(const Shape& a, const Shape& b);
+
 bool is_stencil(const ir::Graph& graph, const ir::Node& load);
 
 /// A position near a border, and the offset at which a stencil load reads there.

@@ -6,6 +6,7 @@
 #include <pinion/field_type.hpp>
 
 #include "core/support/arithmetic.hpp"
+#include "optimizer/kernel/gpu_model.hpp"
 
 namespace pinion::optimizer {
 
@@ -38,6 +39,11 @@ struct Target {
   /// Whether work that has no data in common stays in kernels of its own, for other devices to
   /// take.
   bool keeps_branches_apart = false;
+  /// The most work-groups that may wait for each other inside a kernel.
+  std::int64_t max_resident_groups = 1;
+  /// What a launch costs, however little it computes.
+  double launch_seconds = 4.2e-6;
+  GpuModel gpu{};
 
   bool operator==(const Target&) const = default;
 

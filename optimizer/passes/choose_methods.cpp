@@ -6,7 +6,17 @@ namespace {
 using ir::Method;
 using ir::NodeId;
 
-bool suits(const ir::Node& node, const Target& target, const Options& options) {
+/// A point list takes the square of its points to build. That must be little beside a pass over the
+/// grid, unless the points stay where they are.
+bool suits_point_list(const ir::Graph& graph, const ir::Node& node) {
+  const ir::Node& added = graph[node.operands[1]];
+  const double points = std::max(node.as<ir::Choice>().figure - 256, 0.0);
+  return !graph[added.operands[0]].varies() ||
+         points * points <= static_cast<double>(element_count(node.shape));
+}
+
+bool suits(const ir::Graph& graph, const ir::Node& node, const Target& target,
+           const Options& options) {
   const auto& choice = node.as<ir::Choice>();
   const bool has_device = target.schedule_kind != ScheduleKind::host;
   const double products = choice.figure * static_cast<double>(element_count(node.shape));
@@ -30,6 +40,7 @@ bool suits(const ir::Node& node, const Target& target, const Options& options) {
       return options.optimize && options.back_project_frame_merging;
     case Method::merged_filter_adjoint: return options.optimize && options.filter_adjoint_merging;
     case Method::tiled_frames: return has_device && options.fast_project_frame;
+    case Method::point_list: return has_device && suits_point_list(graph, node);
   }
   return false;
 }
@@ -42,7 +53,7 @@ Computation choose_methods(const Computation& computation, const Target& target,
                  [&](ir::Graph&, NodeId id, const ir::NodeIds& in) -> std::optional<NodeId> {
                    const ir::Node& node = computation.graph[id];
                    if (node.op != ir::Op::choice) return std::nullopt;
-                   return in[suits(node, target, options) ? 1 : 0];
+                   return in[suits(computation.graph, node, target, options) ? 1 : 0];
                  });
 }
 

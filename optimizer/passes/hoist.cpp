@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "optimizer/kernel/stencil.hpp"
+#include "optimizer/passes/layout_in_boxes.hpp"
 
 namespace pinion::optimizer {
 namespace {
@@ -35,9 +36,10 @@ std::vector<RecomputeCost> recompute_costs(const ir::Graph& graph, const NodeIds
   for (NodeId id : order) {
     const ir::Node& node = graph[id];
     RecomputeCost& cost = all[id];
-    cost.instructions = node.op == Op::reduce || node.op == Op::fold || node.op == Op::call
-                            ? RecomputeCost::prohibitive
-                            : cost_of(graph, node);
+    cost.instructions =
+        node.op == Op::reduce || node.op == Op::fold || node.op == Op::call || node.op == Op::update
+            ? RecomputeCost::prohibitive
+            : cost_of(graph, node);
     if (node.is_given() || node.gathers()) {
       if (!node.is_uniform()) cost.plane = node.gathers() ? node.operands[0] : id;
       continue;
@@ -52,8 +54,7 @@ std::vector<RecomputeCost> recompute_costs(const ir::Graph& graph, const NodeIds
 
 /// Returns the nodes under `roots` that do not depend on time, and are cheaper to keep than to
 /// recompute.
-NodeIds find_hoistable(const ir::Graph& graph, const NodeIds& roots) {
-  constexpr std::int64_t max_per_cell = 12;
+NodeIds find_hoistable(const ir::Graph& graph, const NodeIds& roots, std::int64_t max_per_cell) {
   constexpr std::int64_t max_per_work_item = 40;
   const NodeIds order = needed_by(graph, roots);
   const std::vector<RecomputeCost> cost = recompute_costs(graph, order);
@@ -75,7 +76,10 @@ NodeIds find_hoistable(const ir::Graph& graph, const NodeIds& roots) {
     }
     for (NodeId operand : node.operands) {
       used[operand] = true;
-      if (node.gathers() || node.reads_whole(operand)) gathered[operand] = true;
+      const bool is_patch = node.op == Op::update && operand == node.operands[1];
+      if (node.gathers() || node.reads_whole(operand) ||
+          (is_patch && !has_no_place(graph[operand])))
+        gathered[operand] = true;
     }
     if (node.op != Op::fold) continue;
     for (NodeId part : fold_body(graph, node)) in_fold[part] = true;
@@ -100,13 +104,27 @@ Computation reading_hoisted(const ir::Graph& from, const NodeIds& nodes,
 
 }  // namespace
 
-CircuitParts hoist(const Lowered& circuit, bool hoists_expressions) {
+Assignments hoist_from(Computation& computation, std::vector<Register>& registers) {
+  Assignments kept;
+  RegisterOf hoisted;
+  for (NodeId id : find_hoistable(computation.graph, computation.roots, plane_read_instructions)) {
+    hoisted[id] = static_cast<RegisterId>(registers.size());
+    registers.push_back({computation.graph[id].shape, Register::lasting});
+    kept.add(computation.graph, {id}, {hoisted[id]});
+  }
+  computation = reading_hoisted(computation.graph, computation.roots, hoisted);
+  return kept;
+}
+
+CircuitParts hoist(const Lowered& circuit, std::optional<std::int64_t> max_recomputed) {
   const Computation& whole = circuit.whole;
   const ir::Graph& graph = whole.graph;
-  CircuitParts parts{.registers = circuit.registers, .fields = circuit.fields};
+  CircuitParts parts{
+      .registers = circuit.registers, .fields = circuit.fields, .rings = circuit.rings};
   parts.initial.add(graph, circuit.initial.of(whole), circuit.initialised);
 
-  NodeIds kept = hoists_expressions ? find_hoistable(graph, circuit.next.of(whole)) : NodeIds{};
+  NodeIds kept =
+      max_recomputed ? find_hoistable(graph, circuit.next.of(whole), *max_recomputed) : NodeIds{};
   // The roots before the initial values are those of the step and the probes.
   for (NodeId id : needed_by(graph, RootSpan{0, circuit.initial.first}.of(whole))) {
     if (graph[id].op == Op::table) kept.push_back(id);

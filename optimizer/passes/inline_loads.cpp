@@ -44,13 +44,26 @@ std::vector<bool> feeding_reductions(const Computation& computation) {
   return feeds;
 }
 
+/// Marks the patches of updates, and the nodes of as many cells that they are computed from.
+std::vector<bool> feeding_patches(const Computation& computation) {
+  const ir::Graph& graph = computation.graph;
+  std::vector<bool> feeds(graph.size());
+  for (NodeId id = graph.size(); id-- > 0;) {
+    const ir::Node& node = graph[id];
+    if (node.op == Op::update) feeds[node.operands[1]] = true;
+    if (!feeds[id] || (!ir::is_scalar_op(node.op) && !node.is_reshape())) continue;
+    for (NodeId operand : node.operands) feeds[operand] = true;
+  }
+  return feeds;
+}
+
 /// Moves one load through the expression that it reads, down to the values that are stored anyway.
 class LoadInliner {
  public:
   LoadInliner(ir::Graph& graph, ReductionDepths& depths, const ir::Node& load, NodeId source)
       : graph_(graph), depths_(depths), load_(load), source_(source) {}
 
-  std::optional<NodeId> within(std::int64_t max_operations) {
+  std::optional<NodeId> within(std::int64_t max_operations, std::int64_t max_borders) {
     if (!can_enter(source_) ||
         (!load_.is_reshape() && !match_axes(load_.indices(), graph_[source_].shape)))
       return std::nullopt;
@@ -61,8 +74,11 @@ class LoadInliner {
         if (!is_in_memory(id)) ++newly_stored;
         return true;
       }
-      const Op op = graph_[id].op;
-      return !ir::is_scalar_op(op) || (op != Op::convert && ++operations > max_operations);
+      const ir::Node& node = graph_[id];
+      if (!ir::is_scalar_op(node.op)) return true;
+      // Most of a padding's tests of position fold away where a slice reads it.
+      if (is_border(node) && max_borders-- > 0) return false;
+      return node.op != Op::convert && ++operations > max_operations;
     });
     if (operations > max_operations || newly_stored > 1) return std::nullopt;
     for (NodeId id : cone) moved_[id] = move(id);
@@ -70,10 +86,15 @@ class LoadInliner {
   }
 
  private:
+  bool is_border(const ir::Node& node) const {
+    return node.op == Op::select &&
+           std::holds_alternative<ir::Position>(graph_[node.operands[0]].payload);
+  }
+
   /// Whether a node can be read at any position without a store that is made just for that.
   bool is_in_memory(NodeId id) {
     const ir::Node& node = graph_[id];
-    return node.is_uniform() || node.is_given() || node.op == Op::call ||
+    return node.is_uniform() || node.is_given() || node.op == Op::call || node.is_sink() ||
            (node.is_storable() && depths_.of(graph_, id) < depths_.of(graph_, source_));
   }
 
@@ -102,8 +123,9 @@ class LoadInliner {
   bool allows_move(NodeId id) {
     const ir::Node& node = graph_[id];
     if (node.op == Op::constant) return !node.is_uniform();
-    if (is_in_memory(id) || node.op == Op::random || node.op == Op::fold || node.op == Op::reduce ||
-        node.op == Op::lookup || node.op == Op::store)
+    if (is_in_memory(id) || node.op == Op::random || node.op == Op::fold || node.is_sink() ||
+        node.op == Op::lookup || node.op == Op::store || node.op == Op::update ||
+        node.op == Op::add_points)
       return false;
     if (node.op == Op::load && (!node.gathers() || (node.is_reshape() && load_.is_reshape())))
       return true;
@@ -145,23 +167,29 @@ class LoadInliner {
 
 }  // namespace
 
-Computation inline_loads(const Computation& computation) {
+Computation inline_loads(const Computation& computation, OnChipLoads on_chip) {
   const ir::Graph& from = computation.graph;
   const std::vector<bool> feeds_reduction = feeding_reductions(computation);
+  const std::vector<bool> feeds_patch = feeding_patches(computation);
   ReductionDepths depths;
-  return rewrite(computation,
-                 [&](ir::Graph& into, NodeId id, const NodeIds& in) -> std::optional<NodeId> {
-                   const ir::Node& load = from[id];
-                   // Other stencils are served from rolling windows, which recompute nothing.
-                   if (!load.gathers() || (is_stencil(from, load) && !feeds_reduction[id]))
-                     return std::nullopt;
-                   const std::int64_t reads = element_count(load.shape);
-                   const std::int64_t elements = element_count(into[in[0]].shape);
-                   std::int64_t max_operations = reads > 2 * elements ? 0 : 4;
-                   if (load.is_reshape() || (reads * 4 <= elements && elements > 4096))
-                     max_operations = 100;
-                   return LoadInliner(into, depths, load, in[0]).within(max_operations);
-                 });
+  return rewrite(
+      computation, [&](ir::Graph& into, NodeId id, const NodeIds& in) -> std::optional<NodeId> {
+        const ir::Node& load = from[id];
+        if (!load.gathers()) return std::nullopt;
+        // Windows recompute nothing, but an ordinary reduction's kernel has none.
+        const bool has_windows = on_chip.reduced_stencils || !feeds_reduction[id];
+        if (has_windows && is_stencil(from, load)) return std::nullopt;
+        const bool is_slice = is_translation(from, load) && !is_stencil(from, load);
+        const std::int64_t reads = element_count(load.shape);
+        const std::int64_t elements = element_count(into[in[0]].shape);
+        std::int64_t max_operations = reads > 2 * elements ? 0 : 4;
+        if (load.is_reshape() || (reads * 4 <= elements && elements > 4096)) max_operations = 100;
+        // The patch of an update, however thin, is aligned too.
+        const bool may_be_aligned = (is_slice && are_alike(load.shape, into[in[0]].shape)) ||
+                                    (feeds_patch[id] && !load.is_reshape());
+        if (has_windows && on_chip.slices && may_be_aligned) max_operations = 0;
+        return LoadInliner(into, depths, load, in[0]).within(max_operations, is_slice ? 12 : 0);
+      });
 }
 
 }  // namespace pinion::optimizer

@@ -10,6 +10,10 @@ using ir::NodeId;
 using ir::NodeIds;
 using ir::Op;
 
+// The rings of a sensor hold at most `ring_elements` numbers, and enough rows for many time blocks.
+constexpr std::int64_t ring_elements = 128 * max_ring_frame;
+constexpr std::int64_t max_ring_rows = 4096;
+
 class Lowering {
  public:
   Lowering(const detail::CircuitData& circuit, Precision precision)
@@ -43,6 +47,11 @@ class Lowering {
     }
     result_.whole.roots =
         rewrite_into(result_.whole.graph, from_, wanted, std::bind_front(&Lowering::in_step, this));
+    // Any port that does not read ahead ties all of them to one time after another.
+    if (circuit_.host.actuators.empty() &&
+        std::ranges::all_of(circuit_.host.sensors,
+                            std::bind_front(can_read_ahead, std::cref(circuit_))))
+      add_rings();
     add_initial_values();
     return std::move(result_);
   }
@@ -68,6 +77,44 @@ class Lowering {
     const ir::Node& node = from_[id];
     if (node.op != Op::input || changes_[slot_of(id)]) return with_precision_(into, id, operands);
     return into.input(slot_of(id), real_, node.shape, ir::Variability::on_request);
+  }
+
+  void add_rings() {
+    std::int64_t rows = max_ring_rows;
+    for (const detail::ConnectedSensor& sensor : circuit_.host.sensors) {
+      const FieldType& type = circuit_.declarations[sensor.declaration].info.type;
+      while (rows * element_count(type.array_shape()) > ring_elements) rows /= 2;
+    }
+    NodeIds next_values;
+    for (const detail::ConnectedSensor& sensor : circuit_.host.sensors) {
+      for (NodeId plane : circuit_.declarations[sensor.declaration].planes) {
+        result_.rings[sensor.declaration].push_back(
+            static_cast<RegisterId>(result_.registers.size()));
+        result_.changing.push_back(slot_of(plane));
+        next_values.push_back(add_ring(from_[plane].shape, rows));
+      }
+    }
+    NodeIds& roots = result_.whole.roots;
+    roots.insert(roots.begin() + static_cast<std::ptrdiff_t>(result_.next.count),
+                 next_values.begin(), next_values.end());
+    result_.next.count += next_values.size();
+    for (RootSpan& span : result_.values) span.first += next_values.size();
+  }
+
+  /// Adds a ring for a plane of this shape, and returns the plane's value at the next time.
+  NodeId add_ring(const Shape& shape, std::int64_t rows) {
+    ir::Graph& graph = result_.whole.graph;
+    const Shape of_ring{rows, element_count(shape)};
+    const NodeId ring =
+        graph.input(result_.registers.size(), real_, of_ring, ir::Variability::on_request);
+    result_.registers.push_back({of_ring});
+    const NodeId row = graph.add(
+        {Op::time, ir::Type::integer, {}, {}, ir::Time{rows, 1}, ir::Variability::each_step});
+    const NodeId element =
+        shape.empty()
+            ? graph.constant(0, ir::Type::integer)
+            : graph.position(Op::coordinate, ir::unravelled({of_ring[1]}, shape)[0], shape);
+    return graph.lookup(ring, {row, element});
   }
 
   void add_initial_values() {
@@ -107,6 +154,12 @@ class Lowering {
 };
 
 }  // namespace
+
+bool can_read_ahead(const detail::CircuitData& circuit, const detail::ConnectedSensor& sensor) {
+  const FieldType& type = circuit.declarations[sensor.declaration].info.type;
+  return sensor.source.reads_ahead && sensor.source.frames_per_second == 0 &&
+         element_count(type.array_shape()) <= max_ring_frame;
+}
 
 Lowered lower(const detail::CircuitData& circuit, Precision precision, bool probe_labels) {
   return Lowering(circuit, precision).run(probe_labels);

@@ -1,6 +1,7 @@
 // The first pass, which turns a circuit's declarations into one computation.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "core/circuit/circuit_data.hpp"
@@ -37,10 +38,19 @@ struct Lowered {
   std::vector<NamedField> fields{};
   /// For each field, the values of its planes if it is a probe.
   std::vector<RootSpan> values{};
+  /// For each sensor that is read ahead, by its place among the fields, its rings.
+  std::map<std::size_t, RegisterIds> rings{};
 };
 
+/// The most numbers in a frame of a sensor that is read ahead.
+constexpr std::int64_t max_ring_frame = 16384;
+
+/// Whether a sensor allows being read ahead, and has frames that are small enough.
+bool can_read_ahead(const detail::CircuitData& circuit, const detail::ConnectedSensor& sensor);
+
 /// Gives the reals their precision, substitutes initial values, and marks the states that never
-/// change. With `probe_labels`, every field that a model names becomes a probe.
+/// change. A sensor that is read ahead becomes a state, whose next value comes from a ring. With
+/// `probe_labels`, every field that a model names becomes a probe.
 Lowered lower(const detail::CircuitData& circuit, Precision precision, bool probe_labels);
 
 }  // namespace pinion::optimizer

@@ -39,8 +39,13 @@ struct Assignments {
 ir::NodeIds copy_later(ir::Graph& into, const ir::Graph& from, const ir::NodeIds& roots,
                        const RegisterIds& states, const ir::NodeIds& values, std::int64_t steps);
 
-/// Chains `count` steps into one computation, with the same destinations.
-Computation unroll(const Assignments& step, std::int64_t count);
+/// Chains `count` steps into one computation, with the same destinations. Further roots follow
+/// theirs: for each step in turn, the values that `samples` has after it.
+Computation unroll(const Assignments& step, std::int64_t count, const Computation& samples);
+
+/// Makes probes read the grids through sinks, so that they can follow steps that store no grid.
+Computation sample_on_chip(const Computation& probes, const Target& target,
+                           std::int64_t grid_cells);
 
 /// Returns the reductions of a step that need nothing but the states that it starts with.
 ir::NodeIds find_carriable(const Assignments& step);
@@ -56,8 +61,32 @@ std::vector<BufferSwap> remove_delays(Assignments& step);
 /// Sends the operand of each reduction through memory, so that nothing is fused into a reduction.
 Computation isolate_reductions(const Computation& computation);
 
+/// Computes each sum of strided slices on the fine grid, and stores only the coarse result. Returns
+/// nothing if there are no such slices.
+std::optional<Computation> fuse_restrictions(const Computation& computation);
+
+/// Which loads `inline_loads` leaves alone, because windows will serve them.
+struct OnChipLoads {
+  /// Those between nodes of like shapes, which `align_domains` turns into stencils.
+  bool slices = false;
+  /// The stencils that lead to a reduction.
+  bool reduced_stencils = false;
+};
+
 /// Evaluates a cheap expression where a load needs it, so that it need not be stored.
-Computation inline_loads(const Computation& computation);
+Computation inline_loads(const Computation& computation, OnChipLoads on_chip = {});
+
+/// Computes nodes of nearly equal shapes in one common box, so that the slices between them are
+/// stencils, and updates are choices by position. An input or a root may then be larger than its
+/// register. Returns nothing if there are no such nodes.
+std::optional<Computation> align_domains(const Computation& computation);
+
+/// Replaces each update with a load of its patch, and a choice by position.
+void expand_updates(Computation& computation);
+
+/// Returns `inside` in the `counts` cells that an update names, and `outside` in all others.
+ir::NodeId select_cells(ir::Graph& graph, const ir::Update& where, const Shape& counts,
+                        ir::NodeId inside, ir::NodeId outside);
 
 /// Turns each reduction into a tree of blockwise ones, fixed by the shape and the device alone.
 Computation split_reductions(const Computation& computation, const Target& target);

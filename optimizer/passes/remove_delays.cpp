@@ -10,7 +10,7 @@ std::vector<BufferSwap> remove_delays(Assignments& step) {
   std::set<RegisterId> unclaimed(step.destinations.begin(), step.destinations.end());
   std::vector<BufferSwap> swaps;
   std::size_t kept = 0;
-  for (std::size_t k = 0; k < roots.size(); ++k) {
+  for (std::size_t k = 0; k < step.destinations.size(); ++k) {
     const auto* input = std::get_if<ir::Input>(&graph[roots[k]].payload);
     if (input != nullptr && unclaimed.erase(input->slot) > 0) {
       swaps.push_back({step.destinations[k], input->slot});
@@ -19,7 +19,8 @@ std::vector<BufferSwap> remove_delays(Assignments& step) {
       step.destinations[kept++] = step.destinations[k];
     }
   }
-  roots.resize(kept);
+  roots.erase(roots.begin() + static_cast<std::ptrdiff_t>(kept),
+              roots.begin() + std::ssize(step.destinations));
   step.destinations.resize(kept);
   return swaps;
 }

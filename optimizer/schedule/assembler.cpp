@@ -21,18 +21,48 @@ RegisterId Assembler::next_register(RegisterId state) {
   return next_of_[state];
 }
 
+RegisterIds Assembler::add_destinations(const Candidate& candidate, Phase& phase) {
+  RegisterIds destinations = candidate.assignments.destinations;
+  if (candidate.steps == 0) return destinations;
+  for (RegisterId& state : destinations) {
+    phase.buffer_swaps.push_back({state, next_register(state)});
+    state = phase.buffer_swaps.back().from;
+  }
+  for (std::int64_t step = 0; step < candidate.steps; ++step) {
+    for (NodeId sample : candidate.samples.roots)
+      phase.results.push_back(
+          add_register(candidate.samples.graph[sample].shape, Register::temporary));
+  }
+  destinations.insert(destinations.end(), phase.results.begin(), phase.results.end());
+  return destinations;
+}
+
+std::int64_t Assembler::repeats_for(const Phase& phase) const {
+  // This is long enough to hide a launch, and short enough that a stop is answered promptly.
+  constexpr double launch_seconds = 1e-3;
+  constexpr std::int64_t max_steps = 256;
+  std::int64_t sampled_bytes = 0;
+  for (RegisterId id : phase.results)
+    sampled_bytes +=
+        round_up(circuit_.target.buffer_bytes(circuit_.registers[id].shape), sample_alignment);
+  std::int64_t repeats = 1;
+  while (2 * repeats * phase.steps <= std::min(max_steps, max_steps_) &&
+         static_cast<double>(2 * repeats) * phase.expected_seconds <= launch_seconds &&
+         2 * repeats * sampled_bytes <= max_sample_bytes)
+    repeats *= 2;
+  return repeats;
+}
+
 PhaseId Assembler::add_phase(const Candidate& candidate) {
   const auto& [graph, roots] = candidate.assignments.values;
-  Phase phase{
-      .name = candidate.name, .steps = candidate.steps, .buffer_swaps = candidate.buffer_swaps};
-  RegisterIds destinations = candidate.assignments.destinations;
-  if (candidate.steps > 0) {
-    phase.expected_seconds = candidate.sequence.seconds;
-    for (RegisterId& state : destinations) {
-      phase.buffer_swaps.push_back({state, next_register(state)});
-      state = phase.buffer_swaps.back().from;
-    }
-  }
+  Phase phase{.name = candidate.name,
+              .steps = candidate.steps,
+              .buffer_swaps = candidate.buffer_swaps,
+              .expected_seconds = candidate.sequence.seconds,
+              .resident_kernels = candidate.sequence.resident_kernels};
+  const RegisterIds destinations = add_destinations(candidate, phase);
+  if (phase.steps > 0 && is_one_resident_kernel(candidate.sequence))
+    phase.repeats = repeats_for(phase);
   std::unordered_map<NodeId, RegisterId> register_of;
   for (std::size_t k = 0; k < roots.size(); ++k) register_of[roots[k]] = destinations[k];
 
@@ -77,8 +107,11 @@ PhaseId Assembler::add_phase(const Candidate& candidate) {
       launch.reads.push_back(place(id));
       kernel.by_value.push_back(circuit_.registers[launch.reads.back()].is_by_value);
     }
-    launch.subject = add_kernel(std::move(kernel), phase.name);
     for (NodeId id : fused.writes) launch.writes.push_back(place(id));
+    for (const RegisterIds* ids : {&launch.reads, &launch.writes}) {
+      for (RegisterId id : *ids) kernel.plane_shapes.push_back(circuit_.registers[id].shape);
+    }
+    launch.subject = add_kernel(std::move(kernel), phase.name);
     phase.tasks.push_back(std::move(launch));
   }
   circuit_.phases.push_back(std::move(phase));
@@ -90,7 +123,7 @@ std::uint32_t Assembler::add_kernel(Kernel kernel, const std::string& phase) {
        ++known) {
     const Kernel& twin = circuit_.kernels[known->second];
     if (twin.tile == kernel.tile && twin.by_value == kernel.by_value &&
-        compute_the_same(twin, kernel))
+        twin.plane_shapes == kernel.plane_shapes && compute_the_same(twin, kernel))
       return known->second;
   }
   const auto number = static_cast<std::uint32_t>(circuit_.kernels.size());

@@ -7,7 +7,7 @@
 
 namespace pinion::optimizer {
 
-/// One way to compute a phase. The optimizer says what it wants in the first five members, and the
+/// One way to compute a phase. The optimizer says what it wants in the first members, and the
 /// passes fill in the rest. It schedules several candidates for stepping, and keeps the fastest.
 struct Candidate {
   /// The phase's name, such as "steps4" or "probe_mass".
@@ -19,7 +19,15 @@ struct Candidate {
   /// Reductions of the step for `carry`, and a new register for each.
   ir::NodeIds carried{};
   RegisterIds carry_registers{};
+  /// Values of the states that the phase is to keep after each step. They become further roots.
+  Computation samples{};
+  /// Whether to try `fuse_restrictions` and `align_domains`.
+  bool aligns = false;
+  /// Whether small kernels may become resident kernels.
+  bool may_be_resident = false;
 
+  /// Whether either of the passes that `aligns` asks for has changed anything.
+  bool is_aligned = false;
   /// For the states that only take over another state's value.
   std::vector<BufferSwap> buffer_swaps{};
   KernelSequence sequence{};

@@ -4,7 +4,6 @@
 #include <unordered_set>
 
 #include "optimizer/kernel/stencil.hpp"
-#include "optimizer/schedule/sync_levels.hpp"
 
 namespace pinion::optimizer {
 namespace {
@@ -53,38 +52,11 @@ void add_to_call(std::vector<FusedKernel>& kernels, const ir::Graph& graph, Node
   kernels.push_back({.kernel = {}, .reads = node.operands, .writes = {output}, .is_call = true});
 }
 
-/// Makes one kernel of all that lies between CPU kernels, since the interpreter has no limits.
-std::vector<FusedKernel> cut_at_host_calls(const ir::Computation& computation) {
-  const ir::Graph& graph = computation.graph;
-  std::vector<FusedKernel> kernels;
-  NodeSet stored;
-  const auto is_input = [&](NodeId id) { return graph[id].is_given() || stored.contains(id); };
-  const auto store = [&](const NodeIds& wanted) {
-    NodeIds outputs;
-    for (NodeId id : wanted) {
-      if (!is_input(id) && std::ranges::count(outputs, id) == 0) outputs.push_back(id);
-    }
-    if (!outputs.empty()) kernels.push_back(extract(graph, {}, outputs, is_input));
-    stored.insert(outputs.begin(), outputs.end());
-  };
-  for (NodeId id : needed_by(graph, computation.roots)) {
-    if (!graph.calls_host(id)) continue;
-    store(graph[id].operands);
-    add_to_call(kernels, graph, id);
-    stored.insert(id);
-  }
-  store(computation.roots);
-  return kernels;
-}
-
 /// Packs the nodes of each sync level and domain into as few kernels as the device's limits allow.
 class Packer {
  public:
-  Packer(const ir::Computation& computation, const Target& target, const Fusion& fusion)
-      : graph_(computation.graph),
-        target_(target),
-        fuses_(fusion.enabled),
-        levels_(assign_sync_levels(computation, fusion.max_reach, target.keeps_branches_apart)) {}
+  Packer(const ir::Graph& graph, const Target& target, SyncLevels levels, bool merges)
+      : graph_(graph), target_(target), fuses_(merges), levels_(std::move(levels)) {}
 
   std::vector<FusedKernel> pack() {
     for (NodeId id : levels_.order) {
@@ -109,6 +81,7 @@ class Packer {
       if (outputs.empty()) continue;
       kernels.push_back(extract(graph_, group.domain, outputs,
                                 [&](NodeId id) { return group.inputs.contains(id); }));
+      kernels.back().chain = levels_.chain[group.members[0]];
     }
     return kernels;
   }
@@ -136,7 +109,9 @@ class Packer {
   bool is_in_last_group(NodeId id) const { return group_of_[id] == groups_.size(); }
 
   bool needs_window(NodeId id) const {
-    return graph_[id].gathers() && is_in_last_group(graph_[id].operands[0]);
+    const ir::Node& node = graph_[id];
+    return (node.is_sink() && node.op != Op::reduce) ||
+           (node.gathers() && is_in_last_group(node.operands[0]));
   }
 
   bool fits(NodeId id) const {
@@ -144,7 +119,7 @@ class Packer {
     constexpr std::size_t max_members = 4000;
     const Group& group = groups_.back();
     const ir::Node& node = graph_[id];
-    if (group.level != levels_.level[id] || group.domain != domain_of(graph_, id)) return false;
+    if (group.level != levels_.level[id]) return false;
     if (!fuses_ && !node.is_uniform() && does_work(graph_[group.members.back()])) return false;
     const auto* reduction = std::get_if<ir::Reduce>(&node.payload);
     if (reduction != nullptr &&
@@ -220,9 +195,31 @@ class Packer {
 }  // namespace
 
 std::vector<FusedKernel> fuse(const ir::Computation& computation, const Target& target,
-                              const Fusion& fusion) {
-  if (target.schedule_kind == ScheduleKind::host) return cut_at_host_calls(computation);
-  return Packer(computation, target, fusion).pack();
+                              SyncLevels levels, bool merges) {
+  return Packer(computation.graph, target, std::move(levels), merges).pack();
+}
+
+std::vector<FusedKernel> cut_at_host_calls(const ir::Computation& computation) {
+  const ir::Graph& graph = computation.graph;
+  std::vector<FusedKernel> kernels;
+  NodeSet stored;
+  const auto is_input = [&](NodeId id) { return graph[id].is_given() || stored.contains(id); };
+  const auto store = [&](const NodeIds& wanted) {
+    NodeIds outputs;
+    for (NodeId id : wanted) {
+      if (!is_input(id) && std::ranges::count(outputs, id) == 0) outputs.push_back(id);
+    }
+    if (!outputs.empty()) kernels.push_back(extract(graph, {}, outputs, is_input));
+    stored.insert(outputs.begin(), outputs.end());
+  };
+  for (NodeId id : needed_by(graph, computation.roots)) {
+    if (!graph.calls_host(id)) continue;
+    store(graph[id].operands);
+    add_to_call(kernels, graph, id);
+    stored.insert(id);
+  }
+  store(computation.roots);
+  return kernels;
 }
 
 }  // namespace pinion::optimizer

@@ -5,6 +5,7 @@
 #include "core/ir/rewrite.hpp"
 #include "optimizer/kernel/kernel.hpp"
 #include "optimizer/kernel/target.hpp"
+#include "optimizer/schedule/sync_levels.hpp"
 
 namespace pinion::optimizer {
 
@@ -16,18 +17,19 @@ struct FusedKernel {
   /// Whether this is a call. If so, `kernel` is empty, and `writes` has those of the call's results
   /// that are needed.
   bool is_call = false;
-};
-
-/// How much `fuse` may put into one kernel.
-struct Fusion {
-  bool enabled = true;
-  /// How far, in cells, a chain of stencils within one kernel may reach. 0 keeps none on chip.
-  std::int64_t max_reach = 0;
+  /// The chain that the kernel is a part of.
+  std::size_t chain = 0;
+  /// The cost model's estimate, once the kernel has a tile.
+  double seconds = 0;
 };
 
 /// Divides a computation into kernels, in an order in which they can run. Its roots must be
-/// distinct. The kernels have no tiles yet.
+/// distinct, and `levels` must come from `cut_chains`. Unless `merges`, each operation that takes
+/// any work ends a kernel. The kernels have no tiles yet.
 std::vector<FusedKernel> fuse(const ir::Computation& computation, const Target& target,
-                              const Fusion& fusion);
+                              SyncLevels levels, bool merges);
+
+/// Makes one kernel of all that lies between CPU kernels, since the interpreter has no limits.
+std::vector<FusedKernel> cut_at_host_calls(const ir::Computation& computation);
 
 }  // namespace pinion::optimizer

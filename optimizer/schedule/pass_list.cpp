@@ -5,6 +5,7 @@
 #include <array>
 #include <pinion/error.hpp>
 
+#include "optimizer/schedule/residency.hpp"
 #include "optimizer/schedule/verify_kernels.hpp"
 
 namespace pinion::optimizer {
@@ -46,6 +47,12 @@ struct Pass {
 
 bool on_a_device(const Unit& unit) { return unit.has_device(); }
 
+void adopt(Unit& unit, std::optional<Computation> aligned) {
+  if (!aligned) return;
+  unit.values() = std::move(*aligned);
+  unit.candidate.is_aligned = true;
+}
+
 void fuse_and_tile(Unit& unit) {
   Candidate& candidate = unit.candidate;
   // Several steps are worth a launch only if nothing goes through memory between them.
@@ -74,7 +81,9 @@ constexpr auto passes = std::to_array<Pass>({
      [](const Unit& u) { return u.has_device() && u.target.has_fma; }},
 
     {"hoist", Pass::once, Pass::nodes,
-     [](Unit& u) { u.parts = hoist(u.lowered, u.optimizes()); },
+     [](Unit& u) { 
+       u.parts = hoist(u.lowered, u.optimizes() ? std::optional(plane_read_instructions) : std::nullopt);
+     },
      nullptr, {.has_no_tables = true}},
 
     {"carry", Pass::each_candidate, Pass::nodes,
@@ -85,8 +94,11 @@ constexpr auto passes = std::to_array<Pass>({
      [](const Unit& u) { return !u.candidate.carried.empty(); }},
 
     {"unroll", Pass::each_candidate, Pass::nodes,
-     [](Unit& u) { u.values() = unroll(u.candidate.assignments, u.candidate.steps); },
-     [](const Unit& u) { return u.candidate.steps > 1; }},
+     [](Unit& u) { 
+       const Candidate& c = u.candidate;
+       u.values() = unroll(c.assignments, c.steps, c.samples);
+     },
+     [](const Unit& u) { return u.candidate.steps > 1 || !u.candidate.samples.roots.empty(); }},
 
     {"remove_delays", Pass::each_candidate, Pass::nothing,
      [](Unit& u) { u.candidate.buffer_swaps = remove_delays(u.candidate.assignments); },
@@ -96,9 +108,21 @@ constexpr auto passes = std::to_array<Pass>({
      [](Unit& u) { u.values() = isolate_reductions(u.values()); },
      [](const Unit& u) { return u.fusion_level() == FusionLevel::pointwise; }},
 
+    {"fuse_restrictions", Pass::each_candidate, Pass::nodes,
+     [](Unit& u) { adopt(u, fuse_restrictions(u.values())); },
+     [](const Unit& u) { return u.candidate.aligns && u.candidate.steps == 1 && !u.options.is_divided; }},
+
     {"inline_loads", Pass::each_candidate, Pass::nodes,
-     [](Unit& u) { u.values() = inline_loads(u.values()); },
+     [](Unit& u) { u.values() = inline_loads(u.values(), {u.candidate.aligns, u.candidate.steps > 1}); },
      [](const Unit& u) { return u.optimizes(); }},
+
+    {"align_domains", Pass::each_candidate, Pass::nodes,
+     [](Unit& u) { adopt(u, align_domains(u.values())); },
+     [](const Unit& u) { return u.candidate.aligns; }},
+
+    {"expand_updates", Pass::each_candidate, Pass::nothing,
+     [](Unit& u) { expand_updates(u.values()); },
+     on_a_device, {.has_no_updates = true}},
 
     {"split_reductions", Pass::each_candidate, Pass::nodes,
      [](Unit& u) { u.values() = split_reductions(u.values(), u.target); },
@@ -111,6 +135,13 @@ constexpr auto passes = std::to_array<Pass>({
     // Tiling is part of this pass, since the cost of the best tiles decides how deeply to fuse.
     {"fuse", Pass::each_candidate, Pass::kernels, fuse_and_tile,
      nullptr, {.has_no_choices = true}},
+
+    {"keep_resident", Pass::each_candidate, Pass::nothing,
+     [](Unit& u) { keep_resident(u.candidate.sequence, u.target, u.candidate.steps > 0); },
+     [](const Unit& u) {
+       return u.candidate.may_be_resident && u.optimizes() && u.options.resident_kernels &&
+              !u.options.is_divided;
+     }},
 });
 // clang-format on
 
@@ -141,11 +172,17 @@ void run_passes(Pass::Scope scope, Unit& unit, PassLog& log) {
 
 }  // namespace
 
-CircuitParts run_circuit_passes(const detail::CircuitData& circuit, const PassContext& context,
-                                PassLog& log) {
+std::vector<CircuitParts> run_circuit_passes(const detail::CircuitData& circuit,
+                                             const PassContext& context, PassLog& log) {
   Unit unit{context, &circuit};
   run_passes(Pass::once, unit, log);
-  return std::move(*unit.parts);
+  std::vector<CircuitParts> all;
+  all.push_back(std::move(*unit.parts));
+  if (!context.optimizes() || all[0].registers.size() == unit.lowered.registers.size()) return all;
+  CircuitParts recomputing = hoist(unit.lowered, memory_bound_instructions);
+  if (recomputing.step.values.graph.size() != all[0].step.values.graph.size())
+    all.push_back(std::move(recomputing));
+  return all;
 }
 
 Candidate run_candidate_passes(Candidate candidate, const PassContext& context, PassLog& log) {

@@ -21,9 +21,9 @@ struct PassContext {
   }
 };
 
-/// Runs the passes that a circuit goes through once.
-CircuitParts run_circuit_passes(const detail::CircuitData& circuit, const PassContext& context,
-                                PassLog& log);
+/// Runs the passes that a circuit goes through once. A second result, if there is one, hoists less.
+std::vector<CircuitParts> run_circuit_passes(const detail::CircuitData& circuit,
+                                             const PassContext& context, PassLog& log);
 
 /// Runs the passes that each candidate goes through, and returns the candidate with its kernels.
 Candidate run_candidate_passes(Candidate candidate, const PassContext& context, PassLog& log);

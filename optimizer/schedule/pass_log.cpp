@@ -20,10 +20,10 @@ void PassLog::show(const char* pass, const std::string& part,
     nodes += fused.is_call ? fused.writes.size() : fused.kernel.graph.size();
   notify(pass, part, nodes, [&] {
     std::string text;
-    for (const auto& [kernel, reads, writes, is_call] : kernels) {
-      text +=
-          fmt::format("{} ({}) -> ({})\n{}", is_call ? "call" : "kernel", fmt::join(reads, ", "),
-                      fmt::join(writes, ", "), to_text(kernel.graph, kernel.outputs));
+    for (const FusedKernel& fused : kernels) {
+      text += fmt::format("{} ({}) -> ({})\n{}", fused.is_call ? "call" : "kernel",
+                          fmt::join(fused.reads, ", "), fmt::join(fused.writes, ", "),
+                          to_text(fused.kernel.graph, fused.kernel.outputs));
     }
     return text;
   });

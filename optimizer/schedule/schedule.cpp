@@ -1,10 +1,7 @@
 #include "optimizer/schedule/schedule.hpp"
 
 #include <algorithm>
-#include <deque>
-#include <limits>
-
-#include "optimizer/kernel/stencil.hpp"
+#include <cmath>
 
 #include "optimizer/tiling/tile_choice.hpp"
 
@@ -13,73 +10,100 @@ namespace {
 
 using ir::Computation;
 using ir::NodeId;
+using Reaches = std::vector<std::int64_t>;
 
-/// Gives each kernel its best tile, and adds up their seconds. Returns false if one has no tile
-/// that fits.
-bool choose_tiles(KernelSequence& sequence, const Target& target) {
-  // A long circuit is mostly a loop, so its kernels repeat. The latest few are looked up.
-  constexpr std::size_t max_remembered = 32;
-  std::deque<std::pair<const Kernel*, double>> rated;
-  sequence.seconds = 0;
-  for (FusedKernel& fused : sequence.kernels) {
-    if (fused.is_call) continue;
-    Kernel& kernel = fused.kernel;
-    const auto twin = std::ranges::find_if(
-        rated, [&](const auto& one) { return compute_the_same(*one.first, kernel); });
-    if (twin != rated.end()) {
-      kernel.tile = twin->first->tile;
-      sequence.seconds += twin->second;
-      continue;
+/// Makes the kernels of one computation, for any cuts of its chains.
+class KernelMaker {
+ public:
+  KernelMaker(const Computation& computation, const Target& target, bool in_one_pass)
+      : computation_(computation),
+        target_(target),
+        levels_(assign_sync_levels(computation, target.keeps_branches_apart, in_one_pass)) {}
+
+  const Reaches& whole_reaches() const { return levels_.chain_reaches; }
+
+  KernelSequence untiled(const Reaches& reaches, bool merges = true) const {
+    return {fuse(computation_, target_, cut_chains(computation_.graph, levels_, reaches), merges)};
+  }
+
+  /// Gives each kernel its best tile. One that has none takes infinitely long.
+  KernelSequence tiled(KernelSequence sequence) {
+    for (FusedKernel& fused : sequence.kernels) {
+      if (fused.is_call) continue;
+      const std::optional<RatedTile> best = best_tiles_.find(fused.kernel);
+      if (best) fused.kernel.tile = best->tile;
+      fused.seconds = best ? best->seconds : INFINITY;
+      sequence.seconds += fused.seconds;
     }
-    const std::vector<RatedTile> tiles = rate_tiles(kernel, target);
-    if (tiles.empty()) return false;
-    kernel.tile = tiles[0].tile;
-    sequence.seconds += tiles[0].seconds;
-    rated.emplace_front(&kernel, tiles[0].seconds);
-    if (rated.size() > max_remembered) rated.pop_back();
+    return sequence;
   }
-  return true;
+
+ private:
+  const Computation& computation_;
+  const Target& target_;
+  SyncLevels levels_;
+  BestTiles best_tiles_{target_};
+};
+
+/// Returns the reach that cuts a chain into as few parts as `limit` does, but evenly.
+std::int64_t even_reach(std::int64_t whole, std::int64_t limit) {
+  // The stencil that follows a cut reads from memory, and so counts in no part.
+  return std::min(whole, ceil_div(whole + 1, ceil_div(whole + 1, limit + 1)) - 1);
 }
 
-bool has_chained_stencils(const Computation& computation) {
-  const ir::Graph& graph = computation.graph;
-  return std::ranges::any_of(needed_by(graph, computation.roots), [&](NodeId id) {
-    return is_stencil(graph, graph[id]) && !graph[graph[id].operands[0]].is_given();
-  });
-}
-
-/// Tries longer and longer chains of stencils on chip, and leaves the fastest kernels in `best`.
-void fuse_stencils(KernelSequence& best, const Computation& computation, const Target& target) {
-  for (const std::int64_t reach : {2, 4, 8, 16}) {
-    KernelSequence deeper{fuse(computation, target, {.max_reach = reach})};
-    if (!choose_tiles(deeper, target)) break;
-    const bool is_whole = deeper.kernels.size() == 1;
-    if (deeper.seconds < best.seconds) best = std::move(deeper);
-    if (is_whole) break;
+/// Tries longer and longer parts in all chains at once, and returns the fastest for each chain.
+Reaches choose_reaches(KernelMaker& maker) {
+  const Reaches& whole = maker.whole_reaches();
+  Reaches best(whole.size());
+  std::vector<double> best_seconds(whole.size(), INFINITY);
+  Reaches tried;
+  int without_gain = 0;
+  for (const std::int64_t limit : {0, 1, 2, 4, 6, 8, 12, 16, 20, 28}) {
+    Reaches reaches;
+    for (const std::int64_t reach : whole) reaches.push_back(even_reach(reach, limit));
+    if (reaches == tried) continue;
+    tried = reaches;
+    std::vector<double> seconds(whole.size());
+    for (const FusedKernel& fused : maker.tiled(maker.untiled(reaches)).kernels)
+      seconds[fused.chain] += fused.seconds;
+    ++without_gain;
+    for (std::size_t chain = 0; chain < whole.size(); ++chain) {
+      if (seconds[chain] >= best_seconds[chain]) continue;
+      best[chain] = reaches[chain];
+      best_seconds[chain] = seconds[chain];
+      without_gain = 0;
+    }
+    // Wide stencils allow the same cuts under several limits, so one or two may bring no gain.
+    if (without_gain == 3) break;
   }
+  return best;
 }
 
 }  // namespace
 
 KernelSequence schedule(const Computation& computation, const Target& target, FusionLevel level) {
-  KernelSequence best{fuse(computation, target, {.enabled = level != FusionLevel::none})};
-  choose_tiles(best, target);
-  if (level == FusionLevel::on_chip && has_chained_stencils(computation))
-    fuse_stencils(best, computation, target);
-  return best;
+  if (target.schedule_kind == ScheduleKind::host) return {cut_at_host_calls(computation)};
+  KernelMaker maker(computation, target, false);
+  const Reaches none(maker.whole_reaches().size());
+  const bool has_choice = level == FusionLevel::on_chip && maker.whole_reaches() != none;
+  return maker.tiled(
+      maker.untiled(has_choice ? choose_reaches(maker) : none, level != FusionLevel::none));
 }
 
 std::optional<KernelSequence> schedule_in_one_pass(const Computation& computation,
                                                    const Target& target) {
-  KernelSequence whole{fuse(computation, target, {.max_reach = std::numeric_limits<int>::max()})};
-  const auto reads_only_inputs = [&](const FusedKernel& fused) {
-    return std::ranges::all_of(fused.reads, [&](NodeId id) {
-      return computation.graph[id].is_given() || computation.graph[id].is_uniform();
-    });
+  KernelMaker maker(computation, target, true);
+  KernelSequence whole = maker.untiled(maker.whole_reaches());
+  const std::int64_t cells = largest_domain(computation.graph, computation.roots);
+  const auto is_allowed = [&](NodeId id) {
+    const ir::Node& node = computation.graph[id];
+    return node.is_given() || node.is_sink() || is_small(node.shape, cells);
   };
-  if (!std::ranges::all_of(whole.kernels, reads_only_inputs) || !choose_tiles(whole, target))
-    return std::nullopt;
-  return whole;
+  for (const FusedKernel& fused : whole.kernels) {
+    if (!std::ranges::all_of(fused.reads, is_allowed)) return std::nullopt;
+  }
+  whole = maker.tiled(std::move(whole));
+  return std::isfinite(whole.seconds) ? std::optional(std::move(whole)) : std::nullopt;
 }
 
 }  // namespace pinion::optimizer

@@ -1,18 +1,14 @@
 #include "optimizer/schedule/time_blocking.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 
-#include "optimizer/kernel/stencil.hpp"
 #include "optimizer/tiling/tile_choice.hpp"
 
 namespace pinion::optimizer {
 namespace {
-
-using ir::NodeId;
 
 /// Returns the place of the kernel that moves the most memory.
 std::size_t main_kernel(const TimeBlock& block, const Target& target) {
@@ -31,12 +27,16 @@ bool is_too_long(const Assignments& step, std::int64_t steps, const Target& targ
          (target.schedule_kind == ScheduleKind::gpu ? 2000 : 1000);
 }
 
-std::vector<TimeBlock> schedule_blocks(const Assignments& step, const PassContext& context,
+std::vector<TimeBlock> schedule_blocks(const Candidate& single, const PassContext& context,
                                        PassLog& log) {
   std::vector<TimeBlock> blocks;
   for (const std::int64_t steps : {2, 3, 4, 5, 6, 8, 10, 12, 16, 24}) {
-    if (steps > context.options.max_steps || is_too_long(step, steps, context.target)) break;
-    TimeBlock block = run_candidate_passes({phase_name(steps), step, steps}, context, log);
+    if (steps > context.options.max_steps || is_too_long(single.assignments, steps, context.target))
+      break;
+    TimeBlock block = single;
+    block.name.replace(0, phase_name(1).size(), phase_name(steps));
+    block.steps = steps;
+    block = run_candidate_passes(std::move(block), context, log);
     if (!block.fits) break;
     const bool is_past_the_best =
         !blocks.empty() && block.seconds_per_step() > 1.15 * blocks.back().seconds_per_step();
@@ -44,6 +44,20 @@ std::vector<TimeBlock> schedule_blocks(const Assignments& step, const PassContex
     if (is_past_the_best) break;
   }
   return blocks;
+}
+
+std::vector<TimeBlock> choose_blocks(const std::vector<TimeBlock>& blocks,
+                                     double seconds_per_step) {
+  std::vector<TimeBlock> chosen;
+  if (blocks.empty()) return chosen;
+  std::int64_t longest = std::ranges::min_element(blocks, {}, &TimeBlock::seconds_per_step)->steps;
+  for (const TimeBlock& block : blocks | std::views::reverse) {
+    // The estimates are rough, so a block must promise a clear gain.
+    if (block.steps > longest || block.seconds_per_step() >= 0.85 * seconds_per_step) continue;
+    chosen.push_back(block);
+    longest = (block.steps + 1) / 2;
+  }
+  return chosen;
 }
 
 std::vector<TimeBlock> promising_variants(const std::vector<TimeBlock>& blocks,
@@ -61,6 +75,12 @@ std::vector<TimeBlock> promising_variants(const std::vector<TimeBlock>& blocks,
     if (max_count == 0 || kernels == 0 || kernels > max_kernels) continue;
     const FusedKernel& main = block.sequence.kernels[main_kernel(block, target)];
     if (main.is_call) continue;
+    // The tiles of a resident kernel depend on each other, so it is tried only as it is.
+    if (!block.sequence.resident_kernels.empty()) {
+      variants.push_back(
+          {&block, {main.kernel.tile, block.sequence.seconds}, block.seconds_per_step()});
+      continue;
+    }
     const std::vector<RatedTile> tiles = rate_tiles(main.kernel, target);
     // Each variant makes those that resemble it less interesting.
     std::map<std::pair<Shape, Shape>, int> alike;
@@ -81,23 +101,6 @@ std::vector<TimeBlock> promising_variants(const std::vector<TimeBlock>& blocks,
     block.sequence.seconds = variants[k].rated.seconds;
   }
   return chosen;
-}
-
-std::optional<std::string> find_obstacle(const Assignments& step) {
-  const ir::Graph& graph = step.values.graph;
-  for (NodeId id : needed_by(graph, step.values.roots)) {
-    const ir::Node& node = graph[id];
-    const bool is_far = node.op == ir::Op::lookup ? graph[node.operands[0]].varies()
-                                                  : node.gathers() && !is_stencil(graph, node);
-    if (!node.varies() || (node.op != ir::Op::reduce && node.op != ir::Op::call && !is_far))
-      continue;
-    std::string what =
-        is_far ? "a slice, flip, resampling, long shift or wide filter" : "a reduction";
-    if (node.op == ir::Op::call) what = graph.call_of(id).name;
-    const std::string& place = graph.debug_info(id).place;
-    return fmt::format("{}{} is in the feedback loop", what, place.empty() ? "" : " at " + place);
-  }
-  return std::nullopt;
 }
 
 }  // namespace pinion::optimizer

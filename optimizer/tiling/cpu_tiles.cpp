@@ -10,7 +10,6 @@ namespace pinion::optimizer {
 namespace {
 
 // Estimates for one core of a recent x86 server.
-constexpr double cpu_launch_seconds = 6e-6;
 constexpr double cpu_cycle_seconds = 0.32e-9;
 constexpr double instructions_per_cycle = 1.7;
 constexpr double cycles_per_row = 50;
@@ -52,6 +51,17 @@ std::vector<Tile> candidates(const Shape& domain, const Target& target) {
   return tiles;
 }
 
+/// A tile with pools is one patch wide, and a whole number of patches long.
+std::vector<Tile> fitted_to(const Shape& patch, std::vector<Tile> tiles) {
+  for (Tile& tile : tiles) {
+    const std::int64_t length = tile.streams ? round_up(tile.owned[0], patch[0]) : patch[0];
+    tile.owned = with_rows(patch, length);
+  }
+  std::ranges::sort(tiles, {}, &Tile::owned);
+  tiles.erase(std::unique(tiles.begin(), tiles.end()), tiles.end());
+  return tiles;
+}
+
 double window_bytes(const Kernel& kernel, const Pipeline& pipeline, const Tile& tile,
                     const Target& target) {
   const std::int64_t row = element_count(window_layout(kernel.domain, pipeline, tile, target).span);
@@ -67,7 +77,7 @@ bool is_free(const ir::Graph& graph, ir::NodeId condition) {
 }
 
 double instructions_of(const Kernel& kernel, const Stage& stage) {
-  double count = 2 + static_cast<double>(stage.results.size());
+  double count = 2 + static_cast<double>(stage.results.size() + stage.sinks.size());
   for (const Tap& tap : stage.taps) count += tap.offset.back() == 0 ? 0.5 : 1;
   for (ir::NodeId id : stage.nodes) {
     const ir::Node& node = kernel.graph[id];
@@ -125,7 +135,7 @@ double estimate(const Kernel& kernel, const Pipeline& pipeline,
   // A last, uneven wave, or a core that is slowed, leaves the others idle.
   const auto cores = static_cast<double>(target.compute_units);
   const double waves = std::ceil(tiles / cores) + 0.1;
-  return cpu_launch_seconds + waves * (cycles * cpu_cycle_seconds + memory);
+  return target.launch_seconds + waves * (cycles * cpu_cycle_seconds + memory);
 }
 
 }  // namespace
@@ -167,10 +177,13 @@ std::vector<RatedTile> rate_cpu_tiles(const Kernel& kernel, const Pipeline& pipe
   instructions.reserve(pipeline.stages.size());
   for (const Stage& stage : pipeline.stages) instructions.push_back(instructions_of(kernel, stage));
   const ir::Reduce* reduction = find_reduction(kernel);
+  std::vector<Tile> tiles =
+      reduction != nullptr ? std::vector{cpu_reduction_tile(kernel.domain, reduction->kept_axes)}
+                           : candidates(kernel.domain, target);
+  if (const std::optional<Shape> patch = pool_patch(kernel))
+    tiles = fitted_to(*patch, std::move(tiles));
   std::vector<RatedTile> rated;
-  for (const Tile& tile : reduction != nullptr
-                              ? std::vector{cpu_reduction_tile(kernel.domain, reduction->kept_axes)}
-                              : candidates(kernel.domain, target)) {
+  for (const Tile& tile : tiles) {
     // Past its local memory, PoCL aborts the process. The rest is room for alignment.
     if (window_bytes(kernel, pipeline, tile, target) >
         0.95 * static_cast<double>(target.local_bytes))

@@ -10,7 +10,6 @@ namespace {
 
 // One compute unit of an H100. These and the weights below were fitted to timings, as
 // docs/internals/kernels.md describes.
-constexpr double launch_seconds = 4.2e-6;
 constexpr double cycle_seconds = 0.55e-9;
 constexpr double warp_instructions_per_cycle = 4;
 constexpr double cycles_per_dependent_instruction = 1.3;
@@ -50,8 +49,10 @@ GpuCost::GpuCost(const Kernel& kernel, const Pipeline& pipeline, const Target& t
     for (ir::NodeId id : stage.nodes) {
       const ir::Node& node = kernel.graph[id];
       instructions_ += static_cast<double>(cost_of(kernel.graph, node));
-      if (node.is_given()) ++inputs_;
+      if (node.is_given() || pipeline.is_fetched(kernel.graph, node)) ++inputs_;
     }
+    for (ir::NodeId id : stage.sinks)
+      instructions_ += static_cast<double>(cost_of(kernel.graph, kernel.graph[id]));
     working_values_ = std::max(working_values_, static_cast<double>(stage.results.size()));
   }
   kept_rows_ = inputs_;  // Each is fetched a row early.
@@ -93,9 +94,10 @@ double GpuCost::plain(const Tile& tile) const {
       tile.cells.empty() ? 1 : count(tile.cells) / static_cast<double>(tile.cells.back());
   const double bytes =
       (traffic_.read + traffic_.written) * uncached_fraction() * (0.99 + 0.01 * rows);
-  return launch_seconds + cycle_seconds * std::max({per_item * warps / warp_instructions_per_cycle,
-                                                    per_item * cycles_per_dependent_instruction,
-                                                    bytes / units / bytes_per_cycle});
+  return target_.launch_seconds +
+         cycle_seconds * std::max({per_item * warps / warp_instructions_per_cycle,
+                                   per_item * cycles_per_dependent_instruction,
+                                   bytes / units / bytes_per_cycle});
 }
 
 double GpuCost::windowed(const Tile& tile, const std::vector<NeighbourReads>& reads) const {
@@ -139,7 +141,7 @@ double GpuCost::windowed(const Tile& tile, const std::vector<NeighbourReads>& re
         (std::floor(per_unit / resident) * wave(resident) + wave(std::fmod(per_unit, resident))) /
         3;
   }
-  return launch_seconds + rows * cycles * cycle_seconds;
+  return target_.launch_seconds + rows * cycles * cycle_seconds;
 }
 
 }  // namespace pinion::optimizer

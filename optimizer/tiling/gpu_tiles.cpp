@@ -16,14 +16,14 @@ std::int64_t power_of_two_above(std::int64_t n) {
 /// A tile without a halo, of up to `items` work-items with `rows` vectors each. It is at most
 /// `widest` work-items wide, unless the other axes are too short to take the rest.
 Tile plain_tile(const Shape& domain, std::size_t kept_axes, const Target& target,
-                std::int64_t items, std::int64_t widest, std::int64_t rows) {
+                std::int64_t items, std::int64_t widest, std::int64_t rows, std::int64_t lanes) {
   const std::size_t rank = domain.size();
   Tile tile{.owned = Shape(rank),
             .items = Shape(rank, 1),
             .cells = Shape(rank, 1),
             .before = Shape(rank)};
   if (rank == 0) return tile;
-  tile.cells.back() = target.lanes(domain);
+  tile.cells.back() = lanes;
   if (rank > kept_axes + 1) tile.cells[kept_axes] = std::min(rows, domain[kept_axes]);
 
   items = std::min(items, static_cast<std::int64_t>(
@@ -46,8 +46,12 @@ std::vector<Tile> plain_tiles(const Shape& domain, const Target& target) {
   for (std::int64_t rows : {1, 2, 4}) {
     for (std::int64_t widest : {32, 128}) {
       for (std::int64_t items : {128, 256}) {
-        Tile tile = plain_tile(domain, 0, target, items, widest, rows);
-        if (std::ranges::count(tiles, tile) == 0) tiles.push_back(std::move(tile));
+        // Fewer lanes need fewer registers, and give a small grid more work-items.
+        const std::int64_t fewest = rows == 1 ? 1 : target.lanes(domain);
+        for (std::int64_t lanes = target.lanes(domain); lanes >= fewest; lanes /= 2) {
+          Tile tile = plain_tile(domain, 0, target, items, widest, rows, lanes);
+          if (std::ranges::count(tiles, tile) == 0) tiles.push_back(std::move(tile));
+        }
       }
     }
   }
@@ -77,13 +81,14 @@ std::vector<Tile> patches(const Shape& domain, const Target& target) {
 }
 
 /// Sets the owned cells and the halo on one axis. False if the halo leaves none to own.
-bool fit_halo(Tile& tile, std::size_t axis, const Shape& domain, const Pipeline& pipeline) {
+bool fit_halo(Tile& tile, std::size_t axis, const Shape& domain, const Pipeline& pipeline,
+              const Shape& pooled) {
   const std::int64_t span = tile.items[axis] * tile.cells[axis];
   // Work-items form a ring, so a tile that spans the field needs no halo.
   // On the first axis it does, since a region may start anywhere.
   const bool spans_field =
       axis > 0 && (pipeline.wraps[axis] ? span == domain[axis] : span >= domain[axis]);
-  const std::int64_t granule = axis + 1 == domain.size() ? tile.cells[axis] : 1;
+  const std::int64_t granule = axis + 1 == domain.size() ? tile.cells[axis] : pooled[axis];
   tile.before[axis] = spans_field ? 0 : round_up(-pipeline.halo[axis].low, granule);
   tile.owned[axis] =
       span - tile.before[axis] - (spans_field ? 0 : round_up(pipeline.halo[axis].high, granule));
@@ -92,7 +97,7 @@ bool fit_halo(Tile& tile, std::size_t axis, const Shape& domain, const Pipeline&
 
 /// The work-groups that can be made of a patch. A streaming one has no length yet.
 std::vector<Tile> groups_of(const Tile& patch, const Shape& domain, const Pipeline& pipeline,
-                            const Target& target) {
+                            const Target& target, const Shape& pooled) {
   const std::size_t rank = domain.size();
   const std::size_t first_axis = patch.streams ? 1 : 0;
   const bool has_rows = rank > first_axis + 1;
@@ -100,62 +105,89 @@ std::vector<Tile> groups_of(const Tile& patch, const Shape& domain, const Pipeli
   if (patch.shuffles) std::erase_if(widths, [](std::int64_t width) { return width > 32; });
   std::vector<Tile> all;
   for (std::int64_t width : widths) {
-    for (std::int64_t height : has_rows ? Shape{4, 8, 12, 16, 32} : Shape{1}) {
+    for (std::int64_t height : has_rows ? Shape{4, 8, 12, 16, 20, 24, 32} : Shape{1}) {
       Tile tile = patch;
       tile.owned = tile.items = Shape(rank, 1);
       tile.before = Shape(rank);
       tile.items.back() = width;
       if (has_rows) tile.items[rank - 2] = height;
-      bool fits = width * height <= target.max_group_items;
+      bool fits = width * height <= target.max_group_items && width * height % 32 == 0;
       for (std::size_t axis = first_axis; axis < rank; ++axis)
-        fits = fits && fit_halo(tile, axis, domain, pipeline);
+        fits = fits && fit_halo(tile, axis, domain, pipeline, pooled);
       if (fits) all.push_back(std::move(tile));
     }
   }
   return all;
 }
 
-std::set<std::int64_t> stream_lengths(std::int64_t extent) {
+std::set<std::int64_t> stream_lengths(std::int64_t extent, std::int64_t granule) {
   std::set<std::int64_t> lengths;
   for (std::int64_t wanted : {8, 16, 32, 48, 64, 80, 96, 112, 128, 160, 192, 256})
-    lengths.insert(ceil_div(extent, ceil_div(extent, wanted)));
+    lengths.insert(round_up(ceil_div(extent, ceil_div(extent, wanted)), granule));
   return lengths;
+}
+
+/// Returns the tile in which a work-item has one of a reduction's patches, and a group one block.
+Tile tile_of(const ir::Reduce& reduction) {
+  Tile tile{.owned = reduction.block,
+            .items = reduction.block,
+            .cells = reduction.patch,
+            .before = Shape(reduction.block.size())};
+  std::ranges::transform(tile.owned, tile.cells, tile.items.begin(), std::divides{});
+  return tile;
+}
+
+/// Whether each work-item has whole patches of a pool.
+bool holds_patches(const Tile& tile, const Shape& patch) {
+  return tile.cells.back() == patch.back() && (tile.streams || tile.cells[0] % patch[0] == 0);
+}
+
+/// Unrolling by a window's depth turns the copies that age it into mere renaming.
+std::int64_t unrolling_for(const Pipeline& pipeline) {
+  std::int64_t rows = 2;
+  for (const auto& [id, window] : pipeline.windows) rows = std::max(rows, window.rows);
+  return std::min(rows, max_unrolled_rows);
 }
 
 }  // namespace
 
 Tile gpu_reduction_tile(const Shape& domain, std::size_t kept_axes, const Target& target) {
   const bool is_one_row = domain.size() == kept_axes + 1;
-  return plain_tile(domain, kept_axes, target, is_one_row ? 1024 : 256, 32, 4);
+  return plain_tile(domain, kept_axes, target, is_one_row ? 1024 : 256, 32, 4,
+                    target.lanes(domain));
 }
 
 std::vector<RatedTile> rate_gpu_tiles(const Kernel& kernel, const Pipeline& pipeline,
                                       const Target& target) {
   const GpuCost cost(kernel, pipeline, target);
   std::vector<RatedTile> rated;
+  const std::optional<Shape> pooled = pool_patch(kernel);
   if (pipeline.windows.empty()) {
     const ir::Reduce* reduction = find_reduction(kernel);
-    for (const Tile& tile : reduction != nullptr ? std::vector{gpu_reduction_tile(
-                                                       kernel.domain, reduction->kept_axes, target)}
+    for (const Tile& tile : reduction != nullptr ? std::vector{tile_of(*reduction)}
                                                  : plain_tiles(kernel.domain, target)) {
-      rated.push_back({tile, cost.plain(tile)});
+      if (!pooled || holds_patches(tile, *pooled)) rated.push_back({tile, cost.plain(tile)});
     }
     return rated;
   }
+  const Shape granules = pooled.value_or(Shape(kernel.domain.size(), 1));
   for (Tile& patch : patches(kernel.domain, target)) {
     // More addresses than this cost registers and instructions that the prefetch does not repay.
     constexpr double max_prefetches = 6;
     patch.prefetches = target.has_ptx && patch.streams && cost.fetches(patch) <= max_prefetches;
-    if (!cost.fits_registers(patch, 1)) continue;
+    if (!cost.fits_registers(patch, 1) || (pooled && !holds_patches(patch, *pooled))) continue;
     const std::vector<NeighbourReads> reads = find_neighbour_reads(pipeline, patch);
-    for (Tile& tile : groups_of(patch, kernel.domain, pipeline, target)) {
+    for (Tile& tile : groups_of(patch, kernel.domain, pipeline, target, granules)) {
       if (!cost.fits_registers(tile, element_count(tile.items))) continue;
       const Exchange exchange = plan_exchange(pipeline, reads, tile, target);
       if (exchange.local_bytes(tile, target) >= target.local_bytes) continue;
       for (std::int64_t length :
-           tile.streams ? stream_lengths(kernel.domain[0]) : std::set{tile.owned[0]}) {
+           tile.streams ? stream_lengths(kernel.domain[0], granules[0]) : std::set{tile.owned[0]}) {
         tile.owned[0] = length;
-        rated.push_back({tile, cost.windowed(tile, reads)});
+        for (std::int64_t unrolled : tile.streams ? Shape{unrolling_for(pipeline), 1} : Shape{1}) {
+          tile.unrolled = unrolled;
+          rated.push_back({tile, cost.windowed(tile, reads)});
+        }
       }
     }
   }

@@ -24,7 +24,7 @@ class StageFinder {
     bool has_windows = false;
     for (NodeId id = 0; id < graph_.size(); ++id) {
       if (is_in_prologue(id)) pipeline_.prologue.push_back(id);
-      has_windows = has_windows || pipeline_.is_on_chip(graph_, graph_[id]);
+      has_windows = has_windows || pipeline_.taps_window(graph_, graph_[id]);
     }
     // A CPU's cache already holds the rows of an input.
     pipeline_.fetches_inputs = has_windows && target.schedule_kind == ScheduleKind::gpu;
@@ -46,9 +46,7 @@ class StageFinder {
  private:
   static constexpr std::int64_t unused = std::numeric_limits<std::int64_t>::max();
 
-  bool is_in_prologue(NodeId id) const {
-    return graph_[id].is_uniform() && graph_[id].op != Op::reduce;
-  }
+  bool is_in_prologue(NodeId id) const { return graph_[id].is_uniform() && !graph_[id].is_sink(); }
 
   /// Whether a node reads its operands through stages, and not from memory.
   bool uses_stages(const ir::Node& node) const {
@@ -68,8 +66,8 @@ class StageFinder {
       for (NodeId operand : node.operands)
         cost[id] = std::min(cost[id] + cost[operand], max_cost + 1);
       if (node.is_given() || reads_input) cost[id] = 0;
-      is_cheap_[id] =
-          node.is_given() ? !pipeline_.fetches_inputs : cost[id] <= max_cost || !node.is_storable();
+      is_cheap_[id] = !pipeline_.is_fetched(graph_, node) && !node.is_sink() &&
+                      (cost[id] <= max_cost || !node.is_storable());
     }
   }
 
@@ -89,8 +87,9 @@ class StageFinder {
         level_[id] = std::min(level_[id], graph_.debug_info(id).step * levels_per_step);
       }
       if (!uses_stages(node)) continue;
-      for (NodeId operand : std::span(node.operands).subspan(node.op == Op::lookup ? 1 : 0)) {
-        level_[operand] = std::min(level_[operand], level_[id] - (node.gathers() ? 1 : 0));
+      for (NodeId operand : std::span(node.operands).subspan(node.whole_operands().size())) {
+        level_[operand] =
+            std::min(level_[operand], level_[id] - (pipeline_.taps_window(graph_, node) ? 1 : 0));
       }
     }
   }
@@ -104,8 +103,8 @@ class StageFinder {
     std::vector<Stage>& stages = pipeline_.stages;
     for (const auto& [level, nodes] : levels) {
       const auto reads_last_stage = [&](NodeId id) {
-        return pipeline_.is_on_chip(graph_, graph_[id]) &&
-               stage_of_[graph_[id].operands[0]] + 1 == stages.size();
+        return pipeline_.taps_window(graph_, graph_[id]) &&
+               stage_of_[graph_[id].operands.back()] + 1 == stages.size();
       };
       if (stages.empty() || std::ranges::any_of(nodes, reads_last_stage)) {
         stages.push_back({.margin = std::vector<ir::Interval>(kernel_.domain.size())});
@@ -123,12 +122,17 @@ class StageFinder {
     std::set<Tap> taps;
     for (NodeId id : needed_at_a_point(graph_, stage.results, [&](NodeId id) {
            return is_in_prologue(id) || is_earlier(id) || graph_[id].gathers() ||
-                  graph_[id].op == Op::fold;
+                  graph_[id].picks_cells() || graph_[id].op == Op::fold;
          })) {
       const ir::Node& node = graph_[id];
       if (is_in_prologue(id)) continue;
       if (is_earlier(id)) {
         taps.insert({id, Shape(kernel_.domain.size())});
+        continue;
+      }
+      if (node.picks_cells()) taps.insert({node.operands.back(), Shape(kernel_.domain.size())});
+      if (node.is_sink()) {
+        stage.sinks.push_back(id);
         continue;
       }
       stage.nodes.push_back(id);
@@ -139,6 +143,7 @@ class StageFinder {
         if (wraps(node.indices()[axis])) pipeline_.wraps[axis] = true;
       }
     }
+    std::erase_if(stage.results, [&](NodeId id) { return graph_[id].is_sink(); });
     stage.taps.assign(taps.begin(), taps.end());
     for (const Tap& tap : stage.taps) supply(stage, tap);
     for (NodeId result : stage.results) size_window(result);
@@ -176,6 +181,14 @@ class StageFinder {
 
 bool Pipeline::is_on_chip(const ir::Graph& graph, const ir::Node& load) const {
   return is_stencil(graph, load) && (fetches_inputs || !graph[load.operands[0]].is_given());
+}
+
+bool Pipeline::is_fetched(const ir::Graph& graph, const ir::Node& node) const {
+  if (!fetches_inputs || !node.gathers()) return fetches_inputs && node.is_given();
+  // A small source stays in the cache, so each stage can read it again.
+  const ir::Node& source = graph[node.operands[0]];
+  return source.is_given() && !is_stencil(graph, node) &&
+         16 * element_count(source.shape) >= element_count(node.shape);
 }
 
 Pipeline find_stages(const Kernel& kernel, const Target& target) {

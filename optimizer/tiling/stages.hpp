@@ -25,6 +25,8 @@ struct Stage {
   ir::NodeIds nodes{};
   /// The nodes that are stored, or tapped by later stages.
   ir::NodeIds results{};
+  /// The sinks that the stage stores. They are neither among `nodes` nor among `results`.
+  ir::NodeIds sinks{};
   std::vector<Tap> taps{};
   /// On each axis, how far past the owned cells the results must be valid: low <= 0 <= high.
   std::vector<ir::Interval> margin{};
@@ -55,6 +57,12 @@ struct Pipeline {
 
   /// Whether a load is served from a window, and not from memory.
   bool is_on_chip(const ir::Graph& graph, const ir::Node& load) const;
+  /// Whether a node reads its last operand from a window.
+  bool taps_window(const ir::Graph& graph, const ir::Node& node) const {
+    return node.picks_cells() || is_on_chip(graph, node);
+  }
+  /// Whether a node comes from memory once, and a row early, however many stages use it.
+  bool is_fetched(const ir::Graph& graph, const ir::Node& node) const;
   /// While streaming, how many rows ago the row that a stage taps was computed.
   std::int64_t age(std::size_t stage, const Tap& tap) const {
     return stages[windows.at(tap.source).stage].lead() - stages[stage].lead() - tap.offset[0];

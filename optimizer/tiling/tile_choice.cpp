@@ -9,12 +9,24 @@ namespace pinion::optimizer {
 
 std::vector<RatedTile> rate_tiles(const Kernel& kernel, const Target& target) {
   if (target.schedule_kind == ScheduleKind::host) return {{Tile{}, 0}};
+  if (pool_patch(kernel) == Shape{}) return {};
   const Pipeline pipeline = find_stages(kernel, target);
   std::vector<RatedTile> tiles = target.schedule_kind == ScheduleKind::gpu
                                      ? rate_gpu_tiles(kernel, pipeline, target)
                                      : rate_cpu_tiles(kernel, pipeline, target);
   std::ranges::stable_sort(tiles, {}, &RatedTile::seconds);
   return tiles;
+}
+
+std::optional<RatedTile> BestTiles::find(const Kernel& kernel) {
+  constexpr std::size_t max_remembered = 64;
+  for (const auto& [twin, best] : known_) {
+    if (compute_the_same(twin, kernel)) return best;
+  }
+  const std::vector<RatedTile> tiles = rate_tiles(kernel, target_);
+  known_.emplace_front(kernel, tiles.empty() ? std::nullopt : std::optional(tiles[0]));
+  if (known_.size() > max_remembered) known_.pop_back();
+  return known_.front().second;
 }
 
 std::optional<Tile> tile_within(const Kernel& kernel, Target target, std::int64_t max_items) {

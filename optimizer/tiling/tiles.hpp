@@ -1,6 +1,7 @@
 // What both schedules know about tiles: their counts, and the memory traffic of a launch.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "optimizer/tiling/stages.hpp"
@@ -21,6 +22,10 @@ std::int64_t region_granule(const Kernel& kernel, const Target& target);
 
 /// Returns the kernel's first reduction, or null if it has none.
 const ir::Reduce* find_reduction(const Kernel& kernel);
+
+/// Returns the patch of the kernel's pools, if it has any. No tile may cut a patch. The shape is
+/// empty if their patches differ, and then no tile suits.
+std::optional<Shape> pool_patch(const Kernel& kernel);
 
 /// The bytes that a launch must read and write if no cell is read twice.
 struct Traffic {

@@ -94,7 +94,8 @@ struct Status {
   Precision precision = Precision::f32;
   std::int64_t device_bytes = 0;
   /// The number of kernels in one pass through the feedback loop. Such a pass computes
-  /// `steps_per_launch` steps.
+  /// `steps_per_launch` steps. Both describe the passes that have taken most of the steps so far,
+  /// and before the first step, those that are planned.
   std::int64_t kernels = 0;
   std::int64_t steps_per_launch = 1;
 

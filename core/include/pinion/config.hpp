@@ -111,6 +111,9 @@ struct Config {
   /// Where each switch's value came from, by the switch's name. `dump_flags` prints it.
   std::map<std::string, std::string> origins{};
 
+  bool resident_kernels = true;
+  bool fast_division = false;
+
   /// Sets a switch from text, as a flag does: `set("thread-sharing", "true")`.
   void set(std::string_view name, std::string_view value);
   /// Returns a switch's value as text.

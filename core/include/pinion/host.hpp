@@ -77,6 +77,10 @@ struct Sensor {
   /// simulation had taken by then. The next `read` is for the time after the checkpoint's. If a
   /// sensor has `reset` but no `seek`, that many frames are read and dropped instead.
   std::function<void(std::int64_t position)> seek{};
+  /// Allows frames to be read thousands of steps early, so that a launch can take several steps.
+  /// Set it if the frames do not depend on the simulation's results, as with a recorded series.
+  /// Then `read` must fill the whole frame, and must not answer `no_data`.
+  bool reads_ahead = false;
 };
 
 /// The functions and settings that take a field's values to the host.

@@ -156,6 +156,11 @@ class Runner {
   Runner& operator=(Runner&&) noexcept;
   ~Runner();
 
+  /// Returns what `Runtime::describe` does, for a run with the sources and outputs of `options`. It
+  /// writes no file and reads no frame.
+  static std::string describe(const Runtime& runtime, const Circuit& circuit,
+                              const RunOptions& options);
+
   /// Steps from the simulation's present time until the run ends, and completes its files. It can
   /// be called only once. A stop request ends the run in order, after the current batch of steps.
   /// `on_progress` is called on this thread, about ten times a second.

@@ -1,0 +1,57 @@
+#include "actors/supervisor/delivery.hpp"
+
+#include "core/fields/planes.hpp"
+
+namespace pinion::actors {
+namespace {
+
+struct PlaneDelivery {
+  const PendingBatch& batch;
+  std::move_iterator<std::vector<Array>::iterator> next;
+  const optimizer::KernelCircuit& circuit;
+  Subscribers& subscribers;
+
+  Array take(std::uint32_t field, const FieldType& type) {
+    const auto first = next;
+    next += std::ssize(circuit.fields[field].planes);
+    return join_planes({first, next}, type);
+  }
+
+  void give(const Sampler& sampler, Sample sample) {
+    if (sampler.subscriber) return subscribers.deliver(sampler, std::move(sample), batch);
+    batch.job->reply.recordings[sampler.index].push_back(std::move(sample));
+  }
+
+  void operator()(const Fetch& fetch) {
+    const ReadField& read = fetch.read;
+    FieldType type = circuit.fields[read.field].info.type;
+    if (read.is_partial())
+      type.shape = {read.part.counts.end() - std::ssize(type.shape), read.part.counts.end()};
+    Array value = take(read.field, type);
+    if (fetch.sampler) return give(*fetch.sampler, {read.time, std::move(value)});
+    Reply& reply = batch.job->reply;
+    (read.is_partial() ? reply.windows : reply.reads).push_back(std::move(value));
+  }
+
+  void operator()(const RecordedSteps& recorded) {
+    for (std::int64_t time = recorded.time + 1; time <= recorded.time + recorded.steps; ++time) {
+      for (const std::uint32_t field : recorded.phases->fields) {
+        const Array value = take(field, circuit.fields[field].info.type);
+        for (const Sampler& sampler : recorded.samplers) {
+          if (sampler.recording.field == field && time % sampler.recording.every == 0)
+            give(sampler, {time, value});
+        }
+      }
+    }
+  }
+};
+
+}  // namespace
+
+void deliver(const PendingBatch& batch, std::vector<Array> planes,
+             const optimizer::KernelCircuit& circuit, Subscribers& subscribers) {
+  PlaneDelivery delivery{batch, std::make_move_iterator(planes.begin()), circuit, subscribers};
+  for (const auto& fetch : batch.fetches) std::visit(delivery, fetch);
+}
+
+}  // namespace pinion::actors

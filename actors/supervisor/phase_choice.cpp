@@ -1,0 +1,86 @@
+#include "actors/supervisor/phase_choice.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace pinion::actors {
+
+using optimizer::Phase;
+using optimizer::RecordingPhases;
+
+void PhaseChoice::use_trial(PhaseId trial) {
+  step_phases_ = circuit_->step_phases_with(trial);
+  steps_taken_.clear();
+}
+
+PhaseId PhaseChoice::longest_within(std::int64_t steps) const {
+  return circuit_->longest_within(step_phases_, steps).value();
+}
+
+double PhaseChoice::seconds_to_sample(std::int64_t steps, std::uint32_t field) const {
+  const double launch = circuit_->target.launch_seconds;
+  const std::optional<PhaseId> probe = circuit_->fields[field].observe;
+  double seconds = probe ? circuit_->phases[*probe].expected_seconds : launch;
+  while (steps > 0) {
+    const Phase& phase = circuit_->phases[longest_within(steps)];
+    const std::int64_t count = steps / phase.steps;
+    seconds +=
+        static_cast<double>(count) * phase.expected_seconds + (phase.repeats > 1 ? launch : 0);
+    steps -= count * phase.steps;
+  }
+  return seconds;
+}
+
+const RecordingPhases* PhaseChoice::recording_for(const std::vector<Sampler>& samplers) const {
+  const RecordingPhases* best = nullptr;
+  double best_gain = 0;
+  for (const RecordingPhases& phases : circuit_->recordings) {
+    double without = 0;
+    for (const Sampler& sampler : samplers) {
+      const auto& [field, every] = sampler.recording;
+      if (phases.has(field))
+        without = std::max(without, seconds_to_sample(every, field) / static_cast<double>(every));
+    }
+    const double gain =
+        without - circuit_->phases[phases.step_phases[0]].expected_seconds_per_step();
+    if (gain <= best_gain) continue;
+    best = &phases;
+    best_gain = gain;
+  }
+  return best;
+}
+
+std::int64_t PhaseChoice::steps_per_launch_with(const std::vector<Sampler>& samplers) const {
+  const RecordingPhases* const recording = recording_for(samplers);
+  const auto steps_between = [&](const RecordingPhases* inside) {
+    std::int64_t steps = std::numeric_limits<std::int64_t>::max();
+    for (const optimizer::Port& port : circuit_->sensors)
+      steps = std::min(steps, std::max<std::int64_t>(port.ring_rows, 1));
+    for (const Sampler& sampler : samplers) {
+      if (inside == nullptr || !inside->has(sampler.recording.field))
+        steps = std::min(steps, sampler.recording.every);
+    }
+    return steps;
+  };
+  const std::optional<PhaseId> id =
+      recording != nullptr
+          ? circuit_->longest_within(recording->step_phases, steps_between(recording))
+          : std::nullopt;
+  const std::int64_t steps = steps_between(id ? recording : nullptr);
+  const Phase& phase = circuit_->phases[id ? *id : longest_within(steps)];
+  return phase.steps * std::min(steps / phase.steps, phase.repeats);
+}
+
+void PhaseChoice::count(const RunPhase& run) {
+  const Phase& phase = circuit_->phases[run.phase];
+  steps_taken_[{phase.launches(), phase.steps * std::min(run.count, phase.repeats)}] +=
+      run.count * phase.steps;
+}
+
+PhaseChoice::Pass PhaseChoice::usual_pass() const {
+  if (steps_taken_.empty()) return {main_phase().launches(), main_phase().steps_per_launch()};
+  return std::ranges::max_element(steps_taken_, {}, [](const auto& entry) { return entry.second; })
+      ->first;
+}
+
+}  // namespace pinion::actors

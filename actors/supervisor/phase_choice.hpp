@@ -1,0 +1,47 @@
+// Chooses the phases with which a simulation steps, and keeps count of those that it has used.
+#pragma once
+
+#include <map>
+
+#include "actors/supervisor/job.hpp"
+
+namespace pinion::actors {
+
+class PhaseChoice {
+ public:
+  /// What each launch of a pass through the feedback loop computes.
+  struct Pass {
+    std::int64_t kernels = 0;
+    std::int64_t steps = 1;
+
+    auto operator<=>(const Pass&) const = default;
+  };
+
+  explicit PhaseChoice(const optimizer::KernelCircuit& circuit)
+      : circuit_(&circuit), step_phases_(circuit.step_phases) {}
+
+  void use_trial(PhaseId trial);
+  const optimizer::Phase& main_phase() const { return circuit_->phases[step_phases_[0]]; }
+  /// Returns the longest phase that takes at most `steps` steps and records nothing.
+  PhaseId longest_within(std::int64_t steps) const;
+  /// Returns the phases that take these samples most cheaply, or null if it is best to end a launch
+  /// at each sample.
+  const optimizer::RecordingPhases* recording_for(const std::vector<Sampler>& samplers) const;
+
+  /// Returns the steps of the usual launch in a long run with these samplers.
+  std::int64_t steps_per_launch_with(const std::vector<Sampler>& samplers) const;
+
+  void count(const RunPhase& run);
+  /// Returns the kind of pass that has taken most of the steps, or the planned one before any.
+  Pass usual_pass() const;
+
+ private:
+  /// Estimates the time of some steps that are followed by a read of a field.
+  double seconds_to_sample(std::int64_t steps, std::uint32_t field) const;
+
+  const optimizer::KernelCircuit* circuit_;
+  std::vector<PhaseId> step_phases_;
+  std::map<Pass, std::int64_t> steps_taken_;
+};
+
+}  // namespace pinion::actors

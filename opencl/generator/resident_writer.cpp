@@ -1,0 +1,141 @@
+#include "opencl/generator/resident_writer.hpp"
+
+#include "opencl/generator/kernel_writer.hpp"
+#include "opencl/generator/launch_shape.hpp"
+
+namespace pinion::opencl {
+namespace {
+
+using optimizer::RegisterId;
+using optimizer::Task;
+
+class ResidentWriter {
+ public:
+  ResidentWriter(const allocation::Plan& plan, allocation::PhaseId id,
+                 const optimizer::ResidentKernel& kernel)
+      : circuit_(plan.circuit),
+        phase_(circuit_.phases[id]),
+        rotation_(plan.rotations[id]),
+        kernel_(kernel),
+        layout_(lay_out_resident(plan, id, kernel)) {}
+
+  std::string write(std::set<std::uint32_t>& written) {
+    std::string functions;
+    std::int64_t local_reals = 1;
+    for (std::size_t k = 0; k < kernel_.tasks; ++k) {
+      const std::uint32_t number = task(k).subject;
+      const KernelSource part =
+          write_kernel(circuit_.kernels[number], circuit_.target, KernelForm::function);
+      if (written.insert(number).second) functions += part.text + '\n';
+      uses_local_memory_.push_back(part.local_reals > 0);
+      local_reals = std::max(local_reals, part.local_reals);
+    }
+    write_signature();
+    code_.line("local {} local_memory[{}] __attribute__((aligned(64)));", real_, local_reals);
+    code_.line("const int item = get_local_id(0);");
+    code_.line("// The generated code needs a zero that the compiler cannot see.");
+    code_.line("const long first = repeats >> 31;");
+    find_members();
+    code_.open(
+        fmt::format("for (int repeat = 0; repeat < repeats; ++repeat, time += {})", phase_.steps));
+    for (std::size_t k = 0; k < layout_.sample_offsets.size(); ++k) {
+      code_.line("global {0}* const {1} = (global {0}*)(samples + offset + repeat * {2} + {3});",
+                 real_, name_of(phase_.results[k]), layout_.sample_bytes,
+                 layout_.sample_offsets[k]);
+    }
+    for (std::size_t k = 0; k < kernel_.tasks; ++k) write_task(k);
+    if (phase_.repeats > 1) rotate_buffers();
+    code_.close();
+    code_.close();
+    return functions + code_.text();
+  }
+
+ private:
+  const Task& task(std::size_t k) const { return phase_.tasks[kernel_.first_task + k]; }
+  static std::string name_of(RegisterId id) { return fmt::format("r{}", id); }
+
+  void write_signature() {
+    code_.line("{} {}(", kernel_keywords(kernel_.group_items),
+               resident_entry_point(phase_, kernel_));
+    for (RegisterId id : layout_.arguments)
+      code_.line("    {} {},",
+                 circuit_.registers[id].is_by_value ? "const " + real_ : "global " + real_ + "*",
+                 name_of(id));
+    code_.line(
+        "    global char* samples, const long offset, volatile global uint* counters, const int "
+        "set,");
+    code_.open("    long time, const int repeats)");
+  }
+
+  void wait_for_group() {
+    if (kernel_.group_items > 1) code_.line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
+  }
+
+  void find_members() {
+    if (kernel_.groups == 1) return code_.line("const uint rank = 0, members = 1;");
+    code_.line("local uint2 place;");
+    code_.line("if (item == 0) place = join_groups(counters, set, {});", counter_words);
+    wait_for_group();
+    code_.line("const uint rank = place.x, members = place.y;");
+    code_.line("if (rank >= members) return;");
+    code_.line("uint arrivals = 0;");
+  }
+
+  void write_task(std::size_t k) {
+    const optimizer::Kernel& part = circuit_.kernels[task(k).subject];
+    code_.line("");
+    if (layout_.waits[k]) {
+      code_.line("if (item == 0{}) wait_for_groups(counters + set * {}, arrivals += members);",
+                 k == 0 ? " && repeat > 0" : "", counter_words);
+      wait_for_group();
+    }
+    std::vector<std::string> buffers;
+    for (const auto* ids : {&task(k).reads, &task(k).writes})
+      std::ranges::transform(*ids, std::back_inserter(buffers), name_of);
+    const bool is_divided = layout_.tiles[k] > 1;
+    if (is_divided)
+      code_.open(
+          fmt::format("for (uint group = rank; group < {}; group += members)", layout_.tiles[k]));
+    // Spare work-items must reach a part's barriers too, so there they repeat the work of others.
+    const std::int64_t items = group_size(part);
+    const bool has_idle_items = items < kernel_.group_items && !uses_local_memory_[k];
+    code_.line("{}{}({}, {}, item % {}, local_memory, time, first, {});",
+               has_idle_items ? fmt::format("if (item < {}) ", items) : "", function_name(part),
+               fmt::join(buffers, ", "), is_divided ? "group" : "0", items,
+               optimizer::all_rows(part.domain).count);
+    if (is_divided && uses_local_memory_[k]) wait_for_group();
+    if (is_divided) code_.close();
+    wait_for_group();
+  }
+
+  void rotate_buffers() {
+    code_.line("");
+    for (const auto& [to, from] : rotation_)
+      code_.line("global {}* const next_{} = {};", real_, name_of(to), name_of(from));
+    for (const auto& [to, from] : rotation_) code_.line("{0} = next_{0};", name_of(to));
+  }
+
+  const optimizer::KernelCircuit& circuit_;
+  const optimizer::Phase& phase_;
+  const std::vector<optimizer::BufferSwap>& rotation_;
+  const optimizer::ResidentKernel& kernel_;
+  const allocation::ResidentLayout layout_;
+  const std::string real_ = Dialect{circuit_.target.precision, 1}.real();
+  std::vector<bool> uses_local_memory_;
+  Code code_;
+};
+
+}  // namespace
+
+std::string resident_entry_point(const optimizer::Phase& phase,
+                                 const optimizer::ResidentKernel& kernel) {
+  return fmt::format("resident_{}_{}", to_identifier(phase.name), kernel.first_task);
+}
+
+std::string write_resident_kernel(const allocation::Plan& plan, allocation::PhaseId phase,
+                                  const optimizer::ResidentKernel& kernel,
+                                  std::set<std::uint32_t>& written) {
+  return ResidentWriter(plan, phase, kernel).write(written);
+}
+
+}  // namespace pinion::opencl

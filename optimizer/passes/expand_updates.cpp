@@ -1,0 +1,62 @@
+#include <utility>
+
+#include "optimizer/passes/passes.hpp"
+
+namespace pinion::optimizer {
+
+using ir::NodeId;
+using ir::Op;
+
+namespace {
+
+/// Returns the position in the patch of each cell of the updated node, rounded down.
+ir::Indices positions_in_patch(const ir::Update& where, const Shape& counts) {
+  ir::Indices indices = ir::identity_indices(counts);
+  for (std::size_t axis = 0; axis < counts.size(); ++axis) {
+    const std::int64_t direction = where.steps[axis] > 0 ? 1 : -1;
+    indices[axis].scales[axis] = direction;
+    indices[axis].offset = -direction * where.origin[axis];
+    indices[axis].divisor = std::abs(where.steps[axis]);
+  }
+  return indices;
+}
+
+}  // namespace
+
+NodeId select_cells(ir::Graph& graph, const ir::Update& where, const Shape& counts, NodeId inside,
+                    NodeId outside) {
+  const Shape shape = graph[graph[inside].is_uniform() ? outside : inside].shape;
+  const ir::Type type = graph[inside].type;
+  for (ir::Index index : positions_in_patch(where, counts)) {
+    for (const Op side : {Op::before, Op::beyond})
+      inside = graph.scalar(Op::select, {graph.position(side, index, shape), outside, inside});
+    if (index.divisor == 1) continue;
+    index.extent = std::exchange(index.divisor, 1);
+    index.low = index.high = ir::Edge::cyclic;
+    const NodeId remainder = graph.convert(graph.position(Op::coordinate, index, shape), type);
+    const NodeId is_chosen = graph.scalar(Op::equal, {remainder, graph.constant(0, type)});
+    inside = graph.scalar(Op::select, {is_chosen, inside, outside});
+  }
+  return inside;
+}
+
+void expand_updates(Computation& computation) {
+  bool has_update = false;
+  for (NodeId id = 0; id < computation.graph.size(); ++id)
+    has_update = has_update || computation.graph[id].op == Op::update;
+  if (!has_update) return;
+  computation = rewrite(
+      computation, [&](ir::Graph& into, NodeId id, const ir::NodeIds& in) -> std::optional<NodeId> {
+        const ir::Node& node = computation.graph[id];
+        if (node.op != Op::update) return std::nullopt;
+        const auto& where = node.as<ir::Update>();
+        const ir::Node& patch = into[in[1]];
+        const NodeId placed =
+            patch.op == Op::load && !patch.gathers()
+                ? patch.operands[0]
+                : into.load(in[1], positions_in_patch(where, patch.shape), node.shape);
+        return select_cells(into, where, patch.shape, placed, in[0]);
+      });
+}
+
+}  // namespace pinion::optimizer

@@ -1,0 +1,14 @@
+// Joins runs of small kernels into resident kernels, whose work-groups wait for each other between
+// them. That takes less time than a launch.
+#pragma once
+
+#include "optimizer/schedule/schedule.hpp"
+
+namespace pinion::optimizer {
+
+/// Fills in the sequence's resident kernels, gives their parts other tiles, and corrects the
+/// estimate. With `repeats`, a resident kernel that is the whole sequence will run many times in a
+/// launch.
+void keep_resident(KernelSequence& sequence, const Target& target, bool repeats);
+
+}  // namespace pinion::optimizer
