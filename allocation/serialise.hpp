@@ -22,9 +22,13 @@
 
 namespace pinion::optimizer {
 SERIALISE_MEMBERS(Rows, first, count)
-SERIALISE_MEMBERS(GpuModel, cycle_seconds, cache_bytes, register_file, schedulers, max_warps,
-                  max_groups, max_registers, warp_items, bytes_per_cycle)
+
+/// The weights are the same in every process, so they are not sent.
+template <class Archive>
+void serialize(Archive& /*archive*/, GpuWeights& /*weights*/) {}
+
 SERIALISE_MEMBERS(Target, schedule_kind, precision, compute_units, vector_width, local_bytes,
                   max_group_items, max_buffers, has_ptx, has_fma, hides_negation, cpu_vector_width,
-                  keeps_branches_apart, max_resident_groups, launch_seconds, gpu)
+                  keeps_branches_apart, max_resident_groups, launch_seconds, groups_per_unit,
+                  weights)
 }  // namespace pinion::optimizer

@@ -1,4 +1,6 @@
 # Programs for Pinion's developers. Unlike those in apps/, they may include private headers.
-add_executable(pinion-sweep sweep.cpp)
-pinion_configure(pinion-sweep)
-target_link_libraries(pinion-sweep PRIVATE Pinion::pinion)
+foreach(tool sweep fit)
+  add_executable(pinion-${tool} ${tool}.cpp)
+  pinion_configure(pinion-${tool})
+  target_link_libraries(pinion-${tool} PRIVATE Pinion::pinion OpenCL::OpenCL)
+endforeach()

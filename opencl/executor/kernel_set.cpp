@@ -15,6 +15,26 @@ namespace pinion::opencl {
 using optimizer::Kernel;
 using optimizer::Task;
 
+namespace {
+
+bool has_point_list(const Kernel* kernel) {
+  for (ir::NodeId id = 0; id < kernel->graph.size(); ++id) {
+    if (std::holds_alternative<ir::Points>(kernel->graph[id].payload)) return true;
+  }
+  return false;
+}
+
+/// PoCL 3.1's optimiser miscompiles loops between barriers, which resident kernels and point lists
+/// have. Only the GPU schedule has barriers, and on a CPU that is for testing, so speed is no
+/// concern.
+std::string flags_for_loops(const optimizer::Target& target) {
+  return target.is_cpu() && target.schedule_kind == optimizer::ScheduleKind::gpu
+             ? " -cl-opt-disable"
+             : "";
+}
+
+}  // namespace
+
 KernelSet::KernelSet(const allocation::Plan& plan, const BuildContext& build_context)
     : plan_(plan),
       circuit_(plan.circuit),
@@ -40,7 +60,8 @@ void KernelSet::build_residents(allocation::PhaseId id, SpanTimer& timer) {
   for (const optimizer::ResidentKernel& kernel : phase.resident_kernels)
     text += '\n' + write_resident_kernel(plan_, id, kernel, written);
   timer.finish("generate code");
-  const cl::Program program = build_context_.builder.build(preamble(circuit_.target, text) + text);
+  const cl::Program program = build_context_.builder.build(preamble(circuit_.target, text) + text,
+                                                           {}, flags_for_loops(circuit_.target));
   timer.finish("compile OpenCL");
   residents_[id].resize(phase.tasks.size());
   for (const optimizer::ResidentKernel& kernel : phase.resident_kernels) {
@@ -112,7 +133,9 @@ void KernelSet::build(const std::vector<std::uint32_t>& numbers, const std::stri
     }
   }
   timer.finish("generate code");
-  const cl::Program program = build_context_.builder.build(source, configured_as);
+  const cl::Program program = build_context_.builder.build(
+      source, configured_as,
+      std::ranges::any_of(kernels, has_point_list) ? flags_for_loops(circuit_.target) : "");
   timer.finish("compile OpenCL");
   std::vector<std::uint32_t> too_large;
   for (std::uint32_t number : numbers) {

@@ -60,12 +60,12 @@ static inline uint2 join_groups(volatile global uint* both_sets, int set, int wo
   }
   const uint closed = 1u << 31, groups = get_num_groups(0), rank = atomic_inc(joined);
   uint seen = rank + 1;
-  for (int tries = 0; seen < groups && tries < 1000; ++tries) seen = *joined;
+  for (int tries = 0; seen < groups && tries < 1000; ++tries) seen = atomic_or(joined, 0);
   if (seen == groups) return (uint2)(rank, groups);
   seen = atomic_or(joined, closed);
   if (seen < closed) atomic_xchg(members, seen);
-  while (*members == 0) {}
-  return (uint2)(rank, *members);
+  for (seen = 0; seen == 0;) seen = atomic_or(members, 0);
+  return (uint2)(rank, seen);
 }
 )";
 

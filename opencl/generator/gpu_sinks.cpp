@@ -74,6 +74,7 @@ void GpuWriter::combine_row(NodeId sink, const Stage& stage, const Row& row, con
 std::string GpuWriter::combine_run(Op combiner, const std::string& array, const std::string& start,
                                    std::int64_t count, std::int64_t stride) {
   std::string run = code_.variable(dialect_.real(), "run", fmt::format("{}[{}]", array, start));
+  code_.line("#pragma unroll");
   code_.open(fmt::format("for (int k = 1; k < {}; ++k)", count));
   const Term next{fmt::format("{}[{} + k * {}]", array, start, stride)};
   code_.line("{} = {};", run, expressions_.apply(combiner, {{run}, next}).text);

@@ -59,11 +59,13 @@ KernelSource KernelWriter::write() {
 void KernelWriter::write_signature() {
   code_.line("// Over {}, in {}.", to_string(domain_), to_string(tile_));
   const bool is_launched = form_ == KernelForm::launched;
-  code_.line("{} {}(", is_launched ? kernel_keywords(group_size(kernel_)) : "static inline void",
+  // PoCL crashes if a function that is not inlined is given a kernel's local array.
+  code_.line("{} {}(",
+             is_launched ? kernel_keywords(group_size(kernel_))
+                         : "static inline __attribute__((always_inline)) void",
              is_launched ? entry_point(kernel_) : function_name(kernel_));
   // A GPU may read a `const restrict` buffer through a cache that misses other groups' writes.
-  const char* const alone =
-      is_launched || target_.schedule_kind == ScheduleKind::cpu ? " restrict" : "";
+  const char* const alone = is_launched ? " restrict" : "";
   for (NodeId input : kernel_.inputs) {
     buffers_.push_back(code_.fresh_name("in_" + expressions_.hint_for(input)));
     if (kernel_.by_value[graph_[input].as<ir::Input>().slot]) {

@@ -6,7 +6,7 @@
 #include <pinion/field_type.hpp>
 
 #include "core/support/arithmetic.hpp"
-#include "optimizer/kernel/gpu_model.hpp"
+#include "optimizer/kernel/gpu_weights.hpp"
 
 namespace pinion::optimizer {
 
@@ -43,7 +43,9 @@ struct Target {
   std::int64_t max_resident_groups = 1;
   /// What a launch costs, however little it computes.
   double launch_seconds = 4.2e-6;
-  GpuModel gpu{};
+  /// The most work-groups that one compute unit of a GPU runs at once.
+  std::int64_t groups_per_unit = 32;
+  GpuWeights weights{};
 
   bool operator==(const Target&) const = default;
 

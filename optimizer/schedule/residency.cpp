@@ -24,7 +24,7 @@ Target resident_target(Target target) {
   target.compute_units = target.max_resident_groups;
   target.max_group_items = std::min(target.max_group_items, max_resident_items);
   target.launch_seconds = 0;
-  target.gpu.max_groups = 1;
+  target.groups_per_unit = 1;
   return target;
 }
 

@@ -8,140 +8,172 @@
 namespace pinion::optimizer {
 namespace {
 
-// One compute unit of an H100. These and the weights below were fitted to timings, as
-// docs/internals/kernels.md describes.
+// One compute unit of an NVIDIA H100.
 constexpr double cycle_seconds = 0.55e-9;
-constexpr double warp_instructions_per_cycle = 4;
-constexpr double cycles_per_dependent_instruction = 1.3;
-constexpr double bytes_per_cycle = 12.5;
-constexpr double bytes_per_cycle_unprefetched = 11;
-constexpr double bytes_per_cycle_prefetched = 13;
-constexpr double cache_bytes = 32e6;
-
 constexpr double register_file = 65536;
 constexpr double max_registers = 255;
 constexpr double schedulers = 4;
 constexpr double max_warps = 64;
-constexpr double max_groups = 32;
 constexpr double warp_items = 32;
 
 double count(const Shape& shape) { return static_cast<double>(element_count(shape)); }
-
-/// Like the largest of them, but they never overlap perfectly.
-double overlapped(double a, double b, double c) {
-  return std::cbrt(a * a * a + b * b * b + c * c * c);
+double lanes_of(const Tile& tile) {
+  return tile.cells.empty() ? 1 : static_cast<double>(tile.cells.back());
 }
-
-double registers_allowed(double items) { return std::min(max_registers, register_file / items); }
-
-/// How many groups a compute unit holds at once.
-double resident_groups(double registers, double warps) {
-  const double fitting =
-      schedulers * std::floor(register_file / schedulers / warp_items / registers);
-  return std::clamp(std::floor(std::min(fitting, max_warps) / warps), 1.0, max_groups);
-}
+double warps_of(const Tile& tile) { return std::ceil(count(tile.items) / warp_items); }
 
 }  // namespace
 
 GpuCost::GpuCost(const Kernel& kernel, const Pipeline& pipeline, const Target& target)
-    : kernel_(kernel), pipeline_(pipeline), target_(target), traffic_(traffic_of(kernel, target)) {
-  for (const Stage& stage : pipeline.stages) {
-    for (ir::NodeId id : stage.nodes) {
-      const ir::Node& node = kernel.graph[id];
-      instructions_ += static_cast<double>(cost_of(kernel.graph, node));
-      if (node.is_given() || pipeline.is_fetched(kernel.graph, node)) ++inputs_;
+    : kernel_(kernel), pipeline_(pipeline), target_(target), spanned_bytes_(kernel.domain.size()) {
+  for (const auto& [input, offsets] : cell_.nearby_reads) {
+    const auto bytes = static_cast<double>(target.buffer_bytes(kernel.domain));
+    for (std::size_t axis = 0; axis < kernel.domain.size(); ++axis) {
+      const auto [low, high] =
+          std::ranges::minmax(offsets, {}, [&](const Shape& offset) { return offset[axis]; });
+      spanned_bytes_[axis] +=
+          bytes * static_cast<double>(std::min(high[axis] - low[axis], std::ssize(offsets) - 1));
     }
-    for (ir::NodeId id : stage.sinks)
-      instructions_ += static_cast<double>(cost_of(kernel.graph, kernel.graph[id]));
-    working_values_ = std::max(working_values_, static_cast<double>(stage.results.size()));
   }
-  kept_rows_ = inputs_;  // Each is fetched a row early.
-  for (const auto& [id, window] : pipeline.windows)
-    kept_rows_ += static_cast<double>(window.rows - 1);
-  if (target.precision == Precision::f64) instructions_ *= 2;
 }
 
-double GpuCost::fetches(const Tile& tile) const {
-  return inputs_ * count(tile.cells) / static_cast<double>(tile.cells.back());
+PatchWork GpuCost::work_of(const Tile& patch, const std::vector<NeighbourReads>& reads) const {
+  PatchWork work{cell_.fetches * count(patch.cells) / lanes_of(patch), cell_.loads(patch.cells)};
+  for (const NeighbourReads& stage : reads) {
+    work.shuffles += static_cast<double>(stage.shuffles);
+    work.published += static_cast<double>(stage.through_local_memory.size());
+  }
+  return work;
 }
 
-double GpuCost::registers(const Tile& tile, double published) const {
-  constexpr double for_indices = 46;
-  const double words = static_cast<double>(target_.real_bytes()) / 4;
-  if (!tile.streams) return for_indices + words * count(tile.cells) * 1.92 * working_values_;
-  return for_indices + 0.79 * static_cast<double>(pipeline_.stages.size()) +
-         words *
-             (count(tile.cells) * (1.34 * kept_rows_ + 0.6 * working_values_) + 0.56 * published);
+double GpuCost::registers_allowed(std::int64_t items) {
+  return std::min(max_registers, register_file / static_cast<double>(items));
 }
 
-bool GpuCost::fits_registers(const Tile& tile, std::int64_t items) const {
+double GpuCost::registers(const Tile& tile, const PatchWork& work) const {
+  const GpuWeights& w = weights_;
+  const double cells = count(tile.cells);
+  const double for_indices =
+      w.base_registers + w.registers_per_buffer * static_cast<double>(kernel_.inputs.size());
+  const double in_stage = cell_.live_values * (w.registers_per_live_lane * lanes_of(tile) +
+                                               w.registers_per_live_cell * cells);
+  if (!tile.streams) return for_indices + words_ * (in_stage + cells * cell_.fetches);
+  return for_indices + w.registers_to_stream +
+         w.registers_per_stage * static_cast<double>(pipeline_.stages.size()) +
+         w.registers_per_fetch * work.fetches +
+         words_ * (in_stage + w.registers_per_kept_value * cells * cell_.kept_values +
+                   w.registers_per_published * work.published);
+}
+
+bool GpuCost::fits_registers(const Tile& tile, const PatchWork& work, std::int64_t items) const {
   // The compiler can squeeze a little before it spills much.
-  return registers(tile, 0) <= 1.2 * registers_allowed(static_cast<double>(items));
+  return registers(tile, work) <= 1.3 * registers_allowed(items);
+}
+
+double GpuCost::instructions_per_row(const Tile& tile, const PatchWork& work) const {
+  const GpuWeights& w = weights_;
+  const double per_cell = cell_.instructions + w.instructions_per_division * cell_.divisions +
+                          w.instructions_per_border * cell_.borders +
+                          w.instructions_per_edge_case * cell_.edge_cases;
+  const double moves = tile.streams && tile.unrolled == 1 ? cell_.kept_values : 0;
+  const double instructions =
+      w.instructions_per_row + w.instructions_per_fetch * work.fetches +
+      w.instructions_per_load * work.loads +
+      words_ * (count(tile.cells) * (per_cell + w.instructions_per_move * moves) +
+                w.instructions_per_shuffle * work.shuffles) +
+      w.instructions_per_published * work.published;
+  const double pressure = registers(tile, work) / registers_allowed(element_count(tile.items));
+  const double code = instructions * static_cast<double>(tile.unrolled);
+  return instructions * (1 + w.spill_slowdown * std::max(pressure - w.spilling_from, 0.0)) *
+         (1 + w.code_slowdown * std::log2(std::max(code / w.cached_instructions, 1.0)));
+}
+
+double GpuCost::bytes_read(const Tile& tile, double groups, double rows) const {
+  if (!pipeline_.windows.empty())
+    return traffic_.read *
+           std::max(groups * rows * count(tile.items) * count(tile.cells) / count(kernel_.domain),
+                    1.0);
+  double bytes = traffic_.read;
+  for (std::size_t axis = 0; axis < spanned_bytes_.size(); ++axis)
+    bytes += spanned_bytes_[axis] / static_cast<double>(tile.owned[axis]);
+  return bytes;
 }
 
 double GpuCost::uncached_fraction() const {
-  return traffic_.read + traffic_.written < cache_bytes ? 0.25 : 1;
+  const double bytes = traffic_.read + traffic_.written;
+  return std::clamp(
+      (bytes - weights_.cached_bytes) / (weights_.uncached_bytes - weights_.cached_bytes), 0.0,
+      1.0);
 }
 
-double GpuCost::plain(const Tile& tile) const {
-  const auto units = static_cast<double>(target_.compute_units);
-  const double groups = count(tile_counts(kernel_.domain, tile.owned));
-  const double warps = std::ceil(groups / units) * std::ceil(count(tile.items) / warp_items);
-  const double per_item =
-      30 + count(tile.cells) * (instructions_ + static_cast<double>(kernel_.inputs.size()));
-  // Each further row of a work-item scatters its accesses a little more.
+GpuCost::Demand GpuCost::demand_of(const Tile& tile, const PatchWork& work,
+                                   const Exchange& exchange, double groups) const {
+  const GpuWeights& w = weights_;
+  const double warps = warps_of(tile);
   const double rows =
-      tile.cells.empty() ? 1 : count(tile.cells) / static_cast<double>(tile.cells.back());
-  const double bytes =
-      (traffic_.read + traffic_.written) * uncached_fraction() * (0.99 + 0.01 * rows);
-  return target_.launch_seconds +
-         cycle_seconds * std::max({per_item * warps / warp_instructions_per_cycle,
-                                   per_item * cycles_per_dependent_instruction,
-                                   bytes / units / bytes_per_cycle});
+      tile.streams
+          ? static_cast<double>(round_up(
+                tile.owned[0] + pipeline_.halo[0].high - pipeline_.halo[0].low, tile.unrolled))
+          : 1;
+  const double instructions = w.instructions_per_tile +
+                              w.instructions_per_reduction * cell_.reductions +
+                              rows * instructions_per_row(tile, work);
+  const double transfers =
+      words_ * (lanes_of(tile) * (work.fetches + work.loads) + work.shuffles + 2 * work.published);
+
+  // A short run of cells wastes part of the cache lines at its ends.
+  const bool has_whole_rows = tile.owned.empty() || tile.owned.back() >= kernel_.domain.back();
+  const double waste =
+      has_whole_rows
+          ? 1
+          : 1 + w.bytes_per_run / static_cast<double>(tile.owned.back() * target_.real_bytes());
+  const double read = bytes_read(tile, groups, rows);
+  const double from_memory =
+      traffic_.read + w.reread_from_memory * (read - traffic_.read) + traffic_.written;
+  const double memory_rate = w.memory_bytes_per_cycle /
+                             (tile.streams && !tile.prefetches ? 1 + w.unprefetched_slowdown : 1);
+
+  const double fetch_cycles = w.cycles_to_cache + uncached_fraction() * w.cycles_to_memory;
+  const double waited =
+      tile.streams ? rows * (tile.prefetches ? w.waited_per_prefetched_row : w.waited_per_row) : 0;
+  const double between_stages = w.cycles_per_stage * static_cast<double>(pipeline_.stages.size()) +
+                                (w.cycles_per_barrier + w.cycles_per_waiting_warp * warps) *
+                                    static_cast<double>(exchange.barrier_groups.size());
+  return {.issue = warps * instructions / w.warp_instructions_per_cycle,
+          .transfers = warps * rows * transfers / w.transfers_per_cycle,
+          .cache = (read + traffic_.written) * waste / groups / w.cache_bytes_per_cycle,
+          .memory = from_memory * waste * uncached_fraction() / groups / memory_rate,
+          .latency = instructions * w.cycles_per_instruction + rows * between_stages +
+                     (1 + waited) * fetch_cycles +
+                     (cell_.reductions > 0 ? w.cycles_per_reduction : 0)};
 }
 
-double GpuCost::windowed(const Tile& tile, const std::vector<NeighbourReads>& reads) const {
-  const double items = count(tile.items);
-  const double warps = items / warp_items;
+/// The result is like the largest of the demands, but they never overlap perfectly.
+double GpuCost::Demand::cycles_for(double groups) const {
+  const auto cube = [](double x) { return x * x * x; };
+  if (groups == 0) return 0;
+  return std::cbrt(cube(latency) +
+                   cube(groups) * (cube(issue) + cube(transfers) + cube(std::max(cache, memory))));
+}
+
+double GpuCost::seconds(const Tile& tile, const PatchWork& work, const Exchange& exchange) const {
   const double groups = count(tile_counts(kernel_.domain, tile.owned));
-  const ir::Interval& halo = pipeline_.halo[0];
-  const double rows = tile.streams ? static_cast<double>(tile.owned[0] + halo.high - halo.low) : 1;
-  double shuffles = 0;
-  double published = 0;
-  for (const NeighbourReads& stage : reads) {
-    shuffles += static_cast<double>(stage.shuffles);
-    published += static_cast<double>(stage.through_local_memory.size());
-  }
-
-  // For one row of one group. Code gets worse well before the registers run out.
-  const double wanted = registers(tile, published);
-  const double slowdown = 1 + 1.3 * std::max(wanted / registers_allowed(items) - 0.63, 0.0);
-  const double instructions = slowdown * (6 + count(tile.cells) * instructions_ + shuffles +
-                                          5.3 * published + 28 * fetches(tile));
-  const double reread =
-      std::max(groups * rows * items * count(tile.cells) / count(kernel_.domain) - 1, 0.0);
-  const double bytes =
-      (traffic_.read * (1 + 1.4 * reread) + traffic_.written) * uncached_fraction() / groups / rows;
-  const double bandwidth =
-      tile.prefetches ? bytes_per_cycle_prefetched : bytes_per_cycle_unprefetched;
-  const auto wave = [&](double together) {
-    if (together == 0) return 0.0;
-    return overlapped(together * warps * instructions / warp_instructions_per_cycle,
-                      instructions * cycles_per_dependent_instruction,
-                      together * bytes / bandwidth);
-  };
-
-  // The registers, and so the groups in a wave, are only a guess: this averages over three.
+  const Demand demand = demand_of(tile, work, exchange, groups);
   const double per_unit = std::ceil(groups / static_cast<double>(target_.compute_units));
+  const double wanted = registers(tile, work);
+  // The registers, and so the groups in a wave, are only a guess: this averages over three.
   double cycles = 0;
   for (const double error : {0.88, 1.0, 1.12}) {
-    const double resident =
-        resident_groups(std::min(wanted * error, registers_allowed(items)), warps);
-    cycles +=
-        (std::floor(per_unit / resident) * wave(resident) + wave(std::fmod(per_unit, resident))) /
-        3;
+    const double used = std::min(wanted * error, registers_allowed(element_count(tile.items)));
+    const double warps = std::min(
+        schedulers * std::floor(register_file / schedulers / warp_items / used), max_warps);
+    const double together = std::clamp(std::floor(warps / warps_of(tile)), 1.0,
+                                       static_cast<double>(target_.groups_per_unit));
+    cycles += (std::floor(per_unit / together) * demand.cycles_for(together) +
+               demand.cycles_for(std::fmod(per_unit, together))) /
+              3;
   }
-  return target_.launch_seconds + rows * cycles * cycle_seconds;
+  return cycles * cycle_seconds;
 }
 
 }  // namespace pinion::optimizer

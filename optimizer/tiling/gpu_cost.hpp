@@ -1,42 +1,68 @@
+// The cost model for GPUs, which docs/internals/kernels.md describes.
 #pragma once
 
 #include "optimizer/tiling/exchange.hpp"
+#include "optimizer/tiling/gpu_work.hpp"
 #include "optimizer/tiling/tiles.hpp"
 
 namespace pinion::optimizer {
 
-/// Estimates the seconds that one launch of a kernel takes on a GPU.
+/// What a work-item does for its patch, in each row that it streams through.
+struct PatchWork {
+  double fetches = 0;
+  double loads = 0;
+  double shuffles = 0;
+  /// The values that it writes to local memory for its neighbours.
+  double published = 0;
+};
+
+/// Estimates the time of one launch of a kernel.
 class GpuCost {
  public:
   GpuCost(const Kernel& kernel, const Pipeline& pipeline, const Target& target);
 
-  /// The estimate for a kernel without windows.
-  double plain(const Tile& tile) const;
-  /// The estimate for a kernel with windows.
-  double windowed(const Tile& tile, const std::vector<NeighbourReads>& reads) const;
-  /// Whether a group of this many work-items keeps its windows in registers.
-  bool fits_registers(const Tile& tile, std::int64_t items) const;
+  /// `reads` is from `find_neighbour_reads`.
+  PatchWork work_of(const Tile& patch, const std::vector<NeighbourReads>& reads) const;
+  /// Estimates the registers that a work-item would like to have.
+  double registers(const Tile& tile, const PatchWork& work) const;
+  /// Whether a group of this many work-items keeps nearly all of its values in registers.
+  bool fits_registers(const Tile& tile, const PatchWork& work, std::int64_t items) const;
+  /// Returns the time on the device, to which the launch itself must be added.
+  double seconds(const Tile& tile, const PatchWork& work, const Exchange& exchange) const;
 
-  /// Counts the vectors that a work-item reads from memory for each row.
-  double fetches(const Tile& tile) const;
+  static double registers_allowed(std::int64_t items);
 
  private:
-  double registers(const Tile& tile, double published) const;
-  /// Returns the fraction of its bytes that a launch moves at the speed of main memory, not of the
-  /// cache.
+  /// The cycles for which one work-group occupies each part of its compute unit.
+  struct Demand {
+    double issue = 0;
+    double transfers = 0;
+    double cache = 0;
+    double memory = 0;
+    /// The cycles that the group takes if it is alone.
+    double latency = 0;
+
+    double cycles_for(double groups) const;
+  };
+
+  double instructions_per_row(const Tile& tile, const PatchWork& work) const;
+  /// Returns the bytes that all tiles read together, halos included.
+  double bytes_read(const Tile& tile, double groups, double rows) const;
+  /// Returns the fraction of the planes that come from main memory, and not from the cache.
   double uncached_fraction() const;
+  Demand demand_of(const Tile& tile, const PatchWork& work, const Exchange& exchange,
+                   double groups) const;
 
   const Kernel& kernel_;
   const Pipeline& pipeline_;
   const Target& target_;
-  Traffic traffic_;
-  /// The instructions and the inputs of one cell, summed over all stages.
-  double instructions_ = 0;
-  double inputs_ = 0;
-  /// How many values each cell keeps from one row to the next.
-  double kept_rows_ = 0;
-  /// The most values that a cell has in use within a stage.
-  double working_values_ = 0;
+  const GpuWeights& weights_ = target_.weights;
+  const Traffic traffic_ = traffic_of(kernel_, target_);
+  const CellWork cell_ = count_work(kernel_, pipeline_);
+  /// The 32-bit words of a real.
+  const double words_ = static_cast<double>(target_.real_bytes()) / 4;
+  /// For each axis, the bytes of each input times the cells that its nearby reads span beyond one.
+  std::vector<double> spanned_bytes_;
 };
 
 }  // namespace pinion::optimizer

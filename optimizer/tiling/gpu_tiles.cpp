@@ -1,6 +1,7 @@
 #include "optimizer/tiling/gpu_tiles.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "optimizer/tiling/exchange.hpp"
@@ -43,8 +44,8 @@ Tile plain_tile(const Shape& domain, std::size_t kept_axes, const Target& target
 
 std::vector<Tile> plain_tiles(const Shape& domain, const Target& target) {
   std::vector<Tile> tiles;
-  for (std::int64_t rows : {1, 2, 4}) {
-    for (std::int64_t widest : {32, 128}) {
+  for (std::int64_t rows : domain.size() > 2 ? Shape{1, 2, 4, 8} : Shape{1, 2, 4}) {
+    for (std::int64_t widest : {16, 32, 128}) {
       for (std::int64_t items : {128, 256}) {
         // Fewer lanes need fewer registers, and give a small grid more work-items.
         const std::int64_t fewest = rows == 1 ? 1 : target.lanes(domain);
@@ -149,6 +150,53 @@ std::int64_t unrolling_for(const Pipeline& pipeline) {
   return std::min(rows, max_unrolled_rows);
 }
 
+std::vector<RatedTile> rate_plain_tiles(const Kernel& kernel, const Pipeline& pipeline,
+                                        const Target& target) {
+  const GpuCost cost(kernel, pipeline, target);
+  const std::optional<Shape> pooled = pool_patch(kernel);
+  const ir::Reduce* reduction = find_reduction(kernel);
+  std::map<Shape, PatchWork> work_by_patch;
+  std::vector<RatedTile> rated;
+  for (const Tile& tile : reduction != nullptr ? std::vector{tile_of(*reduction)}
+                                               : plain_tiles(kernel.domain, target)) {
+    if (pooled && !holds_patches(tile, *pooled)) continue;
+    if (!work_by_patch.contains(tile.cells)) work_by_patch[tile.cells] = cost.work_of(tile, {});
+    rated.push_back(
+        {tile, target.launch_seconds + cost.seconds(tile, work_by_patch[tile.cells], {})});
+  }
+  return rated;
+}
+
+std::vector<RatedTile> rate_windowed_tiles(const Kernel& kernel, const Pipeline& pipeline,
+                                           const Target& target) {
+  const GpuCost cost(kernel, pipeline, target);
+  const std::optional<Shape> pooled = pool_patch(kernel);
+  const Shape granules = pooled.value_or(Shape(kernel.domain.size(), 1));
+  std::vector<RatedTile> rated;
+  for (Tile& patch : patches(kernel.domain, target)) {
+    if (!cost.fits_registers(patch, {}, 1) || (pooled && !holds_patches(patch, *pooled))) continue;
+    const std::vector<NeighbourReads> reads = find_neighbour_reads(pipeline, patch);
+    const PatchWork work = cost.work_of(patch, reads);
+    // More addresses than this cost registers and instructions that the prefetch does not repay.
+    constexpr double max_prefetches = 6;
+    patch.prefetches = target.has_ptx && patch.streams && work.fetches <= max_prefetches;
+    for (Tile& tile : groups_of(patch, kernel.domain, pipeline, target, granules)) {
+      if (!cost.fits_registers(tile, work, element_count(tile.items))) continue;
+      const Exchange exchange = plan_exchange(pipeline, reads, tile, target);
+      if (exchange.local_bytes(tile, target) >= target.local_bytes) continue;
+      for (std::int64_t length :
+           tile.streams ? stream_lengths(kernel.domain[0], granules[0]) : std::set{tile.owned[0]}) {
+        tile.owned[0] = length;
+        for (std::int64_t unrolled : tile.streams ? Shape{unrolling_for(pipeline), 1} : Shape{1}) {
+          tile.unrolled = unrolled;
+          rated.push_back({tile, target.launch_seconds + cost.seconds(tile, work, exchange)});
+        }
+      }
+    }
+  }
+  return rated;
+}
+
 }  // namespace
 
 Tile gpu_reduction_tile(const Shape& domain, std::size_t kept_axes, const Target& target) {
@@ -159,39 +207,8 @@ Tile gpu_reduction_tile(const Shape& domain, std::size_t kept_axes, const Target
 
 std::vector<RatedTile> rate_gpu_tiles(const Kernel& kernel, const Pipeline& pipeline,
                                       const Target& target) {
-  const GpuCost cost(kernel, pipeline, target);
-  std::vector<RatedTile> rated;
-  const std::optional<Shape> pooled = pool_patch(kernel);
-  if (pipeline.windows.empty()) {
-    const ir::Reduce* reduction = find_reduction(kernel);
-    for (const Tile& tile : reduction != nullptr ? std::vector{tile_of(*reduction)}
-                                                 : plain_tiles(kernel.domain, target)) {
-      if (!pooled || holds_patches(tile, *pooled)) rated.push_back({tile, cost.plain(tile)});
-    }
-    return rated;
-  }
-  const Shape granules = pooled.value_or(Shape(kernel.domain.size(), 1));
-  for (Tile& patch : patches(kernel.domain, target)) {
-    // More addresses than this cost registers and instructions that the prefetch does not repay.
-    constexpr double max_prefetches = 6;
-    patch.prefetches = target.has_ptx && patch.streams && cost.fetches(patch) <= max_prefetches;
-    if (!cost.fits_registers(patch, 1) || (pooled && !holds_patches(patch, *pooled))) continue;
-    const std::vector<NeighbourReads> reads = find_neighbour_reads(pipeline, patch);
-    for (Tile& tile : groups_of(patch, kernel.domain, pipeline, target, granules)) {
-      if (!cost.fits_registers(tile, element_count(tile.items))) continue;
-      const Exchange exchange = plan_exchange(pipeline, reads, tile, target);
-      if (exchange.local_bytes(tile, target) >= target.local_bytes) continue;
-      for (std::int64_t length :
-           tile.streams ? stream_lengths(kernel.domain[0], granules[0]) : std::set{tile.owned[0]}) {
-        tile.owned[0] = length;
-        for (std::int64_t unrolled : tile.streams ? Shape{unrolling_for(pipeline), 1} : Shape{1}) {
-          tile.unrolled = unrolled;
-          rated.push_back({tile, cost.windowed(tile, reads)});
-        }
-      }
-    }
-  }
-  return rated;
+  return pipeline.windows.empty() ? rate_plain_tiles(kernel, pipeline, target)
+                                  : rate_windowed_tiles(kernel, pipeline, target);
 }
 
 }  // namespace pinion::optimizer

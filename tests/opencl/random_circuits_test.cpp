@@ -10,18 +10,16 @@ namespace {
 
 using optimizer::KernelCircuit;
 
-/// Runs a plan straight through an executor, with `leader` for as many steps as it can take.
-Snapshot execute(const Plan& plan, PhaseId leader, std::int64_t steps, std::int64_t regions = 1) {
+/// Runs a plan straight through an executor: its start, then `stepping`, which takes `steps` steps,
+/// and then reads of all fields.
+Snapshot execute(const Plan& plan, const Batch& stepping, std::int64_t steps,
+                 std::int64_t regions = 1) {
   const Config config = device_config();
   const KernelCircuit& circuit = plan.circuit;
-  const std::int64_t blocks = steps / circuit.phases[leader].steps;
-  const std::int64_t blocked = blocks * circuit.phases[leader].steps;
   Batch batch{WritePlane{circuit.fields[0].planes[0], Array::from_floats({}, {0.625})},
-              RunPhase{KernelCircuit::initialise},
-              RunPhase{KernelCircuit::refresh},
-              RunPhase{KernelCircuit::prime},
-              RunPhase{leader, 0, blocks},
-              RunPhase{circuit.step_phases.back(), blocked, steps - blocked}};
+              RunPhase{KernelCircuit::initialise}, RunPhase{KernelCircuit::refresh},
+              RunPhase{KernelCircuit::prime}};
+  batch.insert(batch.end(), stepping.begin(), stepping.end());
   for (std::uint32_t field = 0; field < circuit.fields.size(); ++field)
     batch.emplace_back(ReadField{field, steps});
 
@@ -36,9 +34,19 @@ Snapshot execute(const Plan& plan, PhaseId leader, std::int64_t steps, std::int6
   return planes;
 }
 
+/// Steps with `leader` for as many steps as it can take.
+Snapshot execute(const Plan& plan, PhaseId leader, std::int64_t steps, std::int64_t regions = 1) {
+  const std::int64_t blocks = steps / plan.circuit.phases[leader].steps;
+  const std::int64_t blocked = blocks * plan.circuit.phases[leader].steps;
+  return execute(plan,
+                 {RunPhase{leader, 0, blocks},
+                  RunPhase{plan.circuit.step_phases.back(), blocked, steps - blocked}},
+                 steps, regions);
+}
+
 Plan plan_with_trials(const Circuit& circuit, Schedule schedule, unsigned max_steps) {
   const optimizer::Target target = best_device().target(schedule, Precision::f32);
-  return plan_for(circuit, target, {.steps_per_launch = max_steps}, 200);
+  return plan_for(circuit, target, {.steps_per_launch = max_steps, .resident_kernels = false}, 200);
 }
 
 Schedule schedule_for(unsigned seed) { return seed % 8 < 4 ? Schedule::cpu : Schedule::gpu; }
@@ -104,6 +112,56 @@ TEST_SUITE("kernels") {
       check_same_bits(execute(copy, step, 3), plain);
       check_same_bits(execute(plan, step, 3, 2), plain);
     }
+  }
+
+  TEST_CASE("resident kernels, in one work-group or several, give the bits of separate launches") {
+    std::int64_t most_groups = 0;
+    for (const unsigned seed : seeds(4)) {
+      CAPTURE(seed);
+      const Circuit circuit = random_circuit(seed + 5000, Reach::global, 20);
+      optimizer::Target target =
+          best_device().target(seed % 2 == 0 ? Schedule::cpu : Schedule::gpu, Precision::f32);
+      // A device may run fewer groups at once than this, and the kernel must cope.
+      if (seed % 2 == 1)
+        target.max_resident_groups = std::max<std::int64_t>(target.max_resident_groups, 3);
+      target.launch_seconds = 1e-3;
+      const Plan resident = plan_for(circuit, target);
+      const Plan launched = plan_for(circuit, target, {.resident_kernels = false});
+      const PhaseId step = resident.circuit.step_phases.back();
+      REQUIRE(!resident.circuit.phases[step].resident_kernels.empty());
+      most_groups = std::max(most_groups, resident.circuit.phases[step].resident_kernels[0].groups);
+      check_same_bits(execute(resident, step, 5),
+                      execute(launched, launched.circuit.step_phases.back(), 5));
+    }
+    CHECK(most_groups > 1);
+  }
+
+  TEST_CASE("samples that are taken within a launch have the bits of probes") {
+    int recorded = 0;
+    for (const unsigned seed : seeds(6)) {
+      CAPTURE(seed);
+      optimizer::Target target = best_device().target(schedule_for(2 * seed), Precision::f32);
+      target.launch_seconds = 1e-3;
+      const bool is_resident = seed % 3 == 0;
+      const Plan plan =
+          plan_for(random_circuit(seed + 6000, is_resident ? Reach::global : Reach::local, 20),
+                   target, {.steps_per_launch = 3, .resident_kernels = is_resident});
+      if (plan.circuit.recordings.empty()) continue;
+      const optimizer::RecordingPhases& recording = plan.circuit.recordings.back();
+      const std::int64_t steps = 2 * plan.circuit.phases[recording.step_phases[0]].steps;
+      Batch probed;
+      for (std::int64_t time = 0; time < steps; ++time) {
+        probed.emplace_back(RunPhase{plan.circuit.step_phases.back(), time});
+        for (const std::uint32_t field : recording.fields)
+          probed.emplace_back(ReadField{field, time + 1});
+      }
+      check_same_bits(
+          execute(plan, {RunPhase{recording.refresh}, RunPhase{recording.step_phases[0], 0, 2}},
+                  steps),
+          execute(plan, probed, steps));
+      ++recorded;
+    }
+    CHECK(recorded > 0);
   }
 
   TEST_CASE("reductions that span several tiles give the same bits in two regions") {

@@ -89,7 +89,8 @@ optimizer::Target gpu_target() {
           .compute_units = 132,
           .local_bytes = 48 << 10,
           .max_group_items = 1024,
-          .has_ptx = true};
+          .has_ptx = true,
+          .max_resident_groups = 132};
 }
 
 optimizer::Target cpu_target() {
@@ -134,7 +135,13 @@ bool same_bits(const Numbers& a, const Numbers& b) {
 void check_same_bits(const Snapshot& actual, const Snapshot& expected) {
   for (const auto& field : expected) {
     CAPTURE(field.first);
-    CHECK(same_bits(actual.at(field.first).to_vector(), field.second.to_vector()));
+    const Numbers found = actual.at(field.first).to_vector();
+    const Numbers wanted = field.second.to_vector();
+    const auto [one, other] = std::ranges::mismatch(
+        found, wanted, [](double a, double b) { return same_bits({a}, {b}); });
+    REQUIRE(found.size() == wanted.size());
+    if (one != found.end())
+      FAIL_CHECK("element ", one - found.begin(), " is ", *one, ", not ", *other);
   }
 }
 

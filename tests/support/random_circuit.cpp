@@ -4,6 +4,7 @@
 #include <random>
 
 #include "core/circuit/building.hpp"
+#include "core/operators/indexing.hpp"
 
 namespace pinion::testing {
 namespace {
@@ -31,6 +32,9 @@ class Generator {
 
     for (std::int64_t k = 4 + below(5); k > 0; --k)
       pool_.push_back(reach_ == Reach::global && below(3) == 0 ? far() : near());
+    pool_.push_back(by_slices(recent(), any()));
+    if (below(2) == 0) pool_.push_back(recent() + from_points());
+    if (reach_ == Reach::global && below(2) == 0) pool_.push_back(through_coarse_grid(recent()));
     if (has_integers_) pool_.push_back(by_integers(recent()));
     for (const State& state : states)
       state.set_next(0.5 * any() + 0.25 * shifted(recent(), 1) + 0.25 * recent());
@@ -38,6 +42,8 @@ class Generator {
     delayed.set_next(states[0]);
     clock.set_next(0.5 * clock + 0.25);
     circuit_.probe("total", field_reduce_mean(recent() * any()));
+    circuit_.probe("line", subscript(0.5 * states[0] + delayed, on_axis(0, below(shape_[0]))));
+    circuit_.probe("heard", sample(states[0], positions(3), border()));
     return std::move(circuit_);
   }
 
@@ -109,6 +115,74 @@ class Generator {
     const Field moved = shifted(0.25 * a * real(chosen), 1);
     return real(
         graph.scalar(Op::select, {is_late, detail::planes_of(moved)[0], detail::planes_of(a)[0]}));
+  }
+
+  std::vector<Subscript> on_axis(std::size_t axis, const Subscript& part) const {
+    std::vector<Subscript> all(shape_.size(), Range{});
+    all[axis] = part;
+    return all;
+  }
+
+  /// Stencils as NumPy's users write them.
+  Field by_slices(const Field& a, const Field& b) {
+    const auto axis = static_cast<std::size_t>(below(std::ssize(shape_)));
+    const auto part = [&](const Field& x, const Subscript& range) {
+      return subscript(x, on_axis(axis, range));
+    };
+    std::vector<Margins> widths(shape_.size(), Margins{0, 0});
+    widths[axis] = {1, 2};
+    switch (shape_[axis] < 3 ? 0 : below(5)) {
+      case 0: {
+        const Field padded = pad(0.5 * (a + b), widths, border());
+        return 0.5 * (part(padded, Range{3}) - part(padded, Range{0, -3}));
+      }
+      case 1: {
+        const Field flux = 0.5 * (part(a, Range{1}) + part(b, Range{0, -1}));
+        return detail::assign(a, on_axis(axis, Range{1, -1}),
+                              0.5 * (part(flux, Range{1}) - part(flux, Range{0, -1})));
+      }
+      case 2:
+        return detail::assign(detail::assign(a, on_axis(axis, 0), part(a, 1)), on_axis(axis, -1),
+                              gain_[0]);
+      case 3:
+        return detail::assign(a, on_axis(axis, Range{.start = 1, .step = 2}),
+                              part(b, Range{0, -1, 2}));
+      default: {
+        const State faces = circuit_.state("faces", part(circuit_.uniform(shape_, 9), Range{1}));
+        const Field next = 0.5 * faces + 0.25 * (part(a, Range{1}) - part(a, Range{0, -1}));
+        faces.set_next(next);
+        widths[axis] = {1, 0};
+        return pad(next, widths, border());
+      }
+    }
+  }
+
+  /// Fixed positions between cells, some of them just outside the field.
+  Field positions(std::int64_t count) {
+    std::vector<Operand> axes;
+    for (const std::int64_t length : shape_) {
+      std::vector<double> values(count);
+      for (double& value : values) value = static_cast<double>(below(4 * length + 2) - 2) / 4;
+      axes.emplace_back(circuit_.field({{count}, values}));
+    }
+    return vector_field(axes);
+  }
+
+  Field from_points() {
+    return scatter(table({3}) * (gain_[1] + 0.125 * circuit_.time(4)), positions(3), shape_);
+  }
+
+  /// Restricts a stencil's result to every second cell, and prolongs it again.
+  Field through_coarse_grid(const Field& a) {
+    const Field residual = 0.5 * (a + shifted(abs(a), 1));
+    const auto half = [&](std::int64_t start) {
+      std::vector<Subscript> ranges;
+      for (const std::int64_t length : shape_)
+        ranges.emplace_back(length < 2 ? Range{} : Range{start, length / 2 * 2, 2});
+      return subscript(residual, ranges);
+    };
+    const Field fine = supersample(0.25 * (half(0) + half(1)));
+    return 0.5 * (residual + trim(pad(fine, std::vector(shape_.size(), Margins{0, 1})), shape_));
   }
 
   Field near() {

@@ -1,0 +1,100 @@
+#include "optimizer/tiling/gpu_work.hpp"
+
+#include <unordered_set>
+
+#include "optimizer/kernel/stencil.hpp"
+
+namespace pinion::optimizer {
+namespace {
+
+using ir::NodeId;
+using ir::Op;
+
+bool tests_a_border(const ir::Graph& graph, NodeId condition) {
+  while (graph[condition].op == Op::convert) condition = graph[condition].operands[0];
+  return graph[condition].op == Op::before || graph[condition].op == Op::beyond;
+}
+
+double most_live_values(const ir::Graph& graph, const Stage& stage) {
+  std::unordered_set<NodeId> live(stage.results.begin(), stage.results.end());
+  std::size_t most = live.size();
+  for (auto id = stage.nodes.rbegin(); id != stage.nodes.rend(); ++id) {
+    live.erase(*id);
+    if (graph[*id].gathers()) continue;
+    for (NodeId operand : graph[*id].operands) {
+      if (!graph[operand].is_uniform() && is_real(graph[operand].type)) live.insert(operand);
+    }
+    most = std::max(most, live.size());
+  }
+  return static_cast<double>(most);
+}
+
+void count_read(const ir::Graph& graph, NodeId id, CellWork& work) {
+  const ir::Node& node = graph[id];
+  if (node.is_given()) {
+    work.nearby_reads[id].insert(Shape(node.shape.size()));
+  } else if (is_translation(graph, node)) {
+    Shape offset;
+    for (const ir::Index& index : node.indices()) offset.push_back(index.offset);
+    work.nearby_reads[node.operands[0]].insert(std::move(offset));
+  } else {
+    const auto moves_along_row = [](const ir::Index& index) { return index.scales.back() != 0; };
+    ++(std::ranges::any_of(node.indices(), moves_along_row) ? work.lane_reads : work.row_reads);
+  }
+}
+
+void count_node(const ir::Graph& graph, const Pipeline& pipeline, NodeId id, CellWork& work) {
+  const ir::Node& node = graph[id];
+  if (pipeline.is_fetched(graph, node)) {
+    ++work.fetches;
+  } else if (pipeline.is_on_chip(graph, node)) {
+    for (const ir::Index& index : node.indices())
+      work.edge_cases += static_cast<double>(edge_cases(index).size());
+  } else if (node.is_given() || node.gathers()) {
+    count_read(graph, id, work);
+  } else if (node.op == Op::divide || node.op == Op::sqrt) {
+    ++work.divisions;
+  } else if (node.op == Op::select && tests_a_border(graph, node.operands[0])) {
+    ++work.borders;
+  } else {
+    work.instructions += static_cast<double>(cost_of(graph, node));
+    if (node.op == Op::reduce) ++work.reductions;
+  }
+}
+
+}  // namespace
+
+double CellWork::loads(const Shape& patch) const {
+  const std::int64_t lanes = patch.empty() ? 1 : patch.back();
+  const std::int64_t cells = element_count(patch);
+  const std::int64_t rows = cells / lanes;
+  double count = lane_reads * static_cast<double>(cells) + row_reads * static_cast<double>(rows);
+  for (const auto& [input, offsets] : nearby_reads) {
+    // The lanes of the work-item's own columns come as one vector, and others one at a time.
+    std::set<Shape> distinct;
+    for (const Shape& offset : offsets) {
+      for (Shape cell : positions_in(patch)) {
+        std::ranges::transform(cell, offset, cell.begin(), std::plus{});
+        if (cell.back() >= 0 && cell.back() < lanes) cell.back() = 0;
+        distinct.insert(std::move(cell));
+      }
+    }
+    count += static_cast<double>(distinct.size());
+  }
+  return count;
+}
+
+CellWork count_work(const Kernel& kernel, const Pipeline& pipeline) {
+  CellWork work;
+  for (const Stage& stage : pipeline.stages) {
+    for (NodeId id : stage.nodes) count_node(kernel.graph, pipeline, id, work);
+    for (NodeId id : stage.sinks) count_node(kernel.graph, pipeline, id, work);
+    work.live_values = std::max(work.live_values, most_live_values(kernel.graph, stage));
+  }
+  work.kept_values = work.fetches;  // Each is fetched a row early.
+  for (const auto& [id, window] : pipeline.windows)
+    work.kept_values += static_cast<double>(window.rows - 1);
+  return work;
+}
+
+}  // namespace pinion::optimizer
