@@ -23,7 +23,7 @@ using optimizer::Target;
 using Weights = std::array<double, sizeof(GpuWeights) / sizeof(double)>;
 
 /// What the driver's own timer shows for a kernel that does nothing.
-constexpr double empty_seconds = 2.0e-6;
+constexpr double empty_seconds = 5.5e-6;
 
 struct TimedTile {
   optimizer::Tile tile;

@@ -30,6 +30,7 @@ using optimizer::Target;
 std::vector<Kernel> stepping_kernels(const Circuit& circuit, const Target& target, Config config) {
   Target slow_memory = target;
   slow_memory.weights.memory_bytes_per_cycle /= 3;
+  slow_memory.weights.cache_bytes_per_cycle *= 3;
   slow_memory.launch_seconds *= 10;
   config.resident_kernels = false;
   Config without_stages = config;
@@ -40,7 +41,7 @@ std::vector<Kernel> stepping_kernels(const Circuit& circuit, const Target& targe
                            allocation::make_plan(circuit, target, without_stages, 0)}) {
     for (const optimizer::Phase& phase : plan.circuit.phases) {
       for (const optimizer::Task& task : phase.tasks) {
-        if (phase.steps == 0 || phase.records() || task.kind != optimizer::Task::launch) continue;
+        if (phase.steps == 0 || task.kind != optimizer::Task::launch) continue;
         const Kernel& kernel = plan.circuit.kernels[task.subject];
         const auto is_twin = [&](const Kernel& known) { return compute_the_same(known, kernel); };
         const bool is_minor = kernel.domain.size() < 2 || element_count(kernel.domain) < 1024;
@@ -56,12 +57,13 @@ std::vector<Kernel> stepping_kernels(const Circuit& circuit, const Target& targe
 std::vector<RatedTile> tiles_to_time(std::vector<RatedTile> all, std::size_t count) {
   const double limit = 2 * all.at(0).seconds;
   std::erase_if(all, [&](const RatedTile& rated) { return rated.seconds > limit; });
-  std::set<std::tuple<Shape, bool, std::int64_t>> seen;
+  std::set<std::tuple<Shape, bool, bool, std::int64_t>> seen;
   std::vector<RatedTile> chosen;
   std::vector<RatedTile> others;
   for (const RatedTile& rated : all) {
-    const bool is_new =
-        seen.emplace(rated.tile.cells, rated.tile.shuffles, element_count(rated.tile.items)).second;
+    const bool is_new = seen.emplace(rated.tile.cells, rated.tile.shuffles, rated.tile.prefetches,
+                                     element_count(rated.tile.items))
+                            .second;
     (is_new && 3 * chosen.size() < 2 * count ? chosen : others).push_back(rated);
   }
   std::ranges::sample(others, std::back_inserter(chosen),
@@ -101,10 +103,16 @@ class KernelTimer {
   }
 
  private:
+  /// Equal values would send divisions down their slow path, and let the clock run faster than it
+  /// does on real data.
   cl::Buffer filled_buffer(const Shape& shape) {
     const auto bytes = static_cast<std::size_t>(target_.buffer_bytes(shape));
     cl::Buffer buffer(context_, CL_MEM_READ_WRITE, bytes);
-    queue_.enqueueFillBuffer(buffer, 1.3F, 0, bytes);
+    std::vector<float> values(std::min<std::size_t>(bytes / 4, 100'004));
+    for (float& value : values) value = std::uniform_real_distribution<float>(1, 1.2F)(random_);
+    queue_.enqueueWriteBuffer(buffer, CL_TRUE, 0, 4 * values.size(), values.data());
+    for (std::size_t filled = 4 * values.size(); filled < bytes; filled *= 2)
+      queue_.enqueueCopyBuffer(buffer, buffer, 0, filled, std::min(filled, bytes - filled));
     return buffer;
   }
 
@@ -140,6 +148,7 @@ class KernelTimer {
   cl::Device device_;
   Target target_;
   std::filesystem::path lock_;
+  std::mt19937 random_;
   cl::Context context_{device_};
   cl::CommandQueue queue_{context_, device_, CL_QUEUE_PROFILING_ENABLE};
 };

@@ -283,10 +283,11 @@ Term Expressions::read(NodeId input, const ir::Indices& indices, const Site& sit
   const std::uint32_t slot = graph_[input].as<ir::Input>().slot;
   const bool is_vector = std::ranges::any_of(
       indices, [&](const ir::Index& index) { return addressing_.varies_by_lane(index, site); });
-  return named(hint_for(input),
-               addressing_.read(buffers_[slot], kernel_.plane_shape(slot),
-                                kernel_.within_plane(input, indices), site),
-               is_vector);
+  return named(
+      hint_for(input),
+      addressing_.read(buffers_[slot], kernel_.plane_shape(slot),
+                       kernel_.within_plane(input, indices), site, read_far_.contains(input)),
+      is_vector);
 }
 
 std::string Expressions::element(NodeId input, const std::vector<std::string>& positions) {

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "opencl/generator/site.hpp"
-#include "optimizer/tiling/stages.hpp"
+#include "optimizer/tiling/gpu_work.hpp"
 
 namespace pinion::opencl {
 
@@ -119,6 +119,10 @@ class Expressions {
   /// On a CPU, the lanes that the CPU schedule would have for this kernel.
   std::int64_t cpu_lanes_;
   Terms uniforms_;
+  /// The inputs that are read as whole vectors on both sides of a site.
+  std::set<ir::NodeId> read_far_ = target_.schedule_kind == optimizer::ScheduleKind::gpu
+                                       ? optimizer::inputs_read_far(graph_)
+                                       : std::set<ir::NodeId>{};
 };
 
 }  // namespace pinion::opencl

@@ -1,6 +1,7 @@
 #include "opencl/generator/gpu_writer.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "optimizer/tiling/gpu_tiles.hpp"
@@ -24,13 +25,55 @@ void GpuWriter::write_tile() {
     code_.open(fmt::format("for (int part{0} = 0; part{0} < {1}; part{0} += {2})", axis,
                            tile_.owned[axis], held(axis)));
   }
-  locate_rows();
-  if (exchange_.slots > 0) code_.line("int bank = 0;");
-  tile_.streams ? stream() : write_stages();
+  const bool has_interior = work_.has_interior_code(domain_) && pipeline_.windows.empty();
+  if (has_interior) {
+    open_if(is_interior());
+    write_patches(true);
+    code_.otherwise();
+  }
+  write_patches(false);
+  if (has_interior) code_.close();
   for (std::size_t axis = 0; axis < domain_.size(); ++axis) {
     if (has_parts(axis)) code_.close();
   }
   finish_reductions();
+}
+
+void GpuWriter::write_patches(bool is_interior) {
+  locate_rows(is_interior);
+  if (exchange_.slots > 0) code_.line("int bank = 0;");
+  if (tile_.streams) return stream();
+  if (tile_.prefetches) prefetch_rows();
+  write_stages();
+}
+
+ir::Interval GpuWriter::interior(std::size_t axis) const {
+  return {-work_.reach(axis).low, domain_[axis] - 1 - work_.reach(axis).high};
+}
+
+std::vector<std::string> GpuWriter::is_interior() const {
+  std::vector<std::string> conditions;
+  for (std::size_t axis = 0; axis + 1 < domain_.size(); ++axis)
+    conditions.push_back(fmt::format("{0} >= {1} && {0} <= {2}", begin(axis), interior(axis).low,
+                                     interior(axis).high + 1 - held(axis)));
+  return conditions;
+}
+
+/// The compiler cannot start the loads of a row before the divisions of the row before it, so this
+/// starts bringing them into the cache.
+void GpuWriter::prefetch_rows() {
+  for (const Row& row : rows_ | std::views::drop(1)) {
+    for (const auto& [input, offsets] : work_.nearby_reads) {
+      const std::uint32_t slot = graph_[input].as<ir::Input>().slot;
+      if (kernel_.plane_shape(slot) != domain_) continue;
+      Site site = row.site;
+      const auto [text, range] = site.axes[0];
+      const std::int64_t ahead = offsets.rbegin()->at(0);
+      site.axes[0] = addressing_.bring_inside(
+          {plus(text, ahead), {range.low + ahead, range.high + ahead}}, domain_[0], false);
+      code_.line("into_cache({});", addressing_.pointer(buffers_[slot], domain_, site));
+    }
+  }
 }
 
 std::int64_t GpuWriter::item_stride(std::size_t axis) const {
@@ -38,7 +81,8 @@ std::int64_t GpuWriter::item_stride(std::size_t axis) const {
       Shape(tile_.items.begin() + static_cast<std::ptrdiff_t>(axis) + 1, tile_.items.end()));
 }
 
-void GpuWriter::locate_rows() {
+void GpuWriter::locate_rows(bool is_interior) {
+  rows_.clear();
   const std::size_t last = domain_.size() - 1;
   for (std::size_t axis = first_patch_axis(); axis <= last; ++axis) {
     code_.line("const int item{} = item / {} % {};", axis, item_stride(axis), tile_.items[axis]);
@@ -54,7 +98,9 @@ void GpuWriter::locate_rows() {
     std::vector<std::string> bounds;
     for (std::size_t axis = first_patch_axis(); axis <= last; ++axis) {
       const std::string at = plus(fmt::format("at{}", axis), cell[axis]);
-      site.axes[axis] = bring_inside(axis, at);
+      site.axes[axis] = is_interior && axis < last
+                            ? Position{addressing_.name("i", at), interior(axis)}
+                            : bring_inside(axis, at);
       if (tile_.before[axis] > 0) bounds.push_back(fmt::format("{} >= {}", at, begin(axis)));
       bounds.push_back(fmt::format("{} < {}", at, end(axis)));
     }

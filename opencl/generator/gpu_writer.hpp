@@ -34,7 +34,13 @@ class GpuWriter final : public KernelWriter {
   }
   std::size_t first_patch_axis() const { return tile_.streams ? 1 : 0; }
   std::int64_t item_stride(std::size_t axis) const;
-  void locate_rows();
+  void write_patches(bool is_interior);
+  /// The positions on an axis from which no nearby read crosses a border.
+  ir::Interval interior(std::size_t axis) const;
+  /// The conditions that the tile lies in the interior of every axis but the last.
+  std::vector<std::string> is_interior() const;
+  void prefetch_rows();
+  void locate_rows(bool is_interior);
   /// The place in the field of a held cell, which may lie in the halo or past the last tile.
   Position bring_inside(std::size_t axis, const std::string& at);
   /// A row's site, in the streamed layer at `at`.
@@ -91,6 +97,7 @@ class GpuWriter final : public KernelWriter {
   const std::int64_t items_ = element_count(tile_.items);
   const optimizer::Exchange exchange_ =
       plan_exchange(pipeline_, find_neighbour_reads(pipeline_, tile_), tile_, target_);
+  const optimizer::CellWork work_ = count_work(kernel_, pipeline_);
   std::vector<Row> rows_;
   // These map a node, an age and the first cell of a row to a variable.
   std::map<WindowCell, std::string> variables_;

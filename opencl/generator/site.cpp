@@ -224,8 +224,36 @@ std::optional<std::string> Addressing::read_whole(const std::string& buffer, con
                             is_aligned && target_.schedule_kind == optimizer::ScheduleKind::gpu);
 }
 
+std::optional<std::string> Addressing::read_from_vectors(const std::string& buffer,
+                                                         const Shape& shape,
+                                                         const ir::Indices& indices,
+                                                         const Site& site) {
+  const Index& along = indices.back();
+  const std::int64_t lanes = dialect_.lanes;
+  const Edge crossed = along.offset < 0 ? along.low : along.high;
+  const bool wraps = crossed == Edge::cyclic;
+  const bool keeps_lanes = wraps ? along.extent % lanes == 0 : crossed == Edge::any;
+  if (!keeps_lanes || site.lanes != Site::aligned || !along.follows(site.lane_axis) ||
+      along.extent != shape.back() || along.extent != site.row_length ||
+      target_.lanes(shape) < lanes)
+    return std::nullopt;
+  std::vector<std::string> cells;
+  for (std::int64_t lane = along.offset; lane < along.offset + lanes; ++lane) {
+    ir::Indices of_vector = indices;
+    of_vector.back() = {along.scales, floor_div(lane, lanes) * lanes,
+                        wraps ? along.extent : round_up(along.extent, lanes) - lanes + 1, crossed,
+                        crossed};
+    const std::string pointer = fmt::format(
+        "{} + {}", buffer, offset(buffer, shape, view_of(indices), positions(of_vector, site, 0)));
+    cells.push_back(dialect_.lane(
+        code_.let(dialect_.vector(), "near", dialect_.vector_at("global const", pointer, true)),
+        floor_mod(lane, lanes)));
+  }
+  return dialect_.pack(cells);
+}
+
 std::string Addressing::read(const std::string& buffer, const Shape& shape,
-                             const ir::Indices& indices, const Site& site) {
+                             const ir::Indices& indices, const Site& site, bool reads_far) {
   const auto element = [&](std::int64_t lane) {
     return fmt::format("{}[{}]", buffer, offset(buffer, shape, indices, site, lane));
   };
@@ -238,6 +266,9 @@ std::string Addressing::read(const std::string& buffer, const Shape& shape,
   const std::int64_t shift = indices.back().offset;
   if (runs_along_row(indices, site)) {
     if (const auto whole = read_whole(buffer, shape, indices, site)) return *whole;
+    if (reads_far) {
+      if (const auto joined = read_from_vectors(buffer, shape, indices, site)) return *joined;
+    }
     const bool ends_with_vector =
         indices.back().extent == site.row_length && site.row_length % dialect_.lanes == 0;
     if (site.lanes == Site::aligned && indices.back().follows(site.lane_axis) &&

@@ -80,9 +80,9 @@ class Addressing {
   Condition mask_of(const std::vector<std::string>& tests, const std::string& hint);
 
   /// Returns the elements of a buffer at `indices`: a vector, or a scalar if no index varies by
-  /// lane.
+  /// lane. `reads_far` says that the kernel needs several lanes of the vectors beside the site's.
   std::string read(const std::string& buffer, const Shape& shape, const ir::Indices& indices,
-                   const Site& site);
+                   const Site& site, bool reads_far);
   /// These two bring a position that is computed at run time inside an axis.
   std::string clamp_real(const std::string& position, std::int64_t extent);
   std::string clamp_integer(const std::string& position, std::int64_t extent);
@@ -105,6 +105,9 @@ class Addressing {
   std::vector<std::string> positions(const ir::Indices& indices, const Site& site,
                                      std::int64_t lane);
   std::string local_row(const Shape& shape, const optimizer::Rows& local, const std::string& row);
+  /// Takes the lanes of a shifted vector from aligned ones, if the border allows that.
+  std::optional<std::string> read_from_vectors(const std::string& buffer, const Shape& shape,
+                                               const ir::Indices& indices, const Site& site);
   std::optional<std::string> read_whole(const std::string& buffer, const Shape& shape,
                                         const ir::Indices& indices, const Site& site);
   bool runs_along_row(const ir::Indices& indices, const Site& site) const;

@@ -11,7 +11,9 @@ std::string to_string(const Tile& tile) {
     text += fmt::format(", {} work-items of {} cells", pinion::to_string(tile.items),
                         pinion::to_string(tile.cells));
   }
-  return tile.shuffles ? text + ", shuffles" : text;
+  if (tile.shuffles) text += ", shuffles";
+  if (tile.prefetches) text += ", prefetches";
+  return tile.unrolled > 1 ? fmt::format("{}, {} rows a turn", text, tile.unrolled) : text;
 }
 
 const Shape& domain_of(const ir::Graph& graph, ir::NodeId id) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 #include <unordered_map>
 
 #include "optimizer/kernel/stencil.hpp"
@@ -44,7 +45,7 @@ std::vector<RecomputeCost> recompute_costs(const ir::Graph& graph, const NodeIds
       if (!node.is_uniform()) cost.plane = node.gathers() ? node.operands[0] : id;
       continue;
     }
-    for (NodeId operand : node.operands) {
+    for (NodeId operand : std::set(node.operands.begin(), node.operands.end())) {
       // A work-item computes a 0-D operand once, not once for each cell.
       if (graph[operand].shape == node.shape) cost.add(all[operand]);
     }

@@ -72,8 +72,11 @@ bool GpuCost::fits_registers(const Tile& tile, const PatchWork& work, std::int64
 
 double GpuCost::instructions_per_row(const Tile& tile, const PatchWork& work) const {
   const GpuWeights& w = weights_;
-  const double per_cell = cell_.instructions + w.instructions_per_division * cell_.divisions +
-                          w.instructions_per_border * cell_.borders +
+  const double outer_borders =
+      cell_.has_interior_code(kernel_.domain) ? std::min(cell_.outer_reads, cell_.borders) : 0;
+  const double per_cell = cell_.instructions + cell_.row_instructions / lanes_of(tile) +
+                          w.instructions_per_division * cell_.divisions +
+                          w.instructions_per_border * (cell_.borders - outer_borders) +
                           w.instructions_per_edge_case * cell_.edge_cases;
   const double moves = tile.streams && tile.unrolled == 1 ? cell_.kept_values : 0;
   const double instructions =
@@ -115,7 +118,7 @@ GpuCost::Demand GpuCost::demand_of(const Tile& tile, const PatchWork& work,
           ? static_cast<double>(round_up(
                 tile.owned[0] + pipeline_.halo[0].high - pipeline_.halo[0].low, tile.unrolled))
           : 1;
-  const double instructions = w.instructions_per_tile +
+  const double instructions = w.instructions_per_tile + cell_.uniform_instructions +
                               w.instructions_per_reduction * cell_.reductions +
                               rows * instructions_per_row(tile, work);
   const double transfers =
@@ -134,8 +137,13 @@ GpuCost::Demand GpuCost::demand_of(const Tile& tile, const PatchWork& work,
                              (tile.streams && !tile.prefetches ? 1 + w.unprefetched_slowdown : 1);
 
   const double fetch_cycles = w.cycles_to_cache + uncached_fraction() * w.cycles_to_memory;
+  // A division ends the run of instructions in which the compiler can start loads early.
+  const double serial_rows =
+      cell_.divisions > 0 && cell_.fetches == 0 ? count(tile.cells) / lanes_of(tile) - 1 : 0;
   const double waited =
-      tile.streams ? rows * (tile.prefetches ? w.waited_per_prefetched_row : w.waited_per_row) : 0;
+      tile.streams ? rows * (tile.prefetches ? w.waited_per_prefetched_row : w.waited_per_row)
+                   : serial_rows * (tile.prefetches ? w.waited_after_prefetched_division
+                                                    : w.waited_after_division);
   const double between_stages = w.cycles_per_stage * static_cast<double>(pipeline_.stages.size()) +
                                 (w.cycles_per_barrier + w.cycles_per_waiting_warp * warps) *
                                     static_cast<double>(exchange.barrier_groups.size());

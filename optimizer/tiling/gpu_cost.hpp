@@ -30,6 +30,7 @@ class GpuCost {
   /// Returns the time on the device, to which the launch itself must be added.
   double seconds(const Tile& tile, const PatchWork& work, const Exchange& exchange) const;
 
+  const CellWork& cell_work() const { return cell_; }
   static double registers_allowed(std::int64_t items);
 
  private:

@@ -157,12 +157,19 @@ std::vector<RatedTile> rate_plain_tiles(const Kernel& kernel, const Pipeline& pi
   const ir::Reduce* reduction = find_reduction(kernel);
   std::map<Shape, PatchWork> work_by_patch;
   std::vector<RatedTile> rated;
-  for (const Tile& tile : reduction != nullptr ? std::vector{tile_of(*reduction)}
-                                               : plain_tiles(kernel.domain, target)) {
+  for (Tile tile : reduction != nullptr ? std::vector{tile_of(*reduction)}
+                                        : plain_tiles(kernel.domain, target)) {
     if (pooled && !holds_patches(tile, *pooled)) continue;
     if (!work_by_patch.contains(tile.cells)) work_by_patch[tile.cells] = cost.work_of(tile, {});
-    rated.push_back(
-        {tile, target.launch_seconds + cost.seconds(tile, work_by_patch[tile.cells], {})});
+    const bool has_rows = tile.cells.size() > 1 && tile.cells[0] > 1;
+    for (const bool prefetches : {false, true}) {
+      if (prefetches &&
+          !(target.has_ptx && has_rows && cost.cell_work().divisions > 0 && reduction == nullptr))
+        continue;
+      tile.prefetches = prefetches;
+      rated.push_back(
+          {tile, target.launch_seconds + cost.seconds(tile, work_by_patch[tile.cells], {})});
+    }
   }
   return rated;
 }
@@ -201,7 +208,9 @@ std::vector<RatedTile> rate_windowed_tiles(const Kernel& kernel, const Pipeline&
 
 Tile gpu_reduction_tile(const Shape& domain, std::size_t kept_axes, const Target& target) {
   const bool is_one_row = domain.size() == kept_axes + 1;
-  return plain_tile(domain, kept_axes, target, is_one_row ? 1024 : 256, 32, 4,
+  // A small grid has shorter patches, so that more units share it.
+  const bool is_small = element_count(domain) <= 1024 * target.compute_units;
+  return plain_tile(domain, kept_axes, target, is_one_row ? 1024 : 256, 32, is_small ? 1 : 4,
                     target.lanes(domain));
 }
 

@@ -15,6 +15,23 @@ bool tests_a_border(const ir::Graph& graph, NodeId condition) {
   return graph[condition].op == Op::before || graph[condition].op == Op::beyond;
 }
 
+/// Marks the arithmetic on coordinates that does not involve the last axis.
+std::vector<bool> find_same_along_rows(const ir::Graph& graph) {
+  std::vector<bool> is_same(graph.size());
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const ir::Node& node = graph[id];
+    const auto* position = std::get_if<ir::Position>(&node.payload);
+    const bool is_arithmetic =
+        !node.operands.empty() && node.op != Op::fold && !node.is_sink() && !node.gathers();
+    is_same[id] = (node.is_uniform() && !node.is_sink()) ||
+                  (position != nullptr && position->index.scales.back() == 0) ||
+                  (is_arithmetic && std::ranges::all_of(node.operands, [&](NodeId operand) {
+                     return is_same[operand];
+                   }));
+  }
+  return is_same;
+}
+
 double most_live_values(const ir::Graph& graph, const Stage& stage) {
   std::unordered_set<NodeId> live(stage.results.begin(), stage.results.end());
   std::size_t most = live.size();
@@ -36,6 +53,7 @@ void count_read(const ir::Graph& graph, NodeId id, CellWork& work) {
   } else if (is_translation(graph, node)) {
     Shape offset;
     for (const ir::Index& index : node.indices()) offset.push_back(index.offset);
+    if (std::any_of(offset.begin(), offset.end() - 1, std::identity{})) ++work.outer_reads;
     work.nearby_reads[node.operands[0]].insert(std::move(offset));
   } else {
     const auto moves_along_row = [](const ir::Index& index) { return index.scales.back() != 0; };
@@ -70,12 +88,12 @@ double CellWork::loads(const Shape& patch) const {
   const std::int64_t rows = cells / lanes;
   double count = lane_reads * static_cast<double>(cells) + row_reads * static_cast<double>(rows);
   for (const auto& [input, offsets] : nearby_reads) {
-    // The lanes of the work-item's own columns come as one vector, and others one at a time.
+    // One load brings all the lanes that are needed of a vector.
     std::set<Shape> distinct;
     for (const Shape& offset : offsets) {
       for (Shape cell : positions_in(patch)) {
         std::ranges::transform(cell, offset, cell.begin(), std::plus{});
-        if (cell.back() >= 0 && cell.back() < lanes) cell.back() = 0;
+        cell.back() = floor_div(cell.back(), lanes);
         distinct.insert(std::move(cell));
       }
     }
@@ -84,10 +102,43 @@ double CellWork::loads(const Shape& patch) const {
   return count;
 }
 
+ir::Interval CellWork::reach(std::size_t axis) const {
+  ir::Interval range;
+  for (const auto& [input, offsets] : nearby_reads) {
+    for (const Shape& offset : offsets)
+      range = {std::min(range.low, offset[axis]), std::max(range.high, offset[axis])};
+  }
+  return range;
+}
+
+bool CellWork::has_interior_code(const Shape& domain) const {
+  constexpr std::int64_t min_cells = 1 << 20;
+  return fetches == 0 && reductions == 0 && outer_reads >= 8 && instructions < 20 * outer_reads &&
+         element_count(domain) >= min_cells;
+}
+
+std::set<NodeId> inputs_read_far(const ir::Graph& graph) {
+  std::set<NodeId> inputs;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (is_translation(graph, graph[id]) && std::abs(graph[id].indices().back().offset) > 1)
+      inputs.insert(graph[id].operands[0]);
+  }
+  return inputs;
+}
+
 CellWork count_work(const Kernel& kernel, const Pipeline& pipeline) {
   CellWork work;
+  for (NodeId id : pipeline.prologue)
+    work.uniform_instructions += static_cast<double>(cost_of(kernel.graph, kernel.graph[id]));
+  const std::vector<bool> is_per_row = find_same_along_rows(kernel.graph);
   for (const Stage& stage : pipeline.stages) {
-    for (NodeId id : stage.nodes) count_node(kernel.graph, pipeline, id, work);
+    for (NodeId id : stage.nodes) {
+      if (is_per_row[id]) {
+        work.row_instructions += static_cast<double>(cost_of(kernel.graph, kernel.graph[id]));
+      } else {
+        count_node(kernel.graph, pipeline, id, work);
+      }
+    }
     for (NodeId id : stage.sinks) count_node(kernel.graph, pipeline, id, work);
     work.live_values = std::max(work.live_values, most_live_values(kernel.graph, stage));
   }
