@@ -82,7 +82,10 @@ class InterpreterState {
 
   void execute(const WritePlane& write, BatchResult& /*result*/) {
     if (write.origin.empty()) return store(write.target, write.values);
-    ir::Numbers whole = *at(write.target);
+    // A sensor's rings are only ever written in parts.
+    ir::Numbers whole = at(write.target)
+                            ? *at(write.target)
+                            : ir::Numbers(element_count(circuit_.registers[write.target].shape));
     const ir::Numbers box = write.values.to_vector();
     for_each_row_of_box(circuit_.registers[write.target].shape, write.origin, write.values.shape(),
                         [&](std::int64_t in_box, std::int64_t in_whole) {

@@ -25,6 +25,8 @@ void Batcher::set_plan(const Compiled& compiled) {
   plan_ = compiled.plan.get();
   circuit_ = &plan_->circuit;
   phases_ = PhaseChoice(*circuit_);
+  if (compiled.config.steps_per_launch == 0 && compiled.config.tune != Tune::full)
+    phases_.start_plainly();
   seconds_per_step_.reset();
   is_stale_ = true;
 }
@@ -39,7 +41,7 @@ Batch Batcher::make_move_batch(const std::vector<WritePlane>& saved_planes) {
 }
 
 void Batcher::build_steps(Batch& batch) const {
-  for (PhaseId phase : {KernelCircuit::refresh, KernelCircuit::prime, circuit_->step_phases[0]})
+  for (PhaseId phase : {KernelCircuit::refresh, KernelCircuit::prime, circuit_->step_phases.back()})
     batch.emplace_back(RunTasks{phase});
 }
 
@@ -92,8 +94,8 @@ void Batcher::begin(BatchBuilder& builder) {
   is_stale_ = is_stale_ || request.reset || !sets.empty();
   if (request.reset) {
     builder.batch.emplace_back(RunPhase{KernelCircuit::initialise});
-    // Falling back to another place is possible only before anything has run, so the stepping
-    // phases are built now, to reveal any failure.
+    // Falling back to another place is possible only before anything has run, so the
+    // single step is built now, to reveal any failure.
     if (std::exchange(may_fall_back_, false)) build_steps(builder.batch);
     RestorePoint* start = request.restore_point ? &*request.restore_point : nullptr;
     if (start != nullptr)
@@ -148,6 +150,7 @@ void Batcher::add_steps(BatchBuilder& builder) {
   for (std::size_t k = 0; k < request.recordings.size(); ++k)
     builder.samplers.push_back({request.recordings[k], std::nullopt, k});
   const std::int64_t max_steps = steps_for_a_batch();
+  phases_.expect(request.steps);
   const optimizer::RecordingPhases* const recording = phases_.recording_for(builder.samplers);
 
   while (request.steps > 0 && pending.steps < max_steps &&
@@ -191,7 +194,7 @@ bool Batcher::add_recorded_steps(BatchBuilder& builder, const optimizer::Recordi
   for (const Sampler& sampler : builder.samplers)
     (recording.has(sampler.recording.field) ? inside : outside).push_back(sampler);
   const std::int64_t until_due = steps_until_due(builder, outside);
-  const std::optional<PhaseId> id = circuit_->longest_within(recording.step_phases, until_due);
+  const std::optional<PhaseId> id = phases_.longest_within(recording.step_phases, until_due);
   // A subscriber that takes a batch's time over one sample would be slow to stop after a block.
   if (!id || subscribers_.max_samples() == 1) return false;
 

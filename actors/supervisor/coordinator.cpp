@@ -45,6 +45,7 @@ void Coordinator::init_for_plan() {
   status.precision = circuit().target.precision;
   status.device_bytes = compiled_.device_bytes();
   status.build_seconds += compiled_.seconds;
+  phases_sent_.clear();
   tuner_.reset();
   if (circuit().trials.size() > 1 && !compiled_.is_tuned)
     tuner_.emplace(*compiled_.plan, compiled_.log);
@@ -146,6 +147,7 @@ void Coordinator::handle(const UnsubscribeMessage& message) {
 void Coordinator::handle(const ReportMessage& message) const {
   StatusReport report = report_;
   report.status.is_running = run_ != nullptr;
+  report.status.is_building = std::ranges::any_of(pending_batches_, &PendingBatch::needs_build);
   report.status.has_ended = ports_.has_ended();
   const PhaseChoice::Pass pass = batcher_.usual_pass();
   report.status.kernels = pass.kernels;
@@ -227,6 +229,9 @@ bool Coordinator::send_batch() {
 
 void Coordinator::submit_batch(PendingBatch pending, RunBatch message) {
   pending.number = ++batches_sent_;
+  for (const PhaseId phase : phases_of(message.batch, *compiled_.plan)) {
+    if (phases_sent_.insert(phase).second) pending.needs_build = true;
+  }
   pending_batches_.push_back(std::move(pending));
   dispatcher_->start(std::move(message));
 }

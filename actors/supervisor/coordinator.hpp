@@ -86,6 +86,7 @@ class Coordinator {
   std::vector<JobPointer> finishing_;
   std::deque<PendingBatch> pending_batches_;
   std::uint64_t batches_sent_ = 0;
+  std::set<PhaseId> phases_sent_;
   /// The background run, and the jobs that wait for it to end.
   JobPointer run_;
   std::vector<JobPointer> joined_;

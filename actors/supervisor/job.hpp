@@ -89,6 +89,8 @@ struct PendingBatch {
   std::int64_t steps = 0;
   std::int64_t end_time = 0;
   std::int64_t end_tick = 0;
+  /// Whether it is the first to need some phase, which the device must then build.
+  bool needs_build = false;
 };
 
 }  // namespace pinion::actors

@@ -14,7 +14,30 @@ void PhaseChoice::use_trial(PhaseId trial) {
 }
 
 PhaseId PhaseChoice::longest_within(std::int64_t steps) const {
-  return circuit_->longest_within(step_phases_, steps).value();
+  return longest_within(step_phases_, steps).value_or(step_phases_.back());
+}
+
+std::optional<PhaseId> PhaseChoice::longest_within(const std::vector<PhaseId>& ids,
+                                                   std::int64_t steps) const {
+  const auto found =
+      std::ranges::find_if(ids, [&](PhaseId id) { return circuit_->phases[id].steps <= steps; });
+  return found != ids.end() && repays(*found, found == ids.begin()) ? std::optional(*found)
+                                                                    : std::nullopt;
+}
+
+void PhaseChoice::expect(std::int64_t steps) {
+  for (const auto& [pass, taken] : steps_taken_) steps += taken;
+  foreseen_ = std::max(foreseen_, steps);
+}
+
+bool PhaseChoice::repays(PhaseId id, bool is_longest) const {
+  // A phase takes about a second to build. A run that is more than a trial of a few steps is likely
+  // to go on, or to be repeated with the phase in the cache.
+  constexpr double build_seconds = 1;
+  const double gain = circuit_->phases[step_phases_.back()].expected_seconds -
+                      circuit_->phases[id].expected_seconds_per_step();
+  return foreseen_ >= (is_longest ? 24 : 48) ||
+         static_cast<double>(foreseen_) * gain > build_seconds;
 }
 
 double PhaseChoice::seconds_to_sample(std::int64_t steps, std::uint32_t field) const {
@@ -63,9 +86,8 @@ std::int64_t PhaseChoice::steps_per_launch_with(const std::vector<Sampler>& samp
     return steps;
   };
   const std::optional<PhaseId> id =
-      recording != nullptr
-          ? circuit_->longest_within(recording->step_phases, steps_between(recording))
-          : std::nullopt;
+      recording != nullptr ? longest_within(recording->step_phases, steps_between(recording))
+                           : std::nullopt;
   const std::int64_t steps = steps_between(id ? recording : nullptr);
   const Phase& phase = circuit_->phases[id ? *id : longest_within(steps)];
   return phase.steps * std::min(steps / phase.steps, phase.repeats);

@@ -39,10 +39,30 @@ void Interruption::watch() {
   constexpr std::chrono::seconds repeat_window{1};
   const sigset_t watched = signal_set({SIGINT, SIGTERM});
   Clock::time_point first;
-  for (int signal = 0; sigwait(&watched, &signal) == 0 && !is_closing_;) {
-    if (stop_.request_stop()) first = Clock::now();
-    if (!is_deferred_ || Clock::now() - first > repeat_window) std::_Exit(interrupted);
+  const timespec poll_interval{0, 400'000'000};
+  while (true) {
+    const int signal = sigtimedwait(&watched, nullptr, has_happened() ? &poll_interval : nullptr);
+    if (is_closing_) return;
+    if (signal > 0 && stop_.request_stop()) first = Clock::now();
+    if (signal > 0 ? !is_deferred_ || Clock::now() - first > repeat_window
+                   : has_happened() && can_end_at_once())
+      std::_Exit(interrupted);
   }
+}
+
+Interruption::Deferral Interruption::defer(std::function<bool()> can_end_at_once) {
+  const auto set = [this](std::function<bool()> test) {
+    const std::scoped_lock lock(mutex_);
+    can_end_at_once_ = std::move(test);
+  };
+  set(std::move(can_end_at_once));
+  defer();
+  return {nullptr, [set](void*) { set({}); }};
+}
+
+bool Interruption::can_end_at_once() {
+  const std::scoped_lock lock(mutex_);
+  return can_end_at_once_ && can_end_at_once_();
 }
 
 }  // namespace pinion::cli

@@ -1,5 +1,6 @@
 #include <pinion/runner.hpp>
 
+#include "allocation/span.hpp"
 #include "apps/cli/commands.hpp"
 #include "apps/cli/interruption.hpp"
 #include "apps/cli/output_options.hpp"
@@ -75,12 +76,8 @@ ExitStatus print_causes(const Runner::Failure& failure) {
   return failed;
 }
 
-int run(const CommandLine& line) {
-  Interruption interruption;
-  ProgressBar bar(line.count("steps", 0));
-  const Runtime runtime(with_log_around(bar, line.config()));
-  Runner runner = make_runner(line, runtime, bar);
-  interruption.defer();
+ExitStatus step_to_the_end(Runner& runner, const CommandLine& line,
+                           const Interruption& interruption, ProgressBar& bar) {
   std::function<void(const Runner::Progress&)> draw;
   if (ProgressBar::has_terminal()) draw = std::bind_front(&ProgressBar::draw, &bar);
   try {
@@ -93,6 +90,22 @@ int run(const CommandLine& line) {
     bar.hide();
     return print_causes(failure);
   }
+}
+
+int run(const CommandLine& line) {
+  Interruption interruption;
+  ProgressBar bar(line.count("steps", 0));
+  const Runtime runtime(with_log_around(bar, line.config()));
+  Runner runner = make_runner(line, runtime, bar);
+  // A build cannot be cut short, but before the first step no work is lost by not waiting for it.
+  const Interruption::Deferral deferral = interruption.defer([&runner] {
+    const Status status = runner.simulation().status();
+    return status.is_building && status.steps == 0;
+  });
+  const ExitStatus status = step_to_the_end(runner, line, interruption, bar);
+  // Releasing the simulation would wait for the tuner's builds and for the program cache.
+  if (interruption.has_happened() && !is_timed(runtime.config())) std::_Exit(status);
+  return status;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <chrono>
+#include <limits>
 
 #include "core/support/files.hpp"
 #include "core/support/messages.hpp"
@@ -64,7 +65,13 @@ ProgramBuilder::ProgramBuilder(cl::Context context, Device device, Config config
       log_(std::move(log)) {}
 
 ProgramBuilder::~ProgramBuilder() {
+  // A CPU's driver compiles a program again to produce its binary, which for this much source takes
+  // half a second. Its own cache has the others.
+  std::size_t room =
+      device_.info.kind == ExecutionMode::cpu ? 48 << 10 : std::numeric_limits<std::size_t>::max();
   for (const auto& [key, program] : new_programs_) {
+    if (key.size() > room) continue;
+    room -= key.size();
     if (const std::string binary = binary_of(program); !binary.empty()) cache_.store(key, binary);
   }
 }

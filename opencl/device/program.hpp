@@ -16,8 +16,7 @@ namespace pinion::opencl {
 class ProgramBuilder {
  public:
   ProgramBuilder(cl::Context context, Device device, Config config, Log log);
-  /// Adds the new programs to the cache. PoCL compiles a program again to produce its binary, so
-  /// doing this any earlier would delay the first step.
+  /// Adds new programs to the cache. Doing this any earlier would delay the first step.
   ~ProgramBuilder();
   ProgramBuilder(const ProgramBuilder&) = delete;
   ProgramBuilder& operator=(const ProgramBuilder&) = delete;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <mutex>
+#include <utility>
 
 #include "core/support/messages.hpp"
 #include "core/support/stopwatch.hpp"
@@ -57,13 +58,14 @@ class OpenClExecutor final : public Executor {
     const SignalKeeper signals;
     SpanTimer timer(Span::builder);
     attempt("preparing " + device_.info.name, [&] {
-      if (!kernels_) open(timer);
+      // Each program takes time to build, so the first phases share one. Later ones come in varying
+      // company, and sharing would make them miss the cache.
+      const bool is_start = !kernels_;
+      if (is_start) open(timer);
+      std::vector<PhaseId> together;
       for (PhaseId id : phases) {
-        if (id == gather_phase) {
-          kernels_->prepare_gatherer();
-        } else {
-          prepare(id, timer);
-        }
+        id == gather_phase ? kernels_->prepare_gatherer() : together.push_back(id);
+        if (!is_start || id == phases.back()) prepare(std::exchange(together, {}), timer);
       }
     });
     return timer.spans();
@@ -183,12 +185,14 @@ class OpenClExecutor final : public Executor {
     timer.finish("prepare channels");
   }
 
-  void prepare(PhaseId phase, SpanTimer& timer) {
-    for (const Task& task : circuit_.phases[phase].tasks) {
-      for (RegisterId id : task.writes) buffers_.allocate(id, context_, prepare_queue_);
+  void prepare(const std::vector<PhaseId>& phases, SpanTimer& timer) {
+    for (PhaseId phase : phases) {
+      for (const Task& task : circuit_.phases[phase].tasks) {
+        for (RegisterId id : task.writes) buffers_.allocate(id, context_, prepare_queue_);
+      }
     }
     timer.finish("allocate buffers");
-    kernels_->prepare(phase, timer);
+    kernels_->prepare(phases, timer);
     prepare_queue_.finish();
   }
 

@@ -17,9 +17,9 @@ using optimizer::Task;
 
 namespace {
 
-bool has_point_list(const Kernel* kernel) {
-  for (ir::NodeId id = 0; id < kernel->graph.size(); ++id) {
-    if (std::holds_alternative<ir::Points>(kernel->graph[id].payload)) return true;
+bool has_point_list(const Kernel& kernel) {
+  for (ir::NodeId id = 0; id < kernel.graph.size(); ++id) {
+    if (std::holds_alternative<ir::Points>(kernel.graph[id].payload)) return true;
   }
   return false;
 }
@@ -41,28 +41,45 @@ KernelSet::KernelSet(const allocation::Plan& plan, const BuildContext& build_con
       build_context_(build_context),
       placeholder_(build_context.context, CL_MEM_READ_WRITE, 1024) {}
 
-void KernelSet::prepare(allocation::PhaseId id, SpanTimer& timer) {
-  for (const Task& task : circuit_.phases[id].tasks) {
-    if (task.kind == Task::call && !circuit_.calls_host(task) && !routines_[task.subject]) {
+void KernelSet::prepare(const std::vector<allocation::PhaseId>& phases, SpanTimer& timer) {
+  // A kernel with an entry in the device config has a program of its own.
+  std::map<std::string, Contents> programs;
+  for (const allocation::PhaseId id : phases) {
+    for (const Task& task : circuit_.phases[id].tasks) {
+      if (task.kind != Task::call || circuit_.calls_host(task) || routines_[task.subject]) continue;
       routines_[task.subject] = make_routine(circuit_.calls[task.subject].call, build_context_);
       timer.finish("prepare routines");
     }
+    if (!circuit_.phases[id].resident_kernels.empty() && residents_[id].empty())
+      programs[""].residents.push_back(id);
+    for (const std::uint32_t number : missing_kernels(id, true)) {
+      const std::string& name = circuit_.kernels[number].name;
+      programs[build_context_.builder.settings().entry_for(name) != nullptr ? name : ""]
+          .kernels.insert(number);
+    }
   }
-  if (!circuit_.phases[id].resident_kernels.empty() && residents_[id].empty())
-    build_residents(id, timer);
-  build_launched(id, timer);
+  for (const auto& [name, contents] : programs) build(contents, name, timer);
 }
 
-void KernelSet::build_residents(allocation::PhaseId id, SpanTimer& timer) {
+std::set<std::uint32_t> KernelSet::missing_kernels(allocation::PhaseId id,
+                                                   bool has_all_residents) const {
   const optimizer::Phase& phase = circuit_.phases[id];
-  std::string text;
-  std::set<std::uint32_t> written;
-  for (const optimizer::ResidentKernel& kernel : phase.resident_kernels)
-    text += '\n' + write_resident_kernel(plan_, id, kernel, written);
-  timer.finish("generate code");
-  const cl::Program program = build_context_.builder.build(preamble(circuit_.target, text) + text,
-                                                           {}, flags_for_loops(circuit_.target));
-  timer.finish("compile OpenCL");
+  std::vector<bool> is_resident(phase.tasks.size());
+  for (const optimizer::ResidentKernel& whole : phase.resident_kernels) {
+    for (std::size_t k = whole.first_task; k < whole.end_task(); ++k)
+      is_resident[k] = has_all_residents || resident(id, whole.first_task) != nullptr;
+  }
+  std::set<std::uint32_t> missing;
+  for (std::size_t k = 0; k < phase.tasks.size(); ++k) {
+    if (!is_resident[k] && phase.tasks[k].kind == Task::launch &&
+        !launchers_[phase.tasks[k].subject])
+      missing.insert(phase.tasks[k].subject);
+  }
+  return missing;
+}
+
+void KernelSet::keep_residents(allocation::PhaseId id, const cl::Program& program) {
+  const optimizer::Phase& phase = circuit_.phases[id];
   residents_[id].resize(phase.tasks.size());
   for (const optimizer::ResidentKernel& kernel : phase.resident_kernels) {
     auto launcher = std::make_unique<ResidentLauncher>(program, plan_, id, kernel);
@@ -75,8 +92,6 @@ void KernelSet::build_residents(allocation::PhaseId id, SpanTimer& timer) {
                     runs ? "" : ", which the device cannot run, so each is launched"));
     if (runs) residents_[id][kernel.first_task] = std::move(launcher);
   }
-  build_context_.queue.finish();
-  timer.finish("first launches");
 }
 
 bool KernelSet::try_resident(ResidentLauncher& launcher, const optimizer::ResidentKernel& kernel) {
@@ -97,30 +112,11 @@ bool KernelSet::try_resident(ResidentLauncher& launcher, const optimizer::Reside
   return true;
 }
 
-void KernelSet::build_launched(allocation::PhaseId id, SpanTimer& timer) {
-  const std::vector<Task>& tasks = circuit_.phases[id].tasks;
-  std::set<std::uint32_t> missing;
-  for (std::size_t k = 0; k < tasks.size();) {
-    const ResidentLauncher* whole = resident(id, k);
-    if (whole == nullptr && tasks[k].kind == Task::launch && !launchers_[tasks[k].subject])
-      missing.insert(tasks[k].subject);
-    k += whole != nullptr ? whole->layout().tiles.size() : 1;
-  }
-  // A kernel with an entry in the device config has a program of its own.
-  std::map<std::string, std::vector<std::uint32_t>> programs;
-  for (std::uint32_t number : missing) {
-    const std::string& name = circuit_.kernels[number].name;
-    programs[build_context_.builder.settings().entry_for(name) != nullptr ? name : ""].push_back(
-        number);
-  }
-  for (const auto& [name, numbers] : programs) build(numbers, name, timer);
-}
-
-void KernelSet::build(const std::vector<std::uint32_t>& numbers, const std::string& configured_as,
-                      SpanTimer& timer) {
+std::string KernelSet::source_of(const Contents& contents) const {
   std::vector<const Kernel*> kernels;
-  for (std::uint32_t number : numbers) kernels.push_back(&kernel(number));
-  const std::string source = generate(kernels, circuit_.target);
+  for (std::uint32_t number : contents.kernels) kernels.push_back(&kernel(number));
+  std::string source =
+      generate(kernels, circuit_.target, write_resident_kernels(plan_, contents.residents));
   if (const Log& log = build_context_.log; log.explains(Topic::code_generator)) {
     log.print(
         fmt::format("generated {} of OpenCL C", counted(std::ranges::count(source, '\n'), "line")));
@@ -132,18 +128,31 @@ void KernelSet::build(const std::vector<std::uint32_t>& numbers, const std::stri
           counted(group_size(*kernel), "work-item")));
     }
   }
+  return source;
+}
+
+void KernelSet::build(const Contents& contents, const std::string& configured_as,
+                      SpanTimer& timer) {
+  const std::string source = source_of(contents);
   timer.finish("generate code");
+  const bool has_loops = !contents.residents.empty() ||
+                         std::ranges::any_of(contents.kernels, [&](std::uint32_t number) {
+                           return has_point_list(kernel(number));
+                         });
   const cl::Program program = build_context_.builder.build(
-      source, configured_as,
-      std::ranges::any_of(kernels, has_point_list) ? flags_for_loops(circuit_.target) : "");
+      source, configured_as, has_loops ? flags_for_loops(circuit_.target) : "");
   timer.finish("compile OpenCL");
-  std::vector<std::uint32_t> too_large;
-  for (std::uint32_t number : numbers) {
-    if (!try_kernel(number, program)) too_large.push_back(number);
+  Contents again;
+  for (const std::uint32_t number : contents.kernels) {
+    if (!try_kernel(number, program)) again.kernels.insert(number);
+  }
+  for (const allocation::PhaseId id : contents.residents) {
+    keep_residents(id, program);
+    again.kernels.merge(missing_kernels(id, false));
   }
   build_context_.queue.finish();
   timer.finish("first launches");
-  if (!too_large.empty()) build(too_large, configured_as, timer);
+  if (!again.kernels.empty()) build(again, configured_as, timer);
 }
 
 bool KernelSet::try_kernel(std::uint32_t number, const cl::Program& program) {

@@ -13,8 +13,9 @@ class KernelSet {
  public:
   KernelSet(const allocation::Plan& plan, const BuildContext& build_context);
 
-  /// Builds a phase's kernels and routines. It blocks, and may run while other phases are in use.
-  void prepare(allocation::PhaseId id, SpanTimer& timer);
+  /// Builds the kernels and routines of some phases, in as few programs as it can. It blocks, and
+  /// may run while other phases are in use.
+  void prepare(const std::vector<allocation::PhaseId>& phases, SpanTimer& timer);
   void prepare_gatherer() { gatherer_.emplace(build_context_); }
 
   Launcher& launcher(const optimizer::Task& task) const { return *launchers_[task.subject]; }
@@ -28,13 +29,21 @@ class KernelSet {
   Gatherer& gatherer() { return *gatherer_; }
 
  private:
-  /// Builds the kernels of those tasks of a phase that are in no resident kernel.
-  void build_launched(allocation::PhaseId id, SpanTimer& timer);
-  void build_residents(allocation::PhaseId id, SpanTimer& timer);
+  /// What goes into one program.
+  struct Contents {
+    std::set<std::uint32_t> kernels{};
+    /// The phases whose resident kernels it has.
+    std::vector<allocation::PhaseId> residents{};
+  };
+
+  /// Returns the kernels of a phase that are neither built nor part of a resident kernel that runs.
+  std::set<std::uint32_t> missing_kernels(allocation::PhaseId id, bool has_all_residents) const;
+  std::string source_of(const Contents& contents) const;
+  void build(const Contents& contents, const std::string& configured_as, SpanTimer& timer);
+  /// Warms a phase's resident kernels up, and keeps those that the device can run.
+  void keep_residents(allocation::PhaseId id, const cl::Program& program);
   /// Warms a resident kernel up. Returns false if the device cannot run it.
   bool try_resident(ResidentLauncher& launcher, const optimizer::ResidentKernel& kernel);
-  void build(const std::vector<std::uint32_t>& numbers, const std::string& configured_as,
-             SpanTimer& timer);
   /// Warms a kernel up. Returns false if its group is too large, and then gives it a smaller tile.
   bool try_kernel(std::uint32_t number, const cl::Program& program);
   const optimizer::Kernel& kernel(std::uint32_t number) const {

@@ -235,6 +235,15 @@ class CpuWriter final : public KernelWriter {
     code_.close();
   }
 
+  /// Whether a second copy of a stage would take long to compile, and save little of its time.
+  bool is_mostly_arithmetic(const Stage& stage) const {
+    const auto is_shifted = [&](NodeId id) {
+      return graph_[id].gathers() && graph_[id].indices().back().offset != 0;
+    };
+    return std::ssize(stage.nodes) >=
+           std::max<std::int64_t>(600, 10 * std::ranges::count_if(stage.nodes, is_shifted));
+  }
+
   /// Runs of interior vectors take a loop without border checks. The others go one at a time.
   void write_row(std::size_t number, Site site) {
     const Stage& stage = pipeline_.stages[number];
@@ -262,7 +271,7 @@ class CpuWriter final : public KernelWriter {
     }
     const bool has_edge =
         is_inner.size() > 1 || starts.low > 0 || starts.high < site.axes.back().range.high;
-    if (!has_edge || starts.low > starts.high) {
+    if (!has_edge || starts.low > starts.high || is_mostly_arithmetic(stage)) {
       code_.open(fmt::format("for (long {0} = {1}; {0} < {2}; {0} += {3})", at, from, to, lanes));
       code_.line("const long x = {};", bring_inside(stage, last_axis()).text);
       write_vector(number, site);

@@ -85,7 +85,24 @@ static inline void wait_for_groups(volatile global uint* arrived, uint wanted) {
 }
 )";
 
+std::string name_of_call(ir::Op op, const Dialect& dialect) {
+  return fmt::format("{}_of_{}", name_of(op), dialect.vector());
+}
+
+std::string define_call(ir::Op op, const Dialect& dialect) {
+  const ir::OpInfo& info = info_of(op);
+  return fmt::format("\n__attribute__((noinline)) {0} {1}({0} a{2}) {{ return {3}; }}\n",
+                     dialect.vector(), name_of_call(op, dialect),
+                     info.arity > 1 ? ", " + dialect.vector() + " b" : "",
+                     fmt::format(fmt::runtime(info.opencl), "a", "b"));
+}
+
 }  // namespace
+
+std::string call_of(ir::Op op, const Dialect& dialect, const std::array<std::string, 3>& operands) {
+  return fmt::format("{}({})", name_of_call(op, dialect),
+                     fmt::join(operands.begin(), operands.begin() + info_of(op).arity, ", "));
+}
 
 std::string Dialect::literal(double value) const {
   std::string text;
@@ -141,6 +158,16 @@ std::string preamble(const optimizer::Target& target, const std::string& kernels
     text +=
         fmt::format("typedef {} unaligned_{} __attribute__((ext_vector_type({}), aligned({})));\n",
                     dialect.real(), dialect.vector(), dialect.lanes, target.real_bytes());
+  }
+  for (int op = 0; op <= static_cast<int>(ir::Op::erf); ++op) {
+    if (!uses(fmt::format("{}_of_{}", name_of(static_cast<ir::Op>(op)),
+                          Dialect{target.precision, 1}.real())))
+      continue;
+    for (Dialect dialect{target.precision, 1}; dialect.lanes <= optimizer::max_lanes;
+         dialect.lanes *= 2) {
+      if (uses(name_of_call(static_cast<ir::Op>(op), dialect) + "("))
+        text += define_call(static_cast<ir::Op>(op), dialect);
+    }
   }
   if (uses("random_quad(") || uses("random_cell(")) text += philox;
   if (uses("from_item_float(") || uses("from_item_double(")) text += shuffles;

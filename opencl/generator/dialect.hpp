@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
+#include "core/ir/op.hpp"
 #include "optimizer/kernel/target.hpp"
 
 namespace pinion::opencl {
@@ -35,6 +37,9 @@ struct Dialect {
 /// Spells `a * b + c`, as one operation if the device has that.
 std::string multiply_add(const optimizer::Target& target, const std::string& a,
                          const std::string& b, const std::string& c);
+
+/// Spells a maths function of operands of a dialect's vector type, as a call that is not inlined.
+std::string call_of(ir::Op op, const Dialect& dialect, const std::array<std::string, 3>& operands);
 
 /// Returns the keywords before the name of a kernel with so many work-items in a group.
 std::string kernel_keywords(std::int64_t group_size);

@@ -121,7 +121,7 @@ Term Expressions::apply_as_on_cpu(Op op, const std::vector<Term>& operands,
       lanes.push_back(at_lane(term, k % dialect_.lanes));
     return wide.pack(lanes);
   });
-  const std::string all = code_.let(wide.vector(), hint, spell(op, texts));
+  const std::string all = code_.let(wide.vector(), hint, call_of(op, wide, texts));
   return by_lane(hint, true, [&](std::int64_t lane) { return wide.lane(all, lane); });
 }
 
@@ -253,12 +253,15 @@ Term Expressions::choose(const Condition& condition, const Term& a, const Term& 
 Term Expressions::apply(Op op, const std::vector<Term>& operands, const std::string& hint) {
   if (op == Op::select) return choose(*operands[0].condition, operands[1], operands[2], hint);
   const bool is_vector = std::ranges::any_of(operands, &Term::is_vector);
-  const auto spelled = [&](const auto& form) {
+  const ir::OpInfo& info = info_of(op);
+  // A CPU's compiler takes long over each copy of a maths function that it inlines.
+  const bool is_called =
+      target_.is_cpu() && (info.has(ir::OpInfo::approximate) || info.has(ir::OpInfo::mixes_lanes));
+  const auto spelled = [&](const auto& form, std::int64_t lanes = 1) {
     std::array<std::string, 3> texts;
     std::ranges::transform(operands, texts.begin(), form);
-    return spell(op, texts);
+    return is_called ? call_of(op, {dialect_.precision, lanes}, texts) : spell(op, texts);
   };
-  const ir::OpInfo& info = info_of(op);
   if (info.signature == ir::Signature::comparison)
     return from_condition({"(" + spelled(&Term::text) + ")", is_vector});
   if (!is_vector || info.has(ir::OpInfo::infix))
@@ -270,7 +273,8 @@ Term Expressions::apply(Op op, const std::vector<Term>& operands, const std::str
       return spelled([&](const Term& term) { return at_lane(term, lane); });
     });
   }
-  return named(hint, spelled([&](const Term& term) { return as_vector(term); }), true);
+  return named(hint, spelled([&](const Term& term) { return as_vector(term); }, dialect_.lanes),
+               true);
 }
 
 Term Expressions::fetch(NodeId id, const Site& site) {

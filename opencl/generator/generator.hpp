@@ -9,8 +9,8 @@
 
 namespace pinion::opencl {
 
-/// Returns the source of one program that has these kernels.
+/// Returns the source of one program that has these kernels, after any other `text`.
 std::string generate(const std::vector<const optimizer::Kernel*>& kernels,
-                     const optimizer::Target& target);
+                     const optimizer::Target& target, std::string text = {});
 
 }  // namespace pinion::opencl

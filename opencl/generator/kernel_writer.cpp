@@ -39,10 +39,13 @@ KernelWriter::KernelWriter(const Kernel& kernel, const Target& target, KernelFor
       dialect_{target.precision, tile_.cells.empty() ? target.lanes(domain_) : tile_.cells.back()},
       addressing_(code_, dialect_, target, index_type_for(kernel, target)),
       expressions_(code_, dialect_, addressing_, kernel, pipeline_, target, buffers_),
-      form_(form) {}
+      is_wrapped_(form == KernelForm::launched && target.schedule_kind == ScheduleKind::cpu),
+      form_(is_wrapped_ ? KernelForm::function : form) {}
 
 KernelSource KernelWriter::write() {
-  write_signature();
+  code_.line("// Over {}, in {}.", to_string(domain_), to_string(tile_));
+  name_buffers();
+  write_signature(form_);
   declare_local_memory();
   locate_tile();
   expressions_.write_prologue();
@@ -53,38 +56,59 @@ KernelSource KernelWriter::write() {
     write_tile();
   }
   code_.close();
+  if (is_wrapped_) write_wrapper();
   return {code_.text(), local_reals_};
 }
 
-void KernelWriter::write_signature() {
-  code_.line("// Over {}, in {}.", to_string(domain_), to_string(tile_));
-  const bool is_launched = form_ == KernelForm::launched;
-  // PoCL crashes if a function that is not inlined is given a kernel's local array.
-  code_.line("{} {}(",
-             is_launched ? kernel_keywords(group_size(kernel_))
-                         : "static inline __attribute__((always_inline)) void",
-             is_launched ? entry_point(kernel_) : function_name(kernel_));
-  // A GPU may read a `const restrict` buffer through a cache that misses other groups' writes.
-  const char* const alone = is_launched ? " restrict" : "";
-  for (NodeId input : kernel_.inputs) {
+std::string KernelWriter::own_function_name() const {
+  return is_wrapped_ ? "body_of_" + entry_point(kernel_) : function_name(kernel_);
+}
+
+void KernelWriter::name_buffers() {
+  for (NodeId input : kernel_.inputs)
     buffers_.push_back(code_.fresh_name("in_" + expressions_.hint_for(input)));
-    if (kernel_.by_value[graph_[input].as<ir::Input>().slot]) {
-      code_.line("    const {} {},", dialect_.real(), buffers_.back());
-    } else {
-      code_.line("    global const {}*{} {},", dialect_.real(), alone, buffers_.back());
-    }
-  }
-  for (NodeId output : kernel_.outputs) {
+  for (NodeId output : kernel_.outputs)
     buffers_.push_back(code_.fresh_name("out_" + expressions_.hint_for(output)));
-    code_.line("    global {}*{} {},", dialect_.real(), alone, buffers_.back());
-  }
   for (std::size_t k = 0; k < kernel_.local_rows.size(); ++k) {
     if (kernel_.local_rows[k]) addressing_.set_local_rows(buffers_[k], *kernel_.local_rows[k]);
   }
-  if (!is_launched)
-    code_.line("    const uint group, const int item, local {}* const local_memory,",
-               dialect_.real());
+}
+
+void KernelWriter::write_signature(KernelForm form) {
+  const bool is_cpu = target_.schedule_kind == ScheduleKind::cpu;
+  if (form == KernelForm::launched) {
+    code_.line("{} {}(", kernel_keywords(group_size(kernel_)), entry_point(kernel_));
+  } else {
+    // PoCL crashes if a static function that is not inlined is given a kernel's local array.
+    code_.line(
+        "{} void {}(",
+        is_cpu ? "__attribute__((noinline))" : "static inline __attribute__((always_inline))",
+        own_function_name());
+  }
+  // A GPU may read a `const restrict` buffer through a cache that misses other groups' writes.
+  const char* const alone = form == KernelForm::launched || is_cpu ? " restrict" : "";
+  for (std::size_t k = 0; k < buffers_.size(); ++k) {
+    const bool is_input = k < kernel_.inputs.size();
+    if (is_input && kernel_.by_value[k]) {
+      code_.line("    const {} {},", dialect_.real(), buffers_[k]);
+    } else {
+      code_.line("    global {}{}*{} {},", is_input ? "const " : "", dialect_.real(), alone,
+                 buffers_[k]);
+    }
+  }
+  if (form == KernelForm::function)
+    code_.line("    const uint group, const int item, local {}* const{} local_memory,",
+               dialect_.real(), alone);
   code_.open("    const long time, const long first, const long last)");
+}
+
+void KernelWriter::write_wrapper() {
+  write_signature(KernelForm::launched);
+  code_.line("local {} local_memory[{}] __attribute__((aligned(64)));", dialect_.real(),
+             std::max<std::int64_t>(local_reals_, 1));
+  code_.line("if (first < last) {}({}, get_group_id(0), 0, local_memory, time, first, last);",
+             own_function_name(), fmt::join(buffers_, ", "));
+  code_.close();
 }
 
 void KernelWriter::declare_local(const std::string& name, std::int64_t count) {
@@ -117,7 +141,7 @@ void KernelWriter::locate_tile() {
     code_.line("const {0} {1} = min({2} + {3}, ({0}){4});", index, end(axis), begin(axis),
                tile_.owned[axis], axis == 0 ? "last" : fmt::to_string(domain_[axis]));
   }
-  if (is_launched) code_.line("if (begin0 >= end0) return;");
+  if (is_launched || is_wrapped_) code_.line("if (begin0 >= end0) return;");
 }
 
 Site::Lanes KernelWriter::general_lanes() const {

@@ -89,10 +89,17 @@ class KernelWriter {
   Expressions expressions_;
 
  private:
-  void write_signature();
+  /// A program can have a kernel both by itself and in a resident kernel, so the two names differ.
+  std::string own_function_name() const;
+  void name_buffers();
+  void write_signature(KernelForm form);
+  void write_wrapper();
   void locate_tile();
   std::size_t argument_of(ir::NodeId output) const;
 
+  /// Whether the kernel only calls a function. PoCL compiles a kernel three times, but that only
+  /// once.
+  bool is_wrapped_;
   KernelForm form_;
   std::int64_t local_reals_ = 0;
 };

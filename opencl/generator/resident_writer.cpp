@@ -1,5 +1,7 @@
 #include "opencl/generator/resident_writer.hpp"
 
+#include <set>
+
 #include "opencl/generator/kernel_writer.hpp"
 #include "opencl/generator/launch_shape.hpp"
 
@@ -132,10 +134,15 @@ std::string resident_entry_point(const optimizer::Phase& phase,
   return fmt::format("resident_{}_{}", to_identifier(phase.name), kernel.first_task);
 }
 
-std::string write_resident_kernel(const allocation::Plan& plan, allocation::PhaseId phase,
-                                  const optimizer::ResidentKernel& kernel,
-                                  std::set<std::uint32_t>& written) {
-  return ResidentWriter(plan, phase, kernel).write(written);
+std::string write_resident_kernels(const allocation::Plan& plan,
+                                   const std::vector<allocation::PhaseId>& phases) {
+  std::string text;
+  std::set<std::uint32_t> written;
+  for (const allocation::PhaseId id : phases) {
+    for (const optimizer::ResidentKernel& kernel : plan.circuit.phases[id].resident_kernels)
+      text += '\n' + ResidentWriter(plan, id, kernel).write(written);
+  }
+  return text;
 }
 
 }  // namespace pinion::opencl

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <set>
 #include <string>
 
 #include "allocation/resident_layout.hpp"
@@ -14,12 +13,11 @@ constexpr std::int64_t counter_words = 96;
 std::string resident_entry_point(const optimizer::Phase& phase,
                                  const optimizer::ResidentKernel& kernel);
 
-/// Writes a resident kernel, after a function for each of its kernels that is not in `written`.
+/// Returns the resident kernels of some phases, and the functions that they call.
 ///
-/// After the layout's arguments it takes the buffer for samples and their offset in bytes, the
+/// After the layout's arguments, each takes the buffer for samples and their offset in bytes, the
 /// counters and which set of them to use, the time, and how often to repeat its tasks.
-std::string write_resident_kernel(const allocation::Plan& plan, allocation::PhaseId phase,
-                                  const optimizer::ResidentKernel& kernel,
-                                  std::set<std::uint32_t>& written);
+std::string write_resident_kernels(const allocation::Plan& plan,
+                                   const std::vector<allocation::PhaseId>& phases);
 
 }  // namespace pinion::opencl

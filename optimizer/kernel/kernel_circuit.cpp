@@ -45,13 +45,6 @@ std::vector<PhaseId> KernelCircuit::step_phases_with(PhaseId winner) const {
   return chosen;
 }
 
-std::optional<PhaseId> KernelCircuit::longest_within(const std::vector<PhaseId>& ids,
-                                                     std::int64_t steps) const {
-  const auto found =
-      std::ranges::find_if(ids, [&](PhaseId id) { return phases[id].steps <= steps; });
-  return found != ids.end() ? std::optional(*found) : std::nullopt;
-}
-
 std::string KernelCircuit::name_of(const Task& task) const {
   if (task.kind == Task::upload) return "an upload";
   if (task.is_exchange()) return "an exchange";

@@ -210,9 +210,6 @@ struct KernelCircuit {
   std::set<std::uint32_t> kernels_in_use() const;
   /// Returns what `step_phases` becomes when the tuner has chosen one of the trials.
   std::vector<PhaseId> step_phases_with(PhaseId winner) const;
-  /// Returns the first of some phases, which are ordered from the longest, that takes at most
-  /// `steps`.
-  std::optional<PhaseId> longest_within(const std::vector<PhaseId>& ids, std::int64_t steps) const;
   std::string name_of(const Task& task) const;
   bool calls_host(const Task& task) const {
     return task.kind == Task::call && calls[task.subject].call.on_host() != nullptr;

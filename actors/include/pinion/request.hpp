@@ -99,12 +99,15 @@ struct Status {
   std::int64_t kernels = 0;
   std::int64_t steps_per_launch = 1;
 
-  // The remaining members are totals since the simulation was launched.
+  // The next members are totals since the simulation was launched.
   std::int64_t steps = 0;
   /// Only the launches of stepping kernels are counted.
   std::int64_t launches = 0;
   double build_seconds = 0;
   double stepping_seconds = 0;
+
+  /// Whether work is waiting for its kernels to be built.
+  bool is_building = false;
 };
 
 }  // namespace pinion

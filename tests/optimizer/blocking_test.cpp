@@ -1,0 +1,146 @@
+// Which everyday lines keep a model's steps in one launch, and what is said of those that do not.
+#include "core/circuit/circuit_data.hpp"
+#include "core/operators/indexing.hpp"
+#include "tests/support/helpers.hpp"
+
+namespace pinion::testing {
+namespace {
+
+using optimizer::Phase;
+
+const std::string plate = "const n = 4096\nsize = [n, n]\nstate u = uniform(size, seed=1)\n";
+const std::string heated_plate = plate + "u <== u + 0.2 * laplacian(u)\n";
+
+const Phase& main_phase(const Plan& plan) {
+  return plan.circuit.phases[plan.circuit.step_phases[0]];
+}
+
+int passes_over_a_grid(const Plan& plan, const Phase& phase, std::int64_t min_cells = 4000 * 4000) {
+  return static_cast<int>(std::ranges::count_if(phase.tasks, [&](const optimizer::Task& task) {
+    return task.kind != optimizer::Task::launch ||
+           element_count(plan.circuit.kernels[task.subject].domain) >= min_cells;
+  }));
+}
+
+void check_is_blocked(const Circuit& circuit) {
+  for (const optimizer::Target& target : {gpu_target(), cpu_target()}) {
+    const Plan plan = plan_for(circuit, target);
+    CHECK(main_phase(plan).steps >= 3);
+    CHECK(passes_over_a_grid(plan, main_phase(plan)) == 1);
+    CHECK(plan.circuit.advice.empty());
+  }
+}
+
+Plan plan_recording(const std::string& text, const optimizer::Target& target) {
+  const Circuit circuit = model_from(text).circuit;
+  detail::Access::data(circuit)->recorded = {{"kept", 1}};
+  return plan_for(circuit, target);
+}
+
+}  // namespace
+
+TEST_CASE("slices, staggered grids and point sources are blocked in time as shifts are") {
+  for (const char* step :
+       {"g = pad(u, 1)\nu <== u + 0.2 * (g[2:, 1:-1] + g[:-2, 1:-1] + g[1:-1, 2:] + g[1:-1, :-2] - "
+        "4 * u)",
+        "u <== pad(0.25 * (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2]), 1, 'clamp')",
+        "state v = zeros([n - 1, n])\nw = v + u[1:] - u[:-1]\nv <== w\nu <== u + pad(w[1:] - "
+        "w[:-1], [1, 0])",
+        "u <== u + laplacian(u) / 5 + scatter(field([1, -1]) * sin(time()), field([[9.5, 7], [3, "
+        "80.25]], 1), size)"}) {
+    CAPTURE(step);
+    check_is_blocked(model_from(plate + step).circuit);
+  }
+}
+
+TEST_CASE("edges that are assigned after an update are blocked in time") {
+  Circuit circuit;
+  const State u = circuit.state("u", circuit.uniform({4096, 4096}, 1));
+  const std::vector<Subscript> inner{Range{1, -1}, Range{1, -1}};
+  Field next = detail::assign(u, inner, subscript(u + 0.2 * laplacian(u), inner));
+  next = detail::assign(next, {std::int64_t{0}}, subscript(next, {std::int64_t{1}}));
+  u.set_next(detail::assign(next, {Range{}, std::int64_t{-1}}, 1.0));
+  check_is_blocked(circuit);
+}
+
+TEST_CASE("only a sensor that reads ahead lets a launch take several steps") {
+  Circuit circuit =
+      model_from(plate + "sensor power = 0\nu <== u + laplacian(u) / 5 + power").circuit;
+  Circuit prompt;
+  *detail::Access::data(prompt) = *detail::Access::data(circuit);
+  const auto read = [](const View&, std::int64_t) { return Reading::data; };
+  circuit.connect("power", Sensor{.read = read, .reads_ahead = true});
+  check_is_blocked(circuit);
+
+  prompt.connect("power", Sensor{.read = read});
+  const Plan plan = plan_for(prompt, gpu_target());
+  CHECK(main_phase(plan).steps_per_launch() == 1);
+  REQUIRE(plan.circuit.advice.size() == 1);
+  check_mentions(plan.circuit.advice[0].cause + plan.circuit.advice[0].remedy,
+                 {"'power'", "reads_ahead"});
+}
+
+TEST_CASE("lines, points and sums are recorded within a time block") {
+  for (const char* probe : {"u[n // 4, ::8]", "u[7, 9] - u[:, 3]", "field_reduce_mean(u * u)",
+                            "field_reduce_max(abs(laplacian(u)))",
+                            "sample(u, field([[n / 3, k + 0.5] for k in range(9)], 1))"}) {
+    CAPTURE(probe);
+    for (const optimizer::Target& target : {gpu_target(), cpu_target()}) {
+      const Plan plan = plan_recording(heated_plate + "probe kept = " + probe, target);
+      REQUIRE(plan.circuit.recordings.size() == 1);
+      const Phase& phase = plan.circuit.phases[plan.circuit.recordings[0].step_phases[0]];
+      CHECK(phase.steps >= 3);
+      CHECK(std::ssize(phase.results) == phase.steps);
+      CHECK(passes_over_a_grid(plan, phase) == 1);
+    }
+  }
+}
+
+TEST_CASE("each line that costs speed gets its cause and a remedy") {
+  const Plan stepping = plan_for(
+      model_from(plate +
+                 "a = flip(u)\nb = shift(a + u, [20, 0]) * u\nu <== b - field_reduce_mean(b)")
+          .circuit,
+      gpu_target());
+  std::string all;
+  for (const auto& [place, cause, remedy] : stepping.circuit.advice) {
+    CHECK(!remedy.empty());
+    all += place + ": " + cause + '\n';
+  }
+  check_mentions(all, {"model.pin:4: a flip", "model.pin:5: a shift by more than 8",
+                       "model.pin:6: a reduction"});
+
+  const Plan recording = plan_recording(
+      heated_plate + "probe kept = field_reduce_sum(sq(u - field_reduce_mean(u)))", gpu_target());
+  CHECK(recording.circuit.recordings.empty());
+  REQUIRE(!recording.circuit.advice.empty());
+  check_mentions(recording.circuit.advice[0].place + recording.circuit.advice[0].cause,
+                 {"model.pin:5", "'kept'", "a second pass"});
+}
+
+TEST_CASE("the solvers of a small grid take many steps in one resident kernel") {
+  for (const char* name : {"poisson_cg", "multigrid", "projection"}) {
+    CAPTURE(name);
+    const Circuit circuit = benchmark_model(name, 256);
+    const Plan plan = plan_for(circuit, gpu_target());
+    CHECK(main_phase(plan).launches() == 1);
+    CHECK(main_phase(plan).steps_per_launch() >= 16);
+    CHECK(main_phase(plan_for(circuit, gpu_target(), {.steps_per_launch = 1})).steps_per_launch() ==
+          1);
+    CHECK(main_phase(plan_for(circuit, gpu_target(), {.resident_kernels = false})).launches() > 1);
+  }
+}
+
+TEST_CASE("a V-cycle makes two passes over its finest grid, and its coarse grids share a launch") {
+  const Plan plan = plan_for(benchmark_model("multigrid", 4096), gpu_target());
+  CHECK(passes_over_a_grid(plan, main_phase(plan)) == 2);
+  CHECK(main_phase(plan).launches() <= 7);
+}
+
+TEST_CASE("a step that would spill registers is cut into its stages") {
+  const Plan plan = plan_for(benchmark_model("euler", 2048), gpu_target());
+  // One pass finds the time step, and each Runge-Kutta stage takes another.
+  CHECK(passes_over_a_grid(plan, main_phase(plan), std::int64_t{2048} * 2048) == 4);
+}
+
+}  // namespace pinion::testing
