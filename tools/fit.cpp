@@ -23,7 +23,7 @@ using optimizer::Target;
 using Weights = std::array<double, sizeof(GpuWeights) / sizeof(double)>;
 
 /// What the driver's own timer shows for a kernel that does nothing.
-constexpr double empty_seconds = 5.5e-6;
+constexpr double empty_seconds = 4.5e-6;
 
 struct TimedTile {
   optimizer::Tile tile;
@@ -96,8 +96,10 @@ double loss_of(const TimedKernel& timed) {
   }
   for (const auto& [weight, error] : errors)
     loss += weight * (robust(error) + robust(error - bias / total_weight));
-  return std::sqrt(timed.tiles.size()) *
-         (loss / total_weight + 0.5 * std::log(timed.choice().seconds / best));
+  // The timer's own noise is a good part of a short kernel's time.
+  const double trust = 1 - empty_seconds / (best + empty_seconds);
+  return trust * std::sqrt(timed.tiles.size()) *
+         (loss / total_weight + 2 * std::log(timed.choice().seconds / best));
 }
 
 void use(const Weights& weights, TimedKernels& all) {
@@ -118,7 +120,7 @@ Weights fit(TimedKernels& all, int rounds) {
   };
   Weights best = start;
   double least = loss(best);
-  std::mt19937 random(1);
+  std::mt19937 random(rounds);
   for (int round = 0; round < rounds; ++round) {
     Weights changed = best;
     std::lognormal_distribution<double> factor(0, 0.4 / static_cast<double>(1 << random() % 4));

@@ -32,7 +32,8 @@ using allocation::allocator_for;
 using allocation::make_plan;
 using opencl::DeviceCandidate;
 
-void check_memory(const Compiled& compiled) {
+/// Says why the plan does not fit its device, if it does not.
+std::optional<std::string> memory_shortage(const Compiled& compiled) {
   const Plan& plan = *compiled.plan;
   const auto size = [](auto bytes) { return format_bytes(static_cast<double>(bytes)); };
   const std::optional<opencl::Device>& device = compiled.candidate.device;
@@ -44,8 +45,8 @@ void check_memory(const Compiled& compiled) {
                         allocatable_bytes(reserve_for_threads).value_or(physical_bytes()));
   const std::int64_t largest_allowed =
       device ? std::min(device->largest_buffer_bytes, available) : available;
-  if (needed <= available && need.largest <= largest_allowed) return;
-  reject(
+  if (needed <= available && need.largest <= largest_allowed) return std::nullopt;
+  return fmt::format(
       "the model is too big for its device: it needs {} of memory, with {} in its largest buffer, "
       "but {} has {} and allows {} in one buffer{}; use a smaller grid or another device",
       size(needed), size(need.largest), compiled.candidate.name(), size(available),
@@ -210,7 +211,17 @@ Compiled compile_for(std::vector<DeviceCandidate> candidates, const Circuit& cir
   compiled.fallbacks = std::move(candidates);
   compiled.is_tuned = is_tuned;
   compiled.partition = std::move(partition);
-  check_memory(compiled);
+  const std::optional<std::string> shortage = memory_shortage(compiled);
+  if (shortage && !compiled.plan->circuit.recordings.empty()) {
+    // Phases that record need memory of their own, and a run can do without them.
+    Circuit without;
+    *detail::Access::data(without) = *detail::Access::data(circuit);
+    detail::Access::data(without)->recorded.emplace();
+    compiled.fallbacks.insert(compiled.fallbacks.begin(), candidate);
+    return compile_for(std::move(compiled.fallbacks), without, config, log, std::move(timer),
+                       std::move(compiled.partition));
+  }
+  if (shortage) reject("{}", *shortage);
   return finish_compiling(std::move(compiled), circuit, std::move(timer));
 }
 

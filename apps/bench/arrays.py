@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 Array = Any
+State = tuple[Array, ...]
+"""Scalar planes, in the order in which a workload lists its states."""
+Step = Callable[[State], State]
 
 
 @dataclass(frozen=True)
@@ -12,11 +15,25 @@ class Arrays:
     xp: Any
     put: Callable[[Any], Array]
     """Moves a NumPy array to the device, in the precision in use."""
+    compile_part: Callable[[Any], Any] | None = None
+    """For a step that is too long to compile whole, what compiles a function within it."""
 
-    def pad(self, a: Array) -> Array:
+    def pad(self, a: Array, width: int = 1) -> Array:
         if self.xp.__name__ == "torch":
-            return self.xp.nn.functional.pad(a, (1, 1) * a.ndim)
-        return self.xp.pad(a, 1)
+            return self.xp.nn.functional.pad(a, (width, width) * a.ndim)
+        return self.xp.pad(a, width)
+
+    def part(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return function if self.compile_part is None else self.compile_part(function)
+
+    def repeat(self, count: int, body: Callable[[Array], Array], a: Array) -> Array:
+        if self.xp.__name__ == "torch":
+            for _ in range(count):
+                a = body(a)
+            return a
+        import jax
+
+        return jax.lax.fori_loop(0, count, lambda _, x: body(x), a, unroll=2)
 
     def shift(self, a: Array, axis: int, by: int, border: str) -> Array:
         """Moves an array one cell along an axis, or not at all."""

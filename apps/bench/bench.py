@@ -1,6 +1,7 @@
 """Checks Pinion's results, times it beside its peers, and prints the ratios as a Markdown table."""
 
 import argparse
+import functools
 import importlib
 import os
 import subprocess
@@ -10,9 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from arrays import State
+from cliffs import CHANGES, time_model
 from host_loops import HOST_LOOPS, STEPS, HostLoop
 from peers import torch_arrays
-from workloads import WORKLOADS, Size, State, Workload
+from workloads import WORKLOADS, Size, Workload
 
 ROOT = Path(__file__).resolve().parents[2]
 TOLERANCE = 2e-4
@@ -39,7 +42,7 @@ def pinion_states(programs: Programs, work: Workload, size: Size, *switches: str
             f"--set=n={size.n}",
             *(f"--{name}={work.checked_steps}" for name in ("steps", "every")),
         ]
-        programs.run("pinion", "run", work.model, *options, *saves, *switches)
+        programs.run("pinion", "run", work.model, *options, *saves, *work.switches, *switches)
         series = [np.load(f"{folder}/{name}.npy") for name in work.states]
     return [tuple(plane for a in series for plane in work.arrange(a[k])) for k in (0, 1)]
 
@@ -67,7 +70,7 @@ def checked_start(programs: Programs, work: Workload, size: Size) -> State:
 
 def time_pinion(programs: Programs, work: Workload, size: Size, *switches: str) -> float:
     recorded = [f"@{work.recorded[0]}"] if work.recorded else []
-    arguments = [work.model, size.steps, f"n={size.n}", *recorded, *switches]
+    arguments = [work.model, size.steps, f"n={size.n}", *recorded, *work.switches, *switches]
     return float(programs.run("pinion-time", *arguments).split()[0])
 
 
@@ -105,10 +108,38 @@ def measure_host_loop(programs: Programs, loop: HostLoop, peers: list[str]) -> l
     return ["", *map(figure, theirs), "", f"{figure(ours)} ({fastest / ours:.2f}×)"]
 
 
+def print_row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def print_heads(*heads: str) -> None:
+    print("\n|", " | ".join(heads), "|\n|" + "---|" * len(heads), flush=True)
+
+
+def print_comparison(programs: Programs, names: list[str], peers: list[str], tune: bool) -> None:
+    ours = ["Pinion, one step a launch", "Pinion"] + ["Pinion, tuned"] * tune
+    print_heads("Workload", "n", *peers, *ours)
+    for name in names:
+        if name in HOST_LOOPS:
+            print_row(name, *measure_host_loop(programs, HOST_LOOPS[name], peers))
+        else:
+            work = WORKLOADS[name]
+            print_row(name, *measure(programs, work, getattr(work, programs.mode), peers, tune))
+
+
+def print_cliffs(programs: Programs, names: list[str]) -> None:
+    print_heads("Change", "Plain", "Changed", "Cost")
+    timed = functools.cache(functools.partial(time_model, programs.run, programs.mode))
+    for name in names:
+        change = CHANGES[name]
+        plain, changed = timed(change.plain), timed(change.changed, change.options)
+        print_row(name, figure(plain), figure(changed), f"{changed / plain:.2f}×")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", choices=["gpu", "cpu"], required=True)
-    parser.add_argument("--only", nargs="+", choices=[*WORKLOADS, *HOST_LOOPS])
+    parser.add_argument("--only", nargs="+", choices=[*WORKLOADS, *HOST_LOOPS, *CHANGES])
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=["jax", "torch"])
     parser.add_argument("--tune", action="store_true", help="also time --tune full")
     parser.add_argument("--bin", type=Path, default=ROOT / "build/bin", help="Pinion's programs")
@@ -120,16 +151,11 @@ def main() -> None:
         os.environ.update(CUDA_VISIBLE_DEVICES="", JAX_PLATFORMS="cpu")
     programs = Programs(args.bin.resolve(), args.size)
 
-    heads = ["Workload", "n", *args.peers, "Pinion, one step a launch", "Pinion"]
-    heads += ["Pinion, tuned"] * args.tune
-    print("|", " | ".join(heads), "|\n|" + "---|" * len(heads), flush=True)
-    for name in args.only or [*WORKLOADS, *(HOST_LOOPS if args.size == "gpu" else [])]:
-        if name in HOST_LOOPS:
-            cells = measure_host_loop(programs, HOST_LOOPS[name], args.peers)
-        else:
-            work = WORKLOADS[name]
-            cells = measure(programs, work, getattr(work, args.size), args.peers, args.tune)
-        print("|", " | ".join([name, *cells]), "|", flush=True)
+    names = args.only or [*WORKLOADS, *(HOST_LOOPS if args.size == "gpu" else []), *CHANGES]
+    if compared := [name for name in names if name not in CHANGES]:
+        print_comparison(programs, compared, args.peers, args.tune)
+    if changes := [name for name in names if name in CHANGES]:
+        print_cliffs(programs, changes)
 
 
 if __name__ == "__main__":

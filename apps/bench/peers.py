@@ -3,11 +3,13 @@
 import statistics
 import time
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from arrays import Array, Arrays
-from workloads import Size, State, Workload
+from arrays import Array, Arrays, State
+from workloads import Size, Workload
 
 
 def median_us(run: Callable[[], object], steps: int) -> float:
@@ -57,7 +59,11 @@ def time_torch(work: Workload, size: Size, start: State) -> float:
     torch.backends.cudnn.allow_tf32, torch.backends.cudnn.benchmark = False, True
     ar = torch_arrays("float32")
     state = tuple(map(ar.put, start))
-    step = torch.compile(work.build(ar, size.n), dynamic=False, disable=work.is_one_call)
+    compiled = partial(torch.compile, dynamic=False, disable=work.is_one_call)
+    if work.is_compiled_in_parts:
+        step = work.build(replace(ar, compile_part=compiled), size.n)
+    else:
+        step = compiled(work.build(ar, size.n))
 
     def loop() -> None:
         s, kept = state, []

@@ -5,8 +5,10 @@ import sys
 from typing import Any
 
 import taichi as ti
+from arrays import State
 from peers import median_us
-from workloads import Size, State, Workload, gray_scott, wave3d
+from stencils import gray_scott, wave3d
+from workloads import Size, Workload
 
 Grid: Any = ti.template()
 

@@ -1,6 +1,7 @@
 // Filters that are not linear.
 #include <algorithm>
 #include <bit>
+#include <limits>
 #include <numbers>
 
 #include "core/operators/correlation.hpp"
@@ -88,6 +89,46 @@ void sort(std::vector<Field>& values) {
   }
 }
 
+/// The median is the largest value that at most half of the others are below. Counting them takes
+/// more operations than sorting, but they are in a loop, which is quick to compile and needs few
+/// registers. A NaN has none below it, and so wins.
+Field median_by_ranks(const Field& x, std::int64_t diameter) {
+  const Shape box(x.shape().size(), diameter);
+  const std::int64_t taps = element_count(box);
+  const Shape all{x.type().components() * taps};
+  const Field padded =
+      pointwise("median_filter", ir::Op::store,
+                {pad(x, {{diameter / 2, diameter - 1 - diameter / 2}}, Border::clamp)});
+  const auto read = [&](const Cell& cell, const At& component, Point offset) {
+    for (std::size_t axis = 0; axis < offset.size(); ++axis)
+      offset[axis] = offset[axis] + cell.point[axis];
+    return cell.read(padded, offset, {{component / taps}});
+  };
+  const std::vector<Shape> places = positions_in(box);
+  const Field values = tabulate(x, x.shape(), all, [&](const Cell& cell) {
+    return cell.among(cell.component % taps, taps, [&](std::int64_t k) {
+      return read(cell, cell.component, {places[k].begin(), places[k].end()});
+    });
+  });
+  const Field ranks = tabulate(x, x.shape(), all, [&](const Cell& cell) {
+    return cell.sum(
+        box,
+        [&](const Cell& inner, const Point& offset) {
+          return read(inner, cell.component, offset) < inner.own(values);
+        },
+        1);
+  });
+  const std::int64_t half = taps / 2;
+  const Field candidates =
+      where(ranks <= static_cast<double>(half), values, -std::numeric_limits<double>::infinity());
+  return colored_like(x, tabulate(x, x.shape(), x.type().tensor, [&](const Cell& cell) {
+                        return cell.combine(
+                            ir::Op::max, {taps}, [&](const Cell& inner, const Point& k) {
+                              return inner.part(candidates, {{taps * cell.component + k[0]}});
+                            });
+                      }));
+}
+
 void expect_image(std::string_view operation, const Field& x) {
   expect(x.shape().size() == 2 && !is_complex(x), operation, "a real field with 2 axes", x);
 }
@@ -122,9 +163,11 @@ Field median_filter(const Field& x, std::int64_t diameter) {
   if (diameter < 1 || std::pow(diameter, x.shape().size()) > max_taps)
     reject("median_filter: needs a diameter of 1 or more, and at most {} points in all, but got {}",
            max_taps, diameter);
+  constexpr std::size_t max_sorted = 49;
+  const std::vector<Shape> offsets = offsets_of("median_filter", x, box_for(x, diameter));
+  if (offsets.size() > max_sorted) return median_by_ranks(x, diameter);
   std::vector<Field> values;
-  for (const Shape& offset : offsets_of("median_filter", x, box_for(x, diameter)))
-    values.push_back(neighbour(x, offset, Border::clamp));
+  for (const Shape& offset : offsets) values.push_back(neighbour(x, offset, Border::clamp));
   sort(values);
   return values[values.size() / 2];
 }

@@ -80,10 +80,11 @@ void KernelWriter::write_signature(KernelForm form) {
     code_.line("{} {}(", kernel_keywords(group_size(kernel_)), entry_point(kernel_));
   } else {
     // PoCL crashes if a static function that is not inlined is given a kernel's local array.
-    code_.line(
-        "{} void {}(",
-        is_cpu ? "__attribute__((noinline))" : "static inline __attribute__((always_inline))",
-        own_function_name());
+    code_.line("{} void {}(",
+               is_cpu || form == KernelForm::shared_function
+                   ? "__attribute__((noinline))"
+                   : "static inline __attribute__((always_inline))",
+               own_function_name());
   }
   // A GPU may read a `const restrict` buffer through a cache that misses other groups' writes.
   const char* const alone = form == KernelForm::launched || is_cpu ? " restrict" : "";
@@ -96,7 +97,7 @@ void KernelWriter::write_signature(KernelForm form) {
                  buffers_[k]);
     }
   }
-  if (form == KernelForm::function)
+  if (form != KernelForm::launched)
     code_.line("    const uint group, const int item, local {}* const{} local_memory,",
                dialect_.real(), alone);
   code_.open("    const long time, const long first, const long last)");

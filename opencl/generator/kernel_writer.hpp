@@ -6,7 +6,8 @@ namespace pinion::opencl {
 
 /// How a kernel is written: to be launched, or as a function that a resident kernel calls for each
 /// tile. Such a function also takes its `group`, its `item`, and a pointer to local memory.
-enum class KernelForm : std::uint8_t { launched, function };
+/// A GPU inlines a `function`, but keeps one copy of a `shared_function`.
+enum class KernelForm : std::uint8_t { launched, function, shared_function };
 
 struct KernelSource {
   std::string text;

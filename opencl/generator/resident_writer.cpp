@@ -26,8 +26,14 @@ class ResidentWriter {
     std::int64_t local_reals = 1;
     for (std::size_t k = 0; k < kernel_.tasks; ++k) {
       const std::uint32_t number = task(k).subject;
-      const KernelSource part =
-          write_kernel(circuit_.kernels[number], circuit_.target, KernelForm::function);
+      // Copies of a function would crowd each other out of the instruction cache.
+      const auto is_use = [&](const Task& one) {
+        return one.kind == Task::launch && one.subject == number;
+      };
+      const KernelForm form = std::ranges::count_if(phase_.tasks, is_use) > 1
+                                  ? KernelForm::shared_function
+                                  : KernelForm::function;
+      const KernelSource part = write_kernel(circuit_.kernels[number], circuit_.target, form);
       if (written.insert(number).second) functions += part.text + '\n';
       uses_local_memory_.push_back(part.local_reals > 0);
       local_reals = std::max(local_reals, part.local_reals);

@@ -111,9 +111,11 @@ class FrameSumWriter {
 
   std::string weight(const std::string& output, const std::string& channel, const std::string& row,
                      const std::string& column) const {
-    const std::string filter =
-        fmt::format("min(block + {}, {}) * {} + {} * {}", output, outputs_ - 1, sum_.per_output,
-                    channel, sum_.per_channel);
+    const std::string filter = fmt::format(
+        "{} * {} + {} * {}",
+        outputs_ % planes_ == 0 ? fmt::format("(block + {})", output)
+                                : fmt::format("min(block + {}, {})", output, outputs_ - 1),
+        sum_.per_output, channel, sum_.per_channel);
     const auto oriented = [&](const std::string& tap, std::int64_t length) {
       return sum_.flips ? fmt::format("({} - {})", length - 1, tap) : tap;
     };
@@ -139,8 +141,15 @@ class FrameSumWriter {
     const auto [row, is_inside] =
         source(0, "row", {"tap", {0, filters_.shape[0] - 1}}, result_.shape[0] - 1);
     code_.line("global const real* line = image + {} * {};", row, target_.padded(images_.shape)[1]);
-    // Away from the edges, a CPU reads whole vectors.
+    // A CPU reads whole vectors: everywhere if the border is zero, and otherwise away from the
+    // edges.
     const bool has_shortcut = !is_gpu_ && stride_ == 1 && dialect_.lanes > 1;
+    const ir::Index& along = sum_.reads[1];
+    if (has_shortcut && along.low == ir::Edge::any && along.high == ir::Edge::any &&
+        target_.lanes(images_.shape) == dialect_.lanes)
+      return add_products([&, &is_inside = is_inside](std::int64_t tap) {
+        return shifted(along.offset + tap, is_inside);
+      });
     if (has_shortcut) {
       const std::string left = plus("column", sum_.reads[1].offset);
       code_.open(fmt::format("if ({} && {} >= 0 && {} <= {})", is_inside, left, left,
@@ -160,6 +169,31 @@ class FrameSumWriter {
       return dialect_.pack(lanes);
     });
     if (has_shortcut) code_.close();
+  }
+
+  /// Returns the vector that lies `shift` cells along the line, from the aligned vectors that it
+  /// overlaps. Cells outside the image are 0.
+  std::string shifted(std::int64_t shift, const std::string& has_line) {
+    const std::int64_t lanes = dialect_.lanes;
+    std::vector<std::string> counting;
+    while (std::ssize(counting) < lanes) counting.push_back(fmt::to_string(counting.size()));
+    std::vector<std::string> cells;
+    for (std::int64_t cell = shift; cell < shift + lanes; ++cell) {
+      const std::string start = plus("column", floor_div(cell, lanes) * lanes);
+      const std::string columns =
+          fmt::format("({0})({1}) + ({0})({2})", dialect_.mask(), start, fmt::join(counting, ", "));
+      const std::string inside = code_.let(
+          dialect_.mask(), "inside",
+          fmt::format("({0} >= 0) & ({0} < ({1} ? {2} : 0))", columns, has_line, images_.shape[1]));
+      const std::string pointer =
+          fmt::format("line + clamp({}, 0L, {}L)", start, target_.padded(images_.shape)[1] - lanes);
+      const std::string aligned = code_.let(
+          dialect_.vector(), "aligned",
+          fmt::format("{} ? {} : ({})(0)", inside,
+                      dialect_.vector_at("global const", pointer, true), dialect_.vector()));
+      cells.push_back(dialect_.lane(aligned, floor_mod(cell, lanes)));
+    }
+    return dialect_.pack(cells);
   }
 
   void add_products(const std::function<std::string(std::int64_t)>& read) {
@@ -191,7 +225,9 @@ class FrameSumWriter {
   /// Returns how many output planes a work-item computes: as many as its registers allow, in blocks
   /// that waste the fewest.
   std::int64_t planes_at_once() const {
-    return ceil_div(outputs_, ceil_div(outputs_, is_gpu_ ? 16 : 8));
+    return ceil_div(
+        outputs_,
+        ceil_div(outputs_, is_gpu_ || target_.vector_width * target_.real_bytes() >= 64 ? 16 : 8));
   }
 
   std::string index_type() const {

@@ -63,6 +63,18 @@ void fuse_and_tile(Unit& unit) {
   if (sequence) candidate.sequence = std::move(*sequence);
 }
 
+void make_resident(Unit& unit) {
+  KernelSequence& sequence = unit.candidate.sequence;
+  const bool repeats = unit.candidate.steps > 0;
+  keep_resident(sequence, unit.target, repeats);
+  if (unit.candidate.steps != 1 || !is_one_resident_kernel(sequence) ||
+      unit.target.max_resident_groups == 1 || unit.fusion_level() != FusionLevel::on_chip)
+    return;
+  KernelSequence shorter = schedule_for_residency(unit.values(), unit.target);
+  keep_resident(shorter, unit.target, repeats);
+  if (shorter.seconds < sequence.seconds) sequence = std::move(shorter);
+}
+
 // clang-format off
 constexpr auto passes = std::to_array<Pass>({
     {"lower", Pass::once, Pass::nodes,
@@ -137,7 +149,7 @@ constexpr auto passes = std::to_array<Pass>({
      nullptr, {.has_no_choices = true}},
 
     {"keep_resident", Pass::each_candidate, Pass::nothing,
-     [](Unit& u) { keep_resident(u.candidate.sequence, u.target, u.candidate.steps > 0); },
+     make_resident,
      [](const Unit& u) {
        return u.candidate.may_be_resident && u.optimizes() && u.options.resident_kernels &&
               !u.options.is_divided;

@@ -30,7 +30,8 @@ Target resident_target(Target target) {
 
 /// Returns a kernel's best tile as a part of a resident kernel, if it is faster so than launched.
 std::optional<RatedTile> as_resident_part(const FusedKernel& fused, const Target& target) {
-  constexpr double max_launches = 16;
+  // A GPU runs a larger kernel better with many groups on each unit, which only a launch gives it.
+  const double max_launches = target.schedule_kind == ScheduleKind::gpu ? 4 : 16;
   if (fused.is_call || fused.seconds > max_launches * target.launch_seconds) return std::nullopt;
   const Target resident = resident_target(target);
   std::optional<RatedTile> best;
@@ -103,6 +104,12 @@ class RunJoiner {
 };
 
 }  // namespace
+
+KernelSequence schedule_for_residency(const ir::Computation& computation, const Target& target) {
+  Target resident = resident_target(target);
+  resident.launch_seconds = barrier_seconds;
+  return retiled(schedule(computation, resident, FusionLevel::on_chip), target);
+}
 
 void keep_resident(KernelSequence& sequence, const Target& target, bool repeats) {
   RunJoiner joiner(sequence, target, repeats);

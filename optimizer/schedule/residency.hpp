@@ -11,4 +11,8 @@ namespace pinion::optimizer {
 /// launch.
 void keep_resident(KernelSequence& sequence, const Target& target, bool repeats);
 
+/// Cuts a computation into the kernels that are best if only barriers come between them. Their
+/// tiles and times are still those for launching them.
+KernelSequence schedule_for_residency(const ir::Computation& computation, const Target& target);
+
 }  // namespace pinion::optimizer

@@ -12,6 +12,19 @@ using ir::Computation;
 using ir::NodeId;
 using Reaches = std::vector<std::int64_t>;
 
+/// Gives each kernel its best tile. One that has none takes infinitely long.
+KernelSequence with_best_tiles(KernelSequence sequence, BestTiles& best_tiles) {
+  sequence.seconds = 0;
+  for (FusedKernel& fused : sequence.kernels) {
+    if (fused.is_call) continue;
+    const std::optional<RatedTile> best = best_tiles.find(fused.kernel);
+    if (best) fused.kernel.tile = best->tile;
+    fused.seconds = best ? best->seconds : INFINITY;
+    sequence.seconds += fused.seconds;
+  }
+  return sequence;
+}
+
 /// Makes the kernels of one computation, for any cuts of its chains.
 class KernelMaker {
  public:
@@ -26,16 +39,8 @@ class KernelMaker {
     return {fuse(computation_, target_, cut_chains(computation_.graph, levels_, reaches), merges)};
   }
 
-  /// Gives each kernel its best tile. One that has none takes infinitely long.
   KernelSequence tiled(KernelSequence sequence) {
-    for (FusedKernel& fused : sequence.kernels) {
-      if (fused.is_call) continue;
-      const std::optional<RatedTile> best = best_tiles_.find(fused.kernel);
-      if (best) fused.kernel.tile = best->tile;
-      fused.seconds = best ? best->seconds : INFINITY;
-      sequence.seconds += fused.seconds;
-    }
-    return sequence;
+    return with_best_tiles(std::move(sequence), best_tiles_);
   }
 
  private:
@@ -88,6 +93,11 @@ KernelSequence schedule(const Computation& computation, const Target& target, Fu
   const bool has_choice = level == FusionLevel::on_chip && maker.whole_reaches() != none;
   return maker.tiled(
       maker.untiled(has_choice ? choose_reaches(maker) : none, level != FusionLevel::none));
+}
+
+KernelSequence retiled(KernelSequence sequence, const Target& target) {
+  BestTiles best_tiles{target};
+  return with_best_tiles(std::move(sequence), best_tiles);
 }
 
 std::optional<KernelSequence> schedule_in_one_pass(const Computation& computation,

@@ -37,4 +37,7 @@ KernelSequence schedule(const ir::Computation& computation, const Target& target
 std::optional<KernelSequence> schedule_in_one_pass(const ir::Computation& computation,
                                                    const Target& target);
 
+/// Gives each kernel its best tile on another target.
+KernelSequence retiled(KernelSequence sequence, const Target& target);
+
 }  // namespace pinion::optimizer

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <set>
 
 #include "core/support/files.hpp"
@@ -117,10 +119,10 @@ TEST_CASE("an observer sees the circuit after each pass") {
                       }};
   plan_for(model_from("state u = zeros([64, 64])\nu <== u * (1 * u) + laplacian(u)").circuit,
            gpu_target(), config);
-  CHECK(passes == std::vector<std::string>{"lower", "choose_methods", "simplify", "contract",
-                                           "hoist", "inline_loads", "split_reductions", "fuse",
-                                           "unroll", "inline_loads", "split_reductions", "fuse",
-                                           "choose_steps", "allocate"});
+  CHECK(fmt::to_string(fmt::join(passes, " ")) ==
+        "lower choose_methods simplify contract hoist fuse_restrictions inline_loads align_domains "
+        "split_reductions fuse unroll inline_loads align_domains split_reductions fuse "
+        "choose_steps allocate");
   CHECK(occurrences(texts["simplify"], "multiply(") < occurrences(texts["lower"], "multiply("));
   CHECK(occurrences(texts["simplify"], "fma(") < occurrences(texts["contract"], "fma("));
 }

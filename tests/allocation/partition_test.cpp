@@ -32,7 +32,7 @@ actors::DeviceList gpus(const Numbers& speeds, std::int64_t memory_bytes = 80 * 
 actors::Distribution distribution_of(const Circuit& circuit, const actors::DeviceList& device_list,
                                      Partition partition) {
   const auto make_plan = [&](const optimizer::Target& target) {
-    return plan_for(circuit, target, {.steps_per_launch = 4});
+    return allocation::make_plan(circuit, target, {.steps_per_launch = 4}, 0, true);
   };
   return choose_distribution(device_list,
                              {partition, Precision::f32, make_plan, allocation::InOrderLatches()});

@@ -140,6 +140,7 @@ ROWS = {
         a, np.outer(tap, [1, 2]), mode="constant", cval=5
     ),
     "median_filter(a)": ndimage.median_filter(a, 3, mode="nearest"),
+    "median_filter(a, 8)": ndimage.median_filter(a, 8, mode="nearest"),
     "median_filter(line, 6) + median_filter(line, 7)": sum(
         ndimage.median_filter(line, n, mode="nearest") for n in (6, 7)
     ),

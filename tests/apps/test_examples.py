@@ -9,7 +9,11 @@ from harness import DEVICE, ROOT, CommandTest
 
 SCHEDULES = os.environ.get("TEST_SCHEDULES", "auto").split(",")
 SMALL = {
-    "wave3d": ["n=21"],
+    **dict.fromkeys(["wave3d", "acoustic3d", "fdtd3d", "lbm3d"], ("n=21",)),
+    "ensemble": ["n=3"],
+    "euler": ["n=37"],
+    "multigrid": ["n=64"],
+    "projection": ["n=37", "sweeps=7"],
     "video": ["rows=9"],
     "background": ["rows=9"],
     "conv_layer": ["n=6", "batch=2", "channels=8"],

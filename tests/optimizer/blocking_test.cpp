@@ -45,7 +45,7 @@ TEST_CASE("slices, staggered grids and point sources are blocked in time as shif
         "4 * u)",
         "u <== pad(0.25 * (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2]), 1, 'clamp')",
         "state v = zeros([n - 1, n])\nw = v + u[1:] - u[:-1]\nv <== w\nu <== u + pad(w[1:] - "
-        "w[:-1], [1, 0])",
+        "w[:-1], [[1, 1], [0, 0]])",
         "u <== u + laplacian(u) / 5 + scatter(field([1, -1]) * sin(time()), field([[9.5, 7], [3, "
         "80.25]], 1), size)"}) {
     CAPTURE(step);
@@ -98,8 +98,7 @@ TEST_CASE("lines, points and sums are recorded within a time block") {
 
 TEST_CASE("each line that costs speed gets its cause and a remedy") {
   const Plan stepping = plan_for(
-      model_from(plate +
-                 "a = flip(u)\nb = shift(a + u, [20, 0]) * u\nu <== b - field_reduce_mean(b)")
+      model_from(plate + "a = flip(u)\nb = shift(u, [20, 0]) * a\nu <== b - field_reduce_mean(b)")
           .circuit,
       gpu_target());
   std::string all;

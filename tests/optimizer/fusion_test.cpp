@@ -67,8 +67,8 @@ TEST_CASE("dead code goes, and equal expressions are computed once") {
 }
 
 TEST_CASE("what does not depend on time is hoisted if it is dear, and recomputed if it is cheap") {
-  const auto dear =
-      kernels_of("param k = 1\nu <== u * exp(k * coordinates(size, 0)) + normal(size, seed=2)");
+  const auto dear = kernels_of(
+      "param k = 1\nu <== u * exp(sin(k * sin(coordinates(size, 1)))) + normal(size, seed=2)");
   CHECK(count_of(Op::exp, dear) + count_of(Op::random, dear) == 0);
   CHECK(dear.at(0).inputs.size() == 3);
   CHECK(kernels_of("u <== where(coordinates(size, 0) < 5, 0, u)").at(0).inputs.size() == 1);
