@@ -56,7 +56,7 @@ endif()
 # The system's own Python is the one that has its NumPy, SciPy and Pillow packages.
 find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 foreach(subject blow_ups checkpoints command devices earlier_results examples extremes files frames
-                large_grids limits methods model_limits movies operators outputs scaling sensors serve
+                large_grids launches limits methods model_limits movies operators outputs scaling sensors serve
                 tables user_kernels variables viewer)
   pinion_test(apps-${subject} ${TEST_PYTHON} -B -m unittest discover -s tests/apps -p test_${subject}.py)
 endforeach()

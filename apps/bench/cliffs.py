@@ -54,7 +54,9 @@ CHANGES = {
 SIZES = {"gpu": (8192, 1920), "cpu": (4096, 96)}
 
 
-def time_model(run: Callable[..., str], size: str, text: str, options: tuple[str, ...] = ()) -> float:
+def time_model(
+    run: Callable[..., str], size: str, text: str, options: tuple[str, ...] = ()
+) -> float:
     """The report's microseconds a step, from the better of two runs."""
     n, steps = SIZES[size]
     with tempfile.TemporaryDirectory() as folder:
@@ -64,6 +66,14 @@ def time_model(run: Callable[..., str], size: str, text: str, options: tuple[str
         given = [option.format(folder=folder) for option in options]
         times = []
         for _ in range(2):
-            run("pinion", "run", model, f"--set=n={n}", f"--steps={steps}", f"--report={report}", *given)
+            run(
+                "pinion",
+                "run",
+                model,
+                f"--set=n={n}",
+                f"--steps={steps}",
+                f"--report={report}",
+                *given,
+            )
             times.append(float(json.loads(report.read_text())["us_per_step"]))
     return min(times)

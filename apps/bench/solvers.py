@@ -17,7 +17,9 @@ def acoustic3d(ar: Arrays, n: int) -> Step:
         padded = ar.pad(p, 4)
 
         def at(axis: int, k: int) -> Array:
-            return padded[tuple(slice(4 + k * (a == axis), n + 4 + k * (a == axis)) for a in range(3))]
+            return padded[
+                tuple(slice(4 + k * (a == axis), n + 4 + k * (a == axis)) for a in range(3))
+            ]
 
         pairs = itertools.product(range(3), range(1, 5))
         curvature = 3 * weights[0] * p + sum(weights[k] * (at(a, k) + at(a, -k)) for a, k in pairs)
@@ -55,10 +57,16 @@ def lbm3d(ar: Arrays, _n: int) -> Step:
     def step(s: State) -> State:
         f = [ar.xp.roll(a, c, (0, 1, 2)) for a, c in zip(s, links, strict=True)]
         rho = sum(f)
-        u = [sum(c[axis] * a for a, c in zip(f, links, strict=True) if c[axis]) / rho for axis in range(3)]
+        u = [
+            sum(c[axis] * a for a, c in zip(f, links, strict=True) if c[axis]) / rho
+            for axis in range(3)
+        ]
         base = 1 - 1.5 * sum(v * v for v in u)
         along = [sum(k * v for k, v in zip(c, u, strict=True) if k) for c in links]
-        return tuple(a + 1.2 * (w * rho * (base + cu * (3 + 4.5 * cu)) - a) for a, w, cu in zip(f, weights, along, strict=True))
+        return tuple(
+            a + 1.2 * (w * rho * (base + cu * (3 + 4.5 * cu)) - a)
+            for a, w, cu in zip(f, weights, along, strict=True)
+        )
 
     return step
 
@@ -82,9 +90,14 @@ def euler(ar: Arrays, _n: int) -> Step:
         return f, xp.abs(v) + xp.sqrt(1.4 * p * volume)
 
     def outflow(q: State, axis: int) -> list[Array]:
-        left, right = (tuple(weno(*(xp.roll(c, -k, axis) for k in ks)) for c in q) for ks in ((-2, -1, 0, 1, 2), (3, 2, 1, 0, -1)))
+        left, right = (
+            tuple(weno(*(xp.roll(c, -k, axis) for k in ks)) for c in q)
+            for ks in ((-2, -1, 0, 1, 2), (3, 2, 1, 0, -1))
+        )
         (fl, sl), (fr, sr) = flux(left, axis), flux(right, axis)
-        faces = [0.5 * (fl[k] + fr[k] - xp.maximum(sl, sr) * (right[k] - left[k])) for k in range(4)]
+        faces = [
+            0.5 * (fl[k] + fr[k] - xp.maximum(sl, sr) * (right[k] - left[k])) for k in range(4)
+        ]
         return [f - xp.roll(f, 1, axis) for f in faces]
 
     def step(q0: State) -> State:
@@ -103,7 +116,9 @@ def projection(ar: Arrays, _n: int) -> Step:
 
     @ar.part
     def advect(v: Array, u: Array) -> State:
-        v, u = (f - u * slope(f, 1) - v * slope(f, 0) + 0.05 * ar.laplacian(f, "zero") for f in (v, u))
+        v, u = (
+            f - u * slope(f, 1) - v * slope(f, 0) + 0.05 * ar.laplacian(f, "zero") for f in (v, u)
+        )
         return v, u, slope(v, 0) + slope(u, 1)
 
     @ar.part
@@ -146,8 +161,12 @@ def ensemble(ar: Arrays, n: int) -> Step:
 
     def step(s: State) -> State:
         u, v = s
-        cu, cv = (sum(ar.xp.roll(f, by, axis) for axis in (1, 2) for by in (1, -1)) - 4 * f for f in s)
-        return u + 0.16 * cu - u * v * v + feed * (1 - u), v + 0.08 * cv + u * v * v - (feed + 0.06) * v
+        cu, cv = (
+            sum(ar.xp.roll(f, by, axis) for axis in (1, 2) for by in (1, -1)) - 4 * f for f in s
+        )
+        return u + 0.16 * cu - u * v * v + feed * (1 - u), v + 0.08 * cv + u * v * v - (
+            feed + 0.06
+        ) * v
 
     return step
 

@@ -54,7 +54,13 @@ def receivers(s: State) -> Array:
 
 MODELS = "apps/bench/models"
 GRAY_SCOTT = (f"{MODELS}/gray_scott.pin", ("u", "v"), stencils.gray_scott)
-SEISMIC = ("examples/seismic.pin", ("p", "vy", "vx"), stencils.seismic, Size(8192, 240), Size(2048, 48))
+SEISMIC = (
+    "examples/seismic.pin",
+    ("p", "vy", "vx"),
+    stencils.seismic,
+    Size(8192, 240),
+    Size(2048, 48),
+)
 
 WORKLOADS = {
     "gray-scott": Workload(*GRAY_SCOTT, Size(8192, 240), Size(2048, 48)),
@@ -71,7 +77,12 @@ WORKLOADS = {
         Size(1024, 100),
     ),
     "lenia": Workload(
-        f"{MODELS}/lenia.pin", ("a",), stencils.lenia, Size(2048, 400), Size(512, 60), checked_steps=7
+        f"{MODELS}/lenia.pin",
+        ("a",),
+        stencils.lenia,
+        Size(2048, 400),
+        Size(512, 60),
+        checked_steps=7,
     ),
     "conv-layer": Workload(
         f"{MODELS}/conv_layer.pin",
@@ -83,14 +94,24 @@ WORKLOADS = {
         is_one_call=True,
         checked_steps=3,
     ),
-    "cylinder": Workload("examples/cylinder.pin", ("f",), stencils.cylinder, Size(2048, 240), Size(512, 48)),
+    "cylinder": Workload(
+        "examples/cylinder.pin", ("f",), stencils.cylinder, Size(2048, 240), Size(512, 48)
+    ),
     "seismic": Workload(*SEISMIC, has_clock=True),
     "seismogram": Workload(*SEISMIC, has_clock=True, recorded=("receivers", receivers)),
     "spiral": Workload(
-        "examples/spiral.pin", ("excitation", "recovery"), stencils.spiral, Size(7919, 240), Size(1999, 48)
+        "examples/spiral.pin",
+        ("excitation", "recovery"),
+        stencils.spiral,
+        Size(7919, 240),
+        Size(1999, 48),
     ),
     "cahn-hilliard": Workload(
-        "examples/cahn_hilliard.pin", ("c",), stencils.cahn_hilliard, Size(8192, 240), Size(2048, 48)
+        "examples/cahn_hilliard.pin",
+        ("c",),
+        stencils.cahn_hilliard,
+        Size(8192, 240),
+        Size(2048, 48),
     ),
 }
 
@@ -105,11 +126,20 @@ def line_of_receivers(s: State) -> Array:
 
 
 EULER = solver("euler", "rho my mx energy", Size(2048, 40), Size(256, 48), checked_steps=7)
-PROJECTION = solver("projection", "v u p", Size(4096, 10), Size(1024, 4), checked_steps=7, is_compiled_in_parts=True)
+PROJECTION = solver(
+    "projection", "v u p", Size(4096, 10), Size(1024, 4), checked_steps=7, is_compiled_in_parts=True
+)
 MULTIGRID = solver("multigrid", "b x", Size(4096, 40), Size(1024, 20), checked_steps=3)
 
 SOLVERS = {
-    "acoustic3d": solver("acoustic3d", "courant2 p previous", Size(512, 60), Size(160, 48), has_clock=True, recorded=("receivers", line_of_receivers)),
+    "acoustic3d": solver(
+        "acoustic3d",
+        "courant2 p previous",
+        Size(512, 60),
+        Size(160, 48),
+        has_clock=True,
+        recorded=("receivers", line_of_receivers),
+    ),
     "fdtd3d": solver("fdtd3d", "gain ez ey ex hz hy hx", Size(384, 60), Size(128, 60)),
     "lbm3d": solver("lbm3d", "f", Size(256, 60), Size(96, 48)),
     "euler": EULER,
@@ -120,6 +150,8 @@ SOLVERS = {
     "multigrid-small": replace(MULTIGRID, gpu=Size(256, 200), cpu=Size(128, 100)),
     "cg-small": replace(WORKLOADS["poisson-cg"], gpu=Size(256, 300), cpu=Size(128, 200)),
     "ensemble": solver("ensemble", "u v", Size(4096, 480), Size(256, 96)),
-    "walls": solver("walls", "t", Size(8192, 240), Size(2048, 48), recorded=("mean", lambda s: s[0].mean())),
+    "walls": solver(
+        "walls", "t", Size(8192, 240), Size(2048, 48), recorded=("mean", lambda s: s[0].mean())
+    ),
 }
 WORKLOADS |= SOLVERS

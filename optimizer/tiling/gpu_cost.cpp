@@ -85,7 +85,8 @@ double GpuCost::instructions_per_row(const Tile& tile, const PatchWork& work) co
       words_ * (count(tile.cells) * (per_cell + w.instructions_per_move * moves) +
                 w.instructions_per_shuffle * work.shuffles) +
       w.instructions_per_published * work.published;
-  const double pressure = registers(tile, work) / registers_allowed(element_count(tile.items));
+  const double pressure = registers(tile, work) / registers_allowed(element_count(tile.items)) *
+                          (tile.unrolled > 1 ? 1 + w.pressure_of_unrolling : 1);
   const double code = instructions * static_cast<double>(tile.unrolled);
   return instructions * (1 + w.spill_slowdown * std::max(pressure - w.spilling_from, 0.0)) *
          (1 + w.code_slowdown * std::log2(std::max(code / w.cached_instructions, 1.0)));
@@ -177,9 +178,11 @@ double GpuCost::seconds(const Tile& tile, const PatchWork& work, const Exchange&
         schedulers * std::floor(register_file / schedulers / warp_items / used), max_warps);
     const double together = std::clamp(std::floor(warps / warps_of(tile)), 1.0,
                                        static_cast<double>(target_.groups_per_unit));
-    cycles += (std::floor(per_unit / together) * demand.cycles_for(together) +
-               demand.cycles_for(std::fmod(per_unit, together))) /
-              3;
+    // While a lone group waits at a barrier or for memory, nothing else runs.
+    const bool is_lone = together == 1 && (tile.streams || per_unit > 1);
+    const double waves = std::floor(per_unit / together) * demand.cycles_for(together) +
+                         demand.cycles_for(std::fmod(per_unit, together));
+    cycles += waves * (is_lone ? 1 + weights_.lone_group_slowdown : 1) / 3;
   }
   return cycles * cycle_seconds;
 }
