@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 import numpy as np
-from harness import DEVICE, PINION, Case
+from harness import DEVICE, PINION, CommandTest
 
 PLATE = """state u = uniform([1024, 1024], seed=1)
 sensor power = 0
@@ -16,7 +16,7 @@ probe spread = field_reduce_sum(sq(u - field_reduce_mean(u)))
 """
 
 
-class Launches(Case):
+class Launches(CommandTest):
     def setUp(self):
         super().setUp()
         (self.folder / "plate.pin").write_text(PLATE)

@@ -49,6 +49,24 @@ Plan plan_with_trials(const Circuit& circuit, Schedule schedule, unsigned max_st
   return plan_for(circuit, target, {.steps_per_launch = max_steps, .resident_kernels = false}, 200);
 }
 
+/// Compares one trial of each length with the plain step, and returns how many were time blocks.
+int check_trials(const Plan& plan, unsigned seed) {
+  const KernelCircuit& circuit = plan.circuit;
+  const Snapshot plain = execute(plan, circuit.step_phases.back(), 7);
+  int blocked = 0;
+  for (const std::int64_t steps : {1, 2, 3}) {
+    std::vector<PhaseId> trials = circuit.trials;
+    std::erase_if(trials, [&](PhaseId id) { return circuit.phases[id].steps != steps; });
+    if (trials.empty()) continue;
+    const PhaseId trial = trials[std::size_t{seed} * 7919 % trials.size()];
+    INFO(steps, " steps in ",
+         to_string(circuit.kernels[circuit.phases[trial].tasks.back().subject].tile));
+    check_same_bits(execute(plan, trial, 7, 1 + seed % 2), plain);
+    blocked += static_cast<int>(steps > 1);
+  }
+  return blocked;
+}
+
 Schedule schedule_for(unsigned seed) { return seed % 8 < 4 ? Schedule::cpu : Schedule::gpu; }
 
 }  // namespace
@@ -79,25 +97,20 @@ TEST_SUITE("kernels") {
   }
 
   TEST_CASE("every number of unrolled steps, and every tile, gives the plain run's bits") {
-    int blocked = 0;
     for (const unsigned seed : seeds(8)) {
       CAPTURE(seed);
-      const Plan plan =
-          plan_with_trials(random_circuit(seed + 2000, Reach::local), schedule_for(seed), 3);
-      const KernelCircuit& circuit = plan.circuit;
-      const Snapshot plain = execute(plan, circuit.step_phases.back(), 7);
-      for (const std::int64_t steps : {1, 2, 3}) {
-        std::vector<PhaseId> trials = circuit.trials;
-        std::erase_if(trials, [&](PhaseId id) { return circuit.phases[id].steps != steps; });
-        if (trials.empty()) continue;
-        const PhaseId trial = trials[std::size_t{seed} * 7919 % trials.size()];
-        INFO(steps, " steps in ",
-             to_string(circuit.kernels[circuit.phases[trial].tasks.back().subject].tile));
-        check_same_bits(execute(plan, trial, 7, 1 + seed % 2), plain);
-        blocked += static_cast<int>(steps > 1);
-      }
+      check_trials(
+          plan_with_trials(random_circuit(seed + 2000, Reach::local), schedule_for(seed), 3), seed);
     }
-    CHECK(blocked > 0);
+    // A random circuit can be too small to be blocked, but this one is not.
+    const Model model = model_from(
+        "param gain = 1\n"
+        "state u = uniform([11, 20], seed=1)\n"
+        "g = pad(u, 1, 'reflect')\n"
+        "shot = scatter(field([1]) * time(), field([[4.5, 7.25]], 1), [11, 20])\n"
+        "u <== gain * (g[2:, 1:-1] + g[1:-1, :-2] - u) + shot\n");
+    for (const Schedule schedule : {Schedule::cpu, Schedule::gpu})
+      CHECK(check_trials(plan_with_trials(model.circuit, schedule, 3), 1) > 0);
   }
 
   TEST_CASE("two half regions, and a plan that was serialised, give the plain run's bits") {
