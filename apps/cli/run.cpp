@@ -1,6 +1,5 @@
 #include <pinion/runner.hpp>
 
-#include "allocation/span.hpp"
 #include "apps/cli/commands.hpp"
 #include "apps/cli/interruption.hpp"
 #include "apps/cli/output_options.hpp"
@@ -103,8 +102,11 @@ int run(const CommandLine& line) {
     return status.is_building && status.steps == 0;
   });
   const ExitStatus status = step_to_the_end(runner, line, interruption, bar);
+  const Config& config = runtime.config();
+  const bool reports_on_release =
+      config.profile || config.dump_profiles_on_exit || !config.trace.empty();
   // Releasing the simulation would wait for the tuner's builds and for the program cache.
-  if (interruption.has_happened() && !is_timed(runtime.config())) std::_Exit(status);
+  if (interruption.has_happened() && !reports_on_release) std::_Exit(status);
   return status;
 }
 

@@ -58,7 +58,7 @@ class Launches(CommandTest):
     def test_a_signal_does_not_wait_for_the_first_build(self):
         # The probe takes PoCL many seconds to build, and is needed for the sample at time 0.
         terms = " + ".join(f"median_filter(u + {k}, 7)" for k in range(12))
-        (self.folder / "slow.pin").write_text(f"state u = uniform([64, 64])\nprobe p = {terms}")
+        (self.folder / "slow.pin").write_text(f"state u = uniform([64, 64], 1)\nprobe p = {terms}")
         words = ["run", "slow.pin", DEVICE, "--save=p@1=p.npy", "--print-source"]
         with subprocess.Popen(
             [PINION, *words], cwd=self.folder, stderr=subprocess.PIPE, text=True
