@@ -18,7 +18,7 @@ struct ResidentLayout {
   std::vector<bool> waits{};
 };
 
-ResidentLayout lay_out_resident(const Plan& plan, PhaseId phase,
+ResidentLayout lay_out_resident(const Plan& plan, PhaseId id,
                                 const optimizer::ResidentKernel& kernel);
 
 }  // namespace pinion::allocation

@@ -65,7 +65,7 @@ Field detail::assign(const Field& x, const std::vector<Subscript>& subscripts,
   const FieldType type{subscript(x, subscripts).shape(), x.type().tensor, element};
   if (!broadcasts_to(given.type(), type))
     reject("assign: cannot put a {} in place of a {}", to_string(given.type()), to_string(type));
-  const Field patch = broadcast(given, type);
+  Field patch = broadcast(given, type);
   if (x.shape().empty()) return patch;
 
   std::vector<Progression> cells = resolve_subscripts(x, subscripts);

@@ -10,7 +10,6 @@ namespace pinion::opencl {
 namespace {
 
 using ir::NodeId;
-using ir::Op;
 using optimizer::Kernel;
 using optimizer::ScheduleKind;
 using optimizer::Target;
