@@ -26,10 +26,6 @@ std::string describe_plan(const Plan& plan, const detail::CircuitData& data) {
       plan, steps, is_shortened ? "the recordings allow no more" : circuit.time_blocking);
 }
 
-}  // namespace
-
-namespace {
-
 std::string list_switches(const Config& config) {
   std::vector<std::string> lines;
   for (const SwitchInfo& info : switches()) {

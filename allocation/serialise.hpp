@@ -30,5 +30,5 @@ void serialize(Archive& /*archive*/, GpuWeights& /*weights*/) {}
 SERIALISE_MEMBERS(Target, schedule_kind, precision, compute_units, vector_width, local_bytes,
                   max_group_items, max_buffers, has_ptx, has_fma, hides_negation, cpu_vector_width,
                   keeps_branches_apart, max_resident_groups, launch_seconds, groups_per_unit,
-                  weights)
+                  min_interior_cells, weights)
 }  // namespace pinion::optimizer

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "core/support/messages.hpp"
-#include "opencl/generator/dialect.hpp"
 #include "opencl/generator/generator.hpp"
 #include "opencl/generator/launch_shape.hpp"
 #include "opencl/generator/resident_writer.hpp"
@@ -97,17 +96,12 @@ void KernelSet::keep_residents(allocation::PhaseId id, const cl::Program& progra
 bool KernelSet::try_resident(ResidentLauncher& launcher, const optimizer::ResidentKernel& kernel) {
   cl::Kernel& built = launcher.built();
   const cl::Device& device = build_context_.device;
-  if (kernel.group_items > group_limit(built, device) ||
-      built.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device) >
-          device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>())
+  if (kernel.group_items > group_limit(built, device) || !fits_local_memory(built, device))
     return false;
-  for (cl_uint argument = 0; const optimizer::RegisterId id : launcher.layout().arguments) {
-    if (circuit_.registers[id].is_by_value) {
-      set_number(built, argument++, Array::zeros({}, circuit_.target.precision));
-    } else {
-      built.setArg(argument++, placeholder_);
-    }
-  }
+  std::vector<bool> by_value;
+  for (const optimizer::RegisterId id : launcher.layout().arguments)
+    by_value.push_back(circuit_.registers[id].is_by_value);
+  bind_placeholders(built, by_value, placeholder_, circuit_.target.precision);
   launcher.launch(build_context_.queue, 0, 0, {});
   return true;
 }

@@ -25,7 +25,7 @@ void GpuWriter::write_tile() {
     code_.open(fmt::format("for (int part{0} = 0; part{0} < {1}; part{0} += {2})", axis,
                            tile_.owned[axis], held(axis)));
   }
-  const bool has_interior = work_.has_interior_code(domain_) && pipeline_.windows.empty();
+  const bool has_interior = work_.has_interior_code(domain_, target_) && pipeline_.windows.empty();
   if (has_interior) {
     open_if(is_interior());
     write_patches(true);
@@ -37,6 +37,9 @@ void GpuWriter::write_tile() {
     if (has_parts(axis)) code_.close();
   }
   finish_reductions();
+  // Where branches lead from a barrier straight to a kernel's end, PoCL sends all work-items the
+  // way of the first.
+  if (target_.is_cpu() && has_local_memory()) code_.line("barrier(CLK_LOCAL_MEM_FENCE);");
 }
 
 void GpuWriter::write_patches(bool is_interior) {

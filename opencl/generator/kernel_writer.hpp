@@ -44,6 +44,7 @@ class KernelWriter {
 
   /// Declares an array of reals in local memory.
   void declare_local(const std::string& name, std::int64_t count);
+  bool has_local_memory() const { return local_reals_ > 0; }
   void comment_on(std::size_t stage);
   /// Stores the outputs among a stage's results, if all of `conditions` hold.
   void store_outputs(const optimizer::Stage& stage, const Site& site, const Terms& terms,

@@ -26,22 +26,33 @@ void Launcher::launch(const cl::CommandQueue& queue, cl_long time, cl_long first
 }
 
 void Launcher::warm_up(const cl::CommandQueue& queue, const cl::Buffer& any, Precision precision) {
-  for (cl_uint argument = 0; argument < buffers_; ++argument) {
-    if (argument < kernel_.by_value.size() && kernel_.by_value[argument]) {
-      set_number(built_, argument, Array::zeros({}, precision));
+  std::vector<bool> by_value = kernel_.by_value;
+  by_value.resize(buffers_);
+  bind_placeholders(built_, by_value, any, precision);
+  launch(queue, 0, 0, 0);
+}
+
+void bind_placeholders(cl::Kernel& kernel, const std::vector<bool>& by_value, const cl::Buffer& any,
+                       Precision precision) {
+  for (cl_uint argument = 0; argument < by_value.size(); ++argument) {
+    if (by_value[argument]) {
+      set_number(kernel, argument, Array::zeros({}, precision));
     } else {
-      built_.setArg(argument, any);
+      kernel.setArg(argument, any);
     }
   }
-  launch(queue, 0, 0, 0);
+}
+
+bool fits_local_memory(const cl::Kernel& kernel, const cl::Device& device) {
+  return kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device) <=
+         device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
 }
 
 void check_local_memory(const cl::Kernel& kernel, const std::string& name,
                         const cl::Device& device) {
-  const cl_ulong needed = kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device);
-  if (needed <= device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()) return;
+  if (fits_local_memory(kernel, device)) return;
   throw Error(fmt::format("the kernel {} needs {} bytes of local memory, more than the device has",
-                          name, needed));
+                          name, kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device)));
 }
 
 }  // namespace pinion::opencl

@@ -34,6 +34,13 @@ inline void set_number(cl::Kernel& kernel, cl_uint argument, const Array& number
   kernel.setArg(argument, number.bytes().size(), number.bytes().data());
 }
 
+/// Sets a kernel's first arguments for a launch that computes nothing: to zero where `by_value`
+/// says so, and otherwise to `any`.
+void bind_placeholders(cl::Kernel& kernel, const std::vector<bool>& by_value, const cl::Buffer& any,
+                       Precision precision);
+
+bool fits_local_memory(const cl::Kernel& kernel, const cl::Device& device);
+
 /// Throws if a kernel needs more local memory than the device has. PoCL would abort the process.
 void check_local_memory(const cl::Kernel& kernel, const std::string& name,
                         const cl::Device& device);

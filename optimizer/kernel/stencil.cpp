@@ -69,6 +69,13 @@ std::vector<Shape> stencil_offsets(const ir::Node& load) {
   return all;
 }
 
+bool chooses_at_border(const ir::Graph& graph, const ir::Node& node) {
+  if (node.op != ir::Op::select) return false;
+  ir::NodeId condition = node.operands[0];
+  while (graph[condition].op == ir::Op::convert) condition = graph[condition].operands[0];
+  return graph[condition].op == ir::Op::before || graph[condition].op == ir::Op::beyond;
+}
+
 std::int64_t cost_of(const ir::Graph& graph, const ir::Node& node) {
   const std::int64_t cost = info_of(node.op).cost;
   if (node.op != ir::Op::fold) return cost;

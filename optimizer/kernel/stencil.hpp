@@ -34,6 +34,9 @@ bool wraps(const ir::Index& index);
 /// Returns every offset at which a stencil load reads, those of its edge cases included.
 std::vector<Shape> stencil_offsets(const ir::Node& load);
 
+/// Whether a node is a choice that depends only on which side of a border a position lies.
+bool chooses_at_border(const ir::Graph& graph, const ir::Node& node);
+
 /// Estimates the machine instructions for one element of a node, leaving out its operands.
 std::int64_t cost_of(const ir::Graph& graph, const ir::Node& node);
 

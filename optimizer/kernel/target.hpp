@@ -45,6 +45,8 @@ struct Target {
   double launch_seconds = 4.2e-6;
   /// The most work-groups that one compute unit of a GPU runs at once.
   std::int64_t groups_per_unit = 32;
+  /// The fewest cells for which a GPU kernel repays compiling a second copy for its interior.
+  std::int64_t min_interior_cells = 1 << 20;
   GpuWeights weights{};
 
   bool operator==(const Target&) const = default;

@@ -93,7 +93,7 @@ constexpr auto passes = std::to_array<Pass>({
      [](const Unit& u) { return u.has_device() && u.target.has_fma; }},
 
     {"hoist", Pass::once, Pass::nodes,
-     [](Unit& u) { 
+     [](Unit& u) {
        u.parts = hoist(u.lowered, u.optimizes() ? std::optional(plane_read_instructions) : std::nullopt);
      },
      nullptr, {.has_no_tables = true}},
@@ -106,7 +106,7 @@ constexpr auto passes = std::to_array<Pass>({
      [](const Unit& u) { return !u.candidate.carried.empty(); }},
 
     {"unroll", Pass::each_candidate, Pass::nodes,
-     [](Unit& u) { 
+     [](Unit& u) {
        const Candidate& c = u.candidate;
        u.values() = unroll(c.assignments, c.steps, c.samples);
      },

@@ -14,6 +14,7 @@ constexpr double cpu_cycle_seconds = 0.32e-9;
 constexpr double instructions_per_cycle = 1.7;
 constexpr double cycles_per_row = 50;
 constexpr double bytes_per_second_per_core = 14e9;
+constexpr double last_cache_bytes_per_second = 25e9;
 constexpr double first_cache_bytes = 32 << 10;
 constexpr double second_cache_bytes = 400 << 10;
 constexpr double last_cache_bytes = 8 << 20;
@@ -70,12 +71,6 @@ double window_bytes(const Kernel& kernel, const Pipeline& pipeline, const Tile& 
   return static_cast<double>(rows * row * target.real_bytes());
 }
 
-/// Whether a condition takes no arithmetic, but for conversions.
-bool is_free(const ir::Graph& graph, ir::NodeId condition) {
-  while (graph[condition].op == ir::Op::convert) condition = graph[condition].operands[0];
-  return cost_of(graph, graph[condition]) == 0;
-}
-
 double instructions_of(const Kernel& kernel, const Stage& stage) {
   double count = 2 + static_cast<double>(stage.results.size() + stage.sinks.size());
   for (const Tap& tap : stage.taps) count += tap.offset.back() == 0 ? 0.5 : 1;
@@ -84,7 +79,7 @@ double instructions_of(const Kernel& kernel, const Stage& stage) {
     const bool reads_memory =
         node.is_given() || (node.gathers() && kernel.graph[node.operands[0]].is_given());
     // Away from the edges, the choice of a border's value is gone.
-    const bool is_border = node.op == ir::Op::select && is_free(kernel.graph, node.operands[0]);
+    const bool is_border = chooses_at_border(kernel.graph, node);
     count += reads_memory ? 1 : static_cast<double>(is_border ? 0 : cost_of(kernel.graph, node));
   }
   return count;
@@ -132,10 +127,16 @@ double estimate(const Kernel& kernel, const Pipeline& pipeline,
   const double memory = (traffic.read * reread + traffic.written) * restarts * cached / tiles /
                         bytes_per_second_per_core;
 
+  // Each layer of a tile goes over all its windows, and those that outgrow the second cache come
+  // from further away.
+  const double evicted = std::clamp((windows / second_cache_bytes - 1) / 4, 0.0, 1.0);
+  const double refills = tile.streams ? evicted * windows * length(0, pipeline.halo[0]) : 0;
+
   // A last, uneven wave, or a core that is slowed, leaves the others idle.
   const auto cores = static_cast<double>(target.compute_units);
   const double waves = std::ceil(tiles / cores) + 0.1;
-  return target.launch_seconds + waves * (cycles * cpu_cycle_seconds + memory);
+  return target.launch_seconds +
+         waves * (cycles * cpu_cycle_seconds + memory + refills / last_cache_bytes_per_second);
 }
 
 }  // namespace

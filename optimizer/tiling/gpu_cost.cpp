@@ -72,8 +72,9 @@ bool GpuCost::fits_registers(const Tile& tile, const PatchWork& work, std::int64
 
 double GpuCost::instructions_per_row(const Tile& tile, const PatchWork& work) const {
   const GpuWeights& w = weights_;
-  const double outer_borders =
-      cell_.has_interior_code(kernel_.domain) ? std::min(cell_.outer_reads, cell_.borders) : 0;
+  const double outer_borders = cell_.has_interior_code(kernel_.domain, target_)
+                                   ? std::min(cell_.outer_reads, cell_.borders)
+                                   : 0;
   const double per_cell = cell_.instructions + cell_.row_instructions / lanes_of(tile) +
                           w.instructions_per_division * cell_.divisions +
                           w.instructions_per_border * (cell_.borders - outer_borders) +

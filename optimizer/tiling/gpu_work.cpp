@@ -10,11 +10,6 @@ namespace {
 using ir::NodeId;
 using ir::Op;
 
-bool tests_a_border(const ir::Graph& graph, NodeId condition) {
-  while (graph[condition].op == Op::convert) condition = graph[condition].operands[0];
-  return graph[condition].op == Op::before || graph[condition].op == Op::beyond;
-}
-
 /// Marks the arithmetic on coordinates that does not involve the last axis.
 std::vector<bool> find_same_along_rows(const ir::Graph& graph) {
   std::vector<bool> is_same(graph.size());
@@ -72,7 +67,7 @@ void count_node(const ir::Graph& graph, const Pipeline& pipeline, NodeId id, Cel
     count_read(graph, id, work);
   } else if (node.op == Op::divide || node.op == Op::sqrt) {
     ++work.divisions;
-  } else if (node.op == Op::select && tests_a_border(graph, node.operands[0])) {
+  } else if (chooses_at_border(graph, node)) {
     ++work.borders;
   } else {
     work.instructions += static_cast<double>(cost_of(graph, node));
@@ -111,10 +106,9 @@ ir::Interval CellWork::reach(std::size_t axis) const {
   return range;
 }
 
-bool CellWork::has_interior_code(const Shape& domain) const {
-  constexpr std::int64_t min_cells = 1 << 20;
+bool CellWork::has_interior_code(const Shape& domain, const Target& target) const {
   return fetches == 0 && reductions == 0 && outer_reads >= 8 && instructions < 20 * outer_reads &&
-         element_count(domain) >= min_cells;
+         element_count(domain) >= target.min_interior_cells;
 }
 
 std::set<NodeId> inputs_read_far(const ir::Graph& graph) {

@@ -41,7 +41,7 @@ struct CellWork {
   ir::Interval reach(std::size_t axis) const;
   /// Whether the borders of all axes but the last cost so much that tiles which are far from them
   /// get code of their own. It is for kernels without windows.
-  bool has_interior_code(const Shape& domain) const;
+  bool has_interior_code(const Shape& domain, const Target& target) const;
   /// Counts the load instructions of a work-item that has a patch of cells.
   double loads(const Shape& patch) const;
 };

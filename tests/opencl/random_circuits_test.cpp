@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "opencl/generator/generator.hpp"
 #include "tests/support/helpers.hpp"
 #include "tests/support/random_circuit.hpp"
 
@@ -65,6 +66,27 @@ int check_trials(const Plan& plan, unsigned seed) {
     blocked += static_cast<int>(steps > 1);
   }
   return blocked;
+}
+
+/// Compares samples from within launches with probes, and returns whether there were any.
+bool check_recording(const Circuit& circuit, Schedule schedule, bool is_resident) {
+  optimizer::Target target = best_device().target(schedule, Precision::f32);
+  target.launch_seconds = 1e-3;
+  const Plan plan =
+      plan_for(circuit, target, {.steps_per_launch = 3, .resident_kernels = is_resident});
+  if (plan.circuit.recordings.empty()) return false;
+  const optimizer::RecordingPhases& recording = plan.circuit.recordings.back();
+  const std::int64_t steps = 2 * plan.circuit.phases[recording.step_phases[0]].steps;
+  Batch probed;
+  for (std::int64_t time = 0; time < steps; ++time) {
+    probed.emplace_back(RunPhase{plan.circuit.step_phases.back(), time});
+    for (const std::uint32_t field : recording.fields)
+      probed.emplace_back(ReadField{field, time + 1});
+  }
+  check_same_bits(
+      execute(plan, {RunPhase{recording.refresh}, RunPhase{recording.step_phases[0], 0, 2}}, steps),
+      execute(plan, probed, steps));
+  return true;
 }
 
 Schedule schedule_for(unsigned seed) { return seed % 8 < 4 ? Schedule::cpu : Schedule::gpu; }
@@ -150,31 +172,48 @@ TEST_SUITE("kernels") {
   }
 
   TEST_CASE("samples that are taken within a launch have the bits of probes") {
-    int recorded = 0;
     for (const unsigned seed : seeds(6)) {
       CAPTURE(seed);
-      optimizer::Target target = best_device().target(schedule_for(2 * seed), Precision::f32);
-      target.launch_seconds = 1e-3;
       const bool is_resident = seed % 3 == 0;
-      const Plan plan =
-          plan_for(random_circuit(seed + 6000, is_resident ? Reach::global : Reach::local, 20),
-                   target, {.steps_per_launch = 3, .resident_kernels = is_resident});
-      if (plan.circuit.recordings.empty()) continue;
-      const optimizer::RecordingPhases& recording = plan.circuit.recordings.back();
-      const std::int64_t steps = 2 * plan.circuit.phases[recording.step_phases[0]].steps;
-      Batch probed;
-      for (std::int64_t time = 0; time < steps; ++time) {
-        probed.emplace_back(RunPhase{plan.circuit.step_phases.back(), time});
-        for (const std::uint32_t field : recording.fields)
-          probed.emplace_back(ReadField{field, time + 1});
-      }
-      check_same_bits(
-          execute(plan, {RunPhase{recording.refresh}, RunPhase{recording.step_phases[0], 0, 2}},
-                  steps),
-          execute(plan, probed, steps));
-      ++recorded;
+      check_recording(random_circuit(seed + 6000, is_resident ? Reach::global : Reach::local, 20),
+                      schedule_for(2 * seed), is_resident);
     }
-    CHECK(recorded > 0);
+    // A random circuit may have nothing that a launch can record, but this one has.
+    const Model model = model_from(
+        "param gain = 1\n"
+        "state u = uniform([24, 20], seed=1)\n"
+        "u <== gain * (u + laplacian(u))\n"
+        "probe line = u[5, ::3]\n"
+        "probe mean = field_reduce_mean(u)\n");
+    CHECK(check_recording(model.circuit, Schedule::gpu, false));
+  }
+
+  TEST_CASE("the interior code of a wide stencil gives the bits of the general code") {
+    const Model model = model_from(
+        "param gain = 1\n"
+        "state u = uniform([22, 19, 9], seed=1)\n"
+        "a = shift(u, [3, 0, 0]) + shift(u, [-2, 1, 0], border='reflect') + shift(u, [1, 0, 2])\n"
+        "b = shift(u, [0, 2, 0], border='cyclic') + shift(u, [0, -3, -3]) + shift(u, [-1, -1, 0])\n"
+        "c = shift(u, [2, 0, 1], border='clamp') + shift(u, [0, 1, 0]) + shift(u, [-1, 0, -1])\n"
+        "u <== gain * (a - b + c)\n");
+    optimizer::Target target = best_device().target(Schedule::gpu, Precision::f32);
+    const Config options{.steps_per_launch = 1, .resident_kernels = false};
+    const Plan general = plan_for(model.circuit, target, options);
+    const Snapshot expected = execute(general, general.circuit.step_phases.back(), 2);
+    target.min_interior_cells = 0;
+    const Plan plan = plan_for(model.circuit, target, options, 200);
+    std::vector<PhaseId> trials = plan.circuit.trials;
+    // Only a tile that is shorter than the interior can lie inside it.
+    std::erase_if(trials, [&](PhaseId id) {
+      const optimizer::Kernel& kernel =
+          plan.circuit.kernels[plan.circuit.phases[id].tasks[0].subject];
+      return kernel.tile.owned[0] > 8 || kernel.tile.owned[1] > 8 ||
+             opencl::generate({&kernel}, target) ==
+                 opencl::generate({&kernel}, general.circuit.target);
+    });
+    REQUIRE(!trials.empty());
+    for (const unsigned seed : seeds(2))
+      check_same_bits(execute(plan, trials[seed % trials.size()], 2, 1 + seed % 2), expected);
   }
 
   TEST_CASE("reductions that span several tiles give the same bits in two regions") {
