@@ -26,6 +26,17 @@ bool is_nvidia(const cl::Device& device) {
          std::string::npos;
 }
 
+std::int64_t max_resident_groups(const Device& device, bool has_cpu_schedule) {
+  if (has_cpu_schedule) return 1;
+  // PoCL miscompiles the nested loops with barriers that a resident kernel of the GPU schedule has.
+  if (device.info.platform == "Portable Computing Language") return 0;
+  // From this generation on, NVIDIA's GPUs have loads that acquire and sums that release.
+  const cl::Device& handle = device.handle->device;
+  return is_nvidia(handle) && handle.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() >= 7
+             ? device.info.compute_units
+             : 1;
+}
+
 std::vector<std::string> words_of(const std::string& text) {
   std::istringstream stream(text);
   return {std::istream_iterator<std::string>(stream), {}};
@@ -87,11 +98,7 @@ optimizer::Target Device::target(Schedule schedule, Precision precision) const {
         // After a barrier, Intel's CPU compiler can give a work-item the `-x` of another.
         .hides_negation = is_cpu_device && !is_cpu && info.platform_vendor.starts_with("Intel"),
         .cpu_vector_width = is_cpu_device ? native_floats * 4 / size_of(precision) : 0,
-        // From this generation on, NVIDIA's GPUs have loads that acquire and sums that release.
-        .max_resident_groups = is_nvidia(device) && !is_cpu &&
-                                       device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() >= 7
-                                   ? info.compute_units
-                                   : 1,
+        .max_resident_groups = max_resident_groups(*this, is_cpu),
         .launch_seconds = is_cpu_device ? 10e-6 : 4.2e-6};
   });
 }

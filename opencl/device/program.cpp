@@ -92,12 +92,11 @@ std::string ProgramBuilder::options_for(const KernelSettings& settings) const {
   return options + settings.flags;
 }
 
-cl::Program ProgramBuilder::build(const std::string& source, const std::string& kernel,
-                                  const std::string& flags) {
+cl::Program ProgramBuilder::build(const std::string& source, const std::string& kernel) {
   const KernelSettings& own = kernel.empty() ? settings().common : settings().of(kernel);
   const std::string text = write_or_reuse_source(source, kernel, own);
   if (config_.print_source) log_.print(text);
-  const std::string options = options_for(own) + flags;
+  const std::string options = options_for(own);
   const std::string key = device_.identity() + options + '\n' + text;
 
   const Stopwatch stopwatch;

@@ -23,8 +23,7 @@ class ProgramBuilder {
 
   /// Builds generated source. If the source has a single kernel with an entry in the device config,
   /// `kernel` names it. A failure's message includes the compiler's log.
-  cl::Program build(const std::string& source, const std::string& kernel = {},
-                    const std::string& flags = {});
+  cl::Program build(const std::string& source, const std::string& kernel = {});
 
   /// Builds a user's source, and throws an InputError if it does not compile. Caching is left to
   /// the driver, because a program loaded from a binary loses the types of its arguments.

@@ -14,26 +14,6 @@ namespace pinion::opencl {
 using optimizer::Kernel;
 using optimizer::Task;
 
-namespace {
-
-bool has_point_list(const Kernel& kernel) {
-  for (ir::NodeId id = 0; id < kernel.graph.size(); ++id) {
-    if (std::holds_alternative<ir::Points>(kernel.graph[id].payload)) return true;
-  }
-  return false;
-}
-
-/// PoCL 3.1's optimiser miscompiles loops between barriers, which resident kernels and point lists
-/// have. Only the GPU schedule has barriers, and on a CPU that is for testing, so speed is no
-/// concern.
-std::string flags_for_loops(const optimizer::Target& target) {
-  return target.is_cpu() && target.schedule_kind == optimizer::ScheduleKind::gpu
-             ? " -cl-opt-disable"
-             : "";
-}
-
-}  // namespace
-
 KernelSet::KernelSet(const allocation::Plan& plan, const BuildContext& build_context)
     : plan_(plan),
       circuit_(plan.circuit),
@@ -129,12 +109,7 @@ void KernelSet::build(const Contents& contents, const std::string& configured_as
                       SpanTimer& timer) {
   const std::string source = source_of(contents);
   timer.finish("generate code");
-  const bool has_loops = !contents.residents.empty() ||
-                         std::ranges::any_of(contents.kernels, [&](std::uint32_t number) {
-                           return has_point_list(kernel(number));
-                         });
-  const cl::Program program = build_context_.builder.build(
-      source, configured_as, has_loops ? flags_for_loops(circuit_.target) : "");
+  const cl::Program program = build_context_.builder.build(source, configured_as);
   timer.finish("compile OpenCL");
   Contents again;
   for (const std::uint32_t number : contents.kernels) {

@@ -30,7 +30,7 @@ class Interior {
       const ir::Node& node = graph[id];
       const bool is_on_chip = pipeline.is_on_chip(graph, node);
       ir::Indices indices(node.any_indices().begin(), node.any_indices().end());
-      if (node.gathers() && !is_on_chip) indices = kernel.within_plane(node.operands[0], indices);
+      if (node.gathers() && !is_on_chip) limit_to_plane(indices, kernel, graph[node.operands[0]]);
       for (const ir::Index& index : indices) {
         // Which row of a buffer to read is settled once, outside the loop along the row.
         const bool is_free = is_on_chip
@@ -47,6 +47,13 @@ class Interior {
   }
 
  private:
+  static void limit_to_plane(ir::Indices& indices, const optimizer::Kernel& kernel,
+                             const ir::Node& input) {
+    const Shape& plane = kernel.plane_shape(input.as<ir::Input>().slot);
+    if (plane == input.shape) return;
+    for (std::size_t axis = 0; axis < plane.size(); ++axis) indices[axis].extent = plane[axis];
+  }
+
   void keep_inside(const ir::Index& index, const Shape& reader) {
     for (std::size_t axis = 0; axis < domain_.size(); ++axis) {
       const std::int64_t scale = index.scales[axis];

@@ -287,11 +287,13 @@ Term Expressions::read(NodeId input, const ir::Indices& indices, const Site& sit
   const std::uint32_t slot = graph_[input].as<ir::Input>().slot;
   const bool is_vector = std::ranges::any_of(
       indices, [&](const ir::Index& index) { return addressing_.varies_by_lane(index, site); });
-  return named(
-      hint_for(input),
-      addressing_.read(buffers_[slot], kernel_.plane_shape(slot),
-                       kernel_.within_plane(input, indices), site, read_far_.contains(input)),
-      is_vector);
+  const Shape& plane = kernel_.plane_shape(slot);
+  const bool reads_far = read_far_.contains(input);
+  return named(hint_for(input),
+               plane == graph_[input].shape
+                   ? addressing_.read(buffers_[slot], plane, indices, site, reads_far)
+                   : addressing_.read_part(buffers_[slot], plane, indices, site, reads_far),
+               is_vector);
 }
 
 std::string Expressions::element(NodeId input, const std::vector<std::string>& positions) {

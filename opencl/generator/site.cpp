@@ -289,6 +289,47 @@ std::string Addressing::read(const std::string& buffer, const Shape& shape,
   return dialect_.pack(lanes);
 }
 
+bool Addressing::meets_rule(const Index& index, const Site& site) {
+  const ir::Interval first = raw(index, site, 0).range;
+  const ir::Interval last = raw(index, site, dialect_.lanes - 1).range;
+  return (index.low != Edge::any && std::min(first.low, last.low) < 0) ||
+         (index.high != Edge::any && std::max(first.high, last.high) >= index.extent);
+}
+
+std::string Addressing::read_part(const std::string& buffer, const Shape& shape,
+                                  const ir::Indices& indices, Site site, bool reads_far) {
+  ir::Indices in_part = indices;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const Index& index = indices[axis];
+    if (index.extent == shape[axis]) continue;
+    if (!meets_rule(index, site)) {
+      in_part[axis] = {index.scales, index.offset, shape[axis],
+                       Edge::any,    Edge::any,    index.divisor};
+    } else if (varies_by_lane(index, site)) {
+      return read_part_by_lane(buffer, shape, indices, site);
+    } else {
+      // The position that the rule gives becomes a further axis of the site.
+      site.axes.push_back(resolve(raw(index, site, 0), index));
+      in_part[axis] = Index::along(site.axes.size() - 1, site.axes.size(), shape[axis]);
+    }
+  }
+  return read(buffer, shape, in_part, site, reads_far);
+}
+
+std::string Addressing::read_part_by_lane(const std::string& buffer, const Shape& shape,
+                                          const ir::Indices& indices, const Site& site) {
+  std::vector<std::string> lanes;
+  for (std::int64_t lane = 0; lane < dialect_.lanes; ++lane) {
+    std::vector<std::string> cell;
+    for (const Index& index : indices) {
+      const Position in_field = resolve(raw(index, site, lane), index);
+      cell.push_back(bring_inside(in_field, shape[cell.size()], false).text);
+    }
+    lanes.push_back(code_.let(dialect_.real(), "cell", element(buffer, shape, cell)));
+  }
+  return dialect_.pack(lanes);
+}
+
 std::string Addressing::pointer(const std::string& buffer, const Shape& shape, const Site& site) {
   std::vector<std::string> positions;
   positions.reserve(site.axes.size());

@@ -83,6 +83,10 @@ class Addressing {
   /// lane. `reads_far` says that the kernel needs several lanes of the vectors beside the site's.
   std::string read(const std::string& buffer, const Shape& shape, const ir::Indices& indices,
                    const Site& site, bool reads_far);
+  /// Works like `read`, for a buffer that has only the first cells of the field that `indices`
+  /// read. The edge rules apply at the ends of that field, and its other cells give any value.
+  std::string read_part(const std::string& buffer, const Shape& shape, const ir::Indices& indices,
+                        Site site, bool reads_far);
   /// These two bring a position that is computed at run time inside an axis.
   std::string clamp_real(const std::string& position, std::int64_t extent);
   std::string clamp_integer(const std::string& position, std::int64_t extent);
@@ -110,6 +114,10 @@ class Addressing {
                                                const ir::Indices& indices, const Site& site);
   std::optional<std::string> read_whole(const std::string& buffer, const Shape& shape,
                                         const ir::Indices& indices, const Site& site);
+  /// Whether some lane of a site may need one of an index's edge rules.
+  bool meets_rule(const ir::Index& index, const Site& site);
+  std::string read_part_by_lane(const std::string& buffer, const Shape& shape,
+                                const ir::Indices& indices, const Site& site);
   bool runs_along_row(const ir::Indices& indices, const Site& site) const;
 
   Code& code_;

@@ -26,17 +26,6 @@ std::int64_t largest_domain(const ir::Graph& graph, const ir::NodeIds& nodes) {
   return cells;
 }
 
-ir::Indices Kernel::within_plane(ir::NodeId input, ir::Indices indices) const {
-  const Shape& plane = plane_shape(graph[input].as<ir::Input>().slot);
-  if (plane == graph[input].shape) return indices;
-  for (std::size_t axis = 0; axis < plane.size(); ++axis) {
-    if (indices[axis].extent == plane[axis]) continue;
-    indices[axis].extent = plane[axis];
-    indices[axis].low = indices[axis].high = ir::Edge::any;
-  }
-  return indices;
-}
-
 bool compute_the_same(const Kernel& a, const Kernel& b) {
   if (a.graph.size() != b.graph.size() || a.outputs != b.outputs || a.domain != b.domain)
     return false;

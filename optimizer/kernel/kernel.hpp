@@ -55,8 +55,6 @@ struct Kernel {
     return graph[argument < inputs.size() ? inputs[argument] : outputs[argument - inputs.size()]]
         .shape;
   }
-  /// Returns indices into an input node as indices into its plane.
-  ir::Indices within_plane(ir::NodeId input, ir::Indices indices) const;
 };
 
 /// Returns the shape that a kernel iterates over to compute the node.

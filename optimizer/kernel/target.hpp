@@ -39,7 +39,8 @@ struct Target {
   /// Whether work that has no data in common stays in kernels of its own, for other devices to
   /// take.
   bool keeps_branches_apart = false;
-  /// The most work-groups that may wait for each other inside a kernel.
+  /// The most work-groups that may wait for each other inside a kernel. With 0, no kernel is
+  /// resident.
   std::int64_t max_resident_groups = 1;
   /// What a launch costs, however little it computes.
   double launch_seconds = 4.2e-6;

@@ -152,7 +152,7 @@ constexpr auto passes = std::to_array<Pass>({
      make_resident,
      [](const Unit& u) {
        return u.candidate.may_be_resident && u.optimizes() && u.options.resident_kernels &&
-              !u.options.is_divided;
+              !u.options.is_divided && u.target.max_resident_groups > 0;
      }},
 });
 // clang-format on

@@ -68,9 +68,17 @@ int check_trials(const Plan& plan, unsigned seed) {
   return blocked;
 }
 
+/// Returns the device with this schedule, or with the CPU's if this one cannot be resident there.
+optimizer::Target resident_target(Schedule schedule) {
+  const optimizer::Target target = best_device().target(schedule, Precision::f32);
+  return target.max_resident_groups > 0 ? target
+                                        : best_device().target(Schedule::cpu, Precision::f32);
+}
+
 /// Compares samples from within launches with probes, and returns whether there were any.
 bool check_recording(const Circuit& circuit, Schedule schedule, bool is_resident) {
-  optimizer::Target target = best_device().target(schedule, Precision::f32);
+  optimizer::Target target =
+      is_resident ? resident_target(schedule) : best_device().target(schedule, Precision::f32);
   target.launch_seconds = 1e-3;
   const Plan plan =
       plan_for(circuit, target, {.steps_per_launch = 3, .resident_kernels = is_resident});
@@ -154,8 +162,7 @@ TEST_SUITE("kernels") {
     for (const unsigned seed : seeds(4)) {
       CAPTURE(seed);
       const Circuit circuit = random_circuit(seed + 5000, Reach::global, 20);
-      optimizer::Target target =
-          best_device().target(seed % 2 == 0 ? Schedule::cpu : Schedule::gpu, Precision::f32);
+      optimizer::Target target = resident_target(seed % 2 == 0 ? Schedule::cpu : Schedule::gpu);
       // A device may run fewer groups at once than this, and the kernel must cope.
       if (seed % 2 == 1)
         target.max_resident_groups = std::max<std::int64_t>(target.max_resident_groups, 3);
