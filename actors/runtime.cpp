@@ -20,10 +20,14 @@ std::string describe_plan(const Plan& plan, const detail::CircuitData& data) {
     if (found != data.recorded->end()) samplers.push_back({{field, found->second}});
   }
   const actors::PhaseChoice phases(circuit);
-  const std::int64_t steps = phases.steps_per_launch_with(samplers);
-  const bool is_shortened = steps < phases.main_phase().steps_per_launch();
-  return allocation::describe(
-      plan, steps, is_shortened ? "the recordings allow no more" : circuit.time_blocking);
+  const std::int64_t steps = phases.steps_per_launch_with(samplers, data.stop_interval);
+  std::string reason = circuit.time_blocking;
+  if (steps < phases.steps_per_launch_with(samplers, std::nullopt)) {
+    reason = "each read of the stop condition ends a launch, so give that a longer interval";
+  } else if (steps < phases.steps_per_launch_with({}, std::nullopt)) {
+    reason = "the recordings allow no more";
+  }
+  return allocation::describe(plan, steps, reason);
 }
 
 std::string list_switches(const Config& config) {

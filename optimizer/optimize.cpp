@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "optimizer/schedule/obstacles.hpp"
 #include "optimizer/schedule/recording.hpp"
 
 namespace pinion::optimizer {
@@ -87,10 +88,17 @@ class Optimizer {
 
   void explain() {
     result_.time_blocking = explain_time_blocking(choice_, context_);
-    for (Advice advice : choice_.obstacles) {
-      advice.cause += " needs a whole grid in memory at every step";
-      result_.advice.push_back(std::move(advice));
+    // A resident kernel takes many steps in spite of any obstacle.
+    if (result_.phases[result_.step_phases.back()].repeats > 1 && choice_.chosen.empty()) {
+      result_.time_blocking = "one resident kernel repeats the step";
+    } else {
+      for (Advice advice : choice_.obstacles) {
+        advice.cause += " needs a whole grid in memory at every step";
+        result_.advice.push_back(std::move(advice));
+      }
     }
+    if (const auto advice = find_many_scatters(parts_.step.values))
+      result_.advice.push_back(*advice);
     if (!needs_each_time_ || context_.fusion_level() != FusionLevel::on_chip) return;
     result_.time_blocking = "a sensor or an actuator needs every time";
     const auto name_of = [&](const Port& port) { return result_.fields[port.field].info.name; };

@@ -46,6 +46,7 @@ void announce_recordings(const RunOptions& options, Circuit& circuit) {
   for (const OutputSpec& spec : options.outputs) {
     if (spec.every) recorded[spec.field] = std::gcd(recorded[spec.field], *spec.every);
   }
+  if (options.until) detail::Access::data(circuit)->stop_interval = options.until->every;
 }
 
 const FieldInfo& find_readable(const std::string& name, const std::vector<FieldInfo>& fields) {

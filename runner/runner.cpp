@@ -245,7 +245,9 @@ std::string Runner::describe(const Runtime& runtime, const Circuit& circuit,
   for (const RunOptions::Output& output : options.outputs) {
     if (runtime.config().optimize) runner::find_readable(output.field, planned.fields());
   }
-  if (!options.outputs.empty()) runner::announce_recordings(options, planned);
+  if (options.until && runtime.config().optimize)
+    runner::find_readable(options.until->field, planned.fields());
+  runner::announce_recordings(options, planned);
   return runtime.describe(planned);
 }
 

@@ -40,10 +40,9 @@ bool PhaseChoice::repays(PhaseId id, bool is_longest) const {
          static_cast<double>(foreseen_) * gain > build_seconds;
 }
 
-double PhaseChoice::seconds_to_sample(std::int64_t steps, std::uint32_t field) const {
+double PhaseChoice::seconds_to_step(std::int64_t steps) const {
   const double launch = circuit_->target.launch_seconds;
-  const std::optional<PhaseId> probe = circuit_->fields[field].observe;
-  double seconds = probe ? circuit_->phases[*probe].expected_seconds : launch;
+  double seconds = 0;
   while (steps > 0) {
     const Phase& phase = circuit_->phases[longest_within(steps)];
     const std::int64_t count = steps / phase.steps;
@@ -58,14 +57,16 @@ const RecordingPhases* PhaseChoice::recording_for(const std::vector<Sampler>& sa
   const RecordingPhases* best = nullptr;
   double best_gain = 0;
   for (const RecordingPhases& phases : circuit_->recordings) {
-    double without = 0;
+    double stepping = 0;
+    double reading = 0;
     for (const Sampler& sampler : samplers) {
       const auto& [field, every] = sampler.recording;
-      if (phases.has(field))
-        without = std::max(without, seconds_to_sample(every, field) / static_cast<double>(every));
+      if (!phases.has(field)) continue;
+      stepping = std::max(stepping, seconds_to_step(every) / static_cast<double>(every));
+      reading += circuit_->seconds_to_read(field) / static_cast<double>(every);
     }
     const double gain =
-        without - circuit_->phases[phases.step_phases[0]].expected_seconds_per_step();
+        stepping + reading - circuit_->phases[phases.step_phases[0]].expected_seconds_per_step();
     if (gain <= best_gain) continue;
     best = &phases;
     best_gain = gain;
@@ -73,10 +74,11 @@ const RecordingPhases* PhaseChoice::recording_for(const std::vector<Sampler>& sa
   return best;
 }
 
-std::int64_t PhaseChoice::steps_per_launch_with(const std::vector<Sampler>& samplers) const {
+std::int64_t PhaseChoice::steps_per_launch_with(const std::vector<Sampler>& samplers,
+                                                std::optional<std::int64_t> request_steps) const {
   const RecordingPhases* const recording = recording_for(samplers);
   const auto steps_between = [&](const RecordingPhases* inside) {
-    std::int64_t steps = std::numeric_limits<std::int64_t>::max();
+    std::int64_t steps = request_steps.value_or(std::numeric_limits<std::int64_t>::max());
     for (const optimizer::Port& port : circuit_->sensors)
       steps = std::min(steps, std::max<std::int64_t>(port.ring_rows, 1));
     for (const Sampler& sampler : samplers) {

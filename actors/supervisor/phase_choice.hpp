@@ -36,16 +36,18 @@ class PhaseChoice {
   /// at each sample.
   const optimizer::RecordingPhases* recording_for(const std::vector<Sampler>& samplers) const;
 
-  /// Returns the steps of the usual launch in a long run with these samplers.
-  std::int64_t steps_per_launch_with(const std::vector<Sampler>& samplers) const;
+  /// Returns the steps of the usual launch in a long run with these samplers, whose requests each
+  /// take `request_steps`.
+  std::int64_t steps_per_launch_with(const std::vector<Sampler>& samplers,
+                                     std::optional<std::int64_t> request_steps) const;
 
   void count(const RunPhase& run);
   /// Returns the kind of pass that has taken most of the steps, or the planned one before any.
   Pass usual_pass() const;
 
  private:
-  /// Estimates the time of some steps that are followed by a read of a field.
-  double seconds_to_sample(std::int64_t steps, std::uint32_t field) const;
+  /// Estimates the time of some steps, in launches that take no samples.
+  double seconds_to_step(std::int64_t steps) const;
 
   /// Returns whether the run is long enough for a phase to be built. `is_longest` says that no
   /// phase of its kind takes more steps.

@@ -15,7 +15,8 @@ namespace {
 int check(const CommandLine& line) {
   const Runtime runtime(line.config());
   const Model model = load_model_from_flags(line);
-  const RunOptions options{.sources = parse_sources(line), .outputs = parse_outputs(line)};
+  RunOptions options{.sources = parse_sources(line), .outputs = parse_outputs(line)};
+  options.until = parse_until(line);
   write_stdout(line.is_on("graphviz") ? to_graphviz(runtime.graph(model.circuit))
                                       : Runner::describe(runtime, model.circuit, options));
   return done;
@@ -104,7 +105,8 @@ Command check_command() {
       "check",
       "MODEL",
       "Shows a model's fields, kernels and memory, and what costs it speed, without running it.",
-      join_options({model_options(), {sensor_option()}, series_options(), {graphviz}}),
+      join_options(
+          {model_options(), {sensor_option(), until_option()}, series_options(), {graphviz}}),
       true,
       check};
 }

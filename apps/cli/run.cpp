@@ -37,10 +37,7 @@ Runner make_runner(const CommandLine& line, const Runtime& runtime, ProgressBar&
   const Model model = load_model_from_flags(line);
   add_shared_options(line, model.circuit, options);
   options.check_finite = line.is_on("check-finite");
-  if (const std::optional<std::string> text = line.single("until")) {
-    auto [field, every] = parse_field_and_interval(*text, line);
-    options.until = Recording{std::move(field), every.value_or(1)};
-  }
+  options.until = parse_until(line);
   return {runtime, model, std::move(options)};
 }
 
@@ -82,8 +79,8 @@ ExitStatus step_to_the_end(Runner& runner, const CommandLine& line,
   try {
     const RunResult result = runner.run(interruption.token(), draw);
     bar.hide();
-    if (const std::optional<std::string> until = line.single("until"))
-      explain_end(result, parse_field_and_interval(*until, line).field, runner);
+    if (const std::optional<Recording> until = parse_until(line))
+      explain_end(result, until->field, runner);
     return exit_status_of(result, interruption.has_happened());
   } catch (const Runner::Failure& failure) {
     bar.hide();
@@ -116,9 +113,7 @@ Command run_command() {
   const std::vector<Option> ends{
       {"steps", Option::single, "N",
        "The time to stop at. Without it, until the sensors end, or Ctrl-C."},
-      {"until", Option::single, "PROBE[@K]",
-       "Stops early when a 0-D probe is not zero at one of the times 0, K, 2K... Without K or "
-       "--every, at any time."},
+      until_option(),
       {"check-finite", Option::flag, "",
        "Stops at the first NaN or infinity in a state, and names the time, field and position."}};
   const std::vector<Option> report{

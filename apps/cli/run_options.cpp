@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "apps/cli/output_options.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::cli {
@@ -20,6 +21,19 @@ std::vector<RunOptions::Source> parse_sources(const CommandLine& line) {
     sources.push_back({std::move(name), std::move(path)});
   }
   return sources;
+}
+
+Option until_option() {
+  return {"until", Option::single, "PROBE[@K]",
+          "Stops early when a 0-D probe is not zero at one of the times 0, K, 2K... Without K or "
+          "--every, at any time."};
+}
+
+std::optional<Recording> parse_until(const CommandLine& line) {
+  const std::optional<std::string> text = line.single("until");
+  if (!text) return std::nullopt;
+  auto [field, every] = parse_field_and_interval(*text, line);
+  return Recording{std::move(field), every.value_or(1)};
 }
 
 std::vector<Option> checkpoint_options() {

@@ -10,6 +10,9 @@ namespace pinion::cli {
 /// Describes `--sensor`.
 Option sensor_option();
 std::vector<RunOptions::Source> parse_sources(const CommandLine& line);
+/// Describes `--until`.
+Option until_option();
+std::optional<Recording> parse_until(const CommandLine& line);
 /// Describes `--checkpoint`, `--checkpoint-every` and `--resume`.
 std::vector<Option> checkpoint_options();
 

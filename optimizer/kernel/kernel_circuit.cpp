@@ -27,6 +27,11 @@ bool KernelCircuit::is_in_use(PhaseId id) const {
   return phases[id].steps == 0 || phases[id].records() || std::ranges::count(step_phases, id) > 0;
 }
 
+double KernelCircuit::seconds_to_read(std::uint32_t field) const {
+  const std::optional<PhaseId> probe = fields[field].observe;
+  return probe ? phases[*probe].expected_seconds : target.launch_seconds;
+}
+
 std::set<std::uint32_t> KernelCircuit::kernels_in_use() const {
   std::set<std::uint32_t> numbers;
   for (PhaseId id = 0; id < phases.size(); ++id) {

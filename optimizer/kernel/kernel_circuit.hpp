@@ -206,6 +206,8 @@ struct KernelCircuit {
 
   /// Returns false for a phase that only the tuner runs.
   bool is_in_use(PhaseId id) const;
+  /// Estimates the time of reading a field between two launches.
+  double seconds_to_read(std::uint32_t field) const;
   /// Returns the numbers of the kernels that the phases in use launch.
   std::set<std::uint32_t> kernels_in_use() const;
   /// Returns what `step_phases` becomes when the tuner has chosen one of the trials.

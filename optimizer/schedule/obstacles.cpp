@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "optimizer/kernel/stencil.hpp"
 
@@ -24,40 +25,63 @@ Advice about_call(const ir::Call& call) {
   return {{}, call.name, "if the step does not need its result, compute it only in a probe"};
 }
 
-Advice about_load(const ir::Graph& graph, const ir::Node& load) {
+/// What to do about a few values from the grid that the step reads.
+constexpr const char* for_few_values =
+    "to watch such values, record a probe; to act on nearby cells, use shift and where on the "
+    "whole grid";
+
+/// Whether a load repeats its source along an axis of its own.
+bool stretches(const ir::Node& load) {
+  for (std::size_t axis = 0; axis < load.shape.size(); ++axis) {
+    const auto ignores_axis = [&](const ir::Index& index) { return index.scales[axis] == 0; };
+    if (load.shape[axis] > 1 && std::ranges::all_of(load.indices(), ignores_axis)) return true;
+  }
+  return false;
+}
+
+Advice about_load(const ir::Graph& graph, const ir::Node& load, std::int64_t grid_cells) {
   const Shape& source = graph[load.operands[0]].shape;
-  if (is_translation(graph, load) && are_alike(load.shape, source))
-    return {{},
-            fmt::format("a shift by more than {} cells", max_stencil_radius),
-            "use shorter shifts if the method allows"};
-  if (load.shape.size() > source.size() && element_count(load.shape) > element_count(source))
+  const std::int64_t cells = element_count(load.shape);
+  const char* const for_edges =
+      "compute on the whole grid and choose with where, as in where(at_edge, shift(u, offsets), u)";
+  if (load.shape.size() > source.size() && cells > std::max(grid_cells, element_count(source)))
     return {
         {},
         "a wide filter, or a large tensor",
         fmt::format("keep a filter to 81 taps within a radius of {}, and a tensor to 32 components",
                     max_stencil_radius)};
-  if (element_count(load.shape) > element_count(source))
-    return {
-        {}, "a resampling to a finer grid", "if the coarse field changes slowly, make it a param"};
-  if (2 * element_count(load.shape) <= element_count(source))
-    return {
-        {},
-        "a slice or resampling that keeps a small part of a field",
-        "to copy an edge, write where(y == 0, shift(u, [-1, 0]), u); to watch cells, use a probe"};
+  if (is_translation(graph, load) && are_alike(load.shape, source))
+    return {{},
+            fmt::format("a shift by more than {} cells", max_stencil_radius),
+            "use shorter shifts if the method allows"};
+  if (stretches(load)) return {{}, "a row or column that is spread over the grid", for_edges};
+  if (is_translation(graph, load))
+    return {{},
+            cells < element_count(source) ? "a slice of a small part of the grid"
+                                          : "a small part that is padded to the grid's shape",
+            for_edges};
+  if (load.shape.size() < source.size() && cells < element_count(source))
+    return {{}, "a read of a line or a cell of the grid", for_few_values};
+  if (2 * cells <= element_count(source) || cells >= 2 * element_count(source))
+    return {{},
+            "a transfer between a fine and a coarse grid",
+            "take more sweeps on each grid between two transfers, if the method allows"};
   return {
       {}, "a flip, transpose or reshape", "keep the state in the order in which the step needs it"};
 }
 
-Advice about(const ir::Graph& graph, NodeId id) {
+Advice about(const ir::Graph& graph, NodeId id, std::int64_t grid_cells) {
   const ir::Node& node = graph[id];
   Advice advice{
       {}, "a reduction", "if the step does not need its result, compute it only in a probe"};
   if (node.op == Op::call) advice = about_call(graph.call_of(id));
-  if (node.gathers() || node.op == Op::slice) advice = about_load(graph, node);
+  if (node.gathers() || node.op == Op::slice) advice = about_load(graph, node, grid_cells);
   if (node.op == Op::lookup)
     advice = {{},
-              "a read at computed positions, as by sample or warp,",
-              "for moves of less than a cell, combine shifts with where"};
+              "a read at computed positions",
+              is_small(node.shape, grid_cells)
+                  ? for_few_values
+                  : "for moves of less than a cell, combine shifts with where"};
   if (node.op == Op::add_points)
     advice = {{},
               "a scatter of values from the grid",
@@ -72,8 +96,12 @@ std::span<const NodeId> stored_operands(const ir::Graph& graph, const ir::Node& 
   return is_far ? node.operands : node.whole_operands();
 }
 
+/// Keeps only the first obstacle of a line, since the later ones usually follow from it.
 void add_once(std::vector<Advice>& all, Advice advice) {
-  if (std::ranges::count(all, advice) == 0) all.push_back(std::move(advice));
+  const auto is_known = [&](const Advice& known) {
+    return known.place == advice.place && (!known.place.empty() || known == advice);
+  };
+  if (std::ranges::none_of(all, is_known)) all.push_back(std::move(advice));
 }
 
 }  // namespace
@@ -94,9 +122,24 @@ std::vector<Advice> find_step_obstacles(const ir::Computation& step) {
              (graph[operand].varies() && !is_small(graph[operand].shape, cells));
     };
     if (node.op == Op::call || std::ranges::any_of(stored_operands(graph, node), is_stored_grid))
-      add_once(all, about(graph, id));
+      add_once(all, about(graph, id, cells));
   }
   return all;
+}
+
+std::optional<Advice> find_many_scatters(const ir::Computation& step) {
+  constexpr std::size_t max_lists = 3;
+  const ir::Graph& graph = step.graph;
+  std::set<NodeId> lists;
+  std::string place;
+  for (NodeId id : needed_by(graph, step.roots)) {
+    if (graph[id].op != Op::add_points) continue;
+    lists.insert(graph[id].operands[0]);
+    place = graph.debug_info(id).place;
+  }
+  if (lists.size() <= max_lists) return std::nullopt;
+  return Advice{place, fmt::format("each of {} scatters adds work at every cell", lists.size()),
+                "give all the points to one scatter"};
 }
 
 std::vector<Advice> find_sample_obstacles(const ir::Computation& samples, std::int64_t grid_cells) {
@@ -118,12 +161,13 @@ std::vector<Advice> find_sample_obstacles(const ir::Computation& samples, std::i
                      !is_small(node.shape, grid_cells);
     needs_sink[id] = is_sampled || any_of(node.operands, needs_sink);
     if (reads_chip && any_of(node.operands, needs_sink)) {
-      add_once(all,
-               {graph.debug_info(id).place, "a second pass over the grid",
-                "record the sums of one pass, such as those of u and of u * u, and combine them"});
+      add_once(all, {graph.debug_info(id).place, "a second pass over the grid",
+                     "record the results of one pass, such as the sums of u and of u * u, or "
+                     "record it less often"});
     } else if (node.op == Op::call ||
                (!is_sampled && !is_aligned && any_of(stored_operands(graph, node), is_on_chip))) {
-      add_once(all, {graph.debug_info(id).place, about(graph, id).cause, "record it less often"});
+      add_once(all, {graph.debug_info(id).place, about(graph, id, grid_cells).cause,
+                     "record it less often"});
     }
   }
   return all;

@@ -13,4 +13,7 @@ std::vector<Advice> find_step_obstacles(const ir::Computation& step);
 /// Does the same for probes that have been through `sample_on_chip`.
 std::vector<Advice> find_sample_obstacles(const ir::Computation& samples, std::int64_t grid_cells);
 
+/// Returns advice if a step has so many point lists that they slow it.
+std::optional<Advice> find_many_scatters(const ir::Computation& step);
+
 }  // namespace pinion::optimizer

@@ -28,7 +28,12 @@ class RecordingPlanner {
       if (!recorded.contains(name) || recorded.at(name) >= 4 * longest_launch_) continue;
       if (can_record(field, true)) fields.push_back(field);
     }
-    add_phases(fields);
+    if (fields.empty() || add_phases(fields)) return;
+    for (const std::uint32_t field : fields) {
+      const Computation values = values_of({field});
+      advise(field, {values.graph.debug_info(values.roots[0]).place,
+                     "the cost of taking it within one", "record it less often"});
+    }
   }
 
   void plan_for_any() {
@@ -54,12 +59,16 @@ class RecordingPlanner {
   /// why.
   bool can_record(std::uint32_t field, bool advises) {
     const std::vector<Advice> obstacles = obstacles_to(field);
-    for (Advice advice : obstacles) {
-      advice.cause = fmt::format("each sample of '{}' ends a launch, because of {}",
-                                 circuit_.fields[field].info.name, advice.cause);
-      if (advises) circuit_.advice.push_back(std::move(advice));
+    for (const Advice& advice : obstacles) {
+      if (advises) advise(field, advice);
     }
     return obstacles.empty();
+  }
+
+  void advise(std::uint32_t field, Advice advice) {
+    advice.cause = fmt::format("each sample of '{}' ends a launch, because of {}",
+                               circuit_.fields[field].info.name, advice.cause);
+    circuit_.advice.push_back(std::move(advice));
   }
 
   bool is_cheap_to_store(std::uint32_t field) const {
@@ -103,25 +112,31 @@ class RecordingPlanner {
 
   bool is_blocked() const { return !choice_.chosen.empty(); }
 
-  void add_phases(const FieldNumbers& fields) {
+  /// Estimates a step that takes a launch of its own, and the probes that follow it.
+  double unblocked_seconds(const FieldNumbers& fields) const {
+    double seconds = choice_.single.seconds_per_step();
+    for (const std::uint32_t field : fields) seconds += circuit_.seconds_to_read(field);
+    return seconds;
+  }
+
+  /// Returns false if no phase that records these fields would be faster than probing them.
+  bool add_phases(const FieldNumbers& fields) {
     Candidate wanted = is_blocked() ? choice_.wanted_for_blocks() : choice_.wanted;
     wanted.name += "_recording";
     wanted.samples = values_of(fields);
-    if (fields.empty() || wanted.samples.roots.size() > max_recorded_planes) return;
+    if (fields.empty() || wanted.samples.roots.size() > max_recorded_planes) return false;
     if (is_blocked()) wanted.samples = on_chip(wanted.samples);
     std::vector<Register> registers = circuit_.registers;
     Assignments hoisted = hoist_from(wanted.samples, registers);
 
     std::vector<TimeBlock> blocks;
     if (is_blocked()) {
-      // Without these phases, each sample would take a step of its own and a probe.
-      const double unblocked = choice_.single.seconds_per_step() + context_.target.launch_seconds;
-      blocks = choose_blocks(schedule_blocks(wanted, context_, log_), unblocked);
+      blocks = choose_blocks(schedule_blocks(wanted, context_, log_), unblocked_seconds(fields));
     } else {
       blocks = {run_candidate_passes(std::move(wanted), context_, log_)};
       if (!is_one_resident_kernel(blocks[0].sequence)) blocks.clear();
     }
-    if (blocks.empty()) return;
+    if (blocks.empty()) return false;
 
     circuit_.registers = std::move(registers);
     RecordingPhases phases{fields};
@@ -129,6 +144,7 @@ class RecordingPlanner {
         run_candidate_passes({"refresh_recording", std::move(hoisted)}, context_, log_));
     for (const TimeBlock& block : blocks) phases.step_phases.push_back(assembler_.add_phase(block));
     circuit_.recordings.push_back(std::move(phases));
+    return true;
   }
 
   KernelCircuit& circuit_;

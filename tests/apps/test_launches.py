@@ -13,6 +13,7 @@ sensor power = 0
 u <== u + 0.2 * laplacian(u) + 1e-3 * power
 probe line = u[3, ::64]
 probe spread = field_reduce_sum(sq(u - field_reduce_mean(u)))
+probe never = u[0, 0] > 1e9
 """
 
 
@@ -30,6 +31,7 @@ class Launches(CommandTest):
         for options, expected in [
             (["--sensor=power=power.npy", "--save=line@1=line.npy"], 4),
             (["--print=spread@1"], 1),
+            (["--until=never@2"], 2),
             (["--save=u@2=u{step}.npy"], 2),
         ]:
             with self.subTest(options):

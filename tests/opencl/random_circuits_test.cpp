@@ -143,6 +143,20 @@ TEST_SUITE("kernels") {
       CHECK(check_trials(plan_with_trials(model.circuit, schedule, 3), 1) > 0);
   }
 
+  TEST_CASE("a cyclic state wraps at its own end, beside a state that is a cell longer") {
+    const Model model = model_from(
+        "param gain = 1\n"
+        "state u = uniform([11, 36], seed=1)\n"
+        "state corners = zeros([12, 37])\n"
+        "g = pad(u, 1, 'clamp')\n"
+        "c = corners + g[1:, 1:] - g[:-1, :-1]\n"
+        "corners <== c\n"
+        "u <== gain * (c[1:, 1:] - c[:-1, :-1] + laplacian(u, 'cyclic'))\n");
+    CHECK(check_trials(plan_with_trials(model.circuit, Schedule::cpu, 2), 1) > 0);
+    check_close(run(model.circuit, device_config(Schedule::cpu), 2),
+                run(model.circuit, interpreter_config(), 2), 1e-5);
+  }
+
   TEST_CASE("two half regions, and a plan that was serialised, give the plain run's bits") {
     for (const unsigned seed : seeds(6)) {
       CAPTURE(seed);

@@ -117,12 +117,30 @@ TEST_CASE("each line that costs speed gets its cause and a remedy") {
                  {"model.pin:5", "'kept'", "a second pass"});
 }
 
+TEST_CASE("advice tells the kinds of reads apart") {
+  const std::string at = "field([[3.5, 4.5]], 1)";
+  for (const auto& [line, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"u <== u + pad(u[:, -2:-1], [[0, 0], [n - 1, 0]])", "spread over the grid"},
+           {"u <== u + pad(u[:9], [[0, n - 9], [0, 0]])", "a small part"},
+           {"u <== u + u[5, 5]", "a line or a cell"},
+           {"u <== supersample(u[::2, ::2] + u[1::2, 1::2] * u[::2, 1::2])", "a coarse grid"},
+           {"u <== u - scatter(sample(u, " + at + "), " + at + ", [n, n])", "computed positions"},
+           {"u <== u + sum([scatter(time(), vector_field([k, k]), [n, n]) for k in range(5)])",
+            "each of 5 scatters"}}) {
+    CAPTURE(line);
+    const Plan plan = plan_for(model_from(plate + line).circuit, gpu_target());
+    REQUIRE(plan.circuit.advice.size() == 1);
+    check_mentions(plan.circuit.advice[0].cause, {cause});
+  }
+}
+
 TEST_CASE("the solvers of a small grid take many steps in one resident kernel") {
   for (const char* name : {"poisson_cg", "multigrid", "projection"}) {
     CAPTURE(name);
     const Circuit circuit = benchmark_model(name, 256);
     const Plan plan = plan_for(circuit, gpu_target());
     CHECK(main_phase(plan).launches() == 1);
+    CHECK(plan.circuit.advice.empty());
     CHECK(main_phase(plan).steps_per_launch() >= 16);
     CHECK(main_phase(plan_for(circuit, gpu_target(), {.steps_per_launch = 1})).steps_per_launch() ==
           1);

@@ -131,7 +131,7 @@ class Generator {
     };
     std::vector<Margins> widths(shape_.size(), Margins{0, 0});
     widths[axis] = {1, 2};
-    switch (shape_[axis] < 3 ? 0 : below(5)) {
+    switch (shape_[axis] < 3 ? 0 : below(6)) {
       case 0: {
         const Field padded = pad(0.5 * (a + b), widths, border());
         return 0.5 * (part(padded, Range{3}) - part(padded, Range{0, -3}));
@@ -147,6 +147,16 @@ class Generator {
       case 3:
         return detail::assign(a, on_axis(axis, Range{.start = 1, .step = 2}),
                               part(b, Range{0, -1, 2}));
+      case 4: {
+        widths[axis] = {1, 1};
+        const Field padded = pad(a, widths, border());
+        const Field slope = part(padded, Range{1}) - part(padded, Range{0, -1});
+        const State faces = circuit_.state("faces", circuit_.uniform(slope.type().shape, 9));
+        const Field next = 0.5 * faces + 0.25 * slope;
+        faces.set_next(next);
+        return 0.25 * (part(next, Range{1}) - part(next, Range{0, -1})) +
+               0.5 * shifted(pool_[0], 2);
+      }
       default: {
         const State faces = circuit_.state("faces", part(circuit_.uniform(shape_, 9), Range{1}));
         const Field next = 0.5 * faces + 0.25 * (part(a, Range{1}) - part(a, Range{0, -1}));
