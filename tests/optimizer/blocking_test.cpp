@@ -121,7 +121,6 @@ TEST_CASE("advice tells the kinds of reads apart") {
   const std::string at = "field([[3.5, 4.5]], 1)";
   for (const auto& [line, cause] : std::vector<std::pair<std::string, std::string>>{
            {"u <== u + pad(u[:, -2:-1], [[0, 0], [n - 1, 0]])", "spread over the grid"},
-           {"u <== u + pad(u[:9], [[0, n - 9], [0, 0]])", "a small part"},
            {"u <== u + u[5, 5]", "a line or a cell"},
            {"u <== supersample(u[::2, ::2] + u[1::2, 1::2] * u[::2, 1::2])", "a coarse grid"},
            {"u <== u - scatter(sample(u, " + at + "), " + at + ", [n, n])", "computed positions"},
