@@ -88,14 +88,11 @@ class Optimizer {
 
   void explain() {
     result_.time_blocking = explain_time_blocking(choice_, context_);
-    // A resident kernel takes many steps in spite of any obstacle.
-    if (result_.phases[result_.step_phases.back()].repeats > 1 && choice_.chosen.empty()) {
-      result_.time_blocking = "one resident kernel repeats the step";
-    } else {
-      for (Advice advice : choice_.obstacles) {
-        advice.cause += " needs a whole grid in memory at every step";
-        result_.advice.push_back(std::move(advice));
-      }
+    if (choice_.chosen.empty() && result_.phases[result_.step_phases[0]].repeats > 1)
+      result_.time_blocking.insert(0, "a resident kernel takes them one by one, because ");
+    for (Advice advice : choice_.obstacles) {
+      advice.cause += " needs a whole grid in memory at every step";
+      result_.advice.push_back(std::move(advice));
     }
     if (const auto advice = find_many_scatters(parts_.step.values))
       result_.advice.push_back(*advice);

@@ -85,7 +85,8 @@ struct CircuitData {
   /// The fields that a run will record, with the steps between the samples of each, if that is
   /// known before the circuit is compiled.
   std::optional<std::map<std::string, std::int64_t>> recorded;
-  /// The steps between two reads of a run's stop condition, if that is known as early.
+  /// The steps between two reads of a run's stop condition, if that is known before the circuit is
+  /// compiled.
   std::optional<std::int64_t> stop_interval;
   /// The time that reading and evaluating a model file took.
   double model_seconds = 0;

@@ -28,7 +28,7 @@ bool is_nvidia(const cl::Device& device) {
 
 std::int64_t max_resident_groups(const Device& device, bool has_cpu_schedule) {
   if (has_cpu_schedule) return 1;
-  // PoCL miscompiles the nested loops with barriers that a resident kernel of the GPU schedule has.
+  // With its optimiser on, PoCL 3.1 gives wrong results for resident kernels that have barriers.
   if (device.info.platform == "Portable Computing Language") return 0;
   // From this generation on, NVIDIA's GPUs have loads that acquire and sums that release.
   const cl::Device& handle = device.handle->device;

@@ -139,7 +139,7 @@ TEST_CASE("the solvers of a small grid take many steps in one resident kernel") 
     const Circuit circuit = benchmark_model(name, 256);
     const Plan plan = plan_for(circuit, gpu_target());
     CHECK(main_phase(plan).launches() == 1);
-    CHECK(plan.circuit.advice.empty());
+    check_mentions(plan.circuit.time_blocking, {"a resident kernel takes them one by one"});
     CHECK(main_phase(plan).steps_per_launch() >= 16);
     CHECK(main_phase(plan_for(circuit, gpu_target(), {.steps_per_launch = 1})).steps_per_launch() ==
           1);
