@@ -26,16 +26,19 @@ std::optional<RunPhase> run_of(const Command& command, const Plan& plan) {
 }
 
 std::vector<PhaseId> phases_of(const Batch& batch, const Plan& plan) {
-  std::set<PhaseId> phases;
+  std::vector<PhaseId> phases;
+  phases.reserve(batch.size());
   for (const Command& command : batch) {
-    if (const auto run = run_of(command, plan)) phases.insert(run->phase);
+    if (const auto run = run_of(command, plan)) phases.push_back(run->phase);
     const auto* read = std::get_if<ReadField>(&command);
-    if (read != nullptr && read->is_partial()) phases.insert(gather_phase);
+    if (read != nullptr && read->is_partial()) phases.push_back(gather_phase);
     const auto* plane = std::get_if<ReadPlane>(&command);
     if (plane != nullptr && !plane->part.is_band_of(plan.circuit.registers[plane->source].shape))
-      phases.insert(gather_phase);
+      phases.push_back(gather_phase);
   }
-  return {phases.begin(), phases.end()};
+  std::ranges::sort(phases);
+  phases.erase(std::ranges::unique(phases).begin(), phases.end());
+  return phases;
 }
 
 std::string describe_work(const Batch& batch, const Plan& plan) {

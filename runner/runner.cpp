@@ -17,11 +17,13 @@
 namespace pinion {
 namespace {
 
-/// Returns a circuit to which a run can add its sources and guard, leaving the caller's as it is.
-Circuit copy_of(const Circuit& circuit) {
-  Circuit copy;
-  *detail::Access::data(copy) = *detail::Access::data(circuit);
-  return copy;
+void check_until(const RunOptions& options, const std::vector<FieldInfo>& fields) {
+  if (!options.until) return;
+  const FieldInfo& field = runner::find_readable(options.until->field, fields);
+  if (element_count(field.type.array_shape()) != 1) {
+    reject("{} takes a 0-D probe, but '{}' is a {}; reduce it, as with field_reduce_max",
+           runner::option_name(options, "until"), field.name, to_string(field.type));
+  }
 }
 
 RunOptions checked(RunOptions options, const Circuit& circuit, const Config& config) {
@@ -40,7 +42,6 @@ struct Runner::Impl {
   void add_finite_check(const Config& config, Circuit& circuit);
   void check_start_time(std::int64_t time, const std::string& subject) const;
   void warn_of_unfed_sensors(const Checkpoint& resumed) const;
-  void check_until() const;
   void begin_run();
   RunResult run(std::stop_token stop, const runner::ProgressCallback& on_progress);
   void with_recovery(const std::function<void()>& work);
@@ -97,7 +98,7 @@ Runner::Impl::Impl(const Runtime& runtime, Circuit circuit, runner::Consts model
   const auto launch = [&] { return runtime.launch(circuit, resumed); };
   simulation = resumed ? with_context("cannot resume from " + options.resume.path->string(), launch)
                        : launch();
-  check_until();
+  check_until(options, simulation->fields());
   outputs.emplace(options, *simulation, resumed.get(), log);
 }
 
@@ -127,15 +128,6 @@ void Runner::Impl::warn_of_unfed_sensors(const Checkpoint& resumed) const {
         fmt::format("the sensor '{}' had a source in the run that wrote {}, but has none now, so "
                     "it keeps its value of step {}",
                     entry.info.name, options.resume.path->string(), resumed.time));
-  }
-}
-
-void Runner::Impl::check_until() const {
-  if (!options.until) return;
-  const FieldInfo& field = runner::find_readable(options.until->field, simulation->fields());
-  if (element_count(field.type.array_shape()) != 1) {
-    reject("{} takes a 0-D probe, but '{}' is a {}; reduce it, as with field_reduce_max",
-           runner::option_name(options, "until"), field.name, to_string(field.type));
   }
 }
 
@@ -227,11 +219,11 @@ void Runner::Impl::require_stepping_by_caller(const std::string& function) const
 }
 
 Runner::Runner(const Runtime& runtime, const Model& model, RunOptions options)
-    : impl_(std::make_unique<Impl>(runtime, copy_of(model.circuit), model.consts,
+    : impl_(std::make_unique<Impl>(runtime, detail::copy_of(model.circuit), model.consts,
                                    std::move(options))) {}
 
 Runner::Runner(const Runtime& runtime, const Circuit& circuit, RunOptions options)
-    : impl_(std::make_unique<Impl>(runtime, copy_of(circuit), runner::Consts{},
+    : impl_(std::make_unique<Impl>(runtime, detail::copy_of(circuit), runner::Consts{},
                                    std::move(options))) {}
 
 Runner::Runner(Runner&&) noexcept = default;
@@ -240,13 +232,12 @@ Runner::~Runner() = default;
 
 std::string Runner::describe(const Runtime& runtime, const Circuit& circuit,
                              const RunOptions& options) {
-  Circuit planned = copy_of(circuit);
+  Circuit planned = detail::copy_of(circuit);
   runner::connect_placeholders(options, planned);
   for (const RunOptions::Output& output : options.outputs) {
     if (runtime.config().optimize) runner::find_readable(output.field, planned.fields());
   }
-  if (options.until && runtime.config().optimize)
-    runner::find_readable(options.until->field, planned.fields());
+  if (runtime.config().optimize) check_until(options, planned.fields());
   runner::announce_recordings(options, planned);
   return runtime.describe(planned);
 }

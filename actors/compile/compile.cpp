@@ -214,8 +214,7 @@ Compiled compile_for(std::vector<DeviceCandidate> candidates, const Circuit& cir
   const std::optional<std::string> shortage = memory_shortage(compiled);
   if (shortage && !compiled.plan->circuit.recordings.empty()) {
     // Phases that record need memory of their own, and a run can do without them.
-    Circuit without;
-    *detail::Access::data(without) = *detail::Access::data(circuit);
+    const Circuit without = detail::copy_of(circuit);
     detail::Access::data(without)->recorded.emplace();
     compiled.fallbacks.insert(compiled.fallbacks.begin(), candidate);
     return compile_for(std::move(compiled.fallbacks), without, config, log, std::move(timer),

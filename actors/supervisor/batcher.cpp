@@ -138,6 +138,11 @@ void Batcher::refresh_if_stale(Batch& batch) {
     batch.emplace_back(RunPhase{phase, time_});
 }
 
+void Batcher::refresh_if_stale(Batch& batch, const optimizer::RecordingPhases& recording) {
+  if (refreshed_.insert(recording.refresh).second)
+    batch.emplace_back(RunPhase{recording.refresh, time_});
+}
+
 std::int64_t Batcher::steps_for_a_batch() const {
   if (!seconds_per_step_ || phases_.main_phase().calls_host) return 1;
   return static_cast<std::int64_t>(std::clamp(batch_seconds / *seconds_per_step_, 1.0, 1e6));
@@ -163,6 +168,7 @@ void Batcher::add_steps(BatchBuilder& builder) {
       request.steps = 0;
       return;
     }
+    if (pending.steps == 0 && request.steps == 1 && add_step_with_reads(builder)) return;
     if (recording == nullptr || !add_recorded_steps(builder, *recording, max_steps - pending.steps))
       add_time_blocks(builder, max_steps - pending.steps);
   }
@@ -198,8 +204,7 @@ bool Batcher::add_recorded_steps(BatchBuilder& builder, const optimizer::Recordi
   // A subscriber that takes a batch's time over one sample would be slow to stop after a block.
   if (!id || subscribers_.max_samples() == 1) return false;
 
-  if (refreshed_.insert(recording.refresh).second)
-    builder.batch.emplace_back(RunPhase{recording.refresh, time_});
+  refresh_if_stale(builder.batch, recording);
   std::size_t bytes_per_step = 0;
   for (const std::uint32_t field : recording.fields)
     bytes_per_step += encoded_bytes(circuit_->fields[field].info.type, Encoding::f32);
@@ -212,6 +217,20 @@ bool Batcher::add_recorded_steps(BatchBuilder& builder, const optimizer::Recordi
   builder.pending.fetches.emplace_back(
       RecordedSteps{&recording, time_ - steps, steps, std::move(inside)});
   add_samples(builder, outside);
+  return true;
+}
+
+/// Adds one step that also gives the job's reads, which saves a launch for a host that takes part
+/// in every step. Returns false if no phase does that.
+bool Batcher::add_step_with_reads(BatchBuilder& builder) {
+  const optimizer::RecordingPhases* const recording =
+      phases_.step_with_reads(builder.request.reads);
+  if (recording == nullptr) return false;
+  refresh_if_stale(builder.batch, *recording);
+  add_phase(builder, recording->step_phases[0], 1, 1);
+  builder.pending.fetches.emplace_back(
+      RecordedSteps{recording, time_ - 1, 1, {}, std::exchange(builder.request.reads, {})});
+  add_samples(builder, builder.samplers);
   return true;
 }
 

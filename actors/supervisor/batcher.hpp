@@ -63,6 +63,7 @@ class Batcher {
   void add_time_blocks(BatchBuilder& builder, std::int64_t max_steps);
   bool add_recorded_steps(BatchBuilder& builder, const optimizer::RecordingPhases& recording,
                           std::int64_t max_steps);
+  bool add_step_with_reads(BatchBuilder& builder);
   std::int64_t add_phase(BatchBuilder& builder, PhaseId id, std::int64_t limit,
                          std::int64_t max_steps);
   std::int64_t steps_until_due(const BatchBuilder& builder,
@@ -70,6 +71,7 @@ class Batcher {
   void add_samples(BatchBuilder& builder, const std::vector<Sampler>& samplers);
   void add_read(BatchBuilder& builder, const Fetch& fetch);
   void refresh_if_stale(Batch& batch);
+  void refresh_if_stale(Batch& batch, const optimizer::RecordingPhases& recording);
   std::int64_t steps_for_a_batch() const;
 
   const Plan* plan_;

@@ -34,15 +34,20 @@ struct PlaneDelivery {
   }
 
   void operator()(const RecordedSteps& recorded) {
+    const std::vector<std::uint32_t>& fields = recorded.phases->fields;
+    std::vector<Array> values;
     for (std::int64_t time = recorded.time + 1; time <= recorded.time + recorded.steps; ++time) {
-      for (const std::uint32_t field : recorded.phases->fields) {
-        const Array value = take(field, circuit.fields[field].info.type);
+      values.clear();
+      for (const std::uint32_t field : fields) {
+        values.push_back(take(field, circuit.fields[field].info.type));
         for (const Sampler& sampler : recorded.samplers) {
           if (sampler.recording.field == field && time % sampler.recording.every == 0)
-            give(sampler, {time, value});
+            give(sampler, {time, values.back()});
         }
       }
     }
+    for (const std::uint32_t field : recorded.reads)
+      batch.job->reply.reads.push_back(values[std::ranges::find(fields, field) - fields.begin()]);
   }
 };
 

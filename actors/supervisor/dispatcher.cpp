@@ -23,6 +23,11 @@ bool changes_values(const Command& command, const KernelCircuit& circuit) {
 }  // namespace
 
 void Dispatcher::start(RunBatch message) {
+  // Without CPU kernels there is nothing to divide, and a small step would notice the copying.
+  if (!has_cpu_kernels_) {
+    outbox_.emplace_back(std::move(message));
+    return;
+  }
   unsent_.push_back({{std::make_move_iterator(message.batch.begin()),
                       std::make_move_iterator(message.batch.end())},
                      message.is_time_sliced});
@@ -30,6 +35,7 @@ void Dispatcher::start(RunBatch message) {
 }
 
 std::optional<BatchDone> Dispatcher::handle(BatchDone done) {
+  if (!has_cpu_kernels_) return done;
   const SubBatch sub_batch = std::move(sub_batches_.front());
   sub_batches_.pop_front();
   for (std::size_t task : sub_batch.calls) {

@@ -2,6 +2,7 @@
 // calls for the kernels' actors, and sends each of them as soon as its inputs are ready.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <map>
 #include <optional>
@@ -68,6 +69,7 @@ class Dispatcher {
   void send_sub_batch();
 
   const Plan& plan_;
+  bool has_cpu_kernels_ = std::ranges::any_of(plan_.circuit.phases, &optimizer::Phase::calls_host);
   std::deque<OutgoingMessage>& outbox_;
   std::deque<UnsentBatch> unsent_;
   std::optional<PhaseProgress> progress_;

@@ -79,6 +79,8 @@ struct RecordedSteps {
   std::int64_t time;
   std::int64_t steps;
   std::vector<Sampler> samplers;
+  /// The job's own reads, which take their values from the last of the steps.
+  std::vector<std::uint32_t> reads{};
 };
 
 /// A submitted, unfinished batch. `job` is null for the tuner's timing runs.

@@ -74,6 +74,20 @@ const RecordingPhases* PhaseChoice::recording_for(const std::vector<Sampler>& sa
   return best;
 }
 
+const RecordingPhases* PhaseChoice::step_with_reads(
+    const std::vector<std::uint32_t>& fields) const {
+  if (fields.empty()) return nullptr;
+  double separately = circuit_->phases[step_phases_.back()].expected_seconds;
+  for (const std::uint32_t field : fields) separately += circuit_->seconds_to_read(field);
+  for (const RecordingPhases& phases : circuit_->recordings) {
+    const Phase& phase = circuit_->phases[phases.step_phases[0]];
+    if (phase.steps == 1 && phase.expected_seconds < separately &&
+        std::ranges::all_of(fields, [&](std::uint32_t field) { return phases.has(field); }))
+      return &phases;
+  }
+  return nullptr;
+}
+
 std::int64_t PhaseChoice::steps_per_launch_with(const std::vector<Sampler>& samplers,
                                                 std::optional<std::int64_t> request_steps) const {
   const RecordingPhases* const recording = recording_for(samplers);

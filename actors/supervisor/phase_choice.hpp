@@ -35,6 +35,9 @@ class PhaseChoice {
   /// Returns the phases that take these samples most cheaply, or null if it is best to end a launch
   /// at each sample.
   const optimizer::RecordingPhases* recording_for(const std::vector<Sampler>& samplers) const;
+  /// Returns the phases that take single steps and give these fields, or null if a plain step
+  /// and a read of each is no slower.
+  const optimizer::RecordingPhases* step_with_reads(const std::vector<std::uint32_t>& fields) const;
 
   /// Returns the steps of the usual launch in a long run with these samplers, whose requests each
   /// take `request_steps`.

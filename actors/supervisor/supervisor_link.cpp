@@ -50,11 +50,11 @@ SupervisorLink::SupervisorLink(std::shared_ptr<caf::actor_system> system, Superv
     : system_(std::move(system)),
       config_(setup.compiled.config),
       log_(setup.compiled.log),
+      circuit_(detail::copy_of(circuit)),
       fields_(setup.compiled.fields()),
       gate_(setup.gate),
       profiler_(setup.profiler),
       supervisor_(std::make_unique<Handle>(Handle{spawn_supervisor(*system_, std::move(setup))})) {
-  *detail::Access::data(circuit_) = *detail::Access::data(circuit);
   config_.precision = profiler_->plan()->circuit.target.precision;
 }
 

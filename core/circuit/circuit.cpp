@@ -173,6 +173,12 @@ Field Circuit::find(const std::string& name) const {
   return Access::field(data_, declaration.info.type, declaration.planes);
 }
 
+Circuit detail::copy_of(const Circuit& circuit) {
+  Circuit copy;
+  *Access::data(copy) = *Access::data(circuit);
+  return copy;
+}
+
 void detail::reject_unknown_field(const std::string& name, const std::vector<FieldInfo>& fields) {
   std::vector<std::string> names;
   for (const FieldInfo& field : fields) {

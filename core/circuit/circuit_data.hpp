@@ -114,6 +114,9 @@ struct Access {
   }
 };
 
+/// Returns a circuit that can be changed without changing this one.
+Circuit copy_of(const Circuit& circuit);
+
 [[noreturn]] void reject_unknown_field(const std::string& name,
                                        const std::vector<FieldInfo>& fields);
 

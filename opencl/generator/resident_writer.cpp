@@ -1,6 +1,6 @@
 #include "opencl/generator/resident_writer.hpp"
 
-#include <set>
+#include <map>
 
 #include "opencl/generator/kernel_writer.hpp"
 #include "opencl/generator/launch_shape.hpp"
@@ -21,22 +21,19 @@ class ResidentWriter {
         kernel_(kernel),
         layout_(lay_out_resident(plan, id, kernel)) {}
 
-  std::string write(std::set<std::uint32_t>& written) {
+  /// `written` has the local reals of each kernel whose function the program already holds.
+  std::string write(std::map<std::uint32_t, std::int64_t>& written) {
     std::string functions;
     std::int64_t local_reals = 1;
     for (std::size_t k = 0; k < kernel_.tasks; ++k) {
       const std::uint32_t number = task(k).subject;
-      // Copies of a function would crowd each other out of the instruction cache.
-      const auto is_use = [&](const Task& one) {
-        return one.kind == Task::launch && one.subject == number;
-      };
-      const KernelForm form = std::ranges::count_if(phase_.tasks, is_use) > 1
-                                  ? KernelForm::shared_function
-                                  : KernelForm::function;
-      const KernelSource part = write_kernel(circuit_.kernels[number], circuit_.target, form);
-      if (written.insert(number).second) functions += part.text + '\n';
-      uses_local_memory_.push_back(part.local_reals > 0);
-      local_reals = std::max(local_reals, part.local_reals);
+      if (!written.contains(number)) {
+        const KernelSource part = write_part(number);
+        functions += part.text + '\n';
+        written[number] = part.local_reals;
+      }
+      uses_local_memory_.push_back(written[number] > 0);
+      local_reals = std::max(local_reals, written[number]);
     }
     write_signature();
     code_.line("local {} local_memory[{}] __attribute__((aligned(64)));", real_, local_reals);
@@ -61,6 +58,16 @@ class ResidentWriter {
  private:
   const Task& task(std::size_t k) const { return phase_.tasks[kernel_.first_task + k]; }
   static std::string name_of(RegisterId id) { return fmt::format("r{}", id); }
+
+  KernelSource write_part(std::uint32_t number) const {
+    // Copies of a function would crowd each other out of the instruction cache.
+    const auto is_use = [&](const Task& one) {
+      return one.kind == Task::launch && one.subject == number;
+    };
+    const bool is_shared = std::ranges::count_if(phase_.tasks, is_use) > 1;
+    return write_kernel(circuit_.kernels[number], circuit_.target,
+                        is_shared ? KernelForm::shared_function : KernelForm::function);
+  }
 
   void write_signature() {
     code_.line("{} {}(", kernel_keywords(kernel_.group_items),
@@ -143,7 +150,7 @@ std::string resident_entry_point(const optimizer::Phase& phase,
 std::string write_resident_kernels(const allocation::Plan& plan,
                                    const std::vector<allocation::PhaseId>& phases) {
   std::string text;
-  std::set<std::uint32_t> written;
+  std::map<std::uint32_t, std::int64_t> written;
   for (const allocation::PhaseId id : phases) {
     for (const optimizer::ResidentKernel& kernel : plan.circuit.phases[id].resident_kernels)
       text += '\n' + ResidentWriter(plan, id, kernel).write(written);

@@ -121,21 +121,31 @@ class RecordingPlanner {
 
   /// Returns false if no phase that records these fields would be faster than probing them.
   bool add_phases(const FieldNumbers& fields) {
-    Candidate wanted = is_blocked() ? choice_.wanted_for_blocks() : choice_.wanted;
+    const Computation values = values_of(fields);
+    if (fields.empty() || values.roots.size() > max_recorded_planes) return false;
+    const auto time_blocks = [&](const Candidate& wanted) {
+      return choose_blocks(schedule_blocks(wanted, context_, log_), unblocked_seconds(fields));
+    };
+    const auto resident_step = [&](const Candidate& wanted) {
+      std::vector<TimeBlock> single{run_candidate_passes(wanted, context_, log_)};
+      if (!is_one_resident_kernel(single[0].sequence)) single.clear();
+      return single;
+    };
+    const bool has_blocks = is_blocked() && add_phases(fields, choice_.wanted_for_blocks(),
+                                                       on_chip(values), time_blocks);
+    return add_phases(fields, choice_.wanted, values, resident_step) || has_blocks;
+  }
+
+  /// Adds the phases that `schedule` makes of a step with these samples. Returns false if it makes
+  /// none.
+  template <class Schedule>
+  bool add_phases(const FieldNumbers& fields, Candidate wanted, Computation samples,
+                  const Schedule& schedule) {
     wanted.name += "_recording";
-    wanted.samples = values_of(fields);
-    if (fields.empty() || wanted.samples.roots.size() > max_recorded_planes) return false;
-    if (is_blocked()) wanted.samples = on_chip(wanted.samples);
+    wanted.samples = std::move(samples);
     std::vector<Register> registers = circuit_.registers;
     Assignments hoisted = hoist_from(wanted.samples, registers);
-
-    std::vector<TimeBlock> blocks;
-    if (is_blocked()) {
-      blocks = choose_blocks(schedule_blocks(wanted, context_, log_), unblocked_seconds(fields));
-    } else {
-      blocks = {run_candidate_passes(std::move(wanted), context_, log_)};
-      if (!is_one_resident_kernel(blocks[0].sequence)) blocks.clear();
-    }
+    const std::vector<TimeBlock> blocks = schedule(wanted);
     if (blocks.empty()) return false;
 
     circuit_.registers = std::move(registers);

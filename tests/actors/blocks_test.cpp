@@ -1,6 +1,7 @@
 // Sensors and recordings that do not end a launch.
 #include <numeric>
 
+#include "actors/supervisor/phase_choice.hpp"
 #include "tests/support/host_code.hpp"
 
 namespace pinion::testing {
@@ -59,6 +60,36 @@ TEST_CASE("frames and samples within a launch are those of single steps") {
     CHECK(fast.status().steps_per_launch == 4);
     CHECK(slow.status().steps_per_launch == 1);
   }
+}
+
+TEST_CASE(
+    "one step that also gives the request's reads has the bits of a step and then the reads") {
+  Config separate = device_config();
+  separate.resident_kernels = false;
+  const auto plate = [] { return heated_by(read_ahead(ramp(false, 5)), 32); };
+  const Simulation slow = Runtime(separate).launch(plate());
+  const Simulation fast = Runtime(device_config()).launch(plate());
+  // The last requests come after the sensor's last frame.
+  for (int k = 0; k < 6; ++k) {
+    CAPTURE(k);
+    const Request request{.sets = {{"gain", 1.0 + k}},
+                          .steps = 1,
+                          .recordings = {{"u", 2}},
+                          .reads = {"mean", "line", "mean"}};
+    const Reply expected = slow.submit(request).get();
+    const Reply found = fast.submit(request).get();
+    REQUIRE(found.reads.size() == 3);
+    for (std::size_t read = 0; read < 3; ++read)
+      check_same_bits({{"read", found.reads[read]}}, {{"read", expected.reads[read]}});
+    check_same_bits(samples_in(found), samples_in(expected));
+    CHECK(found.time == expected.time);
+  }
+
+  const Plan plan = plan_for(plate(), best_device().target(Schedule::automatic, Precision::f32));
+  const auto* joined =
+      actors::PhaseChoice(plan.circuit).step_with_reads({actors::find_field("mean", plan)});
+  REQUIRE(joined != nullptr);
+  CHECK(plan.circuit.phases[joined->step_phases[0]].launches() == 1);
 }
 
 TEST_CASE(

@@ -40,6 +40,10 @@ class Launches(CommandTest):
                 self.assertEqual(int(re.search(r"time blocking: (\d+)", text)[1]), expected)
                 self.assertEqual(self.report("--steps=16", *options)["steps_per_launch"], expected)
 
+    def test_check_refuses_a_stop_condition_that_is_no_number(self):
+        result = self.pinion("check", "plate.pin", DEVICE, "--until=line", status=2)
+        self.assertIn("--until takes a 0-D probe", result.stderr)
+
     def test_check_names_the_line_that_ends_each_launch(self):
         text = self.pinion("check", "plate.pin", DEVICE, "--print=spread@1").stdout
         self.assertRegex(

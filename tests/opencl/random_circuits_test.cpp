@@ -82,19 +82,21 @@ bool check_recording(const Circuit& circuit, Schedule schedule, bool is_resident
   target.launch_seconds = 1e-3;
   const Plan plan =
       plan_for(circuit, target, {.steps_per_launch = 3, .resident_kernels = is_resident});
-  if (plan.circuit.recordings.empty()) return false;
-  const optimizer::RecordingPhases& recording = plan.circuit.recordings.back();
-  const std::int64_t steps = 2 * plan.circuit.phases[recording.step_phases[0]].steps;
-  Batch probed;
-  for (std::int64_t time = 0; time < steps; ++time) {
-    probed.emplace_back(RunPhase{plan.circuit.step_phases.back(), time});
-    for (const std::uint32_t field : recording.fields)
-      probed.emplace_back(ReadField{field, time + 1});
+  for (const optimizer::RecordingPhases& recording : plan.circuit.recordings) {
+    if (recording.fields != plan.circuit.recordings.back().fields) continue;
+    const std::int64_t steps = 2 * plan.circuit.phases[recording.step_phases[0]].steps;
+    Batch probed;
+    for (std::int64_t time = 0; time < steps; ++time) {
+      probed.emplace_back(RunPhase{plan.circuit.step_phases.back(), time});
+      for (const std::uint32_t field : recording.fields)
+        probed.emplace_back(ReadField{field, time + 1});
+    }
+    check_same_bits(
+        execute(plan, {RunPhase{recording.refresh}, RunPhase{recording.step_phases[0], 0, 2}},
+                steps),
+        execute(plan, probed, steps));
   }
-  check_same_bits(
-      execute(plan, {RunPhase{recording.refresh}, RunPhase{recording.step_phases[0], 0, 2}}, steps),
-      execute(plan, probed, steps));
-  return true;
+  return !plan.circuit.recordings.empty();
 }
 
 Schedule schedule_for(unsigned seed) { return seed % 8 < 4 ? Schedule::cpu : Schedule::gpu; }

@@ -66,8 +66,7 @@ TEST_CASE("edges that are assigned after an update are blocked in time") {
 TEST_CASE("only a sensor that reads ahead lets a launch take several steps") {
   Circuit circuit =
       model_from(plate + "sensor power = 0\nu <== u + laplacian(u) / 5 + power").circuit;
-  Circuit prompt;
-  *detail::Access::data(prompt) = *detail::Access::data(circuit);
+  Circuit prompt = detail::copy_of(circuit);
   const auto read = [](const View&, std::int64_t) { return Reading::data; };
   circuit.connect("power", Sensor{.read = read, .reads_ahead = true});
   check_is_blocked(circuit);
