@@ -11,7 +11,7 @@ struct GpuWeights {
   double registers_per_buffer = 0.428;
   double registers_per_stage = 2.37;
   double registers_per_fetch = 0.253;
-  double registers_per_kept_value = 1.08;
+  double registers_per_kept_value = 1.18;
   double registers_per_live_lane = 0.403;
   double registers_per_live_cell = 0.347;
   double registers_per_published = 0.133;

@@ -185,6 +185,8 @@ double GpuCost::seconds(const Tile& tile, const PatchWork& work, const Exchange&
                          demand.cycles_for(std::fmod(per_unit, together));
     cycles += waves * (is_lone ? 1 + weights_.lone_group_slowdown : 1) / 3;
   }
+  // With one long group on each unit, the launch waits for the slowest unit.
+  if (tile.streams && per_unit == 1) cycles *= 1 + weights_.lone_group_slowdown;
   return cycles * cycle_seconds;
 }
 
