@@ -43,6 +43,7 @@ struct GpuWeights {
   double memory_bytes_per_cycle = 13.1;
   double lone_group_slowdown = 0.0727;
   double unprefetched_slowdown = 0.0265;
+  double slowdown_per_register = 0.002;
 
   // Traffic beyond the planes themselves, and the sizes between which they leave the cache.
   double reread_from_memory = 0.0748;

@@ -15,6 +15,8 @@ constexpr double max_registers = 255;
 constexpr double schedulers = 4;
 constexpr double max_warps = 64;
 constexpr double warp_items = 32;
+/// The least that a unit reads from the cache at once.
+constexpr double piece_bytes = 64;
 
 double count(const Shape& shape) { return static_cast<double>(element_count(shape)); }
 double lanes_of(const Tile& tile) {
@@ -101,6 +103,12 @@ double GpuCost::bytes_read(const Tile& tile, double groups, double rows) const {
   double bytes = traffic_.read;
   for (std::size_t axis = 0; axis < spanned_bytes_.size(); ++axis)
     bytes += spanned_bytes_[axis] / static_cast<double>(tile.owned[axis]);
+  // A tile that is short along a transposed input's rows uses only a part of each piece of them.
+  for (const auto& [input, axis] : cell_.transposed_reads) {
+    const auto used = static_cast<double>(tile.owned[axis] * target_.real_bytes());
+    bytes += static_cast<double>(target_.buffer_bytes(kernel_.domain)) *
+             std::max(piece_bytes / used - 1, 0.0);
+  }
   return bytes;
 }
 
@@ -109,6 +117,17 @@ double GpuCost::uncached_fraction() const {
   return std::clamp(
       (bytes - weights_.cached_bytes) / (weights_.uncached_bytes - weights_.cached_bytes), 0.0,
       1.0);
+}
+
+double GpuCost::memory_rate(const Tile& tile, const PatchWork& work) const {
+  const GpuWeights& w = weights_;
+  if (tile.streams && !tile.prefetches)
+    return w.memory_bytes_per_cycle / (1 + w.unprefetched_slowdown);
+  if (!pipeline_.windows.empty() || cell_.divisions > 0) return w.memory_bytes_per_cycle;
+  // A kernel that only waits for memory keeps it less evenly busy with the fewer warps that more
+  // registers allow.
+  const double beyond = registers(tile, work) - register_file / max_warps / warp_items;
+  return w.memory_bytes_per_cycle / (1 + std::clamp(w.slowdown_per_register * beyond, 0.0, 0.1));
 }
 
 GpuCost::Demand GpuCost::demand_of(const Tile& tile, const PatchWork& work,
@@ -135,8 +154,6 @@ GpuCost::Demand GpuCost::demand_of(const Tile& tile, const PatchWork& work,
   const double read = bytes_read(tile, groups, rows);
   const double from_memory =
       traffic_.read + w.reread_from_memory * (read - traffic_.read) + traffic_.written;
-  const double memory_rate = w.memory_bytes_per_cycle /
-                             (tile.streams && !tile.prefetches ? 1 + w.unprefetched_slowdown : 1);
 
   const double fetch_cycles = w.cycles_to_cache + uncached_fraction() * w.cycles_to_memory;
   // A division ends the run of instructions in which the compiler can start loads early.
@@ -152,7 +169,7 @@ GpuCost::Demand GpuCost::demand_of(const Tile& tile, const PatchWork& work,
   return {.issue = warps * instructions / w.warp_instructions_per_cycle,
           .transfers = warps * rows * transfers / w.transfers_per_cycle,
           .cache = (read + traffic_.written) * waste / groups / w.cache_bytes_per_cycle,
-          .memory = from_memory * waste * uncached_fraction() / groups / memory_rate,
+          .memory = from_memory * waste * uncached_fraction() / groups / memory_rate(tile, work),
           .latency = instructions * w.cycles_per_instruction + rows * between_stages +
                      (1 + waited) * fetch_cycles +
                      (cell_.reductions > 0 ? w.cycles_per_reduction : 0)};

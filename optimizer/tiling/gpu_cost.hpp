@@ -51,6 +51,8 @@ class GpuCost {
   double bytes_read(const Tile& tile, double groups, double rows) const;
   /// Returns the fraction of the planes that come from main memory, and not from the cache.
   double uncached_fraction() const;
+  /// Returns the bytes that a unit moves to or from main memory in a cycle.
+  double memory_rate(const Tile& tile, const PatchWork& work) const;
   Demand demand_of(const Tile& tile, const PatchWork& work, const Exchange& exchange,
                    double groups) const;
 

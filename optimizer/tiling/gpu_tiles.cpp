@@ -44,7 +44,7 @@ Tile plain_tile(const Shape& domain, std::size_t kept_axes, const Target& target
 
 std::vector<Tile> plain_tiles(const Shape& domain, const Target& target) {
   std::vector<Tile> tiles;
-  for (std::int64_t rows : domain.size() > 2 ? Shape{1, 2, 4, 8} : Shape{1, 2, 4}) {
+  for (std::int64_t rows : {1, 2, 4}) {
     for (std::int64_t widest : {16, 32, 128}) {
       for (std::int64_t items : {128, 256}) {
         // Fewer lanes need fewer registers, and give a small grid more work-items.

@@ -52,7 +52,14 @@ void count_read(const ir::Graph& graph, NodeId id, CellWork& work) {
     work.nearby_reads[node.operands[0]].insert(std::move(offset));
   } else {
     const auto moves_along_row = [](const ir::Index& index) { return index.scales.back() != 0; };
-    ++(std::ranges::any_of(node.indices(), moves_along_row) ? work.lane_reads : work.row_reads);
+    const bool differs_by_lane = std::ranges::any_of(node.indices(), moves_along_row);
+    ++(differs_by_lane ? work.lane_reads : work.row_reads);
+    if (!differs_by_lane) return;
+    const auto moves = [](const ir::Index& index) { return index.first_axis().has_value(); };
+    const ir::Index& innermost =
+        *std::find_if(node.indices().rbegin(), node.indices().rend(), moves);
+    if (const auto axis = innermost.first_axis(); axis && !moves_along_row(innermost))
+      work.transposed_reads.emplace(node.operands[0], *axis);
   }
 }
 

@@ -132,4 +132,10 @@ TEST_CASE("a slice of an expression computes only the slice") {
   CHECK(plan.circuit.kernels[tasks[0].subject].domain == Shape{128});
 }
 
+TEST_CASE("a GPU tile that transposes is tall enough to use what it reads of each row") {
+  const std::vector<Kernel> kernels = kernels_of("u <== 0.5 * transpose(u)");
+  REQUIRE(kernels.size() == 1);
+  CHECK(kernels[0].tile.owned[0] >= 8);
+}
+
 }  // namespace pinion::testing
