@@ -17,6 +17,7 @@ int check(const CommandLine& line) {
   const Model model = load_model_from_flags(line);
   RunOptions options{.sources = parse_sources(line), .outputs = parse_outputs(line)};
   options.until = parse_until(line);
+  options.option_names = flag_names();
   write_stdout(line.is_on("graphviz") ? to_graphviz(runtime.graph(model.circuit))
                                       : Runner::describe(runtime, model.circuit, options));
   return done;

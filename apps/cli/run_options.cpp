@@ -44,14 +44,14 @@ std::vector<Option> checkpoint_options() {
       {"resume", Option::single, "FILE", "Starts from a checkpoint. --set overrides its params."}};
 }
 
+std::map<std::string, std::string> flag_names() {
+  return {
+      {"steps", "--steps"},    {"until", "--until"},           {"check_finite", "--check-finite"},
+      {"sources", "--sensor"}, {"checkpoint", "--checkpoint"}, {"resume", "--resume"}};
+}
+
 RunOptions initial_run_options(const CommandLine& line) {
-  return {.checkpoint = {.path = line.single("checkpoint")},
-          .option_names = {{"steps", "--steps"},
-                           {"until", "--until"},
-                           {"check_finite", "--check-finite"},
-                           {"sources", "--sensor"},
-                           {"checkpoint", "--checkpoint"},
-                           {"resume", "--resume"}}};
+  return {.checkpoint = {.path = line.single("checkpoint")}, .option_names = flag_names()};
 }
 
 void add_shared_options(const CommandLine& line, const Circuit& circuit, RunOptions& options) {

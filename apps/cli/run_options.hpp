@@ -16,6 +16,9 @@ std::optional<Recording> parse_until(const CommandLine& line);
 /// Describes `--checkpoint`, `--checkpoint-every` and `--resume`.
 std::vector<Option> checkpoint_options();
 
+/// Returns the flags that errors name in place of the members of `RunOptions`.
+std::map<std::string, std::string> flag_names();
+
 /// Returns options that have the file of `--checkpoint`, and that make the runner's messages name
 /// the command's flags. They can be checked before the model is loaded.
 RunOptions initial_run_options(const CommandLine& line);
