@@ -32,7 +32,7 @@ struct RunPhase {
 };
 
 /// Runs some tasks of a phase that has CPU kernels. With no tasks it only causes the phase to be
-/// built, and then the phase may be of any kind.
+/// built, and then the phase may be of any kind. A `repeat` task stands for its whole loop.
 struct RunTasks {
   PhaseId phase = 0;
   std::int64_t time = 0;

@@ -37,11 +37,19 @@ std::string describe(const Kernel& kernel, const optimizer::Target& target) {
                             to_string(kernel.tile));
 }
 
+std::string describe(const optimizer::Repeat& loop) {
+  return fmt::format("    loop{}{}{}, {} a pass\n", loop.place.empty() ? "" : " at " + loop.place,
+                     loop.count ? " of " + counted(*loop.count, "iteration") : "",
+                     loop.condition ? " with a condition" : "", counted(loop.steps, "iteration"));
+}
+
 std::string describe(const optimizer::Task& task, const optimizer::KernelCircuit& circuit) {
   if (task.kind == optimizer::Task::launch)
     return describe(circuit.kernels[task.subject], circuit.target);
   if (task.kind == optimizer::Task::upload)
     return fmt::format("    upload of {}\n", to_string(circuit.registers[task.writes[0]].shape));
+  if (task.kind == optimizer::Task::end_repeat) return "    end of the loop\n";
+  if (task.kind == optimizer::Task::repeat) return describe(circuit.loops[task.subject]);
   const ir::Call& call = circuit.calls[task.subject].call;
   return fmt::format("    {}{}: {} -> {}\n", call.name,
                      call.on_host() != nullptr ? " (CPU kernel)" : "", to_string(call.inputs[0]),

@@ -23,6 +23,10 @@ class Drawing {
   void add(PhaseId id) {
     const optimizer::Phase& phase = circuit_.phases[id];
     for (const optimizer::Task& task : phase.tasks) {
+      if (task.bounds_loop()) {
+        if (task.kind == optimizer::Task::end_repeat) end_loop(circuit_.loops[task.subject]);
+        continue;
+      }
       const std::size_t node = graph_.fields.size() + graph_.kernels.size();
       graph_.kernels.push_back({circuit_.name_of(task), phase.name, task.origin.names,
                                 task.origin.lines, circuit_.calls_host(task)});
@@ -43,6 +47,10 @@ class Drawing {
   }
 
  private:
+  void end_loop(const optimizer::Repeat& loop) {
+    for (const auto& [to, from] : loop.buffer_swaps) writer_of_[to] = writer_of_.at(from);
+  }
+
   void connect(RegisterId source, std::size_t to, bool is_feedback) {
     const auto& nodes = writer_of_.contains(source) ? writer_of_ : field_of_;
     if (nodes.contains(source)) edges_.insert({nodes.at(source), to, is_feedback});

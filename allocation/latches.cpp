@@ -74,7 +74,17 @@ std::vector<Tasks> earlier_tasks(const optimizer::Phase& phase, bool is_in_order
   return earlier;
 }
 
+/// A register that a loop carries may have either of two buffers, and so needs both while it lives.
+optimizer::RegisterIds with_partners(optimizer::RegisterIds ids,
+                                     const std::map<RegisterId, RegisterId>& partners) {
+  for (std::size_t k = ids.size(); k-- > 0;) {
+    if (partners.contains(ids[k])) ids.push_back(partners.at(ids[k]));
+  }
+  return ids;
+}
+
 Latches share_latches(const KernelCircuit& circuit, bool is_in_order) {
+  const std::map<RegisterId, RegisterId> partners = circuit.loop_partners();
   Latches latches;
   LatchPool pool;
   for (const optimizer::Phase& phase : circuit.phases) {
@@ -88,7 +98,7 @@ Latches share_latches(const KernelCircuit& circuit, bool is_in_order) {
     const std::vector<Tasks> earlier = earlier_tasks(phase, is_in_order && !phase.calls_host);
     pool.begin_phase(count + 1);
     for (std::size_t task = 0; task < count; ++task) {
-      for (RegisterId id : phase.tasks[task].writes) {
+      for (RegisterId id : with_partners(phase.tasks[task].writes, partners)) {
         const Register& written = circuit.registers[id];
         // A slab is written by several tasks, and the first of them takes the latch.
         if (written.kind != Register::temporary || latches.latch_of.contains(id)) continue;
@@ -97,7 +107,9 @@ Latches share_latches(const KernelCircuit& circuit, bool is_in_order) {
         constexpr std::int64_t max_unshared_bytes = 16 << 10;
         const bool stays_taken = !phase.resident_kernels.empty() && bytes <= max_unshared_bytes;
         Tasks users(count + 1);
-        for (std::size_t user : users_of[id]) users.set(user);
+        for (RegisterId sharer : with_partners({id}, partners)) {
+          for (std::size_t user : users_of[sharer]) users.set(user);
+        }
         if (stays_taken) users.set(count);
         latches.latch_of[id] = pool.take(bytes, users, earlier[task]);
       }

@@ -31,6 +31,7 @@ Plan make_plan(const Circuit& circuit, const optimizer::Target& target, const Co
       .is_divided = is_divided,
       .max_steps =
           config.steps_per_launch == 0 ? std::numeric_limits<int>::max() : config.steps_per_launch,
+      .max_iterations = config.max_iterations,
       .max_trials = max_trials,
       .verifies = config.verify_passes,
       .observer = config.pass_observer};

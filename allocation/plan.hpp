@@ -36,6 +36,10 @@ class Binding {
 
   BufferId operator[](RegisterId id) const { return buffer_of_[id]; }
   void rotate(const std::vector<optimizer::BufferSwap>& rotation);
+  /// Trades the buffers that a pass of a loop does.
+  void swap(const optimizer::Repeat& loop) {
+    for (const auto& [to, from] : loop.buffer_swaps) std::swap(buffer_of_[to], buffer_of_[from]);
+  }
 
  private:
   std::vector<BufferId> buffer_of_;

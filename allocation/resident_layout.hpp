@@ -16,6 +16,8 @@ struct ResidentLayout {
   std::vector<std::int64_t> tiles{};
   /// For each task, whether all groups must first have finished the tasks before it.
   std::vector<bool> waits{};
+  /// Whether the kernel has a loop that can pass `max_iterations`.
+  bool may_fail = false;
 };
 
 ResidentLayout lay_out_resident(const Plan& plan, PhaseId id,

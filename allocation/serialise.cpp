@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "allocation/plan.hpp"
+#include "core/ir/rewrite.hpp"
 
 namespace pinion {
 SERIALISE_MEMBERS(FieldType, shape, tensor, element)
@@ -20,10 +21,12 @@ SERIALISE_MEMBERS(Position, index)
 SERIALISE_MEMBERS(Random, key, ahead, numbered_as)
 SERIALISE_MEMBERS(Load, indices)
 SERIALISE_MEMBERS(Reshape, indices)
-SERIALISE_MEMBERS(Fold, combiner)
-SERIALISE_MEMBERS(Reduce, kept_axes, combiner, block, patch)
+SERIALISE_MEMBERS(Fold, combiner, contracts)
+SERIALISE_MEMBERS(Reduce, kept_axes, combiner, block, patch, kept_last)
 SERIALISE_MEMBERS(Pool, combiner, patch)
 SERIALISE_MEMBERS(Update, origin, steps)
+SERIALISE_MEMBERS(Place, where, axes)
+SERIALISE_MEMBERS(Argument, loop, place, bound)
 SERIALISE_MEMBERS(Points, segment)
 SERIALISE_MEMBERS(CallResult, call, output)
 SERIALISE_MEMBERS(Choice, method, figure, transformed)
@@ -34,6 +37,11 @@ SERIALISE_MEMBERS(HostFunction, number, encoding)
 SERIALISE_MEMBERS(UserKernel, macros, variants)
 SERIALISE_MEMBERS(Fourier, kind, lengths, batch)
 SERIALISE_MEMBERS(FrameSum, batch, per_output, per_channel, flips, reads)
+SERIALISE_MEMBERS(Accumulate, keeps_last)
+SERIALISE_MEMBERS(Computation, graph, roots)
+SERIALISE_MEMBERS(Loop, body, count, count_operand, condition, place)
+SERIALISE_MEMBERS(Sweep::Access, operand, indices)
+SERIALISE_MEMBERS(Sweep, body, lanes, count, initial, reads, writes, finals)
 SERIALISE_MEMBERS(Call, name, what, outputs, inputs)
 
 template <class Archive, class Empty>
@@ -55,19 +63,21 @@ SERIALISE_MEMBERS(Kernel, name, graph, inputs, outputs, domain, tile, by_value, 
                   plane_shapes)
 SERIALISE_MEMBERS(Register, shape, kind, is_by_value, local_rows)
 SERIALISE_MEMBERS(Origin, names, lines)
-SERIALISE_MEMBERS(Task, kind, subject, reads, writes, origin, shard_task)
+SERIALISE_MEMBERS(Task, kind, subject, reads, writes, origin, shard_task, is_in_loop)
 SERIALISE_MEMBERS(BufferSwap, to, from)
 SERIALISE_MEMBERS(ResidentKernel, first_task, tasks, groups, group_items)
 SERIALISE_MEMBERS(Phase, name, tasks, steps, buffer_swaps, results, expected_seconds, calls_host,
                   resident_kernels, repeats)
+SERIALISE_MEMBERS(Repeat, steps, earlier, count, count_register, condition, buffer_swaps, place)
 SERIALISE_MEMBERS(Channel, type, encoding, is_inbound, slots)
 SERIALISE_MEMBERS(CallSite, call, inputs, outputs)
 SERIALISE_MEMBERS(Port, field, carried, channel, is_pipelined, rings, ring_rows)
 SERIALISE_MEMBERS(RecordingPhases, fields, refresh, step_phases)
 SERIALISE_MEMBERS(Advice, place, cause, remedy)
 SERIALISE_MEMBERS(NamedField, info, planes, observe)
-SERIALISE_MEMBERS(KernelCircuit, target, registers, kernels, tables, calls, phases, step_phases,
-                  trials, fields, channels, sensors, actuators, time_blocking, recordings, advice)
+SERIALISE_MEMBERS(KernelCircuit, target, registers, kernels, tables, calls, loops, max_iterations,
+                  phases, step_phases, trials, fields, channels, sensors, actuators, time_blocking,
+                  recordings, advice)
 }  // namespace pinion::optimizer
 
 namespace pinion::allocation {

@@ -190,6 +190,9 @@ const std::vector<Switch>& table() {
       row(&Config::fast_math, {"fast-math", "",
                                "Lets the OpenCL compiler use relaxed maths and flush subnormals. "
                                "Results then depend on the schedule."}),
+      row(&Config::max_iterations,
+          {"max-iterations", "N",
+           "A `while` loop that takes more iterations than this ends the run with an error."}),
       row(&Config::fast_division,
           {"fast-division", "",
            "Lets the device divide and take square roots in f32 to OpenCL's 2.5 and 3 ulp, as JAX "

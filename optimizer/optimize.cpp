@@ -26,6 +26,7 @@ class Optimizer {
     needs_each_time_ = needs_each_time(circuit.host, hoistings[0]);
     choice_ = choose_steps(std::move(hoistings), needs_each_time_, context_, log_);
     result_.target = target;
+    result_.max_iterations = options.max_iterations;
     result_.registers = parts_.registers;
   }
 
@@ -74,8 +75,10 @@ class Optimizer {
     for (const TimeBlock& block : choice_.chosen)
       result_.step_phases.push_back(assembler_->add_phase(block));
     result_.step_phases.push_back(assembler_->add_phase(choice_.single));
-    // A timing run must not call the user's functions.
-    if (context_.optimizes() && !result_.phases.back().calls_host) add_trials(choice_.blocks);
+    // A timing run must not call the user's functions, and the time of a loop depends on its data.
+    const Phase& single = result_.phases.back();
+    if (context_.optimizes() && !single.calls_host && !single.has_loops())
+      add_trials(choice_.blocks);
     log_.show("choose_steps", choice_.fastest().name, choice_.fastest().sequence.kernels);
   }
 

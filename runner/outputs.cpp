@@ -26,9 +26,18 @@ void save_in_bands(const io::Output& output, const Simulation& simulation, Durab
   file.commit(durability);
 }
 
+/// Returns an array of a type that has one more axis in front, with `value` at each position there.
+Array repeated(const Array& value, const FieldType& type) {
+  Array all = Array::zeros(type.array_shape(), value.precision(), type.element);
+  for (std::size_t at = 0; at < all.bytes().size(); at += value.bytes().size())
+    std::ranges::copy(value.bytes(), all.bytes().subspan(at).begin());
+  return all;
+}
+
 }  // namespace
 
-Outputs::Outputs(const RunOptions& options, const Simulation& simulation, const Checkpoint* resumed,
+Outputs::Outputs(const RunOptions& options, const Simulation& simulation,
+                 const std::optional<detail::EnsembleInfo>& ensemble, const Checkpoint* resumed,
                  const Log& log)
     : precision_(simulation.status().precision),
       durability_(resumed != nullptr || options.checkpoint.path ? Durability::synced
@@ -36,8 +45,10 @@ Outputs::Outputs(const RunOptions& options, const Simulation& simulation, const 
       has_until_(options.until.has_value()),
       printer_(options.print) {
   for (const OutputSpec& spec : options.outputs) {
-    const FieldInfo& field = find_readable(spec.field, simulation.fields());
-    Output& output = outputs_.emplace_back(Output{spec, field});
+    FieldInfo field = find_readable(spec.field, simulation.fields());
+    const bool is_shared = ensemble && ensemble->shared.contains(field.name);
+    if (is_shared) field.type = detail::with_members(field.type, ensemble->members);
+    Output& output = outputs_.emplace_back(Output{spec, field, is_shared});
     if (is_printed(spec)) output.column = printer_.add_field(field);
     if (spec.path.empty()) continue;
     const io::Output file = file_of(output, 0);
@@ -193,7 +204,8 @@ void Outputs::add_final_samples(const Simulation& simulation, std::int64_t time)
 }
 
 bool Outputs::is_saved_in_bands(const Output& output) const {
-  return !output.spec.path.empty() && is_banded(output.field.type, precision_) &&
+  return !output.spec.path.empty() && !output.is_shared &&
+         is_banded(output.field.type, precision_) &&
          file_of(output, 0).destination.format == io::Format::npy;
 }
 
@@ -219,6 +231,8 @@ void Outputs::write_final(Output& output, const Simulation& simulation, std::int
 
 void Outputs::write(Output& output, const Sample& sample) {
   const auto& [time, value] = sample;
+  if (output.is_shared && value.shape() != output.field.type.array_shape())
+    return write(output, {time, repeated(value, output.field.type)});
   output.next = time + 1;
   output.last = time;
   if (output.spec.receive) return output.spec.receive(sample);

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "core/circuit/circuit_data.hpp"
 #include "core/io/journal.hpp"
 #include "core/support/log.hpp"
 #include "runner/csv_printer.hpp"
@@ -15,7 +16,8 @@ class Outputs {
  public:
   /// Refuses a field that cannot be read, or that its file's format cannot hold. It writes nothing.
   /// `resumed` is the checkpoint from which the run resumes, or null.
-  Outputs(const RunOptions& options, const Simulation& simulation, const Checkpoint* resumed,
+  Outputs(const RunOptions& options, const Simulation& simulation,
+          const std::optional<detail::EnsembleInfo>& ensemble, const Checkpoint* resumed,
           const Log& log);
 
   /// Opens the series for a run that starts at `time`. In a run that writes checkpoints or resumes,
@@ -53,6 +55,8 @@ class Outputs {
   struct Output {
     OutputSpec spec;
     FieldInfo field;
+    /// Whether the members of an ensemble share the field, so that a sample is repeated for each.
+    bool is_shared = false;
     /// The field's number in the printer, if it is printed.
     std::size_t column = 0;
     /// The time of the first sample, which an earlier run may have written.

@@ -17,10 +17,13 @@
 namespace pinion {
 namespace {
 
-void check_until(const RunOptions& options, const std::vector<FieldInfo>& fields) {
+void check_until(const RunOptions& options, const std::vector<FieldInfo>& fields,
+                 const Circuit& circuit) {
   if (!options.until) return;
   const FieldInfo& field = runner::find_readable(options.until->field, fields);
-  if (element_count(field.type.array_shape()) != 1) {
+  const auto& ensemble = detail::Access::data(circuit)->ensemble;
+  const bool has_members = ensemble && !ensemble->shared.contains(field.name);
+  if (element_count(field.type.array_shape()) != (has_members ? ensemble->members : 1)) {
     reject("{} takes a 0-D probe, but '{}' is a {}; reduce it, as with field_reduce_max",
            runner::option_name(options, "until"), field.name, to_string(field.type));
   }
@@ -98,8 +101,9 @@ Runner::Impl::Impl(const Runtime& runtime, Circuit circuit, runner::Consts model
   const auto launch = [&] { return runtime.launch(circuit, resumed); };
   simulation = resumed ? with_context("cannot resume from " + options.resume.path->string(), launch)
                        : launch();
-  check_until(options, simulation->fields());
-  outputs.emplace(options, *simulation, resumed.get(), log);
+  check_until(options, simulation->fields(), circuit);
+  outputs.emplace(options, *simulation, detail::Access::data(circuit)->ensemble, resumed.get(),
+                  log);
 }
 
 void Runner::Impl::add_finite_check(const Config& config, Circuit& circuit) {
@@ -237,7 +241,7 @@ std::string Runner::describe(const Runtime& runtime, const Circuit& circuit,
   for (const RunOptions::Output& output : options.outputs) {
     if (runtime.config().optimize) runner::find_readable(output.field, planned.fields());
   }
-  if (runtime.config().optimize) check_until(options, planned.fields());
+  if (runtime.config().optimize) check_until(options, planned.fields(), circuit);
   runner::announce_recordings(options, planned);
   return runtime.describe(planned);
 }

@@ -112,15 +112,18 @@ struct DeviceFailed {
   std::string reason;
   /// The worker's address, if a lost worker caused the failure.
   std::string lost_worker{};
+  /// Whether the cause is an EndlessLoop, which another device would meet too.
+  bool is_endless_loop = false;
 };
 
-/// The exception that callers get for a `DeviceFailed`, unless a worker was lost.
+/// The exception that callers get for a `DeviceFailed`, if the device was at fault.
 class DeviceFailure : public Error {
  public:
   using Error::Error;
 };
 
 inline std::exception_ptr as_exception(const DeviceFailed& failure) {
+  if (failure.is_endless_loop) return std::make_exception_ptr(EndlessLoop(failure.reason));
   if (failure.lost_worker.empty()) return std::make_exception_ptr(DeviceFailure(failure.reason));
   return std::make_exception_ptr(WorkerLost(failure.reason, failure.lost_worker));
 }

@@ -58,7 +58,7 @@ namespace actors {
 
 SERIALISE_MEMBERS(HaloMessage, number, bytes)
 SERIALISE_MEMBERS(HaloMessages, to, all)
-SERIALISE_MEMBERS(DeviceFailed, reason, lost_worker)
+SERIALISE_MEMBERS(DeviceFailed, reason, lost_worker, is_endless_loop)
 SERIALISE_MEMBERS(DeviceQuery, schedule, wants_speeds)
 SERIALISE_MEMBERS(DeviceReply, devices, failure)
 SERIALISE_MEMBERS(StartShards, switches, addresses, node, nodes, assignments)
@@ -89,7 +89,7 @@ void load(Archive& archive, ShardAssignment& assignment) {
   assignment.shard = std::make_shared<const Plan>(allocation::deserialise(shard));
 }
 
-std::string protocol_version() { return fmt::format("4 (Pinion {})", version()); }
+std::string protocol_version() { return fmt::format("5 (Pinion {})", version()); }
 
 std::map<std::string, std::string> switches_for_workers(const Config& config) {
   std::map<std::string, std::string> switches{{"profile", is_timed(config) ? "true" : "false"}};

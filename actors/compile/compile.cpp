@@ -61,11 +61,12 @@ void check_user_kernels(const Compiled& compiled) {
     return opencl::check_user_kernels(*compiled.plan, *compiled.candidate.device, compiled.config);
   for (const optimizer::Kernel& kernel : compiled.plan->circuit.kernels) {
     for (ir::NodeId id = 0; id < kernel.graph.size(); ++id) {
-      if (kernel.graph[id].op != ir::Op::call || !kernel.graph.call_of(id).is_users()) continue;
+      const ir::Call* users =
+          kernel.graph[id].op == ir::Op::call ? kernel.graph.call_of(id).find_users() : nullptr;
+      if (users == nullptr) continue;
       reject(
           "the GPU operator '{}' needs an OpenCL device, but the execution mode '{}' leads to {}",
-          kernel.graph.call_of(id).name, compiled.config.get("execution-mode"),
-          compiled.candidate.name());
+          users->name, compiled.config.get("execution-mode"), compiled.candidate.name());
     }
   }
 }

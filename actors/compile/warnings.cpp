@@ -37,6 +37,7 @@ void log_warnings(const Compiled& compiled, const detail::CircuitData& circuit) 
     for (const std::string& warning : std::set(warnings.begin(), warnings.end()))
       compiled.log.warn(warning);
   };
+  warn(circuit.warnings);
   if (config.check_user_operators) warn(repeated_operators(circuit.host, *compiled.plan));
   if (config.check_legacy_reshape) warn(circuit.legacy_reshapes);
   if (config.check_legacy_buffer_sharing) warn(allocation::find_legacy_sharing(circuit));
@@ -44,8 +45,7 @@ void log_warnings(const Compiled& compiled, const detail::CircuitData& circuit) 
       compiled.candidate.device) {
     compiled.log.warn(
         "there is nothing to tune: tuning needs one device, the optimizer, buffer sharing, and a "
-        "step of 1 to "
-        "8 kernels with no CPU kernel");
+        "step of 1 to 8 kernels with no CPU kernel and no loop");
   }
 }
 
@@ -69,9 +69,7 @@ std::string list_places(const Compiled& compiled) {
     for (std::size_t number = 0; number < circuit.phases[id].tasks.size(); ++number) {
       const optimizer::Task& task = circuit.phases[id].tasks[number];
       const std::string name = circuit.name_of(task);
-      if (task.kind == optimizer::Task::upload || !circuit.is_in_use(id) ||
-          !listed.insert(name).second)
-        continue;
+      if (!task.computes() || !circuit.is_in_use(id) || !listed.insert(name).second) continue;
       text += fmt::format(
           "\n  {} runs on {}", name,
           circuit.calls_host(task) ? "the host, as a CPU kernel" : places_of(compiled, id, number));

@@ -73,7 +73,7 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
       apply_message();
       if (!is_quitting_) make_progress();
     } catch (const std::exception& error) {
-      report(DeviceFailed{error.what()});
+      report(DeviceFailed{error.what(), {}, dynamic_cast<const EndlessLoop*>(&error) != nullptr});
       is_quitting_ = true;
     }
     // The executor cannot be released while a builder is using it.
@@ -161,6 +161,8 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
       std::optional<BatchResult> result;
       try {
         result = executor->take_finished();
+      } catch (const EndlessLoop&) {
+        throw;
       } catch (const std::exception& error) {
         fail(error.what(), in_flight_.front());
       }

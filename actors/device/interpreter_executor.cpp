@@ -1,10 +1,6 @@
 #include "actors/device/interpreter_executor.hpp"
 
-#include <condition_variable>
-#include <deque>
-#include <mutex>
-#include <thread>
-
+#include "allocation/blocking_executor.hpp"
 #include "core/fields/planes.hpp"
 #include "core/interpreter/evaluate.hpp"
 
@@ -15,14 +11,16 @@ using interpreter::Values;
 using optimizer::Task;
 
 /// Holds the values of a plan's registers, and runs batches on them.
-class InterpreterState {
+class InterpreterState final : public BlockingExecutor {
  public:
   InterpreterState(std::shared_ptr<const Plan> plan, unsigned threads, bool is_timed)
       : plan_(std::move(plan)), circuit_(plan_->circuit), threads_(threads), is_timed_(is_timed) {}
 
-  const ChannelMemory& memory() const { return memory_; }
+  Spans prepare(const std::vector<PhaseId>& /*phases*/) override { return {}; }
+  ChannelMemory channel_memory() const override { return memory_; }
 
-  BatchResult run(const Batch& batch) {
+  BatchResult run(const Batch& batch, const std::stop_token& stop) override {
+    stop_ = stop;
     BatchResult result;
     for (const auto& command : batch)
       std::visit([&](const auto& one) { execute(one, result); }, command);
@@ -67,7 +65,11 @@ class InterpreterState {
 
   void execute(const TaskRun& run, BatchResult& result) {
     const double start = clock_seconds();
-    execute(circuit_.phases[run.phase].tasks[run.task], run.time);
+    try {
+      execute(circuit_.phases[run.phase].tasks[run.task], run.time);
+    } catch (const EndlessLoop& loop) {
+      throw EndlessLoop(circuit_.describe_endless_loop(loop.what(), run.phase, run.time));
+    }
     if (is_timed_) result.spans.push_back({"interpreter", {}, run, start, clock_seconds()});
   }
 
@@ -75,8 +77,8 @@ class InterpreterState {
     if (task.kind == Task::upload) return store(task.writes[0], circuit_.uploaded_by(task));
     const optimizer::Kernel& kernel = circuit_.kernels[task.subject];
     const auto input = [&](std::uint32_t slot) { return at(task.reads[slot]); };
-    const std::vector<Values> outputs =
-        interpreter::evaluate(kernel.graph, kernel.outputs, {time, input, threads_});
+    const std::vector<Values> outputs = interpreter::evaluate(
+        kernel.graph, kernel.outputs, {time, input, threads_, circuit_.max_iterations, stop_});
     for (std::size_t k = 0; k < outputs.size(); ++k) at(task.writes[k]) = outputs[k];
   }
 
@@ -124,77 +126,10 @@ class InterpreterState {
   const optimizer::KernelCircuit& circuit_;
   unsigned threads_;
   bool is_timed_;
+  std::stop_token stop_;
   allocation::Binding binding_{*plan_};
   std::vector<Values> buffers_{plan_->buffer_bytes.size()};
   ChannelMemory memory_ = make_channel_memory(circuit_);
-};
-
-class InterpreterExecutor final : public Executor {
- public:
-  InterpreterExecutor(std::shared_ptr<const Plan> plan, unsigned threads, bool is_timed)
-      : state_(std::move(plan), threads, is_timed) {}
-
-  Spans prepare(const std::vector<PhaseId>& /*phases*/) override { return {}; }
-
-  ChannelMemory channel_memory() const override { return state_.memory(); }
-
-  void submit(const Batch& batch) override {
-    const std::scoped_lock lock(mutex_);
-    queue_.push_back({batch});
-    has_work_.notify_one();
-  }
-
-  void when_finished(std::function<void()> notify) override {
-    std::unique_lock lock(mutex_);
-    if (finished_ < queue_.size()) {
-      queue_.back().notify = std::move(notify);
-      return;
-    }
-    lock.unlock();
-    notify();
-  }
-
-  std::optional<BatchResult> take_finished() override {
-    const std::scoped_lock lock(mutex_);
-    if (finished_ == 0) return std::nullopt;
-    QueuedBatch queued = std::move(queue_.front());
-    queue_.pop_front();
-    --finished_;
-    if (queued.failure) std::rethrow_exception(queued.failure);
-    return std::move(queued.result);
-  }
-
- private:
-  struct QueuedBatch {
-    Batch batch;
-    std::function<void()> notify{};
-    BatchResult result{};
-    std::exception_ptr failure{};
-  };
-
-  void work(const std::stop_token& stop) {
-    std::unique_lock lock(mutex_);
-    while (has_work_.wait(lock, stop, [&] { return finished_ < queue_.size(); })) {
-      QueuedBatch& queued = queue_[finished_];
-      lock.unlock();
-      try {
-        queued.result = state_.run(queued.batch);
-      } catch (const std::exception&) {
-        queued.failure = std::current_exception();
-      }
-      lock.lock();
-      ++finished_;
-      if (queued.notify) queued.notify();
-    }
-  }
-
-  InterpreterState state_;
-  std::mutex mutex_;
-  std::condition_variable_any has_work_;
-  std::deque<QueuedBatch> queue_;
-  /// How many batches at the front of the queue have finished.
-  std::size_t finished_ = 0;
-  std::jthread thread_{[this](const std::stop_token& stop) { work(stop); }};
 };
 
 }  // namespace
@@ -214,7 +149,7 @@ ChannelMemory make_channel_memory(const optimizer::KernelCircuit& circuit) {
 
 std::unique_ptr<Executor> make_interpreter_executor(std::shared_ptr<const Plan> plan,
                                                     unsigned threads, bool is_timed) {
-  return std::make_unique<InterpreterExecutor>(std::move(plan), threads, is_timed);
+  return on_own_thread(std::make_unique<InterpreterState>(std::move(plan), threads, is_timed));
 }
 
 }  // namespace pinion::actors

@@ -36,39 +36,38 @@ void ShardExecutor::submit(const Batch& batch) {
 
 void ShardExecutor::add_actions(const RunPhase& run, Actions& actions) const {
   const optimizer::Phase& phase = shard_->circuit.phases[run.phase];
-  if (std::ranges::none_of(phase.tasks, &Task::is_exchange)) return actions.push_back(run);
+  if (std::ranges::none_of(phase.tasks, &Task::is_exchange) && !phase.has_loops())
+    return actions.push_back(run);
   for (std::int64_t iteration = 0; iteration < run.count; ++iteration) {
     const std::int64_t time = run.time + iteration * phase.steps;
-    for (std::size_t task = 0; task < phase.tasks.size(); ++task)
-      add_task({run.phase, task, time}, actions);
+    actions.emplace_back(
+        allocation::TaskCursor(shard_->circuit, run.phase, time, 0, phase.tasks.size()));
     actions.emplace_back(RunTasks{.phase = run.phase, .time = time, .ends_phase = true});
   }
 }
 
 void ShardExecutor::add_actions(const RunTasks& run, Actions& actions) const {
-  const std::vector<Task>& tasks = shard_->circuit.phases[run.phase].tasks;
+  const optimizer::Phase& phase = shard_->circuit.phases[run.phase];
+  const std::vector<Task>& tasks = phase.tasks;
   std::vector<std::size_t> wanted = run.tasks;
   if (run.ends_phase) wanted.push_back(optimizer::ShardTask::phase_end);
   for (const std::size_t whole_task : wanted) {
     for (std::size_t task = 0; task < tasks.size(); ++task) {
-      if (tasks[task].shard_task->task == whole_task)
-        add_task({run.phase, task, run.time}, actions);
+      if (tasks[task].shard_task->task != whole_task) continue;
+      const std::size_t last = tasks[task].kind == Task::repeat ? phase.end_of_loop(task) : task;
+      actions.emplace_back(
+          allocation::TaskCursor(shard_->circuit, run.phase, run.time, task, last + 1));
     }
   }
   actions.emplace_back(
       RunTasks{.phase = run.phase, .time = run.time, .ends_phase = run.ends_phase});
 }
 
-void ShardExecutor::add_task(const TaskRun& run, Actions& actions) const {
-  const Task& task = shard_->circuit.phases[run.phase].tasks[run.task];
-  actions.push_back(task.is_exchange() ? Action(&task)
-                                       : Action(RunTasks{run.phase, run.time, {run.task}}));
-}
-
 bool ShardExecutor::start_sub_batch() {
   // Each sub-batch in flight needs pinned memory of its own, so their number is limited.
   constexpr std::size_t max_sub_batches = 4;
-  if (batches_.empty() || sub_batches_.size() == max_sub_batches) return false;
+  if (batches_.empty() || sub_batches_.size() == max_sub_batches || is_reading_for_loop_)
+    return false;
   Actions& actions = batches_.front();
   Batch batch;
   SubBatch sub_batch;
@@ -83,24 +82,43 @@ bool ShardExecutor::start_sub_batch() {
 }
 
 bool ShardExecutor::take_action(Action& action, Batch& batch, SubBatch& sub_batch) {
-  auto* const command = std::get_if<Command>(&action);
-  const Task* task = command != nullptr ? nullptr : std::get<const Task*>(action);
-
-  if (task != nullptr && task->kind == Task::send) {
-    batch.emplace_back(SendRows{task->reads[0], task->shard_task->rows});
-    sub_batch.sends.push_back(task);
+  if (auto* const cursor = std::get_if<allocation::TaskCursor>(&action)) {
+    // A long loop is cut up, so that no call takes long.
+    constexpr std::size_t max_commands = 1024;
+    while (!cursor->is_done()) {
+      if (batch.size() >= max_commands || !take_task(*cursor, batch, sub_batch)) return false;
+    }
     return true;
   }
   if (!sub_batch.sends.empty()) return false;
-  if (command != nullptr) {
-    batch.push_back(std::move(*command));
+  batch.push_back(std::move(std::get<Command>(action)));
+  return true;
+}
+
+bool ShardExecutor::take_task(allocation::TaskCursor& cursor, Batch& batch, SubBatch& sub_batch) {
+  const Task& task = cursor.task();
+  if (task.kind == Task::send) {
+    batch.emplace_back(SendRows{task.reads[0], task.shard_task->rows});
+    sub_batch.sends.push_back(&task);
+  } else if (!sub_batch.sends.empty()) {
+    return false;
+  } else if (task.kind == Task::receive) {
+    std::deque<RowBytes>& arrived = arrived_[task.subject];
+    if (arrived.empty()) return false;
+    batch.emplace_back(
+        ReceiveRows{task.writes[0], task.shard_task->rows, std::move(arrived.front())});
+    arrived.pop_front();
+  } else if (task.kind != Task::repeat) {
+    batch.emplace_back(RunTasks{cursor.phase(), cursor.time(), {cursor.place()}});
+  } else if (const std::optional<RegisterId> wanted = cursor.wanted(); wanted && !value_for_loop_) {
+    batch.emplace_back(ReadPlane{*wanted});
+    is_reading_for_loop_ = sub_batch.reads_for_loop = true;
+    return false;
+  } else {
+    cursor.decide(std::exchange(value_for_loop_, std::nullopt).value_or(0));
     return true;
   }
-  std::deque<RowBytes>& arrived = arrived_[task->subject];
-  if (arrived.empty()) return false;
-  batch.emplace_back(
-      ReceiveRows{task->writes[0], task->shard_task->rows, std::move(arrived.front())});
-  arrived.pop_front();
+  cursor.advance();
   return true;
 }
 
@@ -124,6 +142,11 @@ void ShardExecutor::finish_sub_batch(const SubBatch& sub_batch, BatchResult resu
     by_peer[send->shard_task->peer].push_back({send->subject, std::move(*bytes++)});
   for (auto& [peer, halos] : by_peer) send_({peer, std::move(halos)});
 
+  if (sub_batch.reads_for_loop) {
+    value_for_loop_ = result.planes.back().scalar();
+    result.planes.pop_back();
+    is_reading_for_loop_ = false;
+  }
   std::ranges::move(result.planes, std::back_inserter(partial_result_.planes));
   partial_result_.launches += result.launches;
   for (Span& span : result.spans) {

@@ -4,12 +4,14 @@
 #include <map>
 
 #include "actors/base/protocol.hpp"
+#include "allocation/task_cursor.hpp"
 
 namespace pinion::actors {
 
 /// Runs one member's shard. The batches that it takes name the phases and tasks of the whole plan.
-/// It cuts them into sub-batches for the device, each of which ends after a send, or before a
-/// receive whose rows have not arrived. The device thus runs whatever is ready, and no call waits.
+/// It cuts them into sub-batches for the device, each of which ends after a send or the read of a
+/// loop's condition, or before a receive whose rows have not arrived. The device thus runs whatever
+/// is ready, and no call waits.
 class ShardExecutor final : public Executor {
  public:
   ShardExecutor(std::shared_ptr<const Plan> shard, std::unique_ptr<Executor> device);
@@ -28,20 +30,23 @@ class ShardExecutor final : public Executor {
   bool wait_until_idle() override { return device_->wait_until_idle(); }
 
  private:
-  /// A command for the device, or a send or receive task.
-  using Action = std::variant<Command, const optimizer::Task*>;
+  /// A command for the device, or some tasks of the shard.
+  using Action = std::variant<Command, allocation::TaskCursor>;
   using Actions = std::deque<Action>;
 
   struct SubBatch {
     std::vector<const optimizer::Task*> sends{};
     bool ends_batch = false;
+    /// Whether its last download is a value that a loop is waiting for.
+    bool reads_for_loop = false;
   };
 
   void add_actions(const RunPhase& run, Actions& actions) const;
   void add_actions(const RunTasks& run, Actions& actions) const;
-  void add_task(const TaskRun& run, Actions& actions) const;
   bool start_sub_batch();
   bool take_action(Action& action, Batch& batch, SubBatch& sub_batch);
+  /// Adds the cursor's task to a sub-batch. Returns false if that must end first.
+  bool take_task(allocation::TaskCursor& cursor, Batch& batch, SubBatch& sub_batch);
   void finish_sub_batch(const SubBatch& sub_batch, BatchResult result);
 
   std::shared_ptr<const Plan> shard_;
@@ -55,6 +60,8 @@ class ShardExecutor final : public Executor {
   /// The rows that have arrived for each receive, by its number. They are queued because a peer may
   /// be several steps ahead.
   std::map<std::uint32_t, std::deque<RowBytes>> arrived_;
+  bool is_reading_for_loop_ = false;
+  std::optional<double> value_for_loop_;
   BatchResult partial_result_;
   std::deque<BatchResult> finished_;
 };

@@ -156,7 +156,8 @@ void Dispatcher::issue_ready_tasks() {
     // CPU kernels start when the sub-batch with their inputs ends, so other work must not prolong
     // it.
     if (priority == can_wait && !next_sub_batch_.calls.empty()) send_sub_batch();
-    if (priority != is_call)
+    // A loop's first task runs all of its tasks.
+    if (priority != is_call && !task.is_in_loop)
       next_commands_.emplace_back(RunTasks{progress_->run.phase, progress_->run.time, {number}});
     finish_task(number);
   }

@@ -17,15 +17,17 @@ using optimizer::ShardTask;
 using optimizer::Task;
 using TaskList = std::vector<Task>;
 
-/// Moves each send to just after the task that writes its rows.
+/// Moves each send to just after the task that writes its rows, but not into or out of a loop.
 void send_early(TaskList& tasks) {
   std::vector<TaskList> groups(1);
   std::map<RegisterId, std::size_t> written_in;
+  std::size_t last_bound = 0;
   for (Task& task : tasks) {
     if (task.kind == Task::send) {
-      groups[written_in[task.reads[0]]].push_back(std::move(task));
+      groups[std::max(written_in[task.reads[0]], last_bound)].push_back(std::move(task));
       continue;
     }
+    if (task.bounds_loop()) last_bound = groups.size();
     for (RegisterId id : task.writes) written_in[id] = groups.size();
     groups.push_back({std::move(task)});
   }
@@ -65,6 +67,8 @@ class ExchangePlanner {
     KernelCircuit blank{.target = whole_.target,
                         .registers = whole_.registers,
                         .calls = whole_.calls,
+                        .loops = whole_.loops,
+                        .max_iterations = whole_.max_iterations,
                         .phases = whole_.phases,
                         .step_phases = whole_.step_phases};
     for (optimizer::Phase& phase : blank.phases) phase.tasks.clear();
@@ -108,12 +112,35 @@ class ExchangePlanner {
       if (task.kind == Task::upload) {
         for (std::size_t member = 0; member < members_; ++member)
           add({id, number}, member, layout_.owners[task.writes[0]][member]);
+      } else if (task.bounds_loop()) {
+        plan_loop_bound({id, number}, task);
       } else if (whole_.calls_host(task)) {
         for (std::size_t member = 0; member < members_; ++member) add({id, number}, member, {0, 1});
       } else {
         plan_task({id, number}, task, layout_.tasks[id][number]);
       }
     }
+  }
+
+  /// Every member decides for itself whether to repeat, and so gets the values that decide it.
+  void plan_loop_bound(TaskPosition position, const Task& task) {
+    const optimizer::Repeat& loop = whole_.loops[task.subject];
+    RegisterIds deciding = task.kind == Task::repeat ? task.reads : RegisterIds{};
+    for (const auto& [to, from] : loop.buffer_swaps) {
+      if (task.kind == Task::end_repeat && to == loop.condition) deciding.push_back(from);
+    }
+    std::vector<RowTransfer> transfers;
+    for (std::uint32_t member = 0; member < members_; ++member) {
+      for (RegisterId id : deciding) {
+        if (!whole_.registers[id].is_by_value)
+          fetch(id, set_of({0, 1}), member, fetched_, transfers);
+      }
+    }
+    add_sends(position, transfers);
+    add_receives(position, transfers);
+    for (std::size_t member = 0; member < members_; ++member) add(position, member, {0, 1});
+    // A pass changes what the loop carries, and there may be no pass at all.
+    fetched_.clear();
   }
 
   void plan_task(TaskPosition position, const Task& task, const RowRanges& ranges) {

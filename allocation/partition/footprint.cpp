@@ -17,7 +17,9 @@ using optimizer::Task;
 RowSet rows_indexed(ir::Index index, const Shape& reader, const Rows& rows) {
   if (!reader.empty()) index.offset += index.scales[0] * rows.first;
   const auto [low, high] = index.range(optimizer::with_rows(reader, rows.count));
-  if (high - low >= 4 * index.extent) return set_of({0, index.extent});
+  const bool mirrors_twice = (index.low == ir::Edge::mirror && low <= -index.extent) ||
+                             (index.high == ir::Edge::mirror && high >= 2 * index.extent - 1);
+  if (high - low >= 4 * index.extent || mirrors_twice) return set_of({0, index.extent});
   // Between two multiples of the extent, each edge rule is monotonic.
   RowSet indexed;
   for (std::int64_t from = low; from <= high; from = round_up(from + 1, index.extent)) {

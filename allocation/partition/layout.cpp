@@ -38,6 +38,7 @@ RegisterIds swap_groups_of(const optimizer::KernelCircuit& circuit) {
   for (const optimizer::Phase& phase : circuit.phases) {
     for (const auto& [to, from] : phase.buffer_swaps) sets.union_set(to, from);
   }
+  for (const auto& [one, other] : circuit.loop_partners()) sets.union_set(one, other);
   RegisterIds swap_groups(circuit.registers.size());
   for (RegisterId id = 0; id < swap_groups.size(); ++id) swap_groups[id] = sets.find_set(id);
   return swap_groups;

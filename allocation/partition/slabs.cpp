@@ -38,7 +38,7 @@ class SlabCutter {
     for (PhaseId id : phases_in_layout_order(circuit_)) {
       for (const Task& task : circuit_.phases[id].tasks) {
         RowRanges& ranges = layout.tasks[id].emplace_back();
-        if (task.kind == Task::upload || circuit_.calls_host(task)) continue;
+        if (!task.computes() || circuit_.calls_host(task)) continue;
         const bool is_gathered = needs_gathering(task);
         if (is_gathered) layout.gathered.emplace_back(id, layout.tasks[id].size() - 1);
         ranges = is_gathered || task.kind == Task::call ? on(primary_, rows_of(circuit_, task))

@@ -4,14 +4,17 @@
 #include <pinion/files.hpp>
 #include <system_error>
 
+#include "apps/cli/ensemble_options.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::cli {
 
 std::vector<Option> model_options() {
-  return {{"set", Option::repeated, "NAME=VALUE", "Overrides a const or param. May be repeated."},
-          {"load", Option::repeated, "STATE=FILE",
-           "Takes an initial value from an array, a table or an image. May be repeated."}};
+  return join_options(
+      {{{"set", Option::repeated, "NAME=VALUE", "Overrides a const or param. May be repeated."},
+        {"load", Option::repeated, "STATE=FILE",
+         "Takes an initial value from an array, a table or an image. May be repeated."}},
+       ensemble_options()});
 }
 
 Model load_model_from_flags(const CommandLine& line) {
@@ -21,11 +24,30 @@ Model load_model_from_flags(const CommandLine& line) {
     overrides[name] = std::move(value);
   }
   Model model = load_model(line.operand(), overrides);
-  for (const std::string& text : line.repeated("load")) {
+  const std::optional<Ensemble> ensemble = parse_ensemble(line, model);
+  const auto load = [&](const std::string& text) {
     const auto [name, path] = split_assignment(text, "--load STATE=FILE");
     with_context("--load " + text, [&, &name = name, &path = path] {
       model.circuit.set_initial(name, load_array(path, model.circuit.find(name).type()));
     });
+  };
+  // In an ensemble, a file has either one member's values, which all start from, or each one's own.
+  std::vector<std::pair<std::string, std::exception_ptr>> for_each_member;
+  for (const std::string& text : line.repeated("load")) {
+    try {
+      load(text);
+    } catch (const InputError&) {
+      if (!ensemble) throw;
+      for_each_member.emplace_back(text, std::current_exception());
+    }
+  }
+  if (ensemble) model.circuit = make_ensemble(model.circuit, *ensemble);
+  for (const auto& [text, first_error] : for_each_member) {
+    try {
+      load(text);
+    } catch (const InputError&) {
+      std::rethrow_exception(first_error);
+    }
   }
   return model;
 }

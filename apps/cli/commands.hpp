@@ -17,9 +17,10 @@ Command switches_command();
 Command worker_command();
 Command certificates_command();
 
-/// Describes `--set` and `--load`, which every command that takes a model has.
+/// Describes `--set`, `--load`, `--sweep` and `--members`, which every command that takes a model
+/// has.
 std::vector<Option> model_options();
-/// Loads the model that the operand names, and applies `--set` and `--load` to it.
+/// Loads the model that the operand names, and applies those options to it.
 Model load_model_from_flags(const CommandLine& line);
 
 std::vector<Option> join_options(std::initializer_list<std::vector<Option>> groups);

@@ -7,6 +7,7 @@
 #include "apps/cli/run_options.hpp"
 #include "core/support/log.hpp"
 #include "core/support/messages.hpp"
+#include "runner/run_loop.hpp"
 
 namespace pinion::cli {
 namespace {
@@ -45,13 +46,17 @@ Runner make_runner(const CommandLine& line, const Runtime& runtime, ProgressBar&
 void explain_end(const RunResult& result, const std::string& probe, const Runner& runner) {
   using End = RunResult::End;
   if (result.end == End::stopped || result.end == End::non_finite) return;
-  const std::complex<double> value = runner.simulation().read(probe).complex_at(0);
+  const Array values = runner.simulation().read(probe);
   const char* cause = result.end == End::until
                           ? "--until"
                           : (result.end == End::steps ? "--steps" : "the end of a sensor");
-  fmt::print(stderr, "pinion: {} ended the run at step {}, where '{}' is {}{:g}\n", cause,
-             result.time, probe, value == 0.0 ? "still " : "",
-             value.imag() == 0 ? value.real() : std::abs(value));
+  const std::complex<double> value = values.complex_at(0);
+  const std::int64_t zeros = runner::count_zeros(values);
+  fmt::print(stderr, "pinion: {} ended the run at step {}, where '{}' is {}{}\n", cause,
+             result.time, probe, zeros > 0 ? "still " : "",
+             values.size() > 1
+                 ? fmt::format("0 for {} of {} members", zeros, values.size())
+                 : fmt::format("{:g}", value.imag() == 0 ? value.real() : std::abs(value)));
 }
 
 /// Prints why a run fell short, if it did, and returns the exit status.

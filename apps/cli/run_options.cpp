@@ -69,6 +69,8 @@ void add_shared_options(const CommandLine& line, const Circuit& circuit, RunOpti
     if (field != fields.end() && field->role == FieldRole::param)
       options.resume.model_params.push_back(name);
   }
+  for (const std::string& text : line.repeated("sweep"))
+    options.resume.model_params.push_back(text.substr(0, text.find('=')));
 }
 
 }  // namespace pinion::cli

@@ -1,8 +1,10 @@
 #include "core/circuit/building.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/interpreter/evaluate.hpp"
+#include "core/ir/rewrite.hpp"
 
 namespace pinion::detail {
 namespace {
@@ -15,12 +17,52 @@ using ir::Op;
 NodeId broadcast_plane(const Field& x, const FieldType& type, std::size_t plane) {
   const NodeId source = planes_of(x)[planes_of(x).size() == 1 ? 0 : plane];
   ir::Graph& graph = graph_of(x);
-  if (!is_packed(type) || graph[source].is_uniform()) return source;
   const Shape shape = plane_shape(type);
-  ir::Indices indices = ir::identity_indices(shape);
-  if (x.shape().empty()) indices.resize(1);
-  if (x.type().tensor.empty()) indices.erase(indices.begin());
+  if (graph[source].is_uniform()) return source;
+  if (!is_packed(x.type()) || graph[source].shape == shape) return graph.broadcast(source, shape);
+  ir::Indices indices = ir::stretching(x.shape(), shape);
+  indices.insert(indices.begin(), ir::Index::along(0, shape.size(), shape[0]));
   return graph.load(source, indices, shape);
+}
+
+/// Returns the dtype of a scalar operation's result.
+Dtype dtype_after(Op op, const std::vector<Field>& operands) {
+  if (info_of(op).signature == ir::Signature::comparison) return booleans;
+  Dtype common = dtype_of(operands.back());
+  for (std::size_t k = op == Op::select ? 1 : 0; k < operands.size(); ++k)
+    common = promoted(common, dtype_of(operands[k]));
+  switch (op) {
+    case Op::multiply:
+    case Op::max:
+    case Op::min:
+    case Op::fmax:
+    case Op::fmin:
+    case Op::select:
+    case Op::abs:
+    case Op::floor:
+    case Op::ceil:
+    case Op::round: return common;
+    case Op::add:
+    case Op::subtract:
+    case Op::negate:
+    case Op::modulo: return promoted(common, {Dtype::integer});
+    default: return reals;
+  }
+}
+
+/// Returns the elements that the interpreter computes for a node, or infinity if it cannot tell.
+double work_for(const ir::Graph& graph, NodeId id) {
+  const auto own =
+      static_cast<double>(graph[id].op == Op::convert ? 0 : element_count(graph[id].shape));
+  if (graph[id].op != Op::call) return own;
+  const ir::Loop* loop = graph.loop_of(id);
+  if (graph.call_of(id).is_users() || (loop != nullptr && !loop->count)) return INFINITY;
+  if (loop == nullptr) return own;
+  // Each node of each iteration also has an overhead.
+  double body = 0;
+  for (NodeId part : needed_by(loop->body->graph, loop->body->roots))
+    body += 16 + work_for(loop->body->graph, part);
+  return body * static_cast<double>(*loop->count);
 }
 
 /// A node with the elements from `first` on, of the planes laid end to end.
@@ -43,6 +85,13 @@ NodeId stretch_of(const Field& x, std::int64_t first, const Shape& shape) {
 }
 
 }  // namespace
+
+Dtype promoted(Dtype a, Dtype b) {
+  if (a.kind < b.kind) std::swap(a, b);
+  if (a.kind == b.kind)
+    a.is_fixed = a.kind == Dtype::boolean ? a.is_fixed && b.is_fixed : a.is_fixed || b.is_fixed;
+  return a;
+}
 
 Field make_field(const Field& sibling, const FieldType& type,
                  const std::function<NodeId(std::size_t)>& make) {
@@ -74,7 +123,8 @@ Field colored_like(const Field& x, const Field& result) {
 Field as_field(const Operand& operand, const std::shared_ptr<CircuitData>& circuit) {
   ir::Graph& graph = circuit->graph;
   if (const auto* number = std::get_if<double>(&Access::value(operand)))
-    return Access::field(circuit, {}, {graph.constant(*number, ir::field_element)});
+    return with_dtype(Access::field(circuit, {}, {graph.constant(*number, ir::field_element)}),
+                      {Access::is_integer(operand) ? Dtype::integer : Dtype::real});
   if (const auto* z = std::get_if<std::complex<double>>(&Access::value(operand))) {
     return Access::field(circuit, {.element = Element::complex},
                          {graph.constant(z->real(), ir::field_element),
@@ -102,19 +152,28 @@ std::optional<Array> known_values(const Field& x, std::int64_t max_elements) {
   const ir::Graph& graph = graph_of(x);
   const auto is_fixed = [&](NodeId id) { return graph[id].variability == ir::Variability::never; };
   if (!std::ranges::all_of(planes_of(x), is_fixed)) return std::nullopt;
-  for (NodeId id : needed_by(graph, planes_of(x))) {
-    if (graph[id].op != Op::convert) max_elements -= element_count(graph[id].shape);
-    if (max_elements < 0 || (graph[id].op == Op::call && graph.call_of(id).is_users()))
-      return std::nullopt;
-  }
+  double work = 0;
+  for (NodeId id : needed_by(graph, planes_of(x))) work += work_for(graph, id);
+  if (work > static_cast<double>(max_elements)) return std::nullopt;
   std::vector<Array> planes;
   for (const interpreter::Values& values : interpreter::evaluate(graph, planes_of(x), {}))
     planes.emplace_back(plane_shape(x.type()), *values);
   return join_planes(std::move(planes), x.type());
 }
 
+std::optional<Shape> common_shape(const Shape& a, const Shape& b) {
+  if (a.size() < b.size()) return common_shape(b, a);
+  Shape common = a;
+  for (std::size_t axis = a.size() - b.size(); const std::int64_t length : b) {
+    if (length != 1 && a[axis] != 1 && length != a[axis]) return std::nullopt;
+    common[axis] = std::max(a[axis], length);
+    ++axis;
+  }
+  return common;
+}
+
 bool broadcasts_to(const FieldType& from, const FieldType& to) {
-  return (from.shape.empty() || from.shape == to.shape) &&
+  return common_shape(from.shape, to.shape) == to.shape &&
          (from.tensor.empty() || from.tensor == to.tensor) &&
          (from.element != Element::complex || to.element == Element::complex);
 }
@@ -123,16 +182,17 @@ FieldType common_type(std::string_view operation, const std::vector<Field>& fiel
   FieldType common;
   for (const Field& field : fields) {
     const FieldType earlier = common;
-    if (common.shape.empty()) common.shape = field.shape();
+    const std::optional<Shape> shape = common_shape(common.shape, field.shape());
+    if (shape) common.shape = *shape;
     if (common.tensor.empty()) common.tensor = field.type().tensor;
     if (is_complex(field)) common.element = Element::complex;
     if (broadcasts_to(field.type(), common)) continue;
-    const bool grids_differ = !field.shape().empty() && field.shape() != common.shape;
     reject("{}: cannot combine a {} with a {}; {}", operation, to_string(earlier),
            to_string(field.type()),
-           grids_differ ? "the field shapes must be equal, or one must be 0-D"
-                        : "the tensor shapes must be equal, or one must be scalar");
+           !shape ? "counted from the last axis, their lengths must be equal, or one must be 1"
+                  : "the tensor shapes must be equal, or one must be scalar");
   }
+  if (fields.size() > 1 && !common.shape.empty()) check_type(common);
   return common;
 }
 
@@ -142,16 +202,22 @@ Field broadcast(const Field& x, const FieldType& type) {
   if (type.element == Element::color) return color_field(broadcast(x, real));
   if (type.element == Element::complex)
     return complex(broadcast(real_part(x), real), broadcast(imaginary_part(x), real));
-  return make_field(x, type, [&](std::size_t plane) {
-    return graph_of(x).broadcast(broadcast_plane(x, type, plane), plane_shape(type));
-  });
+  return typed_like(x, make_field(x, type, [&](std::size_t plane) {
+                      return graph_of(x).broadcast(broadcast_plane(x, type, plane),
+                                                   plane_shape(type));
+                    }));
+}
+
+Field stretched(const Field& x, const Shape& shape) {
+  if (x.shape().empty() || x.shape() == shape) return x;
+  return broadcast(x, {shape, x.type().tensor, is_complex(x) ? Element::complex : Element::real});
 }
 
 Field pointwise(std::string_view operation, Op op, const std::vector<Operand>& operands) {
   const std::vector<Field> fields = as_fields(operation, operands);
   for (const Field& field : fields) expect_real(operation, field);
   const FieldType type = common_type(operation, fields);
-  return make_field(fields[0], type, [&](std::size_t plane) {
+  const Field result = make_field(fields[0], type, [&](std::size_t plane) {
     ir::NodeIds inputs;
     for (const Field& field : fields) inputs.push_back(broadcast_plane(field, type, plane));
     // A field is real, so it is converted to be a condition, and a comparison gives 1 or 0.
@@ -159,6 +225,7 @@ Field pointwise(std::string_view operation, Op op, const std::vector<Operand>& o
     if (op == Op::select) inputs[0] = graph.convert(inputs[0], ir::Type::boolean);
     return graph.convert(graph.scalar(op, std::move(inputs)), ir::field_element);
   });
+  return with_dtype(result, dtype_after(op, fields));
 }
 
 Field weighted(const Field& weight, const Field& x) {
@@ -213,7 +280,8 @@ Edge edge_of(const Border::End& end) {
     case Border::clamp: return Edge::clamp;
     case Border::cyclic: return Edge::cyclic;
     case Border::reflect: return Edge::reflect;
-    default: return Edge::any;
+    case Border::mirror: return Edge::mirror;
+    default: return is_at_face(end) ? Edge::reflect : Edge::any;
   }
 }
 
@@ -226,10 +294,41 @@ Field value_outside(const Field& x, const Border::End& end) {
   return outside;
 }
 
+Field beyond_face(const Field& x, const Border& border, std::size_t axis, bool is_low,
+                  const Field& inside, const Operand& distance,
+                  const std::function<Field(const Field&)>& along_face) {
+  FieldType face{x.shape(), x.type().tensor, is_complex(x) ? Element::complex : Element::real};
+  face.shape.erase(face.shape.begin() + static_cast<std::ptrdiff_t>(axis));
+  const auto argument = [&](const Operand& operand) {
+    Field given = as_field(operand, Access::data(x));
+    if (given.shape().size() == x.shape().size() && given.shape()[axis] == 1) {
+      std::vector<Subscript> without_axis(axis, Range{});
+      without_axis.emplace_back(0);
+      given = subscript(given, without_axis);
+    }
+    if (!broadcasts_to(given.type(), face)) {
+      reject("at the ends of axis {} of a {}, a border takes a number or a {}, but got a {}", axis,
+             to_string(x.type()), to_string(face), to_string(given.type()));
+    }
+    return along_face(stretched(given, face.shape));
+  };
+  const auto [low, high] = border.on_axis(axis, x.shape().size());
+  const Border::End& end = is_low ? low : high;
+  const auto* number = std::get_if<double>(&Access::value(end.value));
+  if (end.kind != Border::robin && number != nullptr && *number == 0)
+    return end.kind == Border::dirichlet ? -inside : inside;
+  if (end.kind == Border::dirichlet) return 2 * argument(end.value) - inside;
+  if (end.kind == Border::neumann) return inside + distance * argument(end.value);
+  const auto [a, b] = border.robin_factors(axis, x.shape().size(), is_low);
+  const Field half = argument(a) / 2;
+  const Field slope = argument(b) / distance;
+  return inside * ((slope - half) / (slope + half)) + argument(end.value) / (slope + half);
+}
+
 bool has_plain_ends(const Border& border, std::size_t rank) {
   const auto is_plain = [](const Border::End& end) {
     const auto* value = std::get_if<double>(&Access::value(end.value));
-    return value != nullptr && *value == 0;
+    return value != nullptr && *value == 0 && !is_at_face(end);
   };
   for (std::size_t axis = 0; axis < rank; ++axis) {
     const auto [low, high] = border.on_axis(axis, rank);
@@ -249,7 +348,7 @@ void expect_real(std::string_view operation, const Field& x) {
 }
 
 void expect_axes(std::string_view operation, const Field& x) {
-  expect(!x.shape().empty(), operation, "a field with 1 to 3 axes", x);
+  expect(!x.shape().empty(), operation, "a field with at least one axis", x);
 }
 
 void expect_each_axis(std::string_view operation, const Field& x, std::string_view what,
@@ -262,7 +361,10 @@ void expect_each_axis(std::string_view operation, const Field& x, std::string_vi
 void expect_same_size(std::string_view operation, const Field& x, const Border& border) {
   for (std::size_t axis = 0; axis < x.shape().size(); ++axis) {
     const auto [low, high] = border.on_axis(axis, x.shape().size());
-    if (std::max(low.kind, high.kind) >= Border::valid) {
+    const auto resizes = [](Border::Kind kind) {
+      return kind == Border::valid || kind == Border::full;
+    };
+    if (resizes(low.kind) || resizes(high.kind)) {
       reject(
           "{}: the borders 'valid' and 'full' are only for filters; use zero, clamp, cyclic, "
           "reflect or a value",

@@ -16,6 +16,19 @@ inline ir::Graph& graph_of(const Field& x) { return Access::data(x)->graph; }
 inline const ir::NodeIds& planes_of(const Field& x) { return Access::planes(x); }
 inline bool is_complex(const Field& x) { return x.type().element == Element::complex; }
 
+inline Dtype dtype_of(const Field& x) { return Access::dtype(x); }
+inline Field with_dtype(const Field& x, Dtype dtype) { return Access::with_dtype(x, dtype); }
+/// Returns `result`, whose numbers are some of those of `x`, with the dtype of `x`.
+inline Field typed_like(const Field& x, const Field& result) {
+  return with_dtype(result, dtype_of(x));
+}
+inline bool is_whole(Dtype dtype) { return dtype.kind <= Dtype::integer; }
+constexpr Dtype booleans{Dtype::boolean, true};
+constexpr Dtype integers{Dtype::integer, true};
+constexpr Dtype reals{Dtype::real, true};
+/// Returns the dtype that holds the values of both.
+Dtype promoted(Dtype a, Dtype b);
+
 /// Returns a field in the circuit of `sibling`, whose plane k is `make(k)`.
 Field make_field(const Field& sibling, const FieldType& type,
                  const std::function<ir::NodeId(std::size_t plane)>& make);
@@ -36,10 +49,14 @@ std::vector<Field> as_fields(std::string_view operation, const std::vector<Opera
 /// user's code, or if its nodes have more than `max_elements` elements in all.
 std::optional<Array> known_values(const Field& x, std::int64_t max_elements = 1 << 24);
 
+/// Returns the shape to which NumPy broadcasts two shapes, if it does.
+std::optional<Shape> common_shape(const Shape& a, const Shape& b);
 bool broadcasts_to(const FieldType& from, const FieldType& to);
 /// Returns the type that all the fields broadcast to, and refuses them if there is none.
 FieldType common_type(std::string_view operation, const std::vector<Field>& fields);
 Field broadcast(const Field& x, const FieldType& type);
+/// Broadcasts the grid of a field that has axes to `shape`. A 0-D field stays as it is.
+Field stretched(const Field& x, const Shape& shape);
 /// Applies a scalar operation to real operands, which are broadcast to one type.
 Field pointwise(std::string_view operation, ir::Op op, const std::vector<Operand>& operands);
 
@@ -62,7 +79,15 @@ Field either(const Field& plain, const Field& other, const ir::Choice& choice);
 ir::Edge edge_of(const Border::End& end);
 /// Returns the fixed value of an end of a border, and refuses one that does not suit `x`.
 Field value_outside(const Field& x, const Border::End& end);
-/// Whether no end has a fixed value other than 0.
+/// Whether the end gives a value or a slope at the face.
+inline bool is_at_face(const Border::End& end) { return end.kind >= Border::dirichlet; }
+/// Returns the value outside one end of an axis with such a rule. `inside` is the cell's mirror
+/// image, `distance` how far the two are apart, and `along_face` reads an argument of the rule
+/// there.
+Field beyond_face(const Field& x, const Border& border, std::size_t axis, bool is_low,
+                  const Field& inside, const Operand& distance,
+                  const std::function<Field(const Field&)>& along_face);
+/// Whether no end has a fixed value other than 0, or a rule at the face.
 bool has_plain_ends(const Border& border, std::size_t rank);
 
 /// Unless `holds`, throws an error that says that the operation needs `wanted`, and got `x`.

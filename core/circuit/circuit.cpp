@@ -4,6 +4,13 @@
 #include "core/circuit/building.hpp"
 
 namespace pinion {
+
+FieldType detail::with_members(FieldType type, std::int64_t members) {
+  type.shape.insert(type.shape.begin(), members);
+  if (type.element == Element::color) type.element = Element::real;
+  return type;
+}
+
 namespace {
 
 using detail::Access;
@@ -51,7 +58,10 @@ Field declare_with_initial(const std::shared_ptr<CircuitData>& circuit, const st
   }
   Field field = declare_input(circuit, {name, role, initial.type()});
   circuit->declarations.back().initial = detail::planes_of(initial);
-  return field;
+  // A later value need not be of the first one's kind.
+  return detail::with_dtype(field, {std::min(detail::dtype_of(initial).kind,
+                                             initial.shape().empty() ? detail::Dtype::unspecified
+                                                                     : detail::Dtype::real)});
 }
 
 /// `value` as a field of this type can hold it.
@@ -143,8 +153,9 @@ void Circuit::require(const Field& condition, const std::string& message) {
     reject("a condition may use params and constants, but no state, sensor, time or noise");
   }
   for (ir::NodeId id : ir::needed_by(data_->graph, {node})) {
-    if (data_->graph[id].op == ir::Op::call && data_->graph.call_of(id).is_users())
-      reject("a condition cannot use the user operator '{}'", data_->graph.call_of(id).name);
+    if (data_->graph[id].op != ir::Op::call) continue;
+    if (const ir::Call* users = data_->graph.call_of(id).find_users())
+      reject("a condition cannot use the user operator '{}'", users->name);
   }
   data_->requirements.push_back({node, message});
 }

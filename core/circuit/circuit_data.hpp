@@ -2,7 +2,9 @@
 #pragma once
 
 #include <map>
+#include <pinion/border.hpp>
 #include <pinion/host.hpp>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -62,6 +64,16 @@ struct MergedSum {
   ir::NodeIds planes;
 };
 
+/// What a circuit that `make_ensemble` has made knows of its members.
+struct EnsembleInfo {
+  std::int64_t members;
+  /// The params and sensors that have no axis of members.
+  std::set<std::string> shared{};
+};
+
+/// Returns a type with an axis of members in front. A colour field becomes a vector field.
+FieldType with_members(FieldType type, std::int64_t members);
+
 struct CircuitData {
   ir::Graph graph;
   std::optional<Precision> precision;
@@ -76,6 +88,11 @@ struct CircuitData {
   std::map<ir::NodeIds, MergedSum> merged_sums;
   /// One message for each reshape to which Cog before 4.3 gave another answer.
   std::vector<std::string> legacy_reshapes;
+  std::optional<EnsembleInfo> ensemble;
+  /// What a launch warns about.
+  std::vector<std::string> warnings;
+  /// How many loops have been begun, each of which takes the next number.
+  std::uint32_t loops = 0;
   /// Where a model file first uses its own OpenCL C, if it does.
   std::optional<std::string> model_kernel;
   /// The model's own files, and the files of its arrays with any part that was named. A run must
@@ -103,6 +120,15 @@ struct Access {
   static const std::shared_ptr<CircuitData>& data(const Field& x) { return x.circuit_; }
   static const ir::NodeIds& planes(const Field& x) { return x.planes_; }
   static const auto& value(const Operand& x) { return x.value_; }
+  static Border at_face(Border::Kind kind, const Operand& a, const Operand& b, const Operand& c) {
+    return Border(Border::Rule{{kind, c}, a, b});
+  }
+  static bool is_integer(const Operand& x) { return x.is_integer_; }
+  static Dtype dtype(const Field& x) { return x.dtype_; }
+  static Field with_dtype(Field x, Dtype dtype) {
+    x.dtype_ = dtype;
+    return x;
+  }
   static const auto& definition(const CpuOperator& x) { return x.definition_; }
 
   static Field field(std::shared_ptr<CircuitData> circuit, FieldType type, ir::NodeIds planes) {

@@ -1,72 +1,44 @@
 #include "core/circuit/value.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
-#include "core/circuit/building.hpp"
+#include "core/support/messages.hpp"
 
 namespace pinion {
 namespace {
 
-constexpr int deepest_list = 100;
-
-[[noreturn]] void expected(std::string_view wanted, const Value& value) {
-  reject("expected {}, but got {}", wanted, value.describe());
+bool holds_container(const Value& value, const Container& wanted) {
+  const Container* own = value.container();
+  if (own == nullptr) return false;
+  return own == &wanted || std::ranges::any_of(own->items, [&](const Value& item) {
+           return holds_container(item, wanted);
+         });
 }
 
-/// The lengths of a list, of its first item, and so on.
-Shape nested_shape(const Value& value) {
-  Shape shape;
-  for (const Value* first = &value; first->list() != nullptr; first = first->list()->data()) {
-    if (first->list()->empty()) expected("a list of numbers", *first);
-    shape.push_back(std::ssize(*first->list()));
-  }
-  return shape;
+/// Counts an item that goes into a container against the limits.
+void admit(Container& container, const Value& item) {
+  check_list_weight(container.weight += 1 + item.weight());
+  Container* inner = item.container();
+  if (inner == nullptr) return;
+  container.nesting = std::max(container.nesting, inner->nesting + 1);
+  inner->depth = std::max(inner->depth, container.depth + 1);
+  if (container.depth + container.nesting > max_list_nesting)
+    reject("lists nest at most {} deep", max_list_nesting);
 }
 
-/// Visits the innermost items of nested lists, in C order.
-void for_each_item(const Value& value, const Shape& shape, std::size_t axis,
-                   const std::function<void(const Value&)>& visit) {
-  if (axis == shape.size()) return visit(value);
-  if (value.list() == nullptr || std::ssize(*value.list()) != shape[axis]) {
-    reject("the rows of a nested list must be equally long: expected a list of {}, but got {}",
-           shape[axis], value.describe());
-  }
-  for (const Value& item : *value.list()) for_each_item(item, shape, axis + 1, visit);
+void admit_later(Container& container, const Value& item) {
+  if (holds_container(item, container)) reject("a list or a dict cannot hold itself");
+  admit(container, item);
 }
 
-/// A small grid, such as a filter, in which some items are 0-D fields.
-Field grid_of_items(const Value& value, Circuit& circuit) {
-  const Shape shape = nested_shape(value);
-  Field place = circuit.zeros(shape);
-  for (int axis = 0; axis < std::ssize(shape); ++axis) {
-    place = place * static_cast<double>(shape[axis]) + circuit.coordinates(shape, axis);
-  }
-  Field grid = circuit.zeros(shape);
-  double count = 0;
-  for_each_item(value, shape, 0, [&](const Value& item) {
-    if (item.field() != nullptr && !item.field()->shape().empty()) {
-      reject("expected one field, but got a list of them; join them with vector_field([...])");
-    }
-    grid = where(place == count++, to_field(item, circuit), grid);
-  });
-  return grid;
-}
-
-Border named_border(const std::string& name, bool is_for_filter) {
-  try {
-    return Border::named(name);
-  } catch (const InputError&) {
-    if (is_for_filter) throw;
-    reject("unknown border '{}'{}", name, suggestion(name, {"zero", "clamp", "cyclic", "reflect"}));
-  }
-}
-
-Border single_border(const Value& value, bool is_for_filter) {
-  if (value.text() != nullptr) return named_border(*value.text(), is_for_filter);
-  if (value.number() != nullptr) return *value.number();
-  if (value.field() != nullptr) return *value.field();
-  expected(R"(a border ("zero", "clamp", "cyclic", "reflect" or the value outside))", value);
+std::string key_text(const Value& key) {
+  const Value known =
+      key.field() != nullptr && key.field()->shape().empty() ? at_build_time(key) : key;
+  if (!known.is_none() && !known.is_build_time())
+    reject("a key is a number, a string or a tuple of such, but got {}", key.describe());
+  return known.literal();
 }
 
 }  // namespace
@@ -78,30 +50,69 @@ void check_list_weight(std::int64_t weight) {
            heaviest);
 }
 
-Value::Value(List items, bool is_range) : is_range_(is_range) {
-  std::int64_t total = 0;
-  for (const Value& item : items) {
-    nesting_ = std::max(nesting_, item.nesting_);
-    total += 1 + item.weight();
-  }
-  if (++nesting_ > deepest_list) reject("lists nest at most {} deep", deepest_list);
-  check_list_weight(total);
-  weight_ = static_cast<std::int32_t>(total);
-  held_ = std::make_shared<const List>(std::move(items));
+const Value* Container::find(const Value& key) const {
+  const auto found = places.find(key_text(key));
+  return found == places.end() ? nullptr : &items[found->second];
 }
 
-template <class T>
-const T* Value::shared() const {
-  const auto* pointer = std::get_if<std::shared_ptr<const T>>(&held_);
-  return pointer != nullptr ? pointer->get() : nullptr;
+void Container::append(Value item) {
+  admit_later(*this, item);
+  items.push_back(std::move(item));
 }
 
-const State* Value::state() const { return shared<State>(); }
-const Field* Value::field() const { return state() != nullptr ? state() : shared<Field>(); }
-const Value::List* Value::list() const { return shared<List>(); }
-const Function* Value::function() const { return shared<Function>(); }
+void Container::replace(std::size_t place, Value item) {
+  weight -= 1 + items[place].weight();
+  admit_later(*this, item);
+  items[place] = std::move(item);
+}
 
-std::int64_t Value::weight() const { return text() != nullptr ? std::ssize(*text()) : weight_; }
+void Container::insert(const Value& key, Value item) {
+  std::string text = key_text(key);
+  if (const auto known = places.find(text); known != places.end())
+    return replace(known->second, std::move(item));
+  append(std::move(item));
+  weight += std::ssize(text);
+  places.emplace(std::move(text), keys.size());
+  keys.push_back(at_build_time(key));
+}
+
+Value::Value(double number)
+    : Value(number,
+            number == std::floor(number) && std::isfinite(number) ? Kind::integer : Kind::real) {}
+
+Value::Value(List items, ContainerKind kind) {
+  auto container = std::make_shared<Container>(Container{.kind = kind});
+  for (const Value& item : items) admit(*container, item);
+  container->items = std::move(items);
+  held_ = std::move(container);
+}
+
+const State* Value::state() const {
+  if (array() == nullptr || array()->is_view()) return nullptr;
+  const std::optional<State>& state = array()->storage()->state;
+  return state ? &*state : nullptr;
+}
+
+const Value::List* Value::list() const {
+  return container() != nullptr && container()->kind < ContainerKind::dict ? &container()->items
+                                                                           : nullptr;
+}
+
+bool Value::is(ContainerKind kind) const {
+  return container() != nullptr && container()->kind == kind;
+}
+
+bool Value::is_same(const Value& other) const {
+  if (number() != nullptr && other.number() != nullptr)
+    return kind_ == other.kind_ &&
+           std::bit_cast<std::uint64_t>(*number()) == std::bit_cast<std::uint64_t>(*other.number());
+  return held_ == other.held_;
+}
+
+std::int64_t Value::weight() const {
+  if (container() != nullptr) return is(ContainerKind::module) ? 0 : container()->weight;
+  return text() != nullptr ? std::ssize(*text()) : 0;
+}
 
 bool Value::is_build_time() const {
   if (list() != nullptr) return std::ranges::all_of(*list(), &Value::is_build_time);
@@ -112,10 +123,14 @@ std::string Value::describe() const {
   if (number() != nullptr) return "the number " + literal();
   if (complex() != nullptr) return "the complex number " + literal();
   if (text() != nullptr) return "the string " + literal();
-  if (field() != nullptr) return "a " + to_string(field()->type());
+  if (array() != nullptr) return "a " + to_string(array()->type());
   if (list() != nullptr) return "a list of " + counted(std::ssize(*list()), "item");
+  if (is(ContainerKind::dict))
+    return "a dict of " + counted(std::ssize(container()->items), "item");
+  if (container() != nullptr) return fmt::format("the module '{}'", container()->name);
   if (function() != nullptr) return fmt::format("the function '{}'", function()->name);
-  return "None";
+  if (border() != nullptr) return "a border";
+  return slice() != nullptr ? "a slice" : "None";
 }
 
 std::string Value::literal() const {
@@ -126,146 +141,6 @@ std::string Value::literal() const {
   std::vector<std::string> items;
   for (const Value& item : *list()) items.push_back(item.literal());
   return fmt::format("[{}]", fmt::join(items, ", "));
-}
-
-double to_number(const Value& value) {
-  if (value.number() == nullptr) expected("a number known at build time", value);
-  return *value.number();
-}
-
-std::int64_t to_integer(const Value& value) {
-  const double* number = value.number();
-  if (number == nullptr) expected("a whole number known at build time", value);
-  if (*number != std::floor(*number)) expected("a whole number", value);
-  if (std::abs(*number) > 0x1p53) expected("a whole number of at most 2**53", value);
-  return static_cast<std::int64_t>(*number);
-}
-
-const std::string& to_text(const Value& value) {
-  if (value.text() == nullptr) expected("a string", value);
-  return *value.text();
-}
-
-const Value::List& to_list(const Value& value) {
-  if (value.list() == nullptr) expected("a list", value);
-  return *value.list();
-}
-
-Shape to_shape(const Value& value) {
-  if (value.number() != nullptr) return {to_integer(value)};
-  if (value.list() == nullptr) expected("a list of whole numbers, such as [64, 64]", value);
-  Shape shape;
-  for (const Value& item : *value.list()) shape.push_back(to_integer(item));
-  return shape;
-}
-
-Array to_array(const Value& value) {
-  const Shape shape = nested_shape(value);
-  std::vector<Value::Complex> numbers;
-  bool is_complex = false;
-  for_each_item(value, shape, 0, [&](const Value& item) {
-    is_complex = is_complex || item.complex() != nullptr;
-    numbers.push_back(item.complex() != nullptr ? *item.complex() : to_number(item));
-  });
-  if (is_complex) return Array::from_complex(shape, numbers);
-  std::vector<double> reals(numbers.size());
-  std::ranges::transform(numbers, reals.begin(), [](Value::Complex z) { return z.real(); });
-  return {shape, std::move(reals)};
-}
-
-Field to_field(const Value& value, Circuit& circuit) {
-  if (value.field() != nullptr) return *value.field();
-  if (value.number() == nullptr && value.complex() == nullptr && value.list() == nullptr) {
-    expected("a field, a number or a list of numbers", value);
-  }
-  return value.is_build_time() ? circuit.field(to_array(value)) : grid_of_items(value, circuit);
-}
-
-Field to_field_beside(const Value& value, const FieldType& other, Circuit& circuit) {
-  const Shape shape = nested_shape(value);
-  if (shape.empty() || shape.size() > 2 || (shape == other.shape && shape != other.tensor))
-    return to_field(value, circuit);
-  return to_tensor(value, circuit);
-}
-
-Field to_tensor(const Value& value, Circuit& circuit) {
-  const Shape shape = nested_shape(value);
-  if (shape.empty() || shape.size() > 2) return to_field(value, circuit);
-  if (value.is_build_time()) return circuit.field(to_array(value), static_cast<int>(shape.size()));
-  std::vector<Operand> items;
-  for (const Value& item : *value.list()) items.emplace_back(to_tensor(item, circuit));
-  return shape.size() == 1 ? vector_field(items) : matrix_field(items);
-}
-
-std::vector<Range> to_ranges(const Value& value) {
-  const Value::List& given = to_list(value);
-  std::vector<Range> ranges;
-  for (const Value& axis :
-       !given.empty() && given[0].list() == nullptr ? Value::List{value} : given) {
-    const Shape numbers = to_shape(axis);
-    if (axis.is_range() && !numbers.empty()) {
-      ranges.push_back(
-          {numbers[0], numbers.back() + 1, numbers.size() > 1 ? numbers[1] - numbers[0] : 1});
-      continue;
-    }
-    if (numbers.size() != 2 && numbers.size() != 3)
-      expected("[start, stop] or [start, stop, step]", axis);
-    ranges.push_back({numbers[0], numbers[1], numbers.size() == 3 ? numbers[2] : 1});
-  }
-  return ranges;
-}
-
-std::vector<Margins> to_margins(const Value& value) {
-  const auto pair = [](const Value& axis) {
-    const Shape widths = to_shape(axis);
-    if (widths.empty() || widths.size() > 2) expected("a width, or [before, after]", axis);
-    return Margins{widths.front(), widths.back()};
-  };
-  const Value::List* axes = value.list();
-  if (axes == nullptr || (axes->size() <= 2 && std::ranges::none_of(*axes, &Value::list)))
-    return {pair(value)};
-  std::vector<Margins> margins(axes->size());
-  std::ranges::transform(*axes, margins.begin(), pair);
-  return margins;
-}
-
-Border to_border(const Value& value, bool is_for_filter) {
-  const auto single = [&](const Value& one) { return single_border(one, is_for_filter); };
-  if (value.list() == nullptr) return single(value);
-  std::vector<Border> axes;
-  for (const Value& axis : *value.list()) {
-    const Value::List* ends = axis.list();
-    if (ends != nullptr && ends->size() != 2) expected("a pair of borders for two ends", axis);
-    axes.push_back(ends == nullptr ? single(axis)
-                                   : Border::ends(single(ends->front()), single(ends->back())));
-  }
-  return Border::axes(axes);
-}
-
-std::vector<const Value*> bind_arguments(const std::string& function,
-                                         const std::vector<std::string>& parameters,
-                                         std::size_t required, const Arguments& arguments) {
-  const auto usage = [&] { return fmt::format("{}({})", function, fmt::join(parameters, ", ")); };
-  if (arguments.positional.size() > parameters.size()) {
-    reject("{} takes at most {}, but got {}", usage(), counted(std::ssize(parameters), "argument"),
-           arguments.positional.size());
-  }
-  std::vector<const Value*> bound(parameters.size());
-  for (std::size_t i = 0; i < arguments.positional.size(); ++i) bound[i] = &arguments.positional[i];
-  for (std::size_t i = 0; i < arguments.keywords.size(); ++i) {
-    const std::string& keyword = arguments.keywords[i];
-    const auto found = std::ranges::find(parameters, keyword);
-    if (found == parameters.end()) {
-      reject("{} has no argument '{}'{}", usage(), keyword, suggestion(keyword, parameters));
-    }
-    const Value*& slot = bound[found - parameters.begin()];
-    if (slot != nullptr) reject("{} got '{}' twice", usage(), keyword);
-    slot = &arguments.keyword_values[i];
-  }
-  for (std::size_t i = 0; i < required; ++i) {
-    if (bound[i] == nullptr) reject("{} needs the argument '{}'", usage(), parameters[i]);
-  }
-  return bound;
 }
 
 }  // namespace pinion

@@ -51,8 +51,8 @@ Shape plane_shape(const FieldType& type) {
 }
 
 void check_type(const FieldType& type) {
-  if (type.shape.size() > 3) {
-    reject("a field has at most 3 axes, but the shape is {}", to_string(type.shape));
+  if (type.shape.size() > max_axes) {
+    reject("a field has at most {} axes, but the shape is {}", max_axes, to_string(type.shape));
   }
   if (type.tensor.size() > 2) {
     reject("a tensor has at most 2 axes, but the shape is {}", to_string(type.tensor));

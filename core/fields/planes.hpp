@@ -9,6 +9,8 @@
 
 namespace pinion {
 
+constexpr std::size_t max_axes = 6;
+
 /// The largest tensor that has a node for each component. It is enough for a D3Q27 lattice.
 constexpr std::int64_t max_unrolled_components = 32;
 

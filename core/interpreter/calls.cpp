@@ -41,6 +41,7 @@ std::vector<Numbers> accumulated(const ir::Call& call, const std::vector<Values>
   const Shape& grid = call.outputs[0].shape;
   const auto cells = static_cast<std::size_t>(element_count(grid));
   const std::size_t points = operands[0]->size();
+  const bool keeps_last = std::get<ir::Accumulate>(call.what).keeps_last;
   std::vector<Numbers> sums;
   for (const Shape& shape : call.output_shapes()) sums.emplace_back(element_count(shape));
   for (std::size_t point = 0; point < points; ++point) {
@@ -52,9 +53,11 @@ std::vector<Numbers> accumulated(const ir::Call& call, const std::vector<Values>
       if (is_inside) cell = cell * grid[axis] + static_cast<std::size_t>(position);
     }
     for (std::size_t plane = 0; is_inside && plane < sums.size(); ++plane) {
-      for (std::size_t layer = 0; layer * cells < sums[plane].size(); ++layer)
-        sums[plane][layer * cells + cell] +=
-            (*operands[grid.size() + plane])[layer * points + point];
+      for (std::size_t layer = 0; layer * cells < sums[plane].size(); ++layer) {
+        double& sum = sums[plane][layer * cells + cell];
+        const double term = (*operands[grid.size() + plane])[layer * points + point];
+        sum = keeps_last ? term : sum + term;
+      }
     }
   }
   return sums;

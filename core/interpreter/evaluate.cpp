@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
-#include <pinion/error.hpp>
-#include <span>
 #include <unordered_map>
 
 #include "core/interpreter/calls.hpp"
+#include "core/ir/loop.hpp"
 #include "core/support/arithmetic.hpp"
 #include "core/support/parallel.hpp"
 
@@ -41,23 +41,33 @@ double random_value(const Node& node, const Shape& position, std::int64_t time) 
 }
 
 /// Combines pairwise and in double, so that long sums stay accurate.
-double combine(Op combiner, std::span<const double> values) {
-  if (values.size() == 1) return values[0];
-  const std::size_t half = values.size() / 2;
-  return ir::apply(combiner, ir::Type::f64, combine(combiner, values.first(half)),
-                   combine(combiner, values.subspan(half)));
+double combine(Op combiner, const double* first, std::size_t count, std::size_t stride) {
+  if (count == 1) return *first;
+  const std::size_t half = count / 2;
+  return ir::apply(combiner, ir::Type::f64, combine(combiner, first, half, stride),
+                   combine(combiner, first + half * stride, count - half, stride));
 }
+
+struct Changeable : std::default_delete<ir::Numbers> {};
 
 class Evaluator {
  public:
   Evaluator(const ir::Graph& graph, const Environment& environment)
       : graph_(graph), environment_(environment) {}
 
+  /// Every call must have the same roots.
   std::vector<Values> run(const NodeIds& roots) {
-    visit(
-        roots, [&](NodeId id) { known_[id] = compute(id); }, [&](NodeId id) { known_.erase(id); });
+    if (schedule_.empty()) schedule_ = schedule_for(roots);
+    for (const auto& [id, dropped] : schedule_) {
+      dropped_ = &dropped;
+      known_[id] = compute(id);
+      for (NodeId source : dropped) known_.erase(source);
+    }
     std::vector<Values> results;
     for (NodeId root : roots) results.push_back(known_.at(root));
+    known_.clear();
+    outputs_.clear();
+    loop_results_.clear();
     return results;
   }
 
@@ -67,28 +77,37 @@ class Evaluator {
     };
     std::int64_t held = 0;
     std::int64_t most = 0;
-    visit(
-        roots, [&](NodeId id) { most = std::max(most, held += size(id)); },
-        [&](NodeId id) { held -= size(id); });
+    for (const auto& [id, dropped] : schedule_for(roots)) {
+      const ir::Loop* loop = graph_.loop_of(id);
+      const std::int64_t inside =
+          loop == nullptr
+              ? 0
+              : Evaluator(loop->body->graph, environment_).most_elements_held(loop->body->roots);
+      most = std::max(most, (held += size(id)) + inside);
+      for (NodeId source : dropped) held -= size(source);
+    }
     return most;
   }
 
  private:
-  /// Calls `make` for each node in turn, and `drop` for a node after its last reader.
-  template <class Make, class Drop>
-  void visit(const NodeIds& roots, const Make& make, const Drop& drop) const {
+  /// Nodes in the order of computing, each with those of which it is the last reader.
+  using Schedule = std::vector<std::pair<NodeId, NodeIds>>;
+
+  Schedule schedule_for(const NodeIds& roots) const {
     const NodeIds order = whole_nodes(roots);
     std::unordered_map<NodeId, int> readers;
     for (NodeId root : roots) ++readers[root];
     for (NodeId id : order) {
       for (NodeId source : sources_of(id)) ++readers[source];
     }
+    Schedule schedule;
     for (NodeId id : order) {
-      make(id);
+      NodeIds& dropped = schedule.emplace_back(id, NodeIds{}).second;
       for (NodeId source : sources_of(id)) {
-        if (--readers[source] == 0) drop(source);
+        if (--readers[source] == 0) dropped.push_back(source);
       }
     }
+    return schedule;
   }
 
   /// The nodes whose whole values `compute(id)` reads.
@@ -125,6 +144,8 @@ class Evaluator {
     const Node& node = graph_[id];
     if (node.op == Op::input) return environment_.input(node.as<ir::Input>().slot);
     if (node.op == Op::choice) return known_.at(node.operands[0]);
+    if (graph_.loop_of(id) != nullptr) return loop_result(id);
+    if (node.op == Op::place) return place(node);
     ir::Numbers result;
     if (node.op == Op::table || node.op == Op::call) {
       result = node.op == Op::table ? *graph_.table_of(id) : take_output(id);
@@ -134,13 +155,47 @@ class Evaluator {
     } else if (node.op == Op::fold) {
       result = fold(node);
     } else if (node.op == Op::update) {
-      result = update(node);
+      result = *known_.at(node.operands[0]);
+      write_patch(node, node.as<ir::Update>(), result);
+    } else if (node.op == Op::argument) {
+      ir::reject_escaped_argument();
     } else if (node.is_sink() || node.op == Op::add_points) {
       throw Error("only a device can compute " + std::string(name_of(node.op)));
     } else {
       result = sweep(node, node.shape, {}, {});
     }
     return std::make_shared<const ir::Numbers>(std::move(result));
+  }
+
+  /// Returns one result of a loop, which runs when the first of its results is wanted.
+  Values loop_result(NodeId id) {
+    const Node& node = graph_[id];
+    const auto& [call, output] = node.as<ir::CallResult>();
+    std::vector<Values>& slots = loop_results_[{call, node.operands}];
+    if (slots.empty()) {
+      for (NodeId operand : node.operands) slots.push_back(known_.at(operand));
+      run_loop(*graph_.loop_of(id), slots);
+      slots.resize(graph_.loop_of(id)->body->roots.size());
+    }
+    return std::move(slots[output]);
+  }
+
+  void run_loop(const ir::Loop& loop, std::vector<Values>& slots) const {
+    const std::size_t carried = loop.body->roots.size();
+    double count = loop.count ? static_cast<double>(*loop.count) : INFINITY;
+    if (loop.count_operand) count = slots[*loop.count_operand]->front();
+    Environment inner = environment_;
+    // A carried value is handed over, so that a row can be written into it without a copy.
+    inner.input = [&](std::uint32_t slot) {
+      return slot < carried ? std::move(slots[slot]) : slots[slot];
+    };
+    Evaluator body(loop.body->graph, inner);
+    for (inner.time = 0; static_cast<double>(inner.time) < count; ++inner.time) {
+      if (loop.condition && slots[*loop.condition]->front() == 0) return;
+      if (!loop.is_bounded() && inner.time == inner.max_iterations) throw EndlessLoop(loop.place);
+      if (inner.stop.stop_requested()) throw Error("the simulation ended during a loop");
+      std::ranges::move(body.run(loop.body->roots), slots.begin());
+    }
   }
 
   /// Returns one result of a call. The call is made when the first of its results is wanted.
@@ -157,20 +212,41 @@ class Evaluator {
   }
 
   ir::Numbers reduce(const Node& node) const {
-    const std::span<const double> all = *known_.at(node.operands[0]);
+    const auto& reduction = node.as<ir::Reduce>();
+    const ir::Numbers& all = *known_.at(node.operands[0]);
     ir::Numbers result(element_count(node.shape));
     const std::size_t run = all.size() / result.size();
+    const auto stride = static_cast<std::size_t>(element_count(
+        {node.shape.end() - static_cast<std::ptrdiff_t>(reduction.kept_last), node.shape.end()}));
     for_each(result.size(), run, [&](std::size_t i) {
-      result[i] = ir::convert(combine(node.as<ir::Reduce>().combiner, all.subspan(i * run, run)),
-                              node.type);
+      const double* first = &all[i / stride * stride * run + i % stride];
+      result[i] = ir::convert(combine(reduction.combiner, first, run, stride), node.type);
     });
     return result;
   }
 
-  ir::Numbers update(const Node& node) const {
-    const auto& [origin, steps] = node.as<ir::Update>();
+  Values place(const Node& node) const {
+    const Values& base = known_.at(node.operands[0]);
+    auto [where, axes] = node.as<ir::Place>();
+    for (std::size_t k = 0; k < axes.size(); ++k) {
+      const double position = known_.at(node.operands[2 + k])->front();
+      if (position < 0 || position >= static_cast<double>(node.shape[axes[k]])) return base;
+      where.origin[axes[k]] = static_cast<std::int64_t>(position);
+    }
+    // Only a `place` node makes numbers that may be changed, and it marks them by their deleter.
+    const bool is_reusable =
+        base.use_count() == 1 && std::get_deleter<Changeable>(base) != nullptr &&
+        std::ranges::count(*dropped_, node.operands[0]) > 0 && node.operands[0] != node.operands[1];
+    const std::shared_ptr<ir::Numbers> result =
+        is_reusable ? std::const_pointer_cast<ir::Numbers>(base)
+                    : std::shared_ptr<ir::Numbers>(new ir::Numbers(*base), Changeable{});
+    write_patch(node, where, *result);
+    return result;
+  }
+
+  void write_patch(const Node& node, const ir::Update& where, ir::Numbers& result) const {
+    const auto& [origin, steps] = where;
     const Shape& patch = graph_[node.operands[1]].shape;
-    ir::Numbers result = *known_.at(node.operands[0]);
     Shape position(patch.size());
     for (const double value : *known_.at(node.operands[1])) {
       std::int64_t offset = 0;
@@ -179,7 +255,6 @@ class Evaluator {
       result[offset] = value;
       next_position(position, patch);
     }
-    return result;
   }
 
   ir::Numbers fold(const Node& node) const {
@@ -293,7 +368,11 @@ class Evaluator {
 
   const ir::Graph& graph_;
   const Environment& environment_;
+  Schedule schedule_;
+  /// The nodes of which the one being computed is the last reader.
+  const NodeIds* dropped_ = nullptr;
   std::unordered_map<NodeId, Values> known_;
+  std::map<std::pair<std::uint32_t, NodeIds>, std::vector<Values>> loop_results_;
   std::map<std::pair<std::uint32_t, NodeIds>, std::vector<ir::Numbers>> outputs_;
 };
 

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <pinion/error.hpp>
+#include <stop_token>
 #include <vector>
 
 #include "core/interpreter/values.hpp"
@@ -14,9 +16,14 @@ struct Environment {
   /// Returns the values of an input slot.
   std::function<Values(std::uint32_t slot)> input{};
   unsigned threads = 1;
+  /// The most iterations of a loop that has no count.
+  std::int64_t max_iterations = 1'000'000;
+  /// Ends a loop, with an Error.
+  std::stop_token stop{};
 };
 
-/// Returns the values of each root. It cannot run users' kernels.
+/// Returns the values of each root. It cannot run users' kernels. The message of an EndlessLoop
+/// from here is only the loop's place in its model.
 std::vector<Values> evaluate(const ir::Graph& graph, const ir::NodeIds& roots,
                              const Environment& environment);
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <pinion/gpu_operator.hpp>
 #include <pinion/view.hpp>
 #include <string>
@@ -11,6 +13,8 @@
 #include "core/ir/index.hpp"
 
 namespace pinion::ir {
+
+struct Computation;
 
 /// One application of a CPU operator.
 struct HostFunction {
@@ -61,6 +65,9 @@ struct Median {
 /// Adds each point of some fields into a cell of as many grids, in the order of the points. The
 /// first input is a vector with each cell's position in whole numbers. Points outside are dropped.
 struct Accumulate {
+  /// Whether a cell takes only its last point, as in NumPy's assignment.
+  bool keeps_last = false;
+
   bool operator==(const Accumulate&) const = default;
 };
 
@@ -78,19 +85,71 @@ struct FrameSum {
   bool operator==(const FrameSum&) const = default;
 };
 
+/// Repeats a body, as a run repeats a step. The call's first operands are the initial values of
+/// those that the loop carries, and its results are their final values.
+struct Loop {
+  /// Input slot k is operand k, and the time is the number of finished iterations. The roots are
+  /// the next values of the carried slots.
+  std::shared_ptr<const Computation> body{};
+  /// The most iterations. Without it and `count_operand`, only `max-iterations` bounds the loop.
+  std::optional<std::int64_t> count{};
+  /// An operand without axes that gives the most iterations.
+  std::optional<std::uint32_t> count_operand{};
+  /// A carried slot without axes. The loop ends when it is 0.
+  std::optional<std::uint32_t> condition{};
+  /// The file and the line of the loop, if it has any.
+  std::string place{};
+
+  bool is_bounded() const { return count || count_operand; }
+  bool operator==(const Loop&) const = default;
+};
+
+/// A loop whose iterations each take one row or plane of some arrays, and whose **lanes**, the
+/// cells of such a row, need nothing from each other.
+struct Sweep {
+  /// A cell of an operand for each lane and iteration. The iteration is the reader's last axis.
+  struct Access {
+    std::uint32_t operand = 0;
+    Indices indices{};
+
+    bool operator==(const Access&) const = default;
+  };
+
+  /// One iteration of one lane, without axes. Its input slots are the carried numbers and then
+  /// `reads`. Its roots are the next carried numbers and then the values of `writes`.
+  std::shared_ptr<const Computation> body{};
+  Shape lanes{};
+  std::int64_t count = 0;
+  /// Where each carried number starts from.
+  std::vector<Access> initial{};
+  std::vector<Access> reads{};
+  /// The first results. Each is a copy of its operand, with these cells replaced.
+  std::vector<Access> writes{};
+  /// The carried numbers whose final values are the other results, in the shape of the lanes.
+  std::vector<std::uint32_t> finals{};
+
+  bool operator==(const Sweep&) const = default;
+};
+
 /// A pure function from whole fields to whole fields, as plain data. Its operands are the planes of
 /// its inputs, in order.
 struct Call {
   std::string name{};
-  std::variant<HostFunction, UserKernel, Fourier, MatrixProduct, Median, Accumulate, FrameSum>
+  std::variant<HostFunction, UserKernel, Fourier, MatrixProduct, Median, Accumulate, FrameSum, Loop,
+               Sweep>
       what{};
   std::vector<FieldType> outputs{};
   std::vector<FieldType> inputs{};
 
   const HostFunction* on_host() const { return std::get_if<HostFunction>(&what); }
   const UserKernel* user_kernel() const { return std::get_if<UserKernel>(&what); }
+  const Loop* loop() const { return std::get_if<Loop>(&what); }
+  /// Returns the body of a loop or a sweep, and null for any other call.
+  const Computation* body() const;
   /// Whether the call is a user's code, which the interpreter cannot run.
   bool is_users() const { return on_host() != nullptr || user_kernel() != nullptr; }
+  /// Returns the call itself if it is a user's code, or else such a call in its body, or null.
+  const Call* find_users() const;
   /// Returns the shape of each plane of the outputs.
   std::vector<Shape> output_shapes() const;
 

@@ -26,7 +26,18 @@ std::size_t hash_of(const Node& node) {
   if (const auto* result = std::get_if<CallResult>(payload))
     mix(result->call << 16 ^ result->output);
   if (const auto* copy = std::get_if<Copy>(payload)) mix(copy->number);
+  if (const auto* argument = std::get_if<Argument>(payload))
+    mix(std::uint64_t{argument->loop} << 32 | argument->place);
   return hash;
+}
+
+/// Whether a load only repeats its source along some axes.
+bool only_stretches(const Node& load, const Shape& source) {
+  return std::holds_alternative<Load>(load.payload) && load.gathers() &&
+         source.size() <= load.shape.size() && source != load.shape &&
+         load.indices() == stretching(source, load.shape) &&
+         std::equal(source.rbegin(), source.rend(), load.shape.rbegin(),
+                    [](std::int64_t own, std::int64_t read) { return own == 1 || own == read; });
 }
 
 /// Drops edge rules that never apply, so that equal reads become one node.
@@ -150,6 +161,16 @@ NodeId Graph::load(NodeId source, Indices indices, Shape shape) {
     const Shape& whole = nodes_[original].shape;
     if (is_dense(whole) || whole.back() == indices.back().extent) source = original;
   }
+  // A load reads through a broadcast, which would otherwise be stored expanded.
+  if (const Node& wide = nodes_[source]; wide.op == Op::load && match_axes(indices, wide.shape) &&
+                                         only_stretches(wide, nodes_[wide.operands[0]].shape)) {
+    Indices direct;
+    for (const Index& index : wide.indices()) {
+      const std::optional<std::size_t> axis = index.first_axis();
+      direct.push_back(axis ? indices[*axis] : Index::fixed(0, shape.size(), 1));
+    }
+    return load(wide.operands[0], std::move(direct), std::move(shape));
+  }
   const bool is_same_shape = shape == nodes_[source].shape && match_axes(indices, shape);
   const auto is_in_place = [&] { return is_same_shape && indices == identity_indices(shape); };
   if (is_in_place()) return source;
@@ -196,7 +217,11 @@ NodeId Graph::position(Op op, Index index, Shape shape) {
 }
 
 NodeId Graph::broadcast(NodeId node, const Shape& shape) {
-  return nodes_[node].shape == shape ? node : load(node, {}, shape);
+  const Shape& own = nodes_[node].shape;
+  if (own == shape) return node;
+  if (nodes_[node].op == Op::load && !nodes_[node].gathers())
+    return load(nodes_[node].operands[0], {}, shape);
+  return load(node, stretching(own, shape), shape);
 }
 
 NodeId Graph::lookup(NodeId source, const NodeIds& positions) {
@@ -218,11 +243,15 @@ NodeId Graph::update(NodeId base, NodeId patch, Update where) {
   return add({Op::update, whole.type, whole.shape, {base, patch}, std::move(where)});
 }
 
-NodeId Graph::reduce(NodeId source, std::size_t kept_axes, Op combiner) {
+NodeId Graph::reduce(NodeId source, std::size_t kept_axes, Op combiner, std::size_t kept_last) {
   Shape kept = nodes_[source].shape;
-  kept.resize(kept_axes);
-  return add(
-      {Op::reduce, nodes_[source].type, std::move(kept), {source}, Reduce{kept_axes, combiner}});
+  kept.erase(kept.begin() + static_cast<std::ptrdiff_t>(kept_axes),
+             kept.end() - static_cast<std::ptrdiff_t>(kept_last));
+  return add({Op::reduce,
+              nodes_[source].type,
+              std::move(kept),
+              {source},
+              Reduce{.kept_axes = kept_axes, .combiner = combiner, .kept_last = kept_last}});
 }
 
 std::uint32_t Graph::number_of(std::shared_ptr<const Call> call) {
@@ -276,7 +305,7 @@ NodeIds fold_body(const Graph& graph, const Node& fold) {
     return node.shape != graph[fold.operands[0]].shape || node.is_given() || node.op == Op::fold ||
            node.is_sink() || node.op == Op::call || node.op == Op::random ||
            node.op == Op::update || node.op == Op::add_points || node.op == Op::store ||
-           node.op == Op::choice;
+           node.op == Op::choice || node.op == Op::place || node.op == Op::argument;
   };
   NodeIds body = needed_at_a_point(
       graph, fold.operands, [&](NodeId id) { return is_outside(id) || graph[id].op == Op::load; });

@@ -50,14 +50,14 @@ class Graph {
   NodeId load(NodeId source, Indices indices, Shape shape);
   /// Gives the elements of `source`, in C order, another shape.
   NodeId reshape(NodeId source, const Shape& shape);
-  /// Repeats a node without axes over `shape`. A node that has that shape is returned as it is.
+  /// Repeats a node over `shape`, by NumPy's rules. One that has that shape is returned as it is.
   NodeId broadcast(NodeId node, const Shape& shape);
   /// Reads `source` at positions that are integer nodes, of one shape or without axes.
   NodeId lookup(NodeId source, const NodeIds& positions);
   /// Returns `base` with the cells of `patch` in place of those that `where` names.
   NodeId update(NodeId base, NodeId patch, Update where);
-  /// Combines all of `source` but its first `kept_axes` axes.
-  NodeId reduce(NodeId source, std::size_t kept_axes, Op combiner);
+  /// Combines all of `source` but its first `kept_axes` and its last `kept_last` axes.
+  NodeId reduce(NodeId source, std::size_t kept_axes, Op combiner, std::size_t kept_last = 0);
   /// Returns one node for each plane that the call gives.
   NodeIds call(std::shared_ptr<const Call> call, const NodeIds& operands);
 
@@ -74,6 +74,11 @@ class Graph {
   const Call& call_of(NodeId id) const { return *calls_.at(nodes_[id].as<CallResult>().call); }
   bool calls_host(NodeId id) const {
     return nodes_[id].op == Op::call && call_of(id).on_host() != nullptr;
+  }
+
+  /// Returns the loop of which the node is a result, or null.
+  const Loop* loop_of(NodeId id) const {
+    return nodes_[id].op == Op::call ? call_of(id).loop() : nullptr;
   }
 
   const DebugInfo& debug_info(NodeId id) const { return debug_info_[id]; }

@@ -30,6 +30,10 @@ std::int64_t Index::resolve(std::int64_t raw) const {
     const std::int64_t phase = floor_mod(raw, 2 * extent);
     return std::min(phase, 2 * extent - 1 - phase);
   }
+  if (edge == Edge::mirror && extent > 1) {
+    const std::int64_t phase = floor_mod(raw, 2 * extent - 2);
+    return std::min(phase, 2 * extent - 2 - phase);
+  }
   return raw < 0 ? 0 : extent - 1;
 }
 
@@ -108,6 +112,16 @@ Indices identity_indices(const Shape& shape) {
   Indices indices;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     indices.push_back(Index::along(axis, shape.size(), shape[axis]));
+  }
+  return indices;
+}
+
+Indices stretching(const Shape& source, const Shape& reader) {
+  Indices indices;
+  for (std::size_t axis = reader.size() - source.size(); const std::int64_t length : source) {
+    indices.push_back(length == 1 ? Index::fixed(0, reader.size(), 1)
+                                  : Index::along(axis, reader.size(), length));
+    ++axis;
   }
   return indices;
 }

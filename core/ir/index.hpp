@@ -13,7 +13,8 @@ enum class Edge : std::uint8_t {
   any,  ///< Anywhere: either no reader gets there, or it discards the value.
   clamp,
   cyclic,
-  reflect,
+  reflect,  ///< A mirror image in which the edge cell repeats.
+  mirror,   ///< A mirror image about the edge cell.
 };
 
 /// The closed range [low, high].
@@ -59,6 +60,9 @@ using Indices = std::vector<Index>;
 
 /// Returns the indices that read a source of this shape at the reader's own position.
 Indices identity_indices(const Shape& shape);
+
+/// Returns the indices that broadcast a source to a reader, as NumPy does.
+Indices stretching(const Shape& source, const Shape& reader);
 
 /// Returns the indices with which element i of a reader gets element `(first + i) / step` of a
 /// source, both counted in C order.

@@ -28,12 +28,14 @@ constexpr auto operations = std::to_array<OpInfo>({
     {Op::before, "before", 0, 0},
     {Op::beyond, "beyond", 0, 0},
     {Op::random, "random", 0, 25},
+    {Op::argument, "argument", 0, 0},
     {Op::load, "load", 1, 0},
     {Op::lookup, "lookup", OpInfo::any_arity, 12},
     {Op::fold, "fold", 1, 4},
     {Op::reduce, "reduce", 1, 1},
     {Op::call, "call", OpInfo::any_arity, 1000},
     {Op::update, "update", 2, 1},
+    {Op::place, "place", OpInfo::any_arity, 2},
     {Op::add_points, "add_points", 3, 2},
     {Op::slice, "slice", 1, 0},
     {Op::read_points, "read_points", 3, 0},
@@ -86,6 +88,15 @@ constexpr auto operations = std::to_array<OpInfo>({
     LIBRARY(sinh, 30, approximate),
     LIBRARY(cosh, 30, approximate),
     LIBRARY(tanh, 25, approximate),
+    LIBRARY(asinh, 50, approximate | mixes_lanes),
+    LIBRARY(acosh, 50, approximate | mixes_lanes),
+    LIBRARY(atanh, 40, approximate | mixes_lanes),
+    LIBRARY(cbrt, 30, approximate | mixes_lanes),
+    LIBRARY(exp2, 15, approximate | mixes_lanes),
+    LIBRARY(expm1, 25, approximate | mixes_lanes),
+    LIBRARY(log2, 25, approximate | mixes_lanes),
+    LIBRARY(log10, 25, approximate | mixes_lanes),
+    LIBRARY(log1p, 30, approximate | mixes_lanes),
     LIBRARY(erf, 30, approximate),
 });
 
@@ -115,6 +126,7 @@ double apply(Op op, Type type, double a, double b, double c) {
 double identity_of(Op combiner) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   if (combiner == Op::add) return 0;
+  if (combiner == Op::multiply) return 1;
   return combiner == Op::max ? -infinity : infinity;
 }
 

@@ -20,16 +20,19 @@ enum class Op : std::uint8_t {
   beyond,      ///< Whether an index falls beyond its axis. [Position]
   random,      ///< Uniform in [0, 1), and drawn again at each step if the node varies. [Random]
 
+  /// A value that a loop carries, or its count of iterations, while its body is built. [Argument]
+  argument,
+
   // Operations that read an operand at other positions
   load,    ///< The operand at affine indices. [Load or Reshape]
   lookup,  ///< The first operand at the integer positions that the others give, clamped.
   fold,    ///< Combines over the operand's extra trailing axes, one element after another. [Fold]
-  reduce,  ///< Combines over the operand's trailing axes, as a tree. [Reduce]
+  reduce,  ///< Combines over consecutive axes of the operand, as a tree. [Reduce]
   call,    ///< One result of a call, which reads all of each operand. [CallResult]
   update,  ///< The first operand, with a slice of it replaced by the second. [Update]
+  place,   ///< An update at positions that its further operands give. [Place]
   /// In each cell, the sum of the values of the points that lie there. The operands are the
-  /// `starts`
-  /// and `columns` of a point list, and the values in the list's order. [Points]
+  /// `starts` and `columns` of a point list, and the values in the list's order. [Points]
   add_points,
 
   // Sinks, as `reduce` is too. The kernel that computes a sink's last operand stores the sink, so
@@ -80,6 +83,15 @@ enum class Op : std::uint8_t {
   sinh,
   cosh,
   tanh,
+  asinh,
+  acosh,
+  atanh,
+  cbrt,
+  exp2,
+  expm1,
+  log2,
+  log10,
+  log1p,
   erf,
 };
 
@@ -129,7 +141,7 @@ inline bool is_scalar_op(Op op) { return info_of(op).signature != Signature::not
 /// Computes a scalar operation on the host. `type` is that of the result.
 double apply(Op op, Type type, double a, double b = 0, double c = 0);
 
-/// Returns the value that leaves every other unchanged under add, max or min.
+/// Returns the value that leaves every other unchanged under add, multiply, max or min.
 double identity_of(Op combiner);
 
 }  // namespace pinion::ir

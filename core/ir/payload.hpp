@@ -59,6 +59,17 @@ struct Random {
   bool operator==(const Random&) const = default;
 };
 
+struct Argument {
+  /// Tells apart the loops of a circuit.
+  std::uint32_t loop = 0;
+  /// The value's place among the loop's arguments.
+  std::uint32_t place = 0;
+  /// For the count of iterations, the number that it stays below, or 0 if that is not known.
+  std::int64_t bound = 0;
+
+  bool operator==(const Argument&) const = default;
+};
+
 struct Load {
   /// One index for each axis of the source, so none if the load only broadcasts a 0-D value.
   ///
@@ -77,8 +88,11 @@ struct Reshape {
 };
 
 struct Fold {
-  /// add, max or min
+  /// add, multiply, max or min
   Op combiner = Op::add;
+  /// Whether a sum of products may use fused multiply-adds. The optimizer's own folds may not,
+  /// since the schedule decides whether their terms are products.
+  bool contracts = true;
 
   bool operator==(const Fold&) const = default;
 };
@@ -86,19 +100,21 @@ struct Fold {
 struct Reduce {
   /// How many of the operand's leading axes the result keeps.
   std::size_t kept_axes = 0;
-  /// add, max or min
+  /// add, multiply, max or min
   Op combiner = Op::add;
   /// If given, the node combines only within blocks of this shape. It then has one more axis, over
   /// the blocks, unless one block covers everything.
   Shape block{};
   /// On a GPU, the part of a block that one work-item combines before it meets the others.
   Shape patch{};
+  /// How many of the operand's trailing axes the result keeps. If any, only one axis is combined.
+  std::size_t kept_last = 0;
 
   bool operator==(const Reduce&) const = default;
 };
 
 struct Pool {
-  /// add, max or min
+  /// add, multiply, max or min
   Op combiner = Op::add;
   Shape patch{};
 
@@ -112,6 +128,15 @@ struct Update {
   Shape steps{};
 
   bool operator==(const Update&) const = default;
+};
+
+/// On each of `axes`, the patch is one cell long, and its origin is a further operand: an integer
+/// without axes. A patch that lies outside changes nothing.
+struct Place {
+  Update where{};
+  Shape axes{};
+
+  bool operator==(const Place&) const = default;
 };
 
 /// Describes the point list of a grid, which point_list.hpp defines.
@@ -166,7 +191,8 @@ struct Copy {
 };
 
 /// A lookup, and every scalar operation but `copy`, has no payload.
-using Payload = std::variant<std::monostate, Constant, Table, Input, Time, Position, Random, Load,
-                             Reshape, Fold, Reduce, Pool, Update, Points, CallResult, Choice, Copy>;
+using Payload =
+    std::variant<std::monostate, Constant, Table, Input, Time, Position, Random, Argument, Load,
+                 Reshape, Fold, Reduce, Pool, Update, Place, Points, CallResult, Choice, Copy>;
 
 }  // namespace pinion::ir

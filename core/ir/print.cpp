@@ -8,7 +8,7 @@ namespace pinion::ir {
 namespace {
 
 std::string to_text(const Index& index) {
-  constexpr std::array edge_names{"", " clamp", " cyclic", " reflect"};
+  constexpr std::array edge_names{"", " clamp", " cyclic", " reflect", " mirror"};
   std::string text;
   for (std::size_t axis = 0; axis < index.scales.size(); ++axis) {
     const std::int64_t scale = index.scales[axis];
@@ -51,6 +51,10 @@ struct PayloadText {
   }
   std::string operator()(const Update& update) const {
     return fmt::format("from {} by {}", to_string(update.origin), to_string(update.steps));
+  }
+  std::string operator()(const Place& place) const { return (*this)(place.where); }
+  std::string operator()(const Argument& argument) const {
+    return fmt::format("{} of loop {}", argument.place, argument.loop);
   }
   std::string operator()(const CallResult& result) const {
     return fmt::format("{}.{}", graph.call_of(id).name, result.output);

@@ -1,5 +1,7 @@
 #include "core/ir/rewrite.hpp"
 
+#include <map>
+#include <ranges>
 #include <unordered_map>
 
 namespace pinion::ir {
@@ -36,8 +38,42 @@ Computation rewrite(const Computation& from, const Rule& rule) {
   return result;
 }
 
+Rule with_bodies(const Graph& from, Transform transform) {
+  // All results of one call must keep sharing it.
+  const auto changed = std::make_shared<std::map<const Call*, std::shared_ptr<const Call>>>();
+  return [&from, transform = std::move(transform), changed](
+             Graph& into, NodeId id, const NodeIds& operands) -> std::optional<NodeId> {
+    if (from[id].op != Op::call || from.call_of(id).body() == nullptr) return std::nullopt;
+    std::shared_ptr<const Call>& known = (*changed)[&from.call_of(id)];
+    if (!known) {
+      Call call = from.call_of(id);
+      auto* loop = std::get_if<Loop>(&call.what);
+      auto& body = loop != nullptr ? loop->body : std::get<Sweep>(call.what).body;
+      body = std::make_shared<const Computation>(transform(*body));
+      known = std::make_shared<const Call>(std::move(call));
+    }
+    return into.call(known, operands)[from[id].as<CallResult>().output];
+  };
+}
+
+Computation apply_throughout(const Computation& computation, const Transform& transform) {
+  const Graph& graph = computation.graph;
+  const auto has_body = [&](NodeId id) {
+    return graph[id].op == Op::call && graph.call_of(id).body() != nullptr;
+  };
+  if (std::ranges::none_of(std::views::iota(NodeId{0}, graph.size()), has_body))
+    return transform(computation);
+  return transform(rewrite(computation, with_bodies(graph, [&](const Computation& body) {
+                             return apply_throughout(body, transform);
+                           })));
+}
+
 Rule with_precision(const Graph& from, Precision precision) {
-  return [&from, precision](Graph& into, NodeId id, const NodeIds& operands) {
+  const Rule for_loops = with_bodies(from, [precision](const Computation& body) {
+    return rewrite(body, with_precision(body.graph, precision));
+  });
+  return [&from, precision, for_loops](Graph& into, NodeId id, const NodeIds& operands) {
+    if (const std::optional<NodeId> result = for_loops(into, id, operands)) return *result;
     Node node = from[id];
     if (is_real(node.type)) node.type = real_type(precision);
     return into.copy(from, std::move(node), operands);

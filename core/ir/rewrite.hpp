@@ -30,6 +30,15 @@ NodeIds rewrite_into(Graph& into, const Graph& from, const NodeIds& roots, const
 /// Does what `rewrite_into` does, into a new graph.
 Computation rewrite(const Computation& from, const Rule& rule);
 
+/// A function that makes one computation from another.
+using Transform = std::function<Computation(const Computation&)>;
+
+/// Returns the rule that copies each loop and sweep of `from` with `transform` applied to its body.
+Rule with_bodies(const Graph& from, Transform transform);
+
+/// Applies a transform to a computation, after the bodies of all the loops and sweeps within it.
+Computation apply_throughout(const Computation& computation, const Transform& transform);
+
 /// Returns the rule that copies each node of `from` with its reals in this precision.
 Rule with_precision(const Graph& from, Precision precision);
 

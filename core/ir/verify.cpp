@@ -77,8 +77,9 @@ class NodeVerifier {
     require_type(operand(0).type);
   }
   void require_combiner(Op combiner) const {
-    require(combiner == Op::add || combiner == Op::max || combiner == Op::min,
-            "a combiner is add, max or min");
+    require(combiner == Op::add || combiner == Op::multiply || combiner == Op::max ||
+                combiner == Op::min,
+            "a combiner is add, multiply, max or min");
   }
   /// For the operands from `first` on, which the node reads at its own position.
   void require_pointwise(std::size_t first) const {
@@ -106,7 +107,9 @@ class NodeVerifier {
       case Op::fold: return check_fold();
       case Op::reduce: return check_reduce();
       case Op::call: return check_call();
-      case Op::update: return check_update();
+      case Op::argument: return require(false, "a value of a loop's body stays inside the loop");
+      case Op::update: return check_update(payload<Update>());
+      case Op::place: return check_place();
       case Op::add_points:
       case Op::read_points: return check_points();
       case Op::slice: return check_slice();
@@ -168,11 +171,13 @@ class NodeVerifier {
   }
 
   void check_reduce() const {
-    const auto& [kept_axes, combiner, block, patch] = payload<Reduce>();
+    const auto& [kept_axes, combiner, block, patch, kept_last] = payload<Reduce>();
     require_combiner(combiner);
     require_real_source();
     const Shape& source = operand(0).shape;
     require(kept_axes < source.size(), "a reduction removes at least one axis");
+    require(kept_last == 0 || (block.empty() && kept_axes + 1 + kept_last == source.size()),
+            "a reduction that keeps trailing axes removes one axis, without blocks");
     require(block.empty() || (block.size() == source.size() && std::ranges::min(block) > 0),
             "a block has a length for each axis of the operand");
     require(patch.empty() || std::ranges::equal(block, patch, divides_into),
@@ -184,11 +189,25 @@ class NodeVerifier {
       if (axis >= kept_axes) blocks *= ceil_div(source[axis], block[axis]);
     }
     if (blocks > 1) expected.push_back(blocks);
+    expected.insert(expected.end(), source.end() - static_cast<std::ptrdiff_t>(kept_last),
+                    source.end());
     require(node_.shape == expected, "a reduction has its kept axes, and one over its blocks");
   }
 
-  void check_update() const {
-    const auto& [origin, steps] = payload<Update>();
+  void check_place() const {
+    const auto& [where, axes] = payload<Place>();
+    require(node_.operands.size() == 2 + axes.size(),
+            "a placed patch has a position for each of its axes");
+    check_update(where);
+    for (std::size_t k = 0; k < axes.size(); ++k) {
+      require(operand(2 + k).type == Type::integer && operand(2 + k).is_uniform() &&
+                  operand(1).shape.at(axes[k]) == 1,
+              "a patch is one cell long where an integer without axes places it");
+    }
+  }
+
+  void check_update(const Update& where) const {
+    const auto& [origin, steps] = where;
     require_real_source();
     require_type(operand(1).type);
     const Shape& patch = operand(1).shape;
@@ -249,6 +268,25 @@ class NodeVerifier {
     };
     require(std::ranges::equal(node_.operands, taken, suits),
             "a call's operands are the planes of its inputs");
+    if (call.body() != nullptr) verify(call.body()->graph, call.body()->roots, {node_.type});
+    if (call.loop() != nullptr) check_loop(*call.loop(), results);
+  }
+
+  void check_loop(const Loop& loop, const std::vector<Shape>& results) const {
+    const auto& [body, roots] = *loop.body;
+    require(roots.size() == results.size() && roots.size() <= node_.operands.size(),
+            "a loop has an initial, a next and a final value for all that it carries");
+    for (std::size_t k = 0; k < roots.size(); ++k)
+      require(body[roots[k]].shape == results[k] && operand(k).shape == results[k],
+              "a carried value keeps its shape");
+    for (NodeId id : needed_by(body, roots)) {
+      const auto* input = std::get_if<Input>(&body[id].payload);
+      require(input == nullptr || (input->slot < node_.operands.size() &&
+                                   operand(input->slot).shape == body[id].shape),
+              "the inputs of a loop's body are its operands");
+    }
+    for (const std::optional<std::uint32_t>& slot : {loop.count_operand, loop.condition})
+      require(!slot || operand(*slot).is_uniform(), "a loop's count and condition have no axes");
   }
 
   void check_choice() const {
@@ -300,7 +338,8 @@ class NodeVerifier {
     require(!is_real(node_.type) || node_.type == promised.real_type.value_or(node_.type),
             "every real has the run's precision");
     require(!promised.has_no_choices || node_.op != Op::choice, "no choice is left");
-    require(!promised.has_no_updates || node_.op != Op::update, "no update is left");
+    require(!promised.has_no_updates || (node_.op != Op::update && node_.op != Op::place),
+            "no update is left");
     require(!promised.has_no_tables || node_.op != Op::table, "no table is left");
     require(!promised.has_blocked_reductions || node_.op != Op::reduce ||
                 !node_.as<Reduce>().block.empty(),

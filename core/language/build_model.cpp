@@ -9,6 +9,8 @@
 #include "core/language/builtins.hpp"
 #include "core/language/evaluator.hpp"
 #include "core/language/operations.hpp"
+#include "core/language/solver_helpers.hpp"
+#include "core/language/solver_library.hpp"
 #include "core/support/stopwatch.hpp"
 #include "core/support/text.hpp"
 
@@ -44,6 +46,7 @@ class ModelBuilder {
       }
     }
     keep_labels(*top);
+    data().warnings = evaluator_.warnings();
     Requirements(data(), data().precision.value_or(Precision::f32)).check(declared_params(data()));
     data().model_seconds = stopwatch.seconds();
     return std::move(model_);
@@ -77,13 +80,18 @@ class ModelBuilder {
 
   void keep_labels(const Scope& top) {
     for (const auto& [name, binding] : top.own()) {
-      const Field* field = binding.value.field();
-      if (field == nullptr || data().declaration_named.contains(name)) continue;
+      const ArrayRef* array = binding.value.array();
+      if (array == nullptr || array->is_stale() || data().declaration_named.contains(name))
+        continue;
+      const Field* field = &array->field();
       data().labels[name] = {{name, FieldRole::probe, field->type()}, detail::planes_of(*field)};
     }
   }
 
   void declare(const Statement& statement, const ScopePtr& scope) {
+    if (statement.kind == Statement::module)
+      return journal_.bind(*scope, statement.parts[0].token, builtins_->binding("np")->value);
+    if (statement.kind != Statement::assertion) journal_.declare(statement.token);
     const bool suits_a_module = statement.kind == Statement::import ||
                                 statement.kind == Statement::assertion ||
                                 statement.token.is("const");
@@ -106,11 +114,16 @@ class ModelBuilder {
     Value value = evaluator_.evaluate(statement.parts.back(), scope);
     if (role == "probe") {
       circuit.probe(name.text, to_field(value, circuit));
-      if (statement.parts.size() > 1) scope->bind(name, value);
+      if (statement.parts.size() > 1) journal_.bind(*scope, name, value);
       return;
     }
+    if (role == "param" ||
+        (role == "const" && value.field() != nullptr && value.field()->shape().empty()))
+      value = at_build_time(value);
     if (role == "state") {
-      value = circuit.state(name.text, to_field(value, circuit));
+      const State state = circuit.state(name.text, to_field(value, circuit));
+      value = Field(state);
+      value.array()->storage()->state = state;
     } else if (role == "sensor") {
       value = circuit.sensor(name.text, to_field(value, circuit));
     } else if (!value.is_build_time()) {
@@ -123,7 +136,13 @@ class ModelBuilder {
       value = overridden(*known_as, value);
       model_.consts[*known_as] = to_json(value);
     }
-    scope->bind(name, value, role);
+    if (value.array() != nullptr) {
+      value.array()->storage()->refusal = fmt::format(
+          "the {0} '{1}' cannot be assigned to; assign into a copy, as in new = {1}.copy(){2}",
+          role, name.text,
+          role == "state" ? fmt::format(", and then write {} <== new", name.text) : "");
+    }
+    scope->bind(name, journal_.stamp(value), role);
   }
 
   std::optional<std::string> public_name(const std::string& constant) const {
@@ -159,7 +178,11 @@ class ModelBuilder {
     if (!value.is_build_time() || is_no_longer_number) {
       reject("'{}' is {}, so it cannot be set to {}", name, declared.describe(), value.describe());
     }
-    return value;
+    // A const that is declared as a real stays one, however it is set.
+    return declared.number() != nullptr && declared.kind() == Value::Kind::real &&
+                   value.number() != nullptr
+               ? Value::real(*value.number())
+               : value;
   }
 
   void feedback(const Statement& statement, const ScopePtr& scope) {
@@ -168,7 +191,7 @@ class ModelBuilder {
         throw ModelError(
             statement.parts[0].token.where,
             fmt::format("only a whole state has a next value, but this is {}; declare it with "
-                        "state NAME = INITIAL, and change a part of it with where(mask, a, b)",
+                        "state NAME = INITIAL, and change a part of it in a .copy()",
                         target.describe()));
       }
       target.state()->set_next(to_field_beside(next, target.state()->type(), model_.circuit));
@@ -186,6 +209,7 @@ class ModelBuilder {
   void assertion(const Statement& statement, const ScopePtr& scope) {
     const Value condition = evaluator_.evaluate(statement.parts[0], scope);
     if (condition.field() == nullptr && is_true(condition)) return;
+    if (condition.field() != nullptr) journal_.declare(statement.token);
     std::string message = "assertion failed";
     if (statement.parts.size() > 1)
       message += ": " + to_text(evaluator_.evaluate(statement.parts[1], scope));
@@ -202,7 +226,7 @@ class ModelBuilder {
 
   void import(const Statement& statement, Scope& scope) {
     const std::string& module = statement.parts[0].token.text;
-    const auto& offered = load_module(module).own();
+    const auto& offered = load_module(module, *statement.token.where.source).own();
     for (std::size_t i = 1; i < statement.parts.size(); i += 2) {
       const Token& name = statement.parts[i].token;
       const auto found = offered.find(name.text);
@@ -216,18 +240,39 @@ class ModelBuilder {
     }
   }
 
-  const Scope& load_module(const std::string& module) {
-    if (std::ranges::count(importing_, module) > 0) {
+  const Scope& numpy_scope() {
+    std::map<std::string, Value> names;
+    const Container& numpy = *builtins_->own().at("np").value.container();
+    for (const Value& key : numpy.keys) names.emplace(*key.text(), *numpy.find(key));
+    return *(modules_["numpy"] = std::make_shared<Scope>(names));
+  }
+
+  /// The model's own files come before the solver library, whose modules import only each other.
+  const Scope& load_module(const std::string& module, const Source& importer) {
+    const std::filesystem::path path = path_.parent_path() / (module + ".pin");
+    std::error_code unreadable;
+    if (module == "numpy" && !exists(path, unreadable)) return numpy_scope();
+    const bool is_built_in =
+        importer.is_built_in || (module == "pinion" && !exists(path, unreadable));
+    const std::string key = is_built_in ? "pinion/" + module : module;
+    if (std::ranges::count(importing_, key) > 0) {
       reject("the imports form a circle: {} -> {}", fmt::join(importing_, " -> "), module);
     }
-    if (!modules_.contains(module)) {
+    if (!modules_.contains(key)) {
       const auto scope = std::make_shared<Scope>(builtins_);
-      importing_.push_back(module);
-      evaluator_.run(parse_file(path_.parent_path() / (module + ".pin")), scope);
+      if (is_built_in && module != "pinion") {
+        for (const auto& [name, helper] : solver_helpers(model_.circuit))
+          scope->bind({.text = name}, helper);
+      }
+      importing_.push_back(key);
+      evaluator_.run(is_built_in ? files_.emplace_back(parse(sources_.emplace_back(Source{
+                                       key + ".pin", std::string(solver_module(module)), true})))
+                                 : parse_file(path),
+                     scope);
       importing_.pop_back();
-      modules_[module] = scope;
+      modules_[key] = scope;
     }
-    return *modules_[module];
+    return *modules_[key];
   }
 
   std::filesystem::path path_;
@@ -240,8 +285,9 @@ class ModelBuilder {
       model_.circuit,
       [this](const std::string& file) { return readers_.array(path_.parent_path() / file); },
       [this](const std::string& file) { return read_text(path_.parent_path() / file); }};
-  ScopePtr builtins_ = std::make_shared<Scope>(builtins(context_));
-  Evaluator evaluator_{model_.circuit, std::bind_front(&ModelBuilder::declare, this)};
+  Journal journal_;
+  ScopePtr builtins_ = std::make_shared<Scope>(builtins(context_, journal_));
+  Evaluator evaluator_{model_.circuit, journal_, std::bind_front(&ModelBuilder::declare, this)};
   std::map<std::string, ScopePtr> modules_;
   std::vector<std::string> importing_;
   /// The name under which the model imports something, by the module and the name there.

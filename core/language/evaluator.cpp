@@ -1,8 +1,9 @@
 #include "core/language/evaluator.hpp"
 
-#include "core/circuit/circuit_data.hpp"
+#include "core/language/attributes.hpp"
+#include "core/language/formatting.hpp"
 #include "core/language/operations.hpp"
-#include "core/support/messages.hpp"
+#include "core/numpy/table.hpp"
 
 namespace pinion::language {
 namespace {
@@ -14,7 +15,10 @@ constexpr std::int64_t work_per_closure = 100;
 constexpr ir::NodeId max_nodes = 1'000'000;
 
 Value literal(const Token& token) {
-  if (token.kind == Token::number) return token.value;
+  if (token.kind == Token::number)
+    return token.text.find_first_of(".eE") == std::string::npos ? Value(token.value)
+                                                                : Value::real(token.value);
+  if (token.kind == Token::symbol) return np::ellipsis;
   if (token.kind == Token::imaginary) return Value::Complex(0, token.value);
   return token.text;
 }
@@ -22,7 +26,7 @@ Value literal(const Token& token) {
 /// Returns the extra work to count for an operand of a field operation. A list that goes into a
 /// field stays in the circuit's memory, so even a short one counts in full.
 std::int64_t cost_of_keeping(const Value& operand, const Value& result) {
-  return result.field() != nullptr ? operand.weight() : 0;
+  return result.array() != nullptr ? operand.weight() : 0;
 }
 
 }  // namespace
@@ -31,108 +35,17 @@ Evaluator::~Evaluator() {
   for (const ScopePtr& scope : captured_) scope->clear();
 }
 
-template <class Work>
-auto Evaluator::at(const Position& where, const Work& work) {
-  struct Level {
-    int& depth;
-    ~Level() { --depth; }
-  } level{++depth_};
-  try {
-    if (depth_ > max_evaluation_depth)
-      reject("calls nest too deeply; does a function call itself without end?");
-    if (++work_done_ > max_work ||
-        detail::Access::data(circuit_)->graph.operation_count() > max_nodes) {
-      reject(
-          "the model unrolls to more than {} operations or {} steps of evaluation; loop over "
-          "time with a state, and over points with a field",
-          max_nodes, max_work);
-    }
-    return work();
-  } catch (const ModelError&) {
-    throw;
-  } catch (const InputError& error) {
-    throw ModelError(where, error.what());
-  }
-}
-
-Evaluator::Outcome Evaluator::execute(const Block& block, const ScopePtr& scope) {
-  std::string& place = detail::Access::data(circuit_)->graph.current_debug_info().place;
-  const std::string outer_place = place;
-  Outcome outcome;
-  for (const Statement& statement : block) {
-    const Position& where = statement.token.where;
-    const std::string& path = where.source->path;
-    place = fmt::format("{}:{}", std::string_view(path).substr(path.rfind('/') + 1), where.line);
-    outcome = at(where, [&] { return execute(statement, scope); });
-    if (outcome.kind != Outcome::finished) break;
-  }
-  place = outer_place;
-  return outcome;
-}
-
-Evaluator::Outcome Evaluator::execute(const Statement& statement, const ScopePtr& scope) {
-  const std::vector<Expression>& parts = statement.parts;
-  switch (statement.kind) {
-    case Statement::loop: return loop(statement, scope);
-    case Statement::branch: return branch(statement, scope);
-    case Statement::jump: return jump(statement, scope);
-    case Statement::definition: scope->bind(parts[0].token, evaluate(parts[0], scope)); break;
-    case Statement::assignment: {
-      const Value value = evaluate(parts.back(), scope);
-      for (std::size_t i = 0; i + 1 < parts.size(); ++i) assign(parts[i], value, *scope);
-      break;
-    }
-    case Statement::expression:
-      // An unused field is a typo, such as `u <= x` for `u <== x`. A call is exempt, since it may
-      // have set a state.
-      if (evaluate(parts[0], scope).field() != nullptr && parts[0].kind != Expression::call) {
-        reject("this value is never used; give a state its next value with <==, or name it with =");
-      }
-      break;
-    default: declare_(statement, scope);
-  }
-  return {};
-}
-
-Evaluator::Outcome Evaluator::loop(const Statement& statement, const ScopePtr& scope) {
-  const Value items = items_of(statement.parts[1], scope);
-  for (const Value& item : *items.list()) {
-    assign(statement.parts[0], item, *scope);
-    Outcome outcome = execute(statement.blocks[0], scope);
-    if (outcome.kind == Outcome::returned) return outcome;
-    if (outcome.kind == Outcome::broke) break;
-  }
-  return {};
-}
-
-Evaluator::Outcome Evaluator::branch(const Statement& statement, const ScopePtr& scope) {
-  for (std::size_t i = 0; i < statement.blocks.size(); ++i) {
-    if (i == statement.parts.size() || holds(statement.parts[i], scope)) {
-      return execute(statement.blocks[i], scope);
-    }
-  }
-  return {};
-}
-
-Evaluator::Outcome Evaluator::jump(const Statement& statement, const ScopePtr& scope) {
-  if (statement.token.is("return")) return {Outcome::returned, evaluate(statement.parts[0], scope)};
-  if (statement.token.is("break")) return {Outcome::broke};
-  return {statement.token.is("continue") ? Outcome::continued : Outcome::finished};
-}
-
-void Evaluator::assign(const Expression& target, const Value& value, Scope& scope) {
-  if (target.is_name()) {
-    if (value.field() != nullptr) detail::name_planes(*value.field(), target.token.text);
-    scope.bind(target.token, value);
+void Evaluator::check_limits() {
+  if (depth_ > max_evaluation_depth)
+    reject("calls nest too deeply; does a function call itself without end?");
+  if (++work_done_ <= max_work &&
+      detail::Access::data(circuit_)->graph.operation_count() <= max_nodes)
     return;
-  }
-  if (value.list() == nullptr || value.list()->size() != target.parts.size()) {
-    throw ModelError(target.token.where,
-                     fmt::format("{0} names need a list of {0} items, but got {1}",
-                                 target.parts.size(), value.describe()));
-  }
-  for (std::size_t i = 0; i < target.parts.size(); ++i)
-    assign(target.parts[i], (*value.list())[i], scope);
+  reject(
+      "the model unrolls to more than {} operations or {} steps of evaluation; loop over "
+      "time with a state, and over points with a field{}",
+      max_nodes, max_work,
+      why_unrolled_.empty() ? "" : "\n  a loop is unrolled because of " + why_unrolled_);
 }
 
 /// The cost is quadratic for short lists, and so next to nothing, which keeps it possible to build
@@ -148,6 +61,7 @@ Value Evaluator::evaluate(const Expression& expression, const ScopePtr& scope) {
   Value value = at(expression.token.where, [&] { return dispatch(expression, scope); });
   // Unlike a list, a string is copied.
   if (value.text() != nullptr) work_done_ += value.weight() / 16;
+  journal_.stamp(value);
   return value;
 }
 
@@ -156,14 +70,27 @@ Value Evaluator::dispatch(const Expression& expression, const ScopePtr& scope) {
   Value::List items;
   switch (expression.kind) {
     case Expression::atom:
-      return expression.is_name() ? scope->look_up(expression.token) : literal(expression.token);
+      return expression.is_name() ? look_up(expression.token, *scope) : literal(expression.token);
     case Expression::unary: return unary(expression.token.text, evaluate(parts[0], scope));
     case Expression::arithmetic: return arithmetic(expression, scope);
     case Expression::comparison: return comparison(expression, scope);
     case Expression::logical: return logical(expression, scope);
-    case Expression::conditional: return evaluate(parts[holds(parts[0], scope) ? 1 : 2], scope);
+    case Expression::conditional: return conditional(expression, scope);
     case Expression::call: return call(expression, scope);
-    case Expression::subscript: return subscript(expression, scope);
+    case Expression::subscript: {
+      const Value subject = evaluate(parts[0], scope);
+      const Value key = evaluate(parts[1], scope);
+      const Value part = index(subject, key, circuit_);
+      return key.slice() != nullptr ? count_work(part) : part;
+    }
+    case Expression::attribute:
+      uses_numpy_ = true;
+      return attribute(evaluate(parts[0], scope), expression.token.text, circuit_, journal_);
+    case Expression::range: return slice(expression, scope);
+    case Expression::dict: return dict(expression, scope);
+    case Expression::formatted: return formatted(expression, scope);
+    case Expression::starred:
+      reject("a * can stand only before an argument, an index or an item of a list");
     case Expression::lambda: return closure(expression.definition, scope);
     case Expression::comprehension: {
       std::int64_t weight = 0;
@@ -171,23 +98,52 @@ Value Evaluator::dispatch(const Expression& expression, const ScopePtr& scope) {
       return items;
     }
     default:
-      for (const Expression& part : parts) items.push_back(evaluate(part, scope));
-      return items;
+      append_items(parts, scope, items);
+      return {std::move(items),
+              expression.kind == Expression::tuple ? ContainerKind::tuple : ContainerKind::list};
   }
 }
 
-bool Evaluator::holds(const Expression& condition, const ScopePtr& scope) {
-  return at(condition.token.where, [&] { return is_true(evaluate(condition, scope)); });
+Value Evaluator::look_up(const Token& name, const Scope& scope) {
+  const Value& value = scope.look_up(name);
+  if (value.array() == nullptr || value.array()->storage()->superseded_at.empty()) return value;
+  warnings_.push_back(fmt::format(
+      "{}: this makes a new field, since the old one does not come from NumPy's functions, so '{}' "
+      "on line {} keeps the old "
+      "values; write x = x + y to say so, or x[...] += y to change it in place",
+      std::exchange(value.array()->storage()->superseded_at, {}), name.text, name.where.line));
+  return value;
+}
+
+Value Evaluator::decide(const Expression& condition, const ScopePtr& scope) {
+  return at(condition.token.where, [&] { return truth_of(evaluate(condition, scope)); });
+}
+
+Value Evaluator::conditional(const Expression& expression, const ScopePtr& scope) {
+  const auto side = [&](std::size_t part) {
+    return [=, &expression, this] {
+      return Outcome{Outcome::returned, evaluate(expression.parts[part], scope)};
+    };
+  };
+  return choose(decide(expression.parts[0], scope), scope, side(1), side(2)).value;
 }
 
 Value Evaluator::items_of(const Expression& list, const ScopePtr& scope) {
-  Value items = evaluate(list, scope);
-  if (items.list() == nullptr) {
-    throw ModelError(
-        list.token.where,
-        fmt::format("'for' needs a list, such as range(4), but got {}", items.describe()));
+  const Value items = evaluate(list, scope);
+  return at(list.token.where, [&] { return journal_.stamp(iterated(items, "'for'")); });
+}
+
+void Evaluator::append_items(std::span<const Expression> parts, const ScopePtr& scope,
+                             Value::List& items) {
+  for (const Expression& part : parts) {
+    if (part.kind != Expression::starred) {
+      items.push_back(evaluate(part, scope));
+      continue;
+    }
+    const Value all = journal_.stamp(count_work(iterated(evaluate(part.parts[0], scope), "'*'")));
+    items.insert(items.end(), all.list()->begin(), all.list()->end());
+    check_list_length(static_cast<double>(items.size()));
   }
-  return items;
 }
 
 Value Evaluator::apply(const Token& op, const Value& a, const Value& b) {
@@ -212,21 +168,30 @@ Value Evaluator::comparison(const Expression& expression, const ScopePtr& scope)
   for (std::size_t i = 0; i < expression.op_tokens.size(); ++i) {
     Value right = evaluate(expression.parts[i + 1], scope);
     const Value link = apply(expression.op_tokens[i], left, right);
-    all = i == 0 ? link : binary("*", all, link, circuit_);
+    all = i == 0 ? link
+                 : binary(all.array() != nullptr || link.array() != nullptr ? "*" : "&", all, link,
+                          circuit_);
     if (all.number() != nullptr && *all.number() == 0) break;
     left = std::move(right);
   }
   return all;
 }
 
-Value Evaluator::logical(const Expression& expression, const ScopePtr& scope) {
-  Value value;
-  for (const Expression& part : expression.parts) {
-    value = evaluate(part, scope);
-    const bool is_last = &part == &expression.parts.back();
-    if (is_last || is_true(value) == expression.token.is("or")) break;
+Value Evaluator::logical(const Expression& expression, const ScopePtr& scope, std::size_t first) {
+  const bool is_or = expression.token.is("or");
+  for (std::size_t k = first;; ++k) {
+    Value value = evaluate(expression.parts[k], scope);
+    if (k + 1 == expression.parts.size()) return value;
+    const Value holds = truth_of(value);
+    if (holds.number() != nullptr && (*holds.number() != 0) == is_or) return value;
+    if (holds.number() != nullptr) continue;
+    const Statements own = [&] { return Outcome{Outcome::returned, value}; };
+    const Statements rest = [&] {
+      return Outcome{Outcome::returned,
+                     at(expression.token.where, [&] { return logical(expression, scope, k + 1); })};
+    };
+    return choose(holds, scope, is_or ? own : rest, is_or ? rest : own).value;
   }
-  return value;
 }
 
 Value Evaluator::call(const Expression& expression, const ScopePtr& scope) {
@@ -234,47 +199,65 @@ Value Evaluator::call(const Expression& expression, const ScopePtr& scope) {
   if (callee.function() == nullptr) {
     reject("{} is not a function; to multiply, write a * (b)", callee.describe());
   }
+  return call(*callee.function(), expression, scope);
+}
+
+Value Evaluator::call(const Function& function, const Expression& expression,
+                      const ScopePtr& scope) {
   Arguments arguments;
-  const std::size_t first_keyword = expression.parts.size() - expression.op_tokens.size();
-  for (std::size_t i = 1; i < expression.parts.size(); ++i) {
-    (i < first_keyword ? arguments.positional : arguments.keyword_values)
-        .push_back(evaluate(expression.parts[i], scope));
-  }
+  const std::span parts = std::span(expression.parts).subspan(1);
+  append_items(parts.first(parts.size() - expression.op_tokens.size()), scope,
+               arguments.positional);
+  append_items(parts.last(expression.op_tokens.size()), scope, arguments.keyword_values);
   for (const Token& keyword : expression.op_tokens) arguments.keywords.push_back(keyword.text);
   try {
-    if (!callee.function()->takes_lists_whole) return callee.function()->call(arguments);
-    Value result = callee.function()->call(arguments);
+    if (!function.takes_lists_whole) return function.call(arguments);
+    Value result = function.call(arguments);
     for (const Value::List* values : {&arguments.positional, &arguments.keyword_values}) {
-      for (const Value& value : *values) work_done_ += cost_of_keeping(count_work(value), result);
+      for (const Value& value : *values) {
+        work_done_ += cost_of_keeping(count_work(value), result);
+        inherit_numpy(result, value);
+      }
     }
     return count_work(result);
   } catch (const ModelError& inner) {
-    throw ModelError(inner, expression.token.where, callee.function()->name);
+    throw ModelError(inner, expression.token.where, function.name);
   }
 }
 
-Value Evaluator::subscript(const Expression& expression, const ScopePtr& scope) {
+Value Evaluator::slice(const Expression& expression, const ScopePtr& scope) {
   const auto integer = [&](const Expression& part) -> std::optional<std::int64_t> {
-    const Value value = evaluate(part, scope);
+    const Value value = at_build_time(evaluate(part, scope));
     if (value.is_none()) return std::nullopt;
-    return at(part.token.where, [&] { return to_integer(value); });
+    return at(part.token.where, [&] {
+      if (value.field() != nullptr)
+        reject(
+            "the ends of a slice fix a shape, so they must be known at build time, but got {}; "
+            "index with k + np.arange(n) instead",
+            value.describe());
+      return to_integer(value);
+    });
   };
-  const Value subject = evaluate(expression.parts[0], scope);
-  std::vector<Subscript> subscripts;
-  for (std::size_t i = 1; i < expression.parts.size(); ++i) {
-    const Expression& part = expression.parts[i];
-    if (part.kind == Expression::range) {
-      subscripts.emplace_back(Range{integer(part.parts[0]), integer(part.parts[1]),
-                                    integer(part.parts[2]).value_or(1)});
-    } else if (const auto position = integer(part)) {
-      subscripts.emplace_back(*position);
-    } else {
-      reject("an index is a whole number or a range; None cannot add an axis");
-    }
+  return Range{integer(expression.parts[0]), integer(expression.parts[1]),
+               integer(expression.parts[2]).value_or(1)};
+}
+
+Value Evaluator::dict(const Expression& expression, const ScopePtr& scope) {
+  Value::List entries;
+  append_items(expression.parts, scope, entries);
+  const bool is_comprehension =
+      !entries.empty() && expression.parts[0].kind == Expression::comprehension;
+  return dict_of(is_comprehension ? *entries[0].list() : entries);
+}
+
+Value Evaluator::formatted(const Expression& expression, const ScopePtr& scope) {
+  std::string text;
+  for (std::size_t k = 0; k < expression.parts.size(); ++k) {
+    text += format_value(count_work(evaluate(expression.parts[k], scope)),
+                         expression.op_tokens[k].text);
+    check_list_length(static_cast<double>(text.size()));
   }
-  Value part = index(subject, subscripts);
-  return !subscripts.empty() && std::holds_alternative<Range>(subscripts[0]) ? count_work(part)
-                                                                             : part;
+  return text;
 }
 
 void Evaluator::comprehend(const Expression& expression, std::size_t clause, const ScopePtr& scope,
@@ -290,12 +273,13 @@ void Evaluator::comprehend(const Expression& expression, std::size_t clause, con
     at(current.token.where, [&] { comprehend(expression, clause + 1, scope, items, weight); });
   };
   if (current.kind == Expression::filter_clause) {
-    if (holds(current.parts[0], scope)) continue_inward();
+    if (at(current.token.where, [&] { return is_true(evaluate(current.parts[0], scope)); }))
+      continue_inward();
     return;
   }
   const Value all = items_of(current.parts[1], scope);
-  for (const Value& item : *all.list()) {
-    assign(current.parts[0], item, *scope);
+  for (std::size_t k = 0; k < all.list()->size(); ++k) {
+    assign(current.parts[0], Value((*all.list())[k]), scope);
     continue_inward();
   }
 }
@@ -317,7 +301,15 @@ Value Evaluator::closure(const std::shared_ptr<const Definition>& definition,
                       locals->bind({.text = names[i]},
                                    given[i] != nullptr ? *given[i] : defaults[i - required]);
                     }
-                    return execute(definition->body, locals).value;
+                    const Outcome outcome = execute(definition->body, locals);
+                    if (outcome.kind != Outcome::undecided) return outcome.value;
+                    Value result = outcome.jumps->result.value_or(Value());
+                    if (!outcome.is_certain() && !result.is_none())
+                      reject(
+                          "'{}' returns a value on some paths only, and the run decides which; end "
+                          "it with a return",
+                          definition->name);
+                    return result;
                   },
                   false};
 }

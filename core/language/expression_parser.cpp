@@ -23,6 +23,8 @@ std::string describe(const Token& token) {
     case Token::indent: return "an indented line";
     case Token::dedent: return "the end of the block";
     case Token::end: return "the end of the file";
+    case Token::format_text: return "an f-string";
+    case Token::format_spec: return "the end of the f-string's field";
     case Token::string: return fmt::format("the string \"{}\"", token.text);
     default: return fmt::format("'{}'", token.text);
   }
@@ -121,12 +123,17 @@ void ExpressionParser::parameters(Definition& definition, std::string_view close
 }
 
 Expression ExpressionParser::expressions() {
-  Expression all = node(Expression::list, peek());
-  all.parts.push_back(expression());
+  Expression all = node(Expression::tuple, peek());
+  all.parts.push_back(item());
   if (!peek().is(",")) return std::move(all.parts[0]);
-  while (accept(",") && !at_statement_end() && !next_is({"=", ":"}))
-    all.parts.push_back(expression());
+  while (accept(",") && !at_statement_end() && !next_is({"=", ":"})) all.parts.push_back(item());
   return all;
+}
+
+Expression ExpressionParser::item() {
+  if (!peek().is("*")) return expression();
+  Token star = take();
+  return node(Expression::starred, std::move(star), expression());
 }
 
 Expression ExpressionParser::expression() {
@@ -185,8 +192,20 @@ Expression ExpressionParser::negation() {
 }
 
 Expression ExpressionParser::comparison() {
-  return chain(Expression::comparison, &ExpressionParser::sum,
+  return chain(Expression::comparison, &ExpressionParser::either,
                {"<", "<=", ">", ">=", "==", "!=", "in", "not", "is"});
+}
+
+Expression ExpressionParser::either() {
+  return chain(Expression::arithmetic, &ExpressionParser::exclusive, {"|"});
+}
+
+Expression ExpressionParser::exclusive() {
+  return chain(Expression::arithmetic, &ExpressionParser::both, {"^"});
+}
+
+Expression ExpressionParser::both() {
+  return chain(Expression::arithmetic, &ExpressionParser::sum, {"&"});
 }
 
 Expression ExpressionParser::sum() {
@@ -194,11 +213,11 @@ Expression ExpressionParser::sum() {
 }
 
 Expression ExpressionParser::product() {
-  return chain(Expression::arithmetic, &ExpressionParser::signed_power, {"*", "/", "//", "%"});
+  return chain(Expression::arithmetic, &ExpressionParser::signed_power, {"*", "/", "//", "%", "@"});
 }
 
 Expression ExpressionParser::signed_power() {
-  if (next_is({"-", "+"})) {
+  if (next_is({"-", "+", "~"})) {
     const Nesting nesting(*this);
     Token sign = take();
     return node(Expression::unary, std::move(sign), signed_power());
@@ -216,19 +235,21 @@ Expression ExpressionParser::postfix() {
   Expression value = atom();
   if (!next_is({"(", "[", "."})) return value;
   for (Nesting nesting(*this); next_is({"(", "[", "."}); nesting.deepen()) {
-    if (peek().is(".")) {
-      throw ModelError(peek().where,
-                       "values have no attributes or methods; call a function, as in shape(x) or "
-                       "sin(x), and extend a list with xs = xs + [x]");
+    if (accept(".")) {
+      Token attribute = name().token;
+      value = node(Expression::attribute, std::move(attribute), std::move(value));
+      continue;
     }
     if (peek().is("(")) {
       value = call(std::move(value));
       continue;
     }
     value = node(Expression::subscript, take(), std::move(value));
-    do {
-      value.parts.push_back(subscript());
-    } while (accept(",") && !peek().is("]"));
+    Expression index = node(Expression::tuple, peek(), Expression{});
+    index.parts[0] = subscript();
+    const bool is_tuple = peek().is(",") || index.parts[0].kind == Expression::starred;
+    while (accept(",") && !peek().is("]")) index.parts.push_back(subscript());
+    value.parts.push_back(is_tuple ? std::move(index) : std::move(index.parts[0]));
     expect("]");
   }
   return value;
@@ -237,7 +258,7 @@ Expression ExpressionParser::postfix() {
 Expression ExpressionParser::subscript() {
   const auto bound = [&] { return next_is({":", ",", "]"}) ? Expression{} : expression(); };
   Expression range = node(Expression::range, peek());
-  range.parts.push_back(peek().is(":") ? Expression{} : expression());
+  range.parts.push_back(peek().is(":") ? Expression{} : item());
   if (!accept(":")) return std::move(range.parts[0]);
   range.parts.push_back(bound());
   range.parts.push_back(accept(":") ? bound() : Expression{});
@@ -254,7 +275,7 @@ Expression ExpressionParser::call(Expression callee) {
     } else if (!all.op_tokens.empty()) {
       unexpected("name=value, since a keyword argument came before");
     }
-    Expression value = expression();
+    Expression value = all.op_tokens.empty() ? item() : expression();
     all.parts.push_back(peek().is("for") ? comprehension(std::move(value)) : std::move(value));
     if (!peek().is(")") && !accept(",")) unexpected("',' or ')'");
   }
@@ -281,8 +302,9 @@ Expression ExpressionParser::bracketed() {
   Expression all = node(Expression::list, take());
   const bool is_parenthesis = all.token.is("(");
   const std::string_view closer = is_parenthesis ? ")" : "]";
+  if (is_parenthesis) all.kind = Expression::tuple;
   while (!accept(closer)) {
-    Expression value = expression();
+    Expression value = item();
     if (all.parts.empty() && peek().is("for")) {
       value = comprehension(std::move(value));
       expect(closer);
@@ -295,16 +317,48 @@ Expression ExpressionParser::bracketed() {
   return all;
 }
 
+Expression ExpressionParser::dict() {
+  Expression all = node(Expression::dict, take());
+  while (!accept("}")) {
+    Expression entry = node(Expression::tuple, peek());
+    entry.parts.push_back(expression());
+    if (!accept(":")) unexpected("':' after a dict's key (Pinion has no sets)");
+    entry.parts.push_back(expression());
+    const bool is_comprehension = all.parts.empty() && peek().is("for");
+    all.parts.push_back(is_comprehension ? comprehension(std::move(entry)) : std::move(entry));
+    if (!peek().is("}") && (is_comprehension || !accept(","))) unexpected("',' or '}'");
+  }
+  return all;
+}
+
+Expression ExpressionParser::strings() {
+  Expression all = node(Expression::formatted, peek());
+  Expression text = node(Expression::atom, {Token::string, peek().where});
+  while (peek().kind == Token::string || peek().kind == Token::format_text) {
+    const Token piece = take();
+    text.token.text += piece.text;
+    if (piece.kind == Token::string) continue;
+    all.parts.push_back(text);
+    text.token.text.clear();
+    all.parts.push_back(expressions());
+    if (peek().kind != Token::format_spec) unexpected("'}'");
+    all.op_tokens.emplace_back();
+    all.op_tokens.push_back(take());
+  }
+  if (all.parts.empty()) return text;
+  all.parts.push_back(std::move(text));
+  all.op_tokens.emplace_back();
+  return all;
+}
+
 Expression ExpressionParser::atom() {
   if (next_is({"(", "["})) return bracketed();
+  if (peek().is("{")) return dict();
   const Token::Kind kind = peek().kind;
-  if (!is_name(peek()) && kind != Token::number && kind != Token::imaginary &&
-      kind != Token::string) {
+  if (kind == Token::string || kind == Token::format_text) return strings();
+  if (!is_name(peek()) && kind != Token::number && kind != Token::imaginary && !peek().is("..."))
     unexpected("a value");
-  }
-  Expression value = node(Expression::atom, take());
-  while (kind == Token::string && peek().kind == Token::string) value.token.text += take().text;
-  return value;
+  return node(Expression::atom, take());
 }
 
 }  // namespace pinion::language

@@ -52,11 +52,18 @@ class ExpressionParser {
   Expression conjunction();
   Expression negation();
   Expression comparison();
+  Expression either();
+  Expression exclusive();
+  Expression both();
   Expression sum();
   Expression product();
   Expression signed_power();
   Expression postfix();
   Expression atom();
+  Expression strings();
+  Expression dict();
+  /// Parses an expression that may have a `*` in front.
+  Expression item();
   Expression bracketed();
   Expression comprehension(Expression item);
   Expression call(Expression callee);

@@ -17,10 +17,13 @@ using namespace std::string_view_literals;
 constexpr std::size_t max_tokens = 4'000'000;
 
 // Longer symbols come before their prefixes.
-constexpr std::array symbols{"<=="sv, "**="sv, "//="sv, "**"sv, "//"sv, "<="sv, ">="sv, "=="sv,
-                             "!="sv,  "+="sv,  "-="sv,  "*="sv, "/="sv, "%="sv, "+"sv,  "-"sv,
-                             "*"sv,   "/"sv,   "%"sv,   "<"sv,  ">"sv,  "="sv,  "("sv,  ")"sv,
-                             "["sv,   "]"sv,   ","sv,   ":"sv,  ";"sv,  "."sv};
+constexpr std::array symbols{
+    "<=="sv, "**="sv, "//="sv, "..."sv, "**"sv, "//"sv, "<="sv, ">="sv, "=="sv, "!="sv, "+="sv,
+    "-="sv,  "*="sv,  "/="sv,  "%="sv,  "&="sv, "|="sv, "^="sv, "@="sv, "+"sv,  "-"sv,  "*"sv,
+    "/"sv,   "%"sv,   "<"sv,   ">"sv,   "="sv,  "("sv,  ")"sv,  "["sv,  "]"sv,  "{"sv,  "}"sv,
+    ","sv,   ":"sv,   ";"sv,   "."sv,   "&"sv,  "|"sv,  "^"sv,  "~"sv,  "@"sv};
+constexpr std::string_view openers = "([{";
+constexpr std::string_view closers = ")]}";
 
 struct Typo {
   std::string_view typed;
@@ -28,12 +31,10 @@ struct Typo {
 };
 
 constexpr std::array typos{
-    Typo{"^", "there is no ^ operator; write a power as x ** 2"},
-    Typo{"&", "there is no & operator; multiply conditions on fields, or use 'and' on numbers"},
-    Typo{"|", "there is no | operator; use max(a, b) on conditions on fields, or 'or' on numbers"},
-    Typo{"~", "there is no ~ operator; use 1 - condition on fields, or 'not' on numbers"},
-    Typo{"!", "there is no ! operator; use 1 - condition on fields, or 'not' on numbers"},
-    Typo{"{", "models have no braces; use [ ] for a list, and indentation for a block"},
+    Typo{"&&", "there is no && operator; use & on conditions on fields, or 'and' on numbers"},
+    Typo{"||", "there is no || operator; use | on conditions on fields, or 'or' on numbers"},
+    Typo{"<<", "Pinion has no << operator; multiply by 2 ** k"},
+    Typo{">>", "Pinion has no >> operator; divide with // 2 ** k"},
 };
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -119,6 +120,9 @@ class Lexer {
       number();
     } else if (c == '"' || c == '\'') {
       string();
+    } else if ((c == 'f' || c == 'F') && (peek(1) == '"' || peek(1) == '\'')) {
+      skip();
+      string(true);
     } else if (is_letter(c) && !typo_here()) {
       name();
     } else {
@@ -173,8 +177,9 @@ class Lexer {
     tokens_.push_back(std::move(token));
   }
 
-  void string() {
-    Token token{.kind = Token::string, .where = here_};
+  /// An f-string becomes its pieces of text, with a field's tokens between each two.
+  void string(bool is_formatted = false) {
+    Token token{.kind = is_formatted ? Token::format_text : Token::string, .where = here_};
     const bool is_long = peek(1) == peek() && peek(2) == peek();
     const std::string quote(is_long ? 3 : 1, peek());
     for (skip(quote.size()); !rest().starts_with(quote); skip()) {
@@ -182,25 +187,63 @@ class Lexer {
         throw ModelError(token.where,
                          fmt::format("this string is never closed; end it with {}", quote));
       }
+      if (is_formatted && peek() == '{' && peek(1) != '{') {
+        format_field(token);
+        continue;
+      }
+      if (is_formatted && (peek() == '{' || peek() == '}') && peek(1) == peek()) skip();
       const std::size_t escape = peek() == '\\' ? R"(\"'nt)"sv.find(peek(1)) : std::string::npos;
       if (escape != std::string::npos) skip();
       token.text += escape == std::string::npos ? peek() : "\\\"'\n\t"sv[escape];
     }
     skip(quote.size());
+    token.kind = Token::string;
     tokens_.push_back(std::move(token));
+  }
+
+  /// Reads one field of an f-string up to its closing brace, and leaves `text` empty for what
+  /// follows.
+  void format_field(Token& text) {
+    constexpr std::size_t max_nesting = 200;
+    const std::size_t text_token = tokens_.size();
+    tokens_.push_back(text);
+    text.text.clear();
+    open_brackets_.push_back({Token::symbol, here_, "{"});
+    const std::size_t depth = open_brackets_.size();
+    if (depth > max_nesting) throw ModelError(here_, "this f-string nests too deeply");
+    skip();
+    const std::size_t first = here_.offset;
+    const auto ends_expression = [&] {
+      const bool is_alone = (peek() == '=' || peek() == '!') && peek(1) != '=';
+      return open_brackets_.size() == depth && (peek() == '}' || peek() == ':' || is_alone);
+    };
+    while (!rest().empty() && !ends_expression()) next_token();
+    if (peek() == '=') {
+      skip(rest().find_first_not_of(' ', 1));
+      tokens_[text_token].text += here_.source->text.substr(first, here_.offset - first);
+    }
+    const std::size_t length = rest().find_first_of("}\n");
+    if (peek(length) != '}')
+      throw ModelError(open_brackets_.back().where, "this '{' is never closed");
+    tokens_.push_back({Token::format_spec, here_, std::string(rest().substr(0, length))});
+    skip(length);
+    open_brackets_.pop_back();
   }
 
   void symbol() {
     const auto* found = std::ranges::find_if(
         symbols, [&](std::string_view symbol) { return rest().starts_with(symbol); });
+    if (const auto advice = typo_here()) throw ModelError(here_, *advice);
     if (found == symbols.end()) {
-      if (const auto advice = typo_here()) throw ModelError(here_, *advice);
+      if (peek() == '!')
+        throw ModelError(
+            here_, "there is no ! operator; use ~ on conditions on fields, or 'not' on numbers");
       if (peek() < ' ') throw ModelError(here_, "this is not text; a model is a UTF-8 text file");
       throw ModelError(here_, fmt::format("'{}' has no meaning in a model", peek()));
     }
     const Token& token = tokens_.emplace_back(Token{Token::symbol, here_, std::string(*found)});
-    if (token.is("(") || token.is("[")) open_brackets_.push_back(token);
-    if (token.is(")") || token.is("]")) close_bracket(token);
+    if (openers.find(peek()) != std::string::npos) open_brackets_.push_back(token);
+    if (closers.find(peek()) != std::string::npos) close_bracket(token);
     skip(found->size());
   }
 
@@ -209,7 +252,7 @@ class Lexer {
       throw ModelError(closer.where, fmt::format("this '{}' closes nothing", closer.text));
     }
     const Token& opener = open_brackets_.back();
-    if (opener.is("(") != closer.is(")")) {
+    if (openers.find(opener.text) != closers.find(closer.text)) {
       throw ModelError(closer.where, fmt::format("this '{}' does not match the '{}' on line {}",
                                                  closer.text, opener.text, opener.where.line));
     }

@@ -14,6 +14,9 @@ struct Token {
     number,
     imaginary,
     string,
+    format_text,  ///< The text of an f-string up to a field. A `string` has the text after the
+                  ///< last.
+    format_spec,  ///< What follows the expression in such a field, such as ":.3f".
     symbol,
     newline,
     indent,

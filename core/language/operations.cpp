@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/support/range.hpp"
+#include "core/circuit/control.hpp"
 
 namespace pinion::language {
 namespace {
@@ -16,27 +16,64 @@ double floor_remainder(double a, double b) {
 
 struct BinaryOperator {
   std::string_view op;
-  Field (*on_fields)(const Operand&, const Operand&);
+  FieldOperator on_fields;
   double (*on_numbers)(double, double);
+  /// The narrowest kind of number that the result can be.
+  Value::Kind least_kind = Value::Kind::integer;
+  bool compares = false;
 };
 
+Field matrix_product(const Operand& a, const Operand& b) {
+  const std::vector<Field> both = detail::as_fields("@", {a, b});
+  return np::matmul(both[0], both[1]);
+}
+
+std::int64_t bits_of(double number) { return to_integer(number); }
+
 #define NUMBERS(expression) [](double a, double b) { return static_cast<double>(expression); }
+#define COMPARISON(op, on_fields) \
+  BinaryOperator { #op, on_fields, NUMBERS(a op b), Value::Kind::boolean, true }
 constexpr std::array binary_operators{
     BinaryOperator{"+", add, NUMBERS(a + b)},
     BinaryOperator{"-", subtract, NUMBERS(a - b)},
     BinaryOperator{"*", multiply, NUMBERS((a * b))},
-    BinaryOperator{"/", divide, NUMBERS(a / b)},
+    BinaryOperator{"/", divide, NUMBERS(a / b), Value::Kind::real},
     BinaryOperator{"//", floor_divide, NUMBERS(std::round((a - floor_remainder(a, b)) / b))},
     BinaryOperator{"%", floor_modulo, floor_remainder},
     BinaryOperator{"**", pow, NUMBERS(std::pow(a, b))},
-    BinaryOperator{"<", less, NUMBERS(a < b)},
-    BinaryOperator{"<=", less_equal, NUMBERS(a <= b)},
-    BinaryOperator{">", greater, NUMBERS(a > b)},
-    BinaryOperator{">=", greater_equal, NUMBERS(a >= b)},
-    BinaryOperator{"==", equal, NUMBERS(a == b)},
-    BinaryOperator{"!=", not_equal, NUMBERS(a != b)},
+    BinaryOperator{"&", np::bitwise_and, NUMBERS((bits_of(a) & bits_of(b))), Value::Kind::boolean},
+    BinaryOperator{"|", np::bitwise_or, NUMBERS(bits_of(a) | bits_of(b)), Value::Kind::boolean},
+    BinaryOperator{"^", np::bitwise_xor, NUMBERS(bits_of(a) ^ bits_of(b)), Value::Kind::boolean},
+    BinaryOperator{"@", matrix_product, nullptr},
+    COMPARISON(<, less),
+    COMPARISON(<=, less_equal),
+    COMPARISON(>, greater),
+    COMPARISON(>=, greater_equal),
+    COMPARISON(==, np::equal),
+    COMPARISON(!=, np::not_equal),
 };
+#undef COMPARISON
 #undef NUMBERS
+
+const BinaryOperator& row_for(std::string_view op) {
+  return *std::ranges::find(binary_operators, op, &BinaryOperator::op);
+}
+
+Value on_numbers(const BinaryOperator& row, const Value& a, const Value& b) {
+  const Value::Kind kind = std::max({a.kind(), b.kind(), row.least_kind});
+  if (row.op == "^" && kind != Value::Kind::boolean)
+    reject("'^' needs booleans, but got {} and {}; write a power as x ** 2", a.describe(),
+           b.describe());
+  const double result = row.on_numbers(*a.number(), *b.number());
+  return {result, row.compares ? Value::Kind::boolean
+                               : (kind == Value::Kind::integer ? Value(result).kind() : kind)};
+}
+
+/// Converts an operand beside an array. Beside one of NumPy's, a list is a grid.
+Field operand_beside(const Value& value, const ArrayRef& other, Circuit& circuit) {
+  const bool is_grid = other.follows_numpy() && other.type().tensor.empty();
+  return is_grid ? to_grid(value, circuit) : to_field_beside(value, other.type(), circuit);
+}
 
 std::optional<Value::Complex> as_complex(const Value& value) {
   if (value.number() != nullptr) return *value.number();
@@ -52,17 +89,29 @@ bool are_equal(const Value& a, const Value& b) {
   if (a.text() != nullptr && b.text() != nullptr) return *a.text() == *b.text();
   if (a.list() != nullptr && b.list() != nullptr)
     return std::ranges::equal(*a.list(), *b.list(), are_equal);
-  if (a.function() != nullptr) return a.function() == b.function();
+  if (a.is(ContainerKind::dict) && b.is(ContainerKind::dict)) {
+    const Container& other = *b.container();
+    return a.container()->keys.size() == other.keys.size() &&
+           std::ranges::all_of(a.container()->keys, [&](const Value& key) {
+             return other.find(key) != nullptr &&
+                    are_equal(*a.container()->find(key), *other.find(key));
+           });
+  }
+  if (a.function() != nullptr || a.border() != nullptr) return a.is_same(b);
   return a.is_none() && b.is_none();
 }
 
 bool contains(const Value& whole, const Value& part) {
   if (whole.text() != nullptr) return whole.text()->find(to_text(part)) != std::string::npos;
+  if (whole.is(ContainerKind::dict)) return whole.container()->find(part) != nullptr;
   return std::ranges::any_of(to_list(whole),
                              [&](const Value& item) { return are_equal(item, part); });
 }
 
-Value truth(bool holds) { return holds ? 1.0 : 0.0; }
+Value truth(bool holds) { return Value::truth(holds); }
+ContainerKind kind_like(const Value& list) {
+  return list.is(ContainerKind::tuple) ? ContainerKind::tuple : ContainerKind::list;
+}
 
 std::optional<Value> on_complex(std::string_view op, Value::Complex a, Value::Complex b) {
   if (op == "+") return a + b;
@@ -79,7 +128,7 @@ Value repeated(const Value& list, std::int64_t times) {
   check_list_weight(items.empty() || times < 0 ? 0 : list.weight() * times);
   Value::List all;
   for (; times > 0 && !items.empty(); --times) all.insert(all.end(), items.begin(), items.end());
-  return all;
+  return {std::move(all), kind_like(list)};
 }
 
 std::optional<Value> on_sequences(std::string_view op, const Value& a, const Value& b) {
@@ -91,7 +140,7 @@ std::optional<Value> on_sequences(std::string_view op, const Value& a, const Val
     check_list_length(static_cast<double>(a.list()->size() + b.list()->size()));
     Value::List both = *a.list();
     both.insert(both.end(), b.list()->begin(), b.list()->end());
-    return both;
+    return Value(std::move(both), kind_like(a));
   }
   const auto is_whole = [](const Value& value) {
     return value.number() != nullptr && *value.number() == std::floor(*value.number());
@@ -113,67 +162,89 @@ void check_list_length(double length) {
 
 Value binary(std::string_view op, const Value& a, const Value& b, Circuit& circuit) {
   if (op == "in" || op == "not in") return truth(contains(b, a) == (op == "in"));
-  const BinaryOperator& row = *std::ranges::find(binary_operators, op, &BinaryOperator::op);
+  const BinaryOperator& row = row_for(op);
   const bool is_equality = op == "==" || op == "!=";
   if (is_equality && a.is_none() != b.is_none()) return truth(op == "!=");
-  if (const Field* field = a.field() != nullptr ? a.field() : b.field()) {
-    return row.on_fields(to_field_beside(a, field->type(), circuit),
-                         to_field_beside(b, field->type(), circuit));
+  if (const ArrayRef* array = a.array() != nullptr ? a.array() : b.array()) {
+    if (is_equality && (a.text() != nullptr || b.text() != nullptr)) return truth(op == "!=");
+    const auto operand = [&](const Value& value) {
+      return op == "@" ? to_grid(value, circuit) : operand_beside(value, *array, circuit);
+    };
+    Value result = row.on_fields(operand(a), operand(b));
+    inherit_numpy(result, a);
+    inherit_numpy(result, b);
+    return result;
   }
   if (is_equality) return truth(are_equal(a, b) == (op == "=="));
   if ((op == "/" || op == "//" || op == "%") && as_complex(b) == Value::Complex{}) {
     reject("division by zero; write inf or nan if you mean those");
   }
-  if (a.number() != nullptr && b.number() != nullptr)
-    return row.on_numbers(*a.number(), *b.number());
+  if (a.number() != nullptr && b.number() != nullptr && row.on_numbers != nullptr)
+    return on_numbers(row, a, b);
 
   const auto left = as_complex(a);
   const auto right = as_complex(b);
   const auto result = left && right ? on_complex(op, *left, *right) : on_sequences(op, a, b);
   if (result) return *result;
   const bool has_list = a.list() != nullptr || b.list() != nullptr;
-  reject("'{}' cannot take {} and {}{}", op, a.describe(), b.describe(),
-         has_list ? "; for arithmetic on each item, make it a field first: field([...])" : "");
+  reject(
+      "'{}' cannot take {} and {}{}", op, a.describe(), b.describe(),
+      has_list
+          ? "; for arithmetic on each item, make it a field first: field([...]) or np.array([...])"
+          : "");
+}
+
+FieldOperator field_operator(std::string_view op) {
+  if (op == "@") reject("Pinion has no '@=' on a part of an array; write x[...] = x[...] @ y");
+  return row_for(op).on_fields;
 }
 
 Value unary(std::string_view op, const Value& x) {
-  if (op == "not") return truth(!is_true(x));
-  if (x.field() != nullptr) return op == "-" ? -*x.field() : *x.field();
-  if (x.number() != nullptr) return op == "-" ? -*x.number() : x;
+  if (op == "not") {
+    const Value holds = truth_of(x);
+    return holds.number() != nullptr ? truth(*holds.number() == 0)
+                                     : np::logical_not(*holds.field());
+  }
+  if (x.field() != nullptr) {
+    Value result = op == "+" ? *x.field() : (op == "-" ? -*x.field() : np::invert(*x.field()));
+    inherit_numpy(result, x);
+    return result;
+  }
+  if (op == "~" && x.number() != nullptr && x.kind() == Value::Kind::boolean)
+    return truth(*x.number() == 0);
+  if (op == "~") return static_cast<double>(~to_integer(x));
+  if (x.number() != nullptr)
+    return op == "-" ? Value(-*x.number(), std::max(x.kind(), Value::Kind::integer)) : x;
   if (x.complex() != nullptr) return op == "-" ? -*x.complex() : x;
   reject("'{}' needs a number or a field, but got {}", op, x.describe());
 }
 
-Value index(const Value& subject, const std::vector<Subscript>& subscripts) {
-  if (subject.field() != nullptr) return subscript(*subject.field(), subscripts);
-  if (subject.list() == nullptr)
-    reject("only a list or a field can be indexed, not {}", subject.describe());
-  if (subscripts.size() != 1) reject("a list takes one index at a time; write xs[i][j]");
-  const Value::List& items = *subject.list();
-  const std::int64_t length = std::ssize(items);
-  if (const auto* position = std::get_if<std::int64_t>(subscripts.data())) {
-    if (*position < -length || *position >= length) {
-      reject("index {} is outside {}; indices count from 0", *position, subject.describe());
-    }
-    return items[floor_mod(*position, length)];
-  }
-  const Progression kept = resolve(std::get<Range>(subscripts[0]), length);
-  Value::List part;
-  for (std::int64_t i = 0; i < kept.count; ++i) part.push_back(items[kept.first + i * kept.step]);
-  return part;
+void inherit_numpy(const Value& result, const Value& operand) {
+  // A result that has been seen before is an older array, which keeps its rules.
+  if (result.array() != nullptr && result.array()->storage()->epoch == 0 &&
+      operand.array() != nullptr && operand.array()->follows_numpy())
+    result.array()->follow_numpy();
+}
+
+Value truth_of(const Value& value) {
+  // The conditions of a solver with constant inputs are left to the device, like its other work.
+  constexpr std::int64_t max_work = 2048;
+  if (value.field() != nullptr)
+    return at_build_time(detail::as_condition(*value.field()), max_work);
+  if (const auto number = as_complex(value)) return truth(*number != Value::Complex{});
+  if (value.text() != nullptr) return truth(!value.text()->empty());
+  if (value.container() != nullptr) return truth(!value.container()->items.empty());
+  return truth(!value.is_none());
 }
 
 bool is_true(const Value& value) {
-  if (value.field() != nullptr) {
+  const Value holds = truth_of(value);
+  if (holds.number() == nullptr)
     reject(
-        "if, and, or and not need a value known at build time, but got {}; on fields use "
-        "where(condition, a, b), a * b, max(a, b) and 1 - a",
+        "this condition must be known at build time, but got {}; choose between values with "
+        "np.where(condition, a, b)",
         value.describe());
-  }
-  if (const auto number = as_complex(value)) return *number != Value::Complex{};
-  if (value.text() != nullptr) return !value.text()->empty();
-  if (value.list() != nullptr) return !value.list()->empty();
-  return !value.is_none();
+  return *holds.number() != 0;
 }
 
 }  // namespace pinion::language

@@ -11,12 +11,11 @@ namespace pinion::language {
 namespace {
 
 void expect_assignable(const Expression& target) {
-  if (target.kind == Expression::list) {
+  if (target.is_sequence()) {
     std::ranges::for_each(target.parts, expect_assignable);
-  } else if (!target.is_name()) {
+  } else if (!target.is_name() && target.kind != Expression::subscript) {
     throw ModelError(target.token.where,
-                     "only a name can be assigned to; to change part of a field, build a new one "
-                     "with where(mask, a, b)");
+                     "only a name or an indexed part, such as x[1:-1], can be assigned to");
   }
 }
 
@@ -33,12 +32,13 @@ class StatementParser {
  private:
   void line(Block& block) {
     if (in_.peek().kind == Token::indent) {
-      throw ModelError(in_.peek().where,
-                       "this line is indented, but no def, for or if opens a block; to continue "
-                       "the line above, put the expression in ( )");
+      throw ModelError(
+          in_.peek().where,
+          "this line is indented, but no def, for, while or if opens a block; to continue "
+          "the line above, put the expression in ( )");
     }
     if (in_.peek().is("def")) return block.push_back(definition());
-    if (in_.peek().is("for")) return block.push_back(loop());
+    if (in_.peek().is("for") || in_.peek().is("while")) return block.push_back(loop());
     if (in_.peek().is("if")) return block.push_back(branch());
     do {
       block.push_back(simple_statement());
@@ -79,13 +79,19 @@ class StatementParser {
   }
 
   Statement loop() {
-    Statement statement{Statement::loop, in_.take()};
-    statement.parts.push_back(in_.targets());
-    in_.expect("in");
-    statement.parts.push_back(in_.expressions());
+    Statement statement{in_.peek().is("for") ? Statement::loop : Statement::repetition, in_.take()};
+    if (statement.kind == Statement::loop) {
+      statement.parts.push_back(in_.targets());
+      in_.expect("in");
+    }
+    statement.parts.push_back(statement.kind == Statement::loop ? in_.expressions()
+                                                                : in_.expression());
     ++loops_;
     statement.blocks.push_back(block());
     --loops_;
+    if (in_.peek().is("else"))
+      throw ModelError(in_.peek().where,
+                       "Pinion has no else after a loop; set a name before the break, and test it");
     return statement;
   }
 
@@ -117,16 +123,7 @@ class StatementParser {
     if (word.is("assert")) return assertion();
     if (word.is("return") || word.is("break") || word.is("continue") || word.is("pass"))
       return jump();
-    if (word.is("import")) {
-      throw ModelError(
-          word.where,
-          "operators need no import; for your own file, write: from solvers import rk4");
-    }
-    if (word.is("while")) {
-      throw ModelError(
-          word.where,
-          "there is no while; unroll with 'for i in range(n)', or loop over time with a state");
-    }
+    if (word.is("import")) return module();
     return assignment_or_expression();
   }
 
@@ -153,10 +150,22 @@ class StatementParser {
     return statement;
   }
 
+  Statement module() {
+    Statement statement{Statement::module, in_.take()};
+    statement.parts.push_back(in_.name());
+    if (!statement.parts[0].token.is("numpy") || in_.peek().is(".")) {
+      throw ModelError(statement.token.where,
+                       "operators need no import, and numpy is the only module; for your own file, "
+                       "write: from solvers import rk4");
+    }
+    if (in_.accept("as")) statement.parts[0] = in_.name();
+    return statement;
+  }
+
   Statement assertion() {
     Statement statement{Statement::assertion, in_.take()};
     statement.parts.push_back(in_.expression());
-    if (statement.parts[0].kind == Expression::list) {
+    if (statement.parts[0].is_sequence()) {
       throw ModelError(statement.parts[0].token.where,
                        "a list is no condition; write assert COND, \"message\" without brackets");
     }
@@ -168,8 +177,9 @@ class StatementParser {
     Statement statement{Statement::jump, in_.take()};
     const Token& word = statement.token;
     if (word.is("return") ? functions_ == 0 : !word.is("pass") && loops_ == 0) {
-      throw ModelError(word.where, fmt::format("'{}' belongs inside a {}", word.text,
-                                               word.is("return") ? "def" : "for loop"));
+      throw ModelError(word.where,
+                       fmt::format("'{}' belongs inside a {}", word.text,
+                                   word.is("return") ? "def" : "for loop, or a while loop"));
     }
     if (word.is("return")) {
       statement.parts.push_back(in_.at_statement_end() ? Expression{} : in_.expressions());
@@ -186,14 +196,14 @@ class StatementParser {
       statement.parts.push_back(in_.expressions());
       return statement;
     }
-    constexpr std::array updates{"+=", "-=", "*=", "/=", "//=", "%=", "**="};
+    constexpr std::array updates{
+        "+=", "-=", "*=", "/=", "//=", "%=", "**=", "&=", "|=", "^=", "@="};
     if (std::ranges::any_of(updates, std::bind_front(&Token::is, &in_.peek()))) {
       expect_assignable(statement.parts[0]);
-      Token op = in_.take();
-      op.text.pop_back();
-      statement.kind = Statement::assignment;
-      statement.parts.push_back(
-          {Expression::arithmetic, op, {statement.parts[0], in_.expressions()}, {op}});
+      statement.kind = Statement::update;
+      statement.token = in_.take();
+      statement.token.text.pop_back();
+      statement.parts.push_back(in_.expressions());
       return statement;
     }
     while (in_.accept("=")) {

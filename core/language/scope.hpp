@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,7 +27,12 @@ class Scope {
     Value value;
     std::string role{};
     int line = 0;
+    /// If the name has no value that can be used, the message that says why.
+    std::string fault{};
   };
+  std::optional<Binding> binding(const std::string& name) const;
+  /// Replaces or removes a name's binding without any check, and returns the old one.
+  std::optional<Binding> exchange(const std::string& name, std::optional<Binding> binding);
   const std::map<std::string, Binding>& own() const { return names_; }
   void clear() { names_.clear(); }
 

@@ -11,6 +11,8 @@ namespace pinion::language {
 struct Source {
   std::string path;
   std::string text;
+  /// Whether it is a module of the solver library.
+  bool is_built_in = false;
 };
 
 /// A position in a source. The source must outlive the position.

@@ -15,14 +15,19 @@ struct Expression {
   enum Kind : std::uint8_t {
     absent,         ///< A part that was left out.
     atom,           ///< `token` is a name or a literal.
-    list,           ///< The items. Tuples are lists too.
+    list,           ///< The items.
+    tuple,          ///< The items.
+    dict,           ///< Tuples of a key and its value, or one comprehension of such.
+    starred,        ///< A list whose items stand in its place.
+    formatted,      ///< The pieces and fields of an f-string. `op_tokens` has the format of each.
+    attribute,      ///< Subject. `token` is the attribute's name.
     unary,          ///< `token`, applied to the one part.
     arithmetic,     ///< Operands of `op_tokens`, left to right. Flat, to keep long sums shallow.
     comparison,     ///< Parts, each compared with the next by `op_tokens`.
     logical,        ///< Parts, joined by `token`: `and` or `or`.
     conditional,    ///< Condition, value if true, value if false.
     call,           ///< Callee, then arguments. `op_tokens` has the keywords of the last ones.
-    subscript,      ///< Subject, then one subscript for each axis.
+    subscript,      ///< Subject, index.
     range,          ///< Start, stop, step.
     comprehension,  ///< Item, then clauses.
     loop_clause,    ///< Target, list.
@@ -38,6 +43,7 @@ struct Expression {
   std::shared_ptr<const Definition> definition{};
 
   bool is_name() const { return kind == atom && token.kind == Token::name; }
+  bool is_sequence() const { return kind == list || kind == tuple; }
 };
 
 struct Statement;
@@ -49,13 +55,16 @@ struct Statement {
     expression,   ///< Value.
     declaration,  ///< Name, value. `token` is const, param, state, sensor or probe.
     assignment,   ///< Targets, then the value.
+    update,       ///< Target, value. `token` is the operator of `+=` or its like, without the `=`.
     feedback,     ///< State, next value.
     import,       ///< Module, then pairs of a name and its local name.
+    module,       ///< The name that `import numpy` binds.
     assertion,    ///< Condition, message.
     precision,    ///< Value.
     definition,   ///< A lambda that has a name.
     jump,         ///< `token` is return (with a value), break, continue or pass.
     loop,         ///< Target, list; one block.
+    repetition,   ///< The condition of a `while`; one block.
     branch,       ///< Conditions, with a block each, and perhaps one more block for `else`.
   };
 

@@ -122,15 +122,57 @@ Field Cell::read(const Field& field, const Point& point, const Pick& pick,
     const auto [low, high] = border.on_axis(axis, where.size());
     const ir::Index index = where[axis].index(shape_.size(), x.shape()[axis]);
     for (const auto& [side, end] : {std::pair(Op::before, &low), std::pair(Op::beyond, &high)}) {
-      if (edge_of(*end) != Edge::any || where[axis].modulus() != 0) continue;
-      const Field outside = value_outside(x, *end);
+      if ((edge_of(*end) != Edge::any && !is_at_face(*end)) || where[axis].modulus() != 0) continue;
+      const std::optional<Field> fixed =
+          is_at_face(*end) ? std::nullopt : std::optional(value_outside(x, *end));
       const NodeId is_outside = circuit_->graph.position(side, index, shape_);
       const ir::Node& test = circuit_->graph[is_outside];
-      if (test.op != Op::constant || test.as<ir::Constant>().value != 0)
-        value = pinion::where(wrap(is_outside), read(outside, {}, pick), value);
+      if (test.op == Op::constant && test.as<ir::Constant>().value == 0) continue;
+      const Field outside =
+          fixed ? read(*fixed, {}, pick)
+                : past_face(x, where, pick, border, axis, side == Op::before, value);
+      if (planes_of(outside) != planes_of(value) || fixed)
+        value = pinion::where(wrap(is_outside), outside, value);
     }
   }
   return value;
+}
+
+Field Cell::past_face(const Field& x, const Point& where, const Pick& pick, const Border& border,
+                      std::size_t axis, bool is_low, const Field& inside) const {
+  const std::int64_t length = x.shape()[axis];
+  const ir::Interval range = where[axis].index(shape_.size(), length).range(shape_);
+  const std::int64_t depth = is_low ? -range.low : range.high + 1 - length;
+  if (depth > length) {
+    reject(
+        "a border at the face reaches only as far as the axis is long, but axis {} of a {} is read "
+        "{} cells outside",
+        axis, to_string(x.type()), depth);
+  }
+  Operand distance = 1.0;
+  if (depth > 1)
+    distance = abs(2 * coordinate(where[axis]) + static_cast<double>(is_low ? 1 : 1 - 2 * length));
+  Point along;
+  std::vector<Border> others;
+  for (std::size_t other = 0; other < where.size(); ++other) {
+    if (other == axis) continue;
+    const auto [low, high] = border.on_axis(other, where.size());
+    along.push_back(where[other]);
+    others.push_back(Border::ends(low.kind, high.kind));
+  }
+  return beyond_face(x, border, axis, is_low, inside, distance, [&](const Field& argument) {
+    return on_parts(argument, [&](const Field& part) {
+      return load(part, argument.shape().empty() ? Point{} : along, pick, Border::axes(others));
+    });
+  });
+}
+
+Point Cell::point_in(const Field& x) const {
+  Point own(point.end() - std::min(std::ssize(point), std::ssize(x.shape())), point.end());
+  for (std::size_t axis = 0; axis < own.size(); ++axis) {
+    if (x.shape()[axis] == 1) own[axis] = 0;
+  }
+  return own;
 }
 
 NodeId Cell::as_position(const Field& position) const {
@@ -254,7 +296,8 @@ Field gather(const Field& x, const Shape& shape,
   // Levels that were only moved need no rounding.
   const bool stays_color = x.type().element == Element::color && shape.size() == 2 &&
                            has_plain_ends(border, x.shape().size());
-  return stays_color ? retyped(moved, {shape, {3}, Element::color}) : moved;
+  if (stays_color) return retyped(moved, {shape, {3}, Element::color});
+  return has_plain_ends(border, x.shape().size()) ? typed_like(x, moved) : moved;
 }
 
 }  // namespace pinion::detail

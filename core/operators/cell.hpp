@@ -64,9 +64,10 @@ class Cell {
   Field at(const Field& x, const Point& where, const Border& border = Border::zero) const {
     return read(x, where, {{component}}, border);
   }
-  Field own(const Field& x) const { return at(x, point); }
+  /// This and `part` broadcast `x` to the result's shape.
+  Field own(const Field& x) const { return at(x, point_in(x)); }
   /// Returns a component of `x` at the cell's own point.
-  Field part(const Field& x, const Pick& pick) const { return read(x, point, pick); }
+  Field part(const Field& x, const Pick& pick) const { return read(x, point_in(x), pick); }
 
   /// These two do what `at` and `part` do, at positions that are computed at run time. The
   /// positions must be whole numbers, and are clamped to the field.
@@ -96,6 +97,10 @@ class Cell {
   ir::NodeId integer_at(const At& position) const;
   ir::NodeId as_position(const Field& position) const;
   Field load(const Field& x, const Point& where, const Pick& pick, const Border& border) const;
+  /// Returns the value at `where` if that lies past the face at one end of an axis.
+  Field past_face(const Field& x, const Point& where, const Pick& pick, const Border& border,
+                  std::size_t axis, bool is_low, const Field& inside) const;
+  Point point_in(const Field& x) const;
   Field look_up_in(const Field& whole, const ir::NodeIds& positions) const;
 
   std::shared_ptr<CircuitData> circuit_;

@@ -27,7 +27,7 @@ Field complex(const Operand& real, const Operand& imaginary) {
       [&](std::size_t plane) { return planes_of(parts[plane / count])[plane % count]; });
 }
 
-Field real_part(const Field& x) { return part_of(x, 0); }
+Field real_part(const Field& x) { return detail::typed_like(x, part_of(x, 0)); }
 
 Field imaginary_part(const Field& x) {
   if (detail::is_complex(x)) return part_of(x, 1);

@@ -154,7 +154,8 @@ Field or_by_fourier(Field plain, const Field& x, const Field& filter, const Corr
   const Field whole = with_stride(fft_inverse(fft(image) * fft(kernel)), geometry);
   plain =
       either(plain, is_complex(plain) ? whole : real_part(whole), {Method::fourier_filter, figure});
-  if (rank == 1 || is_complex(plain) || is_packed(plain.type()) || std::ranges::min(lengths) < 4)
+  if (rank == 1 || rank > 3 || is_complex(plain) || is_packed(plain.type()) ||
+      std::ranges::min(lengths) < 4)
     return plain;
   return either(plain, with_stride(fused_cyclic(image, kernel), geometry),
                 {Method::fused_fourier_filter, figure, lengths});

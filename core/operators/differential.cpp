@@ -34,7 +34,8 @@ Field without_rim(const Field& x, std::int64_t step) {
 /// `x[p + high] - x[p + low]` along each axis.
 Field differences(std::string_view operation, const Field& x, std::int64_t high, std::int64_t low,
                   const Border& border) {
-  expect(!x.shape().empty() && x.type().tensor.empty(), operation, "scalars on 1 to 3 axes", x);
+  expect(!x.shape().empty() && x.type().tensor.empty(), operation, "scalars on at least one axis",
+         x);
   expect_same_size(operation, x, border);
   std::vector<Operand> components;
   for (std::size_t axis = 0; axis < x.shape().size(); ++axis)
@@ -43,6 +44,20 @@ Field differences(std::string_view operation, const Field& x, std::int64_t high,
 }
 
 }  // namespace
+
+Border dirichlet(const Operand& value) {
+  return Access::at_face(Border::dirichlet, 1.0, 0.0, value);
+}
+Border neumann(const Operand& slope) { return Access::at_face(Border::neumann, 0.0, 1.0, slope); }
+
+Border robin(const Operand& a, const Operand& b, const Operand& c) {
+  const auto* of_value = std::get_if<double>(&Access::value(a));
+  const auto* of_slope = std::get_if<double>(&Access::value(b));
+  if (of_value != nullptr && of_slope != nullptr && *of_value + 2 * *of_slope == 0)
+    reject("robin: a = {} and b = {} leave the value outside open, since a + 2b is 0", *of_value,
+           *of_slope);
+  return Access::at_face(Border::robin, a, b, c);
+}
 
 Field laplacian(const Field& x, const Border& border) {
   expect_axes("laplacian", x);
@@ -74,7 +89,7 @@ Field central_gradient(const Field& x, const std::optional<Border>& border) {
 Field backward_divergence(const Field& w, const std::optional<Border>& border) {
   const std::size_t rank = w.shape().size();
   expect(rank > 0 && w.type().tensor == Shape{std::ssize(w.shape())}, "backward_divergence",
-         "1 to 3 axes, and vectors with an entry for each", w);
+         "at least one axis, and vectors with an entry for each", w);
   const Border rule = border.value_or(Border::zero);
   expect_same_size("backward_divergence", w, rule);
   std::optional<Field> total;
@@ -92,6 +107,16 @@ Field backward_divergence(const Field& w, const std::optional<Border>& border) {
 
 void register_differential(Registry& registry) {
   const std::vector<Parameter> parameters{"x", {"border", Value{}}};
+  registry.begin_family("Borders");
+  registry.add("dirichlet", {"value"}, "The border with this value at the face.",
+               [](const Registry::Call& call) { return dirichlet(call.number_or_grid(0)); });
+  registry.add("neumann", {"slope"}, "The border with this outward slope at the face.",
+               [](const Registry::Call& call) { return neumann(call.number_or_grid(0)); });
+  registry.add("robin", {"a", "b", "c"}, "The border with a·u + b·∂u/∂n = c at the face.",
+               [](const Registry::Call& call) {
+                 return robin(call.number_or_grid(0), call.number_or_grid(1),
+                              call.number_or_grid(2));
+               });
   registry.begin_family("Differential");
   registry.add("laplacian", laplacian, {"x", {"border", std::string("zero")}},
                "On d axes, the sum of the 2d neighbours along them, minus 2d·x.");

@@ -131,9 +131,9 @@ Field solve(const Field& a, const Field& b) {
       !b.type().tensor.empty() && b.type().tensor[0] == n, "solve",
       fmt::format("vectors of {0}, or matrices of {0} rows, after a {1}", n, to_string(a.type())),
       b);
-  common_type("solve", {reduce_sum(a), reduce_sum(b)});
-  Field left = a;
-  Field right = b;
+  const Shape shape = common_type("solve", {reduce_sum(a), reduce_sum(b)}).shape;
+  Field left = stretched(a, shape);
+  Field right = stretched(b, shape);
   for (std::int64_t column = 0; column < n; ++column) {
     const Step step(left, column);
     left = step(left);

@@ -1,3 +1,5 @@
+#include "core/operators/fourier.hpp"
+
 #include <algorithm>
 #include <array>
 #include <numbers>
@@ -11,8 +13,6 @@ namespace pinion {
 using namespace detail;
 
 namespace {
-
-using Axes = std::vector<std::size_t>;
 
 Axes all_axes(std::string_view operation, const Field& x) {
   expect_axes(operation, x);
@@ -67,40 +67,12 @@ std::array<ir::NodeId, 2> transformed_plane(const Field& sibling,
   return {part(0), part(1)};
 }
 
-Field transformed(const Field& x, Axes axes) {
-  Field z = complex(real_part(x), imaginary_part(x));
-  std::erase_if(axes, [&](std::size_t axis) { return x.shape()[axis] == 1; });
-  if (axes.empty()) return z;
-  for (std::size_t& axis : axes) axis += is_packed(x.type()) ? 1 : 0;
-  ir::NodeIds planes = planes_of(z);
-  const std::size_t count = planes.size() / 2;
-  for (std::size_t k = 0; k < count; ++k) {
-    const auto [real, imaginary] = transformed_plane(x, {planes[k], planes[count + k]}, axes);
-    planes[k] = real;
-    planes[count + k] = imaginary;
-  }
-  return Access::field(Access::data(x), z.type(), planes);
-}
-
-/// Exchanging the parts, before and after, turns a transform into its inverse.
-Field inverted(const Field& x, const Axes& axes) {
-  const auto exchanged = [](const Field& z) { return complex(imaginary_part(z), real_part(z)); };
-  double points = 1;
-  for (const std::size_t axis : axes) points *= static_cast<double>(x.shape()[axis]);
-  return exchanged(transformed(exchanged(x), axes)) / points;
-}
-
 /// `x` with the positions on one axis changed.
 Field moved_along(const Field& x, std::size_t axis, const std::function<At(const At&)>& source,
                   const Border& border) {
   return gather(
       x, x.shape(), [&](std::size_t k, const Point& p) { return k == axis ? source(p[k]) : p[k]; },
       border);
-}
-
-Field positions_along(const Field& x, std::size_t axis) {
-  return tabulate(x, x.shape(), {},
-                  [&](const Cell& cell) { return cell.coordinate(cell.point[axis]); });
 }
 
 // A cosine transform is a Fourier transform of the even points followed by the odd ones reversed,
@@ -160,6 +132,33 @@ std::pair<Field, Field> parts_of(const Field& z) { return {real_part(z), imagina
 
 }  // namespace
 
+Field detail::transformed(const Field& x, Axes axes) {
+  Field z = complex(real_part(x), imaginary_part(x));
+  std::erase_if(axes, [&](std::size_t axis) { return x.shape()[axis] == 1; });
+  if (axes.empty()) return z;
+  // The routines transform at most three axes at once.
+  if (axes.size() > 3)
+    return transformed(transformed(z, {axes.begin() + 3, axes.end()}),
+                       {axes.begin(), axes.begin() + 3});
+  for (std::size_t& axis : axes) axis += is_packed(x.type()) ? 1 : 0;
+  ir::NodeIds planes = planes_of(z);
+  const std::size_t count = planes.size() / 2;
+  for (std::size_t k = 0; k < count; ++k) {
+    const auto [real, imaginary] = transformed_plane(x, {planes[k], planes[count + k]}, axes);
+    planes[k] = real;
+    planes[count + k] = imaginary;
+  }
+  return Access::field(Access::data(x), z.type(), planes);
+}
+
+// Exchanging the parts, before and after, turns a transform into its inverse.
+Field detail::inverted(const Field& x, const Axes& axes) {
+  const auto exchanged = [](const Field& z) { return complex(imaginary_part(z), real_part(z)); };
+  double points = 1;
+  for (const std::size_t axis : axes) points *= static_cast<double>(x.shape()[axis]);
+  return exchanged(transformed(exchanged(x), axes)) / points;
+}
+
 Field fft(const Field& x) { return transformed(x, all_axes("fft", x)); }
 Field fft_inverse(const Field& x) { return inverted(x, all_axes("fft_inverse", x)); }
 Field fft_rows(const Field& x) { return transformed(x, one_of_two("fft_rows", x, 1)); }
@@ -180,24 +179,18 @@ std::pair<Field, Field> fft_inverse_ri(const Field& real, const Operand& imagina
 
 Field rfft(const Field& x) {
   expect_real("rfft", x);
-  const Field whole = transformed(x, all_axes("rfft", x));
-  Shape half = x.shape();
-  half.back() = half.back() / 2 + 1;
-  return trim(whole, half);
+  expect_axes("rfft", x);
+  return np::fft::rfftn(x);
 }
 
 Field irfft(const Field& x, const Shape& shape) {
-  const Axes axes = all_axes("irfft", x);
+  expect_axes("irfft", x);
   expect_each_axis("irfft", x, "length", shape);
   Shape half = shape;
   half.back() = half.back() / 2 + 1;
   expect(x.shape() == half, "irfft",
          fmt::format("the shape {} to give {}", to_string(half), to_string(shape)), x);
-  // The missing half mirrors the given one, and so adds as much to the real part.
-  const Field k = positions_along(x, axes.back());
-  const Field weighted = where((k == 0) + (2 * k == static_cast<double>(shape.back())), x, 2 * x);
-  return real_part(inverted(
-      gather(weighted, shape, [](std::size_t axis, const Point& p) { return p[axis]; }), axes));
+  return np::fft::irfftn(x, shape);
 }
 
 Field dct(const Field& x) { return on_each_axis("dct", x, cosine_along); }

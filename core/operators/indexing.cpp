@@ -1,86 +1,17 @@
-#include "core/operators/indexing.hpp"
-
 #include <algorithm>
 
 #include "core/operators/cell.hpp"
 #include "core/operators/registry.hpp"
-#include "core/support/range.hpp"
 
 namespace pinion {
 
 using namespace detail;
 
-namespace {
-
-/// Returns the positions that subscripts pick on each axis of a field. A single index has the step
-/// 0.
-std::vector<Progression> resolve_subscripts(const Field& x, std::vector<Subscript> subscripts) {
-  const Shape& source = x.shape();
-  if (subscripts.size() > source.size()) {
-    reject("a {} takes at most {}, but got {}{}", to_string(x.type()),
-           counted(std::ssize(source), "index", "indices"), subscripts.size(),
-           x.type().tensor.empty() ? "" : "; pick a component with vector_element(x, k)");
-  }
-  subscripts.resize(source.size(), Range{});
-  std::vector<Progression> kept;
-  for (std::size_t axis = 0; axis < source.size(); ++axis) {
-    const std::int64_t length = source[axis];
-    if (const auto* position = std::get_if<std::int64_t>(&subscripts[axis])) {
-      if (*position < -length || *position >= length) {
-        reject("index {} is outside axis {} of a {}; use 0 to {}", *position, axis,
-               to_string(x.type()), length - 1);
-      }
-      kept.push_back({floor_mod(*position, length), 0, 1});
-      continue;
-    }
-    kept.push_back(resolve(std::get<Range>(subscripts[axis]), length));
-    if (kept.back().count == 0) {
-      reject("the range on axis {} of a {} is empty; a field needs at least one point", axis,
-             to_string(x.type()));
-    }
-  }
-  return kept;
-}
-
-}  // namespace
-
 Field subscript(const Field& x, const std::vector<Subscript>& subscripts) {
-  const std::vector<Progression> kept = resolve_subscripts(x, subscripts);
-  Shape shape;
-  std::vector<std::size_t> follows;
-  for (const Progression& positions : kept) {
-    follows.push_back(shape.size());
-    if (positions.step != 0) shape.push_back(positions.count);
-  }
-  return gather(x, shape, [&](std::size_t axis, const Point& p) {
-    const auto [first, step, count] = kept[axis];
-    return step == 0 ? At(first) : first + step * p[follows[axis]];
-  });
-}
-
-Field detail::assign(const Field& x, const std::vector<Subscript>& subscripts,
-                     const Operand& value) {
-  const Field given = as_field(value, Access::data(x));
-  const Element element = is_complex(x) ? Element::complex : Element::real;
-  const FieldType type{subscript(x, subscripts).shape(), x.type().tensor, element};
-  if (!broadcasts_to(given.type(), type))
-    reject("assign: cannot put a {} in place of a {}", to_string(given.type()), to_string(type));
-  Field patch = broadcast(given, type);
-  if (x.shape().empty()) return patch;
-
-  std::vector<Progression> cells = resolve_subscripts(x, subscripts);
-  if (is_packed(x.type())) cells.insert(cells.begin(), {0, 1, x.type().components()});
-  ir::Update where;
-  Shape counts;
-  for (const auto& [first, step, count] : cells) {
-    where.origin.push_back(first);
-    where.steps.push_back(step);
-    counts.push_back(count);
-  }
-  ir::Graph& graph = graph_of(x);
-  return make_field(x, {x.shape(), type.tensor, element}, [&](std::size_t plane) {
-    return graph.update(planes_of(x)[plane], graph.reshape(planes_of(patch)[plane], counts), where);
-  });
+  np::Indices indices;
+  for (const Subscript& item : subscripts)
+    std::visit([&](const auto& one) { indices.emplace_back(one); }, item);
+  return np::get(x, indices);
 }
 
 Field slice(const Field& x, std::int64_t index) {
@@ -178,7 +109,7 @@ Field flip(const Field& x) {
 
 Field transpose(const Field& x) {
   expect(x.shape().size() >= 2, "transpose",
-         "2 or 3 field axes (for tensors, use transpose_matrices)", x);
+         "2 or more field axes (for tensors, use transpose_matrices)", x);
   return gather(x, {x.shape().rbegin(), x.shape().rend()}, [](std::size_t axis, const Point& p) {
     return p.rbegin()[static_cast<std::ptrdiff_t>(axis)];
   });
@@ -189,8 +120,11 @@ Field shift(const Field& x, const Shape& offsets, const Border& border) {
   expect_each_axis("shift", x, "offset", offsets);
   const auto source = [&](std::size_t axis, const Point& p) {
     // Every border repeats, or is constant, past two lengths. Smaller offsets cannot overflow.
-    const std::int64_t period = 2 * x.shape()[axis];
     const std::int64_t offset = offsets[axis];
+    const auto [low, high] = border.on_axis(axis, offsets.size());
+    const Border::End& crossed = offset > 0 ? low : high;
+    const bool skips_edge = crossed.kind == Border::mirror && x.shape()[axis] > 1;
+    const std::int64_t period = 2 * x.shape()[axis] - (skips_edge ? 2 : 0);
     return p[axis] - (offset % period + std::clamp<std::int64_t>(offset / period, -1, 1) * period);
   };
   return gather(x, x.shape(), source, border);

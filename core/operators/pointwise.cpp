@@ -108,8 +108,15 @@ Field divide(const Operand& a, const Operand& b) {
 Field modulo(const Operand& a, const Operand& b) { return pointwise("modulo", Op::modulo, {a, b}); }
 Field pow(const Operand& x, const Operand& p) {
   const auto [base, exponent] = pair_of("pow", x, p);
-  return is_complex(base) || is_complex(exponent) ? complex_power(base, exponent)
-                                                  : pointwise("pow", Op::pow, {x, p});
+  if (is_complex(base) || is_complex(exponent)) return complex_power(base, exponent);
+  const Field power = pointwise("pow", Op::pow, {x, p});
+  const auto* number =
+      std::get_if<ir::Constant>(&detail::graph_of(base)[detail::planes_of(exponent)[0]].payload);
+  const bool stays_whole =
+      is_whole(detail::dtype_of(exponent)) && number != nullptr && number->value >= 0;
+  return stays_whole
+             ? detail::with_dtype(power, promoted(detail::dtype_of(base), {detail::Dtype::integer}))
+             : power;
 }
 Field atan2(const Operand& y, const Operand& x) { return pointwise("atan2", Op::atan2, {y, x}); }
 Field max(const Operand& a, const Operand& b) { return pointwise("max", Op::max, {a, b}); }
@@ -121,7 +128,8 @@ Field floor_modulo(const Operand& a, const Operand& b) {
   const Field rest = pointwise("floor_modulo", Op::modulo, {a, b});
   const Field divisor = detail::as_field(b, detail::Access::data(rest));
   const Field zero = pointwise("floor_modulo", Op::copysign, {0.0, divisor});
-  return where(rest == 0, zero, where((rest < 0) != (divisor < 0), rest + divisor, rest));
+  return detail::typed_like(
+      rest, where(rest == 0, zero, where((rest < 0) != (divisor < 0), rest + divisor, rest)));
 }
 
 Field floor_divide(const Operand& a, const Operand& b) {
@@ -129,7 +137,8 @@ Field floor_divide(const Operand& a, const Operand& b) {
   const Field rest = pointwise("floor_divide", Op::modulo, {a, b});
   const Field divisor = detail::as_field(b, detail::Access::data(rest));
   const Field below = (rest != 0) * ((rest < 0) != (divisor < 0));
-  return where(divisor == 0, a / divisor, round((a - rest) / divisor) - below);
+  return detail::typed_like(rest,
+                            where(divisor == 0, a / divisor, round((a - rest) / divisor) - below));
 }
 
 Field clip(const Operand& x, const Operand& low, const Operand& high) {

@@ -6,13 +6,9 @@
 
 namespace pinion {
 
-template <class Convert>
-auto Registry::Call::converted(std::size_t position, Convert convert) const {
-  try {
-    return convert(*values_[position]);
-  } catch (const InputError& error) {
-    reject("{}: argument '{}': {}", function_, parameters_[position].name, error.what());
-  }
+Operand Registry::Call::number_or_grid(std::size_t position) const {
+  if (const double* number = values_[position]->number()) return *number;
+  return converted(position, [&](const Value& value) { return to_grid(value, context_.circuit); });
 }
 
 template <>
@@ -23,6 +19,7 @@ Value Registry::Call::get(std::size_t position) const {
 template <>
 Field Registry::Call::get(std::size_t position) const {
   return converted(position, [&](const Value& value) {
+    if (parameters_[position].takes_grid) return to_grid(value, context_.circuit);
     return (parameters_[position].takes_tensor ? to_tensor : to_field)(value, context_.circuit);
   });
 }
@@ -30,7 +27,7 @@ Field Registry::Call::get(std::size_t position) const {
 template <>
 Operand Registry::Call::get(std::size_t position) const {
   const auto other = std::ranges::find_if(values_, &Value::field);
-  if (other == values_.end()) return get<Field>(position);
+  if (other == values_.end() || parameters_[position].takes_grid) return get<Field>(position);
   return converted(position, [&](const Value& value) {
     return to_field_beside(value, (*other)->field()->type(), context_.circuit);
   });
@@ -61,7 +58,8 @@ Array Registry::Call::get(std::size_t position) const {
 template <>
 Shape Registry::Call::get(std::size_t position) const {
   // A bare number is one axis, but the second number of zeros(4, 4) is no tensor shape.
-  if (parameters_[position].fallback) converted(position, to_list);
+  if (parameters_[position].fallback && !parameters_[position].takes_grid)
+    converted(position, to_list);
   return converted(position, to_shape);
 }
 
@@ -119,13 +117,27 @@ Parameter Parameter::tensor(const char* name) {
   return parameter;
 }
 
+Parameter Parameter::rest(const char* name) {
+  Parameter parameter(name);
+  parameter.takes_rest = true;
+  return parameter;
+}
+
 Parameter Parameter::filter_border(const std::string& fallback) {
   Parameter parameter("border", fallback);
   parameter.is_filter_border = true;
   return parameter;
 }
 
-Value Registry::Entry::operator()(const Arguments& arguments, const CallContext& context) const {
+Value Registry::Entry::operator()(const Arguments& given, const CallContext& context) const {
+  const auto rest = std::ranges::find_if(parameters, &Parameter::takes_rest) - parameters.begin();
+  std::optional<Arguments> packed;
+  if (rest < std::ssize(parameters) && rest <= std::ssize(given.positional)) {
+    Value::List& positional = packed.emplace(given).positional;
+    positional.resize(rest);
+    positional.emplace_back(Value::List(given.positional.begin() + rest, given.positional.end()));
+  }
+  const Arguments& arguments = packed ? *packed : given;
   std::vector<std::string> names;
   std::size_t required = 0;
   for (const Parameter& parameter : parameters) {
@@ -137,14 +149,12 @@ Value Registry::Entry::operator()(const Arguments& arguments, const CallContext&
     if (values[i] == nullptr) values[i] = &*parameters[i].fallback;
   }
   const auto is_number = [](const Value* value) {
-    return value->number() != nullptr || value->complex() != nullptr;
+    return value->number() != nullptr || value->complex() != nullptr || value->is_none();
   };
   if (!is_pointwise || !std::ranges::all_of(values, is_number))
     return build(Call(info.name, parameters, values, context));
   Circuit scratch;
-  const Array result =
-      detail::known_values(*build(Call(info.name, parameters, values, {scratch})).field()).value();
-  return result.is_complex() ? Value(result.complex_at(0)) : Value(result.scalar());
+  return at_build_time(build(Call(info.name, parameters, values, {scratch})));
 }
 
 const Registry& Registry::standard() {
@@ -177,21 +187,19 @@ void Registry::add(std::string name, std::vector<Parameter> parameters, std::str
                    std::function<Value(const Call&)> build) {
   std::vector<std::string> shown;
   shown.reserve(parameters.size());
-  for (const Parameter& parameter : parameters) {
-    shown.push_back(parameter.name +
-                    (parameter.fallback ? "=" + parameter.fallback->literal() : ""));
+  for (Parameter& parameter : parameters) {
+    parameter.takes_grid = name.starts_with("np.");
+    std::string& text = shown.emplace_back((parameter.takes_rest ? "*" : "") + parameter.name);
+    if (!parameter.fallback) continue;
+    const Value& fallback = *parameter.fallback;
+    const bool is_truth = fallback.number() != nullptr && fallback.kind() == Value::Kind::boolean;
+    text += "=" + (is_truth ? (*fallback.number() != 0 ? "True" : "False") : fallback.literal());
   }
   std::string usage = fmt::format("{}({})", name, fmt::join(shown, ", "));
   entries_.push_back({{family_, std::move(name), std::move(usage), std::move(definition)},
                       std::move(parameters),
                       family_is_pointwise_,
                       std::move(build)});
-}
-
-std::vector<OperatorInfo> operator_reference() {
-  std::vector<OperatorInfo> infos;
-  for (const Registry::Entry& entry : Registry::standard().entries()) infos.push_back(entry.info);
-  return infos;
 }
 
 }  // namespace pinion

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/circuit/value.hpp"
+#include "core/support/messages.hpp"
 
 namespace pinion {
 
@@ -31,10 +32,16 @@ struct Parameter {
   /// Returns a border that may also be "valid" or "full".
   static Parameter filter_border(const std::string& fallback);
 
+  /// Returns a parameter that gets a list of all remaining positional arguments.
+  static Parameter rest(const char* name);
+
   std::string name;
   std::optional<Value> fallback;
   bool takes_tensor = false;
   bool is_filter_border = false;
+  bool takes_rest = false;
+  /// Whether a list is always a grid, as it is in NumPy.
+  bool takes_grid = false;
 };
 
 class Registry {
@@ -51,12 +58,21 @@ class Registry {
 
     template <class T>
     T get(std::size_t position) const;
+    /// Returns an argument as a number if it is one, and else as a grid.
+    Operand number_or_grid(std::size_t position) const;
     const CallContext& context() const { return context_; }
 
-   private:
+    /// Returns `convert(argument)`, and names the argument in its errors.
     template <class Convert>
-    auto converted(std::size_t position, Convert convert) const;
+    auto converted(std::size_t position, Convert convert) const {
+      try {
+        return convert(*values_[position]);
+      } catch (const InputError& error) {
+        reject("{}: argument '{}': {}", function_, parameters_[position].name, error.what());
+      }
+    }
 
+   private:
     const std::string& function_;
     const std::vector<Parameter>& parameters_;
     std::vector<const Value*> values_;
@@ -100,10 +116,14 @@ class Registry {
     });
   }
 
- private:
-  static Value to_value(const Field& field) { return field; }
-  static Value to_value(const std::pair<Field, Field>& two) {
-    return Value::List{two.first, two.second};
+  /// Adds a function that needs the circuit, which is no argument in a model.
+  template <class Result, class... Types>
+  void add_maker(std::string name, Result (*function)(Circuit&, Types...),
+                 std::vector<Parameter> parameters, std::string definition) {
+    add(std::move(name), std::move(parameters), std::move(definition), [=](const Call& call) {
+      return to_value(std::apply(std::bind_front(function, std::ref(call.context().circuit)),
+                                 unpack<Types...>(call)));
+    });
   }
 
   /// Converts a call's arguments to a tuple. The braces fix the order of evaluation, which matters
@@ -113,6 +133,15 @@ class Registry {
     std::size_t next = 0;
     return std::tuple<std::decay_t<Types>...>{call.get<std::decay_t<Types>>(
         std::exchange(next, next + (std::is_same_v<std::decay_t<Types>, Sampling> ? 2 : 1)))...};
+  }
+
+ private:
+  static Value to_value(const Field& field) { return field; }
+  static Value to_value(const std::vector<Field>& fields) {
+    return {{fields.begin(), fields.end()}, ContainerKind::tuple};
+  }
+  static Value to_value(const std::pair<Field, Field>& two) {
+    return Value::List{two.first, two.second};
   }
 
   std::vector<Entry> entries_;

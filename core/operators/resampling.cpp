@@ -36,10 +36,14 @@ void expect_positions(std::string_view operation, const Field& positions, std::s
 
 /// Brings a whole position inside an axis, as far as the rule for one end does. A lookup clamps.
 Field resolved(const Field& i, const Border::End& end, std::int64_t extent) {
-  const auto period = static_cast<double>(end.kind == Border::reflect ? 2 * extent : extent);
+  const ir::Edge edge = edge_of(end);
+  if (edge == ir::Edge::any || edge == ir::Edge::clamp || extent == 1) return i;
+  const std::int64_t repeated = edge == ir::Edge::reflect ? 1 : 0;
+  const auto period =
+      static_cast<double>(edge == ir::Edge::cyclic ? extent : 2 * (extent - 1 + repeated));
   const Field phase = i - period * floor(i / period);
-  if (end.kind == Border::reflect) return fmin(phase, period - 1 - phase);
-  return end.kind == Border::cyclic ? phase : i;
+  return edge == ir::Edge::cyclic ? phase
+                                  : fmin(phase, period - static_cast<double>(repeated) - phase);
 }
 
 /// `x` at whole positions, which may lie outside it.
@@ -56,19 +60,35 @@ Field tap(const Cell& cell, const Field& x, const std::vector<Field>& position,
   Field value = cell.look_up(x, inside);
   for (std::size_t axis = 0; axis < rank; ++axis) {
     const auto [low, high] = border.on_axis(axis, rank);
+    const auto length = static_cast<double>(x.shape()[axis]);
+    std::vector<Field> along = inside;
+    along.erase(along.begin() + static_cast<std::ptrdiff_t>(axis));
+    const auto along_face = [&](const Field& argument) {
+      return argument.shape().empty() ? cell.own(argument) : cell.look_up(argument, along);
+    };
+    const Field& i = position[axis];
+    if (is_at_face(low))
+      value = where(i < 0, beyond_face(x, border, axis, true, value, inside[axis] - i, along_face),
+                    value);
+    if (is_at_face(high))
+      value =
+          where(i >= length,
+                beyond_face(x, border, axis, false, value, i - inside[axis], along_face), value);
     if (edge_of(low) == ir::Edge::any)
       value = where(position[axis] < 0, cell.own(value_outside(x, low)), value);
     if (edge_of(high) == ir::Edge::any)
-      value = where(position[axis] >= static_cast<double>(x.shape()[axis]),
-                    cell.own(value_outside(x, high)), value);
+      value = where(i >= length, cell.own(value_outside(x, high)), value);
   }
   return value;
 }
 
 /// Brings a whole offset within two periods of a border that repeats, where sums with it are exact.
 /// From each of `points` origins, an offset that led outside the axis still does.
-Field within_reach(const Field& offset, std::int64_t extent, std::int64_t points) {
-  const auto period = static_cast<double>(round_up(extent + points, 2 * extent));
+Field within_reach(const Field& offset, std::int64_t extent, std::int64_t points,
+                   const Border::End& end) {
+  const std::int64_t cells =
+      end.kind == Border::mirror ? std::max<std::int64_t>(extent - 1, 1) : extent;
+  const auto period = static_cast<double>(round_up(extent + points, 2 * cells));
   const Field rest = modulo(offset, period);
   return where(rest == offset, offset, rest + where(offset < 0, -period, period));
 }
@@ -93,8 +113,12 @@ Field interpolate(std::string_view operation, const Field& x, const Field& offse
       const auto [low, high] = border.on_axis(axis, rank);
       const bool repeats = std::max(low.kind, high.kind) >= Border::cyclic;
       const std::int64_t origins = origin == Origin::zero ? 1 : shape[axis];
-      const Field whole =
-          repeats ? within_reach(floor(offset), x.shape()[axis], origins) : floor(offset);
+      const auto reduced = [&](const Border::End& end) {
+        return within_reach(floor(offset), x.shape()[axis], origins, end);
+      };
+      Field whole = repeats ? reduced(high) : floor(offset);
+      if ((low.kind == Border::mirror) != (high.kind == Border::mirror))
+        whole = where(offset < 0, reduced(low), whole);
       position.push_back(origin == Origin::zero ? whole
                                                 : whole + cell.coordinate(cell.point[axis]));
       const Field below = blend(position);
@@ -198,7 +222,7 @@ Field subfield(const Field& x, const Field& guide, const Shape& shape, const Bor
 
 Field scatter(const Field& values, const Field& positions, const Shape& shape) {
   check_type({shape});
-  if (shape.empty()) reject("scatter: needs a shape of 1 to 3 axes, but got []");
+  if (shape.empty()) reject("scatter: needs a shape with at least one axis, but got []");
   expect_positions("scatter", positions, shape.size());
   const Shape points = common_type("scatter", {reduce_sum(values), reduce_sum(positions)}).shape;
   const Field where = broadcast(retyped(positions, {positions.shape(), {std::ssize(shape)}}),

@@ -25,6 +25,7 @@ std::pair<std::vector<Field>, FieldType> items_of(std::string_view operation,
   if (items.empty()) reject("{}: needs at least one field", operation);
   std::vector<Field> fields = as_fields(operation, items);
   FieldType type = common_type(operation, fields);
+  for (Field& field : fields) field = stretched(field, type.shape);
   return {std::move(fields), std::move(type)};
 }
 
@@ -84,8 +85,8 @@ Field reshape(const Field& x, const Shape& field_shape, const Shape& tensor_shap
 
 Field stack(const std::vector<Operand>& layers) {
   const auto [fields, each] = items_of("stack", layers);
-  if (each.shape.size() == 3)
-    reject("stack: needs fields of at most 2 axes, but got a {}", to_string(each));
+  if (each.shape.size() == max_axes)
+    reject("stack: needs fields of at most {} axes, but got a {}", max_axes - 1, to_string(each));
   return tabulate(fields[0], joined({std::ssize(fields)}, each.shape), each.tensor,
                   [&fields = fields](const Cell& cell) {
                     return cell.among(cell.point[0], std::ssize(fields), [&](std::int64_t k) {
@@ -118,7 +119,8 @@ Field vector_elements(const Field& x, const Field& index) {
   const Shape shape = common_type("vector_elements", {reduce_sum(x), reduce_sum(index)}).shape;
   return tabulate(x, shape, index.type().tensor, [&](const Cell& cell) {
     const Field which = cell.own(index);
-    return if_in_range(which, x.type().components(), cell.look_up_part(x, floor(which)));
+    return if_in_range(which, x.type().components(),
+                       cell.look_up_part(stretched(x, shape), floor(which)));
   });
 }
 

@@ -94,9 +94,9 @@ Field outer_product(const Field& a, const Field& b) {
   for (const Field& x : {a, b})
     expect(x.type().tensor.empty(), "outer_product", "scalar fields", x);
   const Shape shape = joined(a.shape(), b.shape());
-  if (shape.size() > 3)
-    reject("outer_product: the result would have the shape {}, but a field has at most 3 axes",
-           to_string(shape));
+  if (shape.size() > max_axes)
+    reject("outer_product: the result would have the shape {}, but a field has at most {} axes",
+           to_string(shape), max_axes);
   return tabulate(a, shape, {}, [&](const Cell& cell) {
     const auto middle = cell.point.begin() + std::ssize(a.shape());
     return cell.at(a, {cell.point.begin(), middle}) * cell.at(b, {middle, cell.point.end()});

@@ -5,6 +5,8 @@
 #include <mutex>
 #include <utility>
 
+#include "allocation/blocking_executor.hpp"
+#include "allocation/task_cursor.hpp"
 #include "core/support/messages.hpp"
 #include "core/support/stopwatch.hpp"
 #include "opencl/device/signal_keeper.hpp"
@@ -13,6 +15,7 @@
 #include "opencl/queue/channels.hpp"
 #include "opencl/queue/event_watcher.hpp"
 #include "opencl/queue/halo_queue.hpp"
+#include "opencl/queue/loop_reader.hpp"
 #include "opencl/queue/transfers.hpp"
 #include "optimizer/tiling/tiles.hpp"
 
@@ -36,7 +39,8 @@ using optimizer::Phase;
 using optimizer::Register;
 using optimizer::Task;
 
-class OpenClExecutor final : public Executor {
+/// Runs a plan. Only a batch with a loop makes `submit` wait, and such plans are run through `run`.
+class OpenClExecutor final : public Executor, public BlockingExecutor {
  public:
   OpenClExecutor(std::shared_ptr<const Plan> plan, Device device, Config config, Log log,
                  std::int64_t regions, std::shared_ptr<Contexts> contexts)
@@ -89,6 +93,21 @@ class OpenClExecutor final : public Executor {
       if (halos_) halos_->close(pending.end);
       if (EventTimer* timer = queues_->timer()) pending.timed = timer->take_pending();
     });
+  }
+
+  BatchResult run(const Batch& batch, const std::stop_token& stop) override {
+    loops_->set_stop_token(stop);
+    try {
+      submit(batch);
+      attempt("waiting for a loop", [&] {
+        check_for_endless_loop();
+        loops_->wait_for(pending_batches_.front().end);
+      });
+    } catch (const Error&) {
+      has_failed_ = true;
+      throw;
+    }
+    return take_finished().value();
   }
 
   void when_finished(std::function<void()> notify) override {
@@ -171,6 +190,8 @@ class OpenClExecutor final : public Executor {
         !plan_->is_out_of_order)
       halos_.emplace(context_, device, *queues_);
     if (device_.has_late_callbacks) watcher_.emplace();
+    if (!circuit_.loops.empty())
+      loops_.emplace(context_, queues_->in_order(), circuit_.target, config_.device_timeout);
     builder_.emplace(context_, device_, config_, log_);
     kernels_.emplace(
         *plan_, BuildContext{context_, device, prepare_queue_, *builder_, circuit_.target, log_});
@@ -189,6 +210,11 @@ class OpenClExecutor final : public Executor {
     for (PhaseId phase : phases) {
       for (const Task& task : circuit_.phases[phase].tasks) {
         for (RegisterId id : task.writes) buffers_.allocate(id, context_, prepare_queue_);
+        // A member of a group may write only one of the two buffers that a loop trades.
+        if (task.kind != Task::end_repeat) continue;
+        for (const auto& [to, from] : circuit_.loops[task.subject].buffer_swaps) {
+          for (RegisterId id : {to, from}) buffers_.allocate(id, context_, prepare_queue_);
+        }
       }
     }
     timer.finish("allocate buffers");
@@ -278,7 +304,7 @@ class OpenClExecutor final : public Executor {
                           std::min(per_launch, run.count - done)};
       const bool downloads =
           phase.records() && !repeats_on_device && !stage_outputs(phase.results, pending);
-      launches += enqueue_tasks(part, pending);
+      launches += enqueue_tasks(part, 0, phase.tasks.size(), pending);
       queues_->end_phase();
       if (downloads) download_whole(phase.results, pending);
       if (phase.records()) staged_outputs_.clear();
@@ -288,18 +314,40 @@ class OpenClExecutor final : public Executor {
     if (phase.steps > 0 && !run.is_timing_run) pending.launches += launches;
   }
 
-  /// Enqueues each task of a phase once, and returns the number of launches. The count must be 1,
+  /// Enqueues some tasks of a phase, and returns the number of launches. The count must be 1,
   /// unless the phase repeats on the device.
-  std::int64_t enqueue_tasks(const RunPhase& run, PendingBatch& pending) {
-    const Phase& phase = circuit_.phases[run.phase];
+  std::int64_t enqueue_tasks(const RunPhase& run, std::size_t first, std::size_t end,
+                             PendingBatch& pending) {
     std::int64_t launches = 0;
-    for (std::size_t task = 0; task < phase.tasks.size();) {
-      ResidentLauncher* resident = kernels_->resident(run.phase, task);
-      launches += resident != nullptr ? launch(*resident, run, pending)
-                                      : enqueue(TaskRun{run.phase, task, run.time}, pending);
-      task += resident != nullptr ? resident->layout().tiles.size() : 1;
+    for (allocation::TaskCursor cursor(circuit_, run.phase, run.time, first, end);
+         !cursor.is_done();) {
+      if (cursor.task().is_in_loop) loops_->pace();
+      ResidentLauncher* resident = kernels_->resident(run.phase, cursor.place());
+      if (resident != nullptr && cursor.place() + resident->layout().tiles.size() <= end) {
+        launches += launch(*resident, run, cursor.time(), pending);
+        cursor.advance(resident->layout().tiles.size());
+      } else if (cursor.task().kind == Task::repeat) {
+        queues_->join();
+        const std::optional<RegisterId> wanted = cursor.wanted();
+        if (wanted) check_for_endless_loop();
+        cursor.decide(wanted ? read_number(*wanted) : 0);
+      } else {
+        launches += enqueue(TaskRun{run.phase, cursor.place(), cursor.time()}, pending);
+        cursor.advance();
+      }
     }
     return launches;
+  }
+
+  double read_number(RegisterId id) {
+    return circuit_.registers[id].is_by_value ? by_value_params_.at(id).scalar()
+                                              : loops_->read(buffer_of(id));
+  }
+
+  void check_for_endless_loop() {
+    if (const std::optional<LoopReader::Failure> failure = loops_->read_failure())
+      throw EndlessLoop(circuit_.describe_endless_loop(circuit_.loops[failure->loop].place,
+                                                       failure->phase, failure->time));
   }
 
   /// Makes kernels write these registers straight into a staging buffer, if all are small enough.
@@ -325,8 +373,12 @@ class OpenClExecutor final : public Executor {
   void enqueue(const RunTasks& run, PendingBatch& pending) {
     const Phase& phase = circuit_.phases[run.phase];
     std::int64_t launches = 0;
-    for (std::size_t task : run.tasks)
-      launches += enqueue(TaskRun{run.phase, task, run.time}, pending);
+    for (std::size_t task : run.tasks) {
+      launches +=
+          phase.tasks[task].kind == Task::repeat
+              ? enqueue_tasks({run.phase, run.time}, task, phase.end_of_loop(task) + 1, pending)
+              : enqueue(TaskRun{run.phase, task, run.time}, pending);
+    }
     if (run.ends_phase) {
       join_halos();
       queues_->end_phase();
@@ -401,6 +453,11 @@ class OpenClExecutor final : public Executor {
     const Task& task = circuit_.phases[run.phase].tasks[run.task];
     try {
       if (halos_) order_halos(run, pending);
+      if (task.kind == Task::end_repeat) {
+        queues_->join();
+        buffers_.swap(circuit_.loops[task.subject]);
+        return 0;
+      }
       if (task.kind == Task::launch) return launch(task, run);
       queues_->call(task, run, [&] {
         if (task.kind == Task::upload) {
@@ -429,7 +486,9 @@ class OpenClExecutor final : public Executor {
     }
   }
 
-  std::int64_t launch(ResidentLauncher& launcher, const RunPhase& run, PendingBatch& pending) {
+  /// `time` is what the kernel's tasks get, which in a loop is not the time of the run.
+  std::int64_t launch(ResidentLauncher& launcher, const RunPhase& run, std::int64_t time,
+                      PendingBatch& pending) {
     const Phase& phase = circuit_.phases[run.phase];
     const allocation::ResidentLayout& layout = launcher.layout();
     try {
@@ -441,7 +500,8 @@ class OpenClExecutor final : public Executor {
                                              layout.sample_offsets);
       }
       bind(launcher.built(), 0, layout.arguments);
-      launcher.launch(queues_->in_order(), run.time, run.count, samples);
+      if (loops_) launcher.report_to(loops_->failures(layout.may_fail), run.time);
+      launcher.launch(queues_->in_order(), time, run.count, samples);
     } catch (const cl::Error& error) {
       fail(fmt::format("enqueuing the resident kernel of {} at time {}", phase.name, run.time),
            error);
@@ -488,6 +548,7 @@ class OpenClExecutor final : public Executor {
   std::map<RegisterId, Array> by_value_params_;
   std::optional<Channels> channels_;
   std::optional<HaloQueue> halos_;
+  std::optional<LoopReader> loops_;
 
   std::deque<PendingBatch> pending_batches_;
   /// Runs from when the device could start on the oldest pending batch.
@@ -502,8 +563,11 @@ class OpenClExecutor final : public Executor {
 std::unique_ptr<Executor> make_executor(std::shared_ptr<const Plan> plan, const Device& device,
                                         const Config& config, const Log& log,
                                         std::int64_t regions) {
-  return std::make_unique<OpenClExecutor>(std::move(plan), device, config, log, regions,
-                                          make_contexts());
+  const bool has_loops = !plan->circuit.loops.empty();
+  auto executor = std::make_unique<OpenClExecutor>(std::move(plan), device, config, log, regions,
+                                                   make_contexts());
+  if (has_loops) return on_own_thread(std::move(executor));
+  return executor;
 }
 
 std::unique_ptr<Executor> make_executor(std::shared_ptr<const Plan> plan, const Device& device,

@@ -384,8 +384,8 @@ Term Expressions::fold(NodeId id, Site site) {
   }
   Terms terms;
   ir::NodeIds body = fold_body(graph_, node);
-  const bool is_dot_product =
-      target_.has_fma && combiner == Op::add && graph_[operand].op == Op::multiply;
+  const bool is_dot_product = target_.has_fma && node.as<ir::Fold>().contracts &&
+                              combiner == Op::add && graph_[operand].op == Op::multiply;
   if (is_dot_product) body.pop_back();
   write(body, site, {}, terms);
   std::vector<Term> operands;

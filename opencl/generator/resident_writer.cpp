@@ -16,6 +16,7 @@ class ResidentWriter {
   ResidentWriter(const allocation::Plan& plan, allocation::PhaseId id,
                  const optimizer::ResidentKernel& kernel)
       : circuit_(plan.circuit),
+        id_(id),
         phase_(circuit_.phases[id]),
         rotation_(plan.rotations[id]),
         kernel_(kernel),
@@ -27,6 +28,10 @@ class ResidentWriter {
     std::int64_t local_reals = 1;
     for (std::size_t k = 0; k < kernel_.tasks; ++k) {
       const std::uint32_t number = task(k).subject;
+      if (task(k).bounds_loop()) {
+        uses_local_memory_.push_back(false);
+        continue;
+      }
       if (!written.contains(number)) {
         const KernelSource part = write_part(number);
         functions += part.text + '\n';
@@ -41,6 +46,7 @@ class ResidentWriter {
     code_.line("// The generated code needs a zero that the compiler cannot see.");
     code_.line("const long first = repeats >> 31;");
     find_members();
+    if (layout_.may_fail) code_.line("if (repeats > 0 && failures[0] != 0) return;");
     code_.open(
         fmt::format("for (int repeat = 0; repeat < repeats; ++repeat, time += {})", phase_.steps));
     for (std::size_t k = 0; k < layout_.sample_offsets.size(); ++k) {
@@ -79,7 +85,8 @@ class ResidentWriter {
     code_.line(
         "    global char* samples, const long offset, volatile global uint* counters, const int "
         "set,");
-    code_.open("    long time, const int repeats)");
+    code_.open(fmt::format("    long time, const int repeats{})",
+                           layout_.may_fail ? ", global long* failures, const long step" : ""));
   }
 
   void wait_for_group() {
@@ -96,14 +103,80 @@ class ResidentWriter {
     code_.line("uint arrivals = 0;");
   }
 
-  void write_task(std::size_t k) {
-    const optimizer::Kernel& part = circuit_.kernels[task(k).subject];
-    code_.line("");
-    if (layout_.waits[k]) {
+  void wait_for_all(bool skips_first = false) {
+    if (kernel_.groups > 1)
       code_.line("if (item == 0{}) wait_for_groups(counters + set * {}, arrivals += members);",
-                 k == 0 ? " && repeat > 0" : "", counter_words);
-      wait_for_group();
+                 skips_first ? " && repeat > 0" : "", counter_words);
+    wait_for_group();
+  }
+
+  void write_task(std::size_t k) {
+    code_.line("");
+    if (task(k).kind == Task::repeat) return open_loop(k);
+    if (task(k).kind == Task::end_repeat) return close_loop(circuit_.loops[task(k).subject]);
+    if (layout_.waits[k]) wait_for_all(k == 0);
+    write_call(k);
+  }
+
+  void open_loop(std::size_t k) {
+    const std::uint32_t number = task(k).subject;
+    const optimizer::Repeat& loop = circuit_.loops[number];
+    const std::string& done = times_.emplace_back(fmt::format("iteration{}", number));
+    std::string count = fmt::format("{}L", loop.count.value_or(circuit_.max_iterations + 1));
+    if (loop.count_register) {
+      if (layout_.waits[k]) wait_for_all();
+      count = code_.let("long", "count",
+                        fmt::format("(long)fmin(fmax(ceil({}), ({})0), ({})0x1p53)",
+                                    value_of(*loop.count_register), real_, real_));
     }
+    std::string left = count;
+    for (const std::int64_t steps : loop.earlier) left += fmt::format(" % {}", steps);
+    code_.line("bool is_swapped{} = false;", number);
+    code_.open(fmt::format(
+        "for (long {0} = {1} - {2}; {0} + {3} <= {1}; {0} += {3}, is_swapped{4} = !is_swapped{4})",
+        done, count, left, loop.steps, number));
+    if (layout_.waits[k]) wait_for_all();
+    if (loop.condition) code_.line("if ({} == 0) break;", value_of(*loop.condition));
+    if (loop.is_bounded()) return;
+    code_.open(fmt::format("if ({} == {}L)", done, circuit_.max_iterations));
+    code_.line(
+        "if (item == 0 && rank == 0) failures[0] = {}, failures[1] = {}, failures[2] = step + "
+        "repeat * {};",
+        number + 1, id_, phase_.steps);
+    code_.line("return;");
+    code_.close();
+  }
+
+  /// The host cannot know how often the buffers were traded, so an odd count is undone by a copy.
+  void close_loop(const optimizer::Repeat& loop) {
+    swap_buffers(loop);
+    code_.close();
+    times_.pop_back();
+    wait_for_all();
+    code_.open(fmt::format("if (is_swapped{})", &loop - circuit_.loops.data()));
+    for (const auto& [to, from] : loop.buffer_swaps) {
+      code_.line("for (long i = rank * {0} + item; i < {1}; i += members * {0}) {2}[i] = {3}[i];",
+                 kernel_.group_items,
+                 element_count(circuit_.target.padded(circuit_.registers[to].shape)), name_of(from),
+                 name_of(to));
+    }
+    swap_buffers(loop);
+    wait_for_all();
+    code_.close();
+  }
+
+  void swap_buffers(const optimizer::Repeat& loop) {
+    for (const auto& [to, from] : loop.buffer_swaps)
+      code_.line("{{ global {0}* const other = {1}; {1} = {2}; {2} = other; }}", real_, name_of(to),
+                 name_of(from));
+  }
+
+  std::string value_of(RegisterId id) const {
+    return name_of(id) + (circuit_.registers[id].is_by_value ? "" : "[0]");
+  }
+
+  void write_call(std::size_t k) {
+    const optimizer::Kernel& part = circuit_.kernels[task(k).subject];
     std::vector<std::string> buffers;
     for (const auto* ids : {&task(k).reads, &task(k).writes})
       std::ranges::transform(*ids, std::back_inserter(buffers), name_of);
@@ -114,9 +187,9 @@ class ResidentWriter {
     // Spare work-items must reach a part's barriers too, so there they repeat the work of others.
     const std::int64_t items = group_size(part);
     const bool has_idle_items = items < kernel_.group_items && !uses_local_memory_[k];
-    code_.line("{}{}({}, {}, item % {}, local_memory, time, first, {});",
+    code_.line("{}{}({}, {}, item % {}, local_memory, {}, first, {});",
                has_idle_items ? fmt::format("if (item < {}) ", items) : "", function_name(part),
-               fmt::join(buffers, ", "), is_divided ? "group" : "0", items,
+               fmt::join(buffers, ", "), is_divided ? "group" : "0", items, times_.back(),
                optimizer::all_rows(part.domain).count);
     if (is_divided && uses_local_memory_[k]) wait_for_group();
     if (is_divided) code_.close();
@@ -131,12 +204,15 @@ class ResidentWriter {
   }
 
   const optimizer::KernelCircuit& circuit_;
+  allocation::PhaseId id_;
   const optimizer::Phase& phase_;
   const std::vector<optimizer::BufferSwap>& rotation_;
   const optimizer::ResidentKernel& kernel_;
   const allocation::ResidentLayout layout_;
   const std::string real_ = Dialect{circuit_.target.precision, 1}.real();
   std::vector<bool> uses_local_memory_;
+  /// The names of the time, and of the count of iterations of each open loop.
+  std::vector<std::string> times_{"time"};
   Code code_;
 };
 

@@ -41,13 +41,17 @@ Term KernelWriter::combine_lanes(ir::Op combiner, const std::string& vector) {
 void KernelWriter::store_partial(NodeId reduction, const std::string& value) {
   const ir::Node& node = graph_[reduction];
   const Shape counts = optimizer::tile_counts(domain_, tile_.owned);
-  const std::int64_t per_layer = element_count(counts) / counts[0];
-  // A kept axis has tiles one cell long, and each of its positions has a padded row of results.
-  const std::int64_t stride = node.as<ir::Reduce>().kept_axes > 0 && node.shape.size() > 1
-                                  ? target_.padded(node.shape).back()
-                                  : per_layer;
-  code_.line("{}[begin0 / {} * {} + group % {}] = {};", buffer_of(reduction), tile_.owned[0],
-             stride, per_layer, value);
+  const std::size_t kept_axes = node.as<ir::Reduce>().kept_axes;
+  if (kept_axes == 0) {
+    return code_.line("{0}[begin0 / {1} * {2} + group % {2}] = {3};", buffer_of(reduction),
+                      tile_.owned[0], element_count(counts) / counts[0], value);
+  }
+  // A kept axis has tiles one cell long.
+  std::vector<std::string> positions;
+  while (positions.size() < kept_axes) positions.push_back(begin(positions.size()));
+  if (node.shape.size() > kept_axes)
+    positions.push_back(fmt::format("group % {}", node.shape.back()));
+  code_.line("{} = {};", addressing_.element(buffer_of(reduction), node.shape, positions), value);
 }
 
 std::string KernelWriter::ends_patch(NodeId pool, const std::string& row) const {

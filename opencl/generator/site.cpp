@@ -19,6 +19,9 @@ std::string past_end(Edge edge, bool is_low, bool is_near, const std::string& i,
     return fmt::format("min(({0} % {1} + {1}) % {1}, ({2} - {0} % {1}) % {1})", i, 2 * n,
                        4 * n - 1);
   }
+  if (edge == Edge::mirror && n > 1)
+    return fmt::format("min(({0} % {1} + {1}) % {1}, ({2} - {0} % {1}) % {1})", i, 2 * n - 2,
+                       4 * n - 4);
   return fmt::to_string(is_low ? 0 : n - 1);
 }
 

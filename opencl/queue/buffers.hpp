@@ -16,6 +16,7 @@ class Buffers {
   const cl::Buffer& operator[](RegisterId id) const { return buffers_[binding_[id]]; }
   /// Swaps the registers' buffers as the end of this phase requires.
   void rotate(PhaseId phase) { binding_.rotate(plan_.rotations[phase]); }
+  void swap(const optimizer::Repeat& loop) { binding_.swap(loop); }
 
  private:
   const Plan& plan_;

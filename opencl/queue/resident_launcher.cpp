@@ -15,6 +15,14 @@ ResidentLauncher::ResidentLauncher(const cl::Program& program, const allocation:
   std::array<cl_uint, 2 * counter_words> zeros{};
   counters_ = cl::Buffer(program.getInfo<CL_PROGRAM_CONTEXT>(),
                          CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, sizeof zeros, zeros.data());
+  report_to(counters_, 0);
+}
+
+void ResidentLauncher::report_to(const cl::Buffer& failures, cl_long time) {
+  if (!layout_.may_fail) return;
+  const auto last = built_.getInfo<CL_KERNEL_NUM_ARGS>() - 1;
+  built_.setArg(last - 1, failures);
+  built_.setArg(last, time);
 }
 
 void ResidentLauncher::launch(const cl::CommandQueue& queue, cl_long time, std::int64_t repeats,

@@ -22,6 +22,8 @@ class ResidentLauncher {
   const allocation::ResidentLayout& layout() const { return layout_; }
   cl::Kernel& built() { return built_; }
 
+  /// Names the buffer in which a kernel that `may_fail` reports, and the time to report.
+  void report_to(const cl::Buffer& failures, cl_long time);
   /// The layout's arguments must have been set. Only a layout with samples needs `samples`.
   void launch(const cl::CommandQueue& queue, cl_long time, std::int64_t repeats,
               const BufferOffset& samples);

@@ -3,14 +3,15 @@
 namespace pinion::opencl {
 namespace {
 
-/// The kernel takes the counts and strides of four axes, with the slowest first.
+/// The kernel takes the counts and strides of eight axes, with the slowest first.
 constexpr const char* source = R"(
-kernel void gather(global const real* from, global real* to, long first, long4 counts, long4 strides,
+kernel void gather(global const real* from, global real* to, long first, long8 counts, long8 strides,
                    long pitch) {
-  const long column = get_global_id(0) % pitch, row = get_global_id(0) / pitch;
-  if (column >= counts.w || row >= counts.x * counts.y * counts.z) return;
-  to[row * pitch + column] = from[first + row / counts.z / counts.y * strides.x +
-      row / counts.z % counts.y * strides.y + row % counts.z * strides.z + column * strides.w];
+  const long column = get_global_id(0) % pitch;
+  long row = get_global_id(0) / pitch, offset = first + column * strides.s7;
+#define TAKE(axis) offset += row % counts.axis * strides.axis, row /= counts.axis
+  TAKE(s6), TAKE(s5), TAKE(s4), TAKE(s3), TAKE(s2), TAKE(s1), TAKE(s0);
+  if (column < counts.s7 && row == 0) to[get_global_id(0)] = from[offset];
 }
 )";
 
@@ -32,10 +33,10 @@ const cl::Buffer& Gatherer::gather(const cl::CommandQueue& queue, const cl::Buff
   const Shape stored = target_.padded(shape);
   const Shape padded = target_.padded(box.counts);
   cl_long first = 0;
-  cl_long4 counts{{1, 1, 1, 1}};
-  cl_long4 strides{};
+  cl_long8 counts{{1, 1, 1, 1, 1, 1, 1, 1}};
+  cl_long8 strides{};
   std::int64_t stride = 1;
-  for (std::size_t axis = shape.size(), slot = 3; axis-- > 0; stride *= stored[axis], --slot) {
+  for (std::size_t axis = shape.size(), slot = 7; axis-- > 0; stride *= stored[axis], --slot) {
     first += box.origin[axis] * stride;
     counts.s[slot] = box.counts[axis];
     strides.s[slot] = box.strides[axis] * stride;

@@ -40,7 +40,7 @@ struct BuildContext {
 /// Returns the OpenCL C that defines the type `real`.
 std::string real_definition(Precision precision);
 
-/// Builds the routine for any call but a CPU kernel.
+/// Builds the routine for any call but a CPU kernel or a loop.
 std::unique_ptr<Routine> make_routine(const ir::Call& call, const BuildContext& build_context);
 
 // These overloads build the routine for each kind of call.
@@ -55,6 +55,8 @@ std::unique_ptr<Routine> make_routine(const ir::Median& what, const ir::Call& ca
 std::unique_ptr<Routine> make_routine(const ir::Accumulate& what, const ir::Call& call,
                                       const BuildContext& build_context);
 std::unique_ptr<Routine> make_routine(const ir::FrameSum& what, const ir::Call& call,
+                                      const BuildContext& build_context);
+std::unique_ptr<Routine> make_routine(const ir::Sweep& what, const ir::Call& call,
                                       const BuildContext& build_context);
 
 /// A kernel with its work sizes.

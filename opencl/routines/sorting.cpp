@@ -50,13 +50,10 @@ static long step_in(long cell, real position, long extent) {
   return cell >= 0 && position >= 0 && position < extent ? cell * extent + (long)position : -1;
 }
 
-kernel void make_keys(global const real* first, global const real* second, global const real* third,
-                      global ulong* keys) {
+kernel void make_keys(POSITIONS global ulong* keys) {
   const long i = get_global_id(0);
   if (i >= POINTS) return;
-  long cell = step_in(0, first[POINT(i)], EXTENT0);
-  if (RANK > 1) cell = step_in(cell, second[POINT(i)], EXTENT1);
-  if (RANK > 2) cell = step_in(cell, third[POINT(i)], EXTENT2);
+  const long cell = CELL_OF_POINT;
   keys[i] = cell < 0 ? ULONG_MAX : (ulong)cell << 32 | i;
 }
 
@@ -78,6 +75,10 @@ kernel void add_up(global const ulong* keys, global const uint* starts, global c
   for (long layer = 0; layer < LAYERS; ++layer) {
     real sum = 0, lost = 0;
     for (long k = starts[cell]; k < starts[cell + 1]; ++k) {
+      if (KEEPS_LAST) {
+        sum = values[POINT(layer * POINTS + (long)(uint)keys[starts[cell + 1] - 1])];
+        break;
+      }
       const real term = values[POINT(layer * POINTS + (long)(uint)keys[k])] - lost, next = sum + term;
       lost = isfinite(next) ? (next - sum) - term : 0;
       sum = next;
@@ -150,27 +151,34 @@ class Median final : public Sorting {
 class Accumulation final : public Sorting {
  public:
   Accumulation(const ir::Call& call, const BuildContext& build_context)
-      : Sorting(call, source(call.outputs[0], build_context.target), build_context),
+      : Sorting(call, source(call, build_context.target), build_context),
         rank_(call.outputs[0].shape.size()),
         cells_(call.outputs[0].points()),
         starts_(build_context.context, CL_MEM_READ_WRITE, (cells_ + 1) * sizeof(cl_uint)) {}
 
   void enqueue(const cl::CommandQueue& queue, const BufferList& inputs,
                const BufferList& outputs) override {
-    const cl::Buffer& keys = sorted_keys(queue, {inputs[0], inputs[rank_ / 2], inputs[rank_ - 1]});
+    const cl::Buffer& keys =
+        sorted_keys(queue, {inputs.begin(), inputs.begin() + static_cast<std::ptrdiff_t>(rank_)});
     find_starts_.enqueue(queue, {keys, starts_});
     for (std::size_t plane = 0; plane < outputs.size(); ++plane)
       add_up_.enqueue(queue, {keys, starts_, inputs[rank_ + plane], outputs[plane]});
   }
 
  private:
-  static std::string source(const FieldType& sums, const optimizer::Target& target) {
-    const Shape extents = joined(sums.shape, {1, 1});
+  static std::string source(const ir::Call& call, const optimizer::Target& target) {
+    const FieldType& sums = call.outputs[0];
+    std::string positions;
+    std::string cell = "0";
+    for (std::size_t axis = 0; axis < sums.shape.size(); ++axis) {
+      positions += fmt::format("global const real* axis{}, ", axis);
+      cell = fmt::format("step_in({}, axis{}[POINT(i)], {})", cell, axis, sums.shape[axis]);
+    }
     return fmt::format(
-        "{}#define RANK {}\n#define LAYERS {}\n#define EXTENT0 {}\n#define EXTENT1 {}\n#define "
-        "EXTENT2 {}\n{}",
-        layout_macros("CELL", sums.shape, target), sums.shape.size(),
-        is_packed(sums) ? sums.components() : 1, extents[0], extents[1], extents[2],
+        "{}#define POSITIONS {}\n#define CELL_OF_POINT {}\n#define LAYERS {}\n#define KEEPS_LAST "
+        "{:d}\n{}",
+        layout_macros("CELL", sums.shape, target), positions, cell,
+        is_packed(sums) ? sums.components() : 1, std::get<ir::Accumulate>(call.what).keeps_last,
         accumulate_source);
   }
 

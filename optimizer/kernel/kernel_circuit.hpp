@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <pinion/circuit.hpp>
 #include <set>
@@ -49,28 +50,52 @@ struct ShardTask {
   std::uint32_t peer = 0;
 };
 
-/// One launch, upload or call, or one end of an exchange of rows between devices.
+/// One launch, upload or call, one end of an exchange of rows between devices, or one end of the
+/// tasks that a loop repeats. An `end_repeat` reads all that the next pass will need.
 struct Task {
-  enum Kind : std::uint8_t { launch, upload, call, send, receive };
+  enum Kind : std::uint8_t { launch, upload, call, send, receive, repeat, end_repeat };
 
   Kind kind = launch;
-  /// The kernel to launch, the table to upload, the call to make, or the number that a send shares
-  /// with its receive.
+  /// The kernel to launch, the table to upload, the call to make, the loop to repeat, or the number
+  /// that a send shares with its receive.
   std::uint32_t subject = 0;
   RegisterIds reads{};
   RegisterIds writes{};
   Origin origin{};
   /// Given only in a shard, which is one device's part of a plan.
   std::optional<ShardTask> shard_task{};
+  /// Whether the task comes after a `repeat`, and no later than its `end_repeat`.
+  bool is_in_loop = false;
 
   bool computes() const { return kind == launch || kind == call; }
   bool is_exchange() const { return kind == send || kind == receive; }
+  bool bounds_loop() const { return kind == repeat || kind == end_repeat; }
 };
 
 /// When a phase ends, `to` takes over the buffer of `from`. All swaps of a phase happen at once.
 struct BufferSwap {
   RegisterId to = 0;
   RegisterId from = 0;
+};
+
+/// How often the tasks between a `repeat` and its `end_repeat` run. A loop of the IR has one such
+/// run of tasks for each length of time block. The tasks get the count of iterations as their time.
+struct Repeat {
+  /// The iterations that one pass takes.
+  std::int64_t steps = 1;
+  /// The `steps` of the loop's earlier runs of tasks, each of which takes as many passes as fit.
+  Shape earlier{};
+  /// The iterations of the whole loop, as a number or in a register, unless only a condition ends
+  /// it.
+  std::optional<std::int64_t> count{};
+  std::optional<RegisterId> count_register{};
+  /// The loop ends when this register is 0.
+  std::optional<RegisterId> condition{};
+  /// After each pass, the two registers of each entry trade their buffers.
+  std::vector<BufferSwap> buffer_swaps{};
+  std::string place{};
+
+  bool is_bounded() const { return count || count_register; }
 };
 
 /// A resident kernel writes each of its phase's results at a multiple of this many bytes, and at
@@ -113,7 +138,11 @@ struct Phase {
   double expected_seconds_per_step() const { return expected_seconds / static_cast<double>(steps); }
   /// Counts the launches and calls of one pass through the phase.
   std::int64_t launches() const;
-  /// Returns for each task the earlier ones whose results it reads.
+  bool has_loops() const { return std::ranges::any_of(tasks, &Task::bounds_loop); }
+  /// Returns the place of the `end_repeat` that belongs to a `repeat`.
+  std::size_t end_of_loop(std::size_t repeat) const;
+  /// Returns for each task the earlier ones whose results it reads. No task may pass the start or
+  /// the end of a loop, so those count too.
   std::vector<std::vector<std::size_t>> dependencies() const;
 };
 
@@ -190,6 +219,8 @@ struct KernelCircuit {
   std::vector<Kernel> kernels{};
   std::vector<std::shared_ptr<const ir::Numbers>> tables{};
   std::vector<CallSite> calls{};
+  std::vector<Repeat> loops{};
+  std::int64_t max_iterations = 0;
   std::vector<Phase> phases{};
   /// The phases that step, from the one with the most steps down to the one with a single step.
   std::vector<PhaseId> step_phases{};
@@ -212,10 +243,17 @@ struct KernelCircuit {
   std::set<std::uint32_t> kernels_in_use() const;
   /// Returns what `step_phases` becomes when the tuner has chosen one of the trials.
   std::vector<PhaseId> step_phases_with(PhaseId winner) const;
+  /// Returns, for each register that trades buffers in a loop, the one with which it does.
+  std::map<RegisterId, RegisterId> loop_partners() const;
   std::string name_of(const Task& task) const;
   bool calls_host(const Task& task) const {
     return task.kind == Task::call && calls[task.subject].call.on_host() != nullptr;
   }
+
+  /// Returns the message for a loop that has passed `max_iterations`, in a phase that began at
+  /// `time`.
+  std::string describe_endless_loop(const std::string& place, PhaseId phase,
+                                    std::int64_t time) const;
 
   /// Returns numbers as an array in the circuit's precision.
   Array array_of(const Shape& shape, const ir::Numbers& numbers) const;

@@ -20,6 +20,8 @@ struct Options {
   bool is_divided = false;
   /// The most steps that one launch may compute.
   std::int64_t max_steps = 1;
+  /// The most iterations of a loop without a count.
+  std::int64_t max_iterations = 1'000'000;
   /// The most alternative ways of stepping to offer the tuner.
   std::size_t max_trials = 0;
   /// Whether `ir::verify` checks the result of every pass.

@@ -2,6 +2,8 @@
 
 #include <unordered_map>
 
+#include "core/ir/loop.hpp"
+
 namespace pinion::optimizer {
 namespace {
 
@@ -75,6 +77,7 @@ class Lowering {
   /// Copies a node for the step. A state that keeps its value changes no more often than a param.
   std::optional<NodeId> in_step(ir::Graph& into, NodeId id, const NodeIds& operands) const {
     const ir::Node& node = from_[id];
+    if (node.op == Op::argument) ir::reject_escaped_argument();
     if (node.op != Op::input || changes_[slot_of(id)]) return with_precision_(into, id, operands);
     return into.input(slot_of(id), real_, node.shape, ir::Variability::on_request);
   }
@@ -125,6 +128,7 @@ class Lowering {
                               const NodeIds& operands) -> std::optional<NodeId> {
       const ir::Node& node = from_[id];
       if (node.op == Op::input && initial_of.contains(slot_of(id))) return initial_of[slot_of(id)];
+      if (node.op == Op::argument) ir::reject_escaped_argument();
       if (node.op == Op::time) return into.constant(0, node.type);
       if (node.op != Op::random) return with_precision_(into, id, operands);
       return into.add({Op::random, real_, node.shape, {}, node.payload, ir::Variability::never});

@@ -1,5 +1,5 @@
 // The passes that rewrite a computation, one to a file. schedule/pass_list.cpp has their order.
-// Only `choose_methods`, `simplify` and `contract` can change any bits.
+// Only those that run once for a circuit can change any bits.
 #pragma once
 
 #include "core/ir/rewrite.hpp"
@@ -16,6 +16,16 @@ Computation choose_methods(const Computation& computation, const Target& target,
 
 /// Folds constants, and drops operations that cannot change a value, NaN and -0 included.
 Computation simplify(const Computation& computation);
+
+/// Replaces each loop that is a sweep with one.
+Computation find_sweeps(const Computation& computation);
+
+/// Replaces each `place` with a load of its patch, and a choice by position.
+Computation expand_places(const Computation& computation);
+
+/// Turns the reductions that have many results into loops in each cell, fixed by the shape and the
+/// device alone.
+Computation fold_reductions(const Computation& computation, const Target& target);
 
 /// Joins multiplications and additions into `fma`. The choice looks only at a node's operands, so
 /// it is the same whatever else is computed. The OpenCL compiler may make no such choice itself.
@@ -91,8 +101,11 @@ ir::NodeId select_cells(ir::Graph& graph, const ir::Update& where, const Shape& 
 /// Turns each reduction into a tree of blockwise ones, fixed by the shape and the device alone.
 Computation split_reductions(const Computation& computation, const Target& target);
 
-/// Puts a copy in place of each root that is an input, a constant or a repeat of another root,
-/// since each root gets a register of its own.
+/// Gives each loop its own copy of the initial values that it carries, since it writes over them.
+void separate_loops(Computation& computation);
+
+/// Puts a copy in place of each root that is an input, a constant, a loop's result or a repeat of
+/// another root, since each root gets a register of its own.
 void separate_roots(Computation& computation);
 
 }  // namespace pinion::optimizer

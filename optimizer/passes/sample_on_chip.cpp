@@ -110,8 +110,8 @@ class OnChipSampler {
   /// Returns a reduction with its first level as a pool. It combines the same numbers in the same
   /// order as the tree that `split_reductions` makes.
   std::optional<NodeId> pooled(ir::Graph& into, ir::Node reduction, NodeId source) const {
-    auto& [kept_axes, combiner, block, patch] = std::get<ir::Reduce>(reduction.payload);
-    if (kept_axes > 0) return std::nullopt;
+    auto& [kept_axes, combiner, block, patch, kept_last] = std::get<ir::Reduce>(reduction.payload);
+    if (kept_axes + kept_last > 0) return std::nullopt;
     const Shape grid = into[source].shape;
     const Tile tile = reduction_tile(grid, 0, target_);
     const bool is_gpu = target_.schedule_kind == ScheduleKind::gpu;

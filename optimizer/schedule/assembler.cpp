@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/fields/encoding.hpp"
+#include "optimizer/schedule/task_writer.hpp"
 
 namespace pinion::optimizer {
 
@@ -54,66 +55,14 @@ std::int64_t Assembler::repeats_for(const Phase& phase) const {
 }
 
 PhaseId Assembler::add_phase(const Candidate& candidate) {
-  const auto& [graph, roots] = candidate.assignments.values;
   Phase phase{.name = candidate.name,
               .steps = candidate.steps,
               .buffer_swaps = candidate.buffer_swaps,
-              .expected_seconds = candidate.sequence.seconds,
-              .resident_kernels = candidate.sequence.resident_kernels};
+              .expected_seconds = candidate.sequence.seconds};
   const RegisterIds destinations = add_destinations(candidate, phase);
   if (phase.steps > 0 && is_one_resident_kernel(candidate.sequence))
     phase.repeats = repeats_for(phase);
-  std::unordered_map<NodeId, RegisterId> register_of;
-  for (std::size_t k = 0; k < roots.size(); ++k) register_of[roots[k]] = destinations[k];
-
-  const auto upload = [&, &graph = graph](NodeId table) {
-    phase.tasks.push_back(
-        {Task::upload, add_table(graph.table_of(table)), {}, {register_of.at(table)}});
-  };
-  for (NodeId root : roots) {
-    if (graph[root].op == ir::Op::table) upload(root);
-  }
-  const auto place = [&, &graph = graph](NodeId id) {
-    const ir::Node& node = graph[id];
-    if (node.op == ir::Op::input) return node.as<ir::Input>().slot;
-    if (!register_of.contains(id)) {
-      register_of[id] = add_register(node.shape, Register::temporary);
-      if (node.op == ir::Op::table) upload(id);
-    }
-    return register_of[id];
-  };
-  for (const FusedKernel& fused : candidate.sequence.kernels) {
-    if (fused.is_call) {
-      const ir::Call& call = graph.call_of(fused.writes[0]);
-      Task task{
-          .kind = Task::call, .subject = add_call(call), .origin = origin_of(graph, fused.writes)};
-      for (NodeId id : fused.reads) task.reads.push_back(place(id));
-      // Even an output that nothing reads is written.
-      for (const Shape& shape : call.output_shapes()) {
-        const auto wanted = std::ranges::find_if(fused.writes, [&, &graph = graph](NodeId id) {
-          return graph[id].as<ir::CallResult>().output == task.writes.size();
-        });
-        task.writes.push_back(wanted != fused.writes.end()
-                                  ? place(*wanted)
-                                  : add_register(shape, Register::temporary));
-      }
-      phase.calls_host = phase.calls_host || call.on_host() != nullptr;
-      phase.tasks.push_back(std::move(task));
-      continue;
-    }
-    Kernel kernel = fused.kernel;
-    Task launch{.origin = origin_of(kernel.graph, needed_by(kernel.graph, kernel.outputs))};
-    for (NodeId id : fused.reads) {
-      launch.reads.push_back(place(id));
-      kernel.by_value.push_back(circuit_.registers[launch.reads.back()].is_by_value);
-    }
-    for (NodeId id : fused.writes) launch.writes.push_back(place(id));
-    for (const RegisterIds* ids : {&launch.reads, &launch.writes}) {
-      for (RegisterId id : *ids) kernel.plane_shapes.push_back(circuit_.registers[id].shape);
-    }
-    launch.subject = add_kernel(std::move(kernel), phase.name);
-    phase.tasks.push_back(std::move(launch));
-  }
+  TaskWriter(*this, phase, candidate, destinations).write();
   circuit_.phases.push_back(std::move(phase));
   return static_cast<PhaseId>(circuit_.phases.size() - 1);
 }
@@ -131,6 +80,11 @@ std::uint32_t Assembler::add_kernel(Kernel kernel, const std::string& phase) {
   kernels_by_size_.emplace(kernel.graph.size(), number);
   circuit_.kernels.push_back(std::move(kernel));
   return number;
+}
+
+std::uint32_t Assembler::add_loop(Repeat loop) {
+  circuit_.loops.push_back(std::move(loop));
+  return static_cast<std::uint32_t>(circuit_.loops.size() - 1);
 }
 
 ChannelId Assembler::add_channel(Channel channel) {

@@ -18,6 +18,12 @@ class Assembler {
 
   RegisterId add_register(const Shape& shape, Register::Kind kind);
   ChannelId add_channel(Channel channel);
+  // These return a task's subject. The first three reuse an equal one.
+  std::uint32_t add_kernel(Kernel kernel, const std::string& phase);
+  std::uint32_t add_call(const ir::Call& call);
+  std::uint32_t add_table(const std::shared_ptr<const ir::Numbers>& table);
+  std::uint32_t add_loop(Repeat loop);
+  const Register& plane(RegisterId id) const { return circuit_.registers[id]; }
 
   /// Adds a candidate as a phase. One that steps writes each state's next register, and swaps it
   /// with the state's own when it ends.
@@ -30,9 +36,6 @@ class Assembler {
   RegisterIds add_destinations(const Candidate& candidate, Phase& phase);
   /// Returns how often a launch should repeat a phase that is one resident kernel.
   std::int64_t repeats_for(const Phase& phase) const;
-  std::uint32_t add_kernel(Kernel kernel, const std::string& phase);
-  std::uint32_t add_call(const ir::Call& call);
-  std::uint32_t add_table(const std::shared_ptr<const ir::Numbers>& table);
 
   KernelCircuit& circuit_;
   std::int64_t max_steps_;

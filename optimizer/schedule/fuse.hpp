@@ -9,6 +9,8 @@
 
 namespace pinion::optimizer {
 
+struct ScheduledLoop;
+
 /// A kernel, with the nodes of the whole computation that its arguments hold.
 struct FusedKernel {
   Kernel kernel;
@@ -21,6 +23,8 @@ struct FusedKernel {
   std::size_t chain = 0;
   /// The cost model's estimate, once the kernel has a tile.
   double seconds = 0;
+  /// For a call that is a loop, the kernels of its body.
+  std::shared_ptr<const ScheduledLoop> loop{};
 };
 
 /// Divides a computation into kernels, in an order in which they can run. Its roots must be

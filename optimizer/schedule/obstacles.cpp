@@ -19,6 +19,8 @@ Advice about_call(const ir::Call& call) {
             "a scatter of many points",
             "scatter at most 8,000 fixed points, or a few hundred that move, of 32 components or "
             "fewer"};
+  if (call.body() != nullptr)
+    return {{}, call.name, "no change is needed: its own iterations share launches where they can"};
   if (call.is_users()) return {{}, call.name, "write it with Pinion's operators, which fuse"};
   if (std::holds_alternative<ir::Fourier>(call.what))
     return {{}, call.name, "a filter of at most 81 taps, or a finite difference, stays on chip"};

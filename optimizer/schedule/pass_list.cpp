@@ -5,6 +5,8 @@
 #include <array>
 #include <pinion/error.hpp>
 
+#include "core/ir/loop.hpp"
+#include "optimizer/schedule/loops.hpp"
 #include "optimizer/schedule/residency.hpp"
 #include "optimizer/schedule/verify_kernels.hpp"
 
@@ -13,6 +15,7 @@ namespace {
 
 /// What the passes work on. Those that run once use the members from `circuit` to `parts`.
 struct Unit : PassContext {
+  PassLog& log;
   const detail::CircuitData* circuit = nullptr;
   Lowered lowered{};
   std::optional<CircuitParts> parts{};
@@ -47,6 +50,26 @@ struct Pass {
 
 bool on_a_device(const Unit& unit) { return unit.has_device(); }
 
+/// Runs a pass on the circuit, and on the body of every loop in it.
+void throughout(Unit& unit, const ir::Transform& pass) {
+  unit.values() = ir::apply_throughout(unit.values(), pass);
+}
+
+/// Whether the circuit, or the body of a loop in it, has a node of this operation.
+bool has_op(const Computation& computation, ir::Op op) {
+  const ir::Graph& graph = computation.graph;
+  for (ir::NodeId id = 0; id < graph.size(); ++id) {
+    const ir::Loop* loop = graph.loop_of(id);
+    if (graph[id].op == op || (loop != nullptr && has_op(*loop->body, op))) return true;
+  }
+  return false;
+}
+
+template <ir::Op op>
+bool on_a_device_with(const Unit& unit) {
+  return unit.has_device() && has_op(unit.lowered.whole, op);
+}
+
 void adopt(Unit& unit, std::optional<Computation> aligned) {
   if (!aligned) return;
   unit.values() = std::move(*aligned);
@@ -60,17 +83,20 @@ void fuse_and_tile(Unit& unit) {
       candidate.steps > 1 ? schedule_in_one_pass(unit.values(), unit.target)
                           : schedule(unit.values(), unit.target, unit.fusion_level());
   candidate.fits = sequence.has_value();
-  if (sequence) candidate.sequence = std::move(*sequence);
+  if (!sequence) return;
+  candidate.sequence = std::move(*sequence);
+  schedule_loops(candidate.sequence, unit.values().graph, unit, unit.log);
 }
 
 void make_resident(Unit& unit) {
   KernelSequence& sequence = unit.candidate.sequence;
-  const bool repeats = unit.candidate.steps > 0;
+  const bool repeats = unit.candidate.steps > 0 || unit.is_in_loop;
   keep_resident(sequence, unit.target, repeats);
   if (unit.candidate.steps != 1 || !is_one_resident_kernel(sequence) ||
       unit.target.max_resident_groups == 1 || unit.fusion_level() != FusionLevel::on_chip)
     return;
   KernelSequence shorter = schedule_for_residency(unit.values(), unit.target);
+  schedule_loops(shorter, unit.values().graph, unit, unit.log);
   keep_resident(shorter, unit.target, repeats);
   if (shorter.seconds < sequence.seconds) sequence = std::move(shorter);
 }
@@ -80,16 +106,35 @@ constexpr auto passes = std::to_array<Pass>({
     {"lower", Pass::once, Pass::nodes,
      [](Unit& u) { u.lowered = lower(*u.circuit, u.target.precision, !u.options.optimize); }},
 
+    {"prune_loops", Pass::once, Pass::nothing,
+     [](Unit& u) { u.values() = ir::prune_loops(std::move(u.values())); }},
+
     {"choose_methods", Pass::once, Pass::nodes,
-     [](Unit& u) { u.values() = choose_methods(u.values(), u.target, u.options); },
+     [](Unit& u) {
+       throughout(u, [&](const Computation& c) { return choose_methods(c, u.target, u.options); });
+     },
      nullptr, {.has_no_choices = true}},
 
     {"simplify", Pass::once, Pass::nodes,
-     [](Unit& u) { u.values() = simplify(u.values()); },
+     [](Unit& u) { throughout(u, simplify); },
      on_a_device, {.has_folded_constants = true}},
 
+    {"find_sweeps", Pass::once, Pass::nothing,
+     [](Unit& u) { throughout(u, find_sweeps); },
+     on_a_device_with<ir::Op::call>},
+
+    {"expand_places", Pass::once, Pass::nothing,
+     [](Unit& u) { throughout(u, expand_places); },
+     on_a_device_with<ir::Op::place>},
+
+    {"fold_reductions", Pass::once, Pass::nothing,
+     [](Unit& u) {
+       throughout(u, [&](const Computation& c) { return fold_reductions(c, u.target); });
+     },
+     on_a_device_with<ir::Op::reduce>},
+
     {"contract", Pass::once, Pass::nodes,
-     [](Unit& u) { u.values() = contract(u.values()); },
+     [](Unit& u) { throughout(u, contract); },
      [](const Unit& u) { return u.has_device() && u.target.has_fma; }},
 
     {"hoist", Pass::once, Pass::nodes,
@@ -114,7 +159,7 @@ constexpr auto passes = std::to_array<Pass>({
 
     {"remove_delays", Pass::each_candidate, Pass::nothing,
      [](Unit& u) { u.candidate.buffer_swaps = remove_delays(u.candidate.assignments); },
-     [](const Unit& u) { return u.candidate.steps > 0; }},
+     [](const Unit& u) { return u.candidate.steps > 0 && !u.is_in_loop; }},
 
     {"isolate_reductions", Pass::each_candidate, Pass::nothing,
      [](Unit& u) { u.values() = isolate_reductions(u.values()); },
@@ -139,6 +184,10 @@ constexpr auto passes = std::to_array<Pass>({
     {"split_reductions", Pass::each_candidate, Pass::nodes,
      [](Unit& u) { u.values() = split_reductions(u.values(), u.target); },
      on_a_device, {.has_blocked_reductions = true}},
+
+    {"separate_loops", Pass::each_candidate, Pass::nothing,
+     [](Unit& u) { separate_loops(u.values()); },
+     on_a_device},
 
     {"separate_roots", Pass::each_candidate, Pass::nothing,
      [](Unit& u) { separate_roots(u.values()); },
@@ -170,7 +219,8 @@ void verify_after(const Pass& pass, Unit& unit) {
   }
 }
 
-void run_passes(Pass::Scope scope, Unit& unit, PassLog& log) {
+void run_passes(Pass::Scope scope, Unit& unit) {
+  PassLog& log = unit.log;
   for (const Pass& pass : passes) {
     if (pass.scope != scope || (pass.applies != nullptr && !pass.applies(unit))) continue;
     pass.run(unit);
@@ -186,8 +236,8 @@ void run_passes(Pass::Scope scope, Unit& unit, PassLog& log) {
 
 std::vector<CircuitParts> run_circuit_passes(const detail::CircuitData& circuit,
                                              const PassContext& context, PassLog& log) {
-  Unit unit{context, &circuit};
-  run_passes(Pass::once, unit, log);
+  Unit unit{context, log, &circuit};
+  run_passes(Pass::once, unit);
   std::vector<CircuitParts> all;
   all.push_back(std::move(*unit.parts));
   if (!context.optimizes() || all[0].registers.size() == unit.lowered.registers.size()) return all;
@@ -198,9 +248,9 @@ std::vector<CircuitParts> run_circuit_passes(const detail::CircuitData& circuit,
 }
 
 Candidate run_candidate_passes(Candidate candidate, const PassContext& context, PassLog& log) {
-  Unit unit{context};
+  Unit unit{context, log};
   unit.candidate = std::move(candidate);
-  run_passes(Pass::each_candidate, unit, log);
+  run_passes(Pass::each_candidate, unit);
   return std::move(unit.candidate);
 }
 

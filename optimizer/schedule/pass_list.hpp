@@ -11,6 +11,11 @@ namespace pinion::optimizer {
 struct PassContext {
   const Target& target;
   const Options& options;
+  /// The loops that have been scheduled, by their bodies. Many candidates contain each.
+  using Loops = std::map<std::shared_ptr<const Computation>, std::shared_ptr<const ScheduledLoop>>;
+  std::shared_ptr<Loops> loops = std::make_shared<Loops>();
+  /// Whether the steps are the iterations of a loop.
+  bool is_in_loop = false;
 
   /// False for the reference interpreter, which runs the circuit as it was written.
   bool has_device() const { return target.schedule_kind != ScheduleKind::host; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "optimizer/schedule/loops.hpp"
 #include "optimizer/tiling/tile_choice.hpp"
 
 namespace pinion::optimizer {
@@ -30,6 +31,8 @@ Target resident_target(Target target) {
 
 /// Returns a kernel's best tile as a part of a resident kernel, if it is faster so than launched.
 std::optional<RatedTile> as_resident_part(const FusedKernel& fused, const Target& target) {
+  if (fused.loop && fused.loop->resident)
+    return RatedTile{{}, fused.seconds - target.launch_seconds};
   // A GPU runs a larger kernel better with many groups on each unit, which only a launch gives it.
   const double max_launches = target.schedule_kind == ScheduleKind::gpu ? 4 : 16;
   if (fused.is_call || fused.seconds > max_launches * target.launch_seconds) return std::nullopt;
@@ -53,17 +56,20 @@ class RunJoiner {
   void add(std::size_t number) {
     const FusedKernel& fused = sequence_.kernels[number];
     const std::optional<RatedTile> part = as_resident_part(fused, target_);
+    const std::size_t operations =
+        fused.loop ? fused.loop->operations : fused.kernel.graph.operation_count();
+    const std::int64_t loop_planes = fused.loop ? fused.loop->planes : 0;
     const auto arguments = std::ssize(planes_) + std::ssize(fused.reads) + std::ssize(fused.writes);
-    const std::int64_t max_arguments = target_.max_buffers - 4;
-    if (!part || arguments > max_arguments ||
-        operations_ + fused.kernel.graph.operation_count() > max_resident_operations)
+    if (!part || !fits_resident_kernel(operations_ + operations,
+                                       arguments + loop_planes_ + loop_planes, target_))
       end_run();
     if (!part) return;
     if (parts_.empty()) first_ = number;
     parts_.push_back(*part);
     planes_.insert(fused.reads.begin(), fused.reads.end());
     planes_.insert(fused.writes.begin(), fused.writes.end());
-    operations_ += fused.kernel.graph.operation_count();
+    operations_ += operations;
+    loop_planes_ += loop_planes;
   }
 
   /// Makes the kernels so far a resident kernel, if that saves time.
@@ -73,9 +79,12 @@ class RunJoiner {
     double seconds = 0;
     for (std::size_t k = 0; k < parts_.size(); ++k) {
       const FusedKernel& fused = sequence_.kernels[first_ + k];
-      const std::int64_t tiles = count_tiles(fused.kernel, parts_[k].tile);
-      resident.groups = std::clamp(tiles, resident.groups, target_.max_resident_groups);
-      resident.group_items = std::max(resident.group_items, element_count(parts_[k].tile.items));
+      const ResidentKernel own =
+          fused.loop ? fused.loop->resident.value()
+                     : ResidentKernel{.groups = count_tiles(fused.kernel, parts_[k].tile),
+                                      .group_items = element_count(parts_[k].tile.items)};
+      resident.groups = std::clamp(own.groups, resident.groups, target_.max_resident_groups);
+      resident.group_items = std::max(resident.group_items, own.group_items);
       seconds += parts_[k].seconds - fused.seconds;
     }
     if (!is_repeated) seconds += target_.launch_seconds;
@@ -91,6 +100,7 @@ class RunJoiner {
     parts_.clear();
     planes_.clear();
     operations_ = 0;
+    loop_planes_ = 0;
   }
 
  private:
@@ -100,10 +110,17 @@ class RunJoiner {
   std::size_t first_ = 0;
   std::vector<RatedTile> parts_;
   std::set<ir::NodeId> planes_;
+  /// The planes that the run's loops use inside themselves.
+  std::int64_t loop_planes_ = 0;
   std::size_t operations_ = 0;
 };
 
 }  // namespace
+
+bool fits_resident_kernel(std::size_t operations, std::int64_t planes, const Target& target) {
+  constexpr std::int64_t further_arguments = 6;
+  return operations <= max_resident_operations && planes + further_arguments <= target.max_buffers;
+}
 
 KernelSequence schedule_for_residency(const ir::Computation& computation, const Target& target) {
   Target resident = resident_target(target);

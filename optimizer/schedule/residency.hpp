@@ -6,6 +6,9 @@
 
 namespace pinion::optimizer {
 
+/// Whether one resident kernel can have so much code, and so many arguments.
+bool fits_resident_kernel(std::size_t operations, std::int64_t planes, const Target& target);
+
 /// Fills in the sequence's resident kernels, gives their parts other tiles, and corrects the
 /// estimate. With `repeats`, a resident kernel that is the whole sequence will run many times in a
 /// launch.

@@ -36,7 +36,7 @@ StepChoice choose_for(CircuitParts parts, bool needs_each_time, const PassContex
                       PassLog& log) {
   const bool is_on_chip = context.fusion_level() == FusionLevel::on_chip;
   StepChoice choice{std::move(parts)};
-  choice.wanted = {.name = phase_name(1),
+  choice.wanted = {.name = context.is_in_loop ? phase_name(1) + "_of_loop" : phase_name(1),
                    .assignments = choice.parts.step,
                    .steps = 1,
                    .aligns = is_on_chip,

@@ -21,7 +21,7 @@ struct StepChoice {
   const TimeBlock& fastest() const { return chosen.empty() ? single : chosen[0]; }
   /// Returns the request from which `schedule_blocks` makes the time blocks.
   Candidate wanted_for_blocks() const {
-    return {.name = phase_name(1),
+    return {.name = wanted.name,
             .assignments = parts.step,
             .steps = 1,
             .aligns = true,

@@ -1,6 +1,5 @@
 // Which everyday lines keep a model's steps in one launch, and what is said of those that do not.
 #include "core/circuit/circuit_data.hpp"
-#include "core/operators/indexing.hpp"
 #include "tests/support/helpers.hpp"
 
 namespace pinion::testing {
@@ -56,10 +55,10 @@ TEST_CASE("slices, staggered grids and point sources are blocked in time as shif
 TEST_CASE("edges that are assigned after an update are blocked in time") {
   Circuit circuit;
   const State u = circuit.state("u", circuit.uniform({4096, 4096}, 1));
-  const std::vector<Subscript> inner{Range{1, -1}, Range{1, -1}};
-  Field next = detail::assign(u, inner, subscript(u + 0.2 * laplacian(u), inner));
-  next = detail::assign(next, {std::int64_t{0}}, subscript(next, {std::int64_t{1}}));
-  u.set_next(detail::assign(next, {Range{}, std::int64_t{-1}}, 1.0));
+  const np::Indices inner{Range{1, -1}, Range{1, -1}};
+  Field next = np::assign(u, inner, np::get(u + 0.2 * laplacian(u), inner));
+  next = np::assign(next, {std::int64_t{0}}, subscript(next, {std::int64_t{1}}));
+  u.set_next(np::assign(next, {Range{}, std::int64_t{-1}}, 1.0));
   check_is_blocked(circuit);
 }
 

@@ -10,7 +10,10 @@ ROOT = Path(__file__).resolve().parents[2]
 # Each layer's folders, lowest first. "." is the layer's own folder, and "include" has its public
 # headers.
 LAYERS = {
-    "core": "include support fields ir interpreter circuit operators language . io/include io",
+    "core": (
+        "include support fields ir interpreter circuit operators numpy language transforms . "
+        "io/include io"
+    ),
     "optimizer": "kernel tiling passes schedule .",
     "allocation": ". partition",
     "opencl": "include device generator queue routines executor",

@@ -1,10 +1,11 @@
 #include "tests/support/random_circuit.hpp"
 
+#include <pinion/control.hpp>
+#include <pinion/numpy.hpp>
 #include <pinion/operators.hpp>
 #include <random>
 
 #include "core/circuit/building.hpp"
-#include "core/operators/indexing.hpp"
 
 namespace pinion::testing {
 namespace {
@@ -35,6 +36,8 @@ class Generator {
     pool_.push_back(by_slices(recent(), any()));
     if (below(2) == 0) pool_.push_back(recent() + from_points());
     if (reach_ == Reach::global && below(2) == 0) pool_.push_back(through_coarse_grid(recent()));
+    if (reach_ == Reach::global)
+      pool_.push_back(below(2) == 0 ? by_loop(recent(), any()) : along_axis(recent(), any()));
     if (has_integers_) pool_.push_back(by_integers(recent()));
     for (const State& state : states)
       state.set_next(0.5 * any() + 0.25 * shifted(recent(), 1) + 0.25 * recent());
@@ -42,7 +45,7 @@ class Generator {
     delayed.set_next(states[0]);
     clock.set_next(0.5 * clock + 0.25);
     circuit_.probe("total", field_reduce_mean(recent() * any()));
-    circuit_.probe("line", subscript(0.5 * states[0] + delayed, on_axis(0, below(shape_[0]))));
+    circuit_.probe("line", np::get(0.5 * states[0] + delayed, on_axis(0, below(shape_[0]))));
     circuit_.probe("heard", sample(states[0], positions(3), border()));
     return std::move(circuit_);
   }
@@ -62,9 +65,14 @@ class Generator {
   }
 
   Border end() {
-    const std::int64_t kind = below(6);
-    if (kind < 4) return static_cast<Border::Kind>(kind);
-    return kind == 4 ? Border(0.75) : Border(gain_[0]);
+    switch (const std::int64_t kind = below(9)) {
+      case 4: return 0.75;
+      case 5: return gain_[0];
+      case 6: return Border::mirror;
+      case 7: return dirichlet(0.125 * gain_[1]);
+      case 8: return below(2) == 0 ? neumann(0.03125) : robin(1, gain_[0], 0.125);
+      default: return static_cast<Border::Kind>(kind);
+    }
   }
 
   Border border() {
@@ -117,8 +125,8 @@ class Generator {
         graph.scalar(Op::select, {is_late, detail::planes_of(moved)[0], detail::planes_of(a)[0]}));
   }
 
-  std::vector<Subscript> on_axis(std::size_t axis, const Subscript& part) const {
-    std::vector<Subscript> all(shape_.size(), Range{});
+  np::Indices on_axis(std::size_t axis, const np::Index& part) const {
+    np::Indices all(shape_.size(), Range{});
     all[axis] = part;
     return all;
   }
@@ -126,8 +134,8 @@ class Generator {
   /// Stencils as NumPy's users write them.
   Field by_slices(const Field& a, const Field& b) {
     const auto axis = static_cast<std::size_t>(below(std::ssize(shape_)));
-    const auto part = [&](const Field& x, const Subscript& range) {
-      return subscript(x, on_axis(axis, range));
+    const auto part = [&](const Field& x, const np::Index& range) {
+      return np::get(x, on_axis(axis, range));
     };
     std::vector<Margins> widths(shape_.size(), Margins{0, 0});
     widths[axis] = {1, 2};
@@ -138,15 +146,13 @@ class Generator {
       }
       case 1: {
         const Field flux = 0.5 * (part(a, Range{1}) + part(b, Range{0, -1}));
-        return detail::assign(a, on_axis(axis, Range{1, -1}),
-                              0.5 * (part(flux, Range{1}) - part(flux, Range{0, -1})));
+        return np::assign(a, on_axis(axis, Range{1, -1}),
+                          0.5 * (part(flux, Range{1}) - part(flux, Range{0, -1})));
       }
       case 2:
-        return detail::assign(detail::assign(a, on_axis(axis, 0), part(a, 1)), on_axis(axis, -1),
-                              gain_[0]);
+        return np::assign(np::assign(a, on_axis(axis, 0), part(a, 1)), on_axis(axis, -1), gain_[0]);
       case 3:
-        return detail::assign(a, on_axis(axis, Range{.start = 1, .step = 2}),
-                              part(b, Range{0, -1, 2}));
+        return np::assign(a, on_axis(axis, Range{.start = 1, .step = 2}), part(b, Range{0, -1, 2}));
       case 4: {
         widths[axis] = {1, 1};
         const Field padded = pad(a, widths, border());
@@ -195,11 +201,58 @@ class Generator {
     return 0.5 * (residual + trim(pad(fine, std::vector(shape_.size(), Margins{0, 1})), shape_));
   }
 
+  /// Counts and conditions come from the time, so that no rounding decides them.
+  Field by_loop(const Field& a, const Field& b) {
+    const Field tick = circuit_.time(3);
+    const auto relax = [&](const Field& k, const Fields& x) {
+      return Fields{0.5 * shifted(x[0], 1) + 0.25 * x[1] + b / (4 + k), x[0]};
+    };
+    const auto counted = [&](const Field& /*k*/, const Fields& x) {
+      return Fields{repeat(3, {x[0], b}, relax)[0] - 0.25 * field_reduce_mean(x[0]), x[1] + 1};
+    };
+    switch (below(4)) {
+      case 0: return repeat(5 + below(9), {a, b}, relax)[below(2)];
+      case 1: return repeat(3 * tick, {a, b}, relax)[0];
+      case 2: return repeat_while([](const Fields& x) { return x[1] < 2; }, {a, tick}, counted)[0];
+      default:
+        return branch(
+            tick == 1,
+            [&] {
+              return repeat(2, {a, b}, relax);
+            },
+            [&] {
+              return Fields{b, a};
+            })[0];
+    }
+  }
+
+  Field along_axis(const Field& a, const Field& b) {
+    const auto axis = static_cast<int>(below(std::ssize(shape_)));
+    const std::int64_t length = shape_[axis];
+    const auto filter = [&](const Field& j, const Fields& x) {
+      const Field row =
+          0.5 * np::get(x[0], on_axis(axis, length - 1 - j)) + 0.5 * np::get(b, on_axis(axis, j));
+      return Fields{np::assign(x[0], on_axis(axis, length - 2 - j), row)};
+    };
+    const Field moving = np::astype(circuit_.time(length), np::Type::integer);
+    switch (below(6)) {
+      case 0: return 0.5 * (a - np::mean(b * a, axis, true));
+      case 1: return a * np::max(b, axis, true) * np::prod(1 - 0.125 * sq(a), 0, true);
+      case 2: return np::cumsum(a, axis) / static_cast<double>(length);
+      case 3: return repeat(length - 1, {a}, filter)[0];
+      case 4: return np::assign(a, on_axis(axis, moving), np::get(b, on_axis(axis, -1 - moving)));
+      default: {
+        const Field wide = np::stack({np::stack({a, b}, 1), np::stack({b, -a}, 1)}, -1);
+        return np::mean(np::roll(wide, {1}, 0) * wide, Shape{1, -1});
+      }
+    }
+  }
+
   Field near() {
     const Field a = recent();
     const Field b = any();
     Shape taps(shape_.size(), 1);
-    switch (below(11)) {
+    switch (below(13)) {
       case 0: return shifted(a, 3);
       case 1: return 0.0625 * laplacian(a, border());
       case 2:
@@ -218,6 +271,8 @@ class Generator {
         return 0.5 * a + 0.125 * circuit_.uniform_noise(shape_, 3) + 0.03125 * circuit_.time(5);
       case 8: return a * shifted(circuit_.uniform(shape_, 7), 1);
       case 9: return clip(a + table(shape_), -0.5, gain_[0]);
+      case 10: taps[0] = shape_[0]; return 0.5 * (a + shifted(b * circuit_.uniform(taps, 5), 1));
+      case 11: return 0.5 * (np::log1p(np::expm1(0.5 * abs(a))) + np::arcsinh(b));
       default: return 0.5 * (a + shifted(b, 1));
     }
   }

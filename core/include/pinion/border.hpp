@@ -18,9 +18,14 @@ class Border {
     reflect,  ///< A mirror image in which the edge cell repeats.
     valid,    ///< A filter gives results only where it fits inside the field.
     full,     ///< A filter gives results wherever it overlaps the field, with zeros outside.
+    mirror,   ///< A mirror image about the edge cell, which does not repeat.
+    // These three hold at the face between the last cell and the first one outside.
+    dirichlet,  ///< The value at the face.
+    neumann,    ///< The outward slope at the face.
+    robin,      ///< A sum of multiples of both.
   };
 
-  /// The rule at one end of an axis. `value` is used only by the kind `zero`.
+  /// The rule at one end of an axis. `value` is used by the kind `zero`, and by those at the face.
   struct End {
     Kind kind = zero;
     Operand value = 0.0;
@@ -33,7 +38,8 @@ class Border {
   Border(const Field& outside) : Border(End{.value = outside}) {}
   // NOLINTEND(google-explicit-constructor)
 
-  /// Returns the border called "zero", "clamp", "cyclic", "reflect", "valid" or "full".
+  /// Returns the border called "zero", "clamp", "cyclic", "reflect", "mirror", "valid" or "full".
+  /// The names "periodic" and "wrap" mean "cyclic", and "edge" and "nearest" mean "clamp".
   static Border named(std::string_view name);
   /// Returns a border that uses `low` before the first cell, and `high` after the last.
   static Border ends(const Border& low, const Border& high);
@@ -42,12 +48,31 @@ class Border {
 
   /// Returns the rules at the low and high ends of one axis of a field with `rank` axes.
   std::pair<End, End> on_axis(std::size_t axis, std::size_t rank) const;
+  /// Returns `a` and `b` of the Robin border at one end of an axis.
+  std::pair<Operand, Operand> robin_factors(std::size_t axis, std::size_t rank, bool is_low) const;
 
  private:
-  explicit Border(const End& end) : axes_{{end, end}} {}
+  struct Rule {
+    End end;
+    Operand a = 0.0;
+    Operand b = 0.0;
+  };
 
-  std::vector<std::pair<End, End>> axes_;
+  friend detail::Access;
+
+  explicit Border(const End& end) : Border(Rule{end}) {}
+  explicit Border(const Rule& rule) : axes_{{rule, rule}} {}
+  const Rule& rule_at(std::size_t axis, std::size_t rank, bool is_low) const;
+
+  std::vector<std::pair<Rule, Rule>> axes_;
   bool per_axis_ = false;
 };
+
+// These borders hold at the face between the last cell and the first one outside, with the outward
+// normal and unit spacing. Each argument is a number, or a field over the other axes.
+Border dirichlet(const Operand& value);
+Border neumann(const Operand& slope);
+/// Returns the border at which a·u + b·∂u/∂n = c.
+Border robin(const Operand& a, const Operand& b, const Operand& c);
 
 }  // namespace pinion

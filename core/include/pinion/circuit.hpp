@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -14,6 +15,18 @@ namespace pinion {
 namespace detail {
 struct Access;
 struct CircuitData;
+
+/// What NumPy would take a field's numbers for. They are computed as reals all the same.
+struct Dtype {
+  /// Pinion's own sources, such as `load` and `coordinates`, leave the kind unspecified.
+  enum Kind : std::uint8_t { boolean, integer, unspecified, real };
+
+  Kind kind = unspecified;
+  /// Whether an assignment converts its value to the kind, and does not widen the kind instead.
+  bool is_fixed = false;
+
+  bool operator==(const Dtype&) const = default;
+};
 }  // namespace detail
 
 struct Actuator;
@@ -32,18 +45,24 @@ class Field {
   std::shared_ptr<detail::CircuitData> circuit_;
   FieldType type_;
   std::vector<std::uint32_t> planes_;
+  detail::Dtype dtype_;
 };
 
 /// An argument that may be either a field or a number.
 class Operand {
  public:
-  Operand(double number) : value_(number) {}                // NOLINT(google-explicit-constructor)
-  Operand(std::complex<double> number) : value_(number) {}  // NOLINT(google-explicit-constructor)
-  Operand(Field field) : value_(std::move(field)) {}        // NOLINT(google-explicit-constructor)
+  // NOLINTBEGIN(google-explicit-constructor)
+  Operand(double number) : value_(number) {}
+  template <std::integral Whole>
+  Operand(Whole number) : value_(static_cast<double>(number)), is_integer_(true) {}
+  Operand(std::complex<double> number) : value_(number) {}
+  Operand(Field field) : value_(std::move(field)) {}
+  // NOLINTEND(google-explicit-constructor)
 
  private:
   friend detail::Access;
   std::variant<double, std::complex<double>, Field> value_;
+  bool is_integer_ = false;
 };
 
 /// A field that is kept from one step to the next. Only a state can close a feedback loop.

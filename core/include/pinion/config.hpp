@@ -113,6 +113,8 @@ struct Config {
 
   bool resident_kernels = true;
   bool fast_division = false;
+  /// The most iterations that a loop without a count may take before it ends the simulation.
+  unsigned max_iterations = 1'000'000;
 
   /// Sets a switch from text, as a flag does: `set("thread-sharing", "true")`.
   void set(std::string_view name, std::string_view value);

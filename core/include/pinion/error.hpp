@@ -18,6 +18,12 @@ class InputError : public Error {
   using Error::Error;
 };
 
+/// A loop without a count has passed `max-iterations`.
+class EndlessLoop : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A worker could not be reached, refused this program, or went silent.
 class WorkerLost : public Error {
  public:

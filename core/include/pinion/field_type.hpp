@@ -22,7 +22,7 @@ enum class Element : std::uint8_t {
   color,  ///< One of 256 levels in [0, 1]. The field has two axes, and a tensor of R, G and B.
 };
 
-/// A grid of 0 to 3 axes, with a scalar, a vector or a matrix at each point.
+/// A grid of 0 to 6 axes, with a scalar, a vector or a matrix at each point.
 struct FieldType {
   Shape shape{};
   Shape tensor{};

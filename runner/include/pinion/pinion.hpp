@@ -5,13 +5,16 @@
 #include <pinion/border.hpp>
 #include <pinion/circuit.hpp>
 #include <pinion/config.hpp>
+#include <pinion/control.hpp>
 #include <pinion/devices.hpp>
+#include <pinion/ensemble.hpp>
 #include <pinion/error.hpp>
 #include <pinion/files.hpp>
 #include <pinion/gpu_operator.hpp>
 #include <pinion/host.hpp>
 #include <pinion/image.hpp>
 #include <pinion/model.hpp>
+#include <pinion/numpy.hpp>
 #include <pinion/operators.hpp>
 #include <pinion/reference.hpp>
 #include <pinion/runner.hpp>

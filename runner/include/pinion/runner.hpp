@@ -68,7 +68,7 @@ struct RunOptions {
   /// The final time, also in a resumed run. Without it, the run goes on until something ends it.
   std::optional<std::int64_t> steps{};
   /// A 0-D field that ends the run if it is not zero at a multiple of its `every`. Outputs with an
-  /// interval then get that time too, as their last.
+  /// interval then get that time too, as their last. In an ensemble, it must hold for all members.
   std::optional<Recording> until{};
   /// Ends the run at the first NaN or infinity in a state. It cannot be used with `fast_math`.
   bool check_finite = false;

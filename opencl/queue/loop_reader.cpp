@@ -1,0 +1,90 @@
+#include "opencl/queue/loop_reader.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cstring>
+#include <thread>
+#include <utility>
+
+namespace pinion::opencl {
+namespace {
+
+using FailureWords = std::array<cl_long, 3>;
+
+template <class Number>
+Number copied_from(const PinnedMemory& memory) {
+  Number number{};
+  std::memcpy(&number, memory.data(), sizeof number);
+  return number;
+}
+
+}  // namespace
+
+LoopReader::LoopReader(const cl::Context& context, cl::CommandQueue queue,
+                       const optimizer::Target& target, double timeout_seconds)
+    : queue_(std::move(queue)),
+      precision_(target.precision),
+      is_cpu_(target.is_cpu()),
+      timeout_seconds_(timeout_seconds),
+      memory_(context, queue_, sizeof(FailureWords)) {
+  FailureWords none{};
+  failures_ =
+      cl::Buffer(context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, sizeof none, none.data());
+}
+
+void LoopReader::wait_for(const cl::Event& event) const {
+  // A GPU is idle until the host has decided, but a CPU needs the core on which the host would
+  // spin.
+  const double spin_seconds = is_cpu_ ? 0 : 5e-3;
+  queue_.flush();
+  for (const Stopwatch waited;;) {
+    const cl_int status = status_of(event);
+    if (status < 0) throw Error(fmt::format("a loop's work failed with {}", status_name(status)));
+    if (stop_.stop_requested()) throw Error("the simulation ended during a loop");
+    if (status == CL_COMPLETE) return;
+    if (timeout_seconds_ > 0 && waited.seconds() > timeout_seconds_)
+      throw Error(fmt::format("the device did not finish within the device-timeout of {} s",
+                              timeout_seconds_));
+    if (waited.seconds() > spin_seconds)
+      std::this_thread::sleep_for(
+          std::chrono::duration<double>(std::clamp(waited.seconds() / 32, 1e-5, 1e-3)));
+  }
+}
+
+void LoopReader::download(const cl::Buffer& buffer, std::size_t bytes) {
+  cl::Event done;
+  queue_.enqueueReadBuffer(buffer, CL_FALSE, 0, bytes, memory_.data(), nullptr, &done);
+  wait_for(done);
+  commands_ = 0;
+}
+
+double LoopReader::read(const cl::Buffer& buffer) {
+  download(buffer, size_of(precision_));
+  return precision_ == Precision::f32 ? copied_from<float>(memory_) : copied_from<double>(memory_);
+}
+
+void LoopReader::pace() {
+  constexpr std::int64_t max_commands = 128;
+  if (++commands_ < max_commands) return;
+  commands_ = 0;
+  cl::Event marker;
+  queue_.enqueueMarkerWithWaitList(nullptr, &marker);
+  if (const cl::Event earlier = std::exchange(marker_, marker); earlier() != nullptr)
+    wait_for(earlier);
+}
+
+const cl::Buffer& LoopReader::failures(bool may_fail) {
+  may_have_failed_ = may_have_failed_ || may_fail;
+  return failures_;
+}
+
+std::optional<LoopReader::Failure> LoopReader::read_failure() {
+  if (!std::exchange(may_have_failed_, false)) return std::nullopt;
+  download(failures_, sizeof(FailureWords));
+  const auto [loop, phase, time] = copied_from<FailureWords>(memory_);
+  if (loop == 0) return std::nullopt;
+  return Failure{static_cast<std::uint32_t>(loop - 1), static_cast<std::uint32_t>(phase), time};
+}
+
+}  // namespace pinion::opencl

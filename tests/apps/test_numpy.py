@@ -1,0 +1,83 @@
+"""NumPy's functions, indexing and assignment in models, against NumPy itself."""
+
+import os
+import re
+
+import numpy as np
+import rows_numpy
+from harness import DEVICE, HOST, CommandTest
+from operands import DATA
+from random_programs import SHAPES, Program
+
+rng = np.random.default_rng(2)
+ARRAYS = {name: DATA[name] for name in ["a", "b", "line", "cube", "even", "k", "wide", "tap"]} | {
+    "six": rng.uniform(-1, 1, (2, 3, 4, 2, 3, 5)).astype(np.float32),
+    "tall": rng.uniform(-1, 1, (1100, 35)).astype(np.float32),
+}
+# Debian 12 has NumPy 1, which knows these functions only by their other names.
+OLDER_NAMES = {"trapezoid": "trapz", "pow": "power"} | {
+    f"a{name}": f"arc{name}" for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2"]
+}
+
+
+def in_numpy(expression):
+    text = re.sub(
+        r"np\.(\w+)",
+        lambda name: name[0] if hasattr(np, name[1]) else "np." + OLDER_NAMES[name[1]],
+        expression,
+    )
+    with np.errstate(all="ignore"):
+        return eval(text, {"np": np} | {name: x.astype(float) for name, x in ARRAYS.items()})
+
+
+class Functions(CommandTest):
+    def check_families(self, *switches, **options):
+        operands = {name: (array, 0) for name, array in ARRAYS.items()}
+        for family in rows_numpy.FAMILIES:
+            self.check_rows({row: in_numpy(row) for row in family}, operands, *switches, **options)
+
+    def test_on_the_device(self):
+        self.check_families(DEVICE)
+
+    def test_in_the_interpreter(self):
+        self.check_families(HOST, "--precision=f64", tolerance=1e-11)
+
+    def test_every_function_has_a_row(self):
+        listed = set(re.findall(r"^  (np\.[\w.]+)\(", self.pinion("ops").stdout, re.MULTILINE))
+        self.assertIn("np.fft.rfft2", listed)
+        rows = " ".join(row for family in rows_numpy.FAMILIES for row in family)
+        self.assertEqual(listed - set(re.findall(r"(np\.[\w.]+)\(", rows)), set())
+
+
+class RandomPrograms(CommandTest):
+    def check_programs(self, seeds, *switches, **options):
+        """One step computes all of them, from states."""
+        arrays = {name: rng.uniform(-1, 1, shape) for name, shape in SHAPES.items()}
+        lines = ["precision 'f64'"]
+        for name, array in arrays.items():
+            np.save(self.folder / name, array)
+            lines.append(f"state {name} = load('{name}.npy')\n{name} <== -{name}")
+        programs = {seed: Program(seed) for seed in seeds}
+        for seed, program in programs.items():
+            lines += [program.text, f"results = f{seed}({', '.join(SHAPES)})"]
+            for k, name in enumerate(program.results):
+                state = f"{name}_{seed}"
+                lines.append(f"state {state} = zeros(results[{k}].shape)\n{state} <== results[{k}]")
+        states = [f"{name}_{seed}" for seed in seeds for name in programs[seed].results]
+        saves = [f"--save={state}={state}.npy" for state in states]
+        self.pinion("run", self.model("\n".join(lines)), "--steps=1", *saves, *switches, **options)
+        for seed, program in programs.items():
+            for name, expected in zip(program.results, program.run_in_numpy(arrays), strict=True):
+                message = f"{name} of\n{program.text}"
+                found = self.load(f"{name}_{seed}.npy")
+                np.testing.assert_allclose(found, expected, 1e-9, 1e-9, err_msg=message)
+
+    def test_in_the_interpreter(self):
+        first, last = map(int, os.environ.get("TEST_PROGRAMS", "1:300").split(":"))
+        for seed in range(first, last, 10):
+            self.check_programs(range(seed, seed + 10), HOST)
+
+    def test_on_the_device(self):
+        self.check_programs(range(1001, 1007), DEVICE)
+        self.check_programs(range(1011, 1015), DEVICE, "--schedule=gpu")
+        self.check_programs(range(1021, 1024), DEVICE, "--resident-kernels=false")
