@@ -23,6 +23,8 @@ class TaskCursor {
 
   /// Moves past some tasks. From an `end_repeat` it goes back to the loop's start.
   void advance(std::size_t tasks = 1);
+  /// At a `repeat`, whether the loop has begun, so that the next decision is about its condition.
+  bool has_entered() const { return !loops_.empty() && loops_.back().start == task_; }
   /// At a `repeat`, returns the register whose value `decide` needs, if it needs one.
   std::optional<RegisterId> wanted() const;
   /// At a `repeat`, takes one decision, after which the cursor may still be there. Throws
@@ -37,7 +39,6 @@ class TaskCursor {
   };
 
   const optimizer::Repeat& repeat() const { return circuit_->loops[task().subject]; }
-  bool has_entered() const { return !loops_.empty() && loops_.back().start == task_; }
   bool is_exhausted() const { return loops_.back().iteration + repeat().steps > loops_.back().end; }
 
   const optimizer::KernelCircuit* circuit_;

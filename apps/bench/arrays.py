@@ -35,6 +35,30 @@ class Arrays:
 
         return jax.lax.fori_loop(0, count, lambda _, x: body(x), a, unroll=2)
 
+    def repeat_while(self, holds: Callable[[State], Array], body: Step, s: State) -> State:
+        if self.xp.__name__ == "torch":
+            while holds(s):
+                s = body(s)
+            return s
+        import jax
+
+        return tuple(jax.lax.while_loop(holds, body, s))
+
+    def scan(self, row_after: Callable[[Array, State], Array], rows: State, reverse: bool = False) -> Array:
+        """Computes each row from the one before it, starting from 0."""
+        last = self.xp.zeros_like(rows[0][0])
+        if self.xp.__name__ == "torch":
+            found = self.xp.empty_like(rows[0])
+            for j in range(len(found))[:: -1 if reverse else 1]:
+                found[j] = last = row_after(last, tuple(a[j] for a in rows))
+            return found
+        import jax
+
+        def body(last: Array, row: State) -> tuple[Array, Array]:
+            return (row_after(last, row),) * 2
+
+        return jax.lax.scan(body, last, rows, reverse=reverse, unroll=16)[1]
+
     def shift(self, a: Array, axis: int, by: int, border: str) -> Array:
         """Moves an array one cell along an axis, or not at all."""
         if by == 0:

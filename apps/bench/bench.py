@@ -15,6 +15,7 @@ from arrays import State
 from cliffs import CHANGES, time_model
 from host_loops import HOST_LOOPS, STEPS, HostLoop
 from peers import torch_arrays
+from references import PAIRS, measure_pair
 from workloads import WORKLOADS, Size, Workload
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -136,10 +137,18 @@ def print_cliffs(programs: Programs, names: list[str]) -> None:
         print_row(name, figure(plain), figure(changed), f"{changed / plain:.2f}×")
 
 
+def print_pairs(programs: Programs, names: list[str]) -> None:
+    print_heads("Workload", "Reference", "Its time", "Time", "Ratio")
+    for name in names:
+        reference, own = measure_pair(programs.run, PAIRS[name], programs.mode == "gpu")
+        ratio = f"{own / reference:.2f}"
+        print_row(name, PAIRS[name].reference, figure(reference), figure(own), ratio)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", choices=["gpu", "cpu"], required=True)
-    parser.add_argument("--only", nargs="+", choices=[*WORKLOADS, *HOST_LOOPS, *CHANGES])
+    parser.add_argument("--only", nargs="+", choices=[*WORKLOADS, *HOST_LOOPS, *CHANGES, *PAIRS])
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=["jax", "torch"])
     parser.add_argument("--tune", action="store_true", help="also time --tune full")
     parser.add_argument("--bin", type=Path, default=ROOT / "build/bin", help="Pinion's programs")
@@ -151,11 +160,13 @@ def main() -> None:
         os.environ.update(CUDA_VISIBLE_DEVICES="", JAX_PLATFORMS="cpu")
     programs = Programs(args.bin.resolve(), args.size)
 
-    names = args.only or [*WORKLOADS, *(HOST_LOOPS if args.size == "gpu" else []), *CHANGES]
-    if compared := [name for name in names if name not in CHANGES]:
+    names = args.only or [*WORKLOADS, *(HOST_LOOPS if args.size == "gpu" else []), *CHANGES, *PAIRS]
+    if compared := [name for name in names if name not in [*CHANGES, *PAIRS]]:
         print_comparison(programs, compared, args.peers, args.tune)
     if changes := [name for name in names if name in CHANGES]:
         print_cliffs(programs, changes)
+    if pairs := [name for name in names if name in PAIRS]:
+        print_pairs(programs, pairs)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from arrays import Array, Arrays, State
+from arrays import Array, Arrays, State, Step
 from workloads import Size, Workload
 
 
@@ -38,23 +38,26 @@ def time_jax(work: Workload, size: Size, start: State) -> float:
     import jax
 
     ar = Arrays(jax.numpy, lambda a: jax.numpy.asarray(np.asarray(a, np.float32)))
-    state, step = tuple(map(ar.put, start)), work.build(ar, size.n)
+    state = tuple(map(ar.put, start))
 
-    def body(s: State, _: None) -> tuple[State, Array]:
+    def body(step: Step, s: State, _: None) -> tuple[State, Array]:
         s = step(s)
         return s, work.recorded[1](s) if work.recorded else None
 
-    def timed(unroll: int) -> float:
-        loop = jax.jit(lambda s: jax.lax.scan(body, s, None, size.steps, unroll=unroll))
+    def timed(step: Step, unroll: int) -> float:
+        loop = jax.jit(lambda s: jax.lax.scan(partial(body, step), s, None, size.steps, unroll=unroll))
         return median_us(lambda: loop(state)[0][0].block_until_ready(), size.steps)
 
-    return min(timed(unroll) for unroll in (1, 2, 4))
+    steps = [build(ar, size.n) for build in (work.build, *work.other_builds)]
+    return min(timed(step, k) for step in steps for k in ((1,) if work.has_loop else (1, 2, 4)))
 
 
-def time_torch(work: Workload, size: Size, start: State) -> float:
+def time_torch(work: Workload, size: Size, start: State) -> float | None:
     """One step is compiled. On a GPU, the whole loop is replayed as a CUDA graph."""
     import torch
 
+    if work.has_loop:
+        return None
     torch.compiler.reset()
     torch.backends.cudnn.allow_tf32, torch.backends.cudnn.benchmark = False, True
     ar = torch_arrays("float32")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import loop_solvers
 import numpy as np
 import solvers
 import stencils
@@ -43,6 +44,10 @@ class Workload:
     """Whether a step is one call of a library, to which torch.compile only adds transposes."""
     is_compiled_in_parts: bool = False
     """Whether torch.compile would take minutes over the whole step."""
+    has_loop: bool = False
+    """Whether a step has a loop that torch.compile cannot hold, so that JAX is the only peer."""
+    other_builds: tuple[Callable[[Arrays, int], Step], ...] = ()
+    """Further ways to write the step in JAX, of which the fastest counts."""
     switches: tuple[str, ...] = ()
     checked_steps: int = 31
     """Enough for the longest block of steps, and a remainder."""
@@ -155,3 +160,27 @@ SOLVERS = {
     ),
 }
 WORKLOADS |= SOLVERS
+
+
+def to_tolerance(name: str, gpu: Size, cpu: Size) -> Workload:
+    model, build = f"{MODELS}/{name}.pin", getattr(loop_solvers, name)
+    return Workload(model, ("b", "x"), build, gpu, cpu, has_loop=True, checked_steps=2)
+
+
+WORKLOADS |= {
+    "jacobi-loop": to_tolerance("jacobi_loop", Size(4096, 4), Size(1024, 2)),
+    "cg-loop": to_tolerance("cg_loop", Size(4096, 4), Size(1024, 2)),
+    "cg-loop-small": to_tolerance("cg_loop", Size(256, 20), Size(128, 10)),
+    "multigrid-loop": to_tolerance("multigrid_loop", Size(4096, 8), Size(1024, 4)),
+    "multigrid-loop-small": to_tolerance("multigrid_loop", Size(256, 40), Size(128, 20)),
+    "adi": Workload(
+        "examples/adi_heat.pin",
+        ("temperature",),
+        loop_solvers.adi_by_scan,
+        Size(4096, 8),
+        Size(1024, 8),
+        has_loop=True,
+        other_builds=(loop_solvers.adi_by_library,),
+        checked_steps=2,
+    ),
+}

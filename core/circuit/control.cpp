@@ -50,8 +50,11 @@ bool is_costly(const ir::Graph& graph, NodeId first_node, const NodeIds& roots) 
     const auto size = static_cast<double>(element_count(node.shape));
     // A reduction, or a read at other positions, can take a pass over memory.
     operations += size * (node.gathers() ? 4 : info_of(node.op).cost);
-    if (node.op == Op::reduce)
-      operations += 64 * static_cast<double>(element_count(graph[node.operands[0]].shape));
+    if (node.op == Op::reduce) {
+      const auto reduced = static_cast<double>(element_count(graph[node.operands[0]].shape));
+      operations += 64 * reduced;
+      cells = std::max(cells, reduced);
+    }
     if (node.op != Op::load || !node.gathers() ||
         node.shape.size() <= graph[node.operands[0]].shape.size())
       cells = std::max(cells, size);

@@ -194,7 +194,7 @@ NodeId Graph::reshape(NodeId source, const Shape& shape) {
   const NodeId moved =
       load(source, unravelled(is_one_run ? Shape{element_count(whole)} : whole, shape), shape);
   Node node = nodes_[moved];
-  if (!node.gathers() || shape.empty()) return moved;
+  if (!node.gathers() || shape.empty() || node.operands[0] != source) return moved;
   node.payload = Reshape{node.indices()};
   return add(std::move(node));
 }

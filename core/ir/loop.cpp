@@ -26,7 +26,13 @@ class BodyFinder {
       return id < first || (open.first_node && graph.calls_host(id));
     };
     for (NodeId id : needed_by(graph, open.next, ends_walk)) {
-      if (!ends_walk(id) && belongs_inside(id)) inner_.insert(id);
+      if (ends_walk(id) || !belongs_inside(id)) continue;
+      inner_.insert(id);
+      // The terms of a fold would take far more memory than its result.
+      if (graph[id].op != Op::fold) continue;
+      for (NodeId term : fold_body(graph, graph[id])) {
+        if (!needs_outer_count(term)) inner_.insert(term);
+      }
     }
   }
 
@@ -51,7 +57,8 @@ class BodyFinder {
   bool is_cheap(NodeId id) {
     constexpr int max_operations = 12;
     const Node& node = graph_[id];
-    if (node.op == Op::constant || node.op == Op::load || !node.is_storable())
+    if (node.op == Op::constant || node.op == Op::load || node.op == Op::add_points ||
+        !node.is_storable())
       return !needs_outer_count(id);
     if (!is_scalar_op(node.op) || node.is_uniform())
       return node.op == Op::convert && is_constant(id);

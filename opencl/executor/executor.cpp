@@ -327,10 +327,7 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
         launches += launch(*resident, run, cursor.time(), pending);
         cursor.advance(resident->layout().tiles.size());
       } else if (cursor.task().kind == Task::repeat) {
-        queues_->join();
-        const std::optional<RegisterId> wanted = cursor.wanted();
-        if (wanted) check_for_endless_loop();
-        cursor.decide(wanted ? read_number(*wanted) : 0);
+        launches += decide(cursor, pending);
       } else {
         launches += enqueue(TaskRun{run.phase, cursor.place(), cursor.time()}, pending);
         cursor.advance();
@@ -339,9 +336,34 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
     return launches;
   }
 
-  double read_number(RegisterId id) {
-    return circuit_.registers[id].is_by_value ? by_value_params_.at(id).scalar()
-                                              : loops_->read(buffer_of(id));
+  /// Takes a decision at a `repeat`, and returns the number of launches. A GPU would be idle while
+  /// the host reads a condition, so it gets the body's first launch early, which changes nothing
+  /// that the loop carries. That is not done where the loop ended the last time.
+  std::int64_t decide(allocation::TaskCursor& cursor, PendingBatch& pending) {
+    queues_->join();
+    const std::optional<RegisterId> wanted = cursor.wanted();
+    if (!wanted || circuit_.registers[*wanted].is_by_value) {
+      cursor.decide(wanted ? by_value_params_.at(*wanted).scalar() : 0);
+      return 0;
+    }
+    check_for_endless_loop();
+    const TaskRun first{cursor.phase(), cursor.place() + 1, cursor.time()};
+    std::int64_t& last_count = last_counts_[cursor.task().subject];
+    const bool has_entered = cursor.has_entered();
+    const bool starts_early = has_entered && first.time != last_count &&
+                              !circuit_.target.is_cpu() &&
+                              circuit_.phases[first.phase].tasks[first.task].kind == Task::launch &&
+                              kernels_->resident(first.phase, first.task) == nullptr;
+    std::int64_t launches = 0;
+    cursor.decide(loops_->read(buffer_of(*wanted), [&] {
+      if (starts_early) launches = enqueue(first, pending);
+    }));
+    if (has_entered && cursor.place() != first.task) {
+      last_count = first.time;
+    } else if (starts_early) {
+      cursor.advance();
+    }
+    return launches;
   }
 
   void check_for_endless_loop() {
@@ -549,6 +571,8 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
   std::optional<Channels> channels_;
   std::optional<HaloQueue> halos_;
   std::optional<LoopReader> loops_;
+  /// For each loop, the iterations after which its condition last ended it.
+  std::map<std::uint32_t, std::int64_t> last_counts_;
 
   std::deque<PendingBatch> pending_batches_;
   /// Runs from when the device could start on the oldest pending batch.

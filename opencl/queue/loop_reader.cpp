@@ -52,15 +52,17 @@ void LoopReader::wait_for(const cl::Event& event) const {
   }
 }
 
-void LoopReader::download(const cl::Buffer& buffer, std::size_t bytes) {
+void LoopReader::download(const cl::Buffer& buffer, std::size_t bytes,
+                          const std::function<void()>& meanwhile) {
   cl::Event done;
   queue_.enqueueReadBuffer(buffer, CL_FALSE, 0, bytes, memory_.data(), nullptr, &done);
+  if (meanwhile) meanwhile();
   wait_for(done);
   commands_ = 0;
 }
 
-double LoopReader::read(const cl::Buffer& buffer) {
-  download(buffer, size_of(precision_));
+double LoopReader::read(const cl::Buffer& buffer, const std::function<void()>& meanwhile) {
+  download(buffer, size_of(precision_), meanwhile);
   return precision_ == Precision::f32 ? copied_from<float>(memory_) : copied_from<double>(memory_);
 }
 

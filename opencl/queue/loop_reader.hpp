@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <stop_token>
 
@@ -19,8 +20,9 @@ class LoopReader {
   /// A stop request makes every later wait throw.
   void set_stop_token(std::stop_token stop) { stop_ = std::move(stop); }
 
-  /// Returns the first number of a buffer, once all earlier commands have ended.
-  double read(const cl::Buffer& buffer);
+  /// Returns the first number of a buffer, once all earlier commands have ended. `meanwhile` may
+  /// enqueue further commands, for which the read does not wait.
+  double read(const cl::Buffer& buffer, const std::function<void()>& meanwhile);
   /// Counts a command of a loop, and waits if the device has fallen far behind.
   void pace();
   void wait_for(const cl::Event& event) const;
@@ -38,7 +40,8 @@ class LoopReader {
   std::optional<Failure> read_failure();
 
  private:
-  void download(const cl::Buffer& buffer, std::size_t bytes);
+  void download(const cl::Buffer& buffer, std::size_t bytes,
+                const std::function<void()>& meanwhile = {});
 
   cl::CommandQueue queue_;
   Precision precision_;

@@ -31,7 +31,9 @@ class ReductionFolder {
     const Shape whole = graph_[source].shape;
     const std::size_t axis = whole.size() - 1;
     if (whole[axis] <= max_short_run) return whole_axis(source, axis);
-    const std::int64_t width = whole[axis] >= 32 * max_short_run ? max_short_run : max_lanes;
+    const std::int64_t width = getenv("W")                         ? atoi(getenv("W"))
+                               : whole[axis] >= 32 * max_short_run ? max_short_run
+                                                                   : max_lanes;
     Shape reader = joined(whole, {ceil_div(whole[axis], width)});
     reader[axis] = width;
     if (!graph_[source].is_given() || whole[axis] % width != 0)

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
@@ -29,7 +30,12 @@ std::optional<ir::Index> on_fine_grid(ir::Index index, const Shape& steps) {
 
 class RestrictionFuser {
  public:
-  explicit RestrictionFuser(const ir::Graph& from) : from_(from) {}
+  explicit RestrictionFuser(const Computation& computation) : from_(computation.graph) {
+    for (NodeId id : needed_by(from_, computation.roots)) {
+      for (NodeId operand : std::set(from_[id].operands.begin(), from_[id].operands.end()))
+        ++users_[operand];
+    }
+  }
 
   bool has_found_any() const { return !forms_.empty(); }
 
@@ -78,6 +84,13 @@ class RestrictionFuser {
     const auto known =
         std::ranges::find_if(node.operands, [&](NodeId id) { return forms_.contains(id); });
     if (known == node.operands.end()) return std::nullopt;
+    // A sum with several users is stored once, and they scale it on the coarse grid.
+    const auto is_other_grid = [&](NodeId id) {
+      return id != *known && !from_[id].is_uniform() && from_[id].op != Op::constant;
+    };
+    if (!from_[*known].gathers() && from_[*known].is_storable() && users_[*known] > 1 &&
+        std::ranges::none_of(node.operands, is_other_grid))
+      return std::nullopt;
     const FineForm& like = forms_.at(*known);
     const Shape& shape = into[like.fine].shape;
     for (std::size_t k = 0; k < in.size(); ++k) {
@@ -103,13 +116,14 @@ class RestrictionFuser {
   }
 
   const ir::Graph& from_;
+  std::vector<int> users_ = std::vector<int>(from_.size());
   std::unordered_map<NodeId, FineForm> forms_;
 };
 
 }  // namespace
 
 std::optional<Computation> fuse_restrictions(const Computation& computation) {
-  RestrictionFuser fuser(computation.graph);
+  RestrictionFuser fuser(computation);
   Computation fused = rewrite(computation, std::ref(fuser));
   return fuser.has_found_any() ? std::optional(std::move(fused)) : std::nullopt;
 }

@@ -140,7 +140,9 @@ class Packer {
       const bool was_last_use = --users_left_[operand] == 0;
       if (is_in_last_group(operand)) {
         if (was_last_use && !levels_.stored[operand]) --group.live;
-      } else if (const auto inputs = node.gathers() ? std::nullopt : inputs_to_recompute(operand)) {
+      } else if (const auto inputs = node.gathers() || node.reads_whole(operand)
+                                         ? std::nullopt
+                                         : inputs_to_recompute(operand)) {
         group.inputs.insert(inputs->begin(), inputs->end());
       } else {
         levels_.stored[operand] = true;

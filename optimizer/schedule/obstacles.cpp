@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_map>
 
 #include "optimizer/kernel/stencil.hpp"
 
@@ -113,8 +114,23 @@ std::vector<Advice> find_step_obstacles(const ir::Computation& step) {
   const std::int64_t cells = largest_domain(graph, step.roots);
   std::vector<bool> needs_grid(graph.size());
   const auto is_from_grid = [&](NodeId id) { return needs_grid[id]; };
+  const ir::NodeIds order = needed_by(graph, step.roots);
+  // The loads of a reduction along an axis stand for it, and the work of a loop's line for the
+  // loop.
+  std::unordered_map<NodeId, NodeId> fold_of;
+  std::unordered_map<std::string, NodeId> loop_at;
+  for (NodeId id : order) {
+    if (graph.loop_of(id) != nullptr) loop_at[graph.debug_info(id).place] = id;
+    if (graph[id].op != Op::fold || graph[id].as<ir::Fold>().contracts) continue;
+    for (NodeId term : fold_body(graph, graph[id])) fold_of[term] = id;
+  }
+  const auto cause_of = [&](NodeId id) {
+    const std::string& place = graph.debug_info(id).place;
+    if (!place.empty() && loop_at.contains(place)) return loop_at.at(place);
+    return fold_of.contains(id) ? fold_of.at(id) : id;
+  };
   std::vector<Advice> all;
-  for (NodeId id : needed_by(graph, step.roots)) {
+  for (NodeId id : order) {
     const ir::Node& node = graph[id];
     if (!node.varies()) continue;
     const bool is_grid = node.op == Op::input && !is_small(node.shape, cells);
@@ -124,7 +140,7 @@ std::vector<Advice> find_step_obstacles(const ir::Computation& step) {
              (graph[operand].varies() && !is_small(graph[operand].shape, cells));
     };
     if (node.op == Op::call || std::ranges::any_of(stored_operands(graph, node), is_stored_grid))
-      add_once(all, about(graph, id, cells));
+      add_once(all, about(graph, cause_of(id), cells));
   }
   return all;
 }

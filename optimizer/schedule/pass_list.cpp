@@ -106,14 +106,14 @@ constexpr auto passes = std::to_array<Pass>({
     {"lower", Pass::once, Pass::nodes,
      [](Unit& u) { u.lowered = lower(*u.circuit, u.target.precision, !u.options.optimize); }},
 
-    {"prune_loops", Pass::once, Pass::nothing,
-     [](Unit& u) { u.values() = ir::prune_loops(std::move(u.values())); }},
-
     {"choose_methods", Pass::once, Pass::nodes,
      [](Unit& u) {
        throughout(u, [&](const Computation& c) { return choose_methods(c, u.target, u.options); });
      },
      nullptr, {.has_no_choices = true}},
+
+    {"prune_loops", Pass::once, Pass::nothing,
+     [](Unit& u) { u.values() = ir::prune_loops(std::move(u.values())); }},
 
     {"simplify", Pass::once, Pass::nodes,
      [](Unit& u) { throughout(u, simplify); },

@@ -41,6 +41,13 @@ double most_live_values(const ir::Graph& graph, const Stage& stage) {
   return static_cast<double>(most);
 }
 
+/// Whether a load moves along the first of three or more axes alone, as that of a swept param does.
+bool is_same_in_planes(const ir::Node& load) {
+  return load.shape.size() > 2 && std::ranges::all_of(load.indices(), [](const ir::Index& index) {
+           return std::none_of(index.scales.begin() + 1, index.scales.end(), std::identity{});
+         });
+}
+
 void count_read(const ir::Graph& graph, NodeId id, CellWork& work) {
   const ir::Node& node = graph[id];
   if (node.is_given()) {
@@ -53,7 +60,8 @@ void count_read(const ir::Graph& graph, NodeId id, CellWork& work) {
   } else {
     const auto moves_along_row = [](const ir::Index& index) { return index.scales.back() != 0; };
     const bool differs_by_lane = std::ranges::any_of(node.indices(), moves_along_row);
-    ++(differs_by_lane ? work.lane_reads : work.row_reads);
+    ++(differs_by_lane ? work.lane_reads
+                       : (is_same_in_planes(node) ? work.plane_reads : work.row_reads));
     if (!differs_by_lane) return;
     const auto moves = [](const ir::Index& index) { return index.first_axis().has_value(); };
     const ir::Index& innermost =
@@ -89,6 +97,7 @@ double CellWork::loads(const Shape& patch) const {
   const std::int64_t cells = element_count(patch);
   const std::int64_t rows = cells / lanes;
   double count = lane_reads * static_cast<double>(cells) + row_reads * static_cast<double>(rows);
+  if (!patch.empty()) count += plane_reads * static_cast<double>(patch[0]);
   for (const auto& [input, offsets] : nearby_reads) {
     // One load brings all the lanes that are needed of a vector.
     std::set<Shape> distinct;

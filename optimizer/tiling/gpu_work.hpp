@@ -36,6 +36,8 @@ struct CellWork {
   /// Other reads from memory, which differ from lane to lane or are the same along a row.
   double lane_reads = 0;
   double row_reads = 0;
+  /// Loads that give a whole plane one value.
+  double plane_reads = 0;
   /// The inputs whose rows lie along another of the kernel's axes than the last, with that axis.
   std::set<std::pair<ir::NodeId, std::size_t>> transposed_reads{};
 

@@ -96,8 +96,8 @@ while time() > 0 and x.min() > 0:
     x = x + 1
 u <== x
 """)
-        limit = "--max-iterations=1000000000000"
-        process = self.start("run", model, DEVICE, limit, "--verbose=opencl-devices", text=True)
+        limit = "--max-iterations=4000000000"
+        process = self.start("run", model, DEVICE, "--steps=9", limit, "--verbose=opencl-devices", text=True)
         process.stderr.readline()
         while process.poll() is None:
             process.send_signal(signal.SIGINT)

@@ -60,6 +60,7 @@ const std::vector<std::string> recipes{
     "imaginary_part(fft_inverse_rows(fft_columns(a)) + fft_inverse_columns(fft_rows(b))) / (h + w)",
     "fft_inverse_ri(fft_ri(a, b)[0], 0)[1] + dct_inverse(dct(a) * b)",
     "transpose(dct_transposed(a) + dct_inverse_transposed(b))",
+    "laplacian(a, [[dirichlet(b[0]), neumann(b[-1])], robin(1, 2 + b[:, 0], 1)])",
     "median_filter(a) + local_max(b, [[1, 0, 1]]) + local_min(a, [[1], [1]])",
     "dot(local_max_position(a + 9 * uniform(s, 7), [[1, 1]]), local_min_position(b + 9 * "
     "uniform(s, 8), [[1, 1]]))",
@@ -104,7 +105,9 @@ TEST_CASE("the random models have every operator that needs no file") {
   };
   for (const OperatorInfo& entry : operator_reference()) {
     const bool needs_file = entry.name == "load" || entry.name == "gpu_operator";
-    CHECK_MESSAGE((needs_file || is_called(entry.name)), entry.name);
+    // NumPy's functions are compared with NumPy itself.
+    CHECK_MESSAGE((needs_file || entry.name.starts_with("np.") || is_called(entry.name)),
+                  entry.name);
   }
 }
 

@@ -65,14 +65,16 @@ class Generator {
   }
 
   Border end() {
-    switch (const std::int64_t kind = below(9)) {
-      case 4: return 0.75;
-      case 5: return gain_[0];
-      case 6: return Border::mirror;
-      case 7: return dirichlet(0.125 * gain_[1]);
-      case 8: return below(2) == 0 ? neumann(0.03125) : robin(1, gain_[0], 0.125);
-      default: return static_cast<Border::Kind>(kind);
-    }
+    const std::int64_t kind = below(7);
+    if (kind < 4) return static_cast<Border::Kind>(kind);
+    return kind == 4 ? Border(0.75) : (kind == 5 ? Border(gain_[0]) : Border::mirror);
+  }
+
+  Border at_face() {
+    const Shape across(shape_.begin() + 1, shape_.end());
+    std::vector<Border> axes(shape_.size(), robin(1, gain_[0], 0.125));
+    axes[0] = Border::ends(dirichlet(gain_[1] * circuit_.uniform(across, 4)), neumann(0.125));
+    return Border::axes(axes);
   }
 
   Border border() {
@@ -254,7 +256,7 @@ class Generator {
     Shape taps(shape_.size(), 1);
     switch (below(13)) {
       case 0: return shifted(a, 3);
-      case 1: return 0.0625 * laplacian(a, border());
+      case 1: return 0.0625 * laplacian(a, below(2) == 0 ? border() : at_face());
       case 2:
         for (std::int64_t& length : taps) length = 1 + below(shape_.size() == 3 ? 2 : 3);
         if (const Field filter = table(taps); below(2) == 0)
