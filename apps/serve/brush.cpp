@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "apps/serve/http.hpp"
+#include "core/support/arithmetic.hpp"
 
 namespace pinion::serve {
 namespace {
@@ -12,10 +13,10 @@ constexpr std::size_t max_dabbed_rows = 1 << 18;
 constexpr std::size_t max_runs = 1 << 13;
 constexpr std::int64_t max_painted_numbers = 1 << 22;
 
-/// Consecutive points along the last axis. The position is 0 on any axis that the field lacks.
+/// Consecutive points along the last axis.
 struct Run {
-  std::int64_t layer;
-  std::int64_t row;
+  /// The position on all axes but the last.
+  Shape row;
   std::int64_t first;
   std::int64_t last;
 
@@ -26,31 +27,24 @@ struct Run {
   refuse("the stroke is too large; paint with a smaller radius, or fewer points at a time");
 }
 
-Shape with_three_axes(Shape shape, std::int64_t filler) {
-  shape.insert(shape.begin(), 3 - shape.size(), filler);
-  return shape;
-}
-
-void add_dab(const Shape& centre, const Shape& radii, const Shape& shape, std::vector<Run>& runs) {
-  const auto first = [&](int axis) {
-    return std::max<std::int64_t>(centre[axis] - radii[axis], 0);
-  };
-  const auto last = [&](int axis) { return std::min(centre[axis] + radii[axis], shape[axis] - 1); };
-  const auto squared_offset = [&](int axis, std::int64_t position) {
-    const auto radius = static_cast<double>(std::max<std::int64_t>(radii[axis], 1));
-    return std::pow(static_cast<double>(position - centre[axis]) / radius, 2);
-  };
-  // Points that lie exactly on the rim are inside, whatever the rounding.
-  constexpr double rim = 1 + 1e-12;
-  for (std::int64_t layer = first(0); layer <= last(0); ++layer) {
-    for (std::int64_t row = first(1); row <= last(1); ++row) {
-      const double rest = rim - squared_offset(0, layer) - squared_offset(1, row);
-      if (rest < 0) continue;
-      const auto reach = static_cast<std::int64_t>(static_cast<double>(radii[2]) * std::sqrt(rest));
-      runs.push_back({layer, row, std::max<std::int64_t>(centre[2] - reach, 0),
-                      std::min(centre[2] + reach, shape[2] - 1)});
-      if (runs.size() > max_dabbed_rows) refuse_stroke();
-    }
+/// Adds the runs of an ellipsoid whose first positions are `row`. `rest` is what they leave of its
+/// squared radius of 1.
+void add_dab(const Shape& centre, const Shape& radii, const Shape& shape, const Shape& row,
+             double rest, std::vector<Run>& runs) {
+  const std::size_t axis = row.size();
+  const auto reach = static_cast<std::int64_t>(static_cast<double>(radii[axis]) * std::sqrt(rest));
+  const std::int64_t first = std::max<std::int64_t>(centre[axis] - reach, 0);
+  const std::int64_t last = std::min(centre[axis] + reach, shape[axis] - 1);
+  if (axis + 1 == shape.size()) {
+    runs.push_back({row, first, last});
+    if (runs.size() > max_dabbed_rows) refuse_stroke();
+    return;
+  }
+  const auto radius = static_cast<double>(std::max<std::int64_t>(radii[axis], 1));
+  for (std::int64_t position = first; position <= last; ++position) {
+    const double offset = static_cast<double>(position - centre[axis]) / radius;
+    add_dab(centre, radii, shape, joined(row, {position}), std::max(rest - offset * offset, 0.0),
+            runs);
   }
 }
 
@@ -58,7 +52,7 @@ std::vector<Run> merged(std::vector<Run> runs) {
   std::ranges::sort(runs);
   std::vector<Run> disjoint;
   for (const Run& run : runs) {
-    if (!disjoint.empty() && disjoint.back().layer == run.layer && disjoint.back().row == run.row &&
+    if (!disjoint.empty() && disjoint.back().row == run.row &&
         run.first <= disjoint.back().last + 1) {
       disjoint.back().last = std::max(disjoint.back().last, run.last);
     } else {
@@ -75,8 +69,7 @@ Patch patch_of(const Run& run, const Array& value, const FieldInfo& field) {
   box.shape.back() = run.last - run.first + 1;
   Array values = Array::zeros(box.array_shape(), Precision::f64, box.element);
   for (std::size_t k = 0; k < values.size(); ++k) values.set(k, value.complex_at(k % value.size()));
-  const Shape origin{run.layer, run.row, run.first};
-  return {field.name, {origin.end() - axes, origin.end()}, std::move(values)};
+  return {field.name, joined(run.row, {run.first}), std::move(values)};
 }
 
 }  // namespace
@@ -88,8 +81,8 @@ std::vector<Patch> patches_of(const Stroke& stroke, const FieldInfo& field) {
     if (!std::ranges::equal(centre, shape, std::less()))
       refuse("the point {} is outside '{}', a {}", to_string(centre), field.name,
              to_string(field.type));
-    add_dab(with_three_axes(centre, 0), with_three_axes(stroke.radii, 0), with_three_axes(shape, 1),
-            runs);
+    // Points that lie exactly on the rim are inside, whatever the rounding.
+    add_dab(centre, stroke.radii, shape, {}, 1 + 1e-12, runs);
   }
   std::vector<Patch> patches;
   std::int64_t numbers = 0;

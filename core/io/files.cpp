@@ -54,7 +54,7 @@ void save_array(const std::filesystem::path& path, const Array& array) {
   FieldType type{array.shape(), {}, array.is_complex() ? Element::complex : Element::real};
   const bool is_rgb = type.shape.size() == 3 && type.shape[2] == 3 &&
                       io::Destination(path).format == io::Format::png;
-  while (type.shape.size() > (is_rgb ? 2 : 3)) {
+  while (type.shape.size() > (is_rgb ? 2 : 3) && type.tensor.size() < 2) {
     type.tensor.insert(type.tensor.begin(), type.shape.back());
     type.shape.pop_back();
   }

@@ -71,7 +71,8 @@ Palette palette_of(const std::string& name) {
 
 ImageStyle::Slice slice_of(const FieldType& type, const ImageStyle& style) {
   auto [axis, index] = style.slice.value_or(ImageStyle::Slice{0, type.shape[0] / 2});
-  if (axis < 0 || axis > 2) reject("a slice's axis is 0, 1 or 2, but got {}", axis);
+  if (axis < 0 || axis >= std::ssize(type.shape))
+    reject("a slice's axis is from 0 to {}, but got {}", type.shape.size() - 1, axis);
   const std::int64_t length = type.shape[axis];
   if (index < -length || index >= length)
     reject("axis {} of a {} has no slice {}; use 0 to {}", axis, to_string(type), index,
@@ -79,18 +80,33 @@ ImageStyle::Slice slice_of(const FieldType& type, const ImageStyle& style) {
   return {axis, floor_mod(index, length)};
 }
 
+/// The points of a field that a picture shows.
+struct ShownPoints {
+  Shape shape;
+  Shape strides;
+  std::int64_t first = 0;
+};
+
+/// After the style's slice, further leading axes are cut in their middles.
+ShownPoints shown_points(const FieldType& type, const ImageStyle& style) {
+  ShownPoints shown{type.shape, Shape(type.shape.size(), 1)};
+  for (std::size_t axis = type.shape.size() - 1; axis-- > 0;)
+    shown.strides[axis] = shown.strides[axis + 1] * type.shape[axis + 1];
+  while (shown.shape.size() > 2) {
+    const auto [axis, index] = shown.shape == type.shape ? slice_of(type, style)
+                                                         : ImageStyle::Slice{0, shown.shape[0] / 2};
+    shown.first += index * shown.strides[axis];
+    shown.shape.erase(shown.shape.begin() + axis);
+    shown.strides.erase(shown.strides.begin() + axis);
+  }
+  return shown;
+}
+
 /// Calls `visit(point)` for the point behind each pixel, in order.
 template <class Visit>
 void for_each_pixel(const FieldType& type, const ImageStyle& style, const Visit& visit) {
-  const Shape shape = io::image_shape(type, style);
-  Shape strides{shape[1], 1};
-  std::int64_t first = 0;
-  if (type.shape.size() == 3) {
-    const auto [axis, index] = slice_of(type, style);
-    strides = {type.shape[1] * type.shape[2], type.shape[2], 1};
-    first = index * strides[axis];
-    strides.erase(strides.begin() + axis);
-  }
+  io::image_shape(type, style);
+  const auto [shape, strides, first] = shown_points(type, style);
   for (std::int64_t row = 0; row < shape[0]; ++row) {
     for (std::int64_t column = 0; column < shape[1]; ++column)
       visit(static_cast<std::size_t>(first + row * strides[0] + column * strides[1]));
@@ -166,10 +182,8 @@ Shape io::image_shape(const FieldType& type, const ImageStyle& style) {
       range && !(std::isfinite(range->high - range->low) && range->low != range->high))
     reject("a range needs two different finite ends, but got {} and {}", range->low, range->high);
   if (type.shape.size() < 2)
-    reject("an image needs a field with 2 or 3 axes, but this is a {}", to_string(type));
-  Shape shape = type.shape;
-  if (shape.size() == 3) shape.erase(shape.begin() + slice_of(type, style).axis);
-  return shape;
+    reject("an image needs a field with 2 or more axes, but this is a {}", to_string(type));
+  return shown_points(type, style).shape;
 }
 
 void io::check_image_size(std::int64_t rows, std::int64_t columns) {

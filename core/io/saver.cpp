@@ -156,6 +156,10 @@ void check_output(const Output& output, bool is_series) {
   const Format format = output.destination.format;
   with_context("cannot write " + output.destination.path.string(), [&] {
     if (is_picture(format)) image_shape(output.field.type, output.style);
+    if (format == Format::vti && output.field.type.shape.size() > 3)
+      reject(
+          "VTK holds at most 3 axes, but this is a {}; save a slice of it, or a .npy or HDF5 file",
+          to_string(output.field.type));
     if (is_series && (format == Format::png || format == Format::vti))
       reject(
           "an image holds one time; put {{step}} in the name, or save a .npy, HDF5 or video file");

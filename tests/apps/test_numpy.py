@@ -49,6 +49,20 @@ class Functions(CommandTest):
         self.assertEqual(listed - set(re.findall(r"(np\.[\w.]+)\(", rows)), set())
 
 
+class ManyAxes(CommandTest):
+    def test_files_hold_six_axes_or_say_that_they_cannot(self):
+        np.save(self.folder / "six.npy", ARRAYS["six"])
+        run = ["run", self.model("state u = load('six.npy')\nu <== -u"), DEVICE]
+        self.pinion(*run, "--steps=1", "--checkpoint=c.h5", "--save=u=u.png", "--slice=5,1")
+        self.pinion(*run, "--steps=2", "--resume=c.h5", "--save=u=u.npy")
+        np.testing.assert_array_equal(self.load("u.npy"), ARRAYS["six"])
+        self.refused([*run, "--steps=0", "--save=u=u.vti"], "at most 3 axes")
+
+        shown = self.model("state u = -load('six.npy')[1, 1, 2, :, :, 1]")
+        self.pinion("run", shown, "--steps=0", "--save=u=slice.png", HOST)
+        self.assertEqual(*((self.folder / name).read_bytes() for name in ("u.png", "slice.png")))
+
+
 class RandomPrograms(CommandTest):
     def check_programs(self, seeds, *switches, **options):
         """One step computes all of them, from states."""

@@ -71,7 +71,7 @@ class Operators(CommandTest):
             ("irfft(z, [4, 6])", "irfft", "[4, 4]"),
             ("fft(1)", "fft", "1 to 3 axes"),
             ("color_field(m)", "color_field", "vectors of 3"),
-            ("laplacian(s, 'wall')", "choose from zero, clamp, cyclic, reflect\n"),
+            ("laplacian(s, 'wall')", "choose from zero, clamp, cyclic, reflect, mirror"),
             ("convolve(s, s, 'wall')", "reflect, valid, full"),
             ("interp(s, [1, nan], [1, 2])", "interp", "NaN"),
             ("forward_gradient(v)", "forward_gradient", "scalars"),

@@ -277,7 +277,7 @@ class Safety(Serve):
             ("GET fields/u.npy?index=9:3", None, 400, "picks nothing"),
             ("GET fields/u.npy?index=x", None, 400, "START:STOP:STEP"),
             ("GET fields/big.json", None, 400, "ask for .npy"),
-            ("GET fields/total.png", None, 400, "2 or 3 axes"),
+            ("GET fields/total.png", None, 400, "2 or more axes"),
             ("GET fields/u.png?colormap=virids", None, 400, "viridis"),
             ("GET fields/u.png?range=1", None, 400, "LOW,HIGH"),
             *[("POST step", {"count": n}, 400, "whole") for n in (-1, 1.5, "2", None, 10**12 + 1)],

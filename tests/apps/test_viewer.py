@@ -204,6 +204,16 @@ class Viewer(ServeTest):
         self.expect("[data-name=u] .problem", "NaN or infinite.*")
         self.expect("[data-name=u] .scale", r"0\s+3")
 
+    def test_an_ensemble_of_cubes_is_sliced_and_painted(self):
+        model = self.model("param level = 0\nstate u = level + coordinates([4, 5, 5], 0)")
+        self.serve(model, HOST, "--sweep=level=10,20,30")
+        self.open()
+        self.expect_under_pointer("u", 0.5, 0.5, "[1, 2, 2, 2] = 22")
+        self.find("[data-name=u] [aria-label='Axis 0']").send_keys(Keys.ARROW_RIGHT)
+        self.expect_under_pointer("u", 0.1, 0.5, "[2, 2, 0, 2] = 32")
+        self.api("POST", "fields/u/paint", {"points": [[2, 2, 0, 2]], "radius": [0, 0, 0, 1], "value": 7})
+        self.expect_under_pointer("u", 0.1, 0.7, "[2, 2, 0, 3] = 7")
+
     def test_zooming_fetches_the_points_that_were_left_out(self):
         self.serve(self.model("probe x = coordinates([1600, 1600], 1)"), HOST)
         self.open()

@@ -1,4 +1,4 @@
-// The aspects of a field with two or three axes: the ways to display it, such as by magnitude.
+// The aspects of a field with two or more axes: the ways to display it, such as by magnitude.
 import { product, realsOf } from "./numbers.js";
 
 const maxListedComponents = 256;

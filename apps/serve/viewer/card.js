@@ -22,7 +22,7 @@ export class Card {
 
   constructor(field, { colormaps, command, refreshNow }) {
     this.#field = field;
-    const View = [RunningPlot, LinePlot, Picture, Picture][field.shape.length];
+    const View = [RunningPlot, LinePlot][field.shape.length] ?? Picture;
     const view = (this.#view = new View(field, colormaps, refreshNow));
     const heading = [
       html("h3", { title: field.name }, field.name),

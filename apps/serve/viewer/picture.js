@@ -32,7 +32,7 @@ function scaleBar() {
   return { element, show };
 }
 
-/** The view of a field with two axes, or of a slice of one with three. */
+/** The view of a field with two axes, or of a slice of one with more. */
 export class Picture {
   #field;
   #colormaps;
@@ -48,6 +48,8 @@ export class Picture {
   #axisMenu;
   #slider = html("input", { type: "range", "aria-label": "Slice" });
   #sliceLabel = html("span");
+  /** A slider for each axis before the last three. */
+  #leading;
   #viewport;
 
   constructor(field, colormaps, refreshNow) {
@@ -58,10 +60,18 @@ export class Picture {
     this.#aspectMenu = menu("Show", labels, () => this.#setHold(false));
     this.#colormapMenu = menu("Colour map", ["auto", ...colormaps.keys()], () => this.draw());
     this.#hold.onclick = () => this.#setHold(this.#hold.ariaPressed !== "true");
-    this.#axisMenu = menu("Axis", ["axis 0", "axis 1", "axis 2"], () => this.#chooseAxes());
+    this.#leading = field.shape.slice(0, -3).map((length, axis) => {
+      const range = { type: "range", max: length - 1, value: Math.floor(length / 2) };
+      const slider = html("input", { ...range, "aria-label": `Axis ${axis}` });
+      slider.oninput = refreshNow;
+      return slider;
+    });
+    const lastAxes = [0, 1, 2].map((k) => `axis ${this.#leading.length + k}`);
+    this.#axisMenu = menu("Axis", lastAxes, () => this.#chooseAxes());
     this.#slider.oninput = refreshNow;
 
-    const slicer = html("div", { class: "row" }, this.#axisMenu, this.#slider, this.#sliceLabel);
+    const controls = [...this.#leading, this.#axisMenu, this.#slider, this.#sliceLabel];
+    const slicer = html("div", { class: "row" }, ...controls);
     slicer.hidden = field.shape.length < 3;
     this.stage = html("div", { class: "stage picture" }, this.#pixels, this.#arrows);
     this.#viewport = new Viewport(this.stage, refreshNow);
@@ -73,8 +83,8 @@ export class Picture {
 
   #chooseAxes() {
     const { shape } = this.#field;
-    const sliced = shape.length === 3 ? this.#axisMenu.selectedIndex : -1;
-    this.axes = [...shape.keys()].filter((axis) => axis !== sliced);
+    const sliced = shape.length > 2 ? this.#leading.length + this.#axisMenu.selectedIndex : -1;
+    this.axes = [...shape.keys()].filter((axis) => axis !== sliced).slice(-2);
     this.#slider.max = (shape[sliced] ?? 1) - 1;
     this.#slider.value = Math.floor((shape[sliced] ?? 0) / 2);
     const [rows, columns] = this.axes.map((axis) => shape[axis]);
@@ -89,7 +99,8 @@ export class Picture {
 
   /** Returns an entry for each axis of the field: from `pair` if it is shown, or else the slice. */
   #withSlice(pair) {
-    const all = this.#field.shape.map(() => this.#slider.valueAsNumber);
+    const sliderOf = (axis) => this.#leading[axis] ?? this.#slider;
+    const all = this.#field.shape.map((_, axis) => sliderOf(axis).valueAsNumber);
     this.axes.forEach((axis, k) => (all[axis] = pair[k]));
     return all;
   }
@@ -117,7 +128,7 @@ export class Picture {
     const lengthOf = ([start, stop, step]) => Math.ceil((stop - start) / step);
     const size = axes.map((axis) => lengthOf(index[axis]));
     this.#frame = { reals, index, axes, size };
-    this.#sliceLabel.textContent = index.find(Number.isInteger) ?? "";
+    this.#sliceLabel.textContent = index.filter(Number.isInteger).join(", ");
     this.#pixels.classList.toggle("coarse", Math.max(...size) <= 100);
     this.draw();
   }
