@@ -44,7 +44,9 @@ class Arrays:
 
         return tuple(jax.lax.while_loop(holds, body, s))
 
-    def scan(self, row_after: Callable[[Array, State], Array], rows: State, reverse: bool = False) -> Array:
+    def scan(
+        self, row_after: Callable[[Array, State], Array], rows: State, reverse: bool = False
+    ) -> Array:
         """Computes each row from the one before it, starting from 0."""
         last = self.xp.zeros_like(rows[0][0])
         if self.xp.__name__ == "torch":

@@ -33,7 +33,9 @@ def cg_loop(ar: Arrays, _n: int) -> Step:
 
     def step(s: State) -> State:
         r, goal = s[0] + apply(s[1]), 1e-10 * (s[0] * s[0]).sum()
-        return s[0], ar.repeat_while(lambda c: c[3] > goal, iterate, (-s[1], r, r, (r * r).sum()))[0]
+        return s[0], ar.repeat_while(lambda c: c[3] > goal, iterate, (-s[1], r, r, (r * r).sum()))[
+            0
+        ]
 
     return step
 
@@ -67,8 +69,10 @@ def multigrid_loop(ar: Arrays, n: int) -> Step:
     return step
 
 
-def adi_with(ar: Arrays, n: int, solver: Callable[[Array, float], Callable[[Array], Array]]) -> Step:
-    r, diagonal = 1e-4 * n**2 / 2, np.full(n, 1 + 1e-4 * n**2)
+def adi_with(
+    ar: Arrays, n: int, solver: Callable[[Array, float], Callable[[Array], Array]]
+) -> Step:
+    r, diagonal = 4.0, np.full(n, 9.0)
     diagonal[[0, -1]] += r
     along_columns = solver(diagonal, r)
 

@@ -45,7 +45,9 @@ def time_jax(work: Workload, size: Size, start: State) -> float:
         return s, work.recorded[1](s) if work.recorded else None
 
     def timed(step: Step, unroll: int) -> float:
-        loop = jax.jit(lambda s: jax.lax.scan(partial(body, step), s, None, size.steps, unroll=unroll))
+        loop = jax.jit(
+            lambda s: jax.lax.scan(partial(body, step), s, None, size.steps, unroll=unroll)
+        )
         return median_us(lambda: loop(state)[0][0].block_until_ready(), size.steps)
 
     steps = [build(ar, size.n) for build in (work.build, *work.other_builds)]

@@ -38,11 +38,13 @@ def step_us(run: Run, model: object, steps: int, *words: str) -> float:
     return float(run("pinion-time", model, steps, *words, "--tune=off").split()[0])
 
 
-def iteration(loop: str, step: str, sizes: tuple[int, int], run: Run, folder: Path, is_gpu: bool) -> tuple[float, float]:
+def iteration(
+    loop: str, step: str, steps: int, sizes: tuple[int, int], run: Run, folder: Path, is_gpu: bool
+) -> tuple[float, float]:
     n, model = sizes[not is_gpu], f"{MODELS}/{loop}.pin"
     run("pinion", "run", model, f"--set=n={n}", "--steps=8", f"--save=iterations@1={folder}/i.npy")
     each = step_us(run, model, 8, f"n={n}") / np.load(folder / "i.npy")[1:].mean()
-    return step_us(run, f"{MODELS}/{step}.pin", 200, f"n={n}"), float(each)
+    return step_us(run, f"{MODELS}/{step}.pin", steps, f"n={n}"), float(each)
 
 
 def axis_sum(axis: int, run: Run, folder: Path, is_gpu: bool) -> tuple[float, float]:
@@ -66,16 +68,20 @@ def sweep(run: Run, folder: Path, is_gpu: bool) -> tuple[float, float]:
     n, steps = (4096, "--steps=48000") if is_gpu else (256, "--steps=960")
     return (
         reported(run, folder, "us_per_step", f"{MODELS}/ensemble.pin", f"--set=n={n}", steps),
-        reported(run, folder, "us_per_step", f"{MODELS}/member.pin", f"--sweep=feed=0.02:0.05:{n}", steps),
+        reported(
+            run, folder, "us_per_step", f"{MODELS}/member.pin", f"--sweep=feed=0.02:0.05:{n}", steps
+        ),
     )
 
 
 AS_STEP = "An iteration as a whole step"
 PAIRS = {
-    "cg-iteration": Pair(AS_STEP, partial(iteration, "cg_loop", "poisson_cg", (4096, 1024))),
-    "cg-iteration-small": Pair(AS_STEP, partial(iteration, "cg_loop", "poisson_cg", (256, 128))),
-    "v-cycle": Pair(AS_STEP, partial(iteration, "multigrid_loop", "multigrid", (4096, 1024))),
-    "v-cycle-small": Pair(AS_STEP, partial(iteration, "multigrid_loop", "multigrid", (256, 128))),
+    "cg-iteration": Pair(AS_STEP, partial(iteration, "cg_loop", "poisson_cg", 200, (4096, 1024))),
+    "cg-iteration-small": Pair(
+        AS_STEP, partial(iteration, "cg_loop", "poisson_cg", 200, (256, 128))
+    ),
+    "v-cycle": Pair(AS_STEP, partial(iteration, "multigrid_loop", "v_cycle", 24, (4096, 1024))),
+    "v-cycle-small": Pair(AS_STEP, partial(iteration, "multigrid_loop", "v_cycle", 24, (256, 128))),
     **{f"sum-axis-{k}": Pair("Half of a copy", partial(axis_sum, k)) for k in range(3)},
     "build-10000-sweeps": Pair("Building 10 sweeps", long_loop),
     "sweep": Pair("Members stacked by hand", sweep),

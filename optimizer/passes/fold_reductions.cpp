@@ -30,21 +30,31 @@ class ReductionFolder {
   NodeId along_rows(NodeId source) {
     const Shape whole = graph_[source].shape;
     const std::size_t axis = whole.size() - 1;
-    if (whole[axis] <= max_short_run) return whole_axis(source, axis);
-    const std::int64_t width = getenv("W")                         ? atoi(getenv("W"))
-                               : whole[axis] >= 32 * max_short_run ? max_short_run
-                                                                   : max_lanes;
+    const std::int64_t width = width_for(whole[axis]);
+    if (width >= whole[axis]) return whole_axis(source, axis);
     Shape reader = joined(whole, {ceil_div(whole[axis], width)});
     reader[axis] = width;
-    if (!graph_[source].is_given() || whole[axis] % width != 0)
-      return whole_axis(fold(in_runs(source, axis, reader, 1, width)), axis);
+    const bool is_stored = graph_[source].is_given() || graph_[source].op == Op::fold;
+    if (!is_stored || whole[axis] % width != 0)
+      return along_rows(fold(in_runs(source, axis, reader, 1, width)));
     // As a view of the source, the vectors are known to be aligned.
     ir::Indices view = ir::identity_indices(reader);
     std::swap(view[axis], view[axis + 1]);
-    return whole_axis(fold(graph_.load(source, view, reader)), axis);
+    return along_rows(fold(graph_.load(source, view, reader)));
   }
 
  private:
+  /// On a GPU, the work-items of a long row read whole cache lines, and those of a short one
+  /// vectors.
+  std::int64_t width_for(std::int64_t length) const {
+    if (target_.schedule_kind == ScheduleKind::gpu)
+      return length >= 8 * max_short_run
+                 ? (getenv("W") ? atoi(getenv("W")) : max_short_run)
+                 : (length > 2 * max_short_run ? max_lanes : (length >= 16 ? 4 : length));
+    if (length <= max_short_run) return length;
+    return length >= 32 * max_short_run ? max_short_run : max_lanes;
+  }
+
   /// A GPU needs many work-items, and a CPU can follow only some rows at a time.
   std::int64_t run_for(std::int64_t length, std::int64_t results) const {
     if (target_.schedule_kind != ScheduleKind::gpu) return length <= 48 ? length : 32;

@@ -36,11 +36,18 @@ std::optional<Shape> pool_patch(const Kernel& kernel) {
 }
 
 Traffic traffic_of(const Kernel& kernel, const Target& target) {
+  // A kernel reads as many cells of an input as it computes, unless it reduces along an axis.
+  std::int64_t most = target.buffer_bytes(kernel.domain);
+  for (ir::NodeId id = 0; id < kernel.graph.size(); ++id) {
+    const ir::Node& node = kernel.graph[id];
+    if (node.op == ir::Op::fold && !node.as<ir::Fold>().contracts)
+      most =
+          std::max(most, element_count(kernel.graph[node.operands[0]].shape) * target.real_bytes());
+  }
   const auto bytes_of = [&](const ir::NodeIds& nodes) {
     double bytes = 0;
     for (ir::NodeId id : nodes) {
-      bytes += static_cast<double>(std::min(target.buffer_bytes(kernel.graph[id].shape),
-                                            target.buffer_bytes(kernel.domain)));
+      bytes += static_cast<double>(std::min(target.buffer_bytes(kernel.graph[id].shape), most));
     }
     return bytes;
   };

@@ -94,12 +94,13 @@ class Program:
         name = self.pick(*self.shapes)
         shape = self.shapes[name]
         rows = [self.random.randrange(-shape[0], shape[0]) for _ in range(3)]
+        operator = self.pick("=", "+=")
         return [
             self.pick(
                 f"{name} *= {self.number()}",
                 f"{name} += 0.1 * {self.value(shape)}",
                 f"{name}[{name} > {self.number()}] {self.pick('=', '*=')} {self.number()}",
-                f"{name}[np.array({rows})] {self.pick('=', '+=')} 0.1 * {self.value((3, *shape[1:]))}",
+                f"{name}[np.array({rows})] {operator} 0.1 * {self.value((3, *shape[1:]))}",
             )
         ]
 
@@ -124,7 +125,9 @@ class Program:
         return f"{self.value((), 0)} > {self.number() / 2}"
 
     def block(self, depth):
-        return [line for _ in range(self.random.randint(1, 3)) for line in self.statement(depth + 1)]
+        return [
+            line for _ in range(self.random.randint(1, 3)) for line in self.statement(depth + 1)
+        ]
 
     def counter(self):
         self.counters += 1
@@ -149,10 +152,13 @@ class Program:
         shape = self.shapes[name]
         axis = self.random.randrange(len(shape))
         rows, other = self.pick((f"1, {shape[axis]}", "- 1"), (f"{shape[axis] - 2}, -1, -1", "+ 1"))
-        row = lambda index: f"{name}[{':, ' * axis}{index}]"  # noqa: E731
+
+        def row(index):
+            return f"{name}[{':, ' * axis}{index}]"
+
         more = self.value(shape[:axis] + shape[axis + 1 :], 0)
-        update = f"{row(j)} {self.pick('=', '-=')} {self.number() / 2} * {row(f'{j} {other}')} + 0.1 * {more}"
-        return [f"for {j} in range({rows}):", "    " + update]
+        value = f"{self.number() / 2} * {row(f'{j} {other}')} + 0.1 * {more}"
+        return [f"for {j} in range({rows}):", f"    {row(j)} {self.pick('=', '-=')} {value}"]
 
     def statement(self, depth):
         simple = [self.assignment, self.assignment, self.named_assignment, self.rebinding]

@@ -5,7 +5,8 @@ exp exp2 expm1 log1p sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh arc
 asinh atanh sinc degrees rad2deg radians deg2rad conjugate conj real imag angle signbit copy"""
 OF_POSITIVES = "sqrt log log2 log10 arccosh acosh"
 OF_COMPLEX = """negative absolute sqrt square reciprocal exp exp2 expm1 log log2 log10 log1p sin cos
-tan sinh cosh tanh arcsin arccos arctan arcsinh arccosh arctanh conj real imag angle rint isfinite"""
+tan sinh cosh tanh arcsin arccos arctan arcsinh arccosh arctanh conj real imag angle
+rint isfinite"""
 BINARY = """add subtract multiply divide true_divide floor_divide remainder mod fmod maximum minimum
 fmax fmin hypot arctan2 atan2 copysign heaviside logaddexp logaddexp2 less less_equal greater
 greater_equal equal not_equal"""

@@ -51,7 +51,9 @@ class Ensembles(ScalingTest):
             factor = "" if name in ("k", "k3", "kvec", "tap") else "scale * "
             lines.append(f"{name} = {factor}load('{name}.npy', {len(tensor)})")
         for rows in rows_basic.ROWS, rows_tensors.ROWS, rows_spatial.ROWS:
-            model = self.model("\n".join(lines + [f"state y{k} = {row}" for k, row in enumerate(rows)]))
+            model = self.model(
+                "\n".join(lines + [f"state y{k} = {row}" for k, row in enumerate(rows)])
+            )
             results = []
             for option in "--set=scale=0.5", "--set=scale=1", "--sweep=scale=0.5,1":
                 saves = [f"--save=y{k}=y{k}.npy" for k in range(len(rows))]
@@ -61,16 +63,22 @@ class Ensembles(ScalingTest):
                 np.testing.assert_allclose(both, [half, whole], 1e-9, 1e-9, err_msg=row)
 
     def test_members_draw_their_own_random_values(self):
-        u, rate = self.fields(HOST, "--sweep=rate=0.1,0.2", "--members=3", names=("u", "rate"), steps=0)
+        u, rate = self.fields(
+            HOST, "--sweep=rate=0.1,0.2", "--members=3", names=("u", "rate"), steps=0
+        )
         np.testing.assert_allclose(rate, [0.1] * 3 + [0.2] * 3)
         draws = (u / rate[:, None, None]).reshape(6, -1)
         self.assertLess(np.abs(np.corrcoef(draws) - np.eye(6)).max(), 0.25)
-        (on_device,) = self.fields(DEVICE, "--sweep=rate=0.1,0.2", "--members=3", names="u", steps=0)
+        (on_device,) = self.fields(
+            DEVICE, "--sweep=rate=0.1,0.2", "--members=3", names="u", steps=0
+        )
         np.testing.assert_array_equal(on_device, u)
 
     def test_checkpoints_and_several_devices_keep_the_bits(self):
         whole = self.fields(*SWEEPS, DEVICE, POCL)
-        slabs = self.fields(*SWEEPS, DEVICE, POCL, "--devices=all", "--partition=slabs", env=THREE_DEVICES)
+        slabs = self.fields(
+            *SWEEPS, DEVICE, POCL, "--devices=all", "--partition=slabs", env=THREE_DEVICES
+        )
         self.fields(*SWEEPS, DEVICE, POCL, "--checkpoint=c.h5", steps=1)
         resumed = self.fields(*SWEEPS, DEVICE, POCL, "--resume=c.h5", "--check-finite")
         for one, *others in zip(whole, slabs, resumed, strict=True):

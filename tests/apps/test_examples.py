@@ -14,6 +14,7 @@ SMALL = {
     "ensemble": ["n=3"],
     "euler": ["n=37"],
     "multigrid": ["n=64"],
+    "v_cycle": ["n=8"],
     "projection": ["n=37", "sweeps=7"],
     "video": ["rows=9"],
     "background": ["rows=9"],

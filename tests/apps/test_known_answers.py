@@ -66,10 +66,12 @@ class KnownAnswers(CommandTest):
         self.assertLess(errors[1], min(2e-3, 0.6 * errors[0]))
 
     def test_the_plate_cools_as_its_fourier_series(self):
-        (found,) = self.example("adi_heat", ["temperature"], "--steps=200")
         k, x = np.pi * np.arange(1, 99, 2)[:, None], (np.arange(256) + 0.5) / 256
-        line = (4 / k * np.sin(k * x) * np.exp(-0.02 * k**2)).sum(0)
-        np.testing.assert_allclose(found, np.outer(line, line), atol=5e-5)
+        line = (4 / k * np.sin(k * x) * np.exp(-200 * 8 / 256**2 * k**2)).sum(0)
+        for precision, tolerance in ("f32", 3e-4), ("f64", 3e-5):
+            options = ["--steps=200", f"--precision={precision}"]
+            (found,) = self.example("adi_heat", ["temperature"], *options)
+            np.testing.assert_allclose(found, np.outer(line, line), atol=tolerance)
 
     def test_the_ising_sweep_has_onsagers_energy_and_yangs_magnetisation(self):
         t = np.array([1.5, 1.8, 2.1, 2.6, 3.2])
@@ -78,7 +80,11 @@ class KnownAnswers(CommandTest):
         magnetisation, energy = (samples[50:].mean(0) for samples in series)
         b = 2 / t
         modulus = 2 * np.sinh(b) / np.cosh(b) ** 2
-        exact = -(1 + 2 / np.pi * (2 * np.tanh(b) ** 2 - 1) * special.ellipk(modulus**2)) / np.tanh(b)
+        exact = -(1 + 2 / np.pi * (2 * np.tanh(b) ** 2 - 1) * special.ellipk(modulus**2)) / np.tanh(
+            b
+        )
         np.testing.assert_allclose(energy, exact, atol=5e-3)
-        np.testing.assert_allclose(magnetisation[:3], (1 - np.sinh(b[:3]) ** -4) ** 0.125, atol=5e-3)
+        np.testing.assert_allclose(
+            magnetisation[:3], (1 - np.sinh(b[:3]) ** -4) ** 0.125, atol=5e-3
+        )
         self.assertLess(magnetisation[3:].max(), 0.08)

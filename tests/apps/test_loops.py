@@ -40,7 +40,14 @@ MODES = [
 def jacobi_in_numpy(source, steps):
     def residual(x):
         around = np.pad(x, 1)
-        return source + around[2:, 1:-1] + around[:-2, 1:-1] + around[1:-1, 2:] + around[1:-1, :-2] - 5 * x
+        return (
+            source
+            + around[2:, 1:-1]
+            + around[:-2, 1:-1]
+            + around[1:-1, 2:]
+            + around[1:-1, :-2]
+            - 5 * x
+        )
 
     x, counts = np.zeros_like(source), [0]
     for _ in range(steps):
@@ -86,7 +93,9 @@ while np.max(x) > 2:
 u <== x + 0.4
 """)
         for switches in MODES:
-            result = self.pinion("run", model, "--steps=9", "--max-iterations=50", *switches, status=1)
+            result = self.pinion(
+                "run", model, "--steps=9", "--max-iterations=50", *switches, status=1
+            )
             self.assertRegex(result.stderr, r"model.pin:3.*50.*step 4\b")
 
     def test_ctrl_c_ends_a_long_loop(self):
@@ -97,7 +106,9 @@ while time() > 0 and x.min() > 0:
 u <== x
 """)
         limit = "--max-iterations=4000000000"
-        process = self.start("run", model, DEVICE, "--steps=9", limit, "--verbose=opencl-devices", text=True)
+        process = self.start(
+            "run", model, DEVICE, "--steps=9", limit, "--verbose=opencl-devices", text=True
+        )
         process.stderr.readline()
         while process.poll() is None:
             process.send_signal(signal.SIGINT)

@@ -39,7 +39,9 @@ def error(method, count):
         for n in 40, 80, 160:
             faces = 2 * np.pi * np.arange(n + 1) / n
             means = np.diff(-np.cos(faces)) / faces[1]
-            (found,) = self.values("", ["np.array(weno5(u, 0, 'cyclic'))[..., 0]"], u=means[:, None])
+            (found,) = self.values(
+                "", ["np.array(weno5(u, 0, 'cyclic'))[..., 0]"], u=means[:, None]
+            )
             errors.append(np.abs(found - np.sin(faces)).mean())
         np.testing.assert_allclose(orders(errors), 5, atol=0.15)
         (step,) = self.values("", ["np.array(weno5(1.0 * (np.arange(12) > 5)))"])
@@ -81,7 +83,9 @@ def solved(solver, n, has_depth):
                 b = rng.normal(size=shape)
                 text = f"x, residual, count = {solver}(b, None, {border}, 1, {screening}, 1e-7)"
                 left = f"laplacian(x, {border}) - {screening} * x"
-                found, residual, count = self.values(text, [left, "residual", "count"], b=b - b.mean())
+                found, residual, count = self.values(
+                    text, [left, "residual", "count"], b=b - b.mean()
+                )
                 with self.subTest(solver, border=border):
                     self.assertLess(np.abs(found - b + b.mean()).max(), 2e-6)
                     self.assertTrue(0 < residual <= 1e-7 and count < 30, (residual, count))
@@ -110,14 +114,18 @@ def solved(solver, n, has_depth):
                 lower, upper, b, d = (np.moveaxis(one, axis, -1) for one in arrays.values())
                 n = b.shape[-1]
                 below = np.eye(n, k=-1) + cyclic * np.eye(n, k=n - 1)
-                matrix = d[..., None] * np.eye(n) + lower[..., None] * below + upper[..., None] * below.T
+                matrix = (
+                    d[..., None] * np.eye(n) + lower[..., None] * below + upper[..., None] * below.T
+                )
                 expected = np.linalg.solve(matrix, b[..., None])[..., 0]
                 np.testing.assert_allclose(np.moveaxis(x, axis, -1), expected, atol=1e-6)
 
     def test_a_file_beside_the_model_comes_before_the_library(self):
         (self.folder / "pinion.pin").write_text("def cg(x):\n    return x + 1")
         model = self.model("from pinion import cg\nprobe y = cg(zeros([]))")
-        self.assertEqual(self.pinion("run", model, "--steps=0", "--print=y", HOST).stdout.split()[1], "0,1")
+        self.assertEqual(
+            self.pinion("run", model, "--steps=0", "--print=y", HOST).stdout.split()[1], "0,1"
+        )
 
     def test_a_wrong_argument_is_reported_with_the_models_line(self):
         for call, mention in [

@@ -211,7 +211,9 @@ class Viewer(ServeTest):
         self.expect_under_pointer("u", 0.5, 0.5, "[1, 2, 2, 2] = 22")
         self.find("[data-name=u] [aria-label='Axis 0']").send_keys(Keys.ARROW_RIGHT)
         self.expect_under_pointer("u", 0.1, 0.5, "[2, 2, 0, 2] = 32")
-        self.api("POST", "fields/u/paint", {"points": [[2, 2, 0, 2]], "radius": [0, 0, 0, 1], "value": 7})
+        self.api(
+            "POST", "fields/u/paint", {"points": [[2, 2, 0, 2]], "radius": [0, 0, 0, 1], "value": 7}
+        )
         self.expect_under_pointer("u", 0.1, 0.7, "[2, 2, 0, 3] = 7")
 
     def test_zooming_fetches_the_points_that_were_left_out(self):
