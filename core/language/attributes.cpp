@@ -43,6 +43,17 @@ Value converted_to(np::Type type, const Value& value, Circuit& circuit) {
   return value.number() != nullptr || value.complex() != nullptr ? at_build_time(result) : result;
 }
 
+constexpr const char* for_deposits = "; scatter(values, positions, shape) adds values into cells";
+
+/// Returns a type such as `np.float64`, which converts when it is called.
+Value type_function(const std::string& name, Circuit& circuit) {
+  return Function{"np." + name, [name, &circuit](const Arguments& arguments) {
+                    return converted_to(np::to_type(name),
+                                        *bind_arguments("np." + name, {"x"}, 1, arguments)[0],
+                                        circuit);
+                  }};
+}
+
 Value module_named(const std::string& name) {
   Value module({}, ContainerKind::module);
   module.container()->name = name;
@@ -58,10 +69,20 @@ Value member_of(const Container& module, const std::string& name) {
   // Many of NumPy's own names differ by a letter or two, so only the case or one slip is corrected.
   if (similar && std::ranges::is_permutation(lowercase(name), lowercase(*similar)))
     advice = fmt::format("; did you mean {}.{}?", module.name, *similar);
-  if (name == "random")
-    advice =
-        "; use uniform or normal for fixed values, and uniform_noise or noise for fresh ones at "
-        "each step";
+  const std::map<std::string, const char*> instead{
+      {"random",
+       "; use uniform or normal for fixed values, and uniform_noise or noise for fresh ones at "
+       "each step"},
+      {"trapz", "; use np.trapezoid"},
+      {"load", "; use load"},
+      {"loadtxt", "; use load"},
+      {"convolve", "; use convolve, which takes a border"},
+      {"mgrid", "; use np.indices or np.meshgrid"},
+      {"ogrid", "; use np.meshgrid with sparse=True"},
+      {"append", "; use np.concatenate"},
+      {"bincount", for_deposits},
+      {"histogram", for_deposits}};
+  if (instead.contains(name)) advice = instead.at(name);
   reject("Pinion has no {}.{}{}", module.name, name, advice);
 }
 
@@ -87,19 +108,19 @@ Value array_attribute(const Value& subject, const std::string& name, Circuit& ci
     const Field x = to_field(subject, circuit);
     const Value::Kind kind =
         detail::dtype_of(x).is_fixed ? detail::dtype_of(x).kind : Value::Kind::real;
-    return std::string(detail::is_complex(x)
-                           ? "complex"
-                           : (kind == Value::Kind::boolean
-                                  ? "bool"
-                                  : (kind == Value::Kind::integer ? "int" : "float")));
+    if (detail::is_complex(x)) return type_function("complex128", circuit);
+    return type_function(kind == Value::Kind::boolean
+                             ? "bool"
+                             : (kind == Value::Kind::integer ? "int64" : "float64"),
+                         circuit);
   }
   if (std::ranges::count(properties, name) > 0) return numpy(name == "T" ? "transpose" : name, {});
 
   std::map<std::string, Method> methods;
   for (const char* function :
-       {"all",     "any",    "argmax",  "argmin", "clip", "conj",     "conjugate", "copy",
-        "cumprod", "cumsum", "dot",     "max",    "mean", "min",      "prod",      "ravel",
-        "repeat",  "round",  "squeeze", "std",    "sum",  "swapaxes", "take",      "var"})
+       {"all",    "any",     "argmax", "argmin", "conj",     "conjugate", "copy",  "cumprod",
+        "cumsum", "dot",     "max",    "mean",   "min",      "prod",      "ravel", "repeat",
+        "round",  "squeeze", "std",    "sum",    "swapaxes", "take",      "var"})
     methods[function] = std::bind_front(numpy, function);
   // These two take their numbers one by one, or as a list.
   for (const char* function : {"reshape", "transpose"}) {
@@ -108,6 +129,12 @@ Value array_attribute(const Value& subject, const std::string& name, Circuit& ci
       return numpy(function, std::move(arguments));
     };
   }
+  methods["clip"] = [=](Arguments arguments) {
+    for (std::string& keyword : arguments.keywords) {
+      if (keyword == "min" || keyword == "max") keyword.insert(0, "a_");
+    }
+    return numpy("clip", std::move(arguments));
+  };
   methods["flatten"] = [=](const Arguments& arguments) {
     return as_numpy(*numpy("ravel", arguments).field());
   };
@@ -188,11 +215,7 @@ Value numpy_module(Circuit& circuit, Journal& journal) {
   }
   for (const std::string name :
        {"bool", "bool_", "int32", "int64", "float32", "float64", "complex64", "complex128"}) {
-    top.insert(name, Function{"np." + name, [name, &circuit](const Arguments& arguments) {
-                                return converted_to(
-                                    np::to_type(name),
-                                    *bind_arguments("np." + name, {"x"}, 1, arguments)[0], circuit);
-                              }});
+    top.insert(name, type_function(name, circuit));
   }
   const std::map<std::string, Value> constants{
       {"pi", std::numbers::pi}, {"e", std::numbers::e},       {"inf", INFINITY}, {"nan", NAN},
@@ -206,7 +229,8 @@ Value attribute(const Value& subject, const std::string& name, Circuit& circuit,
   if (subject.is(ContainerKind::dict)) return dict_attribute(subject, name);
   if (subject.list() != nullptr) return list_attribute(subject, name, journal);
   if (subject.array() == nullptr && subject.number() == nullptr && subject.complex() == nullptr)
-    reject("{} has no attribute '{}' in Pinion", subject.describe(), name);
+    reject("{} has no attribute '{}' in Pinion{}", subject.describe(), name,
+           name == "at" ? for_deposits : "");
   return array_attribute(subject, name, circuit, journal);
 }
 

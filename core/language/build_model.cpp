@@ -120,6 +120,7 @@ class ModelBuilder {
     if (role == "param" ||
         (role == "const" && value.field() != nullptr && value.field()->shape().empty()))
       value = at_build_time(value);
+    const Value initial = value;
     if (role == "state") {
       const State state = circuit.state(name.text, to_field(value, circuit));
       value = Field(state);
@@ -131,11 +132,14 @@ class ModelBuilder {
           "a {} takes a number or list known at build time, but got {}; name a field with {} = ...",
           role, value.describe(), name.text);
     } else if (role == "param") {
-      value = circuit.param(name.text, param_value(name.text, value));
+      const Field param = circuit.param(name.text, param_value(name.text, value));
+      const bool is_real = value.number() != nullptr && value.kind() == Value::Kind::real;
+      value = is_real ? detail::with_dtype(param, {Value::Kind::real}) : param;
     } else if (const auto known_as = public_name(name.text)) {
       value = overridden(*known_as, value);
       model_.consts[*known_as] = to_json(value);
     }
+    inherit_numpy(value, initial);
     if (value.array() != nullptr) {
       value.array()->storage()->refusal = fmt::format(
           "the {0} '{1}' cannot be assigned to; assign into a copy, as in new = {1}.copy(){2}",
@@ -252,6 +256,8 @@ class ModelBuilder {
     const std::filesystem::path path = path_.parent_path() / (module + ".pin");
     std::error_code unreadable;
     if (module == "numpy" && !exists(path, unreadable)) return numpy_scope();
+    if (module == "math" && !exists(path, unreadable))
+      reject("Pinion has no module math; pi, sqrt, exp and the like need no import");
     const bool is_built_in =
         importer.is_built_in || (module == "pinion" && !exists(path, unreadable));
     const std::string key = is_built_in ? "pinion/" + module : module;

@@ -59,8 +59,13 @@ Value sum(const Arguments& arguments, Circuit& circuit) {
   }
   std::optional<Value> total;
   if (given[1] != nullptr) total = *given[1];
-  for (const Value& item : to_list(*given[0]))
+  for (const Value& item : to_list(*given[0])) {
+    // Python's sum starts from the integer 0, and so counts masks.
+    if (!total && item.field() != nullptr &&
+        detail::dtype_of(*item.field()).kind == Value::Kind::boolean)
+      total = 0.0;
     total = total ? binary("+", *total, item, circuit) : item;
+  }
   return total.value_or(0.0);
 }
 
@@ -113,6 +118,8 @@ Value dict(const Arguments& arguments) {
 Function number_maker(const std::string& name, np::Type type) {
   return {name, [=](const Arguments& arguments) -> Value {
             const Value x = at_build_time(only_argument(name, arguments));
+            if (x.text() != nullptr)
+              reject("{} takes no string; write the number itself, or inf or nan", name);
             if (x.field() != nullptr && x.field()->type() == FieldType{})
               return np::astype(*x.field(), type);
             if (x.field() != nullptr || x.list() != nullptr)

@@ -99,6 +99,19 @@ Evaluator::Outcome Evaluator::unless_jumped(const Outcome& earlier, const ScopeP
       has_jumped(taken), scope, [&] { return outcome_of(taken); }, rest);
 }
 
+Value Evaluator::if_not_jumped(const Jumps& jumps, const ScopePtr& scope,
+                               const std::function<Value()>& condition) {
+  return choose(
+             has_jumped(jumps), scope,
+             [] {
+               return Outcome{Outcome::returned, Value::truth(false)};
+             },
+             [&] {
+               return Outcome{Outcome::returned, condition()};
+             })
+      .value;
+}
+
 Evaluator::Outcome Evaluator::branch(const Statement& statement, const ScopePtr& scope,
                                      std::size_t first) {
   for (std::size_t k = first; k < statement.blocks.size(); ++k) {
@@ -169,7 +182,6 @@ Evaluator::Outcome Evaluator::loop(const Statement& statement, const ScopePtr& s
 Evaluator::Outcome Evaluator::repetition(const Statement& statement, const ScopePtr& scope) {
   const auto holds = [&] { return decide(statement.parts[0], scope); };
   const auto on_device = [&](std::int64_t /*done*/, const Outcome& so_far, LoopSource source) {
-    source.starts = holds();
     return loop_on_device(statement, scope, so_far, std::move(source), {}, holds);
   };
   return unroll({[&](std::int64_t) { return holds(); },
@@ -185,7 +197,8 @@ Evaluator::Outcome Evaluator::unroll(const Unrolling& loop, const ScopePtr& scop
   Outcome so_far;
   std::optional<LoopSource> wanted;
   int attempts = 0;
-  Value starts = loop.has_next(0);
+  const Value at_first = loop.has_next(0);
+  Value starts = at_first;
   for (std::int64_t k = 0; !is_false(starts);) {
     const bool is_needed = starts.field() != nullptr || so_far.kind == Outcome::undecided;
     if (is_needed && !wanted) wanted.emplace();
@@ -193,6 +206,7 @@ Evaluator::Outcome Evaluator::unroll(const Unrolling& loop, const ScopePtr& scop
     if (wanted && loop.on_device && (attempts < 2 || (is_needed && !loop.count))) {
       const std::string place = graph.current_debug_info().place;
       try {
+        wanted->starts = starts;
         return loop.on_device(k, so_far, *wanted);
       } catch (const InputError& error) {
         const bool is_last =
@@ -213,7 +227,10 @@ Evaluator::Outcome Evaluator::unroll(const Unrolling& loop, const ScopePtr& scop
     jumps.continued = Value::truth(false);
     so_far = outcome_of(std::move(jumps));
     if (so_far.is_certain()) break;
-    starts = loop.has_next(++k);
+    ++k;
+    starts = loop.count || !loop.on_device
+                 ? loop.has_next(k)
+                 : if_not_jumped(jumps_of(so_far), scope, [&] { return loop.has_next(k); });
 
     // The rest of a `while` is taken to be as long as what has been unrolled.
     const std::int64_t left = loop.count ? *loop.count - k : k;
@@ -233,7 +250,8 @@ Evaluator::Outcome Evaluator::unroll(const Unrolling& loop, const ScopePtr& scop
     if (wanted && trial && !trial->changes().has_declared) {
       trial->undo();
       so_far = {};
-      starts = loop.has_next(k = 0);
+      starts = at_first;
+      k = 0;
     }
   }
   why_unrolled_ = outer_reason;
@@ -247,15 +265,8 @@ Evaluator::Outcome Evaluator::loop_on_device(const Statement& statement, const S
                                              const Outcome& so_far, LoopSource source,
                                              const std::function<void(const Field&)>& begin,
                                              const std::function<Value()>& goes_on) {
-  const auto unless = [&](const Value& holds, const Jumps& jumps) {
-    const Value jumped = has_jumped(jumps);
-    if (is_false(jumped)) return holds;
-    const Value stays = unary("not", jumped);
-    return holds.number() != nullptr ? (is_false(holds) ? holds : stays)
-                                     : binary("&", holds, stays, circuit_);
-  };
   Jumps earlier = jumps_of(so_far);
-  source.starts = unless(source.starts, earlier);
+  source.starts = if_not_jumped(earlier, scope, [&] { return source.starts; });
   // Only a `return` can end a `while True` that has no `break`.
   bool always_returns = !source.count && is_false(earlier.broke);
   source.body = [&](const Field& k) {
@@ -264,15 +275,17 @@ Evaluator::Outcome Evaluator::loop_on_device(const Statement& statement, const S
     if (begin) begin(k);
     Jumps jumps = jumps_of(execute(statement.blocks[0], scope));
     jumps.continued = Value::truth(false);
-    const Value holds = goes_on ? goes_on() : Value::truth(true);
+    Value own = Value::truth(true);
+    const Value holds =
+        if_not_jumped(jumps, scope, [&] { return goes_on ? own = goes_on() : own; });
     always_returns =
-        always_returns && is_false(jumps.broke) && holds.number() != nullptr && !is_false(holds);
+        always_returns && is_false(jumps.broke) && own.number() != nullptr && !is_false(own);
     store_jumps(
         {Outcome::undecided,
          {},
          std::make_shared<const Jumps>(Jumps{.returned = jumps.returned, .result = jumps.result})},
         *scope);
-    return unless(holds, jumps);
+    return holds;
   };
   earlier.broke = Value::truth(false);
   store_jumps({Outcome::undecided, {}, std::make_shared<const Jumps>(earlier)}, *scope);

@@ -97,6 +97,10 @@ class Evaluator {
   /// Runs statements unless the earlier ones have jumped.
   Outcome unless_jumped(const Outcome& earlier, const ScopePtr& scope, const Statements& rest);
   Value has_jumped(const Jumps& jumps);
+  /// Returns false if a jump was taken, and only otherwise evaluates a loop's condition, which may
+  /// change arrays.
+  Value if_not_jumped(const Jumps& jumps, const ScopePtr& scope,
+                      const std::function<Value()>& condition);
   /// These two pass jumps through a loop or a branch on the device, as names of the scope.
   void store_jumps(const Outcome& outcome, Scope& scope);
   Outcome take_jumps(Scope& scope, bool is_certain);

@@ -106,7 +106,11 @@ Expression ExpressionParser::targets() {
 
 void ExpressionParser::parameters(Definition& definition, std::string_view closer) {
   while (!accept(closer)) {
+    if (next_is({"*", "**"}))
+      throw ModelError(peek().where, "Pinion has no *args or **kwargs; take a list or a dict");
     const Token parameter = name().token;
+    if (closer != ":" && peek().is(":"))
+      throw ModelError(peek().where, "Pinion has no type hints; leave this one out");
     if (std::ranges::count(definition.parameters, parameter.text) > 0) {
       throw ModelError(parameter.where,
                        fmt::format("there is already a parameter '{}'", parameter.text));
@@ -170,7 +174,7 @@ Expression ExpressionParser::chain(Expression::Kind kind, Rule operand,
       expect("in");
       op.text = "not in";
     }
-    if (op.is("is")) op.text = accept("not") ? "!=" : "==";
+    if (op.is("is")) op.text = accept("not") ? "is not" : "is";
     all.parts.push_back((this->*operand)());
   }
   return all;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/circuit/control.hpp"
+#include "core/numpy/table.hpp"
 
 namespace pinion::language {
 namespace {
@@ -75,6 +76,19 @@ Field operand_beside(const Value& value, const ArrayRef& other, Circuit& circuit
   return is_grid ? to_grid(value, circuit) : to_field_beside(value, other.type(), circuit);
 }
 
+bool follows_numpy(const Value& value) {
+  return value.array() != nullptr && value.array()->follows_numpy();
+}
+
+/// NumPy joins two masks, and Pinion's own operators count them. A count is no integer array, so
+/// that it is not taken for positions where a mask was meant.
+Field sum_of(const Field& a, const Field& b, bool is_numpy) {
+  if (is_numpy) return np::add(a, b);
+  const bool counts =
+      promoted(detail::dtype_of(a), detail::dtype_of(b)).kind == Value::Kind::boolean;
+  return counts ? detail::with_dtype(a + b, {}) : a + b;
+}
+
 std::optional<Value::Complex> as_complex(const Value& value) {
   if (value.number() != nullptr) return *value.number();
   if (value.complex() != nullptr) return *value.complex();
@@ -97,6 +111,9 @@ bool are_equal(const Value& a, const Value& b) {
                     are_equal(*a.container()->find(key), *other.find(key));
            });
   }
+  if (const auto type = np::type_named_by(a);
+      type && (a.function() != nullptr || b.function() != nullptr))
+    return type == np::type_named_by(b);
   if (a.function() != nullptr || a.border() != nullptr) return a.is_same(b);
   return a.is_none() && b.is_none();
 }
@@ -162,6 +179,11 @@ void check_list_length(double length) {
 
 Value binary(std::string_view op, const Value& a, const Value& b, Circuit& circuit) {
   if (op == "in" || op == "not in") return truth(contains(b, a) == (op == "in"));
+  if (op == "is" || op == "is not") {
+    const bool is_identity = a.array() != nullptr && b.array() != nullptr;
+    if (is_identity) return truth(a.is_same(b) == (op == "is"));
+    return binary(op == "is" ? "==" : "!=", a, b, circuit);
+  }
   const BinaryOperator& row = row_for(op);
   const bool is_equality = op == "==" || op == "!=";
   if (is_equality && a.is_none() != b.is_none()) return truth(op == "!=");
@@ -170,7 +192,10 @@ Value binary(std::string_view op, const Value& a, const Value& b, Circuit& circu
     const auto operand = [&](const Value& value) {
       return op == "@" ? to_grid(value, circuit) : operand_beside(value, *array, circuit);
     };
-    Value result = row.on_fields(operand(a), operand(b));
+    const Field left = operand(a);
+    const Field right = operand(b);
+    Value result = op == "+" ? sum_of(left, right, follows_numpy(a) || follows_numpy(b))
+                             : row.on_fields(left, right);
     inherit_numpy(result, a);
     inherit_numpy(result, b);
     return result;
@@ -221,8 +246,7 @@ Value unary(std::string_view op, const Value& x) {
 
 void inherit_numpy(const Value& result, const Value& operand) {
   // A result that has been seen before is an older array, which keeps its rules.
-  if (result.array() != nullptr && result.array()->storage()->epoch == 0 &&
-      operand.array() != nullptr && operand.array()->follows_numpy())
+  if (result.array() != nullptr && result.array()->storage()->epoch == 0 && follows_numpy(operand))
     result.array()->follow_numpy();
 }
 

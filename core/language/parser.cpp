@@ -124,6 +124,10 @@ class StatementParser {
     if (word.is("return") || word.is("break") || word.is("continue") || word.is("pass"))
       return jump();
     if (word.is("import")) return module();
+    for (const char* lacking : {"class", "del", "global", "nonlocal", "raise", "with"}) {
+      if (word.is(lacking) && following == Token::name)
+        throw ModelError(word.where, fmt::format("Pinion has no '{}' statement", lacking));
+    }
     return assignment_or_expression();
   }
 
@@ -139,6 +143,9 @@ class StatementParser {
   Statement import() {
     Statement statement{Statement::import, in_.take()};
     statement.parts.push_back(in_.name());
+    if (in_.peek().is("."))
+      throw ModelError(in_.peek().where,
+                       "Pinion imports no submodules; write np.fft.fft and the like in full");
     in_.expect("import");
     const bool bracketed = in_.accept("(");
     do {

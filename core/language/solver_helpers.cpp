@@ -40,6 +40,8 @@ std::map<std::string, Value> solver_helpers(Circuit& circuit) {
        [](const Value::List& given) { return Value::truth(given.at(0).text() != nullptr); }},
       {"is_list",
        [](const Value::List& given) { return Value::truth(given.at(0).list() != nullptr); }},
+      {"is_number",
+       [](const Value::List& given) { return Value::truth(given.at(0).number() != nullptr); }},
       {"as_number", [](const Value::List& given) { return Value::real(to_number(given.at(0))); }},
       {"border_ends", [&circuit](const Value::List& given) {
          const Border border = to_border(given.at(0), false);

@@ -1,6 +1,7 @@
 // The functions that make arrays.
 #include <cmath>
 
+#include "core/ir/loop.hpp"
 #include "core/numpy/table.hpp"
 
 namespace pinion::np {
@@ -80,8 +81,11 @@ Field astype(const Field& x, Type type) {
   if (type == Type::complex) return is_complex(x) ? x : pinion::complex(x);
   if (is_complex(x)) reject("a complex array has no real dtype; take its .real first");
   if (type == Type::real) return with_dtype(real_part(x), reals);
+  // A state that starts with integers may have reals later, so only a fixed dtype is certain.
+  const bool is_exact = (is_whole(dtype_of(x)) && dtype_of(x).is_fixed) ||
+                        (x.type() == FieldType{} && ir::as_affine(graph_of(x), planes_of(x)[0]));
   // Adding 0 turns -0 into 0, as an integer has it.
-  return with_dtype(is_whole(dtype_of(x)) ? x : np::trunc(x) + 0.0, integers);
+  return with_dtype(is_exact ? x : np::trunc(x) + 0.0, integers);
 }
 
 Field full(Circuit& circuit, const Shape& shape, const Operand& value, std::optional<Type> type) {

@@ -81,8 +81,9 @@ void add_reduction(Registry& registry, const std::string& name,
   registry.add("np." + name, parameters, definition, [=](const Registry::Call& call) {
     const std::optional<Type> type = takes_dtype ? call.get<std::optional<Type>>(2) : std::nullopt;
     const auto x = call.get<Field>(0);
-    return function(type ? astype(x, *type) : x, call.get<Axes>(1),
-                    call.get<bool>(takes_dtype ? 3 : 2));
+    const Field result = function(type ? astype(x, *type) : x, call.get<Axes>(1),
+                                  call.get<bool>(takes_dtype ? 3 : 2));
+    return type ? astype(result, *type) : result;
   });
 }
 

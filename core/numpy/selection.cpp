@@ -153,7 +153,7 @@ class Selector {
                     : pinion::where(positions < 0, positions + count, positions);
     if (!bounds) {
       Field is_inside = (counted >= 0) * (counted < count);
-      if (!is_whole(dtype_of(positions)))
+      if (dtype_of(positions) != integers)
         is_inside = is_inside * (pinion::floor(positions) == positions);
       counted = pinion::where(is_inside, counted, -1);
       selection_.is_inside = selection_.is_inside ? *selection_.is_inside * is_inside : is_inside;
@@ -187,8 +187,8 @@ bool is_mask(const Index& item) {
                                    [](double value) { return value != 0 && value != 1; }))
     return false;
   reject(
-      "an index array must have integers or be a mask, but got a {} of real numbers; use "
-      ".astype(int), or a comparison such as mask != 0",
+      "an index array must be a mask or have integers, but got a {} of real numbers; for a mask, "
+      "write mask != 0 and join masks with |, and for positions use .astype(int)",
       to_string(field->type()));
 }
 

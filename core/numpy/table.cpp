@@ -49,7 +49,7 @@ const Registry& table() {
   return all;
 }
 
-Type to_type(const Value& value) {
+std::optional<Type> type_named_by(const Value& value) {
   std::string name = value.text() != nullptr ? *value.text() : "";
   if (value.function() != nullptr) name = value.function()->name;
   if (name.starts_with("np.")) name.erase(0, 3);
@@ -57,6 +57,11 @@ Type to_type(const Value& value) {
   if (name == "int" || name == "int32" || name == "int64") return Type::integer;
   if (name == "float" || name == "float32" || name == "float64") return Type::real;
   if (name == "complex" || name == "complex64" || name == "complex128") return Type::complex;
+  return std::nullopt;
+}
+
+Type to_type(const Value& value) {
+  if (const std::optional<Type> type = type_named_by(value)) return *type;
   reject("expected a dtype, but got {}; Pinion has bool, int, float and complex", value.describe());
 }
 

@@ -24,6 +24,8 @@ namespace np {
 const Registry& table();
 
 /// Takes a type such as `float` or `np.int32`, or its name.
+std::optional<Type> type_named_by(const Value& value);
+/// Does the same, and refuses any other value.
 Type to_type(const Value& value);
 /// Takes None, one axis, or a list of them.
 Axes to_axes(const Value& value);

@@ -62,7 +62,9 @@ Value where_from(const Registry::Call& call) {
       Registry::unpack<Field, std::optional<Operand>, std::optional<Operand>>(call);
   if (!a || !b)
     reject("np.where: needs a condition and two values; for the cells of a mask, write x[mask]");
-  return np::where(condition, *a, *b);
+  const Field chosen = np::where(condition, *a, *b);
+  const auto is_number = [&](std::size_t k) { return call.get<Value>(k).number() != nullptr; };
+  return is_number(1) && is_number(2) ? with_fixed_dtype(chosen) : chosen;
 }
 
 }  // namespace
@@ -179,6 +181,12 @@ Field bitwise_xor(const Operand& a, const Operand& b) {
   return logical_xor(as_booleans("^", x), as_booleans("^", y));
 }
 
+Field add(const Operand& a, const Operand& b) {
+  const std::vector<Field> both = as_fields("np.add", {a, b});
+  const bool are_masks = promoted(dtype_of(both[0]), dtype_of(both[1])).kind == Dtype::boolean;
+  return are_masks ? logical_or(a, b) : pinion::add(a, b);
+}
+
 Field where(const Operand& condition, const Operand& a, const Operand& b) {
   const Field test = as_fields("np.where", {condition, a, b})[0];
   return pinion::where(is_complex(test) ? nonzero(test) : test, a, b);
@@ -277,7 +285,7 @@ void register_ufuncs(Registry& registry) {
   unary("logical_not", np::logical_not, "Whether `x` is 0.");
   unary("invert", np::invert, "`~x`, for booleans and integers.");
   unary("bitwise_not", np::invert, "The same.");
-  binary("add", np::add, "`x1 + x2`. Booleans count as 1 and 0.");
+  binary("add", np::add, "`x1 + x2`. Two masks give a mask.");
   binary("subtract", np::subtract, "`x1 - x2`.");
   binary("multiply", np::multiply, "`x1 * x2`.");
   binary("divide", np::divide, "`x1 / x2`.");

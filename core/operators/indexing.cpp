@@ -15,7 +15,8 @@ Field subscript(const Field& x, const std::vector<Subscript>& subscripts) {
 }
 
 Field slice(const Field& x, std::int64_t index) {
-  expect_axes("slice", x);
+  expect(!x.shape().empty(), "slice",
+         "a field with at least one axis (for Python's slice, write np.s_[1:-1])", x);
   if (index < 0 || index >= x.shape()[0]) {
     reject("slice: index {} is outside a {}; use 0 to {}", index, to_string(x.type()),
            x.shape()[0] - 1);

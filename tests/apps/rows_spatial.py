@@ -192,3 +192,30 @@ for border, mode in MODES.items():
     ROWS[f"convolve(a, {np.outer(bell, bell[:6]).tolist()}, '{border}')"] = ndimage.convolve(
         a, np.outer(bell, bell[:6]), mode=mode
     )
+
+
+def past_faces(x, axis, width, low, high):
+    """Each end has the a, b and c of a·u + b·∂u/∂n = c, for the line between two mirrored cells."""
+    x = np.moveaxis(x, axis, 0)
+
+    def outside(inside, a, b, c):
+        return [
+            (c - (a / 2 - b / (2 * k + 1)) * inside[k]) / (a / 2 + b / (2 * k + 1))
+            for k in range(width)
+        ]
+
+    return np.moveaxis(np.array([*outside(x, *low)[::-1], *x, *outside(x[::-1], *high)]), 0, axis)
+
+
+WALLS = "[[dirichlet(b[0]), neumann(0.5)], [robin(2, 3, b[:, 0]), dirichlet(1)]]"
+WALLED = past_faces(a, 0, 2, (1, 0, b[0]), (0, 1, 0.5)), past_faces(a, 1, 2, (2, 3, b[:, 0]), (1, 0, 1))
+ROWS |= {
+    f"pad(a, [[2, 2], [0, 0]], {WALLS})": WALLED[0],
+    f"pad(a, [[0, 0], [2, 2]], {WALLS})": WALLED[1],
+    f"laplacian(a, {WALLS})": np.diff(WALLED[0][1:-1], 2, 0) + np.diff(WALLED[1][:, 1:-1], 2, 1),
+    "convolve(line, tap, neumann(0))": ndimage.convolve(line, tap, mode="reflect"),
+    "cross_correlate(a, k, 'mirror')": ndimage.correlate(a, k, mode="mirror"),
+    "laplacian(a, ['periodic', 'nearest']) + laplacian(a, ['edge', 'wrap'])": sum(
+        ndimage.laplace(a, mode=modes) for modes in (["wrap", "nearest"], ["nearest", "wrap"])
+    ),
+}

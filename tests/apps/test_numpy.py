@@ -49,6 +49,67 @@ class Functions(CommandTest):
         self.assertEqual(listed - set(re.findall(r"(np\.[\w.]+)\(", rows)), set())
 
 
+IDIOMS = {
+    "masks": """v = u.copy()
+wall = (v > 7) + (v < -1) + (v > 5.5)
+v[wall] = 0
+y = v + ~wall + sum([v > 0, v > 1])""",
+    "a condition that assigns": """v = u.copy()
+def bump(v):
+    v += 1
+    return v.max()
+count = 0
+while bump(v) < 12:
+    count += 1
+while bump(v) < 99:
+    if v[0] > 14:
+        break
+while bump(v) < 0:
+    pass
+y = v + 100 * count""",
+    "dtypes": """w = np.where(u > 0, 1, 0)
+w[0] = 2.5
+kinds = [u.dtype == float, w.dtype == np.int64, w.dtype == "float64", (u * 1j).dtype == complex]
+y = w + np.dot(kinds, [1, 2, 4, 8]) + np.mean(np.arange(4), dtype=int) + u.clip(min=0)""",
+    "identity and lists": "v = u.copy()\nw = v\ny = u * [1, 2, 3, 4, 5] + (v is u) + 2 * (v is w)",
+    "many cells": "y = np.zeros(50)\nfor i in range(1, 31):\n    y[i] = 1 / i",
+}
+
+
+class Idioms(CommandTest):
+    def test_they_mean_what_they_do_in_numpy(self):
+        start = "u = np.array([5, 6, -7, 0.5, 8])\n"
+        for name, text in IDIOMS.items():
+            names = {"np": np}
+            exec(start + text, names)
+            model = self.model(f"state {start}u <== -u\n{text}\nprobe y")
+            for mode in HOST, DEVICE:
+                with self.subTest(name, mode=mode):
+                    self.pinion("run", model, "--steps=0", "--save=y=y.npy", mode)
+                    np.testing.assert_allclose(self.load("y.npy"), names["y"], 1e-6)
+
+    def test_a_state_that_starts_whole_need_not_stay_so(self):
+        text = "state i = np.arange(3)\ni <== i + 0.5\nline = np.arange(9) * 10\n"
+        model = self.model(text + "probe y = np.array([line[i], line[i.astype(int)]])")
+        self.pinion("run", model, "--steps=3", "--save=y=y.npy", HOST)
+        np.testing.assert_array_equal(self.load("y.npy"), [[np.nan] * 3, [10, 20, 30]])
+
+    def test_what_pinion_lacks_is_named(self):
+        for line, mention in [
+            ("y = u[(u > 0) + (u < -1)]", "join masks with |"),
+            ("y = u[4 * share]", ".astype(int)"),
+            ("np.add.at(u, [0], 1)", "scatter"),
+            ("y = np.trapz(u)", "np.trapezoid"),
+            ("y = slice(1, -1)", "np.s_"),
+            ("from math import pi", "no module math"),
+            ("del u", "no 'del' statement"),
+            ("def f(*args): pass", "no *args"),
+            ("def f(x: float): pass", "no type hints"),
+        ]:
+            model = self.model(f"param share = 0.25\nstate u = zeros([4])\n{line}")
+            self.refused(["check", model, HOST], "model.pin:3", mention)
+
+
 class ManyAxes(CommandTest):
     def test_files_hold_six_axes_or_say_that_they_cannot(self):
         np.save(self.folder / "six.npy", ARRAYS["six"])

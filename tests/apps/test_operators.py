@@ -69,7 +69,7 @@ class Operators(CommandTest):
             ("expand(s, 'zero', [2, 9])", "expand", "trim"),
             ("local_max(s, s + time())", "local_max", "constant mask"),
             ("irfft(z, [4, 6])", "irfft", "[4, 4]"),
-            ("fft(1)", "fft", "1 to 3 axes"),
+            ("fft(1)", "fft", "at least one axis"),
             ("color_field(m)", "color_field", "vectors of 3"),
             ("laplacian(s, 'wall')", "choose from zero, clamp, cyclic, reflect, mirror"),
             ("convolve(s, s, 'wall')", "reflect, valid, full"),

@@ -131,6 +131,8 @@ def solved(solver, n, has_depth):
         for call, mention in [
             ("tridiagonal(1, np.ones(3), 1, b)", "needs one number, or 6 along the axis"),
             ("poisson(b, spacing=0)[0]", "the spacing must be positive"),
+            ("multigrid(b, screening=b)[0]", "must be one number"),
+            ("multigrid(b, screening=-1)[0]", "must not be negative"),
             ("poisson(b, border='mirror')[0]", "mirror"),
             ("rk4(lambda y: [y, y], b, 0.1)", "one slope for each field"),
         ]:

@@ -74,7 +74,6 @@ Field eye(Circuit& circuit, std::int64_t rows, std::optional<std::int64_t> colum
 
 // Pointwise
 
-using pinion::add;
 using pinion::clip;
 using pinion::divide;
 using pinion::floor_divide;
@@ -129,6 +128,8 @@ Field logical_not(const Field& x);
 Field invert(const Field& x);
 Field real(const Field& x);
 Field imag(const Field& x);
+/// Two masks give a mask.
+Field add(const Operand& a, const Operand& b);
 Field remainder(const Operand& a, const Operand& b);
 Field fmod(const Operand& a, const Operand& b);
 Field power(const Operand& a, const Operand& b);
