@@ -28,17 +28,7 @@ class Checker {
   /// values. An in-order queue adds the order of the list, unless CPU kernels hold some tasks back.
   void run(PhaseId id) {
     const optimizer::Phase& phase = plan_.circuit.phases[id];
-    const Actions earlier_phases = all_so_far();
-    const bool has_host = std::ranges::any_of(
-        phase.tasks, [&](const optimizer::Task& task) { return plan_.circuit.calls_host(task); });
-    for (const optimizer::Task& task : phase.tasks) {
-      Actions before = queue_ == Queue::in_order && !has_host ? all_so_far() : earlier_phases;
-      for (RegisterId read : task.reads)
-        (before |= before_[source_.at(read)]).set(source_.at(read));
-      const std::size_t action = add_action(before);
-      for (RegisterId read : task.reads) note_read(action, read);
-      for (RegisterId written : task.writes) write(action, written);
-    }
+    run_tasks(phase, 0, phase.tasks.size());
     const std::size_t end = add_action(all_so_far());
     for (RegisterId result : phase.results) note_read(end, result);
 
@@ -68,6 +58,34 @@ class Checker {
 
   Actions all_so_far() const { return ~Actions() >> (Actions().size() - before_.size()); }
 
+  /// The bounds of a loop wait for all earlier work. Loops take 0, 1 and 2 passes in turn.
+  void run_tasks(const optimizer::Phase& phase, std::size_t first, std::size_t end) {
+    Actions awaited = all_so_far();
+    const bool has_host = std::ranges::any_of(
+        phase.tasks, [&](const optimizer::Task& task) { return plan_.circuit.calls_host(task); });
+    for (std::size_t k = first; k < end; ++k) {
+      const optimizer::Task& task = phase.tasks[k];
+      const bool is_ordered = task.bounds_loop() || (queue_ == Queue::in_order && !has_host);
+      Actions before = is_ordered ? all_so_far() : awaited;
+      for (RegisterId read : task.reads)
+        (before |= before_[source_.at(read)]).set(source_.at(read));
+      const std::size_t action = add_action(before);
+      for (RegisterId read : task.reads) note_read(action, read);
+      for (RegisterId written : task.writes) write(action, written);
+      if (!task.bounds_loop()) continue;
+
+      for (int passes = ++loops_ % 3; passes > 0; --passes) {
+        run_tasks(phase, k + 1, phase.end_of_loop(k));
+        for (const auto& [to, from] : plan_.circuit.loops[task.subject].buffer_swaps) {
+          source_[to] = source_.at(from);
+          std::swap(buffer_of_[to], buffer_of_[from]);
+        }
+      }
+      k = phase.end_of_loop(k);
+      awaited = all_so_far();
+    }
+  }
+
   std::size_t add_action(const Actions& before) {
     before_.push_back(before);
     return before_.size() - 1;
@@ -94,6 +112,7 @@ class Checker {
   std::map<allocation::BufferId, std::vector<std::size_t>> writers_;
   std::vector<std::tuple<std::size_t, std::size_t, allocation::BufferId>> reads_;
   int misfits_ = 0;
+  int loops_ = 0;
 };
 
 /// Over a reset, and then steps of any length with probes and refreshes between them.
