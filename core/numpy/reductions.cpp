@@ -79,11 +79,12 @@ void add_reduction(Registry& registry, const std::string& name,
   std::vector<Parameter> parameters{"a", {"axis", Value{}}, {"keepdims", Value::truth(false)}};
   if (takes_dtype) parameters.insert(parameters.begin() + 2, {"dtype", Value{}});
   registry.add("np." + name, parameters, definition, [=](const Registry::Call& call) {
-    const std::optional<Type> type = takes_dtype ? call.get<std::optional<Type>>(2) : std::nullopt;
-    const auto x = call.get<Field>(0);
-    const Field result = function(type ? astype(x, *type) : x, call.get<Axes>(1),
-                                  call.get<bool>(takes_dtype ? 3 : 2));
-    return type ? astype(result, *type) : result;
+    const auto typed = [&](const Field& x) {
+      const bool converts = takes_dtype && !call.get<Value>(2).is_none();
+      return converts ? astype(x, call.converted(2, to_type)) : x;
+    };
+    return typed(function(typed(call.get<Field>(0)), call.get<Axes>(1),
+                          call.get<bool>(takes_dtype ? 3 : 2)));
   });
 }
 

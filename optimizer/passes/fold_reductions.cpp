@@ -44,13 +44,10 @@ class ReductionFolder {
   }
 
  private:
-  /// On a GPU, the work-items of a long row read whole cache lines, and those of a short one
-  /// vectors.
+  /// On a GPU, even a short row is read as vectors first, since each load takes a cache line there.
   std::int64_t width_for(std::int64_t length) const {
     if (target_.schedule_kind == ScheduleKind::gpu)
-      return length >= 8 * max_short_run
-                 ? (getenv("W") ? atoi(getenv("W")) : max_short_run)
-                 : (length > 2 * max_short_run ? max_lanes : (length >= 16 ? 4 : length));
+      return length > max_short_run ? max_lanes : (length >= max_lanes ? 4 : length);
     if (length <= max_short_run) return length;
     return length >= 32 * max_short_run ? max_short_run : max_lanes;
   }

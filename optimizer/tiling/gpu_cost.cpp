@@ -204,6 +204,9 @@ double GpuCost::seconds(const Tile& tile, const PatchWork& work, const Exchange&
   }
   // With one long group on each unit, the launch waits for the slowest unit.
   if (tile.streams && per_unit == 1) cycles *= 1 + weights_.lone_group_slowdown;
+  // Where the estimates are even, several warps with part of a vector each measure slower.
+  if (tile.streams && warps_of(tile) > 1 && tile.cells.back() < target_.lanes(kernel_.domain))
+    cycles *= 1.02;
   return cycles * cycle_seconds;
 }
 

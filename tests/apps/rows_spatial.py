@@ -208,7 +208,10 @@ def past_faces(x, axis, width, low, high):
 
 
 WALLS = "[[dirichlet(b[0]), neumann(0.5)], [robin(2, 3, b[:, 0]), dirichlet(1)]]"
-WALLED = past_faces(a, 0, 2, (1, 0, b[0]), (0, 1, 0.5)), past_faces(a, 1, 2, (2, 3, b[:, 0]), (1, 0, 1))
+WALLED = (
+    past_faces(a, 0, 2, (1, 0, b[0]), (0, 1, 0.5)),
+    past_faces(a, 1, 2, (2, 3, b[:, 0]), (1, 0, 1)),
+)
 ROWS |= {
     f"pad(a, [[2, 2], [0, 0]], {WALLS})": WALLED[0],
     f"pad(a, [[0, 0], [2, 2]], {WALLS})": WALLED[1],

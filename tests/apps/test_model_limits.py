@@ -30,7 +30,10 @@ class ModelLimits(CommandTest):
     def test_long_models(self):
         for text, mention in [
             ("x = [" + "1," * 30_000_000 + "]", "4000000 words"),
-            ("x = zeros([2])\nfor i in list(range(1e6)):\n    x = x + [i, 1]", "1000000 operations"),
+            (
+                "x = zeros([2])\nfor i in list(range(1e6)):\n    x = x + [i, 1]",
+                "1000000 operations",
+            ),
             ("row = [0] * 900\nfor i in [0] * 1e6:\n    x = field(row)", "steps of evaluation"),
         ]:
             with self.subTest(text[:40]):
