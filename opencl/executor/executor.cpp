@@ -100,7 +100,7 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
     try {
       submit(batch);
       attempt("waiting for a loop", [&] {
-        check_for_endless_loop();
+        loops_->check_for_failure();
         loops_->wait_for(pending_batches_.front().end);
       });
     } catch (const Error&) {
@@ -191,7 +191,7 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
       halos_.emplace(context_, device, *queues_);
     if (device_.has_late_callbacks) watcher_.emplace();
     if (!circuit_.loops.empty())
-      loops_.emplace(context_, queues_->in_order(), circuit_.target, config_.device_timeout);
+      loops_.emplace(context_, queues_->in_order(), circuit_, config_.device_timeout);
     builder_.emplace(context_, device_, config_, log_);
     kernels_.emplace(
         *plan_, BuildContext{context_, device, prepare_queue_, *builder_, circuit_.target, log_});
@@ -336,9 +336,7 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
     return launches;
   }
 
-  /// Takes a decision at a `repeat`, and returns the number of launches. A GPU would be idle while
-  /// the host reads a condition, so it gets the body's first launch early, which changes nothing
-  /// that the loop carries. That is not done where the loop ended the last time.
+  /// Takes a decision at a `repeat`, and returns the number of launches.
   std::int64_t decide(allocation::TaskCursor& cursor, PendingBatch& pending) {
     queues_->join();
     const std::optional<RegisterId> wanted = cursor.wanted();
@@ -346,30 +344,14 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
       cursor.decide(wanted ? by_value_params_.at(*wanted).scalar() : 0);
       return 0;
     }
-    check_for_endless_loop();
     const TaskRun first{cursor.phase(), cursor.place() + 1, cursor.time()};
-    std::int64_t& last_count = last_counts_[cursor.task().subject];
-    const bool has_entered = cursor.has_entered();
-    const bool starts_early = has_entered && first.time != last_count &&
-                              !circuit_.target.is_cpu() &&
-                              circuit_.phases[first.phase].tasks[first.task].kind == Task::launch &&
-                              kernels_->resident(first.phase, first.task) == nullptr;
     std::int64_t launches = 0;
-    cursor.decide(loops_->read(buffer_of(*wanted), [&] {
-      if (starts_early) launches = enqueue(first, pending);
-    }));
-    if (has_entered && cursor.place() != first.task) {
-      last_count = first.time;
-    } else if (starts_early) {
-      cursor.advance();
-    }
+    std::function<void()> start_body;
+    if (circuit_.phases[first.phase].tasks[first.task].kind == Task::launch &&
+        kernels_->resident(first.phase, first.task) == nullptr)
+      start_body = [&] { launches = enqueue(first, pending); };
+    loops_->decide(cursor, buffer_of(*wanted), start_body);
     return launches;
-  }
-
-  void check_for_endless_loop() {
-    if (const std::optional<LoopReader::Failure> failure = loops_->read_failure())
-      throw EndlessLoop(circuit_.describe_endless_loop(circuit_.loops[failure->loop].place,
-                                                       failure->phase, failure->time));
   }
 
   /// Makes kernels write these registers straight into a staging buffer, if all are small enough.
@@ -571,9 +553,6 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
   std::optional<Channels> channels_;
   std::optional<HaloQueue> halos_;
   std::optional<LoopReader> loops_;
-  /// For each loop, the iterations after which its condition last ended it.
-  std::map<std::uint32_t, std::int64_t> last_counts_;
-
   std::deque<PendingBatch> pending_batches_;
   /// Runs from when the device could start on the oldest pending batch.
   Stopwatch oldest_batch_clock_;

@@ -22,10 +22,9 @@ Number copied_from(const PinnedMemory& memory) {
 }  // namespace
 
 LoopReader::LoopReader(const cl::Context& context, cl::CommandQueue queue,
-                       const optimizer::Target& target, double timeout_seconds)
+                       const optimizer::KernelCircuit& circuit, double timeout_seconds)
     : queue_(std::move(queue)),
-      precision_(target.precision),
-      is_cpu_(target.is_cpu()),
+      circuit_(circuit),
       timeout_seconds_(timeout_seconds),
       memory_(context, queue_, sizeof(FailureWords)) {
   FailureWords none{};
@@ -36,7 +35,7 @@ LoopReader::LoopReader(const cl::Context& context, cl::CommandQueue queue,
 void LoopReader::wait_for(const cl::Event& event) const {
   // A GPU is idle until the host has decided, but a CPU needs the core on which the host would
   // spin.
-  const double spin_seconds = is_cpu_ ? 0 : 5e-3;
+  const double spin_seconds = circuit_.target.is_cpu() ? 0 : 5e-3;
   queue_.flush();
   for (const Stopwatch waited;;) {
     const cl_int status = status_of(event);
@@ -61,9 +60,24 @@ void LoopReader::download(const cl::Buffer& buffer, std::size_t bytes,
   commands_ = 0;
 }
 
-double LoopReader::read(const cl::Buffer& buffer, const std::function<void()>& meanwhile) {
-  download(buffer, size_of(precision_), meanwhile);
-  return precision_ == Precision::f32 ? copied_from<float>(memory_) : copied_from<double>(memory_);
+void LoopReader::decide(allocation::TaskCursor& cursor, const cl::Buffer& buffer,
+                        const std::function<void()>& start_body) {
+  check_for_failure();
+  const optimizer::Target& target = circuit_.target;
+  const std::size_t body = cursor.place() + 1;
+  const std::int64_t done = cursor.time();
+  const bool is_condition = cursor.has_entered();
+  std::int64_t& last_count = last_counts_[cursor.task().subject];
+  const bool starts_early = start_body && is_condition && done != last_count && !target.is_cpu();
+
+  download(buffer, size_of(target.precision), starts_early ? start_body : nullptr);
+  cursor.decide(target.precision == Precision::f32 ? copied_from<float>(memory_)
+                                                   : copied_from<double>(memory_));
+  if (is_condition && cursor.place() != body) {
+    last_count = done;
+  } else if (starts_early) {
+    cursor.advance();
+  }
 }
 
 void LoopReader::pace() {
@@ -81,12 +95,13 @@ const cl::Buffer& LoopReader::failures(bool may_fail) {
   return failures_;
 }
 
-std::optional<LoopReader::Failure> LoopReader::read_failure() {
-  if (!std::exchange(may_have_failed_, false)) return std::nullopt;
+void LoopReader::check_for_failure() {
+  if (!std::exchange(may_have_failed_, false)) return;
   download(failures_, sizeof(FailureWords));
   const auto [loop, phase, time] = copied_from<FailureWords>(memory_);
-  if (loop == 0) return std::nullopt;
-  return Failure{static_cast<std::uint32_t>(loop - 1), static_cast<std::uint32_t>(phase), time};
+  if (loop == 0) return;
+  throw EndlessLoop(circuit_.describe_endless_loop(circuit_.loops[loop - 1].place,
+                                                   static_cast<std::uint32_t>(phase), time));
 }
 
 }  // namespace pinion::opencl

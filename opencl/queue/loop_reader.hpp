@@ -1,9 +1,10 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <map>
 #include <stop_token>
 
+#include "allocation/task_cursor.hpp"
 #include "core/support/stopwatch.hpp"
 #include "opencl/queue/pinned_memory.hpp"
 #include "optimizer/kernel/target.hpp"
@@ -14,38 +15,33 @@ namespace pinion::opencl {
 class LoopReader {
  public:
   /// A wait that takes over `timeout_seconds` throws, unless that is 0.
-  LoopReader(const cl::Context& context, cl::CommandQueue queue, const optimizer::Target& target,
-             double timeout_seconds);
+  LoopReader(const cl::Context& context, cl::CommandQueue queue,
+             const optimizer::KernelCircuit& circuit, double timeout_seconds);
 
   /// A stop request makes every later wait throw.
   void set_stop_token(std::stop_token stop) { stop_ = std::move(stop); }
 
-  /// Returns the first number of a buffer, once all earlier commands have ended. `meanwhile` may
-  /// enqueue further commands, for which the read does not wait.
-  double read(const cl::Buffer& buffer, const std::function<void()>& meanwhile);
+  /// Decides at a `repeat`, by the first number of a buffer. A GPU would be idle during that read,
+  /// so `start_body`, if given, may be called before it ends, to enqueue the body's first task.
+  /// That is not done where the loop ended the last time.
+  void decide(allocation::TaskCursor& cursor, const cl::Buffer& buffer,
+              const std::function<void()>& start_body);
   /// Counts a command of a loop, and waits if the device has fallen far behind.
   void pace();
   void wait_for(const cl::Event& event) const;
 
-  /// A loop of a resident kernel that has passed the most iterations.
-  struct Failure {
-    std::uint32_t loop;
-    std::uint32_t phase;
-    std::int64_t time;
-  };
   /// Returns the buffer in which resident kernels report a failure: the loop's number plus 1, the
   /// phase and the time. `may_fail` says whether the kernel that gets it can.
   const cl::Buffer& failures(bool may_fail);
-  /// Returns the failure that has been reported, if a kernel can have reported one.
-  std::optional<Failure> read_failure();
+  /// Throws EndlessLoop if a kernel has reported that a loop passed the most iterations.
+  void check_for_failure();
 
  private:
   void download(const cl::Buffer& buffer, std::size_t bytes,
                 const std::function<void()>& meanwhile = {});
 
   cl::CommandQueue queue_;
-  Precision precision_;
-  bool is_cpu_;
+  const optimizer::KernelCircuit& circuit_;
   double timeout_seconds_;
   std::stop_token stop_;
   PinnedMemory memory_;
@@ -53,6 +49,8 @@ class LoopReader {
   bool may_have_failed_ = false;
   std::int64_t commands_ = 0;
   cl::Event marker_;
+  /// For each loop, the iterations after which its condition last ended it.
+  std::map<std::uint32_t, std::int64_t> last_counts_;
 };
 
 }  // namespace pinion::opencl
