@@ -109,18 +109,18 @@ Value at_build_time(const Value& value, std::int64_t max_work) {
   return level[0];
 }
 
-double to_number(const Value& given) {
-  const Value value = at_build_time(given);
-  if (value.number() == nullptr) expected("a number known at build time", value);
-  return *value.number();
+double to_number(const Value& value) {
+  const Value known = at_build_time(value);
+  if (known.number() == nullptr) expected("a number known at build time", known);
+  return *known.number();
 }
 
-std::int64_t to_integer(const Value& given) {
-  const Value value = at_build_time(given);
-  const double* number = value.number();
-  if (number == nullptr) expected("a whole number known at build time", value);
-  if (*number != std::floor(*number)) expected("a whole number", value);
-  if (std::abs(*number) > 0x1p53) expected("a whole number of at most 2**53", value);
+std::int64_t to_integer(const Value& value) {
+  const Value known = at_build_time(value);
+  const double* number = known.number();
+  if (number == nullptr) expected("a whole number known at build time", known);
+  if (*number != std::floor(*number)) expected("a whole number", known);
+  if (std::abs(*number) > 0x1p53) expected("a whole number of at most 2**53", known);
   return static_cast<std::int64_t>(*number);
 }
 
@@ -134,12 +134,12 @@ const Value::List& to_list(const Value& value) {
   return *value.list();
 }
 
-Shape to_shape(const Value& given) {
-  const Value value = at_build_time(given);
-  if (value.number() != nullptr) return {to_integer(value)};
-  if (value.list() == nullptr) expected("a list of whole numbers, such as [64, 64]", value);
+Shape to_shape(const Value& value) {
+  const Value known = at_build_time(value);
+  if (known.number() != nullptr) return {to_integer(known)};
+  if (known.list() == nullptr) expected("a list of whole numbers, such as [64, 64]", known);
   Shape shape;
-  for (const Value& item : *value.list()) shape.push_back(to_integer(item));
+  for (const Value& item : *known.list()) shape.push_back(to_integer(item));
   return shape;
 }
 

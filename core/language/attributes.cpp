@@ -28,7 +28,7 @@ Value call_numpy(const Registry::Entry& entry, Arguments arguments, Circuit& cir
     arguments.keywords.erase(arguments.keywords.begin() + place);
     arguments.keyword_values.erase(arguments.keyword_values.begin() + place);
   }
-  const Value result = as_numpy(entry(arguments, {circuit}));
+  Value result = as_numpy(entry(arguments, {circuit}));
   if (out.is_none()) return result;
   if (out.array() == nullptr)
     reject("{}: out must be an array, but got {}", entry.info.name, out.describe());

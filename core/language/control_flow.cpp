@@ -276,8 +276,7 @@ Evaluator::Outcome Evaluator::loop_on_device(const Statement& statement, const S
     Jumps jumps = jumps_of(execute(statement.blocks[0], scope));
     jumps.continued = Value::truth(false);
     Value own = Value::truth(true);
-    const Value holds =
-        if_not_jumped(jumps, scope, [&] { return goes_on ? own = goes_on() : own; });
+    Value holds = if_not_jumped(jumps, scope, [&] { return goes_on ? own = goes_on() : own; });
     always_returns =
         always_returns && is_false(jumps.broke) && own.number() != nullptr && !is_false(own);
     store_jumps(

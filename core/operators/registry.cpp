@@ -129,22 +129,23 @@ Parameter Parameter::filter_border(const std::string& fallback) {
   return parameter;
 }
 
-Value Registry::Entry::operator()(const Arguments& given, const CallContext& context) const {
+Value Registry::Entry::operator()(const Arguments& arguments, const CallContext& context) const {
   const auto rest = std::ranges::find_if(parameters, &Parameter::takes_rest) - parameters.begin();
   std::optional<Arguments> packed;
-  if (rest < std::ssize(parameters) && rest <= std::ssize(given.positional)) {
-    Value::List& positional = packed.emplace(given).positional;
+  if (rest < std::ssize(parameters) && rest <= std::ssize(arguments.positional)) {
+    Value::List& positional = packed.emplace(arguments).positional;
     positional.resize(rest);
-    positional.emplace_back(Value::List(given.positional.begin() + rest, given.positional.end()));
+    positional.emplace_back(
+        Value::List(arguments.positional.begin() + rest, arguments.positional.end()));
   }
-  const Arguments& arguments = packed ? *packed : given;
   std::vector<std::string> names;
   std::size_t required = 0;
   for (const Parameter& parameter : parameters) {
     names.push_back(parameter.name);
     if (!parameter.fallback) ++required;
   }
-  std::vector<const Value*> values = bind_arguments(info.name, names, required, arguments);
+  std::vector<const Value*> values =
+      bind_arguments(info.name, names, required, packed ? *packed : arguments);
   for (std::size_t i = required; i < values.size(); ++i) {
     if (values[i] == nullptr) values[i] = &*parameters[i].fallback;
   }

@@ -47,7 +47,7 @@ class MemberAxis {
   }
   Batched copy_one(ir::NodeId id);
   ir::NodeId batched(ir::NodeId id, const Operands& in);
-  ir::NodeId spread_anew(const Batched& node, const Shape& shape);
+  ir::NodeId spread_anew(const Batched& given, const Shape& shape);
   /// Spreads an operand that the node reads at its own position, unless it is one shared number.
   ir::NodeId beside(const Batched& operand, const Shape& shape);
   ir::NodeId lookup(const ir::Node& node, const Operands& in);
