@@ -54,7 +54,7 @@ class ReductionFolder {
 
   /// A GPU needs many work-items, and a CPU can follow only some rows at a time.
   std::int64_t run_for(std::int64_t length, std::int64_t results) const {
-    if (target_.schedule_kind != ScheduleKind::gpu) return length <= 48 ? length : 32;
+    if (target_.schedule_kind != ScheduleKind::gpu) return length <= 16 ? length : 8;
     const std::int64_t runs = ceil_div(4096 * target_.compute_units, results);
     return std::clamp<std::int64_t>(ceil_div(length, runs), 32, 512);
   }
