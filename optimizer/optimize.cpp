@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "optimizer/schedule/loops.hpp"
 #include "optimizer/schedule/obstacles.hpp"
 #include "optimizer/schedule/recording.hpp"
 
@@ -21,7 +22,7 @@ bool needs_each_time(const detail::HostCode& host, const CircuitParts& parts) {
 class Optimizer {
  public:
   Optimizer(const detail::CircuitData& circuit, const Target& target, const Options& options)
-      : circuit_(circuit), context_{target, options}, log_(options.observer) {
+      : circuit_(circuit), context_{target, options, schedule_loops}, log_(options.observer) {
     std::vector<CircuitParts> hoistings = run_circuit_passes(circuit, context_, log_);
     needs_each_time_ = needs_each_time(circuit.host, hoistings[0]);
     choice_ = choose_steps(std::move(hoistings), needs_each_time_, context_, log_);

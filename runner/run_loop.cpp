@@ -4,11 +4,17 @@
 
 namespace pinion::runner {
 
-std::int64_t count_zeros(const Array& values) {
-  std::int64_t zeros = 0;
-  for (std::size_t k = 0; k < values.size(); ++k) zeros += values.complex_at(k) == 0.0 ? 1 : 0;
-  return zeros;
+namespace {
+
+/// Whether a stop condition holds for every member of an ensemble, or for the one run.
+bool has_no_zero(const Array& values) {
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    if (values.complex_at(k) == 0.0) return false;
+  }
+  return true;
 }
+
+}  // namespace
 
 RunLoop::RunLoop(const Simulation& simulation, StopConditions stop, Outputs& outputs,
                  CheckpointWriter& checkpoints, ProgressCallback on_progress)
@@ -55,7 +61,7 @@ std::optional<RunResult::End> RunLoop::reason_to_end() const {
   if (has_sensor_ended_) return RunResult::End::sensor_ended;
   if (stop_.token.stop_requested()) return RunResult::End::stopped;
   const std::optional<Recording>& until = stop_.until;
-  if (until && time_ % until->every == 0 && count_zeros(simulation_.read(until->field)) == 0)
+  if (until && time_ % until->every == 0 && has_no_zero(simulation_.read(until->field)))
     return RunResult::End::until;
   return std::nullopt;
 }

@@ -17,9 +17,6 @@ struct StopConditions {
 
 using ProgressCallback = std::function<void(const Runner::Progress&)>;
 
-/// Counts the members of an ensemble, or the one run, whose stop condition does not hold yet.
-std::int64_t count_zeros(const Array& values);
-
 /// Steps a simulation from its present time until a stop condition holds. It steps in segments,
 /// each of which ends at the next time when a condition must be tested or a checkpoint written.
 class RunLoop {

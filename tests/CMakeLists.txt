@@ -47,8 +47,9 @@ if(OCLGRIND)
   pinion_test(kernels-under-oclgrind ${CMAKE_CURRENT_SOURCE_DIR}/opencl/oclgrind.sh
               $<TARGET_FILE:pinion-tests> --test-suite=kernels)
   set_tests_properties(kernels-under-oclgrind PROPERTIES COST 100)
-  # These three have each number of axes, and both schedules.
-  set_property(TEST kernels-under-oclgrind APPEND PROPERTY ENVIRONMENT TEST_SEEDS=3:5)
+  # These three have each number of axes, and both schedules. With some other seeds, Oclgrind 21.10
+  # gets vector code wrong that it runs correctly with `--build-options -cl-opt-disable`.
+  set_property(TEST kernels-under-oclgrind APPEND PROPERTY ENVIRONMENT TEST_SEEDS=4:6)
 else()
   message(WARNING "There is no oclgrind, so kernels will not be checked for races")
 endif()

@@ -1,4 +1,5 @@
 #include <pinion/runner.hpp>
+#include <ranges>
 
 #include "apps/cli/commands.hpp"
 #include "apps/cli/interruption.hpp"
@@ -7,7 +8,6 @@
 #include "apps/cli/run_options.hpp"
 #include "core/support/log.hpp"
 #include "core/support/messages.hpp"
-#include "runner/run_loop.hpp"
 
 namespace pinion::cli {
 namespace {
@@ -51,7 +51,9 @@ void explain_end(const RunResult& result, const std::string& probe, const Runner
                           ? "--until"
                           : (result.end == End::steps ? "--steps" : "the end of a sensor");
   const std::complex<double> value = values.complex_at(0);
-  const std::int64_t zeros = runner::count_zeros(values);
+  const auto is_zero = [&](std::size_t k) { return values.complex_at(k) == 0.0; };
+  const auto zeros =
+      std::ranges::count_if(std::views::iota(std::size_t{0}, values.size()), is_zero);
   fmt::print(stderr, "pinion: {} ended the run at step {}, where '{}' is {}{}\n", cause,
              result.time, probe, zeros > 0 ? "still " : "",
              values.size() > 1

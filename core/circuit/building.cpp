@@ -192,7 +192,9 @@ FieldType common_type(std::string_view operation, const std::vector<Field>& fiel
            !shape ? "counted from the last axis, their lengths must be equal, or one must be 1"
                   : "the tensor shapes must be equal, or one must be scalar");
   }
-  if (fields.size() > 1 && !common.shape.empty()) check_type(common);
+  // Only stretching can pass a limit. The terms inside an operator may have further axes.
+  if (std::ranges::none_of(fields, [&](const Field& x) { return x.shape() == common.shape; }))
+    check_type(common);
   return common;
 }
 

@@ -1,7 +1,6 @@
 #include "core/ir/call.hpp"
 
 #include "core/fields/planes.hpp"
-#include "core/ir/rewrite.hpp"
 
 namespace pinion::ir {
 
@@ -15,16 +14,6 @@ std::vector<Shape> Call::output_shapes() const {
 const Computation* Call::body() const {
   if (const auto* sweep = std::get_if<Sweep>(&what)) return sweep->body.get();
   return loop() != nullptr ? loop()->body.get() : nullptr;
-}
-
-const Call* Call::find_users() const {
-  if (body() == nullptr) return is_users() ? this : nullptr;
-  const Graph& graph = body()->graph;
-  for (NodeId id : needed_by(graph, body()->roots)) {
-    const Call* found = graph[id].op == Op::call ? graph.call_of(id).find_users() : nullptr;
-    if (found != nullptr) return found;
-  }
-  return nullptr;
 }
 
 bool is_smooth(std::int64_t n) {

@@ -6,6 +6,17 @@
 
 namespace pinion::ir {
 
+// This member is defined here because it needs the whole of `Computation`.
+const Call* Call::find_users() const {
+  if (body() == nullptr) return is_users() ? this : nullptr;
+  const Graph& graph = body()->graph;
+  for (NodeId id : needed_by(graph, body()->roots)) {
+    const Call* found = graph[id].op == Op::call ? graph.call_of(id).find_users() : nullptr;
+    if (found != nullptr) return found;
+  }
+  return nullptr;
+}
+
 bool calls_host(const Computation& computation) {
   return std::ranges::any_of(needed_by(computation.graph, computation.roots),
                              [&](NodeId id) { return computation.graph.calls_host(id); });

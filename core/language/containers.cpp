@@ -1,7 +1,6 @@
 // Indexing, and going through lists, dicts and ranges.
 #include "core/language/operations.hpp"
 #include "core/numpy/table.hpp"
-#include "core/numpy/views.hpp"
 #include "core/support/range.hpp"
 
 namespace pinion::language {

@@ -1,7 +1,5 @@
 #include "core/numpy/table.hpp"
 
-#include "core/numpy/views.hpp"
-
 namespace pinion {
 
 template <>

@@ -33,6 +33,8 @@ Axes to_axes(const Value& value);
 Value::List to_items(const Value& value);
 /// Takes what stands in the brackets of `x[...]`.
 Indices to_indices(const Value& value, Circuit& circuit);
+/// Returns `array[indices]`, which is a view unless the index has arrays or picks one number.
+Value indexed(const Value& array, const Indices& indices);
 
 // Each file of functions defines one of these, which `table` calls.
 void register_making(Registry& registry);

@@ -1,5 +1,4 @@
-#include "core/numpy/views.hpp"
-
+// Views of arrays: indexing, reshaping, and moving axes.
 #include <algorithm>
 
 #include "core/numpy/selection.hpp"

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "optimizer/schedule/residency.hpp"
+#include "optimizer/schedule/scheduled_loop.hpp"
 #include "optimizer/schedule/step_choice.hpp"
 
 namespace pinion::optimizer {
@@ -62,7 +63,7 @@ ScheduledLoop schedule_loop(const ir::Call& call, const PassContext& outer, Pass
   Options options = outer.options;
   options.max_steps =
       loop.condition ? 1 : std::min(options.max_steps, loop.count.value_or(options.max_steps));
-  const PassContext context{outer.target, options, outer.loops, true};
+  const PassContext context{outer.target, options, outer.schedule_loops, outer.loops, true};
   CircuitParts parts{.step = {*loop.body, RegisterIds(loop.body->roots.size())}};
   std::iota(parts.step.destinations.begin(), parts.step.destinations.end(), 0);
   for (const FieldType& type : call.inputs) parts.registers.push_back({type.shape});

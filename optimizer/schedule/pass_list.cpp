@@ -6,7 +6,6 @@
 #include <pinion/error.hpp>
 
 #include "core/ir/loop.hpp"
-#include "optimizer/schedule/loops.hpp"
 #include "optimizer/schedule/residency.hpp"
 #include "optimizer/schedule/verify_kernels.hpp"
 
@@ -85,7 +84,7 @@ void fuse_and_tile(Unit& unit) {
   candidate.fits = sequence.has_value();
   if (!sequence) return;
   candidate.sequence = std::move(*sequence);
-  schedule_loops(candidate.sequence, unit.values().graph, unit, unit.log);
+  unit.schedule_loops(candidate.sequence, unit.values().graph, unit, unit.log);
 }
 
 void make_resident(Unit& unit) {
@@ -96,7 +95,7 @@ void make_resident(Unit& unit) {
       unit.target.max_resident_groups == 1 || unit.fusion_level() != FusionLevel::on_chip)
     return;
   KernelSequence shorter = schedule_for_residency(unit.values(), unit.target);
-  schedule_loops(shorter, unit.values().graph, unit, unit.log);
+  unit.schedule_loops(shorter, unit.values().graph, unit, unit.log);
   keep_resident(shorter, unit.target, repeats);
   if (shorter.seconds < sequence.seconds) sequence = std::move(shorter);
 }

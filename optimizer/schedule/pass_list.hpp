@@ -11,6 +11,9 @@ namespace pinion::optimizer {
 struct PassContext {
   const Target& target;
   const Options& options;
+  /// Schedules the loops among some kernels. It is given from outside, since it runs the passes
+  /// again.
+  void (*schedule_loops)(KernelSequence&, const ir::Graph&, const PassContext&, PassLog&);
   /// The loops that have been scheduled, by their bodies. Many candidates contain each.
   using Loops = std::map<std::shared_ptr<const Computation>, std::shared_ptr<const ScheduledLoop>>;
   std::shared_ptr<Loops> loops = std::make_shared<Loops>();

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "optimizer/schedule/loops.hpp"
+#include "optimizer/schedule/scheduled_loop.hpp"
 #include "optimizer/tiling/tile_choice.hpp"
 
 namespace pinion::optimizer {

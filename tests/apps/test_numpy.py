@@ -8,6 +8,7 @@ import rows_numpy
 from harness import DEVICE, HOST, CommandTest
 from operands import DATA
 from random_programs import SHAPES, Program
+from scipy import ndimage
 
 rng = np.random.default_rng(2)
 ARRAYS = {name: DATA[name] for name in ["a", "b", "line", "cube", "even", "k", "wide", "tap"]} | {
@@ -111,6 +112,15 @@ class Idioms(CommandTest):
 
 
 class ManyAxes(CommandTest):
+    def test_filters_take_four_axes(self):
+        x, taps = ARRAYS["six"][0, :, :, 0], rng.uniform(-1, 1, (3, 3, 3, 5)).astype(np.float32)
+        rows = {
+            "convolve(x, taps)": ndimage.convolve(x.astype(float), taps, mode="constant"),
+            "median_filter(x)": ndimage.median_filter(x, 3, mode="nearest"),
+        }
+        for mode in HOST, DEVICE:
+            self.check_rows(rows, {"x": (x, 0), "taps": (taps, 0)}, mode)
+
     def test_files_hold_six_axes_or_say_that_they_cannot(self):
         np.save(self.folder / "six.npy", ARRAYS["six"])
         run = ["run", self.model("state u = load('six.npy')\nu <== -u"), DEVICE]

@@ -47,7 +47,8 @@ const std::vector<std::string> recipes{
     "downsample(laplacian(upsample(a, 3, 1)), 3, 1) + downsample(shift(supersample(b), [1, 1]))",
     "warp(a, [b, 2 * a], 'reflect') + subfield(b, [0.5, -1.25], s, 'cyclic')",
     "sample(a, [h * b, w * a], 0.5) + scatter(b, [h * sq(a), w * sq(b)], s) / 8",
-    "interp(a, [-1, 0, 0.25, 1], [0, 1, -1, 0])",
+    "interp(a, [-1, 0, 0.25, 1], [0, 1, -1, 0]) + laplacian(a, [[dirichlet(b[0]), neumann(b[-1])], "
+    "robin(1, 2 + b[:, 0], 1)])",
     "backward_divergence(forward_gradient(a) + central_gradient(b, 'cyclic') * "
     "backward_gradient(a))",
     "convolve(a, uniform([3, 2], 1), 'clamp') - cross_correlate(b, full([6, 7], 0.02), 'cyclic')",
@@ -60,7 +61,6 @@ const std::vector<std::string> recipes{
     "imaginary_part(fft_inverse_rows(fft_columns(a)) + fft_inverse_columns(fft_rows(b))) / (h + w)",
     "fft_inverse_ri(fft_ri(a, b)[0], 0)[1] + dct_inverse(dct(a) * b)",
     "transpose(dct_transposed(a) + dct_inverse_transposed(b))",
-    "laplacian(a, [[dirichlet(b[0]), neumann(b[-1])], robin(1, 2 + b[:, 0], 1)])",
     "median_filter(a) + local_max(b, [[1, 0, 1]]) + local_min(a, [[1], [1]])",
     "dot(local_max_position(a + 9 * uniform(s, 7), [[1, 1]]), local_min_position(b + 9 * "
     "uniform(s, 8), [[1, 1]]))",
