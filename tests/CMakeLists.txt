@@ -44,12 +44,17 @@ endforeach()
 
 find_program(OCLGRIND oclgrind)
 if(OCLGRIND)
-  pinion_test(kernels-under-oclgrind ${CMAKE_CURRENT_SOURCE_DIR}/opencl/oclgrind.sh
-              $<TARGET_FILE:pinion-tests> --test-suite=kernels)
-  set_tests_properties(kernels-under-oclgrind PROPERTIES COST 100)
-  # These three have each number of axes, and both schedules. With some other seeds, Oclgrind 21.10
-  # gets vector code wrong that it runs correctly with `--build-options -cl-opt-disable`.
-  set_property(TEST kernels-under-oclgrind APPEND PROPERTY ENVIRONMENT TEST_SEEDS=4:6)
+  # Oclgrind 21.10 gets some optimized vector code wrong, so the comparisons with the interpreter are
+  # built without optimization, which is several times as slow.
+  set(oclgrind ${CMAKE_CURRENT_SOURCE_DIR}/opencl/oclgrind.sh)
+  set(compared "*agree with the interpreter*")
+  pinion_test(kernels-under-oclgrind ${oclgrind}
+              $<TARGET_FILE:pinion-tests> --test-suite=kernels "--test-case-exclude=${compared}")
+  pinion_test(results-under-oclgrind ${oclgrind} --build-options -cl-opt-disable
+              $<TARGET_FILE:pinion-tests> --test-suite=kernels "--test-case=${compared}")
+  set_tests_properties(kernels-under-oclgrind results-under-oclgrind PROPERTIES COST 100)
+  # These three have each number of axes, and both schedules.
+  set_property(TEST kernels-under-oclgrind results-under-oclgrind APPEND PROPERTY ENVIRONMENT TEST_SEEDS=3:5)
 else()
   message(WARNING "There is no oclgrind, so kernels will not be checked for races")
 endif()

@@ -3,6 +3,6 @@
 set -euo pipefail
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
-oclgrind --build-options -cl-opt-disable --data-races --check-api --local-mem-size 49152 --max-errors 10 --log "$log" "$@"
+oclgrind --data-races --check-api --local-mem-size 49152 --max-errors 10 --log "$log" "$@"
 cat "$log"
 [ ! -s "$log" ]
