@@ -11,6 +11,7 @@
 
 #include "allocation/plan.hpp"
 #include "allocation/span.hpp"
+#include "core/fields/stored_plane.hpp"
 
 namespace pinion {
 
@@ -46,6 +47,8 @@ struct WritePlane {
   Array values{};
   /// The position in the plane at which the box of `values` starts. Empty means the whole plane.
   Shape origin{};
+  /// If given, it takes the place of `values`. Only a single OpenCL device takes one.
+  std::shared_ptr<const detail::StoredPlane> stored{};
 };
 
 /// A box of evenly spaced points in a plane.
@@ -71,6 +74,8 @@ struct ReadField {
   bool is_computed = false;
   /// The points to download. A box without axes means the whole field.
   StridedBox part{};
+  /// Whether the planes go to `BatchResult::kept`. Only a single OpenCL device does that.
+  bool stays_on_device = false;
 
   bool is_partial() const { return !part.counts.empty(); }
 };
@@ -126,6 +131,8 @@ struct BatchResult {
   Spans spans{};
   /// The bytes of each `SendRows` command, in the order of the commands.
   std::vector<RowBytes> sent{};
+  /// Copies of the planes that were read but stay on the device, in the order of the commands.
+  detail::StoredPlanes kept{};
 };
 
 /// Returns the phase that a command runs, wholly or in part, if there is one.

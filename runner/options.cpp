@@ -42,10 +42,11 @@ bool is_series(const OutputSpec& spec) {
 bool is_printed(const OutputSpec& spec) { return spec.path.empty() && !spec.receive; }
 
 void announce_recordings(const RunOptions& options, Circuit& circuit) {
-  auto& recorded = detail::Access::data(circuit)->recorded.emplace();
+  std::map<std::string, std::int64_t> recorded;
   for (const OutputSpec& spec : options.outputs) {
     if (spec.every) recorded[spec.field] = std::gcd(recorded[spec.field], *spec.every);
   }
+  circuit.expect_recordings(std::move(recorded));
   if (options.until) detail::Access::data(circuit)->stop_interval = options.until->every;
 }
 

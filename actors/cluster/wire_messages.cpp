@@ -10,18 +10,26 @@
 
 namespace pinion {
 
+namespace detail {
+/// A group of devices takes and makes no stored plane, so every such pointer is null.
+template <class Archive>
+void save(Archive& /*archive*/, const std::shared_ptr<const StoredPlane>& /*plane*/) {}
+template <class Archive>
+void load(Archive& /*archive*/, std::shared_ptr<const StoredPlane>& /*plane*/) {}
+}  // namespace detail
+
 SERIALISE_MEMBERS(DeviceInfo, number, kind, name, platform, platform_vendor, driver, compute_units,
                   memory_bytes, has_doubles, has_out_of_order_queues, extensions)
 SERIALISE_MEMBERS(RunPhase, phase, time, count, is_timing_run)
 SERIALISE_MEMBERS(RunTasks, phase, time, tasks, ends_phase)
-SERIALISE_MEMBERS(WritePlane, target, values, origin)
+SERIALISE_MEMBERS(WritePlane, target, values, origin, stored)
 SERIALISE_MEMBERS(StridedBox, origin, counts, strides)
-SERIALISE_MEMBERS(ReadField, field, time, is_computed, part)
+SERIALISE_MEMBERS(ReadField, field, time, is_computed, part, stays_on_device)
 SERIALISE_MEMBERS(ReadPlane, source, part)
 SERIALISE_MEMBERS(Transfer, channel, slot, planes)
 SERIALISE_MEMBERS(TaskRun, phase, task, time)
 SERIALISE_MEMBERS(Span, track, label, task, start, end)
-SERIALISE_MEMBERS(BatchResult, planes, launches, spans, sent)
+SERIALISE_MEMBERS(BatchResult, planes, launches, spans, sent, kept)
 SERIALISE_MEMBERS(SendRows, source, rows)
 SERIALISE_MEMBERS(ReceiveRows, target, rows, bytes)
 
@@ -89,7 +97,7 @@ void load(Archive& archive, ShardAssignment& assignment) {
   assignment.shard = std::make_shared<const Plan>(allocation::deserialise(shard));
 }
 
-std::string protocol_version() { return fmt::format("5 (Pinion {})", version()); }
+std::string protocol_version() { return fmt::format("6 (Pinion {})", version()); }
 
 std::map<std::string, std::string> switches_for_workers(const Config& config) {
   std::map<std::string, std::string> switches{{"profile", is_timed(config) ? "true" : "false"}};

@@ -215,8 +215,8 @@ Compiled compile_for(std::vector<DeviceCandidate> candidates, const Circuit& cir
   const std::optional<std::string> shortage = memory_shortage(compiled);
   if (shortage && !compiled.plan->circuit.recordings.empty()) {
     // Phases that record need memory of their own, and a run can do without them.
-    const Circuit without = detail::copy_of(circuit);
-    detail::Access::data(without)->recorded.emplace();
+    Circuit without = detail::copy_of(circuit);
+    without.expect_recordings({});
     compiled.fallbacks.insert(compiled.fallbacks.begin(), candidate);
     return compile_for(std::move(compiled.fallbacks), without, config, log, std::move(timer),
                        std::move(compiled.partition));

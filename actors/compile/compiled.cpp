@@ -9,7 +9,8 @@ namespace pinion::actors {
 
 std::unique_ptr<Executor> Compiled::make_executor() const {
   return candidate.device
-             ? opencl::make_executor(plan, *candidate.device, config, log)
+             ? opencl::make_executor(plan, *candidate.device, config, log, 1,
+                                     contexts ? contexts : opencl::make_contexts())
              : make_interpreter_executor(plan, candidate.host_threads(), is_timed(config));
 }
 

@@ -30,6 +30,8 @@ struct Compiled {
   std::shared_ptr<const Distribution> distribution{};
   /// If several devices were named, a human-readable account of what each does and why.
   std::string partition{};
+  /// The runtime's OpenCL contexts, if its simulations share them.
+  std::shared_ptr<opencl::Contexts> contexts{};
 
   std::unique_ptr<Executor> make_executor() const;
   std::vector<FieldInfo> fields() const;

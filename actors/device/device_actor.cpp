@@ -207,7 +207,7 @@ HaloRoute local_route(const caf::actor& member) {
 caf::actor spawn_member(caf::actor_system& system, const MemberSetup& setup) {
   const auto& [config, log, parent, member, shard, device, contexts] = setup;
   const auto shard_executor = std::make_shared<ShardExecutor>(
-      shard, opencl::make_executor(shard, device, config, log, contexts));
+      shard, opencl::make_shard_executor(shard, device, config, log, contexts));
   // A member gets a scheduler of its own, and so never waits for other simulations. Otherwise it
   // could hold the device while waiting for a peer that is itself waiting for the device.
   return spawn_device(

@@ -17,15 +17,18 @@ Batcher::Batcher(const Compiled& compiled, Ports& ports, Subscribers& subscriber
       subscribers_(subscribers),
       phases_(compiled.plan->circuit),
       params_(compiled.params),
-      may_fall_back_(!compiled.fallbacks.empty()) {
+      may_fall_back_(!compiled.fallbacks.empty()),
+      builds_all_(compiled.config.eager_build) {
   set_plan(compiled);
 }
 
 void Batcher::set_plan(const Compiled& compiled) {
   plan_ = compiled.plan.get();
+  stores_planes_ = compiled.candidate.device && !compiled.distribution;
   circuit_ = &plan_->circuit;
   phases_ = PhaseChoice(*circuit_);
-  if (compiled.config.steps_per_launch == 0 && compiled.config.tune != Tune::full)
+  if (compiled.config.steps_per_launch == 0 && compiled.config.tune != Tune::full &&
+      !compiled.config.eager_build)
     phases_.start_plainly();
   seconds_per_step_.reset();
   is_stale_ = true;
@@ -43,6 +46,24 @@ Batch Batcher::make_move_batch(const std::vector<WritePlane>& saved_planes) {
 void Batcher::build_steps(Batch& batch) const {
   for (PhaseId phase : {KernelCircuit::refresh, KernelCircuit::prime, circuit_->step_phases.back()})
     batch.emplace_back(RunTasks{phase});
+}
+
+void Batcher::build_all(Batch& batch) const {
+  build_steps(batch);
+  for (const optimizer::NamedField& field : circuit_->fields) {
+    if (field.observe) batch.emplace_back(RunTasks{*field.observe});
+  }
+  for (const optimizer::RecordingPhases& recording : circuit_->recordings) {
+    batch.emplace_back(RunTasks{recording.refresh});
+    for (PhaseId phase : recording.step_phases) batch.emplace_back(RunTasks{phase});
+  }
+  for (PhaseId id : circuit_->step_phases) {
+    batch.emplace_back(RunTasks{id});
+    // PoCL finishes compiling a kernel at its first launch.
+    const optimizer::Phase& phase = circuit_->phases[id];
+    if (!phase.calls_host && !phase.has_loops())
+      batch.emplace_back(RunPhase{.phase = id, .is_timing_run = true});
+  }
 }
 
 bool Batcher::can_step(const CheckedRequest& request) {
@@ -69,13 +90,19 @@ RunBatch Batcher::take_batch(PendingBatch& pending) {
     finish_reset(builder);
   if (!request.reset) {
     is_stale_ = is_stale_ || !request.writes.empty();
-    std::ranges::move(std::exchange(request.writes, {}), std::back_inserter(builder.batch));
+    for (WritePlane& write : std::exchange(request.writes, {})) {
+      if (write.stored && !stores_planes_)
+        write.values = std::exchange(write.stored, {})->to_array(circuit_->target.precision);
+      builder.batch.emplace_back(std::move(write));
+    }
     if (request.steps > 0) add_steps(builder);
   }
   if (request.is_sent()) {
     for (std::uint32_t field : request.reads) add_read(builder, {{field, time_}, std::nullopt});
     for (const ReadField& window : request.windows)
       add_read(builder, {{window.field, time_, false, window.part}, std::nullopt});
+    for (std::uint32_t field : request.keeps)
+      add_read(builder, {{field, time_, false, {}, stores_planes_}, std::nullopt, true});
   }
   pending.end_time = time_;
   pending.end_tick = ports_.tick();
@@ -97,6 +124,7 @@ void Batcher::begin(BatchBuilder& builder) {
     // Falling back to another place is possible only before anything has run, so the
     // single step is built now, to reveal any failure.
     if (std::exchange(may_fall_back_, false)) build_steps(builder.batch);
+    if (std::exchange(builds_all_, false)) build_all(builder.batch);
     RestorePoint* start = request.restore_point ? &*request.restore_point : nullptr;
     if (start != nullptr)
       std::ranges::move(std::exchange(start->writes, {}), std::back_inserter(builder.batch));

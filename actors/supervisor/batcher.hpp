@@ -57,6 +57,7 @@ class Batcher {
   bool can_step(const CheckedRequest& request);
   void begin(BatchBuilder& builder);
   void build_steps(Batch& batch) const;
+  void build_all(Batch& batch) const;
   bool add_band(BatchBuilder& builder) const;
   void finish_reset(BatchBuilder& builder);
   void add_steps(BatchBuilder& builder);
@@ -81,6 +82,9 @@ class Batcher {
   PhaseChoice phases_;
   ParamValues params_;
   bool may_fall_back_;
+  bool builds_all_;
+  /// Whether the executor can take and make stored planes. If not, they pass through the host.
+  bool stores_planes_ = false;
   std::int64_t time_ = 0;
   /// Whether a set or a write has made the hoisted values out of date.
   bool is_stale_ = true;

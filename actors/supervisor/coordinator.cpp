@@ -70,9 +70,9 @@ void Coordinator::accept(const Respond& respond, const std::function<Job()>& mak
     report_.status.lost_worker.clear();
     job->respond = respond;
     for (const auto& [name, value] : job->request.sets) accepted_params_[name] = value;
-    job->may_overtake =
-        job->request.only_reads() &&
-        (!job->request.reads.empty() || !job->request.windows.empty() || job->subscriber);
+    job->may_overtake = job->request.only_reads() &&
+                        (!job->request.reads.empty() || !job->request.windows.empty() ||
+                         !job->request.keeps.empty() || job->subscriber);
     if (job->may_overtake) ++waiting_reads_;
     waiting_.push_back(job);
   } catch (const std::exception&) {
@@ -305,7 +305,7 @@ void Coordinator::complete_batch(BatchDone done) {
     status.launches += done.result.launches;
     batcher_.set_seconds_per_step(done.seconds / static_cast<double>(pending.steps));
   }
-  deliver(pending, std::move(done.result.planes), circuit(), subscribers_);
+  deliver(pending, std::move(done.result), circuit(), subscribers_);
 }
 
 bool Coordinator::is_finished(const Job& job) const {

@@ -8,6 +8,7 @@ namespace {
 struct PlaneDelivery {
   const PendingBatch& batch;
   std::move_iterator<std::vector<Array>::iterator> next;
+  detail::StoredPlanes::iterator next_kept;
   const optimizer::KernelCircuit& circuit;
   Subscribers& subscribers;
 
@@ -22,8 +23,17 @@ struct PlaneDelivery {
     batch.job->reply.recordings[sampler.index].push_back(std::move(sample));
   }
 
+  void keep(const ReadField& read) {
+    const optimizer::NamedField& field = circuit.fields[read.field];
+    detail::StoredPlanes planes(field.planes.size());
+    for (auto& plane : planes)
+      plane = read.stays_on_device ? *next_kept++ : detail::store_on_host(*next++);
+    batch.job->reply.kept.emplace_back(field.info.type, std::move(planes));
+  }
+
   void operator()(const Fetch& fetch) {
     const ReadField& read = fetch.read;
+    if (fetch.is_kept) return keep(read);
     FieldType type = circuit.fields[read.field].info.type;
     if (read.is_partial())
       type.shape = {read.part.counts.end() - std::ssize(type.shape), read.part.counts.end()};
@@ -53,9 +63,10 @@ struct PlaneDelivery {
 
 }  // namespace
 
-void deliver(const PendingBatch& batch, std::vector<Array> planes,
-             const optimizer::KernelCircuit& circuit, Subscribers& subscribers) {
-  PlaneDelivery delivery{batch, std::make_move_iterator(planes.begin()), circuit, subscribers};
+void deliver(const PendingBatch& batch, BatchResult result, const optimizer::KernelCircuit& circuit,
+             Subscribers& subscribers) {
+  PlaneDelivery delivery{batch, std::make_move_iterator(result.planes.begin()), result.kept.begin(),
+                         circuit, subscribers};
   for (const auto& fetch : batch.fetches) std::visit(delivery, fetch);
 }
 

@@ -6,7 +6,7 @@ namespace pinion::actors {
 
 /// Joins the planes that a batch has downloaded into fields, and gives each to the batch's job or
 /// to the subscriber that wants it.
-void deliver(const PendingBatch& batch, std::vector<Array> planes,
-             const optimizer::KernelCircuit& circuit, Subscribers& subscribers);
+void deliver(const PendingBatch& batch, BatchResult result, const optimizer::KernelCircuit& circuit,
+             Subscribers& subscribers);
 
 }  // namespace pinion::actors

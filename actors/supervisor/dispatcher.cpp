@@ -48,6 +48,7 @@ std::optional<BatchDone> Dispatcher::handle(BatchDone done) {
   dispatch_ready_work();
 
   std::ranges::move(done.result.planes, std::back_inserter(total_.result.planes));
+  std::ranges::move(done.result.kept, std::back_inserter(total_.result.kept));
   std::ranges::move(done.result.spans, std::back_inserter(total_.result.spans));
   total_.result.launches += done.result.launches;
   total_.seconds += done.seconds;

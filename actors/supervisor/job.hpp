@@ -66,10 +66,11 @@ struct Sampler {
   std::size_t index = 0;
 };
 
-/// A read in a batch. Without a sampler, it is one of the job's own reads or windows.
+/// A read in a batch. Without a sampler, it is one of the job's own reads, windows or keeps.
 struct Fetch {
   ReadField read;
   std::optional<Sampler> sampler;
+  bool is_kept = false;
 };
 
 /// Steps that download some fields after each of them, and the samplers that want those values.

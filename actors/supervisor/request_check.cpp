@@ -143,12 +143,14 @@ std::string describe(const Request& request) {
   for (const auto& [name, value] : request.sets) parts.push_back("set " + name);
   if (request.reset || request.restore) parts.emplace_back(request.restore ? "restore" : "reset");
   for (const auto& [name, value] : request.writes) parts.push_back("write " + name);
+  for (const auto& [name, value] : request.copies) parts.push_back("copy into " + name);
   if (!request.patches.empty()) parts.push_back("patch " + request.patches[0].field);
   if (request.steps != 0) parts.push_back(fmt::format("step {}", request.steps));
   for (const auto& [name, every] : request.recordings)
     parts.push_back(fmt::format("record {}@{}", name, every));
   for (const std::string& name : request.reads) parts.push_back("read " + name);
   for (const Window& window : request.windows) parts.push_back("read a window of " + window.field);
+  for (const std::string& name : request.keeps) parts.push_back("keep " + name);
   if (request.checkpoint) parts.emplace_back("checkpoint");
   if (request.run) parts.emplace_back("run");
   return parts.empty() ? "wait" : fmt::to_string(fmt::join(parts, "; "));
@@ -180,6 +182,14 @@ CheckedRequest check_request(const Request& request, const Compiled& compiled,
     expect_array("'" + name + "'", field.info.type, value);
     add_writes(field, value, plan, checked.writes);
   }
+  for (const auto& [name, stored] : request.copies) {
+    const NamedField& field = writable(name, plan);
+    if (stored.type() != field.info.type)
+      reject("'{}' is a {}, but the stored array is a {}", name, to_string(field.info.type),
+             to_string(stored.type()));
+    for (std::size_t k = 0; k < field.planes.size(); ++k)
+      checked.writes.push_back({.target = field.planes[k], .stored = stored.planes()[k]});
+  }
   for (const Patch& patch : request.patches)
     std::ranges::move(patch_writes(patch, plan), std::back_inserter(checked.writes));
   for (const auto& [name, every] : request.recordings) {
@@ -188,6 +198,7 @@ CheckedRequest check_request(const Request& request, const Compiled& compiled,
     checked.recordings.push_back({find_field(name, plan), every});
   }
   for (const std::string& name : request.reads) checked.reads.push_back(find_field(name, plan));
+  for (const std::string& name : request.keeps) checked.keeps.push_back(find_field(name, plan));
   for (const Window& window : request.windows)
     checked.windows.push_back(checked_window(window, plan));
   if (request.checkpoint) add_checkpoint_reads(plan.circuit, omits_large_states, checked);

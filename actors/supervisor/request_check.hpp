@@ -41,6 +41,7 @@ struct CheckedRequest {
   /// The checkpoint entries that take their values from the last elements of `reads`, in order.
   std::vector<std::size_t> entries_read{};
   bool run = false;
+  std::vector<std::uint32_t> keeps{};
 
   /// Returns whether the request, once it has begun, needs no further batch.
   bool is_sent() const { return !reset && steps == 0; }

@@ -6,6 +6,7 @@
 
 #include "actors/base/device_scheduler.hpp"
 #include "actors/base/trace.hpp"
+#include "opencl/executor/executor.hpp"
 
 namespace caf {
 class actor_system;
@@ -19,7 +20,8 @@ class RuntimeContext {
   explicit RuntimeContext(const Config& config)
       : scheduler_threads_(config.scheduler_threads),
         log_(config),
-        trace_(config.trace.empty() ? nullptr : std::make_shared<Trace>(config.trace)) {}
+        trace_(config.trace.empty() ? nullptr : std::make_shared<Trace>(config.trace)),
+        contexts_(config.context_sharing ? opencl::make_contexts() : nullptr) {}
   static RuntimeContext& of(const Runtime& runtime) { return *runtime.context_; }
 
   /// Returns the actor system, which starts on first use. It shuts down with the last pointer to
@@ -29,11 +31,14 @@ class RuntimeContext {
   const Log& log() const { return log_; }
   /// Returns null unless the `trace` switch is set.
   const std::shared_ptr<Trace>& trace() const { return trace_; }
+  /// Returns null unless the `context-sharing` switch is set.
+  const std::shared_ptr<opencl::Contexts>& contexts() const { return contexts_; }
 
  private:
   unsigned scheduler_threads_;
   Log log_;
   std::shared_ptr<Trace> trace_;
+  std::shared_ptr<opencl::Contexts> contexts_;
   std::once_flag has_started_;
   std::shared_ptr<caf::actor_system> system_;
   std::shared_ptr<DeviceScheduler> device_scheduler_ = std::make_shared<DeviceScheduler>();

@@ -19,7 +19,7 @@ double parse_sweep_value(const std::string& text) {
 }
 
 std::vector<double> parse_sweep_values(const std::string& text) {
-  constexpr std::int64_t max_count = 1 << 24;
+  constexpr std::int64_t max_count = Ensemble::max_members;
   const bool is_range = text.find(':') != std::string::npos;
   Words parts;
   boost::split(parts, text, boost::is_any_of(is_range ? ":" : ","));

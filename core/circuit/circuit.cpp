@@ -177,6 +177,14 @@ void Circuit::set_initial(const std::string& name, const Array& value) {
 
 void Circuit::set_precision(Precision precision) { data_->precision = precision; }
 
+void Circuit::set_place(std::string place) {
+  data_->graph.current_debug_info().place = std::move(place);
+}
+
+void Circuit::expect_recordings(std::map<std::string, std::int64_t> intervals) {
+  data_->recorded = std::move(intervals);
+}
+
 Field Circuit::find(const std::string& name) const {
   const auto known = data_->declaration_named.find(name);
   if (known == data_->declaration_named.end()) detail::reject_unknown_field(name, fields());

@@ -13,7 +13,6 @@ using ir::NodeId;
 using transforms::Batched;
 
 std::int64_t count_members(const CircuitData& circuit, const Ensemble& ensemble) {
-  constexpr std::int64_t max_members = 1 << 24;
   std::vector<std::string> params;
   for (const auto& entry : declared_params(circuit)) params.push_back(entry.first);
   if (ensemble.members.value_or(1) < 1)
@@ -31,8 +30,9 @@ std::int64_t count_members(const CircuitData& circuit, const Ensemble& ensemble)
     if (values.empty()) reject("the sweep of '{}' has no values", name);
     count *= static_cast<double>(values.size());
   }
-  if (count > max_members)
-    reject("an ensemble has at most {} members, but this one would have {}", max_members, count);
+  if (count > Ensemble::max_members)
+    reject("an ensemble has at most {} members, but this one would have {}", Ensemble::max_members,
+           count);
   return static_cast<std::int64_t>(count);
 }
 

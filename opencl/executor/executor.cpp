@@ -276,6 +276,7 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
   }
 
   void upload(const WritePlane& write, PendingBatch& pending) const {
+    if (write.stored) return pending.transfers->upload(buffer_of(write.target), write.stored);
     if (write.origin.empty())
       return pending.transfers->upload(buffer_of(write.target), write.values);
     pending.transfers->upload(buffer_of(write.target), circuit_.registers[write.target].shape,
@@ -408,13 +409,20 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
   void enqueue(const ReadField& read, PendingBatch& pending) {
     const optimizer::NamedField& field = circuit_.fields[read.field];
     const std::optional<RunPhase> observe = run_of(read, *plan_);
-    const bool is_staged = observe && !read.is_partial() && stage_outputs(field.planes, pending);
+    const bool is_staged = observe && !read.is_partial() && !read.stays_on_device &&
+                           stage_outputs(field.planes, pending);
     if (observe) enqueue(*observe, pending);
     staged_outputs_.clear();
     if (is_staged) return;
-    if (!read.is_partial()) return download_whole(field.planes, pending);
+    if (!read.is_partial() && !read.stays_on_device) return download_whole(field.planes, pending);
     queues_->transfer("read", [&] {
-      for (RegisterId plane : field.planes) download({plane, read.part}, pending);
+      for (RegisterId plane : field.planes) {
+        if (read.is_partial()) {
+          download({plane, read.part}, pending);
+        } else {
+          pending.transfers->keep(buffers_of({plane}, pending)[0], circuit_.registers[plane].shape);
+        }
+      }
     });
   }
 
@@ -564,18 +572,18 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
 }  // namespace
 
 std::unique_ptr<Executor> make_executor(std::shared_ptr<const Plan> plan, const Device& device,
-                                        const Config& config, const Log& log,
-                                        std::int64_t regions) {
+                                        const Config& config, const Log& log, std::int64_t regions,
+                                        std::shared_ptr<Contexts> contexts) {
   const bool has_loops = !plan->circuit.loops.empty();
   auto executor = std::make_unique<OpenClExecutor>(std::move(plan), device, config, log, regions,
-                                                   make_contexts());
+                                                   std::move(contexts));
   if (has_loops) return on_own_thread(std::move(executor));
   return executor;
 }
 
-std::unique_ptr<Executor> make_executor(std::shared_ptr<const Plan> plan, const Device& device,
-                                        const Config& config, const Log& log,
-                                        std::shared_ptr<Contexts> contexts) {
+std::unique_ptr<Executor> make_shard_executor(std::shared_ptr<const Plan> plan,
+                                              const Device& device, const Config& config,
+                                              const Log& log, std::shared_ptr<Contexts> contexts) {
   return std::make_unique<OpenClExecutor>(std::move(plan), device, config, log, 1,
                                           std::move(contexts));
 }

@@ -9,12 +9,6 @@
 
 namespace pinion::opencl {
 
-/// Returns an executor whose OpenCL context is created by its first `prepare`. `regions` cuts every
-/// launch into that many parts along the first axis, which changes no bits.
-std::unique_ptr<Executor> make_executor(std::shared_ptr<const Plan> plan, const Device& device,
-                                        const Config& config, const Log& log,
-                                        std::int64_t regions = 1);
-
 /// Holds one OpenCL context for each device, created on first use. Shards of one simulation on the
 /// same device must share a context, because a GPU switches between contexts slowly: 140 µs a
 /// switch on an H100.
@@ -22,9 +16,16 @@ class Contexts;
 
 std::shared_ptr<Contexts> make_contexts();
 
-/// Returns an executor that takes its OpenCL context from `contexts`.
+/// Returns an executor whose first `prepare` takes its context from `contexts`. `regions` cuts
+/// every launch into that many parts along the first axis, which changes no bits.
 std::unique_ptr<Executor> make_executor(std::shared_ptr<const Plan> plan, const Device& device,
                                         const Config& config, const Log& log,
-                                        std::shared_ptr<Contexts> contexts);
+                                        std::int64_t regions = 1,
+                                        std::shared_ptr<Contexts> contexts = make_contexts());
+
+/// Returns an executor for one shard of a plan, whose loops its caller runs.
+std::unique_ptr<Executor> make_shard_executor(std::shared_ptr<const Plan> plan,
+                                              const Device& device, const Config& config,
+                                              const Log& log, std::shared_ptr<Contexts> contexts);
 
 }  // namespace pinion::opencl

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "opencl/queue/buffer_plane.hpp"
 #include "optimizer/kernel/rows.hpp"
 
 namespace pinion::opencl {
@@ -75,6 +76,20 @@ void Transfers::upload(const cl::Buffer& to, const Array& values, std::int64_t f
   const auto [offset, bytes] = region_of(values.shape(), first_row);
   queue_.enqueueWriteBuffer(to, CL_FALSE, offset, bytes,
                             pinned_copy(values.shape(), values.bytes().data()));
+}
+
+void Transfers::upload(const cl::Buffer& to,
+                       const std::shared_ptr<const detail::StoredPlane>& plane) {
+  sources_.push_back(plane);
+  const auto* buffer = dynamic_cast<const BufferPlane*>(plane.get());
+  if (buffer != nullptr && buffer->copy_to(to, target_, queue_)) return;
+  if (plane->on_host() == nullptr || plane->precision() != target_.precision)
+    return upload(to, plane->to_array(target_.precision));
+  write_rows(queue_, to, plane->shape(), target_, plane->on_host());
+}
+
+void Transfers::keep(const cl::Buffer& from, const Shape& shape) {
+  kept_.push_back(std::make_shared<BufferPlane>(from, shape, target_, queue_, mapping_queue_));
 }
 
 bool Transfers::suits_halo_queue(const Shape& shape) const {
@@ -180,7 +195,7 @@ cl::Event Transfers::close() {
 }
 
 BatchResult Transfers::collect() {
-  BatchResult result;
+  BatchResult result{.kept = std::exchange(kept_, {})};
   for (const Download& download : downloads_) {
     if (const std::shared_ptr<PinnedMemory>& halo_memory = download.halo_memory) {
       result.sent.push_back({{halo_memory, halo_memory->data()}, halo_memory->size(), true});
@@ -198,6 +213,7 @@ BatchResult Transfers::collect() {
   }
   downloads_.clear();
   peer_memory_.clear();
+  sources_.clear();
   current_staging_ = current_block_ = block_used_ = 0;
   std::size_t kept = 0;
   std::erase_if(blocks_,

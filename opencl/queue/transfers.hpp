@@ -25,6 +25,9 @@ class Transfers {
   void upload(const cl::Buffer& to, const Array& values, std::int64_t first_row = 0);
   /// Uploads `values` into the box at `origin` of a plane that has this shape.
   void upload(const cl::Buffer& to, const Shape& shape, const Shape& origin, const Array& values);
+  void upload(const cl::Buffer& to, const std::shared_ptr<const detail::StoredPlane>& plane);
+  /// Copies a plane into a new buffer, which the batch's result then has.
+  void keep(const cl::Buffer& from, const Shape& shape);
   /// Downloads as many rows as `shape` has, starting at `first_row`.
   void download(const cl::Buffer& from, const Shape& shape, std::int64_t first_row = 0);
   // These download and upload rows that pass between devices. They use `halos` unless it is null.
@@ -99,6 +102,9 @@ class Transfers {
   std::vector<Download> downloads_;
   /// Keeps alive the pinned memory of other devices while this batch uploads from it.
   std::vector<RowBytes> peer_memory_;
+  /// Keeps alive the stored planes that this batch copies from.
+  detail::StoredPlanes sources_;
+  detail::StoredPlanes kept_;
 };
 
 }  // namespace pinion::opencl

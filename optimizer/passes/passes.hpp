@@ -23,6 +23,10 @@ Computation find_sweeps(const Computation& computation);
 /// Replaces each `place` with a load of its patch, and a choice by position.
 Computation expand_places(const Computation& computation);
 
+/// Computes the patch of an update from lines and cells that keep the grid's axes, with length 1.
+/// `align_domains` can then make stencils of `u[:, 0] = u[:, 1]` and `u[i, j] += s`.
+Computation restore_axes(const Computation& computation);
+
 /// Turns the reductions that have many results into loops in each cell, fixed by the shape and the
 /// device alone.
 Computation fold_reductions(const Computation& computation, const Target& target);

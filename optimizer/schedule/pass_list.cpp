@@ -126,6 +126,10 @@ constexpr auto passes = std::to_array<Pass>({
      [](Unit& u) { throughout(u, expand_places); },
      on_a_device_with<ir::Op::place>},
 
+    {"restore_axes", Pass::once, Pass::nothing,
+     [](Unit& u) { throughout(u, restore_axes); },
+     on_a_device_with<ir::Op::update>},
+
     {"fold_reductions", Pass::once, Pass::nothing,
      [](Unit& u) {
        throughout(u, [&](const Computation& c) { return fold_reductions(c, u.target); });

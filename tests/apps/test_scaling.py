@@ -109,9 +109,9 @@ class Workers(WorkersTest):
 
     def test_another_protocol_version_is_refused(self):
         program = Path(PINION).read_bytes()
-        self.assertIn(b"5 (Pinion {})", program)
+        self.assertIn(b"6 (Pinion {})", program)
         later = self.folder / "later"
-        later.write_bytes(program.replace(b"5 (Pinion {})", b"9 (Pinion {})"))
+        later.write_bytes(program.replace(b"6 (Pinion {})", b"9 (Pinion {})"))
         later.chmod(0o700)
         workers = [self.worker(program=later)]
         message = self.pinion(*self.on(workers), status=1).stderr

@@ -62,6 +62,17 @@ TEST_CASE("edges that are assigned after an update are blocked in time") {
   check_is_blocked(circuit);
 }
 
+TEST_CASE("columns and cells that are computed from their neighbours are blocked in time") {
+  for (const char* assignment :
+       {"w[:, 0] = w[:, 1]", "w[:, -1] = 2 * w[:, -2] - u[:, -3]", "w[9, 70] += sin(time())",
+        "w[0, 0] = 0.5 * (w[0, 1] + w[1, 0])", "e = 2 * w[:, 1]\nw[1:-1, 0] = e[2:] - e[:-2]"}) {
+    CAPTURE(assignment);
+    check_is_blocked(
+        model_from(plate + std::string("w = u + 0.2 * laplacian(u)\n") + assignment + "\nu <== w")
+            .circuit);
+  }
+}
+
 TEST_CASE("only a sensor that reads ahead lets a launch take several steps") {
   Circuit circuit =
       model_from(plate + "sensor power = 0\nu <== u + laplacian(u) / 5 + power").circuit;

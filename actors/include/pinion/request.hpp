@@ -6,6 +6,7 @@
 #include <memory>
 #include <pinion/array.hpp>
 #include <pinion/checkpoint.hpp>
+#include <pinion/stored_array.hpp>
 #include <string>
 #include <vector>
 
@@ -39,8 +40,8 @@ struct Window {
 /// along the first axis.
 Window window_on_rows(const FieldInfo& field, std::int64_t first, std::int64_t count);
 
-/// Everything that can be asked of a simulation in one round trip. The members take effect in the
-/// order in which they are declared.
+/// Everything that can be asked of a simulation in one round trip. The members up to `run` take
+/// effect in the order in which they are declared.
 struct Request {
   std::map<std::string, Array> sets{};
   bool reset = false;
@@ -56,6 +57,11 @@ struct Request {
   bool checkpoint = false;
   /// Whether to keep stepping in the background afterwards.
   bool run = false;
+
+  /// Like `writes`, and taking effect with them, but straight from where the values lie.
+  std::map<std::string, StoredArray> copies{};
+  /// Like `reads`, and taking effect with them, but the values stay on the device.
+  std::vector<std::string> keeps{};
 };
 
 struct Sample {
@@ -74,6 +80,7 @@ struct Reply {
   bool has_ended = false;
   /// Null unless the request asked for a checkpoint.
   std::shared_ptr<Checkpoint> checkpoint{};
+  std::vector<StoredArray> kept{};
 };
 
 struct Status {

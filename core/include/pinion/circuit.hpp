@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <pinion/array.hpp>
@@ -127,6 +128,11 @@ class Circuit {
   void set_initial(const std::string& name, const Array& value);
   /// Sets the precision to use when the `precision` switch is not given.
   void set_precision(Precision precision);
+  /// Gives the file and line, such as "heat.py:12", that reports name for the next operators.
+  void set_place(std::string place);
+  /// Names the fields that will be recorded, with the steps between the samples of each. Only their
+  /// samples are then taken within a launch, and not those of every small field.
+  void expect_recordings(std::map<std::string, std::int64_t> intervals);
 
   Field zeros(const Shape& shape, const Shape& tensor = {});
   Field full(const Shape& shape, const Operand& value, const Shape& tensor = {});

@@ -36,9 +36,8 @@ std::string to_string(ExecutionMode mode);
 /// The value that stands for every device in `Config::devices`.
 inline constexpr unsigned all_devices = std::numeric_limits<unsigned>::max();
 
-/// The settings of a runtime. Each member but the last three is a switch of
-/// docs/reference/switches.md, with
-/// `_` for `-`. The defaults ignore the environment.
+/// The settings of a runtime. Each member but `log_sink`, `pass_observer` and `origins` is a switch
+/// of docs/reference/switches.md, with `_` for `-`. The defaults ignore the environment.
 struct Config {
   bool thread_sharing = false;
   bool cpu_kernel_thread_sharing = false;
@@ -115,6 +114,8 @@ struct Config {
   bool fast_division = false;
   /// The most iterations that a loop without a count may take before it ends the simulation.
   unsigned max_iterations = 1'000'000;
+  bool context_sharing = false;
+  bool eager_build = false;
 
   /// Sets a switch from text, as a flag does: `set("thread-sharing", "true")`.
   void set(std::string_view name, std::string_view value);

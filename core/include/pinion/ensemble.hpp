@@ -6,6 +6,8 @@ namespace pinion {
 
 /// Many runs of one circuit, its **members**, which share their kernels.
 struct Ensemble {
+  static constexpr std::int64_t max_members = 1 << 24;
+
   /// The values that a scalar param takes.
   struct Sweep {
     std::string param{};

@@ -3,6 +3,7 @@
 
 #include <pinion/array.hpp>
 #include <pinion/border.hpp>
+#include <pinion/calls.hpp>
 #include <pinion/circuit.hpp>
 #include <pinion/config.hpp>
 #include <pinion/control.hpp>
@@ -20,5 +21,6 @@
 #include <pinion/runner.hpp>
 #include <pinion/runtime.hpp>
 #include <pinion/simulation.hpp>
+#include <pinion/stored_array.hpp>
 #include <pinion/version.hpp>
 #include <pinion/worker.hpp>
