@@ -1,0 +1,1 @@
+"""The compiler behind `pinion.jit`. docs/internals/jit.md describes its parts."""

@@ -1,0 +1,504 @@
+"""Loops, branches and jumps, against plain Python."""
+
+import itertools
+import math
+import unittest
+
+import numpy as np
+from comparing import agrees, grid
+
+U, V, W = (grid(9, 11, seed=seed) for seed in range(3))
+LINE = grid(70)
+COUNTS = (0, 1, 2, 3, 7)
+
+
+def smooth(u):
+    return 0.25 * (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2])
+
+
+def relax(u):
+    new = u.copy()
+    new[1:-1, 1:-1] = smooth(u)
+    return new
+
+
+class Names(unittest.TestCase):
+    @agrees(U, V, steps=COUNTS)
+    def test_two_swapped_names(steps, old, new):
+        for _ in range(steps):
+            new[1:-1, 1:-1] = smooth(old)
+            old, new = new, old
+        return old
+
+    @agrees(U, V, W, steps=COUNTS)
+    def test_three_rotated_names(steps, a, b, c):
+        for _ in range(steps):
+            c[1:-1, 1:-1] = 2 * b[1:-1, 1:-1] - a[1:-1, 1:-1] + 0.1 * smooth(b)
+            spare = a
+            a = b
+            b = c
+            c = spare
+        b[0] = 5
+        return a, b
+
+    @agrees(U, V, steps=(1, 2, 3))
+    def test_a_swap_in_an_inner_loop(steps, a, b):
+        for _ in range(steps):
+            for _ in range(steps + 2):
+                b[1:-1, 1:-1] = smooth(a)
+                a, b = b, a
+            a[0] += 1
+        return a
+
+    @agrees(U, steps=COUNTS)
+    def test_an_argument_that_only_the_first_iteration_changes(steps, u):
+        for _ in range(steps):
+            u[0] = 2 * u[1]
+            u = relax(u)
+        return u
+
+    @agrees(U, steps=(2, 3, 7))
+    def test_a_previous_value_without_a_copy(steps, u):
+        previous = u
+        for _ in range(steps):
+            previous, u = u, 2 * relax(u) - previous
+        u[0] = 0
+        return u, previous
+
+    @agrees(U, V, steps=COUNTS)
+    def test_names_that_come_to_share_an_array(steps, old, new):
+        for _ in range(steps):
+            new[1:-1, 1:-1] = smooth(old)
+            old = new
+            new[0] += old[1]
+
+    @agrees(U, steps=COUNTS)
+    def test_a_view_from_before_the_loop(steps, u):
+        inner, scratch = u[1:-1, 1:-1], np.empty((7, 9))
+        for _ in range(steps):
+            np.subtract(smooth(u), inner, out=scratch)
+            scratch *= 0.5
+            inner += scratch
+        return inner
+
+    @agrees(U, steps=COUNTS)
+    def test_a_number_that_becomes_an_array(steps, u):
+        total = 0
+        for _ in range(steps):
+            u = relax(u)
+            total += u
+        return total
+
+    @agrees(U.astype(np.float32), steps=(1, 4))
+    def test_an_array_that_changes_its_dtype(steps, u):
+        for k in range(steps):
+            u = relax(u) * np.cos(k)
+        return u.astype(np.float32)
+
+    @agrees(U, steps=COUNTS)
+    def test_a_name_that_a_later_line_sets(steps, u):
+        for k in range(steps):
+            change = relax(u) - u
+            u += change if k == 0 else 1.5 * change - 0.5 * earlier  # noqa: F821
+            earlier = change  # noqa: F841
+
+    @agrees(U, steps=COUNTS)
+    def test_none_before_the_first_iteration(steps, u):
+        earlier = None
+        for _ in range(steps):
+            if earlier is not None:
+                u += 0.1 * earlier
+            earlier = relax(u)
+
+    @agrees(U, V, steps=COUNTS)
+    def test_tuples_lists_and_dicts_as_state(steps, u, v):
+        state, fields, named = (u, 0.0), [u.copy(), v], {"v": v * 2, "rate": 0.5}
+        for _ in range(steps):
+            state = (relax(state[0]), state[1] + 0.1)
+            fields[0] = fields[0] + fields[1]
+            named["v"] = relax(named["v"]) * named["rate"]
+        return state, fields, named
+
+    @agrees(U, V, steps=COUNTS)
+    def test_buffers_picked_by_parity(steps, u, v):
+        buffers = [u, v]
+        for k in range(steps):
+            buffers[(k + 1) % 2][1:-1, 1:-1] = smooth(buffers[k % 2])
+
+    @agrees(U, steps=COUNTS)
+    def test_a_list_of_recent_values(steps, u):
+        recent = [u * 0, u * 0]
+        for _ in range(steps):
+            recent.append(relax(u) - u)
+            recent.pop(0)
+            u += 1.5 * recent[1] - 0.5 * recent[0]
+
+
+class Counting(unittest.TestCase):
+    @agrees(U, steps=(-3, 0, 5, 30))
+    def test_ranges_with_starts_and_strides(steps, u):
+        for k in range(2, steps, 3):
+            u += k
+        for k in range(steps, -4, -2):
+            u[0] = u[1] * k
+        for k in reversed(range(steps)):
+            u[1] = 0.5 * u[1] + k
+
+    @agrees(U, LINE)
+    def test_arrays_enumerate_and_zip(u, pulse):
+        for t in np.linspace(0, 1, 40):
+            u[1] += t * u[0]
+        for k, (a, b) in enumerate(zip(pulse, pulse[1:], strict=False), 1):
+            u[2] = u[2] * a + b / k
+        return k
+
+    @agrees(U, [0.01 * k for k in range(50)], steps=(3, 50))
+    def test_a_list_of_numbers(steps, u, rates):
+        for k in range(steps):
+            u *= 1 - rates[k]
+        for rate in rates:
+            u[0] += rate * u[1]
+
+    @agrees(U.astype(np.float32), 0.1, 70.0)
+    def test_a_clock_in_double_precision(u, dt, end):
+        t, count = 0, 0
+        while t < end:
+            u[0] = 0.5 * u[0] + math.sin(t)
+            t += dt
+            count += 1
+        return t, count
+
+    @agrees(U, steps=(5, 6000))
+    def test_more_steps_than_one_chunk(steps, u):
+        for k in range(steps):
+            u[0] = 0.99 * u[0] + math.exp(-((k - 4000) ** 2) / 1e6)
+
+    @agrees(grid(9, 6, 7), steps=(3,))
+    def test_short_loops_over_directions(steps, f):
+        moves = np.array([[x, y] for x in (-1, 0, 1) for y in (-1, 0, 1)])
+        for _ in range(steps):
+            mean = f.mean(0)
+            for i, (x, y) in enumerate(moves):
+                f[i] = np.roll(0.5 * (f[i] + mean), (x, y), (0, 1))
+
+    @agrees(grid(40, 50), grid(40, 50, seed=1), steps=(3,))
+    def test_sweeps_along_an_axis(steps, d, w):
+        for _ in range(steps):
+            for j in range(1, 50):
+                d[:, j] -= w[:, j] * d[:, j - 1]
+            for i in range(38, -1, -1):
+                d[i] = 0.5 * (d[i] + d[i + 1])
+
+    @agrees(grid(16, 16), steps=(1, 3))
+    def test_a_loop_that_changes_shapes(levels, u):
+        for _ in range(levels):
+            u = u[::2, ::2] + u[1::2, 1::2]
+        while len(u) > 1:
+            u = u[::2] * 2
+        return u
+
+    @agrees(grid(17, 17), steps=(2,))
+    def test_recursion_that_shapes_end(steps, u):
+        def cycle(x):
+            if len(x) > 3:
+                x[::2, ::2] += 0.1 * cycle(x[::2, ::2].copy())
+            return relax(x)
+
+        for _ in range(steps):
+            u = cycle(u)
+        return u
+
+    @agrees(2.5, steps=(0, 100))
+    def test_numbers_alone(steps, rate):
+        x = 0.3
+        for _ in range(steps):
+            x = rate * x * (1 - x)
+        return x
+
+
+class Jumps(unittest.TestCase):
+    @agrees(U, 1e-3)
+    def test_while_on_a_computed_value(u, tolerance):
+        error, count = 1.0, 0
+        while error > tolerance and count < 1000:
+            new = relax(u)
+            error = np.abs(new - u).max()
+            u = new
+            count += 1
+        return u, error, count
+
+    @agrees(U, steps=(0.1, 10.0))
+    def test_while_that_may_not_start(limit, u):
+        while np.ptp(u) > limit:
+            u *= 0.9
+
+    @agrees(U, V, steps=(3, 500))
+    def test_break_between_a_step_and_its_swap(steps, a, b):
+        b[:] = a
+        for k in range(steps):
+            b[1:-1, 1:-1] = smooth(a)
+            if np.abs(a - b).max() < 1e-3:
+                print("converged after", k)
+                break
+            a, b = b, a
+        else:
+            print("not converged")
+        return a, k
+
+    @agrees(U, steps=(3, 500))
+    def test_return_from_a_loop(steps, u):
+        for k in range(steps):
+            u[1:-1, 1:-1] *= 0.9
+            if k % 5 == 0 and smooth(u).mean() < 0.2:
+                return u, k, "converged"
+        return u, -1, "too few steps"
+
+    @agrees(U)
+    def test_endless_loops(u):
+        while True:
+            u *= 0.9
+            if u.sum() < 5:
+                break
+        for k in itertools.count(3):
+            u += 0.1
+            if u.min() > 2:
+                return k
+
+    @agrees(U, steps=COUNTS)
+    def test_continue(steps, u):
+        skipped = 0
+        for k in range(steps):
+            if k % 3 == 1:
+                skipped += 1
+                continue
+            u += 0.1
+            if u.mean() > 0.8:
+                continue
+            u[0] *= 2
+        return skipped
+
+    @agrees(U, LINE[:4], steps=(2, 9))
+    def test_a_branch_guards_a_read(steps, u, pulse):
+        for k in range(steps):
+            if k < len(pulse):
+                u[3, 3] += pulse[k]
+            elif k > 6:
+                u *= 1 / (k - 5)
+
+    @agrees(U, 1.0)
+    def test_an_adaptive_step(u, end):
+        t, shots, due = 0.0, [], 0.2
+        while t < end:
+            dt = min(0.05 / np.abs(u).max(), end - t)
+            u = u + dt * (relax(u) - 2 * u)
+            t += dt
+            if t >= due:
+                shots.append(np.tile(u, (20, 10)))
+                due += 0.2
+        return u, shots
+
+    @agrees(U, V, steps=(1, 3))
+    def test_an_inner_loop_to_a_tolerance(steps, u, p):
+        sweeps = []
+        for _ in range(steps):
+            for count in range(200):  # noqa: B007
+                old = p.copy()
+                p[1:-1, 1:-1] = smooth(p) - 0.01 * u[1:-1, 1:-1]
+                if np.linalg.norm(p - old) < 1e-2:
+                    break
+            sweeps.append(count)
+            u += 0.1 * p
+        return sweeps
+
+    @agrees(U, V)
+    def test_a_branch_that_chooses_an_array(u, v):
+        for a, b in ((u, v), (v, u)):
+            larger = a if a.sum() > b.sum() else b * 2
+            larger[0] += 1
+        return larger
+
+    @agrees(U, steps=(0, 4))
+    def test_a_loop_in_a_branch(steps, u):
+        for limit in (0.1, 10):
+            if u.mean() > limit:
+                for _ in range(steps):
+                    u += 1
+
+    @agrees(U, steps=(5,))
+    def test_early_returns_in_a_helper(steps, u):
+        def rate(t, level):
+            if t < 2:
+                return 0.0
+            if level > 0.6:
+                return -0.1
+            return 0.2
+
+        for k in range(steps):
+            u += rate(k, u.mean())
+
+
+class Histories(unittest.TestCase):
+    @agrees(U, LINE, steps=(0, 1, 70))
+    def test_a_source_and_a_receiver(steps, u, pulse):
+        trace, energy = np.zeros(steps), np.zeros((2, steps + 1))
+        for k in range(steps):
+            energy[0, k] = (u * u).sum()
+            u[1:-1, 1:-1] = smooth(u)
+            u[4, 4] += pulse[k]
+            trace[k] = u[2, 3]
+            energy[1][k + 1] = k
+        return trace / 2, energy
+
+    @agrees(U, grid(12, 9, 11), steps=(1, 12))
+    def test_frames_in_and_out(steps, u, forcing):
+        frames = np.empty_like(forcing[:steps])
+        for k in range(steps):
+            u = relax(u) + forcing[k]
+            frames[k] = u
+        return frames
+
+    @agrees(U, steps=(9, 10, 11))
+    def test_frames_every_few_steps(steps, u):
+        frames, taken = np.zeros((2, 4, 9, 11)), 0
+        for k in range(steps):
+            if k % 3 == 0:
+                frames[0, k // 3] = u
+            u = relax(u)
+            if not (k + 1) % 4:
+                frames[1, taken] = u * 2
+                taken += 1
+        return frames
+
+    @agrees(grid(12, 20), steps=(0, 1, 10))
+    def test_all_times_in_one_array(steps, u):
+        for n in range(1, steps + 1):
+            u[n + 1, 1:-1] = 2 * u[n, 1:-1] - u[n - 1, 1:-1] + 0.2 * np.diff(u[n], 2)
+            u[n + 1, 0] = u[n + 1, 1]
+
+    @agrees(grid(20, 12))
+    def test_a_recurrence_along_the_last_axis(u):
+        for j in range(10, -1, -1):
+            u[:, j] += 0.5 * u[:, j + 1] + u[0, j]
+        for j in range(40):
+            u[:, j % 12] *= 0.9
+
+    @agrees(U, steps=(0, 1, 25))
+    def test_lists(steps, u):
+        shots, means, times = [u.copy()], [], []
+        for k in range(steps):
+            u[1:-1, 1:-1] = smooth(u)
+            means.append(u.mean())
+            if k % 10 == 0:
+                shots.append(u.copy())
+                times += [(k, 0.1 * k)]
+        return np.array(shots), means, times, len(shots), shots[-1][0]
+
+    @agrees(U, [1.0], steps=(2, 5))
+    def test_a_list_that_is_an_argument(steps, u, log):
+        for _ in range(steps):
+            u = relax(u)
+            log.append({"u": u, "count": len(log)})
+
+    @agrees(U)
+    def test_the_last_item_of_a_list_ends_the_loop(u):
+        errors = [1.0]
+        while errors[-1] > 1e-2:
+            u *= 0.8
+            errors.append(float(u.max()))
+        return errors
+
+    @agrees(U, steps=(1, 12))
+    def test_prints(steps, u):
+        print("start", u.shape, steps)
+        for k in range(steps):
+            u *= 0.9
+            if k % 5 == 0:
+                print(f"step {k:3d}: {u.max():.4f} {u.sum():.2e}", "%.3f" % u[0, 0], end=";\n")  # noqa: UP031
+            if u.mean() < 0.2:
+                print("low {}".format(k))  # noqa: UP032
+        print("end", round(u.mean(), 3))
+
+    @agrees(U, steps=(1, 4))
+    def test_frames_with_a_clock_in_the_inner_loop(frames, u):
+        t, shots, trace = 0.0, [], np.zeros(frames * 50)
+        for frame in range(frames):
+            for k in range(50):
+                u[1:-1, 1:-1] = smooth(u) + math.cos(t)
+                t += 0.1
+                trace[50 * frame + k] = u[4, 4]
+            u /= 2
+            shots.append((t, u.copy()))
+        return shots, trace
+
+    @agrees(U, steps=(0, 6))
+    def test_a_source_made_beforehand(steps, u):
+        times = np.arange(steps) * 0.1
+        source = np.exp(-((times - 0.3) ** 2)) * np.sin(times)
+        rows, columns = np.array([2, 5]), np.array([3, 7])
+        records = np.zeros((steps, 2))
+        for k in range(steps):
+            u[rows, columns] += source[k]
+            records[k] = u[rows + 1, columns]
+            u[1:-1, 1:-1] = smooth(u)
+        return times, records
+
+
+class RareChecks(unittest.TestCase):
+    @agrees(U, steps=(7, 500))
+    def test_a_break_that_is_tested_every_few_steps(steps, u):
+        error = None
+        for k in range(steps):
+            old, u = u, relax(u)
+            if k % 10 == 9:
+                error = np.abs(u - old).max()
+                print(k, error)
+                if error < 1e-4:
+                    break
+        return u, k
+
+    @agrees(U)
+    def test_a_condition_that_is_renewed_every_few_steps(u):
+        error, rate, k = 1.0, 0.9, 0
+        while error > 1e-3 and u.sum() > 0.2:
+            u *= rate
+            k += 1
+            if not k % 4:
+                error = u.max()
+            if k % 6 == 0:
+                rate = 0.5 + 0.4 * u[0, 0]
+        return error, rate, k
+
+
+def states(u, limit):
+    while u.max() > limit:
+        u = relax(u) * 0.9
+        yield u
+
+
+class Generators(unittest.TestCase):
+    @agrees(U, steps=(0, 4, 100))
+    def test_a_loop_over_a_generator(steps, start):
+        for k, u in enumerate(states(start, 0.01)):  # noqa: B007
+            if k == steps:
+                break
+        return k, u
+
+    @agrees(U)
+    def test_a_list_of_a_generator(u):
+        return list(states(u, 0.5))
+
+
+class RandomNumbers(unittest.TestCase):
+    @agrees(grid(6, 8), np.random.default_rng(1), steps=(1, 30))
+    def test_draws_follow_numpys_stream(steps, u, rng):
+        for k in range(steps):
+            u[np.random.random(u.shape) < 0.1] += rng.normal(0, 1 / (k + 1))
+            if k % 3 == 0:
+                u[rng.integers(6), 2] = 0
+        return np.random.random()
+
+    @agrees(grid(6, 8), np.random.default_rng(1))
+    def test_a_loop_that_the_device_ends_draws_no_more(u, rng):
+        while u.mean() < 10:
+            u += rng.random(u.shape) * np.random.rand()
+        return np.random.random()
