@@ -24,6 +24,11 @@ LoadedArray load_for_a_model(const std::filesystem::path& path) {
 }  // namespace
 
 Model load_model(const std::filesystem::path& path, const Overrides& overrides) {
+  return load_model(path, overrides, {});
+}
+
+Model load_model(const std::filesystem::path& path, const Overrides& overrides,
+                 const ModelFunctions& functions) {
   std::vector<std::string> model_files;
   std::vector<std::string> array_files;
   const auto read_text = [&](const std::filesystem::path& file) {
@@ -32,7 +37,7 @@ Model load_model(const std::filesystem::path& path, const Overrides& overrides) 
   const auto read_array = [&](const std::filesystem::path& file) {
     return load_for_a_model(array_files.emplace_back(file));
   };
-  Model model = language::build_model(path, overrides, {read_text, read_array});
+  Model model = language::build_model(path, overrides, {read_text, read_array}, functions);
   detail::Access::data(model.circuit)->model_files = std::move(model_files);
   detail::Access::data(model.circuit)->array_files = std::move(array_files);
   return model;

@@ -27,11 +27,23 @@ std::string to_json(const Value& value) {
   return as_json(value.text() != nullptr ? *value.text() : value.literal());
 }
 
+Value call_given(const ModelFunctions::value_type& given, const Arguments& arguments,
+                 Circuit& circuit) {
+  const auto& [name, function] = given;
+  if (!arguments.keywords.empty()) reject("{} takes no keyword arguments", name);
+  std::vector<Field> fields;
+  for (const Value& argument : arguments.positional) fields.push_back(to_field(argument, circuit));
+  const std::vector<Field> results = function(fields);
+  if (results.size() == 1) return results[0];
+  return {Value::List(results.begin(), results.end()), ContainerKind::tuple};
+}
+
 /// Carries out the statements that declare a circuit, and leaves the rest to the evaluator.
 class ModelBuilder {
  public:
-  ModelBuilder(std::filesystem::path path, const Overrides& overrides, const Readers& readers)
-      : path_(std::move(path)), overrides_(overrides), readers_(readers) {}
+  ModelBuilder(std::filesystem::path path, const Overrides& overrides, const Readers& readers,
+               const ModelFunctions& functions)
+      : path_(std::move(path)), overrides_(overrides), readers_(readers), functions_(functions) {}
 
   Model build() {
     const Stopwatch stopwatch;
@@ -54,6 +66,19 @@ class ModelBuilder {
 
  private:
   detail::CircuitData& data() const { return *detail::Access::data(model_.circuit); }
+
+  std::map<std::string, Value> starting_names() {
+    std::map<std::string, Value> names = builtins(context_, journal_);
+    for (const auto& given : functions_) {
+      if (given.first == "np") reject("'np' is the module of NumPy, so it cannot name a function");
+      if (!given.second)
+        reject("the function '{}' that was given for the model is empty", given.first);
+      names[given.first] = Function{given.first, [this, &given](const Arguments& arguments) {
+                                      return call_given(given, arguments, model_.circuit);
+                                    }};
+    }
+    return names;
+  }
 
   std::string read_text(const std::filesystem::path& path) const {
     const std::string bytes = readers_.text(path);
@@ -284,6 +309,7 @@ class ModelBuilder {
   std::filesystem::path path_;
   const Overrides& overrides_;
   const Readers& readers_;
+  const ModelFunctions& functions_;
   Model model_;
   std::deque<Source> sources_;
   std::deque<Block> files_;
@@ -292,7 +318,7 @@ class ModelBuilder {
       [this](const std::string& file) { return readers_.array(path_.parent_path() / file); },
       [this](const std::string& file) { return read_text(path_.parent_path() / file); }};
   Journal journal_;
-  ScopePtr builtins_ = std::make_shared<Scope>(builtins(context_, journal_));
+  ScopePtr builtins_ = std::make_shared<Scope>(starting_names());
   Evaluator evaluator_{model_.circuit, journal_, std::bind_front(&ModelBuilder::declare, this)};
   std::map<std::string, ScopePtr> modules_;
   std::vector<std::string> importing_;
@@ -304,8 +330,8 @@ class ModelBuilder {
 }  // namespace
 
 Model build_model(const std::filesystem::path& path, const Overrides& overrides,
-                  const Readers& readers) {
-  return ModelBuilder(path, overrides, readers).build();
+                  const Readers& readers, const ModelFunctions& functions) {
+  return ModelBuilder(path, overrides, readers, functions).build();
 }
 
 }  // namespace pinion::language

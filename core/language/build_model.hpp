@@ -17,6 +17,6 @@ struct Readers {
 
 /// Evaluates the model at `path`, with `overrides` replacing the values of its consts and params.
 Model build_model(const std::filesystem::path& path, const Overrides& overrides,
-                  const Readers& readers);
+                  const Readers& readers, const ModelFunctions& functions = {});
 
 }  // namespace pinion::language

@@ -1,13 +1,21 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <pinion/circuit.hpp>
 #include <string>
+#include <vector>
 
 namespace pinion {
 
 /// Replacements for a model's consts and params, by name, written as in a model: {"n", "512"}.
 using Overrides = std::map<std::string, std::string>;
+
+/// Functions that a model can call by name, such as one that applies a `CpuOperator`. Each is
+/// called while the model loads, and hides any built-in of its name. Several results become a
+/// tuple.
+using ModelFunctions =
+    std::map<std::string, std::function<std::vector<Field>(const std::vector<Field>& arguments)>>;
 
 /// The result of loading a model file.
 struct Model {

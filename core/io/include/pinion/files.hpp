@@ -12,6 +12,9 @@ namespace pinion {
 
 /// Reads a model file, with the modules and data that it names.
 Model load_model(const std::filesystem::path& path, const Overrides& overrides = {});
+/// Reads a model file that may also call `functions`.
+Model load_model(const std::filesystem::path& path, const Overrides& overrides,
+                 const ModelFunctions& functions);
 
 /// Reads an array, a table, an image, a sequence or a video. `file.h5:/name`, `file.npz:name` and
 /// `file.csv:column` pick a part. An image is scaled to [0, 1]: (rows, columns) if it is grey, and
