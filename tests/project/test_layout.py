@@ -20,9 +20,10 @@ LAYERS = {
     "actors": "include base device host transport cluster compile supervisor .",
     "runner": "include .",
     "apps": "serve cli bench",
+    "python": "native",
 }
 ORDER = [Path(layer, folder) for layer, folders in LAYERS.items() for folder in folders.split()]
-ONLY_USER = {"CL": "opencl", "caf": "actors"}
+ONLY_USER = {"CL": "opencl", "caf": "actors", "nanobind": "python"}
 
 
 def folder_of(file):
@@ -60,8 +61,10 @@ def fault_in(file, included):
         return "a public header includes only public ones"
     if layer == "apps" and is_private and other.parts[0] != "apps" and other.name != "support":
         return "apps/ uses only public headers and core/support/"
-    if other.is_relative_to("core/io") and layer not in ("core", "runner", "apps"):
-        return "core/io/ serves only runner/ and apps/"
+    if layer == "python" and is_private and other.name not in ("native", "serve", "support"):
+        return "python/ uses only public headers, core/support/ and apps/serve/"
+    if other.is_relative_to("core/io") and layer not in ("core", "runner", "apps", "python"):
+        return "core/io/ serves only runner/, apps/ and python/"
     return None
 
 
@@ -99,6 +102,7 @@ class Layout(unittest.TestCase):
             ("core/ir/a.cpp", Path("b.hpp"), "path from the root"),
             ("runner/include/pinion/a.hpp", Path("core/ir/b.hpp"), "only public ones"),
             ("apps/cli/a.cpp", Path("runner/b.hpp"), "only public headers"),
+            ("python/native/a.cpp", Path("apps/cli/b.hpp"), "only public headers"),
             ("actors/base/a.cpp", Path("core/io/include/pinion/b.hpp"), "serves only"),
             ("actors/base/a.cpp", "CL/cl.h", "only opencl/"),
             ("runner/a.cpp", "caf/actor.hpp", "only actors/"),
