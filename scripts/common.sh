@@ -70,3 +70,20 @@ use_vtk_reader() {
   TEST_VTK_PYTHON=$(python_tools vtk --no-deps vtk==9.7.2)/python
   export TEST_VTK_PYTHON
 }
+
+# package_python: prints the path of a Python that can build, repair and test the Python package.
+# One environment serves all three, so that ccache finds the same headers in each build.
+package_python() {
+  local tools
+  tools=$(python_tools python nanobind==3.1.0 nanobind-backend scikit-build-core==1.2.1 auditwheel \
+    patchelf 'numpy>=2' scipy ipython xarray h5py netCDF4) || exit 1
+  echo "$tools/python"
+}
+
+# build_with_tests: builds everything in build/, as CI does.
+build_with_tests() {
+  local python
+  python=$(package_python)
+  build all -DPINION_BUILD_TESTS=ON -DPINION_WERROR=ON -DPINION_BUILD_PYTHON=ON \
+    -DPython_EXECUTABLE="$python"
+}

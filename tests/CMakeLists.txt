@@ -69,6 +69,21 @@ endforeach()
 # The long ones start first, so that no core waits for them at the end.
 set_tests_properties(kernels opencl actors apps-examples apps-operators PROPERTIES COST 100)
 
+if(PINION_BUILD_PYTHON)
+  file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+  foreach(file ${python_tests})
+    cmake_path(GET file STEM stem)
+    string(REGEX REPLACE ^test_ python- name ${stem})
+    pinion_test(${name} ${Python_EXECUTABLE} -B -m unittest discover -s tests/python -p ${stem}.py)
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+    # With this build's flags, ccache already has every object of the wheel.
+    if(name STREQUAL python-wheel)
+      set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT CMAKE_ARGS=-DPINION_WERROR=${PINION_WERROR}
+                   "TEST_CACHE_HOME=$ENV{XDG_CACHE_HOME}")
+    endif()
+  endforeach()
+endif()
+
 pinion_test(compatibility ${TEST_PYTHON} -B -m unittest discover -s tests/compatibility)
 
 foreach(subject docs layout)
