@@ -33,7 +33,7 @@ def to_reals(value: Any, is_double: bool) -> NDArray[Any]:
     real = real_dtype(values.dtype, is_double)
     if values.dtype.kind in "iuO" and values.itemsize > 2 and values.ndim:
         _check_exact(values, real)
-    return np.require(values, real, "CAE")
+    return np.require(values, real, ("C", "A", "E"))
 
 
 def from_reals(values: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:

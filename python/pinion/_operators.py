@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from pinion import _native
-from pinion._jit import calls
-from pinion._jit.builder import Border
+from pinion._jit.core.builder import Border
 from pinion._jit.function import jit
+from pinion._jit.interpreter import calls
 
 # These read files, which only a model does. `pinion.load` is another function.
 LEFT_OUT = ("load", "gpu_operator")

@@ -18,6 +18,7 @@ from comparing import ON_HOST, agrees, assert_same, compare, grid
 from IPython.core.interactiveshell import InteractiveShell
 
 import pinion
+from pinion._jit.stages import pool
 
 U, V = grid(9, 11), grid(9, 11, seed=1)
 RATE, WEIGHTS, STEPS_TAKEN, LOG = 0.5, np.ones(11), 0, []
@@ -282,10 +283,10 @@ class Compiling(unittest.TestCase):
             return trace
 
         with mock.patch.object(
-            pinion._jit.pool.Launched,
+            pool.Launched,
             "__init__",
             autospec=True,
-            side_effect=pinion._jit.pool.Launched.__init__,
+            side_effect=pool.Launched.__init__,
         ) as launch:
             fast = on_host(antenna)
             for steps, rate in [(3, 0.1), (1, 0.2), (500, 0.01), (77, 0.0)]:
@@ -300,12 +301,12 @@ class Compiling(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             fast = pinion.jit(decay, config={"cache-dir": folder})
             compare(fast, 1, grid(64, 64))
-            simulation = pinion._jit.pool.pool()._idle[-1].simulation
+            simulation = pool.pool()._idle[-1].simulation
             built = simulation.status().build_seconds
             for steps in (2, 7, 1001):
                 compare(fast, steps, grid(64, 64))
             self.assertEqual(simulation.status().build_seconds, built)
-            pinion._jit.pool.pool().close()
+            pool.pool().close()
 
     def test_everyday_lines_leave_many_steps_in_a_launch(self):
         def walls(steps, u, pulse, trace):

@@ -502,3 +502,43 @@ class RandomNumbers(unittest.TestCase):
         while u.mean() < 10:
             u += rng.random(u.shape) * np.random.rand()
         return np.random.random()
+
+
+MOVES = np.array([[x, y] for x in (1, 0, -1) for y in (1, 0, -1)])
+
+
+class Components(unittest.TestCase):
+    @agrees(1 + grid(9, 33, 34), grid(33, 34, dtype=bool), steps=(0, 3))
+    def test_directions_on_the_first_axis(steps, f, solid):
+        masses = []
+        for _ in range(steps):
+            density = f.sum(0)
+            velocity = np.einsum("qd,qxy->dxy", MOVES, f) / density
+            along = np.tensordot(MOVES, velocity, 1)
+            f += 0.5 * (np.abs(MOVES).sum(1).reshape(9, 1, 1) * (density + along) / 12 - f)
+            f[[0, 2], 0] = f[[2, 0], 1]
+            f[:, solid] = f[::-1, solid]
+            for i in range(9):
+                f[i] = np.roll(f[i], MOVES[i], (0, 1))
+            masses.append((f.sum(), np.max(velocity, axis=0, keepdims=True)[0, 3]))
+        return masses
+
+    @agrees(grid(33, 34, 3), grid(3, 3), steps=(3,))
+    def test_components_on_the_last_axis(steps, u, mixing):
+        for _ in range(steps):
+            u = np.roll(u @ mixing, 1, 0) / 2
+            u[..., 1:] += u[..., :-1]
+            u[:, :, [1, 1]] = u[:, :, :2] * np.array([2, 3])
+            u = u + np.dot(mixing, u.transpose(0, 2, 1)).transpose(1, 2, 0)
+        return u
+
+    @agrees(grid(2, 40), steps=(3,))
+    def test_a_state_vector_of_fields(steps, y):
+        def slope(y):
+            a, b = y
+            return np.array([np.roll(b, 1) - a, a * b])
+
+        for _ in range(steps):
+            for _ in range(steps):
+                y = y + 0.1 * slope(y + 0.05 * slope(y))
+        return y

@@ -1,4 +1,4 @@
-"""`jit`, `vmap` and `to_device`."""
+"""`jit` and `to_device`."""
 
 from __future__ import annotations
 
@@ -20,14 +20,14 @@ from numpy.typing import ArrayLike
 from pinion import _native
 from pinion._device_array import DeviceArray
 from pinion._errors import Error, InputError, Place, UnsupportedError
-from pinion._jit.code import add_generated_place, add_place
-from pinion._jit.exports import Exporter
-from pinion._jit.outside import Mapped, Outside, Wrapper, has_keys, has_length
-from pinion._jit.paths import Left
-from pinion._jit.program import MISS, Program, compile_trace
-from pinion._jit.stages import Settings, upload
-from pinion._jit.statements import Interpreter
-from pinion._jit.trace import Hints, Restart, Trace
+from pinion._jit.core.trace import Hints, Restart, Trace
+from pinion._jit.interpreter.exports import Exporter
+from pinion._jit.interpreter.outside import Outside, Wrapper, has_keys, has_length
+from pinion._jit.interpreter.paths import Left
+from pinion._jit.interpreter.statements import Interpreter
+from pinion._jit.stages.code import add_generated_place, add_place
+from pinion._jit.stages.program import MISS, Program, compile_trace
+from pinion._jit.stages.stages import Settings, upload
 from pinion._process import Config, process
 
 P = ParamSpec("P")
@@ -190,7 +190,7 @@ class Jitted(Wrapper, Generic[P, R]):
         return self if instance is None else _Bound(self, instance)
 
     def __reduce__(self) -> Any:
-        found = sys.modules.get(self.__module__)
+        found: Any = sys.modules.get(self.__module__)
         name = getattr(self, "__qualname__", "")
         for part in name.split("."):
             found = getattr(found, part, None)
@@ -242,75 +242,6 @@ def jit(
         return functools.partial(jit, precision=precision, config=config, fallback=fallback)
     plain = function.plain_function if type(function) is Jitted else function
     return Jitted(plain, precision, dict(config or {}), fallback)
-
-
-class Vectorised(Jitted[..., Any]):
-    """A function that `pinion.vmap` maps over an axis of its arguments."""
-
-    def __init__(self, function: Any, in_axes: Any) -> None:
-        options = function._options[:2] if isinstance(function, Jitted) else (None, {})
-        if isinstance(function, Vectorised):
-            raise InputError(
-                "vmap cannot be nested; reshape the arguments so that one axis has all members"
-            )
-        super().__init__(
-            function.plain_function if isinstance(function, Jitted) else function, *options, False
-        )
-        self._in_axes = in_axes
-
-    def _mapped(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
-        given = self._in_axes
-        if isinstance(given, list | tuple):
-            if len(given) != len(args):
-                raise InputError(
-                    f"in_axes has {len(given)} entries, but the call has {len(args)} positional arguments"
-                )
-        else:
-            # One axis for all leaves out the numbers, such as the count of steps.
-            given = [
-                given
-                if isinstance(x, DeviceArray) or (isinstance(x, np.ndarray) and x.ndim)
-                else None
-                for x in args
-            ]
-        mapped = [
-            value if axis is None else Mapped(_members_first(value, axis))
-            for value, axis in zip(args, given, strict=True)
-        ]
-        counts = sorted({len(x.array) for x in mapped if isinstance(x, Mapped)})
-        if len(counts) != 1 or counts == [0]:
-            raise InputError(
-                f"vmap needs axes of one length, of 1 or more, to map over, but their lengths are {counts}"
-            )
-        return tuple(mapped)
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self._call(self._mapped(args), kwargs)
-
-    def explain(self, *args: Any, **kwargs: Any) -> str:
-        return self._explain(self._mapped(args), kwargs)
-
-    def __reduce__(self) -> Any:
-        return vmap, (Jitted(self.plain_function, *self._options), self._in_axes)
-
-
-def _members_first(value: Any, axis: int) -> Any:
-    if not isinstance(value, DeviceArray):
-        return np.moveaxis(np.asarray(value), axis, 0)
-    if axis % max(value.ndim, 1):
-        raise InputError("vmap maps an array on a device only over its first axis")
-    return value
-
-
-def vmap(
-    function: Callable[..., Any], in_axes: int | None | tuple[int | None, ...] = 0
-) -> Vectorised:
-    """Returns a jitted function that runs `function` for each member along an axis, all at once.
-
-    `in_axes` is the axis of every positional array, or has an axis or None for each positional
-    argument. The members share the others. Each result gains a first axis over the members.
-    """
-    return Vectorised(function, in_axes)
 
 
 def to_device(array: ArrayLike, *, config: Config | None = None) -> DeviceArray:

@@ -1,0 +1,1 @@
+"""Traces NumPy's and SciPy's operations on arrays."""

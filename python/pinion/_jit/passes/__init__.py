@@ -1,0 +1,1 @@
+"""Analyses and rewrites a finished trace."""

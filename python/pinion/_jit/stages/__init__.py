@@ -1,0 +1,1 @@
+"""Turns a trace into circuits and host code, and runs them."""
