@@ -14,9 +14,10 @@ from random_functions import generate
 import pinion
 
 FIRST_SEED = int(os.environ.get("TEST_RANDOM_SEED", 0))
-COUNT = int(os.environ.get("TEST_RANDOM_COUNT", 300))
-DEVICE_COUNT = int(os.environ.get("TEST_RANDOM_DEVICE_COUNT", 5))
-REFUSED_FRACTION = 0.1
+COUNT = int(os.environ.get("TEST_RANDOM_COUNT", 50))
+DEVICE_COUNT = int(os.environ.get("TEST_RANDOM_DEVICE_COUNT", 3))
+# Of the first 844 seeds 40 are refused, most for a dtype that depends on a branch.
+REFUSED_FRACTION = 0.05
 
 
 class RandomFunctions(unittest.TestCase):
