@@ -29,6 +29,8 @@ def sources_by_command(build: Path) -> dict[tuple[Command, str], list[Path]]:
     entries = json.loads((build / "compile_commands.json").read_text())
     for entry in sorted(entries, key=lambda entry: entry["file"]):
         words, file = shlex.split(entry["command"]), Path(entry["file"])
+        # clang-tidy takes the package's name in this macro of nanobind for a subtraction.
+        words = [word for word in words if not word.startswith("-DNB_BACKEND_PYPI=")]
         output = words.index("-o")
         target = words[output + 1].split(".dir/")[0]
         is_batch = file.parent.name == "Unity"

@@ -286,7 +286,10 @@ class Start(ProcessCase):
 
     def test_the_import_is_quick_and_starts_no_thread(self):
         script = """
-            import os, time, numpy
+            import os, sys, time
+            # An installed package has its bytecode, which the first run writes here.
+            sys.dont_write_bytecode, sys.pycache_prefix = False, os.path.abspath("bytecode")
+            import numpy
             threads, start = len(os.listdir("/proc/self/task")), time.thread_time()
             import pinion
             assert len(os.listdir("/proc/self/task")) == threads
