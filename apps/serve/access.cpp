@@ -79,7 +79,9 @@ void Access::check_source(const HttpRequest& request) const {
 
   const std::string origin = to_lower(request.header("origin").value_or("http://" + host));
   const std::string site = request.header("sec-fetch-site").value_or("none");
-  const bool follows_link = request.path == "/" && request.header("sec-fetch-dest") == "document";
+  const std::optional<std::string> destination = request.header("sec-fetch-dest");
+  const bool follows_link = request.path == "/" && (destination == "document" ||
+                                                    (allows_frames_ && destination == "iframe"));
   if ((origin != "http://" + host && origin != "https://" + host) ||
       (site != "none" && site != "same-origin" && !follows_link))
     throw HttpError(HttpStatus::forbidden, "requests from another origin are refused");

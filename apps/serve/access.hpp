@@ -19,6 +19,11 @@ class Access {
   /// Returns a URL by which this machine can reach the server.
   std::string url(int port) const;
 
+  /// Lets a page of any site, such as a notebook, show the viewer in a frame. It has no effect
+  /// without a token, which is what keeps a hostile page's frame from controlling the simulation.
+  void allow_frames() { allows_frames_ = token_.has_value(); }
+  bool allows_frames() const { return allows_frames_; }
+
   /// Throws for any request that a page of another site could have made a browser send.
   void check_source(const HttpRequest& request) const;
   /// Returns whether the request has the right token, or the server needs none.
@@ -27,6 +32,7 @@ class Access {
  private:
   std::string address_;
   std::optional<std::string> token_;
+  bool allows_frames_ = false;
   std::set<std::string> names_{"localhost", "127.0.0.1", "::1"};
 };
 

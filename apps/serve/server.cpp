@@ -85,12 +85,12 @@ HttpResponse Server::finish(HttpResponse response) {
   if (response.status != HttpStatus::ok) ++counters_.request_errors;
   if (response.status == HttpStatus::unauthorized) response.headers["WWW-Authenticate"] = "Bearer";
   if (response.status == HttpStatus::unavailable) response.headers["Retry-After"] = "1";
-  response.headers.insert(
-      {{"Cache-Control", "no-store"},
-       {"Content-Security-Policy",
-        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
-       {"Cross-Origin-Resource-Policy", "same-origin"},
-       {"X-Content-Type-Options", "nosniff"}});
+  std::string policy = "default-src 'self'; base-uri 'none'; form-action 'none'";
+  if (!setup_.access.allows_frames()) policy += "; frame-ancestors 'none'";
+  response.headers.insert({{"Cache-Control", "no-store"},
+                           {"Content-Security-Policy", policy},
+                           {"Cross-Origin-Resource-Policy", "same-origin"},
+                           {"X-Content-Type-Options", "nosniff"}});
   return response;
 }
 

@@ -67,8 +67,12 @@ class AxisRestorer {
   std::optional<NodeId> read_source(const ir::Node& load, const Indices& outer) {
     Indices direct;
     for (const ir::Index& inner : load.indices()) {
-      const std::optional<ir::Index> index = compose(inner, outer, shape_);
+      std::optional<ir::Index> index = compose(inner, outer, shape_);
       if (!index) return std::nullopt;
+      // A reshape gives a stride to an axis of length 1 too, where it has no effect.
+      for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+        if (shape_[axis] == 1) index->scales[axis] = 0;
+      }
       direct.push_back(*index);
     }
     const NodeId source = load.operands[0];

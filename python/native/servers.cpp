@@ -27,7 +27,8 @@ Waiting<RunningServer> start_server(const Waiting<Runtime>& runtime,
   const Config config = runtime.get()->config();
   const Simulation served = *simulation.get();
   const WithoutGil released;
-  const serve::Access access(host, token, other_names);
+  serve::Access access(host, token, other_names);
+  access.allow_frames();
   return Waiting(std::make_shared<RunningServer>(
       serve::Server::Setup{access, served, model, config, [](std::string_view /*line*/) {}}, port));
 }

@@ -9,7 +9,8 @@ from pinion._callbacks import CpuKernel
 from pinion._device_array import DeviceArray
 from pinion._devices import Device, devices
 from pinion._errors import Error, InputError, UnsupportedError
-from pinion._jit.function import jit, to_device, vmap
+from pinion._jit.function import jit, to_device
+from pinion._jit.vmap import vmap
 from pinion._native import version as __version__
 from pinion._operators import all_operators as _all_operators
 from pinion._recording import Recording

@@ -66,4 +66,8 @@ class Server:
     def _repr_html_(self) -> str | None:
         if self._has_closed.is_set():
             return None
-        return f'<a href="{html.escape(self.url)}" target="_blank">Open the viewer</a>'
+        url = html.escape(self.url)
+        return (
+            f'<iframe src="{url}" title="Pinion" width="100%" height="640" style="border: 0">'
+            f'</iframe><a href="{url}" target="_blank">Open the viewer in a tab</a>'
+        )

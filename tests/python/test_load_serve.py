@@ -72,11 +72,28 @@ class Serving(ModelCase):
 
     def test_a_notebook_shows_it(self):
         server = self.serve(self.load(COUNTER))
-        self.assertIn(f'href="{server.url}"', DisplayFormatter().format(server)[0]["text/html"])
+        self.assertIn(
+            f'<iframe src="{server.url}"', DisplayFormatter().format(server)[0]["text/html"]
+        )
         server.close()
         self.assertEqual(
             DisplayFormatter().format(server)[0], {"text/plain": "<pinion.Server closed>"}
         )
+
+    def test_another_site_may_frame_the_page_but_not_use_the_api(self):
+        server = self.serve(self.load(COUNTER))
+        headers = {
+            "Sec-Fetch-Site": "cross-site",
+            "Sec-Fetch-Dest": "iframe",
+            "Accept": "text/html",
+        }
+        # A frame has no token until the page has taken it from its address.
+        with self.assertRaisesRegex(urllib.error.HTTPError, "401") as page:
+            ask(server, "", Authorization="", **headers)
+        self.assertIn(b"<html", page.exception.read())
+        self.assertNotIn("frame-ancestors", page.exception.headers["Content-Security-Policy"])
+        with self.assertRaisesRegex(urllib.error.HTTPError, "403"):
+            ask(server, "api/status", **headers)
 
     def test_mistakes_are_named(self):
         sim = self.load(COUNTER)

@@ -7,8 +7,20 @@ export class ApiError extends Error {
   }
 }
 
+/** A browser may deny storage to a frame in another site's page. The token then lasts until a reload. */
+function tokenStorage() {
+  try {
+    return sessionStorage;
+  } catch {
+    const items = new Map();
+    return { getItem: (key) => items.get(key), setItem: (key, value) => items.set(key, value) };
+  }
+}
+
+const storage = tokenStorage();
+
 export function keepToken(token) {
-  sessionStorage.setItem("pinion-token", token);
+  storage.setItem("pinion-token", token);
 }
 
 /**
@@ -24,7 +36,7 @@ export function takeTokenFromUrl() {
 }
 
 async function request(method, path, body) {
-  const token = sessionStorage.getItem("pinion-token");
+  const token = storage.getItem("pinion-token");
   const headers = token ? { Authorization: `Bearer ${encodeURI(token)}` } : {};
   const response = await fetch(`api/${path}`, { method, headers, body: JSON.stringify(body) });
   if (response.ok) return response;
