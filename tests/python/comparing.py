@@ -67,18 +67,30 @@ def outcome(function, args, kwargs):
     return {"result": result, "args": args, "text": NUMBER.sub("", text), "numbers": numbers}
 
 
+def arrays_in(values):
+    return [
+        x for x in (values if isinstance(values, tuple) else [values]) if isinstance(x, np.ndarray)
+    ]
+
+
 def sharing(found):
     """Says which of the returned arrays share memory with which of the arguments."""
-    results = found["result"] if isinstance(found["result"], tuple) else (found["result"],)
-    arrays = [[x for x in some if isinstance(x, np.ndarray)] for some in (results, found["args"])]
-    return [[np.shares_memory(a, b) for b in arrays[1]] for a in arrays[0]]
+    results, args = arrays_in(found["result"]), arrays_in(found["args"])
+    shares = [np.shares_memory(a, b) for a in results for b in args]
+    return np.array(shares, bool).reshape(len(results), len(args))
 
 
 def compare(jitted, *args, tolerance=None, **kwargs):
     want = outcome(jitted.__wrapped__, args, kwargs)
     got = outcome(jitted, args, kwargs)
     assert_same(got, want, "call", tolerance)
-    assert sharing(got) == sharing(want), f"sharing: {sharing(got)} in place of {sharing(want)}"
+    # An argument that a loop only passes from name to name may come back as a copy.
+    is_changed = [
+        not np.array_equal(a, b)
+        for a, b in zip(arrays_in(args), arrays_in(want["args"]), strict=True)
+    ]
+    wanted = sharing(want) & (sharing(got) | np.array(is_changed, bool))
+    np.testing.assert_array_equal(sharing(got), wanted, "which results are which arguments")
 
 
 def agrees(*args, steps=None, **kwargs):

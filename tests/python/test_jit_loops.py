@@ -542,3 +542,61 @@ class Components(unittest.TestCase):
             for _ in range(steps):
                 y = y + 0.1 * slope(y + 0.05 * slope(y))
         return y
+
+
+class Order(unittest.TestCase):
+    @agrees(LINE[:6], steps=(2,))
+    def test_a_number_from_before_an_argument_changed(steps, u):
+        total, first = u.sum(), u[0]
+        for _ in range(steps):
+            u += 1
+        return total, first
+
+    @agrees(U.astype(np.float32), V, steps=(2, 0))
+    def test_a_break_before_a_name_changes_its_dtype(steps, u, v):
+        k = 0
+        while True:
+            k += 1
+            if k > steps:
+                break
+            u = v * 2
+        return u
+
+    @agrees(LINE, steps=(5,))
+    def test_a_loop_after_an_early_return(steps, u):
+        if u[1] > 0:
+            return -1
+        for k in range(steps):
+            u[1:] += k
+        return k
+
+    @agrees(U, steps=(3,))
+    def test_an_inner_condition_on_the_outer_step(steps, u):
+        for k in range(steps):
+            while u.sum() > 10 and k:
+                u *= 0.5
+
+    @agrees(U, grid(3, 9, 11), steps=(3,))
+    def test_a_branch_on_a_frame(steps, u, frames):
+        level = 0
+        for k in range(steps):
+            if frames[k].max() > 0.99:
+                level = k
+        return level
+
+    @agrees(U)
+    def test_an_error_on_a_path_that_is_not_taken(u):
+        if u.min() < 0:
+            u[1:] = u
+        return u * 2
+
+    @agrees(U, V, steps=(2,))
+    def test_many_branches_that_swap(steps, a, b):
+        for _ in range(steps):
+            for j in range(4):
+                if b.mean() > 0.3 * j:
+                    b = j - b
+                else:
+                    b[1:] = b[:-1]
+                a, b = b, a
+        return a.copy(), b.copy()

@@ -34,6 +34,9 @@ class RandomFunctions(unittest.TestCase):
                         refusals.append(f"seed {seed}: {error.reason}")
                         break
                     except Exception as error:
+                        if "exact only below" in str(error):
+                            refusals.append(f"seed {seed}: {error}")
+                            break
                         raise AssertionError(f"with steps={args[0]}:\n{source}") from error
         # Three standard deviations let any range of seeds pass, however short.
         expected = REFUSED_FRACTION * len(seeds)

@@ -59,7 +59,9 @@ def normalised(trace: Trace, ndim: int, index: Any) -> Index:
 
 
 def check_position(position: Any, length: int) -> Any:
-    low, high = (position.min(), position.max()) if np.ndim(position) else (position, position)
+    low = high = position
+    if isinstance(position, np.ndarray):
+        low, high = position.min(initial=0), position.max(initial=0)
     if low < -length or high >= length:
         wrong = low if low < -length else high
         raise IndexError(f"index {wrong} is out of bounds for an axis with size {length}")

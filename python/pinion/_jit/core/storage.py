@@ -77,14 +77,14 @@ class Storage(dict[str, Any]):
                 "Append a copy, as in snapshots.append(u.copy()).",
             )
         if isinstance(self["contents"], Forward):
-            for when, array in self._exclusive_options():
+            for when, array in self.exclusive_options():
                 array.write(trace.select(trace.all_of(when), node, array.node))
             return
         self.put("contents", node)
         for twin, stale in self["twins"].items():
             twin.put("contents", stale)
 
-    def _exclusive_options(self) -> list[tuple[Condition, Any]]:
+    def exclusive_options(self) -> list[tuple[Condition, Any]]:
         earlier: Condition = ()
         options = []
         for condition, array in self["contents"].options:
@@ -98,7 +98,7 @@ class Storage(dict[str, Any]):
             return [((), self)]
         return [
             ((*when, *inner), storage)
-            for when, array in self._exclusive_options()
+            for when, array in self.exclusive_options()
             for inner, storage in array.storage.options()
         ]
 

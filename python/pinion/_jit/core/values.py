@@ -216,8 +216,11 @@ def type_of(value: Any) -> Type | None:
 
 
 def describe(value: Any) -> str:
-    if isinstance(value, np.ndarray | np.generic):
-        return f"a {type(value).__name__} of {value.dtype}"
+    if value is None:
+        return "None"
+    text = str(type_of(value) or type(value).__name__)
+    if isinstance(value, np.ndarray | np.generic) and not type_of(value):
+        text = f"{'array' if type(value) is np.ndarray else text} of {value.dtype}"
     if isinstance(value, list | tuple):
-        return f"a {type(value).__name__} of {len(value)} items"
-    return "None" if value is None else f"a {type_of(value) or type(value).__name__}"
+        text += f" of {len(value)} items"
+    return f"{'an' if text[0] in 'aeio' else 'a'} {text}"

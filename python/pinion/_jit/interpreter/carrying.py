@@ -297,14 +297,14 @@ class Carrier:
         for variable in self.variables:
             cells[variable.cell.identity] = variable.cell
             ends = variable.ends.get(number)
+            is_stale = variable.cell.get() is variable.head and isinstance(variable.head, Stale)
             if (
                 ends
+                and not is_stale
                 and all(
                     k in variable.arrays or end is variable.slots[k].next
                     for k, end in enumerate(ends)
                 )
-                or variable.cell.get() is variable.head
-                and isinstance(variable.head, Stale)
             ):
                 del cells[variable.cell.identity]
         target, value = path.value

@@ -47,8 +47,6 @@ def with_members(values: Any, members: int, ndim: int) -> Any:
 
 
 def _view_of(array: Any, function: Any, *args: Any) -> Any:
-    if type(array) is DeviceArray:
-        return DeviceArray(function(np.asarray(array), *args).copy())
     return function(array, *args)
 
 
@@ -79,7 +77,7 @@ def _can_assign(array: Any, *others: Any) -> bool:
 
 
 # These take a device's values as they are. Any other host function gets a NumPy array.
-TAKE_STORED = {new_array, new_device_array, settled, assign, choose}
+TAKE_STORED = {_built, new_array, new_device_array, settled, assign, choose}
 
 
 class Exporter:
@@ -113,7 +111,11 @@ class Exporter:
                 return self._new(
                     self.trace.effect(with_members, node, members, len(node.shape), type=node.type)
                 )
-        if isinstance(value, Array) and self.is_final:
+        if (
+            isinstance(value, Array)
+            and self.is_final
+            and not (value.views and self._stays_on_device)
+        ):
             node = self._once(value.storage, self._storage)
             for view in value.views:
                 node = self.trace.host(None, _view_of, node, view.on_host, *view.args)
@@ -208,6 +210,9 @@ class Exporter:
         exported = self.export(result)
         if changes and len(self.outside.objects) > 1:
             trace.guard(_are_distinct, *self.outside.objects)
+        if changes:
+            # The host computes a number when it is first needed, which must be before any change.
+            trace.effect(_built, (exported, [args for _, *args in changes]))
         for function, *args in changes:
             trace.effect(function, *args)
         return exported

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from pinion._jit.core.graph import INT, Node, map_leaves
+from pinion._jit.core.graph import Node, map_leaves
 from pinion._jit.core.journal import MISSING
 from pinion._jit.core.storage import Stale
 from pinion._jit.core.trace import Trace
-from pinion._jit.core.values import Opaque, Scalar, nodes_in, wrap
+from pinion._jit.core.values import Opaque, nodes_in, wrap
 from pinion._jit.interpreter.source import Definition
 
 
@@ -116,11 +116,11 @@ class GrowingList(Opaque):
         return made
 
     @staticmethod
-    def from_outside(trace: Trace, node: Node) -> GrowingList:
+    def from_outside(trace: Trace, node: Node, length: Any) -> GrowingList:
         unknown = Stale(
             "this item of the list was appended before the call", "Pass it as an argument."
         )
-        return GrowingList(trace, node, Scalar(trace, trace.host(INT, len, node)), unknown)
+        return GrowingList(trace, node, length, unknown)
 
     def append(self, item: Any, exported: Any) -> None:
         self.trace.effect(list.append, self.node, exported)

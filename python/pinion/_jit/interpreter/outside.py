@@ -284,7 +284,8 @@ class Outside:
     def _load_container(self, node: Node, value: Any, path: str, is_argument: bool) -> Any:
         if isinstance(value, list) and path in self.trace.hints.growing_lists:
             self.require(has_type, node, list)
-            return self._remember(node, GrowingList.from_outside(self.trace, node))
+            length = self.load(self.fetch(len, node), path)
+            return self._remember(node, GrowingList.from_outside(self.trace, node, length))
         loaded: Any = self._remember(node, [] if isinstance(value, list) else {})
         if isinstance(value, list):
             self.require(has_length, node, value.__class__, len(value))

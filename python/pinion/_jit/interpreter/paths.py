@@ -74,6 +74,19 @@ def common_type(a: Type, b: Type) -> Type:
     return a if a == b else Type.of(a.zeros() + b.zeros()) or a
 
 
+def _either(trace: Trace, condition: Node, a: Array, b: Array) -> Forward:
+    """Lists each array once, so that many branches do not multiply the options."""
+    found: dict[Any, tuple[Array, list[Node]]] = {}
+    for holds, array in ((condition, a), (trace.negation(condition), b)):
+        is_forward = isinstance(array.storage["contents"], Forward) and not array.views
+        for when, option in array.storage.exclusive_options() if is_forward else [((), array)]:
+            key = id(option) if option.views else option.storage
+            found.setdefault(key, (option, []))[1].append(trace.all_of((holds, *when)))
+    *earlier, (last, _) = found.values()
+    options = [(trace.any_of(conditions), option) for option, conditions in earlier]
+    return Forward([*options, (trace.constant(True), last)])
+
+
 def merge(trace: Trace, condition: Node, a: Any, b: Any) -> Any:
     """Returns the value that is `a` if a condition holds, and else `b`."""
     if is_same(a, b) or b is MISSING or isinstance(a, Stale):
@@ -87,7 +100,7 @@ def merge(trace: Trace, condition: Node, a: Any, b: Any) -> Any:
             trace, trace.select(condition, *(trace.cast(x, type.dtype, type.form) for x in nodes))
         )
     if isinstance(a, Array) and isinstance(b, Array) and a.type == b.type:
-        return Array.new(trace, Forward([(condition, a), (trace.constant(True), b)]), a.type)
+        return Array.new(trace, _either(trace, condition, a, b), a.type)
     first, second = parts_of(a), parts_of(b)
     if first and second and first[0] == second[0]:
         return rebuilt(
@@ -112,7 +125,7 @@ def _merge_in_storage(trace: Trace, condition: Node, cell: Cell, a: Any, b: Any)
     if isinstance(a, Node) and isinstance(b, Node):
         return trace.select(condition, a, b)
     both = [Array.new(trace, contents, cell.container.type) for contents in (a, b)]
-    return Forward([(condition, both[0]), (trace.constant(True), both[1])])
+    return _either(trace, condition, *both)
 
 
 def _merge_cell(trace: Trace, condition: Node, cell: Cell, a: Any, b: Any) -> Any:

@@ -134,7 +134,15 @@ class Interpreter(Expressions):
     def execute(self, statements: list[ast.stmt], frame: Frame) -> None:
         for statement in statements:
             self.trace.place = Place(frame.scope.file, statement.lineno)
-            getattr(self, "_" + type(statement).__name__, self._refuse)(statement, frame)
+            when = self.trace.when
+            try:
+                getattr(self, "_" + type(statement).__name__, self._refuse)(statement, frame)
+            except (TypeError, ValueError, LookupError, ZeroDivisionError) as error:
+                if not when:
+                    raise
+                # The run may never take this path.
+                self.trace.when = when
+                self._fail(type(error), error.args)
 
     def _refuse(self, statement: ast.stmt, frame: Frame) -> NoReturn:
         word, rewrite = REFUSED.get(

@@ -206,7 +206,8 @@ class Splitter:
             return trace.cast(
                 broadcast(trace, stretched(node.operands[0]), shape), type.dtype, type.form
             )
-        return self._part_of_call(node, _arguments(node), axis, position)
+        made: Node | None = self._part_of_call(node, _arguments(node), axis, position)
+        return made
 
     def _part_of_get(self, node: Node, index: Index, axis: int, position: int) -> Node:
         base, place = node.operands[0], _place_of_axis(index, axis, int)

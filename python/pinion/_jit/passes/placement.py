@@ -73,7 +73,7 @@ class Placement:
 
     def is_ahead(self, node: Node, loop: Loop) -> bool:
         """Whether the host can compute a number for a loop's iterations before the device runs."""
-        if node.loop is loop:
+        if loop.contains(node.loop):
             return node in self.on_host
         return not node.is_grid and node not in self.batched
 
@@ -87,7 +87,7 @@ class Placement:
     def _note_if_late(self, node: Node, loop: Loop) -> None:
         if node.is_grid or node in self.batched or node.op in (Op.ARGUMENT, Op.RESULT):
             return
-        if node.function and all(self.is_hosts(one, loop) for one in node.operands):
+        if node.function and all(self.is_hosts(x, loop) and not x.is_grid for x in node.operands):
             self.late.add(node)
         elif self.rare_conditions(node, loop):
             self.fetched.add(node)

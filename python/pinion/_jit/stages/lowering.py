@@ -130,6 +130,7 @@ class Lowering:
         )
         if (
             not is_update
+            or value.operands[1] not in self.fields
             or not positions
             or any(self.placement.mode_of(x) is Mode.DEVICE for x in positions)
         ):

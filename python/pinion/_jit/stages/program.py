@@ -40,7 +40,6 @@ class Writer:
         self.written = {root}
         self.stages: list[Stage] = []
         self.fused: list[Node] = []
-        self._loop: Loop | None = None
 
     def _is_leaf(self, node: Node) -> bool:
         return node in self.written or node in self.placement.on_host
@@ -48,15 +47,14 @@ class Writer:
     def _conditions(self, node: Node) -> list[Node]:
         if node.op is Op.EFFECT:
             return list(node.when)
-        is_open = (x for x in node.when if x.loop is None or x.loop.contains(self._loop))
-        return [
-            x
-            for x in is_open
-            if x in self.placement.on_host and (x.loop is None or x.loop.contains(node.loop))
-        ]
+        in_scope = (x for x in node.when if x.loop is None or x.loop.contains(node.loop))
+        return [x for x in in_scope if x in self.placement.on_host]
 
-    def need(self, root: Node, by_host: bool = False) -> None:
+    def need(self, root: Node, by_host: bool = False, is_guard: bool = False) -> None:
         """Makes a node available. With `by_host`, NumPy computes it if it does not need the run."""
+
+        def conditions(node: Node) -> list[Node]:
+            return [] if is_guard else self._conditions(node)
 
         def operands(node: Node) -> list[Node]:
             if node in self.written or not (node in self.placement.on_host or node in forced):
@@ -67,7 +65,7 @@ class Writer:
                     is_set_up and (node.op is Op.EFFECT or not operand.reads & Reads.ARGUMENT)
                 ):
                     force(operand)
-            return [*self._conditions(node), *node.operands]
+            return [*conditions(node), *node.operands]
 
         def force(node: Node) -> None:
             if not node.reads & (Reads.RUN | Reads.MEMBER):
@@ -80,7 +78,7 @@ class Writer:
             if node in self.written:
                 continue
             if node in self.placement.on_host or node in forced:
-                self.code.compute(node, self._conditions(node))
+                self.code.compute(node, conditions(node))
                 self.written.add(node)
             else:
                 self._fuse(node)
@@ -155,7 +153,7 @@ class Writer:
         indices = (
             f"range({code.name(loop.count)})" if loop.count else f"{code.object(itertools.count)}()"
         )
-        outer, self._loop = (self.written, self._loop), loop
+        outer = self.written
         self.written = self.written | {loop.index, *(slot.argument for slot in slots)}
         with code.provided([loop.starts]), code.block(f"for {code.name(loop.index)} in {indices}"):
             self.write_items(loop.items)
@@ -164,14 +162,14 @@ class Writer:
             following = code.names(slot.next for slot in slots)
             code.line(f"goes_on, {carried} = {code.name(loop.goes_on)}, {following}")
             code.line("if not goes_on: break")
-        self.written, self._loop = outer
+        self.written = outer
         results = [slot.result for slot in slots]
         code.line(f"{code.names(results)} = {carried}")
         self.written.update(results)
 
     def write_guards(self, guards: list[Node]) -> None:
         for guard in dict.fromkeys(guards):
-            self.need(guard, by_host=True)
+            self.need(guard, by_host=True, is_guard=True)
             self.code.line(f"if not {self.code.name(guard)}: return {self.code.object(MISS)}")
 
 

@@ -126,21 +126,24 @@ class Circuit:
                 copies[port.name] = _native.StoredArray.borrow(launched.borrowed[-1])
         return {"sets": sets, "copies": copies}
 
-    def downloads(self, ports: Sequence[Port]) -> Request:
-        kept = [port.name for port in ports if self.is_kept(port)]
+    def downloads(self, ports: Sequence[Port], is_final: bool = True) -> Request:
+        """`is_final` says that the values are a stage's results, which may stay on the device."""
+        kept = [port.name for port in ports if self.is_kept(port, is_final)]
         return {"reads": [port.name for port in ports if port.name not in kept], "keeps": kept}
 
-    def is_kept(self, port: Port) -> bool:
+    def is_kept(self, port: Port, is_final: bool = True) -> bool:
         is_large = port.type.size * (self.members or 1) > MAX_FETCHED_SIZE
-        return bool(port.type.shape) and (is_large or self.placement.stays_on_device)
+        return bool(port.type.shape) and (is_large or (is_final and self.placement.stays_on_device))
 
-    def received(self, ports: Sequence[Port], reads: list[Any], kept: list[Any]) -> list[Any]:
+    def received(
+        self, ports: Sequence[Port], reads: list[Any], kept: list[Any], is_final: bool = True
+    ) -> list[Any]:
         """Returns the values that a request with `downloads(ports)` has given."""
         fetched, stored = iter(reads), iter(kept)
         members = () if self.members is None else (self.members,)
         return [
             Stored(next(stored), (*members, *port.type.shape), port.type.dtype, self.is_double)
-            if self.is_kept(port)
+            if self.is_kept(port, is_final)
             else converted(port, next(fetched))
             for port in ports
         ]

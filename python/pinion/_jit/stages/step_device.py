@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import collections
 from typing import Any
 
 import numpy as np
 
-from pinion._device_array import from_reals, real_dtype
+from pinion._device_array import from_reals, on_host, real_dtype, to_reals
 from pinion._jit.core.graph import Form
 from pinion._jit.stages.pool import Launched
 from pinion._jit.stages.stages import Port, converted
@@ -83,39 +84,49 @@ class StepDevice:
             self._upload(
                 [circuit.active, circuit.goes_on, circuit.taken], [self.goes_on, self.goes_on, 0]
             )
-        names = {sample: port.name for sample, (port, _) in circuit.samples.items()}
-        dense = [sample for sample in names if sample.timing is Timing.DENSE]
-        stops, reached = self._stops(length, needs), 0
-        for stop, due in stops.items():
-            reads = [names[sample] for sample, _ in due]
+        dense = [sample for sample in circuit.samples if sample.timing is Timing.DENSE]
+        found: dict[Sample, Any] = {x: [] if x in dense else {} for x in circuit.samples}
+        waiting: collections.deque[list[tuple[Sample, int]]] = collections.deque()
+        reached = 0
+        for stop, due in self._stops(length, needs).items():
+            request = circuit.downloads(self._ports(due), is_final=False)
             if circuit.can_stop and stop == length:
-                reads += [circuit.goes_on.name, circuit.taken.name]
-            recordings = [(names[sample], 1) for sample in dense if stop > reached]
-            self._send(steps=stop - reached, recordings=recordings, reads=reads)
+                request["reads"] += [circuit.goes_on.name, circuit.taken.name]
+            recordings = [(circuit.samples[x][0].name, 1) for x in dense if stop > reached]
+            self._send(steps=stop - reached, recordings=recordings, **request)
             reached = stop
-
-        found: dict[Sample, Any] = {sample: [] if sample in dense else {} for sample in names}
-        for due in stops.values():
-            values, recorded, _ = self.launched.receive(self.progress, self._origin)
-            for sample, reals in zip(dense, recorded, strict=False):
-                found[sample].append(reals)
-            for (sample, offset), reals in zip(due, values, strict=False):
-                if sample in dense:
-                    found[sample].append(reals[None])
-                else:
-                    found[sample][offset] = reals
+            waiting.append(due)
+            # Each large sample takes the device's memory until it has been fetched.
+            while waiting and (stop == length or (request["keeps"] and len(waiting) > 1)):
+                reads = self._receive(waiting.popleft(), dense, found)
         taken = length
         if circuit.can_stop:
-            self.goes_on, taken = values[-2], int(values[-1].max())
-        return [self._by_iteration(sample, found[sample], taken) for sample in names], taken
+            self.goes_on, taken = reads[-2], int(reads[-1].max())
+        return [
+            self._by_iteration(sample, values, taken) for sample, values in found.items()
+        ], taken
+
+    def _ports(self, due: list[tuple[Sample, int]]) -> list[Port]:
+        return [self.circuit.samples[sample][0] for sample, _ in due]
+
+    def _receive(
+        self, due: list[tuple[Sample, int]], dense: list[Sample], found: dict[Sample, Any]
+    ) -> list[Any]:
+        """Adds the samples of the oldest request to `found`, and returns all its reads."""
+        reads, recorded, kept = self.launched.receive(self.progress, self._origin)
+        for sample, reals in zip(dense, recorded, strict=False):
+            found[sample].append(reals)
+        values = self.circuit.received(self._ports(due), reads, kept, is_final=False)
+        for (sample, offset), value in zip(due, map(on_host, values), strict=True):
+            if sample in dense:
+                found[sample].append(to_reals(value, self.circuit.is_double)[None])
+            else:
+                found[sample][offset] = value
+        return reads
 
     def _by_iteration(self, sample: Sample, found: Any, taken: int) -> Any:
         port = self.circuit.samples[sample][0]
-        if sample.timing is Timing.HELD:
-            return _Held(self, port)
-        if sample.timing is Timing.SPARSE:
-            return {
-                offset: converted(port, reals) for offset, reals in found.items() if offset < taken
-            }
+        if sample.timing is not Timing.DENSE:
+            return _Held(self, port) if sample.timing is Timing.HELD else found
         values = from_reals(np.concatenate(found)[:taken], port.type.dtype)
         return values.tolist() if port.type.form == Form.PYTHON and not port.has_members else values
