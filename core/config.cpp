@@ -237,8 +237,7 @@ const std::vector<Switch>& table() {
       row(&Config::context_sharing,
           {"context-sharing", "",
            "A runtime's simulations share each device's OpenCL context. They start faster, and "
-           "pass "
-           "stored arrays on the device, but a fault of the driver in one can end them all."}),
+           "pass stored arrays on the device, but a fault of the driver in one can end them all."}),
       row(&Config::out_of_order_execution,
           {"out-of-order-execution", "",
            "Launches kernels on an out-of-order queue, where each waits only for those whose "

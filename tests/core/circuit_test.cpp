@@ -61,4 +61,20 @@ TEST_CASE("the interpreter keeps apart two probes that differ only in a call") {
   CHECK(result.at("both").to_vector() == Numbers{10, -2, -4, 0});
 }
 
+TEST_CASE("an operator is called by its name, with the arguments that a model would give it") {
+  Circuit circuit;
+  const Field x = circuit.field(Array({3}, {1, 2, 3}));
+  const auto probe = [&](const std::string& name, const Argument& result) {
+    circuit.probe(name, std::get<Field>(result));
+  };
+  probe("rolled", call_operator(circuit, "np.roll", {x, std::int64_t{1}}));
+  probe("curved", call_operator(circuit, "laplacian", {x}, {{"border", std::string("cyclic")}}));
+  const Snapshot result = run(circuit, interpreter_config(), 0);
+  CHECK(result.at("rolled").to_vector() == Numbers{3, 1, 2});
+  CHECK(result.at("curved").to_vector() == Numbers{3, 0, -3});
+  check_mentions(error_of([&] { call_operator(circuit, "np.rol", {x}); }), {"'np.rol'"});
+  check_mentions(error_of([&] { call_operator(circuit, "load", {std::string("a.npy")}); }),
+                 {"'a.npy'", "only a model"});
+}
+
 }  // namespace pinion::testing

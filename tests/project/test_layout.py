@@ -1,5 +1,6 @@
 """The order of the source folders: each includes only itself and those before it."""
 
+import ast
 import graphlib
 import re
 import unittest
@@ -23,6 +24,7 @@ LAYERS = {
     "python": "native",
 }
 ORDER = [Path(layer, folder) for layer, folders in LAYERS.items() for folder in folders.split()]
+JIT_FOLDERS = "core arrays interpreter passes stages .".split()
 ONLY_USER = {"CL": "opencl", "caf": "actors", "nanobind": "python"}
 
 
@@ -66,6 +68,43 @@ def fault_in(file, included):
     if other.is_relative_to("core/io") and layer not in ("core", "runner", "apps", "python"):
         return "core/io/ serves only runner/, apps/ and python/"
     return None
+
+
+def read_imports():
+    """Maps each module of the Python package to those that it imports from the package."""
+    top = ROOT / "python"
+    modules = {
+        ".".join(path.relative_to(top).with_suffix("").parts): path
+        for path in (top / "pinion").rglob("*.py")
+    }
+    return {
+        path.relative_to(top): {
+            modules[name].relative_to(top)
+            for node in ast.walk(ast.parse(path.read_text()))
+            if isinstance(node, ast.ImportFrom)
+            for name in [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+            if name in modules
+        }
+        for path in modules.values()
+    }
+
+
+class PythonLayout(unittest.TestCase):
+    imports = read_imports()
+
+    def test_no_modules_import_each_other(self):
+        self.assertTrue(list(graphlib.TopologicalSorter(self.imports).static_order()))
+
+    def test_the_folders_of_jit_keep_their_order(self):
+        ranks = {Path("pinion/_jit", name): rank for rank, name in enumerate(JIT_FOLDERS)}
+        self.assertEqual({x.parent for x in self.imports if "_jit" in x.parts}, set(ranks))
+        faults = [
+            f"{module} imports {other}"
+            for module, others in self.imports.items()
+            for other in others
+            if ranks.get(other.parent, -1) > ranks.get(module.parent, len(ranks))
+        ]
+        self.assertEqual(faults, [])
 
 
 class Layout(unittest.TestCase):

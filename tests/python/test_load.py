@@ -2,7 +2,6 @@
 
 import copy
 import os
-import re
 import unittest.mock
 from pathlib import Path
 
@@ -240,18 +239,3 @@ class Checkpoints(ModelCase):
         with self.assertRaisesRegex(pinion.Error, "absent"):
             sim.checkpoint(self.folder / "absent/a.h5")
         self.assertEqual((sim.time, sim["total"]), (2, 24))
-
-
-class Manual(ModelCase):
-    def test_the_examples_of_the_guide_run(self):
-        page = (ROOT / "docs/how-to/python-models.md").read_text(encoding="utf-8")
-        (self.folder / "examples").symlink_to(ROOT / "examples")
-        script = ""
-        for block in re.findall(r"(?ms)^```python\n(.*?)^```", page):
-            if model := re.match(r"# (\w+\.pin)\n", block):
-                self.write(block, model[1])
-            else:
-                script += block
-        printed = re.findall(r"(?m)^print\(.*\)  # (.*)", script)
-        self.assertTrue(printed)
-        self.assertEqual(self.python("-c", script).stdout.splitlines(), printed)

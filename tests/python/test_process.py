@@ -36,6 +36,24 @@ def block(*_):
     threading.Event().wait()
 """
 
+SPREADING = """
+import pinion
+
+@pinion.jit
+def spread(steps, u):
+    for _ in range(steps):
+        u[1:] += 0.5 * (u[:-1] - u[1:])
+
+@pinion.jit
+def spread_and_record(steps, u):
+    record = []
+    for k in range(steps):
+        u[1:] += 0.5 * (u[:-1] - u[1:])
+        if k % 1000 == 0:
+            record.append(u[5, 5])
+    return record
+"""
+
 # Without PoCL's cache, this builds kernels at its launch, and others for its first long run.
 SLOW_BUILD = (
     f"pinion.load({str(ROOT / 'examples/cylinder.pin')!r}, config={{'cache-dir': 'cache'}})"
@@ -48,6 +66,7 @@ class ProcessCase(ModelCase):
         self.write(COUNTER, "counter.pin")
         self.write(SUM_OF_FRAMES, "sensor.pin")
         self.write(WITH_KERNEL, "kernel.pin")
+        self.write(SPREADING, "spreading.py")
 
     def script(self, text, **keywords):
         return self.python("-c", PREAMBLE + textwrap.dedent(text), **keywords)
@@ -110,6 +129,20 @@ class CtrlC(ProcessCase):
                 interrupt(sim.step)
             """)
 
+    def test_a_jitted_loop_stops_with_its_arguments_unchanged(self):
+        self.script("""
+            from spreading import spread, spread_and_record
+            for function in spread, spread_and_record:
+                u = np.eye(64)
+                function(100, u)
+                before = u.copy()
+                interrupt(lambda: function(10**12, u))
+                np.testing.assert_array_equal(u, before)
+                function(3, u)
+                function.__wrapped__(3, before)
+                np.testing.assert_allclose(u, before)
+            """)
+
     def test_while_kernels_build(self):
         self.script(
             f"""
@@ -137,7 +170,7 @@ class CtrlC(ProcessCase):
         self.assertTrue(result.stderr.endswith("KeyboardInterrupt\n"), result.stderr)
 
 
-class Progress(ModelCase):
+class Progress(ProcessCase):
     def printed_on(self, stream):
         sim = self.load(SUM_OF_FRAMES, sensors={"frame": lambda _: time.sleep(0.01) or 0})
         sim.step()
@@ -153,21 +186,42 @@ class Progress(ModelCase):
             self.assertRegex(self.printed_on(stream), r"(?s)^\rpinion: step \d+ of 150 .*\r +\r$")
         self.assertEqual(self.printed_on(io.StringIO()), "")
 
+    def test_a_jitted_loop_shows_it(self):
+        result = self.script("""
+            import io
+            from spreading import spread, spread_and_record
+
+            class Terminal(io.StringIO):
+                def isatty(self):
+                    return True
+
+                def write(self, text):
+                    if " of " in text and not self.tell():
+                        print(text.strip())
+                        os.kill(os.getpid(), signal.SIGINT)
+                    return super().write(text)
+
+            for function in spread, spread_and_record:
+                function(100, np.eye(64))
+                sys.stderr = Terminal()
+                try:
+                    function(10**12, np.eye(64))
+                except KeyboardInterrupt:
+                    pass
+            """)
+        self.assertRegex(result.stdout, r"^(pinion: step [\d,]+ of 1[0,]{12,} .*\n){2}$")
+
 
 class Forks(ProcessCase):
     def test_a_child_gets_errors_and_can_drop_what_it_inherits_or_exit_with_it(self):
         self.script("""
             import gc
-            from pinion import _native
-            from pinion._process import process
+            from spreading import spread
 
             sims = [pinion.load("sensor.pin", sensors={"frame": float}) for _ in range(2)]
             server = sims[0].serve()
-            # These are what a jitted function and a device array hold.
-            circuit = _native.Circuit()
-            circuit.state("u", circuit.constant(np.ones(3)))
-            native = process().runtime({}).launch(circuit)
-            stored = native.submit(keeps=["u"]).take()[3][0]
+            stored = pinion.to_device(np.ones(99))
+            spread(2, stored)
             busy = pinion.load("counter.pin")
             threading.Thread(target=lambda: [busy.step(1000) for _ in range(300)]).start()
 
@@ -178,8 +232,8 @@ class Forks(ProcessCase):
                     for use in [
                         sims[0].step, lambda: sims[0]["u"], lambda: busy.time, sims[0].serve,
                         lambda: sims[0].checkpoint("a.h5"), server.wait, pinion.devices,
-                        lambda: pinion.load("counter.pin"), native.submit,
-                        lambda: stored.read(np.ones(3, np.float32)),
+                        lambda: pinion.load("counter.pin"), lambda: np.asarray(stored),
+                        lambda: spread(2, stored), lambda: spread(2, np.ones(7)),
                     ]:
                         try:
                             use()
@@ -190,7 +244,7 @@ class Forks(ProcessCase):
                     if drops:
                         server.close()
                         sims[0].close()
-                        del sims, server, native, stored, use
+                        del sims, server, stored, use
                         gc.collect()
                     sys.exit(7)
                 assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 7
@@ -220,7 +274,9 @@ class Exit(ProcessCase):
     def test_whatever_is_running_ends(self):
         for config in POLICIES:
             self.script(f"""
+                from spreading import spread
                 config = {config}
+                spread(2, np.eye(8))
 
                 def in_background(work):
                     def repeat():
@@ -237,6 +293,7 @@ class Exit(ProcessCase):
                 stuck.serve()
                 in_background(lambda: long.step(1e15))
                 in_background(short.step)
+                in_background(lambda: spread(10**12, np.eye(8)))
                 in_background(stuck.step)
                 in_background(lambda: pinion.load("sensor.pin", sensors=dict(frame=block)))
                 in_background(lambda: pinion.load("counter.pin"))
@@ -278,6 +335,10 @@ class Start(ProcessCase):
             for config in [{}, {"thread-sharing": True}]:
                 sim = pinion.load("counter.pin", config=config)
                 assert sim.step(2) == 2 and sim["total"] == 24 and "host" in sim.device
+            from spreading import spread
+            u = np.eye(2)
+            spread(1, u)
+            assert u.tolist() == [[1, 0], [0.5, 0.5]]
             """,
             OCL_ICD_VENDORS=str(self.folder / "no-drivers"),
         )

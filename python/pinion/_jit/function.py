@@ -182,7 +182,10 @@ class Jitted(Wrapper, Generic[P, R]):
         return self._explain(args, kwargs)
 
     def _explain(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
-        stages = self._compile((self.plain_function, args, kwargs)).stages
+        try:
+            stages = self._compile((self.plain_function, args, kwargs)).stages
+        except UnsupportedError as error:
+            raise error.with_traceback(None) from None
         parts = [f"{stage.title}:\n{textwrap.indent(stage.describe(), '  ')}" for stage in stages]
         return "\n".join(parts) or "The call needs no kernel.\n"
 

@@ -61,8 +61,8 @@ class Carrier:
         self.written: dict[Storage, None] = {}
         self.lost: dict[Storage, Stale] = {}
         shared = Stale(
-            f"in some iterations of the loop on line {self.place.line}, this array is the same as "
-            "another one, which has been assigned into",
+            f"in some iterations of the loop on line {self.place.line}, this array shares its "
+            "memory with another one, which has been assigned into",
             "Give each its own array, with a = b.copy() or a[:] = b.",
             site,
         )

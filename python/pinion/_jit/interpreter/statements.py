@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 from pinion._errors import Place, UnsupportedError
 from pinion._jit.core.journal import MISSING
 from pinion._jit.core.storage import Stale
-from pinion._jit.core.values import Array, specialised
+from pinion._jit.core.values import Array, node_of, specialised, wrap
 from pinion._jit.interpreter import builtins, source
 from pinion._jit.interpreter.calls import Calls
 from pinion._jit.interpreter.exports import Exporter
@@ -159,9 +159,29 @@ class Interpreter(Expressions):
         self.evaluate(statement.value, frame.scope)
 
     def _Assign(self, statement: ast.Assign, frame: Frame) -> None:
+        mark = self.trace.journal.mark()
         value = self.evaluate(statement.value, frame.scope)
+        is_unpacked = [type(target) for target in statement.targets] in ([ast.Tuple], [ast.List])
+        if is_unpacked and self._is_temporary(value, mark):
+            # The rows of `old, new = np.zeros((2, n))` need their own storages to trade names.
+            value = [wrap(self.trace, node_of(self.trace, row)) for row in value]
         for target in statement.targets:
             self.assign(target, value, frame.scope)
+
+    def _is_temporary(self, value: Any, mark: int) -> bool:
+        """Whether a value is an array that was made after a mark, and that nothing else holds."""
+        journal = self.trace.journal
+        changes = journal.changes(mark)
+        return (
+            isinstance(value, Array)
+            and id(value.storage) in changes.made
+            and value.storage.origin is None
+            and value.storage.neighbours() == {value.storage}
+            and all(
+                journal.is_own(cell) or id(cell.container) in changes.made
+                for cell, _ in changes.values.values()
+            )
+        )
 
     def _AnnAssign(self, statement: ast.AnnAssign, frame: Frame) -> None:
         if statement.value:

@@ -86,7 +86,9 @@ class SteppedStage(Stage):
             text += f"sent by the host for each step: {lines_of(x.place for x in streams)}\n"
         for sample in self.plan.all_samples:
             if sample.timing is not Timing.DENSE:
-                text += f"each sample of {lines_of([sample.node.place])} ends a launch\n"
+                takers = [x for x, taken in self.plan.sampled.items() if sample in taken.values()]
+                lines = lines_of(node.place for node in takers or [sample.node])
+                text += f"each sample of {lines} ends a launch\n"
         return text
 
     def __call__(self, *values: Any) -> Sequence[Any]:
