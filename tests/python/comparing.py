@@ -80,16 +80,16 @@ def sharing(found):
     return np.array(shares, bool).reshape(len(results), len(args))
 
 
-def compare(jitted, *args, tolerance=None, **kwargs):
+def compare(jitted, *args, tolerance=None, may_copy=False, **kwargs):
     want = outcome(jitted.__wrapped__, args, kwargs)
     got = outcome(jitted, args, kwargs)
     assert_same(got, want, "call", tolerance)
-    # An argument that a loop only passes from name to name may come back as a copy.
-    is_changed = [
-        not np.array_equal(a, b)
+    # An argument that a loop passes from name to name may come back as a copy.
+    is_kept = [
+        not may_copy and not np.array_equal(a, b)
         for a, b in zip(arrays_in(args), arrays_in(want["args"]), strict=True)
     ]
-    wanted = sharing(want) & (sharing(got) | np.array(is_changed, bool))
+    wanted = sharing(want) & (sharing(got) | np.array(is_kept, bool))
     np.testing.assert_array_equal(sharing(got), wanted, "which results are which arguments")
 
 

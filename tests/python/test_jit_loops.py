@@ -63,6 +63,23 @@ class Names(unittest.TestCase):
         a[0] = c[1] = f[2] = 7
         return b, d, e, kept, named
 
+    @agrees(U, steps=(3, 1, 2, 0))
+    def test_a_loop_that_ends_after_its_unlike_first_iterations(steps, u):
+        rate, next_rate, last = 0.5, 0.5, None
+        for _ in range(steps):
+            if last is not None:
+                u += last
+            last = u * 2
+            rate, next_rate = next_rate, 1.0
+        return rate
+
+    @agrees(U.astype(int), U.astype(int), steps=(5, 1, 2, 3))
+    def test_a_dtype_that_spreads_from_name_to_name(steps, b, c):
+        for _ in range(steps):
+            a = c + 0.5
+            c, b, a = b, a, c
+        return a
+
     @agrees(U, V, steps=(1, 2, 3))
     def test_a_swap_in_an_inner_loop(steps, a, b):
         for _ in range(steps):

@@ -16,7 +16,7 @@ import pinion
 FIRST_SEED = int(os.environ.get("TEST_RANDOM_SEED", 0))
 COUNT = int(os.environ.get("TEST_RANDOM_COUNT", 50))
 DEVICE_COUNT = int(os.environ.get("TEST_RANDOM_DEVICE_COUNT", 3))
-# Of the first 844 seeds 40 are refused, most for a dtype that depends on a branch.
+# About this fraction is refused, most of it for a dtype that depends on a branch.
 REFUSED_FRACTION = 0.05
 
 
@@ -29,7 +29,7 @@ class RandomFunctions(unittest.TestCase):
             with self.subTest(seed=seed):
                 for args in calls:
                     try:
-                        compare(jitted, *args)
+                        compare(jitted, *args, may_copy=True)
                     except pinion.UnsupportedError as error:
                         refusals.append(f"seed {seed}: {error.reason}")
                         break

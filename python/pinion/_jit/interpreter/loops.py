@@ -174,7 +174,7 @@ class LoopTracer:
         starts = starts if done and source.count is not None else self.paths.decide(starts)
         if starts.is_constant(False):
             return
-        may_be_empty = bool(starts.reads) and not done
+        may_be_empty = bool(starts.reads)
         count = None
         if source.count is not None:
             count = trace.cast(
