@@ -4,7 +4,7 @@ import math
 import unittest
 
 import numpy as np
-from comparing import agrees, grid
+from comparing import agrees, grid, refused
 from scipy import fft, ndimage, signal, special
 
 U, V = grid(9, 11), grid(9, 11, seed=1)
@@ -333,4 +333,74 @@ class Functions(unittest.TestCase):
         noise = np.random.randn(steps, 9, 11)
         for k in range(steps):
             u = 0.5 * u + noise[k]
+        return u
+
+
+FORTRAN = np.asfortranarray(grid(4, 6))
+
+
+class MemoryOrder(unittest.TestCase):
+    @agrees(FORTRAN, grid(4, 6))
+    def test_ravel_gives_a_view_only_in_the_arrays_order(a, b):
+        made, copied = np.zeros((4, 6), order="F"), b.T.copy()
+        for u in a, b, made, copied:
+            u.ravel()[1] += 1
+            u.ravel(order="F")[2] += 10
+            u.T.reshape(-1)[3] += 100
+            u.flat[4] = 7
+        return made, copied
+
+    @agrees(FORTRAN)
+    def test_an_unknown_order_does_not_matter_without_assignment(a):
+        return (a * 2).ravel() + np.ones_like(a).reshape(-1)
+
+    @refused("view or a copy.*flatten", grid(4, 6))
+    def test_an_assignment_after_a_transpose(a):
+        u = a.T * 2
+        old = u.ravel()
+        u += 1
+        return old.sum()  # here
+
+    @refused("view or a copy", FORTRAN)
+    def test_an_assignment_into_an_array_like_an_argument(a):
+        u = np.zeros_like(a)
+        u.reshape(-1)[3] = 1
+        return u.sum()  # here
+
+
+class BesideSingles(unittest.TestCase):
+    @agrees(grid(9, 11, dtype="f4") + 1e4, tolerance=1e-5)
+    def test_a_conversion_to_doubles_widens_the_arithmetic(u):
+        for _ in range(50):
+            u[1:] = np.maximum(u[1:], u[:-1] - 0.5)
+            wide = u.astype(np.float64)
+            variance = (wide**2).mean() - wide.mean() ** 2
+        return variance
+
+    @agrees(grid(9, 11, dtype="f4"), 1e5, tolerance=1e-6)
+    def test_a_clock_that_the_arrays_advance_neither_drifts_nor_stalls(u, t):
+        for _ in range(3000):
+            t += 1e-3 / (1 + float(u.max()))
+            u[1:] = np.minimum(u[1:], u[:-1])
+        return t
+
+
+class FurtherFunctions(unittest.TestCase):
+    @agrees(grid(9, 11), grid(9, 9) + 9 * np.eye(9), grid(9, 3, dtype=int))
+    def test_solve_median_and_positions(u, matrix, columns):
+        for _ in range(40):
+            u = 9 * np.linalg.solve(matrix, u)
+        peak = np.unravel_index(np.argmax(u), u.shape)
+        return np.median(u), np.median(columns), peak, np.take_along_axis(u, columns, 1)
+
+    @agrees(grid(9, 11), 30 * grid(2, 5, 7) - 10)
+    def test_map_coordinates(u, points):
+        modes = "constant grid-constant nearest wrap grid-wrap reflect mirror".split()
+        return [ndimage.map_coordinates(u, points, order=1, mode=x, cval=2) for x in modes]
+
+    @agrees(grid(5, 7))
+    def test_noise_that_the_array_scales(u):
+        rng = np.random.default_rng(3)
+        for _ in range(40):
+            u = rng.normal(u, 0.1) + np.random.normal(scale=0.1 * abs(u))
         return u

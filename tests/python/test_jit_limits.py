@@ -44,9 +44,9 @@ class Refusals(unittest.TestCase):
             u += 1
             u[:] = np.sort(u)  # here
 
-    @refused("numpy.linalg.solve", grid(4, 4))
+    @refused("numpy.linalg.eigvals", grid(4, 4))
     def test_such_a_function_outside_a_loop(u):
-        return np.linalg.solve(u, u[0])  # here
+        return np.linalg.eigvals(u)  # here
 
     @refused("call of .*open", U)
     def test_a_file(u):

@@ -4,7 +4,7 @@ import math
 import unittest
 
 import numpy as np
-from comparing import agrees, grid
+from comparing import agrees, grid, refused
 
 U, V, W = (grid(9, 11, seed=seed) for seed in range(3))
 LINE = grid(70)
@@ -125,6 +125,48 @@ class Histories(unittest.TestCase):
             records[k] = u[rows + 1, columns]
             u[1:-1, 1:-1] = smooth(u)
         return times, records
+
+
+class Results(unittest.TestCase):
+    @agrees(U, steps=(50, 3, 0))
+    def test_none_after_a_blow_up(steps, u):
+        for _ in range(steps):
+            u = u + u * u
+            if u.max() > 1e6:
+                return None
+        return u
+
+    @agrees(U, steps=(50, 2))
+    def test_paths_that_return_other_shapes(steps, u):
+        for k in range(steps):
+            u *= 0.5
+            if u.max() < 0.01:
+                return "small", k, u[0] + 1
+        return u, [u.sum()]
+
+    @agrees(U, np.linspace(0, 1, 101))
+    def test_a_solution_that_continues_from_its_last_item(u, times):
+        solution = [np.stack([u, u])]
+        for start, end in zip(times[:-1], times[1:], strict=True):
+            a, b = solution[-1]
+            solution.append(solution[-1] + (end - start) * np.array([-b, a]))
+        return np.array(solution)
+
+    @refused("also in a list", 50, U)
+    def test_an_assignment_into_the_last_item(steps, u):
+        solution = [u.copy()]
+        for _ in range(steps):
+            solution[-1][0] = 0  # here
+            solution.append(solution[-1] + 1)
+        return solution
+
+    @refused("Append pairs to a list", 1000, U)
+    def test_frames_in_a_dict(steps, u):
+        frames = {}
+        for k in range(steps):
+            u += 1
+            frames[k] = u.copy()  # here
+        return frames
 
 
 class RareChecks(unittest.TestCase):

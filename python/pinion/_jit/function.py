@@ -85,9 +85,8 @@ def _trace_once(trace: Trace, call: Any, settings: Settings) -> Program:
     result = None
     # A function that always raises an error has an effect that does so, and no result.
     with contextlib.suppress(Left):
-        value = interpreter.calls.call(
-            outside.load(callee, "the function", is_argument=True), *loaded, **keywords
-        )
+        interpreter.jitted = outside.load(callee, "the function", is_argument=True)
+        value = interpreter.calls.call(interpreter.jitted, *loaded, **keywords)
         trace.place = interpreter.last_return or trace.place
         result = Exporter(outside, is_final=True).finish(value)
     return compile_trace(trace, root, result, settings, outside.members)

@@ -6,6 +6,7 @@ Each is plain NumPy code. It runs on traced values, and so adds the nodes of wha
 from __future__ import annotations
 
 import functools
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -17,7 +18,7 @@ from pinion._jit.arrays.making import array, asarray, handles, shape_of
 from pinion._jit.arrays.operators import pinion_call
 from pinion._jit.core.graph import Form, Type
 from pinion._jit.core.trace import Trace
-from pinion._jit.core.values import specialised, type_of
+from pinion._jit.core.values import specialised, type_of, wrap
 
 ALL = slice(None)
 
@@ -101,6 +102,38 @@ def take(trace: Trace, a: Any, indices: Any, axis: Any = None, mode: str = "rais
         indices = indices % a.shape[axis] if mode == "wrap" else indices.clip(0, a.shape[axis] - 1)
     picked = a[along(axis, a.ndim, indices)]
     return picked if indices.ndim else picked.copy()
+
+
+@handles(np.take_along_axis)
+def take_along_axis(trace: Trace, arr: Any, indices: Any, axis: int = -1) -> Any:
+    index = list(trace.call(np.indices, np.shape(arr), sparse=True))
+    index[axis] = indices
+    return asarray(trace, arr)[tuple(index)]
+
+
+@handles(np.unravel_index)
+def unravel_index(trace: Trace, indices: Any, shape: Any) -> Any:
+    lengths, flat = shape_of(shape), asarray(trace, indices).astype(np.intp)
+    return tuple(flat // math.prod(lengths[k + 1 :]) % n for k, n in enumerate(lengths))
+
+
+@handles(np.median)
+def median(trace: Trace, a: Any) -> Any:
+    a = asarray(trace, a)
+    return pinion_call(trace, "field_reduce_median", a if a.dtype.kind == "f" else a.astype(float))
+
+
+@handles(np.linalg.solve)
+def solve(trace: Trace, a: Any, b: Any) -> Any:
+    """The host inverts the matrix once in each call, so that each step needs only a product."""
+    matrix = asarray(trace, a).node
+    if not matrix.is_known or len(matrix.shape) != 2:
+        trace.refuse(
+            "np.linalg.solve needs one matrix that stays the same during the run",
+            "Iterate with slices, or sweep along an axis if the matrix is tridiagonal.",
+        )
+    inverse = Type(matrix.shape, np.linalg.inv(np.ones((1, 1), matrix.dtype)).dtype)
+    return wrap(trace, trace.host(inverse, np.linalg.inv, matrix)) @ b
 
 
 @handles(np.diff)

@@ -228,6 +228,31 @@ def _transform(function: Any, trace: Trace, x: Any, *args: Any, **kwargs: Any) -
     return trace.call(function, x, *args, **kwargs)
 
 
+def map_coordinates(
+    trace: Trace,
+    input: Any,
+    coordinates: Any,
+    output: Any = None,
+    order: int = 3,
+    mode: str = "constant",
+    cval: Any = 0.0,
+    prefilter: bool = True,
+) -> Any:
+    x, points = asarray(trace, input), [asarray(trace, line) for line in coordinates]
+    if specialised(order, "the order") != 1 or x.dtype.kind != "f":
+        trace.refuse("map_coordinates compiles only for floats, with order=1", "Pass order=1.")
+    ends = [length - 1 for length in x.shape]
+    if mode == "wrap":
+        # In this mode the first and the last cell are one point.
+        points = [np.where((p < 0) | (p > n), p % n, p) for p, n in zip(points, ends, strict=True)]
+    positions = np.stack(points, -1).astype(x.dtype)
+    result = pinion_call(trace, "sample", x, positions, border=_border(trace, mode, cval))
+    if mode == "constant":
+        for p, n in zip(points, ends, strict=True):
+            result = np.where((p < 0) | (p > n), cval, result)
+    return _finish(x, result, output)
+
+
 BY_NAME: dict[str, Callable[..., Any]] = {
     "scipy.ndimage.correlate": correlate,
     "scipy.ndimage.convolve": convolve,
@@ -236,6 +261,7 @@ BY_NAME: dict[str, Callable[..., Any]] = {
     "scipy.ndimage.laplace": laplace,
     "scipy.ndimage.gaussian_filter": gaussian_filter,
     "scipy.ndimage.uniform_filter": uniform_filter,
+    "scipy.ndimage.map_coordinates": map_coordinates,
     "scipy.ndimage.sobel": sobel,
     "scipy.ndimage.maximum_filter": functools.partial(_extreme, np.maximum),
     "scipy.ndimage.minimum_filter": functools.partial(_extreme, np.minimum),

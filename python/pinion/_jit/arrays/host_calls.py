@@ -96,16 +96,30 @@ def on_host(trace: Trace, function: Function, args: Any, kwargs: Any, how: str =
     )
 
 
+def _scaled_normal(unit: Function, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+    """NumPy's `normal` uses the same stream, and so gives the same numbers."""
+    shape = np.broadcast_shapes(np.shape(loc), np.shape(scale)) if size is None else size
+    return loc + scale * unit((shape,))
+
+
 def draw(trace: Trace, function: Function, args: Any, kwargs: Any, generator: Any = None) -> Any:
     """Traces a call that draws or seeds random numbers. NumPy makes it in each run."""
     name = function.__name__
-    args, kwargs = nodes_in(trace, (args, kwargs))
+    given = args, kwargs
+    args, kwargs = nodes_in(trace, given)
     nodes = [leaf for leaf in leaves_of((args, kwargs)) if isinstance(leaf, Node)]
-    if name == "shuffle" or any(
+    needs_device = any(
         node.reads & Reads.MEMBER or (node.reads & Reads.RUN and node.is_grid) for node in nodes
-    ):
+    )
+    if needs_device and name == "normal":
+        standard = function.__self__.standard_normal  # type: ignore[attr-defined]
+        unit = functools.partial(draw, trace, standard, kwargs={}, generator=generator)
+        return _scaled_normal(unit, *given[0], **given[1])
+    if needs_device or name == "shuffle":
         trace.refuse(
-            f"Pinion cannot compile this call of {name}", "Call it before the jitted function."
+            f"Pinion cannot compile this call of {name}",
+            "Draw numbers that depend on no array, and compute on them, as in "
+            "np.random.rand(*p.shape) < p.",
         )
     for node in nodes:
         # The integers include the shape of the result.

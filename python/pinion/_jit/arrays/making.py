@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from pinion._jit.arrays import indexing, operators
+from pinion._jit.arrays import indexing, memory_order, operators
 from pinion._jit.arrays.indexing import ALL
 from pinion._jit.arrays.masks import Masked
 from pinion._jit.arrays.pointwise import broadcast, check_cast, pointwise
-from pinion._jit.core.graph import BOOL, Form, Node, Type, leaves_of, substitute
+from pinion._jit.core.graph import Form, Node, Type, leaves_of, substitute
 from pinion._jit.core.trace import Trace
 from pinion._jit.core.values import Array, View, node_of, nodes_in, specialised, type_of, wrap
 
@@ -83,7 +83,8 @@ def array(
     if node.type is None:
         return wrap(trace, trace.effect(np.array, node, dtype))
     node = trace.cast(node, node.dtype if dtype is None else dtype, Form.ARRAY)
-    return wrap(trace, broadcast(trace, node, (1,) * (ndmin - len(node.shape)) + node.shape))
+    node = broadcast(trace, node, (1,) * (ndmin - len(node.shape)) + node.shape)
+    return memory_order.made_in(order, wrap(trace, node))
 
 
 @handles(np.asarray, np.asanyarray, np.ascontiguousarray)
@@ -106,20 +107,23 @@ def astype(
 
 
 @handles(np.full)
-def full(trace: Trace, shape: Any, fill_value: Any, dtype: Any = None, order: Any = None) -> Any:
-    return wrap(trace, broadcast(trace, array(trace, fill_value, dtype).node, shape_of(shape)))
+def full(trace: Trace, shape: Any, fill_value: Any, dtype: Any = None, order: Any = "C") -> Any:
+    filled = broadcast(trace, array(trace, fill_value, dtype).node, shape_of(shape))
+    return memory_order.made_in(order, wrap(trace, filled))
 
 
 @handles(np.zeros, np.empty, np.ndarray)
-def zeros(trace: Trace, shape: Any, dtype: Any = float, order: Any = None) -> Any:
+def zeros(trace: Trace, shape: Any, dtype: Any = float, order: Any = "C") -> Any:
     lengths = shape_of(shape)
     np.broadcast_to(False, lengths)
-    return wrap(trace, trace.zeros(Type(lengths, dtype_of(trace, dtype))))
+    return memory_order.made_in(
+        order, wrap(trace, trace.zeros(Type(lengths, dtype_of(trace, dtype))))
+    )
 
 
 @handles(np.ones)
-def ones(trace: Trace, shape: Any, dtype: Any = float, order: Any = None) -> Any:
-    return full(trace, shape, 1, dtype_of(trace, dtype))
+def ones(trace: Trace, shape: Any, dtype: Any = float, order: Any = "C") -> Any:
+    return full(trace, shape, 1, dtype_of(trace, dtype), order)
 
 
 @handles(np.full_like)
@@ -132,6 +136,7 @@ def full_like(
         like.shape if shape is None else shape,
         fill_value,
         like.dtype if dtype is None else dtype,
+        order or a,
     )
 
 
@@ -141,7 +146,10 @@ def zeros_like(
 ) -> Any:
     like = type_of(a) or node_of(trace, a).typed
     return zeros(
-        trace, like.shape if shape is None else shape, like.dtype if dtype is None else dtype
+        trace,
+        like.shape if shape is None else shape,
+        like.dtype if dtype is None else dtype,
+        order or a,
     )
 
 
@@ -163,45 +171,36 @@ def _viewable(trace: Trace, value: Any) -> Array:
     return converted
 
 
-def _layout(array: Array) -> Any:
-    """Returns an array with the same strides. Its memory is never touched, so it costs none."""
-    sample = np.empty(array.storage.type.shape, bool)
-    for view in array.views:
-        if view.put is None:
-            return np.broadcast_to(False, array.shape)
-        sample = view.on_host(sample, *substitute(lambda _: 0, view.args))
-    return sample
-
-
-def _is_in_c_order(array: Any) -> bool:
-    return not isinstance(array, np.ndarray) or array.flags.c_contiguous
-
-
 @handles(np.reshape)
 def reshape(
     trace: Trace, a: Any, shape: Any = None, order: str = "C", *, newshape: Any = None
 ) -> Any:
     array, lengths = _viewable(trace, a), shape_of(newshape if shape is None else shape)
-    if order == "F":
+    if _checked_order(trace, order) == "F":
         return trace.call(np.reshape, array.T, lengths[::-1]).T
-    sample = _layout(array)
-    result = sample.reshape(lengths)
-    is_view = np.may_share_memory(sample, result)
-    if is_view and array.storage.origin is not None:
-        # NumPy copies an argument in another order, and an assignment to the copy is then lost.
-        is_view = trace.specialise(trace.host(BOOL, _is_in_c_order, array.storage.origin)) or (
-            [n for n in result.shape if n > 1] == [n for n in array.shape if n > 1]
-        )
-    if not is_view:
-        return wrap(trace, operators.numpy_call(trace, np.reshape, array, result.shape))
-    return operators.moved(array, np.reshape, result.shape, array.shape)
+    lengths = np.broadcast_to(False, array.shape).reshape(lengths).shape
+    keeps_axes = [n for n in lengths if n > 1] == [n for n in array.shape if n > 1]
+    sample = None if keeps_axes else memory_order.with_same_strides(array)
+    if keeps_axes or (sample is not None and np.may_share_memory(sample, sample.reshape(lengths))):
+        return operators.moved(array, np.reshape, lengths, array.shape)
+    copy = wrap(trace, operators.numpy_call(trace, np.reshape, array, lengths))
+    if sample is None:
+        memory_order.note_possible_view(copy, array)
+    return copy
+
+
+def _checked_order(trace: Trace, order: str) -> str:
+    if order not in ("C", "F"):
+        trace.refuse(f"Pinion cannot follow the order {order!r}", 'Use "C" or "F".')
+    return order
 
 
 @handles(np.ravel)
 def ravel(trace: Trace, a: Any, order: str = "C") -> Any:
-    flat = reshape(trace, a, -1, order)
-    is_copy = order == "C" and not _layout(_viewable(trace, a)).flags.c_contiguous
-    return array(trace, flat) if is_copy else flat
+    given = _viewable(trace, a)
+    given = given.T if _checked_order(trace, order) == "F" else given
+    flat, sample = reshape(trace, given, -1), memory_order.with_same_strides(given)
+    return flat if sample is None or sample.flags.c_contiguous else array(trace, flat)
 
 
 @handles(np.transpose)

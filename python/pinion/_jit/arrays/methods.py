@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pinion._jit.arrays import compositions, indexing, making, masks
+from pinion._jit.arrays import compositions, indexing, making, masks, operators
 from pinion._jit.arrays.host_calls import GENERATORS, call_method, draw, on_host
 from pinion._jit.arrays.masks import Masked
 from pinion._jit.core.graph import (
@@ -24,7 +24,7 @@ from pinion._jit.core.values import Array, Opaque, Traced, node_of, type_of, wra
 
 Function = Callable[..., Any]
 METHODS = "sum prod mean min max any all var std argmin argmax cumsum cumprod dot round".split()
-METHODS += "clip conj conjugate copy ravel squeeze swapaxes repeat take nonzero trace".split()
+METHODS += "clip conj conjugate ravel squeeze swapaxes repeat take nonzero trace".split()
 METHODS += ["diagonal"]
 
 
@@ -66,10 +66,12 @@ def attribute(value: Traced, name: str) -> Any:
         return shape if name == "shape" else masks.reduce("size", value)
     if name in ("shape", "dtype", "ndim", "size", "itemsize", "nbytes"):
         return getattr(np.broadcast_to(np.zeros((), type.dtype), type.shape), name)
-    if name in METHODS and not (name == "copy" and not isinstance(value, Array | Masked)):
+    if name in METHODS:
         return Method(trace.call, getattr(np, name), value)
     methods: dict[str, Function] = {
-        "copy": lambda: value,
+        "copy": lambda order="C": (
+            trace.call(np.copy, value, order=order) if isinstance(value, Array | Masked) else value
+        ),
         "astype": functools.partial(making.astype, trace, value),
         "reshape": lambda *shape, **how: trace.call(np.reshape, value, _packed(shape), **how),
         "transpose": lambda *axes: trace.call(np.transpose, value, _packed(axes)),
@@ -81,7 +83,7 @@ def attribute(value: Traced, name: str) -> Any:
     if name in methods:
         return Method(methods[name])
     if name == "flat" and isinstance(value, Array):
-        return trace.call(np.reshape, value, -1)
+        return operators.moved(value, np.reshape, (value.size,), value.shape)
     trace.refuse(
         f"Pinion cannot compile .{name} of an array",
         "Use it before or after the jitted function, or write it with slices and np. functions.",

@@ -54,6 +54,9 @@ class Storage(dict[str, Any]):
         self.path = ""
         # Whether it is one member of an argument of `vmap`.
         self.is_mapped = False
+        # NumPy's order in memory, if the code has chosen it, or the array that it is taken from.
+        self.order = ""
+        self.ordered_like: Node | None = None
 
     def put(self, key: str, value: Any) -> None:
         self.trace.journal.set(self, key, value)

@@ -32,6 +32,10 @@ from pinion._jit.core.journal import Journal
 # Constant arrays of at most this size are computed at once, and become part of the kernels.
 MAX_FOLDED_SIZE = 64
 MAX_PEELS = 3
+FIXING = (
+    "Pass it as an argument, or keep shapes and slices fixed and choose the cells with a mask, "
+    "as in np.where(x < front, a, b)."
+)
 
 
 @dataclass
@@ -285,10 +289,10 @@ class Trace:
         with self.assuming(()):
             self.value_guards.append(self.host(BOOL, function, *args))
 
-    def specialise(self, node: Node, purpose: str = "this value") -> Any:
+    def specialise(self, node: Node, purpose: str = "this value", rewrite: str = FIXING) -> Any:
         """Returns a node's value, and makes the trace hold only for that value."""
         if not node.is_known:
-            self._fail_to_specialise(node, purpose)
+            self._fail_to_specialise(node, purpose, rewrite)
         value = self.example(node)
         if node.reads and node.is_array:
             self.guard(is_equal, node, value.copy())
@@ -296,11 +300,10 @@ class Trace:
             self.guard(operator.eq if value == value else _is_nan, node, value)
         return value
 
-    def _fail_to_specialise(self, node: Node, purpose: str) -> NoReturn:
+    def _fail_to_specialise(self, node: Node, purpose: str, rewrite: str) -> NoReturn:
         error = UnsupportedError(
             f"{purpose} must be known before the run, but depends on the run",
-            "Pass it as an argument, or keep shapes and slices fixed and choose the cells with a "
-            "mask, as in np.where(x < front, a, b).",
+            rewrite,
             self.place,
         )
         causes = in_order([node], lambda one: one.operands if one.reads & Reads.RUN else ())

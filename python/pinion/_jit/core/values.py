@@ -182,7 +182,7 @@ def node_of(trace: Trace, value: Any) -> Node:
     if Type.of(value) is None:
         trace.refuse(
             f"Pinion computes with numbers and arrays of them, but this is {describe(value)}",
-            "Use bool, integers, float32, float64, complex64 or complex128.",
+            "Pass a NumPy array of bool, integers, float32, float64, complex64 or complex128.",
         )
     return trace.constant(value)
 
@@ -218,7 +218,7 @@ def type_of(value: Any) -> Type | None:
 def describe(value: Any) -> str:
     if value is None:
         return "None"
-    text = str(type_of(value) or type(value).__name__)
+    text = str(type_of(value) or getattr(value, "__dict__", {}).get("cls", type(value)).__name__)
     if isinstance(value, np.ndarray | np.generic) and not type_of(value):
         text = f"{'array' if type(value) is np.ndarray else text} of {value.dtype}"
     if isinstance(value, list | tuple):

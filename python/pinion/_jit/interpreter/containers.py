@@ -13,7 +13,7 @@ from pinion._jit.arrays import (
 )
 from pinion._jit.arrays.masks import Masked
 from pinion._jit.arrays.methods import Method
-from pinion._jit.core.graph import Form
+from pinion._jit.core.graph import Form, map_leaves
 from pinion._jit.core.storage import Stale
 from pinion._jit.core.values import (
     Array,
@@ -32,6 +32,7 @@ from pinion._jit.interpreter.paths import merge
 INDEX_HELPERS = (np.mgrid, np.ogrid, np.r_, np.c_)
 # A list of at most so many arrays may be indexed by the step, as in `buffers[step % 2]`.
 MAX_CHOICES = 4
+KEY_REWRITE = "Append pairs to a list, as in frames.append((step, u.copy())), and convert it later."
 
 
 class Containers:
@@ -76,8 +77,11 @@ class Containers:
     def item(self, base: Any, index: Any) -> Any:
         trace = self.trace
         is_last = type(index) is int and index == -1
-        if isinstance(base, GrowingList) and is_last and trace.loop and "last" in base.state:
-            return base.state["last"]
+        if isinstance(base, GrowingList) and is_last and "last" in base.state:
+            # After a loop the host has the item, so the device need not carry it.
+            is_after_loop = not trace.loop and isinstance(base.state["length"], Traced)
+            if not is_after_loop:
+                return base.state["last"]
         if isinstance(base, Instance):
             return trace.call(trace.call(getattr, base, "__getitem__"), index)
         if isinstance(base, Traced) or any(base is helper for helper in INDEX_HELPERS):
@@ -110,6 +114,11 @@ class Containers:
             chosen = merge(trace, (index % len(items) == place).node, item, chosen)
         return chosen
 
+    def _assigned_key(self, key: Any) -> Any:
+        if not isinstance(key, Traced):
+            return key
+        return self.trace.specialise(key.node, "the key of a list or a dict", KEY_REWRITE)
+
     def set_item(self, base: Any, index: Any, value: Any) -> None:
         trace = self.trace
         if isinstance(base, Array):
@@ -117,7 +126,7 @@ class Containers:
         elif isinstance(base, Instance):
             trace.call(trace.call(getattr, base, "__setitem__"), index, value)
         elif isinstance(base, list | dict):
-            key = specialised(index, "the key of a list or a dict")
+            key = map_leaves(self._assigned_key, index)
             trace.journal.around(base, lambda: base.__setitem__(key, value))
         elif isinstance(base, Masked | Opaque):
             trace.refuse(

@@ -15,6 +15,7 @@ from pinion._jit.core.values import Array, Traced, is_scalar, node_of, type_of
 from pinion._jit.interpreter.objects import Function, Instance, Producer, Sequence
 from pinion._jit.interpreter.outside import Outside
 from pinion._jit.interpreter.overlaps import overlap
+from pinion._jit.interpreter.paths import Choice
 
 
 def new_array(values: Any) -> Any:
@@ -99,6 +100,8 @@ class Exporter:
         """Returns a structure of nodes and constants."""
         if isinstance(value, Stale):
             value.fail(self.trace)
+        if isinstance(value, Choice):
+            return self._chosen(value)
         members = self.outside.members
         if (
             self.is_final
@@ -137,6 +140,20 @@ class Exporter:
             items = map(self.export, value)
             return type(value)(*items) if hasattr(value, "_fields") else tuple(items)
         return map_leaves(self.export, value) if isinstance(value, slice) else value
+
+    def _chosen(self, choice: Choice) -> Node:
+        if self.outside.members is not None:
+            self.trace.refuse(
+                "the members of vmap may return different types or shapes",
+                "Return the same on every path.",
+            )
+        *earlier, (_, node) = [
+            (condition, self.trace.effect(_built, self.export(value)))
+            for condition, value in choice.options
+        ]
+        for condition, other in reversed(earlier):
+            node = self.trace.select(condition, other, node)
+        return node
 
     def _once(self, value: Any, make: Any) -> Any:
         if id(value) not in self._made:

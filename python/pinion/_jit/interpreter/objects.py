@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from pinion._jit.core.graph import Node, map_leaves
+from pinion._jit.core.graph import Node, leaves_of, map_leaves
 from pinion._jit.core.journal import MISSING
 from pinion._jit.core.storage import Stale
 from pinion._jit.core.trace import Trace
-from pinion._jit.core.values import Opaque, nodes_in, wrap
+from pinion._jit.core.values import Array, Opaque, nodes_in, wrap
 from pinion._jit.interpreter.source import Definition
 
 
@@ -129,7 +129,12 @@ class GrowingList(Opaque):
 
 
 def _copy_of(trace: Trace, item: Any) -> Any:
-    return map_leaves(lambda x: wrap(trace, x) if isinstance(x, Node) else x, nodes_in(trace, item))
+    """Returns an item that cannot be assigned into, since the host's list would not change."""
+    copy = map_leaves(lambda x: wrap(trace, x) if isinstance(x, Node) else x, nodes_in(trace, item))
+    for leaf in leaves_of(copy):
+        if isinstance(leaf, Array):
+            leaf.storage.freeze()
+    return copy
 
 
 @dataclass(eq=False)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from pinion._jit.core.graph import Condition, Loop, Node, Reads, Type
+from pinion._jit.core.graph import Condition, Loop, Node, Reads, Type, leaves_of
 from pinion._jit.core.journal import ITEMS, MISSING, Cell, Changes
 from pinion._jit.core.storage import Forward, Stale, Storage
 from pinion._jit.core.trace import Trace
@@ -36,6 +36,16 @@ class Target:
     # Set if the only path has gone there, and so needs no merging.
     is_reached: bool = False
     value: Any = None
+
+
+@dataclass
+class Choice:
+    """The results of a jitted function's paths, which differ too much to be merged.
+
+    The first whose condition holds is meant, or else the last.
+    """
+
+    options: list[tuple[Node, Any]]
 
 
 def parts_of(value: Any) -> tuple[Any, list[Any]] | None:
@@ -136,10 +146,11 @@ def _merge_cell(trace: Trace, condition: Node, cell: Cell, a: Any, b: Any) -> An
     return merge(trace, condition, a, b)
 
 
-def join(trace: Trace, base: Condition, paths: list[Path]) -> Any:
+def join(trace: Trace, base: Condition, paths: list[Path], is_final: bool) -> Any:
     """Makes the changes of whichever path is taken, and returns its value.
 
-    The changes must have been undone. The last path is taken if no earlier one is.
+    The changes must have been undone. The last path is taken if no earlier one is. `is_final` says
+    that only the caller of the jitted function gets the value.
     """
     conditions = [trace.all_of(path.when[len(base) :]) for path in paths]
     made = set().union(*(path.changes.made for path in paths))
@@ -162,6 +173,8 @@ def join(trace: Trace, base: Condition, paths: list[Path]) -> Any:
         result = paths[-1].value
         for condition, path in reversed(list(zip(conditions, paths, strict=True))[:-1]):
             result = merge(trace, condition, path.value, result)
+    if is_final and any(isinstance(leaf, Stale) for leaf in leaves_of(result)):
+        return Choice([(x, path.value) for x, path in zip(conditions, paths, strict=True)])
     return result
 
 
@@ -196,12 +209,14 @@ class Paths:
     def _escapes(self) -> int:
         return sum(len(target.paths) for target in self._open)
 
-    def _finish(self, mark: int, base: Condition, escapes: int, paths: list[Path]) -> Any:
+    def _finish(
+        self, mark: int, base: Condition, escapes: int, paths: list[Path], is_final: bool = False
+    ) -> Any:
         trace = self.trace
         trace.journal.undo(mark)
         if not paths:
             raise Left
-        value = join(trace, base, paths)
+        value = join(trace, base, paths, is_final)
         if self._escapes() == escapes:
             trace.when = base
         elif len(paths) == 1:
@@ -247,7 +262,7 @@ class Paths:
             finally:
                 self._loop_ends.pop()
 
-    def region(self, body: Callable[[Target], Any]) -> Any:
+    def region(self, body: Callable[[Target], Any], is_final: bool = False) -> Any:
         """Traces statements that may jump to their end, and merges the paths that reach it."""
         escapes = self._escapes()
         with self.target() as target:
@@ -261,7 +276,7 @@ class Paths:
                     return target.value
                 if not target.paths:
                     raise
-        return self._finish(target.mark, target.when, escapes, target.paths)
+        return self._finish(target.mark, target.when, escapes, target.paths, is_final)
 
     def save(self) -> list[int]:
         return [len(target.paths) for target in self._open]

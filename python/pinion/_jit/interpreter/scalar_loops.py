@@ -86,7 +86,10 @@ def refusal(loops: list[ast.stmt], file: str) -> UnsupportedError:
     while nest and len(nest[-1].body) == 1 and isinstance(nest[-1].body[0], ast.For):
         nest.append(nest[-1].body[0])
     sliced = _sliced(nest) if nest else None
-    advice = f"Unless a cell needs one that this loop has just written, use slices:\n    {sliced}"
+    advice = (
+        "If a cell needs one that this loop has just written, update red and black cells in turn.\n"
+        f"Otherwise use slices:\n    {sliced}"
+    )
     place = Place(file, (nest[0] if nest else loops[-1]).lineno)
     return UnsupportedError(
         "this loop visits single cells, one after another",

@@ -79,6 +79,7 @@ class Interpreter(Expressions):
         self.calls = Calls(outside, self._call_function)
         self.trace.call = self.calls.call
         self._depth = 0
+        self.jitted: Any = None
         self.last_return: Place | None = None
 
     def _call_function(self, function: Function, args: Any, kwargs: Any) -> Any:
@@ -110,7 +111,7 @@ class Interpreter(Expressions):
             )
         self._depth += 1
         try:
-            value = self.paths.region(body)
+            value = self.paths.region(body, is_final=function is self.jitted and self._depth == 1)
         except UnsupportedError as error:
             # A line deep in an installed package tells its user less than the line that calls it.
             if (

@@ -25,9 +25,18 @@ def _has_large_integers(node: Node) -> bool:
     return is_product and node.is_grid and node.dtype.itemsize > 1
 
 
+def _computes_on_widened(node: Node) -> bool:
+    """Whether a node works on `u.astype(np.float64)` or `u.sum(dtype=np.float64)` of float32."""
+    if node.op not in (Op.POINTWISE, Op.CALL) or node.dtype.char not in "dD":
+        return False
+    casts = [x for x in node.operands if x.op is Op.CAST and _is_wide(x)]
+    sources = node.operands if node.kwargs.get("dtype") else [x.operands[0] for x in casts]
+    return any(x.is_grid and x.dtype.char in "fF" for x in sources)
+
+
 def needs_doubles(nodes: list[Node], kept: Iterable[Node], given: Iterable[Node]) -> bool:
     """`kept` has the values that the circuit carries or returns, and `given` those it takes."""
-    if any(map(_has_large_integers, nodes)):
+    if any(_has_large_integers(node) or _computes_on_widened(node) for node in nodes):
         return True
     if not any(node.is_grid and node.dtype.char in "fF" for node in nodes):
         # A small integer in the code, such as the 3 of `cells == 3`, widens no array.

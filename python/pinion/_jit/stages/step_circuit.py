@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from pinion import _native
 from pinion._jit.arrays.indexing import ALL
 from pinion._jit.arrays.operators import TIME_DEPENDENT
 from pinion._jit.core.builder import Field
@@ -50,12 +51,16 @@ class StepCircuit(Circuit):
         self._fixed = dict(fields)
         fields.update({slot.argument: state for slot, state in states.items()})
         self._add_streams()
+        remainders = [self._compensate(*pair) for pair in self._sums_of_doubles()]
+        self.needs_reset |= bool(remainders)
         self.can_stop = plan.stops_on_device or bool(plan.pauses)
         gated: Callable[[Field, Field], Field] = (
             self._add_stopping() if self.can_stop else lambda new, _: new
         )
         for slot, state in states.items():
             builder.set_next(state, gated(self.lowering.field(slot.next), state))
+        for lost, remainder in remainders:
+            builder.set_next(lost, gated(remainder, lost))
         self._after = Lowering(
             builder,
             placement,
@@ -78,6 +83,33 @@ class StepCircuit(Circuit):
             row = builder.as_kind(builder.call("time", self.rows), "i") if self.rows > 1 else 0
             self.lowering.fields[node] = builder.get(table, (row, *[ALL] * len(node.shape)))
             self.tables.append(port)
+
+    def _sums_of_doubles(self) -> list[tuple[Node, Node]]:
+        """Lists each `t + dt` that a loop carries as a float64 but computes in f32, and its `t`."""
+        carried = {slot.next: slot.argument for slot in self.plan.device_slots}
+        return [
+            (node, carried[node])
+            for node in self.plan.nodes
+            if not self.is_double
+            and node.op is Op.POINTWISE
+            and node.detail == "add"
+            and node.dtype == float
+            and not node.is_grid
+            and node.operands.count(carried.get(node, node)) == 1
+            and node.args[0] is not node.args[1]
+        ]
+
+    def _compensate(self, total: Node, before: Node) -> tuple[_native.State, Field]:
+        """Lowers a sum by Kahan's method, so that a clock neither drifts nor stalls.
+
+        Returns the state that keeps what rounding has lost, and its next value.
+        """
+        np, field = self.builder.field, self.lowering.field
+        _, lost = self.state(total.typed, self.builder.zeros(total.typed))
+        term = np("add", field(next(x for x in total.operands if x is not before)), lost)
+        self.lowering.fields[total] = after = np("add", field(before), term)
+        remainder = np("subtract", term, np("subtract", after, field(before)))
+        return lost, np("where", np("isfinite", after), remainder, 0)
 
     def _add_stopping(self) -> Callable[[Field, Field], Field]:
         """Adds the states that say whether the device is stepping, and how far it has come."""

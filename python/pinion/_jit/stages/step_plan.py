@@ -122,7 +122,8 @@ class StepPlan:
             if node in self.placement.deferred:
                 raise UnsupportedError(
                     "only the host can compute this, but the loop's arrays or its end depend on it",
-                    "Compute it from arrays of fixed shapes, or move it out of the loop.",
+                    "Compute it from arrays of fixed shapes, or move it out of the loop. Of a list "
+                    "that grows, read only the last item, and keep earlier ones under names.",
                     node.place,
                 )
 
