@@ -212,4 +212,14 @@ TEST_CASE("no function's result depends on the lanes beside it") {
   }
 }
 
+TEST_CASE("a long chain of choices between vectors builds") {
+  const Model model = model_from(
+      "param p = 1\nstate u = uniform([8, 32], seed=1)\nv = u\n"
+      "for k in range(24):\n  v = where(p > k, where(u > k / 24, v + 1, v), v)\n"
+      "  v = where(p > -k, where(p > k - 9, 0.5 * v, v), v)\n"
+      "u <== v\n");
+  check_same_bits(run(model.circuit, device_config(), 1),
+                  run(model.circuit, interpreter_config(), 1));
+}
+
 }  // namespace pinion::testing
