@@ -1,7 +1,6 @@
 #include "opencl/generator/code.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "core/support/messages.hpp"
 
@@ -33,12 +32,11 @@ std::string Code::let(const std::string& type, const std::string& hint,
   for (const auto& scope : scopes_) {
     if (const auto known = scope.find(key); known != scope.end()) return known->second;
   }
-  // Clang follows both arms of a const vector's `?:` into their own initialisers, which takes
+  // Compilers follow both arms of a const variable's `?:` into their own initialisers, which takes
   // exponential time for a chain of them.
-  const bool is_vector_choice =
-      std::isdigit(type.back()) != 0 && expression.find(" ? ") != std::string::npos;
+  const bool is_choice = expression.find(" ? ") != std::string::npos;
   const std::string constant = type.ends_with('*') ? type + " const" : "const " + type;
-  return scopes_.back()[key] = variable(is_vector_choice ? type : constant, hint, expression);
+  return scopes_.back()[key] = variable(is_choice ? type : constant, hint, expression);
 }
 
 std::string Code::variable(const std::string& type, const std::string& hint,

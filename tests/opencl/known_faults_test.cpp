@@ -212,7 +212,7 @@ TEST_CASE("no function's result depends on the lanes beside it") {
   }
 }
 
-TEST_CASE("a long chain of choices between vectors builds") {
+TEST_CASE("a long chain of choices builds") {
   const Model model = model_from(
       "param p = 1\nstate u = uniform([8, 32], seed=1)\nv = u\n"
       "for k in range(24):\n  v = where(p > k, where(u > k / 24, v + 1, v), v)\n"
