@@ -1,6 +1,7 @@
 #include "actors/supervisor/profiler.hpp"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "core/support/messages.hpp"
@@ -66,14 +67,14 @@ void Profiler::add(Spans spans) {
   if (spans.empty()) return;
   const std::scoped_lock lock(mutex_);
   std::ranges::stable_sort(spans, {}, &Span::start);
-  std::optional<std::int64_t> pass;
+  // A device group's spans come from different members, so their starts may not follow their times.
+  std::set<std::int64_t> passes;
   for (Span& span : spans) {
     if (span.is_building()) add_build_time(span);
     if (span.task && is_timed(config_)) {
       const optimizer::Phase& phase = plan_->circuit.phases[span.task->phase];
-      if (phase.steps > 0 && pass < span.task->time) {
+      if (phase.steps > 0 && passes.insert(span.task->time).second) {
         report_if_due();
-        pass = span.task->time;
         for (Totals* totals : {&total_, &since_report_, &since_call_}) totals->steps += phase.steps;
       }
       add_task(span);

@@ -58,6 +58,7 @@ class AxisRestorer {
       if (restored[k]) {
         operands[k] = *restored[k];
       } else if (!graph_[operands[k]].is_uniform()) {
+        if (!graph_[operands[k]].is_storable()) return std::nullopt;
         operands[k] = graph_.load(operands[k], indices, shape_);
       }
     }

@@ -115,7 +115,7 @@ class Workers(WorkersTest):
         later.chmod(0o700)
         workers = [self.worker(program=later)]
         message = self.pinion(*self.on(workers), status=1).stderr
-        self.assertRegex(message, r"protocol version 9 \(Pinion .*this program 5 \(Pinion")
+        self.assertRegex(message, r"protocol version 9 \(Pinion .*this program 6 \(Pinion")
 
     def test_mistakes_are_named(self):
         self.assertEqual((self.folder / "keys/key.pem").stat().st_mode & 0o077, 0)
