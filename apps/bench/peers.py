@@ -12,6 +12,21 @@ from arrays import Array, Arrays, State, Step
 from workloads import Size, Workload
 
 
+def as_cuda_graph(loop: Callable[[], None]) -> Callable[[], None]:
+    """Returns a function that replays a loop's launches, and waits for them."""
+    import torch
+
+    graph: Any = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        loop()
+
+    def replay() -> None:
+        graph.replay()
+        torch.cuda.synchronize()
+
+    return replay
+
+
 def median_us(run: Callable[[], object], steps: int) -> float:
     """The median of five runs, after one to warm up."""
     run()
@@ -80,12 +95,4 @@ def time_torch(work: Workload, size: Size, start: State) -> float | None:
     if not torch.cuda.is_available():
         return median_us(loop, size.steps)
     loop()
-    graph: Any = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        loop()
-
-    def replay() -> None:
-        graph.replay()
-        torch.cuda.synchronize()
-
-    return median_us(replay, size.steps)
+    return median_us(as_cuda_graph(loop), size.steps)

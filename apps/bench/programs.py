@@ -22,7 +22,7 @@ import numpy as np
 import numpy_programs
 from arrays import Array
 from bench import TOLERANCE, figure, print_heads, print_row
-from peers import median_us
+from peers import as_cuda_graph, median_us
 from workloads import Size
 
 Program = Callable[..., None]
@@ -140,15 +140,7 @@ def with_torch(program: Program, arrays: list[Array], steps: int) -> Outcome:
     ]
     if device == "cpu":
         return result, median_us(loop, steps)
-    graph: Any = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        loop()
-
-    def replay() -> None:
-        graph.replay()
-        torch.cuda.synchronize()
-
-    return result, median_us(replay, steps)
+    return result, median_us(as_cuda_graph(loop), steps)
 
 
 def with_numpy(program: Program, arrays: list[Array], steps: int) -> Outcome:

@@ -30,6 +30,16 @@ def grid(*shape, dtype=float, seed=0):
     return values.astype(dtype)
 
 
+def smooth(u):
+    return 0.25 * (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2])
+
+
+def relax(u):
+    new = u.copy()
+    new[1:-1, 1:-1] = smooth(u)
+    return new
+
+
 def assert_same(got, want, where="result", tolerance=None):
     if isinstance(want, np.ndarray | np.generic | float | complex):
         assert type(got) is type(want), f"{where}: {type(got)} in place of {type(want)}"

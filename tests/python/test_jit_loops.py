@@ -5,21 +5,11 @@ import math
 import unittest
 
 import numpy as np
-from comparing import agrees, grid
+from comparing import agrees, grid, relax, smooth
 
 U, V, W = (grid(9, 11, seed=seed) for seed in range(3))
 LINE = grid(70)
 COUNTS = (0, 1, 2, 3, 7)
-
-
-def smooth(u):
-    return 0.25 * (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2])
-
-
-def relax(u):
-    new = u.copy()
-    new[1:-1, 1:-1] = smooth(u)
-    return new
 
 
 class Names(unittest.TestCase):
