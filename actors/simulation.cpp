@@ -1,6 +1,7 @@
 #include <pinion/simulation.hpp>
 
 #include "actors/base/spin_wait.hpp"
+#include "actors/gradient/loss.hpp"
 #include "actors/supervisor/supervisor_link.hpp"
 #include "allocation/draw.hpp"
 #include "core/fields/checkpoint_entry.hpp"
@@ -113,6 +114,7 @@ Future<std::int64_t> Simulation::wait_async() const {
 }
 
 Future<std::int64_t> Simulation::stop_async() const {
+  link_->request_stop();
   return ask(
       *link_, [](Respond respond) { return actors::StopMessage{std::move(respond)}; },
       time_reached);
@@ -195,6 +197,13 @@ void Simulation::move_to(const Placement& placement) const {
     return actors::MoveMessage{std::move(destination), std::move(respond)};
   };
   ask(*link_, make_message, ignore_reply).get();
+  link_->set_placement(placement);
+}
+
+Gradient Simulation::gradient(std::int64_t steps, const std::string& loss,
+                              const std::vector<std::string>& wrt,
+                              const GradientOptions& options) const {
+  return actors::gradient_of_loss(blocking(*this), *link_, steps, loss, wrt, options);
 }
 
 CircuitGraph Simulation::graph() const {

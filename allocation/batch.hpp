@@ -131,7 +131,7 @@ struct BatchResult {
   Spans spans{};
   /// The bytes of each `SendRows` command, in the order of the commands.
   std::vector<RowBytes> sent{};
-  /// Copies of the planes that were read but stay on the device, in the order of the commands.
+  /// The planes that were read but stay on the device, in the order of the commands.
   detail::StoredPlanes kept{};
 };
 

@@ -1,5 +1,5 @@
 pinion_layer(core
-  SUBFOLDERS support fields ir interpreter circuit operators numpy language transforms
+  SUBFOLDERS support fields ir interpreter circuit operators numpy language transforms adjoint
   PRIVATE spdlog::spdlog Threads::Threads
   SYSTEM_INCLUDES ${RANDOM123_INCLUDE_DIR} ${KISSFFT_INCLUDE_DIR}
 )

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <functional>
 #include <pinion/config.hpp>
 
@@ -40,6 +41,19 @@ void parse(std::string_view text, unsigned& value) {
   if (error != std::errc{} || end != text.end())
     reject("'{}' is not a whole number from 0 to 2^32 - 1{}", text, typography_in(text));
 }
+/// The switches' only 64-bit numbers are sizes, such as "8GiB" or "500 MB".
+void parse(std::string_view text, std::int64_t& bytes) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  const Words units{"b", "kib", "mib", "gib", "tib", "",   "k", "m",
+                    "g", "t",   "b",   "kb",  "mb",  "gb", "tb"};
+  const auto place =
+      std::ranges::find(units, lowercase(trimmed({end, text.end()}))) - units.begin();
+  number *= std::pow(place < 10 ? 1024 : 1000, place % 5);
+  if (error != std::errc{} || place == std::ssize(units) || !(number >= 0 && number < 0x1p62))
+    reject("'{}' is not a size, such as 512MiB or 8GiB{}", text, typography_in(text));
+  bytes = static_cast<std::int64_t>(number);
+}
 template <class Enum>
 requires std::is_enum_v<Enum>
 void parse(std::string_view text, Enum& value) {
@@ -65,6 +79,7 @@ std::string show(const std::string& value) { return value; }
 std::string show(const std::filesystem::path& value) { return value.string(); }
 std::string show(bool value) { return value ? "true" : "false"; }
 std::string show(unsigned value) { return fmt::to_string(value); }
+std::string show(std::int64_t value) { return fmt::to_string(value); }
 template <class Enum>
 requires std::is_enum_v<Enum> std::string show(Enum value) {
   return spellings(value).at(static_cast<std::size_t>(value));
@@ -231,6 +246,10 @@ const std::vector<Switch>& table() {
       row(&Config::buffer_sharing,
           {"buffer-sharing", "",
            "Intermediate fields that are never alive together share device memory."}),
+      row(&Config::gradient_memory,
+          {"gradient-memory", "SIZE",
+           "The most memory for the snapshots of a gradient, such as 8GiB. Less means more steps "
+           "are computed again. The default fits the device."}),
       row(&Config::eager_build,
           {"eager-build", "",
            "Builds all kernels at the launch, so that no later request waits for the compiler."}),

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/fields/bands.hpp"
+#include "core/fields/planes.hpp"
 #include "core/io/npy.hpp"
 #include "core/io/source.hpp"
 #include "core/support/first_failure.hpp"
@@ -24,14 +25,6 @@ void save_in_bands(const io::Output& output, const Simulation& simulation, Durab
     file.append(io::as_text(reply.windows[0].bytes()));
   }
   file.commit(durability);
-}
-
-/// Returns an array of a type that has one more axis in front, with `value` at each position there.
-Array repeated(const Array& value, const FieldType& type) {
-  Array all = Array::zeros(type.array_shape(), value.precision(), type.element);
-  for (std::size_t at = 0; at < all.bytes().size(); at += value.bytes().size())
-    std::ranges::copy(value.bytes(), all.bytes().subspan(at).begin());
-  return all;
 }
 
 }  // namespace

@@ -28,6 +28,20 @@ Json to_json(const Array& array, std::size_t axis, std::size_t& position) {
   return items;
 }
 
+/// Adds the consts and the params to a report, and returns its text.
+std::string with_settings(Json report, const Simulation& simulation, const Consts& consts) {
+  report["consts"] = report["params"] = Json::object();
+  for (const auto& [name, json] : consts) {
+    report["consts"][name] = Json::accept(json) ? Json::parse(json) : Json(json);
+  }
+  for (const FieldInfo& field : simulation.fields()) {
+    std::size_t position = 0;
+    if (field.role == FieldRole::param)
+      report["params"][field.name] = to_json(simulation.read(field.name), 0, position);
+  }
+  return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
 }  // namespace
 
 std::string report_json(const Simulation& simulation, const Consts& consts, RunResult::End end) {
@@ -47,18 +61,29 @@ std::string report_json(const Simulation& simulation, const Consts& consts, RunR
       {"kernels", status.kernels},
       {"steps_per_launch", status.steps_per_launch},
       {"launches", status.launches},
-      {"device_bytes", status.device_bytes},
-      {"consts", Json::object()},
-      {"params", Json::object()}};
-  for (const auto& [name, json] : consts) {
-    report["consts"][name] = Json::accept(json) ? Json::parse(json) : Json(json);
-  }
-  for (const FieldInfo& field : simulation.fields()) {
-    std::size_t position = 0;
-    if (field.role == FieldRole::param)
-      report["params"][field.name] = to_json(simulation.read(field.name), 0, position);
-  }
-  return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+      {"device_bytes", status.device_bytes}};
+  return with_settings(std::move(report), simulation, consts);
+}
+
+std::string report_json(const Simulation& simulation, const Consts& consts,
+                        const Gradient& gradient, std::int64_t steps) {
+  const Status status = simulation.status();
+  const GradientReport& own = gradient.report;
+  return with_settings(
+      {{"version", version()},
+       {"steps", steps},
+       {"time", gradient.time},
+       {"device", status.device},
+       {"devices", status.devices},
+       {"precision", to_string(status.precision)},
+       {"build_seconds", status.build_seconds + own.build_seconds},
+       {"us_per_step", steps == 0 ? 0 : 1e6 * own.seconds / static_cast<double>(steps)},
+       {"steps_per_block", own.steps_per_block},
+       {"snapshots", own.snapshots},
+       {"snapshot_bytes", own.snapshot_bytes},
+       {"recomputed_steps", own.recomputed_steps},
+       {"device_bytes", status.device_bytes + own.device_bytes}},
+      simulation, consts);
 }
 
 }  // namespace pinion::runner

@@ -8,5 +8,8 @@ namespace pinion::runner {
 
 /// Returns the JSON for `RunOptions::report`.
 std::string report_json(const Simulation& simulation, const Consts& consts, RunResult::End end);
+/// Returns the report of a gradient through so many steps.
+std::string report_json(const Simulation& simulation, const Consts& consts,
+                        const Gradient& gradient, std::int64_t steps);
 
 }  // namespace pinion::runner

@@ -6,6 +6,7 @@
 #include <functional>
 #include <pinion/host.hpp>
 #include <pinion/request.hpp>
+#include <set>
 #include <string>
 #include <thread>
 #include <variant>
@@ -69,6 +70,8 @@ struct StatusReport {
   /// The threads on which the supervisor and the device actor last ran.
   std::thread::id supervisor_thread{};
   std::thread::id device_thread{};
+  /// The states and sensors that have been written or restored since the last reset to time 0.
+  std::set<std::string> written{};
 };
 
 struct ReportMessage {

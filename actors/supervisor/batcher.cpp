@@ -32,6 +32,14 @@ void Batcher::set_plan(const Compiled& compiled) {
     phases_.start_plainly();
   seconds_per_step_.reset();
   is_stale_ = true;
+  hoisted_from_.clear();
+  std::vector refreshes{KernelCircuit::refresh};
+  for (const optimizer::RecordingPhases& one : circuit_->recordings)
+    refreshes.push_back(one.refresh);
+  for (const PhaseId phase : refreshes) {
+    for (const optimizer::Task& task : circuit_->phases[phase].tasks)
+      hoisted_from_.insert(task.reads.begin(), task.reads.end());
+  }
 }
 
 Batch Batcher::make_move_batch(const std::vector<WritePlane>& saved_planes) {
@@ -89,8 +97,10 @@ RunBatch Batcher::take_batch(PendingBatch& pending) {
   if (request.reset && !add_band(builder) && (ports_.is_empty() || builder.batch.empty()))
     finish_reset(builder);
   if (!request.reset) {
-    is_stale_ = is_stale_ || !request.writes.empty();
+    is_primed_ = is_primed_ && request.writes.empty() && !request.time;
+    time_ = std::exchange(request.time, std::nullopt).value_or(time_);
     for (WritePlane& write : std::exchange(request.writes, {})) {
+      is_stale_ = is_stale_ || hoisted_from_.contains(write.target);
       if (write.stored && !stores_planes_)
         write.values = std::exchange(write.stored, {})->to_array(circuit_->target.precision);
       builder.batch.emplace_back(std::move(write));
@@ -160,10 +170,13 @@ void Batcher::finish_reset(BatchBuilder& builder) {
 }
 
 void Batcher::refresh_if_stale(Batch& batch) {
-  if (!std::exchange(is_stale_, false)) return;
-  refreshed_.clear();
-  for (PhaseId phase : {KernelCircuit::refresh, KernelCircuit::prime})
-    batch.emplace_back(RunPhase{phase, time_});
+  if (is_stale_) {
+    refreshed_.clear();
+    batch.emplace_back(RunPhase{KernelCircuit::refresh, time_});
+  }
+  if (is_stale_ || !is_primed_) batch.emplace_back(RunPhase{KernelCircuit::prime, time_});
+  is_stale_ = false;
+  is_primed_ = true;
 }
 
 void Batcher::refresh_if_stale(Batch& batch, const optimizer::RecordingPhases& recording) {

@@ -90,6 +90,10 @@ class Batcher {
   bool is_stale_ = true;
   /// The recordings' refresh phases that have run since then.
   std::set<PhaseId> refreshed_;
+  /// The registers that hoisted values are computed from.
+  std::set<RegisterId> hoisted_from_;
+  /// Whether the reductions that a step leaves for the next are those of the present states.
+  bool is_primed_ = false;
   std::optional<double> seconds_per_step_;
 };
 

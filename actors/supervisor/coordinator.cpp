@@ -31,6 +31,15 @@ void fill_checkpoint(Job& job) {
   }
 }
 
+void note_writes(const Request& request, std::set<std::string>& written) {
+  if (request.reset) written.clear();
+  for (const auto& entry : request.writes) written.insert(entry.first);
+  for (const auto& entry : request.copies) written.insert(entry.first);
+  for (const Patch& patch : request.patches) written.insert(patch.field);
+  if (!request.restore) return;
+  for (const Checkpoint::Entry& entry : request.restore->fields) written.insert(entry.info.name);
+}
+
 }  // namespace
 
 Coordinator::Coordinator(Compiled compiled, std::shared_ptr<Profiler> profiler)
@@ -88,6 +97,7 @@ void Coordinator::handle(const Submission& submission) {
     Job job{check_request(submission.request, compiled_, accepted_params_,
                           submission.omits_large_states),
             submission.caller};
+    note_writes(submission.request, report_.written);
     job.reply.recordings.resize(job.request.recordings.size());
     job.has_steps = job.request.steps > 0;
     if (job.request.steps > 0 || job.request.reset) job.awaits = Awaits::all;

@@ -145,6 +145,7 @@ std::string describe(const Request& request) {
   for (const auto& [name, value] : request.writes) parts.push_back("write " + name);
   for (const auto& [name, value] : request.copies) parts.push_back("copy into " + name);
   if (!request.patches.empty()) parts.push_back("patch " + request.patches[0].field);
+  if (request.time) parts.push_back(fmt::format("go to time {}", *request.time));
   if (request.steps != 0) parts.push_back(fmt::format("step {}", request.steps));
   for (const auto& [name, every] : request.recordings)
     parts.push_back(fmt::format("record {}@{}", name, every));
@@ -164,7 +165,11 @@ CheckedRequest check_request(const Request& request, const Compiled& compiled,
                          .reset = request.reset,
                          .steps = request.steps,
                          .checkpoint = request.checkpoint,
-                         .run = request.run};
+                         .run = request.run,
+                         .time = request.time};
+  if (request.time.value_or(0) < 0) reject("the time cannot be negative, but is {}", *request.time);
+  if (request.time && (!plan.circuit.sensors.empty() || !plan.circuit.actuators.empty()))
+    reject("the clock of a circuit with a connected sensor or an actuator cannot be moved");
   for (const auto& [name, value] : request.sets) {
     const FieldInfo& field = plan.circuit.fields[find_field(name, plan)].info;
     if (field.role != FieldRole::param)

@@ -42,10 +42,11 @@ struct CheckedRequest {
   std::vector<std::size_t> entries_read{};
   bool run = false;
   std::vector<std::uint32_t> keeps{};
+  std::optional<std::int64_t> time{};
 
   /// Returns whether the request, once it has begun, needs no further batch.
   bool is_sent() const { return !reset && steps == 0; }
-  bool only_reads() const { return is_sent() && sets.empty() && writes.empty() && !run; }
+  bool only_reads() const { return is_sent() && sets.empty() && writes.empty() && !run && !time; }
 };
 
 /// Throws unless the whole request is valid. `params` are the values that will hold just before it.

@@ -24,6 +24,12 @@ class RuntimeContext {
         contexts_(config.context_sharing ? opencl::make_contexts() : nullptr) {}
   static RuntimeContext& of(const Runtime& runtime) { return *runtime.context_; }
 
+  /// Returns a runtime that shares all with this one, but launches with other switches.
+  static Runtime with_config(Runtime runtime, Config config) {
+    runtime.config_ = std::move(config);
+    return runtime;
+  }
+
   /// Returns the actor system, which starts on first use. It shuts down with the last pointer to
   /// it, once its actors have ended.
   std::shared_ptr<caf::actor_system> system();

@@ -31,6 +31,13 @@ void shut_down(OwnedSystem* own) {
   if (CallbackScope::is_active()) std::thread([last = std::move(last)] {}).detach();
 }
 
+Config placed(Config config, const Placement& placement) {
+  config.devices = placement.devices;
+  config.workers = placement.workers;
+  config.partition = placement.partition;
+  return config;
+}
+
 }  // namespace
 
 std::shared_ptr<caf::actor_system> RuntimeContext::system() {
@@ -45,9 +52,10 @@ struct SupervisorLink::Handle {
   SupervisorHandle actor;
 };
 
-SupervisorLink::SupervisorLink(std::shared_ptr<caf::actor_system> system, SupervisorSetup setup,
+SupervisorLink::SupervisorLink(const Runtime& runtime, SupervisorSetup setup,
                                const Circuit& circuit)
-    : system_(std::move(system)),
+    : system_(RuntimeContext::of(runtime).system()),
+      runtime_(runtime),
       config_(setup.compiled.config),
       log_(setup.compiled.log),
       circuit_(detail::copy_of(circuit)),
@@ -67,9 +75,8 @@ SupervisorLink::~SupervisorLink() {
 Simulation SupervisorLink::launch(const Runtime& runtime, const Circuit& circuit, Compiled compiled,
                                   const std::shared_ptr<const Checkpoint>& start) {
   while (true) {
-    Simulation simulation(
-        std::make_shared<SupervisorLink>(RuntimeContext::of(runtime).system(),
-                                         SupervisorSetup(runtime, circuit, compiled), circuit));
+    Simulation simulation(std::make_shared<SupervisorLink>(
+        runtime, SupervisorSetup(runtime, circuit, compiled), circuit));
     try {
       simulation.submit({.reset = true, .restore = start}).get();
       return simulation;
@@ -82,11 +89,28 @@ Simulation SupervisorLink::launch(const Runtime& runtime, const Circuit& circuit
 }
 
 Compiled SupervisorLink::compile_for(const Placement& placement) const {
-  Config config = config_;
-  config.devices = placement.devices;
-  config.workers = placement.workers;
-  config.partition = placement.partition;
-  return compile(circuit_, config, log_);
+  return compile(circuit_, placed(runtime().config(), placement), log_);
+}
+
+void SupervisorLink::set_placement(const Placement& placement) {
+  const std::scoped_lock lock(gradients_.turn, mutex_);
+  config_ = placed(config_, placement);
+  gradients_.latest.reset();
+}
+
+Runtime SupervisorLink::runtime() const {
+  const std::scoped_lock lock(mutex_);
+  return RuntimeContext::with_config(runtime_, config_);
+}
+
+std::stop_token SupervisorLink::stop_token() const {
+  const std::scoped_lock lock(mutex_);
+  return stop_.get_token();
+}
+
+void SupervisorLink::request_stop() {
+  const std::scoped_lock lock(mutex_);
+  std::exchange(stop_, {}).request_stop();
 }
 
 void SupervisorLink::send(LinkMessage message) const {

@@ -10,7 +10,7 @@ SupervisorSetup::SupervisorSetup(const Runtime& runtime, const Circuit& circuit,
       callbacks(make_callbacks(detail::Access::data(circuit)->host, this->compiled.plan)),
       device_scheduler(RuntimeContext::of(runtime).device_scheduler()),
       profiler(std::make_shared<Profiler>(this->compiled, RuntimeContext::of(runtime).trace())) {
-  this->compiled.contexts = RuntimeContext::of(runtime).contexts();
+  if (!this->compiled.contexts) this->compiled.contexts = RuntimeContext::of(runtime).contexts();
   std::vector<std::function<void()>> interrupts;
   for (const detail::ConnectedSensor& sensor : detail::Access::data(circuit)->host.sensors) {
     if (sensor.source.interrupt) interrupts.push_back(sensor.source.interrupt);

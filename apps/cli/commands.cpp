@@ -17,14 +17,15 @@ std::vector<Option> model_options() {
        ensemble_options()});
 }
 
-Model load_model_from_flags(const CommandLine& line) {
+Model load_model_from_flags(const CommandLine& line, const Words& separate) {
   Overrides overrides;
   for (const std::string& text : line.repeated("set")) {
     auto [name, value] = split_assignment(text, "--set NAME=VALUE");
     overrides[name] = std::move(value);
   }
   Model model = load_model(line.operand(), overrides);
-  const std::optional<Ensemble> ensemble = parse_ensemble(line, model);
+  std::optional<Ensemble> ensemble = parse_ensemble(line, model);
+  if (ensemble) ensemble->separate = separate;
   const auto load = [&](const std::string& text) {
     const auto [name, path] = split_assignment(text, "--load STATE=FILE");
     with_context("--load " + text, [&, &name = name, &path = path] {

@@ -9,6 +9,7 @@ namespace pinion::cli {
 enum ExitStatus : std::uint8_t { done = 0, failed = 1, bad_input = 2, interrupted = 130 };
 
 Command run_command();
+Command grad_command();
 Command check_command();
 Command serve_command();
 Command devices_command();
@@ -20,8 +21,9 @@ Command certificates_command();
 /// Describes `--set`, `--load`, `--sweep` and `--members`, which every command that takes a model
 /// has.
 std::vector<Option> model_options();
-/// Loads the model that the operand names, and applies those options to it.
-Model load_model_from_flags(const CommandLine& line);
+/// Loads the model that the operand names, and applies those options to it. In an ensemble, each
+/// member has its own value of the params in `separate`.
+Model load_model_from_flags(const CommandLine& line, const Words& separate = {});
 
 std::vector<Option> join_options(std::initializer_list<std::vector<Option>> groups);
 

@@ -20,9 +20,9 @@ std::string overview(const std::vector<Command>& commands) {
 }
 
 int dispatch(const Words& words) {
-  const std::vector<Command> commands{run_command(),    check_command(),        serve_command(),
-                                      worker_command(), certificates_command(), devices_command(),
-                                      ops_command(),    switches_command()};
+  const std::vector<Command> commands{run_command(),     grad_command(),   check_command(),
+                                      serve_command(),   worker_command(), certificates_command(),
+                                      devices_command(), ops_command(),    switches_command()};
   if (words.empty()) {
     fmt::print(stderr, "{}", overview(commands));
     return bad_input;

@@ -100,6 +100,25 @@ Field make_field(const Field& sibling, const FieldType& type,
   return Access::field(Access::data(sibling), type, std::move(planes));
 }
 
+ir::NodeIds all_planes(const std::vector<Field>& fields) {
+  ir::NodeIds planes;
+  for (const Field& field : fields) std::ranges::copy(planes_of(field), std::back_inserter(planes));
+  return planes;
+}
+
+std::vector<Field> with_planes(const std::vector<Field>& like, const ir::NodeIds& planes) {
+  std::vector<Field> fields;
+  auto next = planes.begin();
+  for (const Field& field : like)
+    fields.push_back(
+        typed_like(field, make_field(field, field.type(), [&](std::size_t) { return *next++; })));
+  return fields;
+}
+
+FieldType arithmetic_type(const Field& x) {
+  return {x.shape(), x.type().tensor, is_complex(x) ? Element::complex : Element::real};
+}
+
 Field field_of(const std::shared_ptr<CircuitData>& circuit, NodeId node) {
   ir::Graph& graph = circuit->graph;
   return Access::field(circuit, {graph[node].shape}, {graph.convert(node, ir::field_element)});

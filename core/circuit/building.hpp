@@ -32,6 +32,12 @@ Dtype promoted(Dtype a, Dtype b);
 /// Returns a field in the circuit of `sibling`, whose plane k is `make(k)`.
 Field make_field(const Field& sibling, const FieldType& type,
                  const std::function<ir::NodeId(std::size_t plane)>& make);
+/// Returns the planes of the fields, one field after another.
+ir::NodeIds all_planes(const std::vector<Field>& fields);
+/// Returns fields like the given ones, with these planes.
+std::vector<Field> with_planes(const std::vector<Field>& like, const ir::NodeIds& planes);
+/// Returns the type that arithmetic gives a field. A colour field becomes a vector field.
+FieldType arithmetic_type(const Field& x);
 /// Returns a node of any type as a real scalar field.
 Field field_of(const std::shared_ptr<CircuitData>& circuit, ir::NodeId node);
 /// Returns a field of another type that has the planes of `x`.

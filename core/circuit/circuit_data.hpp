@@ -21,6 +21,8 @@ struct Declaration {
   /// A state's value after a step. It is empty if the field keeps its value.
   ir::NodeIds next{};
   Array param_value{};
+  /// Whether requests replace a sensor's value between steps, so that nothing is hoisted from it.
+  bool is_rewritten = false;
 };
 
 /// A 0-D node that must not be zero.

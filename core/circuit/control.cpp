@@ -16,27 +16,6 @@ using ir::Op;
 /// The most iterations that are run while a circuit is built.
 constexpr std::int64_t max_iterations_now = 200'000;
 
-NodeIds all_planes(const Fields& fields) {
-  NodeIds planes;
-  for (const Field& field : fields) std::ranges::copy(planes_of(field), std::back_inserter(planes));
-  return planes;
-}
-
-/// Returns fields like the given ones, with these planes.
-Fields with_planes(const Fields& like, const NodeIds& planes) {
-  Fields fields;
-  auto next = planes.begin();
-  for (const Field& field : like)
-    fields.push_back(
-        typed_like(field, make_field(field, field.type(), [&](std::size_t) { return *next++; })));
-  return fields;
-}
-
-/// A colour field is carried as the vector field that arithmetic makes of it.
-FieldType carried_type(const Field& x) {
-  return {x.shape(), x.type().tensor, is_complex(x) ? Element::complex : Element::real};
-}
-
 /// Whether a branch costs so much that skipping it repays a loop of its own.
 bool is_costly(const ir::Graph& graph, NodeId first_node, const NodeIds& roots) {
   constexpr double min_operations_per_cell = 100;
@@ -45,7 +24,7 @@ bool is_costly(const ir::Graph& graph, NodeId first_node, const NodeIds& roots) 
   double cells = 1;
   for (NodeId id : needed_by(graph, roots, [&](NodeId part) { return part < first_node; })) {
     const ir::Node& node = graph[id];
-    if (id < first_node) continue;
+    if (id < first_node || graph.rule_of(id) != nullptr) continue;
     if (node.op == Op::call && !graph.calls_host(id)) return true;
     const auto size = static_cast<double>(element_count(node.shape));
     // A reduction, or a read at other positions, can take a pass over memory.
@@ -143,7 +122,7 @@ NodeId detail::LoopBuilder::add_argument(NodeId initial) {
 Field detail::LoopBuilder::carry(const Field& initial) {
   const Field own = as_field(initial, circuit_);
   return carried_.emplace_back(typed_like(
-      own, make_field(own, carried_type(own),
+      own, make_field(own, arithmetic_type(own),
                       [&](std::size_t plane) { return add_argument(planes_of(own)[plane]); })));
 }
 
@@ -253,7 +232,7 @@ Field detail::as_condition(const Field& value) {
         "point by point with np.where",
         to_string(value.type()));
   }
-  const Field number = rearranged(value, {.element = carried_type(value).element});
+  const Field number = rearranged(value, {.element = arithmetic_type(value).element});
   if (dtype_of(value) == booleans) return typed_like(value, number);
   return is_complex(number) ? max(real_part(number) != 0, imaginary_part(number) != 0)
                             : number != 0;

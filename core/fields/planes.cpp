@@ -96,4 +96,11 @@ Array join_planes(std::vector<Array> planes, const FieldType& type) {
   return whole;
 }
 
+Array repeated(const Array& value, const FieldType& type) {
+  Array all = Array::zeros(type.array_shape(), value.precision(), type.element);
+  for (std::size_t at = 0; at < all.bytes().size(); at += value.bytes().size())
+    std::ranges::copy(value.bytes(), all.bytes().subspan(at).begin());
+  return all;
+}
+
 }  // namespace pinion

@@ -24,6 +24,9 @@ Shape plane_shape(const FieldType& type);
 /// Throws an InputError for a type that no field can have.
 void check_type(const FieldType& type);
 
+/// Returns an array of a type that has one more axis in front, with `value` at each position there.
+Array repeated(const Array& value, const FieldType& type);
+
 /// Cuts a field's values into one real array for each node. Colours are rounded to 8 bits.
 std::vector<Array> split_planes(const ConstView& whole, Precision precision);
 /// Splits an array in the same way. The array must be one that `expect_array` accepts.

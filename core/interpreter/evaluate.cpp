@@ -114,6 +114,7 @@ class Evaluator {
   NodeIds sources_of(NodeId id) const {
     const Node& node = graph_[id];
     if (node.op == Op::choice) return {node.operands[0]};
+    if (graph_.rule_of(id) != nullptr) return {node.operands[node.as<ir::CallResult>().output]};
     if (node.op != Op::fold) return node.operands;
     const NodeIds body = ir::fold_body(graph_, node);
     NodeIds sources = node.operands;
@@ -143,7 +144,7 @@ class Evaluator {
   Values compute(NodeId id) {
     const Node& node = graph_[id];
     if (node.op == Op::input) return environment_.input(node.as<ir::Input>().slot);
-    if (node.op == Op::choice) return known_.at(node.operands[0]);
+    if (node.op == Op::choice || graph_.rule_of(id) != nullptr) return known_.at(sources_of(id)[0]);
     if (graph_.loop_of(id) != nullptr) return loop_result(id);
     if (node.op == Op::place) return place(node);
     ir::Numbers result;

@@ -131,12 +131,22 @@ struct Sweep {
   bool operator==(const Sweep&) const = default;
 };
 
+/// Gives its first operands unchanged, and says how gradients pass through them. The operands are
+/// the values, a `copy` of each that stands for its cotangent, the inputs to which gradients pass,
+/// and the cotangent of each input, computed from those copies. The optimizer removes the call.
+struct GradientRule {
+  std::uint32_t values = 0;
+  std::uint32_t inputs = 0;
+
+  bool operator==(const GradientRule&) const = default;
+};
+
 /// A pure function from whole fields to whole fields, as plain data. Its operands are the planes of
 /// its inputs, in order.
 struct Call {
   std::string name{};
   std::variant<HostFunction, UserKernel, Fourier, MatrixProduct, Median, Accumulate, FrameSum, Loop,
-               Sweep>
+               Sweep, GradientRule>
       what{};
   std::vector<FieldType> outputs{};
   std::vector<FieldType> inputs{};
@@ -144,6 +154,7 @@ struct Call {
   const HostFunction* on_host() const { return std::get_if<HostFunction>(&what); }
   const UserKernel* user_kernel() const { return std::get_if<UserKernel>(&what); }
   const Loop* loop() const { return std::get_if<Loop>(&what); }
+  const GradientRule* gradient_rule() const { return std::get_if<GradientRule>(&what); }
   /// Returns the body of a loop or a sweep, and null for any other call.
   const Computation* body() const;
   /// Whether the call is a user's code, which the interpreter cannot run.

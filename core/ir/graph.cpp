@@ -152,6 +152,12 @@ NodeId Graph::convert(NodeId source, Type type) {
   return add({Op::convert, type, node.shape, {source}});
 }
 
+NodeId Graph::distinct_copy(NodeId source) {
+  // The optimizer numbers its own copies from 0.
+  const Copy copy{(std::size_t{1} << 32) + size()};
+  return add({Op::copy, nodes_[source].type, nodes_[source].shape, {source}, copy});
+}
+
 NodeId Graph::load(NodeId source, Indices indices, Shape shape) {
   const Type type = nodes_[source].type;
   if (nodes_[source].op == Op::constant)

@@ -47,6 +47,8 @@ class Graph {
   /// Makes any scalar operation but a conversion. Its type and shape follow from the operands.
   NodeId scalar(Op op, NodeIds operands);
   NodeId convert(NodeId source, Type type);
+  /// Makes a `copy` that equals no other node, in this graph or after a pass.
+  NodeId distinct_copy(NodeId source);
   NodeId load(NodeId source, Indices indices, Shape shape);
   /// Gives the elements of `source`, in C order, another shape.
   NodeId reshape(NodeId source, const Shape& shape);
@@ -79,6 +81,11 @@ class Graph {
   /// Returns the loop of which the node is a result, or null.
   const Loop* loop_of(NodeId id) const {
     return nodes_[id].op == Op::call ? call_of(id).loop() : nullptr;
+  }
+
+  /// Returns the gradient rule of which the node is a result, or null.
+  const GradientRule* rule_of(NodeId id) const {
+    return nodes_[id].op == Op::call ? call_of(id).gradient_rule() : nullptr;
   }
 
   const DebugInfo& debug_info(NodeId id) const { return debug_info_[id]; }

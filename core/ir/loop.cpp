@@ -95,16 +95,6 @@ class BodyFinder {
   std::unordered_set<NodeId> inner_;
 };
 
-/// Returns the slots that a computation reads.
-std::set<std::uint32_t> slots_read(const Computation& computation) {
-  std::set<std::uint32_t> slots;
-  for (NodeId id : needed_by(computation.graph, computation.roots)) {
-    if (const auto* input = std::get_if<Input>(&computation.graph[id].payload))
-      slots.insert(input->slot);
-  }
-  return slots;
-}
-
 /// A loop with fewer operands. `kept` has the old place of each.
 struct PrunedLoop {
   Loop loop;
@@ -125,7 +115,7 @@ PrunedLoop without_dead_values(const Loop& loop, std::set<std::uint32_t> live) {
     Computation part;
     part.roots = rewrite_into(part.graph, loop.body->graph, wanted);
     body = prune_loops(std::move(part));
-    live.merge(slots_read(body));
+    live.merge(slots_read(body.graph, body.roots));
   }
   PrunedLoop pruned{loop, {live.begin(), live.end()}};
   const auto place_of = [&](std::uint32_t slot) {

@@ -49,6 +49,34 @@ Computation rewrite(const Computation& from, const Rule& rule) {
   return result;
 }
 
+NodeIds substitute(Graph& into, const Graph& from, const NodeIds& roots,
+                   const Substitution& substitution) {
+  return rewrite_into(into, from, roots, [&](Graph&, NodeId id, const NodeIds& operands) {
+    Node node = from[id];
+    const auto* input = std::get_if<Input>(&node.payload);
+    if (input != nullptr && substitution.inputs.contains(input->slot))
+      return substitution.inputs.at(input->slot);
+    if (auto* time = std::get_if<Time>(&node.payload)) {
+      time->ahead += substitution.later;
+      if (const std::optional<NodeId> count = substitution.iteration) {
+        const NodeId ahead = into.constant(static_cast<double>(time->ahead), Type::integer);
+        return time->ahead == 0 ? *count : into.scalar(Op::add, {*count, ahead});
+      }
+    }
+    if (node.op == Op::random && node.varies())
+      std::get<Random>(node.payload).ahead += substitution.later;
+    return into.copy(from, std::move(node), operands);
+  });
+}
+
+std::set<std::uint32_t> slots_read(const Graph& graph, const NodeIds& roots) {
+  std::set<std::uint32_t> slots;
+  for (NodeId id : needed_by(graph, roots)) {
+    if (const auto* input = std::get_if<Input>(&graph[id].payload)) slots.insert(input->slot);
+  }
+  return slots;
+}
+
 Rule with_bodies(const Graph& from, Transform transform) {
   // All results of one call must keep sharing it.
   const auto changed = std::make_shared<std::map<const Call*, std::shared_ptr<const Call>>>();

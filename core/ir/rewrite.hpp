@@ -2,7 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
+#include <set>
 
 #include "core/ir/graph.hpp"
 
@@ -29,6 +31,23 @@ NodeIds rewrite_into(Graph& into, const Graph& from, const NodeIds& roots, const
 
 /// Does what `rewrite_into` does, into a new graph.
 Computation rewrite(const Computation& from, const Rule& rule);
+
+/// What takes the place of the inputs and the time, when nodes are copied.
+struct Substitution {
+  /// Nodes of the new graph, by input slot. Other inputs stay as they are.
+  std::map<std::uint32_t, NodeId> inputs{};
+  /// Steps by which the time and the noise are moved on.
+  std::int64_t later = 0;
+  /// An integer node of the new graph that replaces the count of a loop's iterations.
+  std::optional<NodeId> iteration{};
+};
+
+/// Copies what `roots` need into another graph, with a substitution, and returns the new roots.
+NodeIds substitute(Graph& into, const Graph& from, const NodeIds& roots,
+                   const Substitution& substitution);
+
+/// Returns the input slots that `roots` need.
+std::set<std::uint32_t> slots_read(const Graph& graph, const NodeIds& roots);
 
 /// A function that makes one computation from another.
 using Transform = std::function<Computation(const Computation&)>;

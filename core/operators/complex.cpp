@@ -47,8 +47,9 @@ Field magnitude(const Field& x) {
   const Field size = detail::larger_part(x);
   const detail::Scale scale(size);
   const Field z = x * scale.factor;
-  return where(size == INFINITY, size,
-               sqrt(sq(real_part(z)) + sq(imaginary_part(z))) * scale.inverse);
+  const Field square = sq(real_part(z)) + sq(imaginary_part(z));
+  // The root has no derivative at 0, where the magnitude's gradient is taken to be 0.
+  return where(size == INFINITY, size, where(square == 0, 0.0, sqrt(square)) * scale.inverse);
 }
 
 // Adding 0 turns -0 into 0, which keeps -π out of the range.

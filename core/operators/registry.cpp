@@ -165,7 +165,8 @@ const Registry& Registry::standard() {
          {register_sources, register_pointwise, register_complex, register_color, register_indexing,
           register_shapes, register_tensors, register_elimination, register_reductions,
           register_resampling, register_polylines, register_differential, register_convolution,
-          register_frames, register_fourier, register_filters, register_user_kernels}) {
+          register_frames, register_fourier, register_filters, register_gradient_rules,
+          register_user_kernels}) {
       family(registry);
     }
     return registry;

@@ -200,6 +200,7 @@ void register_convolution(Registry& registry);
 void register_frames(Registry& registry);
 void register_fourier(Registry& registry);
 void register_filters(Registry& registry);
+void register_gradient_rules(Registry& registry);
 void register_user_kernels(Registry& registry);
 
 }  // namespace pinion

@@ -69,7 +69,9 @@ class EnsembleBuilder {
       if (role == FieldRole::state || role == FieldRole::probe) {
         add_member_axis(declaration);
       } else if (std::ranges::count(ensemble.sweeps, name, &Ensemble::Sweep::param) == 0) {
-        info.shared.insert(name);
+        const bool is_separate =
+            role == FieldRole::param && std::ranges::count(ensemble.separate, name) > 0;
+        is_separate ? separate(declaration) : void(info.shared.insert(name));
       }
     }
   }
@@ -96,6 +98,11 @@ class EnsembleBuilder {
     type = detail::with_members(type, members_.count);
     with_context(fmt::format("with its members, '{}'", declaration.info.name),
                  [&] { check_type(type); });
+  }
+
+  void separate(Declaration& param) const {
+    add_member_axis(param);
+    param.param_value = repeated(param.param_value, param.info.type);
   }
 
   NodeId plane_of(std::uint32_t slot, const ir::Node& like) const {

@@ -55,6 +55,7 @@ class MemberAxis {
 
   // These are in member_calls.cpp, and return all results of a call.
   Operands call(ir::NodeId id, const Operands& in);
+  Operands gradient_rule(const ir::Call& call, const Operands& in);
   ir::NodeIds fourier(const ir::Call& call, const Batched& operand);
   ir::NodeIds accumulate(const ir::Call& call, const Operands& in);
   ir::NodeIds call_for_each_member(const ir::Call& call, const Operands& in);

@@ -112,12 +112,27 @@ MemberAxis::Operands MemberAxis::call(NodeId id, const Operands& in) {
   if (!results.empty()) return results;
   const ir::Call& what = from_.call_of(id);
   if (what.loop() != nullptr) return results = loop(*what.loop(), in);
+  if (what.gradient_rule() != nullptr) return results = gradient_rule(what, in);
   const bool scatters =
       std::holds_alternative<ir::Accumulate>(what.what) && !is_packed(what.outputs[0]);
   for (NodeId result : std::holds_alternative<ir::Fourier>(what.what)
                            ? fourier(what, in[0])
                            : (scatters ? accumulate(what, in) : call_for_each_member(what, in)))
     results.push_back({result, true});
+  return results;
+}
+
+MemberAxis::Operands MemberAxis::gradient_rule(const ir::Call& call, const Operands& in) {
+  ir::Call all = call;
+  NodeIds operands;
+  for (const Batched& operand : in) {
+    all.inputs[operands.size()].shape = into_[operand.id].shape;
+    operands.push_back(operand.id);
+  }
+  std::copy_n(all.inputs.begin(), all.outputs.size(), all.outputs.begin());
+  Operands results;
+  for (NodeId result : into_.call(std::make_shared<const ir::Call>(std::move(all)), operands))
+    results.push_back({result, in[results.size()].has_members});
   return results;
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <mutex>
 #include <utility>
 
 #include "allocation/blocking_executor.hpp"
@@ -11,8 +10,10 @@
 #include "core/support/stopwatch.hpp"
 #include "opencl/device/signal_keeper.hpp"
 #include "opencl/executor/kernel_set.hpp"
+#include "opencl/queue/buffer_plane.hpp"
 #include "opencl/queue/buffers.hpp"
 #include "opencl/queue/channels.hpp"
+#include "opencl/queue/contexts.hpp"
 #include "opencl/queue/event_watcher.hpp"
 #include "opencl/queue/halo_queue.hpp"
 #include "opencl/queue/loop_reader.hpp"
@@ -20,18 +21,6 @@
 #include "optimizer/tiling/tiles.hpp"
 
 namespace pinion::opencl {
-
-class Contexts {
- public:
-  cl::Context of(const cl::Device& device) {
-    const std::scoped_lock lock(mutex_);
-    return all_.try_emplace(device(), device).first->second;
-  }
-
- private:
-  std::mutex mutex_;
-  std::map<cl_device_id, cl::Context> all_;
-};
 
 namespace {
 
@@ -180,7 +169,8 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
 
   void open(SpanTimer& timer) {
     const cl::Device& device = device_.handle->device;
-    context_ = contexts_->of(device);
+    pool_ = contexts_->of(device_);
+    context_ = pool_->context();
     queues_.emplace(context_, device, plan_->is_out_of_order, is_timed(config_));
     prepare_queue_ = cl::CommandQueue(context_, device);
     for (int k = 0; k < 2; ++k) spare_transfers_.push_back(make_transfers());
@@ -198,7 +188,7 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
     timer.finish("open the device");
     for (RegisterId id = 0; id < circuit_.registers.size(); ++id) {
       if (circuit_.registers[id].kind != Register::temporary)
-        buffers_.allocate(id, context_, prepare_queue_);
+        buffers_.allocate(id, *pool_, prepare_queue_);
     }
     timer.finish("allocate buffers");
     if (circuit_.channels.empty()) return;
@@ -209,11 +199,11 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
   void prepare(const std::vector<PhaseId>& phases, SpanTimer& timer) {
     for (PhaseId phase : phases) {
       for (const Task& task : circuit_.phases[phase].tasks) {
-        for (RegisterId id : task.writes) buffers_.allocate(id, context_, prepare_queue_);
+        for (RegisterId id : task.writes) buffers_.allocate(id, *pool_, prepare_queue_);
         // A member of a group may write only one of the two buffers that a loop trades.
         if (task.kind != Task::end_repeat) continue;
         for (const auto& [to, from] : circuit_.loops[task.subject].buffer_swaps) {
-          for (RegisterId id : {to, from}) buffers_.allocate(id, context_, prepare_queue_);
+          for (RegisterId id : {to, from}) buffers_.allocate(id, *pool_, prepare_queue_);
         }
       }
     }
@@ -249,6 +239,32 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
         pending.transfers->upload(all.back(), by_value_params_.at(id));
     }
     return all;
+  }
+
+  /// Returns a new buffer with the values of a register.
+  SharedBuffer copy_of(RegisterId id, PendingBatch& pending) {
+    const std::int64_t bytes = circuit_.target.buffer_bytes(circuit_.registers[id].shape);
+    SharedBuffer copy = pool_->take(bytes);
+    queues_->transfer("copy", [&] {
+      queues_->in_order().enqueueCopyBuffer(buffers_of({id}, pending)[0], *copy, 0, 0, bytes);
+    });
+    return copy;
+  }
+
+  /// Gives registers that share their buffers new ones, so that they can be written.
+  void unshare(const RegisterIds& ids, bool keeps_values, PendingBatch& pending) {
+    for (RegisterId id : ids) {
+      if (buffers_.shared(id).use_count() <= 1) continue;
+      pending.transfers->hold(buffers_.replace(
+          id, keeps_values ? copy_of(id, pending) : pool_->take(buffers_.bytes(id))));
+    }
+  }
+
+  /// Makes a stored plane of a register. A state shares its buffer, and needs no copy.
+  void keep(RegisterId id, PendingBatch& pending) {
+    const Register& plane = circuit_.registers[id];
+    const bool can_share = plane.kind == Register::lasting && !plane.is_by_value;
+    pending.transfers->keep(can_share ? buffers_.shared(id) : copy_of(id, pending), plane.shape);
   }
 
   void join_halos() {
@@ -325,7 +341,7 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
       if (cursor.task().is_in_loop) loops_->pace();
       ResidentLauncher* resident = kernels_->resident(run.phase, cursor.place());
       if (resident != nullptr && cursor.place() + resident->layout().tiles.size() <= end) {
-        launches += launch(*resident, run, cursor.time(), pending);
+        launches += launch(*resident, run, cursor, pending);
         cursor.advance(resident->layout().tiles.size());
       } else if (cursor.task().kind == Task::repeat) {
         launches += decide(cursor, pending);
@@ -395,14 +411,20 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
   void enqueue(const WritePlane& write, PendingBatch& pending) {
     if (circuit_.registers[write.target].is_by_value) {
       by_value_params_[write.target] = write.values;
-    } else {
-      join_halos();
-      queues_->transfer("write", [&] { upload(write, pending); });
+      return;
     }
+    const auto* stored = dynamic_cast<const BufferPlane*>(write.stored.get());
+    if (SharedBuffer buffer =
+            stored != nullptr ? stored->buffer_for(context_, circuit_.target) : nullptr)
+      return pending.transfers->hold(buffers_.replace(write.target, std::move(buffer)));
+    join_halos();
+    unshare({write.target}, !write.origin.empty(), pending);
+    queues_->transfer("write", [&] { upload(write, pending); });
   }
 
   void enqueue(const Transfer& transfer, PendingBatch& pending) {
     queues_->join();
+    if (circuit_.channels[transfer.channel].is_inbound) unshare(transfer.planes, false, pending);
     channels_->enqueue(transfer, buffers_of(transfer.planes, pending));
   }
 
@@ -414,16 +436,15 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
     if (observe) enqueue(*observe, pending);
     staged_outputs_.clear();
     if (is_staged) return;
-    if (!read.is_partial() && !read.stays_on_device) return download_whole(field.planes, pending);
-    queues_->transfer("read", [&] {
-      for (RegisterId plane : field.planes) {
-        if (read.is_partial()) {
-          download({plane, read.part}, pending);
-        } else {
-          pending.transfers->keep(buffers_of({plane}, pending)[0], circuit_.registers[plane].shape);
-        }
-      }
-    });
+    if (read.stays_on_device) {
+      for (RegisterId plane : field.planes) keep(plane, pending);
+    } else if (read.is_partial()) {
+      queues_->transfer("read", [&] {
+        for (RegisterId plane : field.planes) download({plane, read.part}, pending);
+      });
+    } else {
+      download_whole(field.planes, pending);
+    }
   }
 
   void enqueue(const ReadPlane& read, PendingBatch& pending) {
@@ -470,6 +491,7 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
         buffers_.swap(circuit_.loops[task.subject]);
         return 0;
       }
+      unshare(task.writes, false, pending);
       if (task.kind == Task::launch) return launch(task, run);
       queues_->call(task, run, [&] {
         if (task.kind == Task::upload) {
@@ -498,12 +520,18 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
     }
   }
 
-  /// `time` is what the kernel's tasks get, which in a loop is not the time of the run.
-  std::int64_t launch(ResidentLauncher& launcher, const RunPhase& run, std::int64_t time,
-                      PendingBatch& pending) {
+  /// The kernel's tasks get the cursor's time, which in a loop is not the time of the run.
+  std::int64_t launch(ResidentLauncher& launcher, const RunPhase& run,
+                      const allocation::TaskCursor& cursor, PendingBatch& pending) {
     const Phase& phase = circuit_.phases[run.phase];
     const allocation::ResidentLayout& layout = launcher.layout();
     try {
+      for (std::size_t k = 0; k < layout.tiles.size(); ++k)
+        unshare(phase.tasks[cursor.place() + k].writes, false, pending);
+      // Between its repeats, the kernel trades the buffers that it reads for those that it writes.
+      for (const optimizer::BufferSwap& swap : plan_->rotations[run.phase]) {
+        if (run.count > 1) unshare({swap.to}, true, pending);
+      }
       BufferOffset samples;
       if (layout.sample_bytes > 0) {
         std::vector<Shape> shapes;
@@ -513,7 +541,7 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
       }
       bind(launcher.built(), 0, layout.arguments);
       if (loops_) launcher.report_to(loops_->failures(layout.may_fail), run.time);
-      launcher.launch(queues_->in_order(), time, run.count, samples);
+      launcher.launch(queues_->in_order(), cursor.time(), run.count, samples);
     } catch (const cl::Error& error) {
       fail(fmt::format("enqueuing the resident kernel of {} at time {}", phase.name, run.time),
            error);
@@ -547,13 +575,14 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
   std::int64_t regions_;
   std::shared_ptr<Contexts> contexts_;
 
+  std::shared_ptr<BufferPool> pool_;
   cl::Context context_;
   std::optional<Queues> queues_;
   /// The queue for `prepare`, which must not wait behind the batches.
   cl::CommandQueue prepare_queue_;
   std::optional<ProgramBuilder> builder_;
   std::optional<KernelSet> kernels_;
-  Buffers buffers_{*plan_, device_};
+  Buffers buffers_{*plan_};
   /// The parts of the staging buffer that replace the buffers of a phase's results while it runs.
   std::map<RegisterId, cl::Buffer> staged_outputs_;
   /// The values of the registers that are passed to kernels by value.
@@ -589,5 +618,9 @@ std::unique_ptr<Executor> make_shard_executor(std::shared_ptr<const Plan> plan,
 }
 
 std::shared_ptr<Contexts> make_contexts() { return std::make_shared<Contexts>(); }
+
+std::shared_ptr<Contexts> with_spare_buffers(std::shared_ptr<Contexts> contexts) {
+  return std::make_shared<Contexts>(std::move(contexts));
+}
 
 }  // namespace pinion::opencl

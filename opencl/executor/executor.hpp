@@ -15,6 +15,9 @@ namespace pinion::opencl {
 class Contexts;
 
 std::shared_ptr<Contexts> make_contexts();
+/// Returns the same contexts, for simulations that pass many stored arrays between them. The
+/// buffers that those free are used again, and are released only with the result.
+std::shared_ptr<Contexts> with_spare_buffers(std::shared_ptr<Contexts> contexts);
 
 /// Returns an executor whose first `prepare` takes its context from `contexts`. `regions` cuts
 /// every launch into that many parts along the first axis, which changes no bits.

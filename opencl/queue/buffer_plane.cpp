@@ -23,36 +23,32 @@ struct RowLayout {
 
 }  // namespace
 
-BufferPlane::BufferPlane(const cl::Buffer& source, const Shape& shape,
-                         const optimizer::Target& target, const cl::CommandQueue& queue,
+BufferPlane::BufferPlane(SharedBuffer buffer, const Shape& shape, const optimizer::Target& target,
                          cl::CommandQueue idle_queue)
     : StoredPlane(shape, target.precision),
       target_(target),
-      context_(queue.getInfo<CL_QUEUE_CONTEXT>()),
-      buffer_(context_, CL_MEM_READ_WRITE, target.buffer_bytes(shape)),
-      idle_queue_(std::move(idle_queue)) {
-  queue.enqueueCopyBuffer(source, buffer_, 0, 0, target.buffer_bytes(shape));
-}
+      buffer_(std::move(buffer)),
+      idle_queue_(std::move(idle_queue)) {}
 
 void BufferPlane::read(std::byte* into) const {
   const RowLayout rows(shape(), target_);
   attempt("reading a stored array", [&] {
     if (rows.row == rows.pitch) {
-      idle_queue_.enqueueReadBuffer(buffer_, CL_TRUE, 0, rows.bytes, into);
+      idle_queue_.enqueueReadBuffer(*buffer_, CL_TRUE, 0, rows.bytes, into);
     } else {
-      idle_queue_.enqueueReadBufferRect(buffer_, CL_TRUE, RowLayout::origin, RowLayout::origin,
+      idle_queue_.enqueueReadBufferRect(*buffer_, CL_TRUE, RowLayout::origin, RowLayout::origin,
                                         rows.region(), rows.pitch, 0, rows.row, 0, into);
     }
   });
 }
 
-bool BufferPlane::copy_to(const cl::Buffer& destination, const optimizer::Target& target,
-                          const cl::CommandQueue& queue) const {
-  if (queue.getInfo<CL_QUEUE_CONTEXT>()() != context_() || target.precision != precision() ||
-      target.padded(shape()) != target_.padded(shape()))
-    return false;
-  queue.enqueueCopyBuffer(buffer_, destination, 0, 0, target.buffer_bytes(shape()));
-  return true;
+SharedBuffer BufferPlane::buffer_for(const cl::Context& context,
+                                     const optimizer::Target& target) const {
+  const bool suits = buffer_->getInfo<CL_MEM_CONTEXT>()() == context() &&
+                     target.precision == precision() &&
+                     target.padded(shape()) == target_.padded(shape()) &&
+                     target.buffer_bytes(shape()) == target_.buffer_bytes(shape());
+  return suits ? buffer_ : nullptr;
 }
 
 void write_rows(const cl::CommandQueue& queue, const cl::Buffer& destination, const Shape& shape,

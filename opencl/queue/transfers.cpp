@@ -81,15 +81,13 @@ void Transfers::upload(const cl::Buffer& to, const Array& values, std::int64_t f
 void Transfers::upload(const cl::Buffer& to,
                        const std::shared_ptr<const detail::StoredPlane>& plane) {
   sources_.push_back(plane);
-  const auto* buffer = dynamic_cast<const BufferPlane*>(plane.get());
-  if (buffer != nullptr && buffer->copy_to(to, target_, queue_)) return;
   if (plane->on_host() == nullptr || plane->precision() != target_.precision)
     return upload(to, plane->to_array(target_.precision));
   write_rows(queue_, to, plane->shape(), target_, plane->on_host());
 }
 
-void Transfers::keep(const cl::Buffer& from, const Shape& shape) {
-  kept_.push_back(std::make_shared<BufferPlane>(from, shape, target_, queue_, mapping_queue_));
+void Transfers::keep(SharedBuffer buffer, const Shape& shape) {
+  kept_.push_back(std::make_shared<BufferPlane>(std::move(buffer), shape, target_, mapping_queue_));
 }
 
 bool Transfers::suits_halo_queue(const Shape& shape) const {
@@ -214,6 +212,7 @@ BatchResult Transfers::collect() {
   downloads_.clear();
   peer_memory_.clear();
   sources_.clear();
+  held_.clear();
   current_staging_ = current_block_ = block_used_ = 0;
   std::size_t kept = 0;
   std::erase_if(blocks_,

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "allocation/batch.hpp"
+#include "opencl/queue/buffer_pool.hpp"
 #include "opencl/queue/halo_queue.hpp"
 #include "opencl/queue/pinned_memory.hpp"
 #include "opencl/queue/resident_launcher.hpp"
@@ -26,8 +27,10 @@ class Transfers {
   /// Uploads `values` into the box at `origin` of a plane that has this shape.
   void upload(const cl::Buffer& to, const Shape& shape, const Shape& origin, const Array& values);
   void upload(const cl::Buffer& to, const std::shared_ptr<const detail::StoredPlane>& plane);
-  /// Copies a plane into a new buffer, which the batch's result then has.
-  void keep(const cl::Buffer& from, const Shape& shape);
+  /// Makes a buffer a stored plane of the batch's result.
+  void keep(SharedBuffer buffer, const Shape& shape);
+  /// Stays an owner of a buffer until the batch has ended.
+  void hold(SharedBuffer buffer) { held_.push_back(std::move(buffer)); }
   /// Downloads as many rows as `shape` has, starting at `first_row`.
   void download(const cl::Buffer& from, const Shape& shape, std::int64_t first_row = 0);
   // These download and upload rows that pass between devices. They use `halos` unless it is null.
@@ -105,6 +108,7 @@ class Transfers {
   /// Keeps alive the stored planes that this batch copies from.
   detail::StoredPlanes sources_;
   detail::StoredPlanes kept_;
+  std::vector<SharedBuffer> held_;
 };
 
 }  // namespace pinion::opencl

@@ -35,7 +35,8 @@ void BuildContext::warm_up(Routine& routine, const ir::Call& call) const {
 std::unique_ptr<Routine> make_routine(const ir::Call& call, const BuildContext& build_context) {
   return std::visit(
       [&]<class What>(const What& what) -> std::unique_ptr<Routine> {
-        if constexpr (std::is_same_v<What, ir::HostFunction> || std::is_same_v<What, ir::Loop>) {
+        if constexpr (std::is_same_v<What, ir::HostFunction> || std::is_same_v<What, ir::Loop> ||
+                      std::is_same_v<What, ir::GradientRule>) {
           throw Error(call.name + " has no routine on the device");
         } else {
           return make_routine(what, call, build_context);

@@ -52,6 +52,8 @@ Computation choose_methods(const Computation& computation, const Target& target,
   return rewrite(computation,
                  [&](ir::Graph&, NodeId id, const ir::NodeIds& in) -> std::optional<NodeId> {
                    const ir::Node& node = computation.graph[id];
+                   if (computation.graph.rule_of(id) != nullptr)
+                     return in[node.as<ir::CallResult>().output];
                    if (node.op != ir::Op::choice) return std::nullopt;
                    return in[suits(computation.graph, node, target, options) ? 1 : 0];
                  });

@@ -32,7 +32,7 @@ class Lowering {
       const Declaration& owner = circuit_.declarations[slot.declaration];
       const NodeId plane = owner.planes[slot.plane];
       const bool has_next = !owner.next.empty() && owner.next[slot.plane] != plane;
-      changes_.push_back(has_next || is_fed);
+      changes_.push_back(has_next || is_fed || owner.is_rewritten);
       if (has_next) {
         result_.changing.push_back(static_cast<RegisterId>(result_.registers.size()));
         wanted.push_back(owner.next[slot.plane]);

@@ -2,6 +2,7 @@
 // Only those that run once for a circuit can change any bits.
 #pragma once
 
+#include "core/ir/cell_choice.hpp"
 #include "core/ir/rewrite.hpp"
 #include "optimizer/kernel/kernel_circuit.hpp"
 #include "optimizer/kernel/options.hpp"
@@ -10,7 +11,8 @@ namespace pinion::optimizer {
 
 using ir::Computation;
 
-/// Settles each `choice`, by shapes, the device and the switches, and never by timing.
+/// Settles each `choice`, by shapes, the device and the switches, and never by timing. It also
+/// removes the gradient rules.
 Computation choose_methods(const Computation& computation, const Target& target,
                            const Options& options);
 
@@ -97,10 +99,6 @@ std::optional<Computation> align_domains(const Computation& computation);
 
 /// Replaces each update with a load of its patch, and a choice by position.
 void expand_updates(Computation& computation);
-
-/// Returns `inside` in the `counts` cells that an update names, and `outside` in all others.
-ir::NodeId select_cells(ir::Graph& graph, const ir::Update& where, const Shape& counts,
-                        ir::NodeId inside, ir::NodeId outside);
 
 /// Turns each reduction into a tree of blockwise ones, fixed by the shape and the device alone.
 Computation split_reductions(const Computation& computation, const Target& target);

@@ -36,6 +36,12 @@ StoredArray component_of(const StoredArray& vector, std::size_t number) {
 
 Array to_array(const ConstNdArray& values) { return view_of(values).to_array(); }
 
+std::map<std::string, Array> to_arrays(const NamedArrays& named) {
+  std::map<std::string, Array> arrays;
+  for (const auto& [name, values] : named) arrays.emplace(name, to_array(values));
+  return arrays;
+}
+
 NdArray to_numpy(Array array) {
   auto* owned = new Array(std::move(array));
   const nb::capsule owner(owned, [](void* held) noexcept { delete static_cast<Array*>(held); });

@@ -17,5 +17,6 @@ NB_MODULE(_native, module) {
   bind_circuits(module);
   bind_models(module);
   bind_simulations(module);
+  bind_gradients(module);
   bind_servers(module);
 }

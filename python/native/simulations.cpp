@@ -13,13 +13,6 @@ namespace pinion::python {
 namespace {
 
 using Names = std::vector<std::string>;
-using NamedArrays = std::map<std::string, ConstNdArray>;
-
-std::map<std::string, Array> to_arrays(const NamedArrays& named) {
-  std::map<std::string, Array> arrays;
-  for (const auto& [name, values] : named) arrays.emplace(name, to_array(values));
-  return arrays;
-}
 
 /// Returns the samples as one array with a leading axis of time.
 NdArray stacked(const std::vector<Sample>& samples) {

@@ -151,3 +151,56 @@ class Server:
     @property
     def url(self) -> str: ...
     def close(self) -> None: ...
+
+class Watch:
+    def stop(self) -> None: ...
+    @property
+    def progress(self) -> tuple[int, int]: ...
+
+class GradientReport:
+    snapshots: int
+    snapshot_bytes: int
+    device_bytes: int
+    recomputed_steps: int
+    steps_per_block: int
+    build_seconds: float
+    seconds: float
+
+_Rows = Mapping[str, tuple[Sequence[int], NDArray[Any]]]
+
+class Pullback:
+    def __init__(
+        self,
+        runtime: Runtime,
+        circuit: Circuit,
+        outputs: Sequence[str],
+        recorded: Sequence[str],
+        wrt: Sequence[str],
+        given: Sequence[str],
+        series: Sequence[str],
+        follows_branches: bool,
+        /,
+    ) -> None: ...
+    def plan(self, steps: int, memory: int | None) -> GradientReport: ...
+    def run(
+        self,
+        steps: int,
+        params: Mapping[str, NDArray[Any]],
+        given: Mapping[str, StoredArray],
+        series: _Rows,
+        outputs: Mapping[str, StoredArray],
+        recorded: _Rows,
+        memory: int | None,
+        watch: Watch,
+    ) -> tuple[list[StoredArray], GradientReport]: ...
+    def close(self) -> None: ...
+
+def loss_gradient(
+    simulation: Simulation,
+    steps: int,
+    loss: str,
+    wrt: Sequence[str],
+    memory: int | None,
+    watch: Watch,
+) -> tuple[NDArray[Any], dict[str, NDArray[Any]], GradientReport]: ...
+def parse_size(text: str, /) -> int | None: ...

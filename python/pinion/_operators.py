@@ -9,8 +9,8 @@ from pinion._jit.core.builder import Border
 from pinion._jit.function import jit
 from pinion._jit.interpreter import calls
 
-# These read files, which only a model does. `pinion.load` is another function.
-LEFT_OUT = ("load", "gpu_operator")
+# These take files or functions, which only a model has. `pinion.load` is another function.
+LEFT_OUT = ("load", "gpu_operator", "with_gradient")
 
 
 class Operator(calls.Operator):

@@ -21,8 +21,8 @@ def _is_watched() -> bool:
 class Progress:
     """A line on standard error, which appears once a call has lasted a second."""
 
-    def __init__(self, total: int | None) -> None:
-        self._total = total
+    def __init__(self, total: int | None, unit: str = "step") -> None:
+        self.total, self._unit = total, unit
         self._next_draw = time.monotonic() + QUIET_SECONDS
         # The clock and the step from which the rate is measured, which leaves out the builds.
         self._measured_from: tuple[float, int] | None = None
@@ -49,17 +49,17 @@ class Progress:
         return _is_watched()
 
     def draw(self, done: int, is_building: bool = False) -> None:
-        text = f"pinion: step {done:,}"
-        if self._total:
-            text += f" of {self._total:,} ({done / self._total:.0%})"
+        text = f"pinion: {self._unit} {done:,}"
+        if self.total:
+            text += f" of {self.total:,} ({done / self.total:.0%})"
         if is_building:
             text += ", building kernels"
             self._measured_from = None
         elif self._measured_from is None:
             self._measured_from = time.monotonic(), done
-        elif self._total and self._measured_from[1] < done <= self._total:
+        elif self.total and self._measured_from[1] < done <= self.total:
             start, first = self._measured_from
-            seconds = (time.monotonic() - start) * (self._total - done) / (done - first)
+            seconds = (time.monotonic() - start) * (self.total - done) / (done - first)
             text += f", {seconds:.0f} s left"
         self._show(text)
 

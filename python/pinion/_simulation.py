@@ -39,6 +39,7 @@ from pinion._process import SLICE_SECONDS, Closing, Config, process
 from pinion._progress import Progress
 from pinion._recording import Recording
 from pinion._server import Server
+from pinion._watching import GradientReport, Memory, as_bytes, watched
 
 T = TypeVar("T")
 
@@ -104,6 +105,8 @@ class Simulation(Closing):
         self._runtime = runtime
         self._callbacks: list[Callback] = [*sensors.values(), *kernels.values()]
         self._servers: weakref.WeakSet[Server] = weakref.WeakSet()
+        # How the latest gradient was computed.
+        self.gradient_report: GradientReport | None = None
         self._launched: _native.Simulation | None = None
         # The time of the latest reply, from which progress is counted.
         self._known_time = 0
@@ -192,6 +195,33 @@ class Simulation(Closing):
                 if progress.is_due():
                     progress.draw(reached - origin)
         return Recording({name: array[:count] for name, array in arrays.items()}, times[:count])
+
+    def gradient(
+        self, steps: int, loss: str, wrt: str | Iterable[str], *, memory: Memory = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Returns the 0-D field `loss` after `steps` more steps, and its gradients by name.
+
+        The simulation stays as it is. At time 0, the states that have not been assigned to take
+        their initial values from the present params, and the gradients include that effect.
+
+        Args:
+            wrt: Params, states for their present values, and sensors for their frames.
+            memory: The most memory for snapshots, in bytes or as in "8GiB".
+        """
+        steps = as_count("the number of steps", steps, 0)
+        listed = wrt if isinstance(wrt, Iterable) and not isinstance(wrt, str) else [wrt]
+        names = [self._field(name).name for name in listed]
+        work = functools.partial(
+            _native.loss_gradient,
+            self._handle,
+            steps,
+            self._field(loss).name,
+            names,
+            as_bytes(memory),
+        )
+        value, gradients, report = self._checked(lambda: watched(work))
+        self.gradient_report = GradientReport.of(report)
+        return value[()], {name: gradients[name][()] for name in names}
 
     def checkpoint(self, path: StrPath) -> None:
         """Writes the time, params, states and sensors to an HDF5 file.

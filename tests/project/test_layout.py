@@ -12,13 +12,13 @@ ROOT = Path(__file__).resolve().parents[2]
 # headers.
 LAYERS = {
     "core": (
-        "include support fields ir interpreter circuit operators numpy language transforms . "
+        "include support fields ir interpreter circuit operators numpy language transforms adjoint . "
         "io/include io"
     ),
     "optimizer": "kernel tiling passes schedule .",
     "allocation": ". partition",
     "opencl": "include device generator queue routines executor",
-    "actors": "include base device host transport cluster compile supervisor .",
+    "actors": "include base device host transport cluster compile supervisor gradient .",
     "runner": "include .",
     "apps": "serve cli bench",
     "python": "native",

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <pinion/array.hpp>
 #include <pinion/checkpoint.hpp>
 #include <pinion/stored_array.hpp>
@@ -62,6 +63,9 @@ struct Request {
   std::map<std::string, StoredArray> copies{};
   /// Like `reads`, and taking effect with them, but the values stay on the device.
   std::vector<std::string> keeps{};
+  /// Moves the clock, with the writes, and leaves all states as they are. The circuit must have no
+  /// connected sensor and no actuator.
+  std::optional<std::int64_t> time{};
 };
 
 struct Sample {

@@ -7,6 +7,7 @@
 #include <pinion/circuit_graph.hpp>
 #include <pinion/config.hpp>
 #include <pinion/future.hpp>
+#include <pinion/gradient.hpp>
 #include <pinion/profile.hpp>
 #include <pinion/request.hpp>
 #include <string>
@@ -103,6 +104,13 @@ class Simulation {
   /// run pauses, and callbacks are unaffected. If this throws, the simulation stays where it was. A
   /// simulation that has failed can move too, and then still needs a reset or a restore.
   void move_to(const Placement& placement) const;
+
+  /// Returns the 0-D field `loss` as it would be after `steps` more steps, and its gradient with
+  /// respect to some params, states and sensors. The simulation stays as it is. At time 0, the
+  /// fields that have not been written take their initial values from the present params, and the
+  /// gradient includes that effect. `stop` ends the work with a `Stopped`.
+  Gradient gradient(std::int64_t steps, const std::string& loss,
+                    const std::vector<std::string>& wrt, const GradientOptions& options = {}) const;
 
   /// Changes a param.
   void set(const std::string& name, Array value) const;

@@ -116,6 +116,8 @@ struct Config {
   unsigned max_iterations = 1'000'000;
   bool context_sharing = false;
   bool eager_build = false;
+  /// The most bytes that the snapshots of a gradient may take. Without a value, Pinion chooses.
+  std::optional<std::int64_t> gradient_memory{};
 
   /// Sets a switch from text, as a flag does: `set("thread-sharing", "true")`.
   void set(std::string_view name, std::string_view value);

@@ -19,6 +19,9 @@ struct Ensemble {
   /// Gives so many members for each combination, and every member its own random values. Without
   /// it, all members draw the same ones.
   std::optional<std::int64_t> members{};
+  /// Further params that get an axis of members, with their one value for all. Each member then has
+  /// its own gradient with respect to them.
+  std::vector<std::string> separate{};
 };
 
 /// Returns a circuit that runs all members of an ensemble. Each of its states and probes, and each

@@ -89,7 +89,7 @@ def _trace_once(trace: Trace, call: Any, settings: Settings) -> Program:
         value = interpreter.calls.call(interpreter.jitted, *loaded, **keywords)
         trace.place = interpreter.last_return or trace.place
         result = Exporter(outside, is_final=True).finish(value)
-    return compile_trace(trace, root, result, settings, outside.members)
+    return compile_trace(trace, root, result, settings, outside.members, outside.tracked)
 
 
 def compile_call(call: Any, settings: Settings) -> Program:
@@ -106,6 +106,13 @@ def compile_call(call: Any, settings: Settings) -> Program:
             raise
         finally:
             trace.examples.clear()
+
+
+class Transformed:
+    """The base of what `grad` and `value_and_grad` return, which no other function can trace."""
+
+    def with_options(self, precision: Precision, config: Config) -> Any:
+        raise NotImplementedError
 
 
 class Jitted(Wrapper, Generic[P, R]):
@@ -242,6 +249,8 @@ def jit(
     """
     if function is None:
         return functools.partial(jit, precision=precision, config=config, fallback=fallback)
+    if isinstance(function, Transformed):
+        return function.with_options(precision, dict(config or {}))
     plain = function.plain_function if type(function) is Jitted else function
     return Jitted(plain, precision, dict(config or {}), fallback)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +10,8 @@ import numpy as np
 
 from pinion._device_array import DeviceArray
 from pinion._errors import InputError
-from pinion._jit.function import Jitted
+from pinion._jit.core.graph import leaves_of, map_leaves
+from pinion._jit.function import Jitted, Transformed
 from pinion._jit.interpreter.outside import Mapped
 
 
@@ -69,12 +71,30 @@ def _members_first(value: Any, axis: int) -> Any:
     return value
 
 
-def vmap(
-    function: Callable[..., Any], in_axes: int | None | tuple[int | None, ...] = 0
-) -> Vectorised:
+def _one_by_one(function: Any, in_axes: Any) -> Any:
+    """Maps a gradient by calling it for each member."""
+    mapping = Vectorised(function, in_axes)
+
+    @functools.wraps(function, updated=())
+    def for_all(*args: Any, **kwargs: Any) -> Any:
+        mapped = [
+            Mapped(np.asarray(x.array)) if type(x) is Mapped else x for x in mapping._mapped(args)
+        ]
+        count = next(len(x.array) for x in mapped if type(x) is Mapped)
+        results = [
+            function(*(x.array[k] if type(x) is Mapped else x for x in mapped), **kwargs)
+            for k in range(count)
+        ]
+        columns = zip(*map(leaves_of, results), strict=True)
+        return map_leaves(lambda _: np.stack(next(columns)), results[0])
+
+    return for_all
+
+
+def vmap(function: Callable[..., Any], in_axes: int | None | tuple[int | None, ...] = 0) -> Any:
     """Returns a jitted function that runs `function` for each member along an axis, all at once.
 
     `in_axes` is the axis of every positional array, or has an axis or None for each positional
     argument. The members share the others. Each result gains a first axis over the members.
     """
-    return Vectorised(function, in_axes)
+    return (_one_by_one if isinstance(function, Transformed) else Vectorised)(function, in_axes)

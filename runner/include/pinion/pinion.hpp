@@ -12,11 +12,14 @@
 #include <pinion/error.hpp>
 #include <pinion/files.hpp>
 #include <pinion/gpu_operator.hpp>
+#include <pinion/gradient.hpp>
+#include <pinion/gradient_rules.hpp>
 #include <pinion/host.hpp>
 #include <pinion/image.hpp>
 #include <pinion/model.hpp>
 #include <pinion/numpy.hpp>
 #include <pinion/operators.hpp>
+#include <pinion/pullback.hpp>
 #include <pinion/reference.hpp>
 #include <pinion/runner.hpp>
 #include <pinion/runtime.hpp>

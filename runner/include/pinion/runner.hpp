@@ -201,4 +201,10 @@ class Runner {
   std::unique_ptr<Impl> impl_;
 };
 
+/// Does what `pinion grad` does. It takes the gradient of `loss` at the time `options.steps`, with
+/// respect to the field of each output, and writes it to that output. `sources`, `resume` and
+/// `report` work as in a run. It refuses intervals, stop conditions and checkpoints.
+Gradient run_gradient(const Runtime& runtime, const Model& model, const std::string& loss,
+                      RunOptions options, const GradientOptions& gradient_options = {});
+
 }  // namespace pinion

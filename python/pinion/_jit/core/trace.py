@@ -97,6 +97,8 @@ class Trace:
         self.value_guards: list[Node] = []
         # The values of the nodes in the call that is being traced, as far as they were needed.
         self.examples: dict[Node, Any] = {}
+        # The nodes that have become constants, each with the line that needed that.
+        self.fixed: list[tuple[Node, Place]] = []
         self.list_origins: dict[int, tuple[list[Any], object]] = {}
         # The work so far: on whole grids, on single cells, and on cells that a loop picks.
         self.grid_nodes = 0
@@ -294,6 +296,8 @@ class Trace:
         if not node.is_known:
             self._fail_to_specialise(node, purpose, rewrite)
         value = self.example(node)
+        if node.type is not None:
+            self.fixed.append((node, self.place))
         if node.reads and node.is_array:
             self.guard(is_equal, node, value.copy())
         elif node.reads:

@@ -47,7 +47,7 @@ def with_members(values: Any, members: int, ndim: int) -> Any:
     )
 
 
-def _view_of(array: Any, function: Any, *args: Any) -> Any:
+def view_of(array: Any, function: Any, *args: Any) -> Any:
     return function(array, *args)
 
 
@@ -77,6 +77,8 @@ def _can_assign(array: Any, *others: Any) -> bool:
     return array.flags.writeable and not any([overlap(array, other) for other in others])
 
 
+# These only put their arguments into an object, and so can take any value as it is.
+CONTAINERS = {_built, _new_instance, choose}
 # These take a device's values as they are. Any other host function gets a NumPy array.
 TAKE_STORED = {_built, new_array, new_device_array, settled, assign, choose}
 
@@ -121,7 +123,7 @@ class Exporter:
         ):
             node = self._once(value.storage, self._storage)
             for view in value.views:
-                node = self.trace.host(None, _view_of, node, view.on_host, *view.args)
+                node = self.trace.host(None, view_of, node, view.on_host, *view.args)
             return node
         if isinstance(value, Array) and self.is_kept:
             value.storage.freeze()
@@ -179,6 +181,9 @@ class Exporter:
 
     def _storage(self, storage: Storage) -> Node:
         trace = self.trace
+        # A gradient changes no argument, so a result is never one of them.
+        if self.outside.tracked:
+            return self._new(storage.read())
         if storage.origin is not None:
             return storage.origin
         if isinstance(storage["contents"], Forward):
@@ -205,6 +210,9 @@ class Exporter:
 
         All values are made before the first change, so that an error leaves everything as it was.
         """
+        if self.outside.tracked:
+            self._made.clear()
+            return self.export(result)
         trace = self.trace
         changes: list[tuple[Any, ...]] = []
         for storage, first in self.outside.storages:

@@ -21,6 +21,7 @@ from pinion._jit.arrays.methods import Method
 from pinion._jit.core.graph import BOOL, Form, Node, Op, Reads, Type, substitute
 from pinion._jit.core.journal import MISSING
 from pinion._jit.core.storage import Stale, Storage
+from pinion._jit.core.tape import Tracked
 from pinion._jit.core.trace import Restart, Trace
 from pinion._jit.core.values import Array, Opaque, Scalar, describe
 from pinion._jit.interpreter import overlaps, source
@@ -130,6 +131,8 @@ class Outside:
         trace.examples[self.root] = call
         # Under `vmap`, the count of members.
         self.members: int | None = None
+        # Under a gradient, the value of each argument, with the node that fetches its `Tracked`.
+        self.tracked: dict[Node, Node] = {}
         self.storages: list[tuple[Storage, Node]] = []
         # Each namespace, with the function that assigns an entry of the real one, and its node.
         self.namespaces: list[tuple[Namespace, Callable[..., None], Node]] = []
@@ -161,6 +164,11 @@ class Outside:
             self.require(has_length, node, value.__class__, len(value))
             items = self._load_items(node, range(len(value)), path, is_argument)
             return value.__class__(*items) if hasattr(value, "_fields") else tuple(items)
+        if isinstance(value, Tracked):
+            self.require(has_type, node, Tracked)
+            loaded = self.load(self.fetch(getattr, node, "value"), path, is_argument)
+            self.tracked[loaded.node] = node
+            return loaded
         if isinstance(value, Wrapper):
             return self.load(self.fetch(getattr, node, "plain_function"), path, is_argument)
         if id(value) not in self._loaded:

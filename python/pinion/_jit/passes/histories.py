@@ -25,15 +25,15 @@ def begin_history(values: Any) -> Any:
     return np.array(values)
 
 
-def _end_history(history: Any) -> Any:
+def end_history(history: Any) -> Any:
     return history
 
 
-def _assign(history: Any, index: Any, value: Any) -> None:
+def assign_to_history(history: Any, index: Any, value: Any) -> None:
     history[index] = value
 
 
-def _store_row(history: Any, axis: int, position: int, row: Any) -> None:
+def store_row(history: Any, axis: int, position: int, row: Any) -> None:
     if -history.shape[axis] <= position < history.shape[axis]:
         history[(*[ALL] * axis, position)] = row
 
@@ -68,7 +68,7 @@ class Rewriter:
         if not readers:
             history = self._begin(slot)
             for node in sets:
-                self._effect(node, node.when, _assign, history, *node.args[1:])
+                self._effect(node, node.when, assign_to_history, history, *node.args[1:])
         elif all(
             node.op is Op.GET and node.loop is self.loop and moves_with(node, self.loop)
             for node in readers
@@ -83,7 +83,7 @@ class Rewriter:
         trace, type = self.trace, slot.argument.typed
         self._in_loop(self.loop.parent)
         history = trace.make(Op.EFFECT, type, begin_history, slot.initial, reads=Reads.RUN)
-        ended = trace.make(Op.EFFECT, type, _end_history, history)
+        ended = trace.make(Op.EFFECT, type, end_history, history)
         place = self.around.index(self.loop)
         self.around[place : place + 1] = [history, self.loop, ended]
         slot.result.become(ended)
@@ -174,7 +174,7 @@ class Rewriter:
             self._effect(
                 sets[0],
                 (),
-                _store_row,
+                store_row,
                 history,
                 axis,
                 nodes_in(trace, position(offset)),

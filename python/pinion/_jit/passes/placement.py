@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from pinion._device_array import DeviceArray
 from pinion._jit.core.graph import (
     DRAW,
@@ -13,6 +15,7 @@ from pinion._jit.core.graph import (
     resolved,
 )
 from pinion._jit.core.trace import MAX_FOLDED_SIZE
+from pinion._jit.passes.activity import find_active
 from pinion._jit.passes.batching import find_batched
 from pinion._jit.passes.liveness import Liveness, Mode
 from pinion._jit.passes.patterns import conjuncts, follows_index, is_rare, positions_in
@@ -39,8 +42,16 @@ class Placement:
     wait for them, which keeps their reductions out of the other steps.
     """
 
-    def __init__(self, live: Liveness, modes: dict[Loop, Mode], members: int | None) -> None:
+    def __init__(
+        self,
+        live: Liveness,
+        modes: dict[Loop, Mode],
+        members: int | None,
+        arguments: Iterable[Node] = (),
+    ) -> None:
+        """`arguments` has the values with respect to which a gradient is wanted, if any."""
         self.live, self.modes, self.members = live, modes, members
+        self.active = find_active(live, arguments)
         self.stays_on_device = any(
             node.detail is DeviceArray for node in live.nodes if node.op is Op.INPUT
         )
@@ -50,7 +61,9 @@ class Placement:
             slot
             for loop in stepped
             for slot in live.slots(loop)
-            if not slot.argument.is_grid and slot.argument not in self.batched
+            if not slot.argument.is_grid
+            and slot.argument not in self.batched
+            and slot.argument not in self.active
         }
         order = in_order(
             live.nodes, lambda node: (*(x for x in node.when if x in live), *node.operands)
@@ -87,6 +100,8 @@ class Placement:
     def _note_if_late(self, node: Node, loop: Loop) -> None:
         if node.is_grid or node in self.batched or node.op in (Op.ARGUMENT, Op.RESULT):
             return
+        if node in self.active:
+            return
         if node.function and all(self.is_hosts(x, loop) and not x.is_grid for x in node.operands):
             self.late.add(node)
         elif self.rare_conditions(node, loop):
@@ -118,7 +133,7 @@ class Placement:
             return False
         others = [one for one in node.operands if one.is_grid and not _is_set_up(one)]
         # The arrays that a loop has recorded are on the host, and their lengths follow its count.
-        if others and self._recorded.issuperset(others):
+        if others and self._recorded.issuperset(others) and node not in self.active:
             self._recorded.add(node)
             return True
         if node.op in (Op.SELECT, Op.SAME) or node.detail == "index":
@@ -144,7 +159,7 @@ class Placement:
         if node.function is None or node.type is None or node in self.batched:
             return False
         if node.op is not Op.GET or resolved(node.operands[0]).loop is loop:
-            return not node.is_grid and are_ahead(node.operands)
+            return not node.is_grid and node not in self.active and are_ahead(node.operands)
         # Each row that follows the index is read once, so it is best sent when it is due.
         positions = positions_in(node)
         follows = all(follows_index(one, loop) for one in positions if one.loop is loop)

@@ -44,10 +44,15 @@ def add_generated_place(error: BaseException) -> None:
         add_place(error, place)
 
 
+# Returns what computes a node in place of its own function, if it needs to be taped.
+Taper = Callable[[Node], Callable[..., Any] | None]
+
+
 class Code:
     """The text of one function, and the objects that it names."""
 
-    def __init__(self, parameters: str) -> None:
+    def __init__(self, parameters: str, taper: Taper) -> None:
+        self._taper = taper
         self._lines = [f"def function({parameters}):"]
         self._depth = 1
         self._places: dict[int, Place] = {}
@@ -113,12 +118,13 @@ class Code:
         args = [
             self.value(one, node.function in TAKE_STORED or node.op is Op.SAME) for one in node.args
         ]
-        if node.function in INFIX:
+        taped = self._taper(node)
+        if node.function in INFIX and not taped:
             return f" {INFIX[node.function]} ".join(args)
         if node.op is Op.SELECT:
             return f"{args[1]} if {args[0]} else {args[2]}"
         named = [f"**{self.value(node.kwargs)}"] if node.kwargs else []
-        return f"{self.object(node.function)}({', '.join(args + named)})"
+        return f"{self.object(taped or node.function)}({', '.join(args + named)})"
 
     def compute(self, node: Node, conditions: Iterable[Node] = ()) -> None:
         """Writes a node's statement. Unless the conditions hold, its value is zero or None."""

@@ -6,7 +6,8 @@ import collections
 import functools
 import threading
 import time
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 from pinion import _native
 from pinion._errors import Error, InputError
@@ -20,12 +21,25 @@ IDLE_FRACTION = 0.4
 STOP_SECONDS = 1.0
 
 
-class Launched:
+class Pooled:
+    """What has kernels and memory on a device. Those with equal keys can replace each other."""
+
+    key: Any
+    bytes: int
+
+    def close(self) -> None:
+        raise NotImplementedError
+
+
+P = TypeVar("P", bound=Pooled)
+
+
+class Launched(Pooled):
     """A simulation, with the requests that it has not yet answered."""
 
-    def __init__(self, key: Any, simulation: _native.Simulation) -> None:
-        self.key, self.simulation = key, simulation
-        self.bytes = simulation.status().device_bytes
+    def __init__(self, runtime: _native.Runtime, circuit: _native.Circuit) -> None:
+        self.simulation = process().interruptibly(functools.partial(runtime.launch, circuit))
+        self.bytes = self.simulation.status().device_bytes
         self.time = 0
         self._pending: collections.deque[_native.Pending] = collections.deque()
         # The arrays that those requests copy from.
@@ -47,9 +61,14 @@ class Launched:
             self.borrowed.clear()
         return reads, recordings, kept
 
-    @property
-    def is_idle(self) -> bool:
-        return not self._pending
+    def close(self) -> None:
+        self.simulation.close()
+
+    def give_back(self) -> None:
+        if self._pending:
+            process().start(self.abandon)
+        else:
+            pool().give_back(self)
 
     def abandon(self) -> None:
         """Stops and closes the simulation. The borrowed arrays stay alive until then."""
@@ -67,47 +86,45 @@ class Pool(Closing):
         super().__init__()
         self._lock = threading.Lock()
         # The least recently used comes first.
-        self._idle: list[Launched] = []
+        self._idle: list[Pooled] = []
         sizes = [device.memory_bytes for device in _native.list_devices()]
         self._budget = IDLE_FRACTION * max(sizes, default=1 << 32)
 
-    def take(self, runtime: _native.Runtime, key: bytes, circuit: _native.Circuit) -> Launched:
+    def take(self, key: Any, make: Callable[[], P]) -> P:
         process().check()
         with self._lock:
             for place in reversed(range(len(self._idle))):
-                if self._idle[place].key == (runtime, key):
-                    return self._idle.pop(place)
-        launch = functools.partial(runtime.launch, circuit)
+                if self._idle[place].key == key:
+                    return cast(P, self._idle.pop(place))
         try:
-            return Launched((runtime, key), process().interruptibly(launch))
+            made = make()
         except InputError:
             raise
         except Error:
             if not self._idle:
                 raise
-        # The device may lack memory only because idle simulations hold it.
-        self.close()
-        return Launched((runtime, key), process().interruptibly(launch))
+            # The device may lack memory only because idle simulations hold it.
+            self.close()
+            made = make()
+        made.key = key
+        return made
 
-    def give_back(self, launched: Launched) -> None:
-        if not launched.is_idle:
-            process().start(launched.abandon)
-            return
+    def give_back(self, pooled: Pooled) -> None:
         surplus = []
         with self._lock:
-            self._idle.append(launched)
+            self._idle.append(pooled)
             while len(self._idle) > MAX_IDLE or (
                 len(self._idle) > 1 and sum(x.bytes for x in self._idle) > self._budget
             ):
                 surplus.append(self._idle.pop(0))
         for one in surplus:
-            one.simulation.close()
+            one.close()
 
     def close(self) -> None:
         with self._lock:
             idle, self._idle = self._idle, []
         for one in idle:
-            one.simulation.close()
+            one.close()
 
 
 @functools.cache

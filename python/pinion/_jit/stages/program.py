@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pinion._jit.core.graph import Loop, Node, Op, Reads, in_order, leaves_of
 from pinion._jit.core.trace import Trace
 from pinion._jit.passes import components, histories
+from pinion._jit.passes.activity import check_fixed_values
 from pinion._jit.passes.batching import find_batched
 from pinion._jit.passes.liveness import Item, Liveness, Mode, all_loops
 from pinion._jit.passes.placement import Placement
@@ -16,6 +17,8 @@ from pinion._jit.stages.code import Code
 from pinion._jit.stages.lowering import circuit_nodes
 from pinion._jit.stages.stages import FusedStage, Settings, Stage
 from pinion._jit.stages.stepping import SteppedStage
+from pinion._jit.stages.taped_stages import TapedFusedStage, TapedSteppedStage
+from pinion._jit.stages.taping import Taping
 
 # What a program returns for a call that its guards do not allow.
 MISS = object()
@@ -31,11 +34,17 @@ class Writer:
     """Writes a program's statements. Each node is computed when it is first needed."""
 
     def __init__(
-        self, placement: Placement, settings: Settings, root: Node, expected: list[Node]
+        self,
+        placement: Placement,
+        settings: Settings,
+        root: Node,
+        expected: list[Node],
+        taping: Taping,
     ) -> None:
         """`expected` has the device's nodes that the host will need. A stage gives all it can."""
         self.placement, self.settings, self.expected = placement, settings, expected
-        self.code = Code("call")
+        self.taping = taping
+        self.code = Code("call", taping)
         self.code.line(f"{self.code.name(root)} = call")
         self.written = {root}
         self.stages: list[Stage] = []
@@ -80,8 +89,18 @@ class Writer:
             if node in self.placement.on_host or node in forced:
                 self.code.compute(node, conditions(node))
                 self.written.add(node)
+                self._track(node)
             else:
                 self._fuse(node)
+
+    def _track(self, node: Node) -> None:
+        """Starts to track an argument of a gradient, or a history that tracked values will fill."""
+        arguments, name = self.taping.arguments, self.code.name(node)
+        if node in arguments:
+            self.code.line(f"{name} = {self.code.name(arguments[node])}.holding({name})")
+        elif node.function is histories.begin_history and node in self.placement.active:
+            any_argument = self.code.name(next(iter(arguments.values())))
+            self.code.line(f"{name} = {any_argument}.tape.tracked({name})")
 
     def _is_ready(self, root: Node) -> bool:
         """Whether a device's node needs nothing that a later stage or effect gives."""
@@ -106,7 +125,11 @@ class Writer:
             and self._is_ready(other)
         ]
         self.fused.append(node)
-        self._run(FusedStage(self.placement, self.settings, [node, *others], self._is_leaf))
+        stage = FusedStage(self.placement, self.settings, [node, *others], self._is_leaf)
+        self._run(TapedFusedStage(stage) if self._is_taped(stage) else stage)
+
+    def _is_taped(self, stage: Stage) -> bool:
+        return not self.placement.active.isdisjoint(stage.inputs)
 
     def _run(self, stage: Stage) -> None:
         code = self.code
@@ -126,10 +149,10 @@ class Writer:
                 self._write_steps(item)
 
     def _write_steps(self, loop: Loop) -> None:
-        stage = SteppedStage(self.placement, self.settings, loop, self._is_leaf)
+        stage = SteppedStage(self.placement, self.settings, loop, self._is_leaf, self.taping)
         for node in stage.plan.invariants:
-            self.need(node, by_host=node.is_grid)
-        self._run(stage)
+            self.need(node, by_host=node.is_grid and node not in self.placement.active)
+        self._run(TapedSteppedStage(stage) if self._is_taped(stage) else stage)
 
     def _write_loop(self, loop: Loop) -> None:
         code, live = self.code, self.placement.live
@@ -192,18 +215,25 @@ def _split_components(trace: Trace, roots: list[Node]) -> None:
 
 
 def compile_trace(
-    trace: Trace, root: Node, result: Any, settings: Settings, members: int | None
+    trace: Trace,
+    root: Node,
+    result: Any,
+    settings: Settings,
+    members: int | None,
+    tracked: dict[Node, Node],
 ) -> Program:
+    """`tracked` has the arguments of a gradient, each with the node that fetches its `Tracked`."""
     guards = [*trace.input_guards, *trace.value_guards]
     results = [leaf for leaf in leaves_of(result) if isinstance(leaf, Node)]
     _move_histories(trace, [*guards, *results])
     _split_components(trace, [*guards, *results])
     live = Liveness(trace.top_items, [*guards, *results])
-    placement = Placement(live, live.modes(trace.top_items), members)
+    placement = Placement(live, live.modes(trace.top_items), members, tracked)
+    check_fixed_values(trace.fixed, placement.active)
     expected: list[Node] = []
     # The first pass only finds out what the host needs from the device.
     for _ in range(2):
-        writer = Writer(placement, settings, root, expected)
+        writer = Writer(placement, settings, root, expected, Taping(placement, tracked))
         with writer.code.block("try"):
             writer.write_guards(trace.input_guards)
         with writer.code.block("except (AttributeError, LookupError, TypeError)"):

@@ -97,7 +97,8 @@ class Circuit:
         )
 
     def launch(self) -> Launched:
-        return pool().take(self.runtime, *self.finished)
+        key, circuit = self.finished
+        return pool().take((self.runtime, key), lambda: Launched(self.runtime, circuit))
 
     def describe(self) -> str:
         """Returns the runtime's account of the circuit, without the fields' made-up names."""
@@ -200,15 +201,15 @@ class FusedStage(Stage):
             for first in range(0, len(nodes), MAX_COMPONENTS)
         ]
         self.outputs = [node for group in self._groups for node in group]
-        self._nodes = circuit_nodes(placement, outputs, is_leaf)
-        self.inputs = [node for node in self._nodes if is_leaf(node) and node.op is not Op.CONSTANT]
+        self.nodes = circuit_nodes(placement, outputs, is_leaf)
+        self.inputs = [node for node in self.nodes if is_leaf(node) and node.op is not Op.CONSTANT]
         self.title = "the work at " + lines_of(
-            node.place for node in self._nodes if not is_leaf(node)
+            node.place for node in self.nodes if not is_leaf(node)
         )
 
     def build(self) -> None:
         self._circuit = circuit = Circuit(
-            self.placement, self.settings, self._nodes, self.outputs, self.inputs
+            self.placement, self.settings, self.nodes, self.outputs, self.inputs
         )
         self._inputs = circuit.add_inputs(self.inputs)
         self._probes = []
@@ -230,7 +231,7 @@ class FusedStage(Stage):
             with Progress(None) as progress:
                 reads, _, kept = launched.receive(progress, launched.time)
         finally:
-            pool().give_back(launched)
+            launched.give_back()
         ports: list[Port] = []
         parts: tuple[list[Any], list[Any]] = ([], [])
         given = iter(reads), iter(kept)
@@ -265,6 +266,6 @@ def upload(values: NDArray[Any], settings: Settings) -> Stored | NDArray[Any]:
         launched.send(**circuit.uploads(launched, ports, [values]), **circuit.downloads(ports))
         reads, _, kept = launched.receive(Progress(None), 0)
     finally:
-        pool().give_back(launched)
+        launched.give_back()
     stored: Stored = circuit.received(ports, reads, kept)[0]
     return stored

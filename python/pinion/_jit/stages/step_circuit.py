@@ -27,6 +27,10 @@ def made_inputs(plan: StepPlan, slot: Slot) -> list[Node] | None:
 class StepCircuit(Circuit):
     """Where the device may stop or pause, the steps that follow change nothing."""
 
+    @property
+    def can_stop(self) -> bool:
+        return self.plan.stops_on_device or bool(self.plan.pauses)
+
     def __init__(
         self, plan: StepPlan, settings: Settings, given: list[Node], copied: list[Slot]
     ) -> None:
@@ -53,7 +57,6 @@ class StepCircuit(Circuit):
         self._add_streams()
         remainders = [self._compensate(*pair) for pair in self._sums_of_doubles()]
         self.needs_reset |= bool(remainders)
-        self.can_stop = plan.stops_on_device or bool(plan.pauses)
         gated: Callable[[Field, Field], Field] = (
             self._add_stopping() if self.can_stop else lambda new, _: new
         )
@@ -154,3 +157,25 @@ class StepCircuit(Circuit):
         if sample.timing is Timing.DENSE:
             self.recorded.append(port.name)
         return port, is_after
+
+
+class ReplayCircuit(StepCircuit):
+    """The same steps for a gradient, which knows their count and all that the host has sent.
+
+    Each stream is a sensor, and each sample is computed from the states before its step.
+    """
+
+    @property
+    def can_stop(self) -> bool:
+        return False
+
+    def _add_streams(self) -> None:
+        self.tables = []
+        for node in self.plan.streams:
+            name, self.lowering.fields[node] = self.builder.sensor(self.builder.zeros(node.typed))
+            self.tables.append(Port(name, node.typed))
+
+    def _add_sample(
+        self, sample: Sample, gated: Callable[[Field, Field], Field]
+    ) -> tuple[Port, bool]:
+        return self.probe(sample.node.typed, self.lowering.field(sample.node)), False

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pinion._jit.core.graph import Condition, Node, Op
-from pinion._jit.stages.code import Code
+from pinion._jit.stages.code import Code, Taper
 from pinion._jit.stages.step_plan import StepPlan, Timing
 
 
@@ -39,9 +39,9 @@ def _any_holds(code: Code, conditions: list[Condition]) -> str:
     return " or ".join(" and ".join(map(code.name, when)) or "True" for when in conditions)
 
 
-def write_ahead(plan: StepPlan) -> Callable[..., Ahead]:
+def write_ahead(plan: StepPlan, taper: Taper) -> Callable[..., Ahead]:
     """Returns the function that does the host's part of the iterations `first` to `last`."""
-    code = Code("first, last, carried, invariants, lists")
+    code = Code("first, last, carried, invariants, lists", taper)
     carried = code.names(slot.argument for slot in plan.host_slots)
     index, result = code.name(plan.loop.index), code.object(Ahead)
     code.line(f"{carried}, {code.names(plan.invariants)} = carried, invariants")
@@ -84,9 +84,9 @@ def _write_requests(plan: StepPlan, code: Code, index: str) -> None:
         code.line(f"if {is_due}: events.append(({index} - first, {code.names(plan.passed)}))")
 
 
-def write_deferred(plan: StepPlan) -> Callable[..., None]:
+def write_deferred(plan: StepPlan, taper: Taper) -> Callable[..., None]:
     """Returns the function that makes the effects of some iterations happen."""
-    code = Code("events, invariants, samples")
+    code = Code("events, invariants, samples", taper)
     numbers = {sample: number for number, sample in enumerate(plan.samples.values())}
     code.line(f"{code.names(plan.invariants)} = invariants")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import contextlib
 import operator
 import random
 import time
@@ -15,7 +16,7 @@ import numpy as np
 from pinion._device_array import on_host
 from pinion._jit.core.graph import Loop, Node, Op
 from pinion._jit.passes.placement import Placement
-from pinion._jit.stages.pool import pool
+from pinion._jit.stages.code import Taper
 from pinion._jit.stages.stages import Settings, Stage, lines_of
 from pinion._jit.stages.step_circuit import StepCircuit, made_inputs
 from pinion._jit.stages.step_code import Ahead, Lists, write_ahead, write_deferred
@@ -34,10 +35,34 @@ MAX_RECORDED_SIZE = 1 << 24
 MAX_QUIET_DRAW = 64
 
 
+class Observer:
+    """Sees what passes between the host and the device in one run of a loop."""
+
+    # The iterations that have run.
+    steps = 0
+
+    def sending(self, streams: list[list[Any]]) -> list[list[Any]]:
+        """Takes the streams of a chunk, and returns them as the device is to get them."""
+        return streams
+
+    def received(self, samples: list[Any]) -> list[Any]:
+        """Takes the samples of that chunk, and returns them as its effects are to get them."""
+        return samples
+
+    def deferring(self) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
+
+
 class SteppedStage(Stage):
     def __init__(
-        self, placement: Placement, settings: Settings, loop: Loop, is_leaf: Callable[[Node], bool]
+        self,
+        placement: Placement,
+        settings: Settings,
+        loop: Loop,
+        is_leaf: Callable[[Node], bool],
+        taper: Taper,
     ) -> None:
+        self._taper = taper
         self.settings, self.title = settings, f"the loop at {lines_of([loop.place])}"
         self.plan = plan = StepPlan(placement, loop, is_leaf)
         # The slots whose first values are copied in. A reset computes those of the others.
@@ -63,7 +88,10 @@ class SteppedStage(Stage):
 
     def build(self) -> None:
         plan = self.plan
-        self.ahead, self.deferred = write_ahead(plan), write_deferred(plan)
+        self.ahead, self.deferred = (
+            write_ahead(plan, self._taper),
+            write_deferred(plan, self._taper),
+        )
         self.circuit = None
         if plan.device_slots or plan.all_samples or plan.stops_on_device:
             self.circuit = StepCircuit(plan, self.settings, self.given, self.copied)
@@ -91,23 +119,31 @@ class SteppedStage(Stage):
                 text += f"each sample of {lines} ends a launch\n"
         return text
 
-    def __call__(self, *values: Any) -> Sequence[Any]:
+    def grouped(self, values: Sequence[Any]) -> list[list[Any]]:
         given = iter(values)
-        controls, uploads, *hosts = ([next(given) for _ in group] for group in self.groups)
+        return [[next(given) for _ in group] for group in self.groups]
+
+    def __call__(self, *values: Any) -> Sequence[Any]:
+        return self.run(self.grouped(values), Observer())
+
+    def run(self, groups: list[list[Any]], observer: Observer) -> Sequence[Any]:
+        controls, uploads, *hosts = groups
         starts = on_host(controls[0])
         count = max(operator.index(controls[1]), 0) if controls[1:] else None
         with Progress(count) as progress:
             if not self.circuit:
-                return Chunks(self, None, progress, count, *hosts).run(starts)
+                return Chunks(self, None, observer, progress, count, *hosts).run(starts)
             launched = self.circuit.launch()
             try:
                 device = StepDevice(self.circuit, launched, progress, uploads, starts)
-                numbers, steps = [], count
+                numbers, steps = [], count or 0
                 if self.plan.has_host_work or self.plan.last_only or count is None:
-                    numbers, steps = Chunks(self, device, progress, count, *hosts).run(starts), 0
+                    chunks = Chunks(self, device, observer, progress, count, *hosts)
+                    numbers, steps = chunks.run(starts), 0
                 reads, _, kept = device.ask(steps=steps, **self.downloads)
+                observer.steps += steps
             finally:
-                pool().give_back(launched)
+                launched.give_back()
         return [*numbers, *self.circuit.received(self.ports, reads, kept)]
 
 
@@ -131,6 +167,7 @@ class Chunks:
         self,
         stage: SteppedStage,
         device: StepDevice | None,
+        observer: Observer,
         progress: Progress,
         count: int | None,
         carried: list[Any],
@@ -138,7 +175,7 @@ class Chunks:
         invariants: list[Any],
     ) -> None:
         self.stage, self.plan, self.device = stage, stage.plan, device
-        self.progress, self.count = progress, count
+        self.observer, self.progress, self.count = observer, progress, count
         self.carried, self.last_only = tuple(carried), last_only
         self.invariants = [on_host(value) for value in invariants]
         self.can_stop = device is not None and device.circuit.can_stop
@@ -194,7 +231,9 @@ class Chunks:
             lists.needs[first_last:] = [[length - 1] for _ in plan.last_only]
         samples: list[Any] = []
         if self.device and length:
-            samples, taken = self.device.step(length, lists.streams, lists.needs)
+            streams = self.observer.sending(lists.streams)
+            samples, taken = self.device.step(length, streams, lists.needs)
+            samples = self.observer.received(samples)
             if finish and taken == length:
                 pairs = zip(plan.fetched, samples[len(plan.samples) : first_last], strict=True)
                 carried, goes_on = finish(*(x.get(length - 1, one.stand_in) for one, x in pairs))
@@ -208,11 +247,13 @@ class Chunks:
                 _restore(generator, state)
             self._ahead(taken)
         self.carried, self.done = carried, self.done + taken
+        self.observer.steps = self.done
         if self.done == self.count:
             self.last_only = [values[length - 1] for values in samples[first_last:]]
         if events := lists.events[: bisect.bisect_left(lists.events, (taken,))]:
             self.progress.erase()
-            self.stage.deferred(events, self.invariants, samples)
+            with self.observer.deferring():
+                self.stage.deferred(events, self.invariants, samples)
         if error is not None:
             raise error
         return goes_on, taken < length

@@ -1,0 +1,122 @@
+#include <pinion/runner.hpp>
+
+#include "core/circuit/circuit_data.hpp"
+#include "core/io/saver.hpp"
+#include "core/io/source.hpp"
+#include "core/support/messages.hpp"
+#include "runner/csv_printer.hpp"
+#include "runner/paths.hpp"
+#include "runner/report.hpp"
+
+namespace pinion {
+namespace {
+
+void check_gradient_options(RunOptions& options, const detail::CircuitData& data,
+                            const Config& config) {
+  const auto has_interval = [](const RunOptions::Output& output) {
+    return output.every.has_value();
+  };
+  if (!options.steps || options.until || options.check_finite || options.checkpoint.path ||
+      std::ranges::any_of(options.outputs, has_interval))
+    reject("a gradient needs its final time, and takes no interval, stop condition or checkpoint");
+  options.check();
+  options.loaded.insert(options.loaded.end(), data.array_files.begin(), data.array_files.end());
+  runner::check_paths(options, {data.model_files, config.trace});
+}
+
+/// Describes the gradient with respect to a field, as a field of its own.
+FieldInfo gradient_field(FieldInfo field, const RunOptions& options,
+                         const detail::CircuitData& data, std::int64_t steps) {
+  const auto is_its = [&](const detail::ConnectedSensor& sensor) {
+    return data.declarations[sensor.declaration].info.name == field.name;
+  };
+  if (std::ranges::count(options.sources, field.name, &RunOptions::Source::sensor) > 0 ||
+      std::ranges::any_of(data.host.sensors, is_its))
+    field.type.shape.insert(field.type.shape.begin(), steps + 1);
+  if (field.type.element == Element::color) field.type.element = Element::real;
+  field.name = "d_" + field.name;
+  return field;
+}
+
+/// The places to which the results of a gradient go.
+class GradientOutputs {
+ public:
+  GradientOutputs(const RunOptions& options, const Simulation& simulation,
+                  const detail::CircuitData& data, const std::string& loss, std::int64_t steps)
+      : options_(options), printer_(options.print) {
+    printer_.add_field(runner::find_readable(loss, simulation.fields()));
+    const Precision precision = simulation.status().precision;
+    for (const RunOptions::Output& spec : options.outputs) {
+      const FieldInfo field = gradient_field(runner::find_readable(spec.field, simulation.fields()),
+                                             options, data, steps);
+      if (runner::is_printed(spec)) add_column(spec.field, field);
+      if (spec.path.empty()) continue;
+      const io::Output file{io::Destination(runner::path_at(spec, *options.steps)), field,
+                            precision, spec.style};
+      check_output(file, false);
+      if (!file.destination.dataset.empty()) saver_.keep_datasets_of(file.destination.path);
+      files_.emplace_back(spec.field, file);
+    }
+    for (const RunOptions::Source& source : options.sources)
+      saver_.keep_datasets_of(io::Source(source.path).path);
+    for (const std::string& name : options.loaded) saver_.keep_datasets_of(io::Source(name).path);
+  }
+
+  void write(const Gradient& gradient) {
+    printer_.add_sample(0, gradient.time, gradient.loss);
+    for (const auto& [name, column] : columns_)
+      printer_.add_sample(column, gradient.time, gradient.wrt.at(name));
+    if (options_.print) {
+      printer_.print_header();
+      printer_.print_rows_before(gradient.time + 1);
+    }
+    for (const auto& [name, file] : files_) saver_.save(file, gradient.wrt.at(name), gradient.time);
+    saver_.commit();
+    for (const RunOptions::Output& spec : options_.outputs) {
+      if (spec.receive) spec.receive({gradient.time, gradient.wrt.at(spec.field)});
+    }
+  }
+
+ private:
+  void add_column(const std::string& name, const FieldInfo& field) {
+    constexpr std::int64_t max_columns = 1 << 16;
+    if (element_count(field.type.array_shape()) > max_columns) {
+      reject(
+          "the gradient with respect to '{0}' is a {1}, which is too large to print; give it a "
+          "file, as in {0}=gradient.npy",
+          name, to_string(field.type));
+    }
+    columns_.emplace_back(name, printer_.add_field(field));
+  }
+
+  const RunOptions& options_;
+  runner::CsvPrinter printer_;
+  io::Saver saver_{Durability::cached};
+  std::vector<std::pair<std::string, std::size_t>> columns_;
+  std::vector<std::pair<std::string, io::Output>> files_;
+};
+
+}  // namespace
+
+Gradient run_gradient(const Runtime& runtime, const Model& model, const std::string& loss,
+                      RunOptions options, const GradientOptions& gradient_options) {
+  const detail::CircuitData& data = *detail::Access::data(model.circuit);
+  check_gradient_options(options, data, runtime.config());
+  const Runner start(runtime, model,
+                     {.steps = options.steps,
+                      .sources = options.sources,
+                      .resume = options.resume,
+                      .option_names = options.option_names});
+  const Simulation& simulation = start.simulation();
+  const std::int64_t steps = *options.steps - simulation.time();
+  GradientOutputs outputs(options, simulation, data, loss, steps);
+  std::vector<std::string> wrt;
+  for (const RunOptions::Output& output : options.outputs) wrt.push_back(output.field);
+  Gradient gradient = simulation.gradient(steps, loss, wrt, gradient_options);
+  outputs.write(gradient);
+  if (options.report)
+    write_file(*options.report, runner::report_json(simulation, model.consts, gradient, steps));
+  return gradient;
+}
+
+}  // namespace pinion
