@@ -61,7 +61,7 @@ def _as_seed(result: Any, given: Any) -> Any:
             f"the cotangent of a result of shape {shape} must be numbers of that shape, but is "
             f"{values.dtype} of shape {values.shape}"
         )
-    return _conjugate(values.astype(float) if values.dtype.kind in "biu" else values)
+    return _conjugate(np.asarray(given, float) if values.dtype.kind in "biu" else values)
 
 
 class Reverser:
@@ -74,7 +74,7 @@ class Reverser:
                 "many members, write vmap(grad(function))"
             )
         is_jitted = isinstance(function, Jitted)
-        self._options = function._options[:2] if is_jitted else (None, {})
+        self._options: tuple[Precision, Config] = function._options[:2] if is_jitted else (None, {})
         self.jitted = self._jit(function.plain_function if is_jitted else function)
         self.memory, self._is_nested = as_bytes(memory), is_nested
         self._add = self._jit(np.add)

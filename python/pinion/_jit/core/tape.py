@@ -89,7 +89,7 @@ Entry = Callable[[Cotangents], None]
 @dataclass(eq=False)
 class Tape:
     # Differentiates a call of NumPy whose arguments are known only now. It takes the function, the
-    # arguments with their tracked values, and the result's cotangent. It is None within such a call.
+    # arguments with their tracked values, and the result's cotangent. Such a call's tape has None.
     pull_back_call: Callable[[Any, Any, Any, Any, Cotangents], None] | None
     # The most bytes for the snapshots of a loop, in place of the switch.
     memory: int | None = None

@@ -19,8 +19,16 @@ from pinion._jit.passes import histories
 
 Function = Callable[..., Any]
 # These give the numbers of their first argument, in the same shape.
-COPIES = {exports.new_array, exports.new_device_array, exports.settled, histories.begin_history}
-COPIES |= {histories.end_history, float, complex, np.float32, np.float64, np.copy}
+COPIES: set[Function] = {exports.new_array, exports.new_device_array, exports.settled}
+COPIES |= {
+    histories.begin_history,
+    histories.end_history,
+    float,
+    complex,
+    np.float32,
+    np.float64,
+    np.copy,
+}
 AS_ARRAYS = {np.array, np.asarray, np.asanyarray, np.ascontiguousarray}
 # These only pick and arrange the numbers of their first argument.
 MOVES = {np.stack, np.vstack, np.hstack, np.column_stack, np.concatenate, np.transpose, np.reshape}

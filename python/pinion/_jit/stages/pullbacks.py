@@ -115,7 +115,7 @@ def pull_back(
         pullback.bytes = report.device_bytes
     if steps:
         tape.reports.append(GradientReport.of(report))
-    found = []
+    found: list[Any] = []
     for port, reals in zip(query.wrt, results, strict=True):
         shape = (*[steps + 1] * (port in query.streams), *port.type.shape)
         if reals.is_on_device and port.type.size > MAX_FETCHED_SIZE:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pinion._device_array import on_host, real_dtype
+from pinion._device_array import Stored, on_host, real_dtype
 from pinion._jit.core.graph import Node
 from pinion._jit.core.tape import Cotangents, Entry, Tape, Tracked, untracked
 from pinion._jit.stages.pullbacks import Query, plan_of, pull_back
@@ -34,6 +34,11 @@ def _saved(value: Any, settings: Settings, is_double: bool) -> Any:
         return value.copy()
     reals = value.astype(real_dtype(value.dtype, is_double), copy=False)
     return upload(reals, settings._replace(is_double=is_double))
+
+
+def _fetched(value: Any) -> Any:
+    is_stored = type(value) is Tracked and type(value.value) is Stored
+    return value.holding(value.value.fetch()) if is_stored else value
 
 
 def _with_cotangents(
@@ -192,7 +197,7 @@ class TapedSteppedStage(TapedStage):
         uploads = groups[1]
         groups[1] = [_saved(x, stage.settings, stage.circuit.is_double) for x in uploads]
         # The host reads rows of these at each step.
-        groups[-1] = [x.holding(on_host(x.value)) if type(x) is Tracked else x for x in groups[-1]]
+        groups[-1] = list(map(_fetched, groups[-1]))
         if tape.memory is not None and groups[0][1:]:
             self.plan(max(int(groups[0][1]), 0), tape.memory)
         log = _LoopLog(stage, tape)
