@@ -123,6 +123,7 @@ NodeId Graph::input(std::uint32_t slot, Type type, Shape shape, Variability vari
 }
 
 NodeId Graph::scalar(Op op, NodeIds operands) {
+  if (op == Op::copy) return distinct_copy(operands[0]);
   Shape shape;
   for (NodeId operand : operands) {
     if (!nodes_[operand].is_uniform()) shape = nodes_[operand].shape;
