@@ -71,6 +71,13 @@ use_vtk_reader() {
   export TEST_VTK_PYTHON
 }
 
+# use_torch: lets the tests run the example for PyTorch. With its CUDA libraries that takes 5 GB, so
+# scripts/test does not ask for it. Debian 12's smaller package cannot use NumPy 2.
+use_torch() {
+  TEST_TORCH_PYTHON=$(python_tools torch 'numpy>=2' nanobind-backend torch)/python
+  export TEST_TORCH_PYTHON
+}
+
 # package_python: prints the path of a Python that can build, repair and test the Python package.
 # One environment serves all three, so that ccache finds the same headers in each build.
 package_python() {

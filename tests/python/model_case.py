@@ -52,10 +52,10 @@ class ModelCase(unittest.TestCase):
         self.addCleanup(simulation.close)
         return simulation
 
-    def python(self, *arguments, status=0, **environment):
+    def python(self, *arguments, status=0, program=sys.executable, **environment):
         """Runs another interpreter in the test's folder. One that hangs fails the test."""
         result = subprocess.run(
-            [sys.executable, "-B", *map(textwrap.dedent, arguments)],
+            [program, "-B", *map(textwrap.dedent, arguments)],
             cwd=self.folder,
             env=os.environ | environment,
             capture_output=True,

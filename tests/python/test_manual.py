@@ -29,6 +29,9 @@ class Manual(ModelCase):
     def test_the_tutorial(self):
         self.check(blocks_of("docs/start/numpy-tutorial.md"))
 
+    def test_the_reference_for_gradients(self):
+        self.check(blocks_of("docs/reference/gradients.md"))
+
     def test_the_readme_has_the_plate_that_is_measured(self):
         comparison = f"""
 import sys
