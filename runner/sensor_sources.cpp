@@ -80,6 +80,7 @@ class SensorSource {
   }
 
   void seek(std::int64_t position) {
+    if (frames_ > 0 && is_pipe()) return;
     frames_ = position;
     reader_->skip(position);
   }

@@ -65,6 +65,15 @@ struct MoveMessage {
   Respond respond;
 };
 
+/// How far a sensor has been read, which may be beyond the simulation's time.
+struct SensorProgress {
+  std::int64_t frames_used = 0;
+  std::int64_t frames_read = 0;
+  /// The time that it is being asked for, or will be asked for next.
+  std::int64_t next_time = 0;
+  bool is_busy = false;
+};
+
 struct StatusReport {
   Status status{};
   /// The threads on which the supervisor and the device actor last ran.
@@ -72,6 +81,7 @@ struct StatusReport {
   std::thread::id device_thread{};
   /// The states and sensors that have been written or restored since the last reset to time 0.
   std::set<std::string> written{};
+  std::vector<SensorProgress> sensors{};
 };
 
 struct ReportMessage {

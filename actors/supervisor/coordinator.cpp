@@ -159,6 +159,7 @@ void Coordinator::handle(const ReportMessage& message) const {
   report.status.is_running = run_ != nullptr;
   report.status.is_building = std::ranges::any_of(pending_batches_, &PendingBatch::needs_build);
   report.status.has_ended = ports_.has_ended();
+  report.sensors = ports_.sensor_progress();
   const PhaseChoice::Pass pass = batcher_.usual_pass();
   report.status.kernels = pass.kernels;
   report.status.steps_per_launch = pass.steps;

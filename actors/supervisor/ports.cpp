@@ -35,6 +35,15 @@ std::int64_t Ports::position_of(std::uint32_t field) const {
   return found != sensors_.end() ? found->position : 0;
 }
 
+std::vector<SensorProgress> Ports::sensor_progress() const {
+  std::vector<SensorProgress> all;
+  for (const Source& one : sensors_) {
+    all.push_back({one.position, one.position + std::ranges::count(one.answers, Reading::data),
+                   absolute_time(one.next), one.is_busy});
+  }
+  return all;
+}
+
 void Ports::restart(const RestorePoint* start) {
   origin_ = start != nullptr ? std::optional(start->time) : std::nullopt;
   for (std::size_t k = 0; k < sensors_.size(); ++k)

@@ -33,6 +33,7 @@ class Ports {
   void restart(const RestorePoint* start);
   /// Returns how many frames the field's sensor has given, or 0 if the field has no sensor.
   std::int64_t position_of(std::uint32_t field) const;
+  std::vector<SensorProgress> sensor_progress() const;
   /// Stops calling sensors after a failure. Unless `has_device`, it also drops the deliveries whose
   /// values the device had not yet produced.
   void halt(bool has_device);
