@@ -24,6 +24,16 @@ void check_gradient_options(RunOptions& options, const detail::CircuitData& data
   runner::check_paths(options, {data.model_files, config.trace});
 }
 
+void check_names(const RunOptions& options, const Model& model) {
+  for (const RunOptions::Output& output : options.outputs) {
+    const std::vector<FieldInfo> fields = model.circuit.fields();
+    if (std::ranges::count(fields, output.field, &FieldInfo::name) > 0) continue;
+    if (!model.consts.contains(output.field)) detail::reject_unknown_field(output.field, fields);
+    reject("'{}' is a const, which is fixed at build time; declare it with param for a gradient",
+           output.field);
+  }
+}
+
 /// Describes the gradient with respect to a field, as a field of its own.
 FieldInfo gradient_field(FieldInfo field, const RunOptions& options,
                          const detail::CircuitData& data, std::int64_t steps) {
@@ -102,6 +112,7 @@ Gradient run_gradient(const Runtime& runtime, const Model& model, const std::str
                       RunOptions options, const GradientOptions& gradient_options) {
   const detail::CircuitData& data = *detail::Access::data(model.circuit);
   check_gradient_options(options, data, runtime.config());
+  check_names(options, model);
   const Runner start(runtime, model,
                      {.steps = options.steps,
                       .sources = options.sources,

@@ -1,4 +1,3 @@
-#include <chrono>
 #include <pinion/pinion.hpp>
 
 #include "apps/cli/commands.hpp"
@@ -6,9 +5,32 @@
 #include "apps/cli/progress_bar.hpp"
 #include "apps/cli/run_options.hpp"
 #include "core/support/messages.hpp"
+#include "core/support/stopwatch.hpp"
 
 namespace pinion::cli {
 namespace {
+
+/// Shows a gradient's progress on a terminal, until it is hidden or destroyed.
+class GradientBar {
+ public:
+  ~GradientBar() { hide(); }
+
+  void draw(std::int64_t done, std::int64_t total) {
+    if (!ProgressBar::has_terminal() || total == 0) return;
+    if (!bar_) bar_.emplace(total);
+    // The time before the first steps goes to building kernels, and would spoil the estimate.
+    if (done == 0) since_build_ = {};
+    bar_->draw({done, done == 0 ? 0 : static_cast<double>(done) / since_build_.seconds()});
+  }
+
+  void hide() {
+    if (bar_) bar_->hide();
+  }
+
+ private:
+  std::optional<ProgressBar> bar_;
+  Stopwatch since_build_;
+};
 
 int grad(const CommandLine& line) {
   Interruption interruption;
@@ -26,9 +48,11 @@ int grad(const CommandLine& line) {
     // A checkpoint has no axis of members for a param that was not swept.
     if (!line.has("resume")) separate.push_back(name);
   }
-  std::optional<ProgressBar> bar;
-  options.print = [&bar](std::string_view lines) {
-    if (bar) bar->hide();
+  GradientBar bar;
+  options.print = [&](std::string_view lines) {
+    // A signal ends the command at once until there are results, whose files are then completed.
+    interruption.defer();
+    bar.hide();
     write_stdout(lines);
   };
   options.report = line.single("report");
@@ -37,15 +61,8 @@ int grad(const CommandLine& line) {
   const Runtime runtime(line.config());
   const Model model = load_model_from_flags(line, separate);
   add_shared_options(line, model.circuit, options);
-  const auto start = std::chrono::steady_clock::now();
-  const auto draw = [&](std::int64_t done, std::int64_t total) {
-    if (!ProgressBar::has_terminal() || total == 0) return;
-    if (!bar) bar.emplace(total);
-    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
-    bar->draw({done, static_cast<double>(done) / seconds.count()});
-  };
-  // Nothing is lost by ending at once, since the files appear only when they are complete.
-  run_gradient(runtime, model, *loss, options, {.on_progress = draw});
+  run_gradient(runtime, model, *loss, options,
+               {.on_progress = std::bind_front(&GradientBar::draw, &bar)});
   return done;
 }
 
