@@ -40,6 +40,12 @@ void Batcher::set_plan(const Compiled& compiled) {
     for (const optimizer::Task& task : circuit_->phases[phase].tasks)
       hoisted_from_.insert(task.reads.begin(), task.reads.end());
   }
+  if (!compiled.distribution) return;
+  // A refresh also gives each device the rows that it needs of the planes that no step changes.
+  for (const Plan& shard : compiled.distribution->partitioning.shards) {
+    for (const optimizer::Task& task : shard.circuit.phases[KernelCircuit::refresh].tasks)
+      hoisted_from_.insert(task.reads.begin(), task.reads.end());
+  }
 }
 
 Batch Batcher::make_move_batch(const std::vector<WritePlane>& saved_planes) {

@@ -107,6 +107,20 @@ TEST_CASE("writes, patches, windows, params and checkpoints work across slabs") 
   check_same_bits(exercise(placed(config, slabs_on_best_devices(3))), exercise(config));
 }
 
+TEST_CASE("a write to a state that no step changes reaches the halos of all slabs") {
+  Circuit circuit;
+  const State fixed = circuit.state("fixed", circuit.full({24, 16}, 0));
+  const State u = circuit.state("u", circuit.full({24, 16}, 1));
+  u.set_next(shift(u * fixed, {1, 0}, Border::cyclic));
+  Config config = placed(device_config(), slabs_on_best_devices(3));
+  config.steps_per_launch = 1;
+  const Simulation simulation = Runtime(config).launch(circuit);
+  const Numbers twos(element_count({24, 16}), 2);
+  simulation.write("fixed", Array({24, 16}, twos));
+  simulation.step();
+  CHECK(simulation.read("u").to_vector() == twos);
+}
+
 TEST_CASE("a member's failure names it, and a reset starts the group again") {
   Config config = placed(device_config(), slabs_on_best_devices(2));
   config.steps_per_launch = 1;
