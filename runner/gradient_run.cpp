@@ -11,6 +11,25 @@
 namespace pinion {
 namespace {
 
+/// A run may replace an input with a later value of it, but a gradient is never such a value.
+void check_destination(const RunOptions::Output& spec, const RunOptions& options) {
+  const io::Destination file(runner::path_at(spec, *options.steps));
+  if (file.format == io::Format::video)
+    reject("cannot write {}: a gradient is one array; save a .npy or HDF5 file",
+           spec.path.string());
+  std::vector<std::string> inputs = options.loaded;
+  for (const RunOptions::Source& source : options.sources) inputs.push_back(source.path);
+  for (const std::string& name : inputs) {
+    const io::Source input(name);
+    const bool stays = !file.dataset.empty() && !input.part.empty() &&
+                       file.dataset != std::filesystem::path("/") / input.part;
+    if (!stays && resolved_path(input.path) == resolved_path(file.path))
+      reject(
+          "the gradient with respect to '{}' would replace the input {}; give it a file of its own",
+          spec.field, name);
+  }
+}
+
 void check_gradient_options(RunOptions& options, const detail::CircuitData& data,
                             const Config& config) {
   const auto has_interval = [](const RunOptions::Output& output) {
@@ -22,6 +41,9 @@ void check_gradient_options(RunOptions& options, const detail::CircuitData& data
   options.check();
   options.loaded.insert(options.loaded.end(), data.array_files.begin(), data.array_files.end());
   runner::check_paths(options, {data.model_files, config.trace});
+  for (const RunOptions::Output& spec : options.outputs) {
+    if (!spec.path.empty()) check_destination(spec, options);
+  }
 }
 
 void check_names(const RunOptions& options, const Model& model) {

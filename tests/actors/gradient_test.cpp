@@ -115,11 +115,12 @@ TEST_CASE("the gradient of a random circuit has the same bits for any budget and
     GradientReport ample;
     const Snapshot expected = product.gradients(config, 29, &ample);
     config.steps_per_launch = 1;
-    config.gradient_memory = 3 * ample.snapshot_bytes / ample.snapshots;
+    // A linear circuit takes no snapshots.
+    if (ample.snapshots > 0) config.gradient_memory = 3 * ample.snapshot_bytes / ample.snapshots;
     GradientReport tight;
     check_same_bits(product.gradients(config, 29, &tight), expected);
     CHECK(ample.recomputed_steps == 0);
-    CHECK(tight.recomputed_steps > 0);
+    CHECK((tight.recomputed_steps > 0) == (ample.snapshots > 0));
   }
 }
 

@@ -204,6 +204,23 @@ class Wave(GradientTest):
         point |= {name: self.load(f"{name}.npy") for name in ("u", "before")}
         self.check_slopes(from_checkpoint, point, loss, gradients)
 
+    def test_a_gradient_does_not_replace_an_input(self):
+        words = ["grad", "model.pin", "--steps=1", "--loss=loss", "--sensor=force=force.npy", HOST]
+        for name in "force", "speed":
+            self.refused([*words, f"--wrt={name}=./{name}.npy"], "replace the input", name)
+        np.testing.assert_array_equal(self.load("speed.npy"), self.speed)
+        self.run_model(0, "--save=speed=all.h5:speed")
+        self.refused([*words, "--load=speed=all.h5:speed", "--wrt=speed=all.h5:speed"], "the input")
+        self.pinion(*words, "--load=speed=all.h5:speed", "--wrt=speed=all.h5:slope")
+        np.testing.assert_array_equal(self.read_through_pinion("all.h5:speed"), self.speed)
+
+    def test_a_pipe_gives_the_frames_that_a_file_does(self):
+        expected = self.grad(3, HOST)
+        self.force[:4].astype("<f4").tofile(self.folder / "force.bin")
+        with (self.folder / "force.bin").open() as frames:
+            found = super().grad(3, ["force"], HOST, "--sensor=force=-", stdin=frames)
+        np.testing.assert_allclose(found[1]["force"], expected[1]["force"], rtol=1e-6)
+
     def test_a_series_that_ends_too_soon_is_refused(self):
         np.save(self.folder / "short.npy", np.ones(5))
         words = ["grad", "model.pin", "--loss=loss", "--wrt=rate", "--sensor=force=short.npy", HOST]
@@ -271,6 +288,7 @@ class Command(GradientTest):
             (["--loss=loss", "--wrt=n"], "'n'", "const"),
             (["--loss=loss", "--wrt=u="], "--wrt NAME=FILE"),
             (["--loss=loss", "--wrt=u=nowhere/u.npy"], "nowhere"),
+            (["--loss=loss", "--wrt=u=u.gif"], "a gradient is one array"),
             (["--loss=loss", "--wrt=u=u.what"], "u.what"),
             (["--loss=loss", "--wrt=u=a.npy", "--wrt=rate=a.npy"], "a.npy"),
             (["--loss=loss", "--wrt=u", "--set=n=100000"], "u=gradient.npy"),
