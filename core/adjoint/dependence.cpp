@@ -4,6 +4,7 @@
 
 #include "core/adjoint/scalar_rules.hpp"
 #include "core/interpreter/evaluate.hpp"
+#include "core/ir/surrogate.hpp"
 
 namespace pinion::adjoint {
 namespace {
@@ -17,6 +18,7 @@ class DependenceFinder {
     const ir::Node& node = graph_[id];
     if (node.op == Op::call) return of_call(graph_.call_of(id), node);
     if (node.op == Op::choice || node.op == Op::lookup) return {0};
+    if (ir::has_surrogate(graph_, node)) return {2};
     Slots places;
     for (std::uint32_t place = 0; place < node.operands.size(); ++place) {
       if (ir::is_scalar_op(node.op) ? has_derivative(graph_, node, place)
@@ -84,6 +86,7 @@ Slots closure(Slots slots, const std::vector<std::uint32_t>& carried,
 
 std::optional<std::size_t> fixed_branch(const ir::Graph& graph, const ir::Node& node) {
   if (node.op != Op::select) return std::nullopt;
+  if (ir::has_surrogate(graph, node)) return 2;
   const NodeId condition = node.operands[0];
   const auto is_quick = [&](NodeId id) {
     return graph[id].op != Op::call && element_count(graph[id].shape) <= 1024;

@@ -8,9 +8,10 @@ namespace pinion::adjoint {
 namespace {
 
 Term product(Term g, Term factor, bool is_guarded) {
-  if (!is_guarded || factor.node().op == Op::constant) return g * factor;
+  const auto* constant = std::get_if<ir::Constant>(&factor.node().payload);
+  if (!is_guarded || (constant != nullptr && std::isfinite(constant->value))) return g * factor;
   // One number is tested once for all cells, and can still be moved through a stencil.
-  if (factor.node().is_uniform() && !g.node().is_uniform())
+  if (constant == nullptr && factor.node().is_uniform() && !g.node().is_uniform())
     return g * select(compute(Op::abs, factor) < g.number(INFINITY), factor, 0);
   // The product comes last, so that it can still fuse with a sum.
   return g * select(is_zero(g), 0, factor);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/circuit/surrogate.hpp"
 #include "core/interpreter/evaluate.hpp"
 #include "core/ir/rewrite.hpp"
 
@@ -253,7 +254,11 @@ Field weighted(const Field& weight, const Field& x) {
   const Field is_zero =
       is_complex(weight) ? (real_part(weight) == 0) * (imaginary_part(weight) == 0) : weight == 0;
   // The product comes last, so that it can still fuse with a sum.
-  return weight * where(is_zero, 0.0, x);
+  const Field product = weight * where(is_zero, 0.0, x);
+  const bool is_fixed = std::ranges::all_of(planes_of(weight), [&](NodeId id) {
+    return graph_of(weight)[id].variability == ir::Variability::never;
+  });
+  return is_fixed ? product : differentiated_as(product, weight * x);
 }
 
 Field rearranged(const Field& x, const FieldType& type) {

@@ -10,6 +10,7 @@
 
 #include "core/interpreter/calls.hpp"
 #include "core/ir/loop.hpp"
+#include "core/ir/surrogate.hpp"
 #include "core/support/arithmetic.hpp"
 #include "core/support/parallel.hpp"
 
@@ -110,11 +111,16 @@ class Evaluator {
     return schedule;
   }
 
+  bool skips_surrogate(const Node& node) const {
+    return ir::has_surrogate(graph_, node) && graph_[node.operands[1]].shape == node.shape;
+  }
+
   /// The nodes whose whole values `compute(id)` reads.
   NodeIds sources_of(NodeId id) const {
     const Node& node = graph_[id];
     if (node.op == Op::choice) return {node.operands[0]};
     if (graph_.rule_of(id) != nullptr) return {node.operands[node.as<ir::CallResult>().output]};
+    if (skips_surrogate(node)) return {node.operands[1]};
     if (node.op != Op::fold) return node.operands;
     const NodeIds body = ir::fold_body(graph_, node);
     NodeIds sources = node.operands;
@@ -144,7 +150,8 @@ class Evaluator {
   Values compute(NodeId id) {
     const Node& node = graph_[id];
     if (node.op == Op::input) return environment_.input(node.as<ir::Input>().slot);
-    if (node.op == Op::choice || graph_.rule_of(id) != nullptr) return known_.at(sources_of(id)[0]);
+    if (node.op == Op::choice || graph_.rule_of(id) != nullptr || skips_surrogate(node))
+      return known_.at(sources_of(id)[0]);
     if (graph_.loop_of(id) != nullptr) return loop_result(id);
     if (node.op == Op::place) return place(node);
     ir::Numbers result;

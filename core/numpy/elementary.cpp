@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/circuit/surrogate.hpp"
 #include "core/numpy/axes.hpp"
 #include "core/operators/scaling.hpp"
 
@@ -18,7 +19,9 @@ Field times_i(const Field& z) { return pinion::complex(-imaginary_part(z), real_
 Field over_i(const Field& z) { return pinion::complex(imaginary_part(z), -real_part(z)); }
 
 /// Returns `a * b`, which is 0 for a `b` of 0 even if `a` has overflowed.
-Field scaled_by(const Field& a, const Field& b) { return pinion::where(b == 0, b, a * b); }
+Field scaled_by(const Field& a, const Field& b) {
+  return detail::differentiated_as(pinion::where(b == 0, b, a * b), a * b);
+}
 
 /// Kahan's form, which is accurate near the branch points. It gives asin(z), or acos(z).
 Field complex_arc(const Field& z, bool is_sine) {
@@ -37,8 +40,10 @@ Field sqrt(const Field& x) {
   const Field larger = pinion::sqrt(magnitude(x) / 2 + abs(real_part(x)) / 2);
   const Field smaller = pinion::where(larger == 0, 0.0, abs(imaginary_part(x)) / (2 * larger));
   const Field is_right = real_part(x) >= 0;
-  return pinion::complex(pinion::where(is_right, larger, smaller),
-                         np::copysign(pinion::where(is_right, smaller, larger), imaginary_part(x)));
+  const Field root =
+      pinion::complex(pinion::where(is_right, larger, smaller),
+                      np::copysign(pinion::where(is_right, smaller, larger), imaginary_part(x)));
+  return detail::with_slope(root, x, 0.5 / root);
 }
 
 Field cbrt(const Field& x) { return of_reals("np.cbrt", Op::cbrt, x); }
@@ -107,7 +112,9 @@ Field arcsinh(const Field& x) {
 Field arccosh(const Field& x) {
   if (!is_complex(x)) return of_reals("np.arccosh", Op::acosh, x);
   const Field arc = arccos(x);
-  return pinion::complex(abs(imaginary_part(arc)), np::copysign(real_part(arc), imaginary_part(x)));
+  const Field angle = np::copysign(real_part(arc), imaginary_part(x));
+  return detail::with_slope(pinion::complex(abs(imaginary_part(arc)), angle), x,
+                            1 / (np::sqrt(x - 1) * np::sqrt(x + 1)));
 }
 
 Field arctanh(const Field& x) {
@@ -119,12 +126,12 @@ Field sinc(const Field& x) {
 }
 
 Field logaddexp(const Operand& a, const Operand& b) {
-  return pinion::where(a == b, a + beside(a - b, std::numbers::ln2),
+  return pinion::where(a == b, pinion::max(a, b) + std::numbers::ln2,
                        pinion::max(a, b) + np::log1p(pinion::exp(-abs(a - b))));
 }
 
 Field logaddexp2(const Operand& a, const Operand& b) {
-  return pinion::where(a == b, a + beside(a - b, 1.0),
+  return pinion::where(a == b, pinion::max(a, b) + 1.0,
                        pinion::max(a, b) + np::log1p(np::exp2(-abs(a - b))) * std::numbers::log2e);
 }
 

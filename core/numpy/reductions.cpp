@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/circuit/surrogate.hpp"
 #include "core/numpy/table.hpp"
 
 namespace pinion::np {
@@ -44,6 +45,21 @@ double count_along(std::string_view function, const Field& x, const Axes& axes) 
   for (const std::size_t axis : axes_among(function, axes, rank_of(x)))
     count *= static_cast<double>(x.shape()[axis]);
   return count;
+}
+
+Field polar_product(const Field& z, const Axes& axes, bool keepdims) {
+  return polar_complex(np::prod(magnitude(z), axes, keepdims), np::sum(phase(z), axes, keepdims));
+}
+
+/// Axes that are reduced in several runs would not give equal extremes equal shares of a gradient.
+Field extreme_of(std::string_view function, Op combiner, const Field& x, const Axes& axes,
+                 bool keepdims) {
+  const Field result = reduced(function, combiner, x, axes, keepdims);
+  const AxisList along = axes_among(function, axes, rank_of(x));
+  if (along.size() < 2 || std::ranges::min(along) + along.size() == rank_of(x)) return result;
+  const Field is_extreme = x == reduced(function, combiner, x, axes, true);
+  return differentiated_as(result, np::sum(pinion::where(is_extreme, x, 0.0), axes, keepdims) /
+                                       pinion::max(np::sum(is_extreme, axes, keepdims), 1.0));
 }
 
 Field squared_size(const Field& x) {
@@ -102,10 +118,10 @@ Field sum(const Field& x, const Axes& axes, bool keepdims) {
   return reduced("np.sum", Op::add, x, axes, keepdims);
 }
 Field min(const Field& x, const Axes& axes, bool keepdims) {
-  return reduced("np.min", Op::min, x, axes, keepdims);
+  return extreme_of("np.min", Op::min, x, axes, keepdims);
 }
 Field max(const Field& x, const Axes& axes, bool keepdims) {
-  return reduced("np.max", Op::max, x, axes, keepdims);
+  return extreme_of("np.max", Op::max, x, axes, keepdims);
 }
 Field any(const Field& x, const Axes& axes, bool keepdims) {
   return reduced("np.any", Op::max, nonzero(x), axes, keepdims);
@@ -119,7 +135,13 @@ Field count_nonzero(const Field& x, const Axes& axes, bool keepdims) {
 
 Field prod(const Field& x, const Axes& axes, bool keepdims) {
   if (!is_complex(x)) return reduced("np.prod", Op::multiply, x, axes, keepdims);
-  return polar_complex(np::prod(magnitude(x), axes, keepdims), np::sum(phase(x), axes, keepdims));
+  // The polar form has no derivative at a factor of 0.
+  const Field is_zero = nonzero(x) == 0;
+  const Field factors = pinion::where(is_zero, 1.0, x);
+  const Field others = pinion::where(np::sum(is_zero, axes, true) == is_zero,
+                                     polar_product(factors, axes, true) / factors, 0.0);
+  return differentiated_as(polar_product(x, axes, keepdims),
+                           np::sum(held(others) * x, axes, keepdims));
 }
 
 Field mean(const Field& x, const Axes& axes, bool keepdims) {

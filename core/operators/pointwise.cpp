@@ -1,10 +1,12 @@
 #include <cmath>
 
+#include "core/circuit/surrogate.hpp"
 #include "core/operators/registry.hpp"
 #include "core/operators/scaling.hpp"
 
 namespace pinion {
 
+using detail::differentiated_as;
 using detail::is_complex;
 using detail::on_parts;
 using detail::pointwise;
@@ -38,7 +40,8 @@ Field power_by_logarithm(const Field& z, const Field& p) {
   const Field of_zero = where(real_part(p) > 0, 0.0, NAN);
   const Field power = where((real_part(z) == 0) * (imaginary_part(z) == 0),
                             complex(of_zero, of_zero), exp(p * logarithm));
-  return where((real_part(p) == 0) * (imaginary_part(p) == 0), 1.0, power);
+  return differentiated_as(where((real_part(p) == 0) * (imaginary_part(p) == 0), 1.0, power),
+                           power);
 }
 
 /// Smith's division, in which no square can overflow or underflow.
@@ -53,7 +56,8 @@ Field complex_quotient(const Field& dividend, const Field& divisor) {
   };
   const Field x = prepared(dividend);
   const Field y = prepared(divisor);
-  const Field ratio = where(imaginary_part(y) == 0, 0.0, imaginary_part(y) / real_part(y));
+  const Field plain = imaginary_part(y) / real_part(y);
+  const Field ratio = differentiated_as(where(imaginary_part(y) == 0, 0.0, plain), plain);
   const Field numerator =
       complex(real_part(x) + imaginary_part(x) * ratio, imaginary_part(x) - real_part(x) * ratio);
   return numerator / (real_part(y) + imaginary_part(y) * ratio);
@@ -128,8 +132,9 @@ Field floor_modulo(const Operand& a, const Operand& b) {
   const Field rest = pointwise("floor_modulo", Op::modulo, {a, b});
   const Field divisor = detail::as_field(b, detail::Access::data(rest));
   const Field zero = pointwise("floor_modulo", Op::copysign, {0.0, divisor});
+  const Field other = where((rest < 0) != (divisor < 0), rest + divisor, rest);
   return detail::typed_like(
-      rest, where(rest == 0, zero, where((rest < 0) != (divisor < 0), rest + divisor, rest)));
+      rest, differentiated_as(where(rest == 0, zero, other), where(rest == 0, rest, other)));
 }
 
 Field floor_divide(const Operand& a, const Operand& b) {

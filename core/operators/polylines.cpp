@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/circuit/surrogate.hpp"
 #include "core/operators/cell.hpp"
 #include "core/operators/registry.hpp"
 
@@ -73,6 +74,17 @@ Knots sorted_while_running(const Knots& given) {
   }));
 }
 
+/// The polyline at `at`, by a formula that has the slope of segment k at both of its knots too.
+Field along_segment(const Cell& cell, const Field& at, const Field& k, const Knots& knots) {
+  const Field x = cell.look_up(knots.xs, {k});
+  const Field next_x = cell.look_up(knots.xs, {k + 1});
+  const Field y = cell.look_up(knots.ys, {k});
+  const Field next_y = cell.look_up(knots.ys, {k + 1});
+  return where(
+      at < x, y,
+      where((at > next_x) + (next_x == x), next_y, y + (at - x) / (next_x - x) * (next_y - y)));
+}
+
 Field along_polyline(const Field& t, const Knots& knots) {
   const Field& xs = knots.xs;
   const Field& ys = knots.ys;
@@ -106,8 +118,12 @@ Field along_polyline(const Field& t, const Knots& knots) {
     const Field y = cell.look_up(ys, {k});
     const Field next_y = cell.look_up(ys, {k + 1});
     const Field real = between(real_part(y), real_part(next_y));
-    return is_complex(ys) ? complex(real, between(imaginary_part(y), imaginary_part(next_y)))
-                          : real;
+    const Field value =
+        is_complex(ys) ? complex(real, between(imaginary_part(y), imaginary_part(next_y))) : real;
+    return count == 1
+               ? value
+               : differentiated_as(
+                     value, along_segment(cell, at, min(k, static_cast<double>(count - 2)), knots));
   });
 }
 

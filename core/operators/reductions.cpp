@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/circuit/surrogate.hpp"
 #include "core/operators/cell.hpp"
 #include "core/operators/registry.hpp"
 #include "core/operators/scaling.hpp"
@@ -41,6 +42,18 @@ Field over_blocks(Op combiner, Field x, std::int64_t factor) {
   return over_runs(combiner, x, factor);
 }
 
+/// Makes the equal extremes of a block share its gradient evenly, as a chain of `max` would not.
+Field with_even_shares(const Field& extremes, const Field& x, std::int64_t factor) {
+  const auto repeated = [&](const Field& of_blocks) {
+    return tabulate(x, x.shape(), x.type().tensor, [&](const Cell& cell) {
+      return cell.part(of_blocks, {{cell.component / factor}});
+    });
+  };
+  const Field is_extreme = x == repeated(extremes);
+  return differentiated_as(extremes, over_blocks(Op::add, where(is_extreme, x, 0.0), factor) /
+                                         max(over_blocks(Op::add, is_extreme, factor), 1.0));
+}
+
 Field block_reduce(std::string_view operation, Op combiner, const Field& x, std::int64_t factor) {
   if (combiner != Op::add) expect_real(operation, x);
   const std::int64_t count = x.type().components();
@@ -48,6 +61,8 @@ Field block_reduce(std::string_view operation, Op combiner, const Field& x, std:
     reject("{}: the factor must divide the {} of a {}, but is {}", operation,
            counted(count, "component"), to_string(x.type()), factor);
   }
+  if (combiner != Op::add && factor > 2)
+    return with_even_shares(over_blocks(combiner, x, factor), x, factor);
   const auto& merged_sums = Access::data(x)->merged_sums;
   const auto merged = merged_sums.find(planes_of(x));
   if (combiner != Op::add || merged == merged_sums.end() || merged->second.factor != factor)

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <cmath>
 
+#include "core/circuit/surrogate.hpp"
 #include "core/ir/point_list.hpp"
 #include "core/operators/cell.hpp"
 #include "core/operators/registry.hpp"
@@ -123,10 +125,13 @@ Field interpolate(std::string_view operation, const Field& x, const Field& offse
                                                 : whole + cell.coordinate(cell.point[axis]));
       const Field below = blend(position);
       position.back() = position.back() + 1;
+      const Field above = blend(position);
+      const auto mixed = [&](const Field& share) { return (1 - share) * below + share * above; };
       // A neighbour without weight must not spread a NaN. Infinity is a place only past a fixed
       // end.
-      return where(repeats ? fraction == 0 : offset == floor(offset), below,
-                   (1 - fraction) * below + fraction * blend(position));
+      return differentiated_as(
+          where(repeats ? fraction == 0 : offset == floor(offset), below, mixed(fraction)),
+          mixed(where(abs(offset) == INFINITY, 0.0, fraction)));
     };
     return blend({});
   });

@@ -1,3 +1,4 @@
+#include "core/ir/surrogate.hpp"
 #include "optimizer/passes/passes.hpp"
 
 namespace pinion::optimizer {
@@ -50,10 +51,12 @@ bool suits(const ir::Graph& graph, const ir::Node& node, const Target& target,
 Computation choose_methods(const Computation& computation, const Target& target,
                            const Options& options) {
   return rewrite(computation,
-                 [&](ir::Graph&, NodeId id, const ir::NodeIds& in) -> std::optional<NodeId> {
+                 [&](ir::Graph& into, NodeId id, const ir::NodeIds& in) -> std::optional<NodeId> {
                    const ir::Node& node = computation.graph[id];
                    if (computation.graph.rule_of(id) != nullptr)
                      return in[node.as<ir::CallResult>().output];
+                   if (ir::has_surrogate(computation.graph, node))
+                     return into.broadcast(in[1], node.shape);
                    if (node.op != ir::Op::choice) return std::nullopt;
                    return in[suits(computation.graph, node, target, options) ? 1 : 0];
                  });

@@ -19,6 +19,8 @@ TESTED_APART = {
     "cross_correlate_filter_adjoint",
     "convolve_filter_adjoint",
     "gpu_operator",
+    "stop_gradient",
+    "with_gradient",
 }
 
 
