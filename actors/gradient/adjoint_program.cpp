@@ -84,7 +84,7 @@ std::int64_t AdjointProgram::choose_length() {
       backward(1).compiled().plan->circuit.target.is_cpu() ? 1000 : 2000;
   const std::int64_t operations = derivative_.adjoint().backward.graph.operation_count() +
                                   derivative_.step().values.graph.operation_count();
-  for (const std::int64_t length : {2, 3, 4, 6, 8}) {
+  for (const std::int64_t length : {2, 3, 4, 5, 6, 8}) {
     if (length > 2 * best || length * operations > max_operations ||
         (config.steps_per_launch != 0 && length > config.steps_per_launch))
       break;
@@ -93,7 +93,7 @@ std::int64_t AdjointProgram::choose_length() {
       std::unique_ptr<PlaneSimulation> block = compile_block({length, shares_work});
       const double seconds = seconds_per_step(*block, length);
       // The estimates are rough, and a longer block takes longer to build.
-      if (seconds >= (length == best ? 1 : 0.93) * best_seconds) continue;
+      if (seconds >= (length == best ? 1 : 0.96) * best_seconds) continue;
       if (best > 1) backward_.erase(best);
       backward_[best = length] = std::move(block);
       best_seconds = seconds;

@@ -11,7 +11,6 @@ namespace {
 Compiled compile_quietly(const GradientSetup& setup, const Circuit& circuit,
                          bool takes_single_steps) {
   Config config = setup.config;
-  config.tune = Tune::off;
   config.check_user_operators = false;
   if (takes_single_steps) config.steps_per_launch = 1;
   // The warnings about a circuit have been given for the user's own.

@@ -1,4 +1,4 @@
-"""Times the value and gradient of two losses through a run, in Pinion and JAX, as a Markdown table.
+"""Times the value and gradient of losses through a run, in Pinion and JAX, as a Markdown table.
 
 Figures are microseconds a step of a whole call in float32, without compilation. The arguments and
 the gradient stay on the device. Each contender runs in a process of its own, and Pinion is checked
@@ -22,6 +22,8 @@ from programs import check, noise
 
 # The side of the grid, and the square root of the number of steps.
 SIZES = {"gpu": (4096, 32), "cpu": (512, 16)}
+# The rounding of float32 adds up over a thousand steps.
+TOLERANCE = 2e-3
 
 
 def wave_step(xp: Any, courant2: Array, p: Array, previous: Array) -> tuple[Array, Array]:
@@ -42,6 +44,15 @@ def gray_scott_step(xp: Any, rates: Array, u: Array, v: Array) -> tuple[Array, A
 
 def inversion(courant2: Array, p: Array, previous: Array, steps: int) -> Any:
     """The misfit of a row of receivers, as a function of a velocity model."""
+    misfit = 0.0
+    for _ in range(steps):
+        misfit += (p[len(p) // 4] ** 2).sum()
+        p, previous = wave_step(np, courant2, p, previous)
+    return misfit
+
+
+def inversion_from_traces(courant2: Array, p: Array, previous: Array, steps: int) -> Any:
+    """The same misfit, from an array of all that the receivers record."""
     traces = np.zeros((steps, p.shape[1]), p.dtype)
     for step in range(steps):
         traces[step] = p[len(p) // 4]
@@ -56,12 +67,16 @@ def calibration(rates: Array, u: Array, v: Array, steps: int) -> Any:
     return (v**2).mean()
 
 
-PROBLEMS: dict[str, Callable[..., Any]] = {"inversion": inversion, "calibration": calibration}
+PROBLEMS: dict[str, Callable[..., Any]] = {
+    "inversion": inversion,
+    "inversion-from-traces": inversion_from_traces,
+    "calibration": calibration,
+}
 
 
 def arguments(name: str, n: int) -> list[Array]:
     first, second = noise((n, n), 1), noise((n, n), 2)
-    if name == "inversion":
+    if name != "calibration":
         return [0.1 + 0.1 * first, 0.01 * second, 0.01 * second]
     patches = (np.indices((n, n)) % 64 < 20).all(0).astype(np.float32)
     rates = np.array([0.16, 0.08, 0.035, 0.06], np.float32)
@@ -83,13 +98,13 @@ def with_jax(name: str, n: int, root: int) -> Outcome:
     def loss_with(keep: Callable[[Any], Any]) -> Callable[..., Any]:
         def loss(x: Array, *start: Array) -> Any:
             def step(state: Any, _: None) -> Any:
-                if name == "inversion":
+                if name != "calibration":
                     return wave_step(jnp, x, *state), state[0][n // 4]
                 return gray_scott_step(jnp, x, *state), None
 
             segment = jax.checkpoint(lambda s, _: jax.lax.scan(keep(step), s, None, root, unroll=2))
             last, traces = jax.lax.scan(segment, start, None, root)
-            return (traces**2).sum() if name == "inversion" else (last[1] ** 2).mean()
+            return (traces**2).sum() if name != "calibration" else (last[1] ** 2).mean()
 
         return loss
 
@@ -136,7 +151,7 @@ def main() -> None:
     print_heads("Problem", "Contender", "Forward", "Value and gradient", "Memory in MiB")
     for name in PROBLEMS:
         jax, ours = (alone(contender, name, size) for contender in (with_jax, with_pinion))
-        check(ours.value_and_gradient, jax.value_and_gradient, f"{name}: pinion")
+        check(ours.value_and_gradient, jax.value_and_gradient, f"{name}: pinion", TOLERANCE)
         ratio = f" ({jax.gradient_us / ours.gradient_us:.2f}×)"
         for contender, found, note in [("JAX", jax, ""), ("Pinion", ours, ratio)]:
             times = figure(found.forward_us), figure(found.gradient_us) + note

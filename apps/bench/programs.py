@@ -63,10 +63,12 @@ SIZES = {
 CHECKED = Size(33, 7)
 
 
-def check(result: list[Array], answer: list[Array], subject: str) -> None:
+def check(
+    result: list[Array], answer: list[Array], subject: str, tolerance: float = TOLERANCE
+) -> None:
     for found, wanted in zip(result, answer, strict=True):
         error = np.linalg.norm(found - wanted) / np.linalg.norm(wanted)
-        if not error <= TOLERANCE:
+        if not error <= tolerance:
             sys.exit(f"{subject} is wrong, with a relative error of {error:.2e}")
 
 

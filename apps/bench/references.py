@@ -50,8 +50,9 @@ def iteration(
 def axis_sum(axis: int, run: Run, folder: Path, is_gpu: bool) -> tuple[float, float]:
     (folder / "copy.pin").write_text(COPY)
     n = f"n={512 if is_gpu else 384}"
-    copy = step_us(run, folder / "copy.pin", 40, n, "--steps-per-launch=1")
-    return copy / 2, step_us(run, f"{MODELS}/axis_sum.pin", 40, n, f"axis={axis}")
+    one_step = "--steps-per-launch=1"
+    copy = step_us(run, folder / "copy.pin", 40, n, one_step)
+    return copy / 2, step_us(run, f"{MODELS}/axis_sum.pin", 40, n, f"axis={axis}", one_step)
 
 
 def long_loop(run: Run, folder: Path, _is_gpu: bool) -> tuple[float, float]:

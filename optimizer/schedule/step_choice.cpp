@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "optimizer/schedule/observers.hpp"
 #include "optimizer/schedule/obstacles.hpp"
 
 namespace pinion::optimizer {
@@ -32,6 +33,27 @@ void carry_if_faster(StepChoice& choice, const PassContext& context, PassLog& lo
   choice.carried.add(graph, wanted.carried, wanted.carry_registers);
 }
 
+void add_blocks(StepChoice& choice, const PassContext& context, PassLog& log) {
+  choice.blocks = schedule_blocks(choice.wanted_for_blocks(), context, log);
+  choice.chosen = choose_blocks(choice.blocks, choice.single.seconds_per_step());
+}
+
+/// Returns whether time blocks pay although the step has obstacles, because only observers do.
+bool block_with_observers(StepChoice& choice, const PassContext& context, PassLog& log) {
+  if (choice.obstacles.empty() || context.is_in_loop || context.options.is_divided) return false;
+  choice.with_observers =
+      observe_on_chip(choice.parts.step, choice.single.assignments, context.target);
+  if (!choice.with_observers) return false;
+  add_blocks(choice, context, log);
+  if (choice.chosen.empty()) {
+    choice.with_observers.reset();
+    choice.blocks.clear();
+    return false;
+  }
+  choice.obstacles.clear();
+  return true;
+}
+
 StepChoice choose_for(CircuitParts parts, bool needs_each_time, const PassContext& context,
                       PassLog& log) {
   const bool is_on_chip = context.fusion_level() == FusionLevel::on_chip;
@@ -49,11 +71,11 @@ StepChoice choose_for(CircuitParts parts, bool needs_each_time, const PassContex
     unaligned.aligns = false;
     adopt_if_faster(choice, std::move(unaligned), 1, context, log);
   }
+  const bool may_block = is_on_chip && !needs_each_time;
+  if (may_block && block_with_observers(choice, context, log)) return choice;
   carry_if_faster(choice, context, log);
-  if (is_on_chip && !needs_each_time && choice.obstacles.empty() && choice.wanted.carried.empty()) {
-    choice.blocks = schedule_blocks(choice.wanted_for_blocks(), context, log);
-    choice.chosen = choose_blocks(choice.blocks, choice.single.seconds_per_step());
-  }
+  if (may_block && choice.obstacles.empty() && choice.wanted.carried.empty())
+    add_blocks(choice, context, log);
   return choice;
 }
 

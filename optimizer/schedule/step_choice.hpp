@@ -14,6 +14,8 @@ struct StepChoice {
   Assignments carried{};
   /// What in the step keeps a launch from taking several.
   std::vector<Advice> obstacles{};
+  /// The step as a time block takes it, if it has states that only observe the grids.
+  std::optional<Assignments> with_observers{};
   /// All time blocks that fit, shortest first, and those to step with, longest first.
   std::vector<TimeBlock> blocks{};
   std::vector<TimeBlock> chosen{};
@@ -22,7 +24,7 @@ struct StepChoice {
   /// Returns the request from which `schedule_blocks` makes the time blocks.
   Candidate wanted_for_blocks() const {
     return {.name = wanted.name,
-            .assignments = parts.step,
+            .assignments = with_observers.value_or(parts.step),
             .steps = 1,
             .aligns = true,
             .may_be_resident = wanted.may_be_resident};

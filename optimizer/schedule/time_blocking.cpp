@@ -55,7 +55,8 @@ std::vector<TimeBlock> choose_blocks(const std::vector<TimeBlock>& blocks,
     // The estimates are rough, so a block must promise a clear gain.
     if (block.steps > longest || block.seconds_per_step() >= 0.85 * seconds_per_step) continue;
     chosen.push_back(block);
-    longest = (block.steps + 1) / 2;
+    // Short strides are common, and one more pass over memory would nearly double their time.
+    longest = std::max((block.steps + 1) / 2, std::min<std::int64_t>(block.steps - 1, 4));
   }
   return chosen;
 }

@@ -59,7 +59,8 @@ double GpuCost::registers(const Tile& tile, const PatchWork& work) const {
       w.base_registers + w.registers_per_buffer * static_cast<double>(kernel_.inputs.size());
   const double in_stage = cell_.live_values * (w.registers_per_live_lane * lanes_of(tile) +
                                                w.registers_per_live_cell * cells);
-  if (!tile.streams) return for_indices + words_ * (in_stage + cells * cell_.fetches);
+  if (!tile.streams)
+    return for_indices + words_ * (in_stage + cells * (cell_.fetches + cell_.waiting_values));
   return for_indices + w.registers_to_stream +
          w.registers_per_stage * static_cast<double>(pipeline_.stages.size()) +
          w.registers_per_fetch * work.fetches +

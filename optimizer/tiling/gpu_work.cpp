@@ -27,6 +27,22 @@ std::vector<bool> find_same_along_rows(const ir::Graph& graph) {
   return is_same;
 }
 
+double most_waiting_values(const ir::Graph& graph, const Pipeline& pipeline) {
+  // The registers of a shorter wait are among those that the weights give to each stage.
+  constexpr std::size_t min_wait = 3;
+  std::map<NodeId, std::size_t> last_reader;
+  for (std::size_t stage = 0; stage < pipeline.stages.size(); ++stage) {
+    for (const Tap& tap : pipeline.stages[stage].taps) last_reader[tap.source] = stage;
+  }
+  std::vector<double> waiting(pipeline.stages.size() + 1);
+  for (const auto& [id, last] : last_reader) {
+    const std::size_t first = pipeline.windows.at(id).stage;
+    if (last < first + min_wait || pipeline.is_fetched(graph, graph[id])) continue;
+    for (std::size_t stage = first + 1; stage < last; ++stage) ++waiting[stage];
+  }
+  return std::ranges::max(waiting);
+}
+
 double most_live_values(const ir::Graph& graph, const Stage& stage) {
   std::unordered_set<NodeId> live(stage.results.begin(), stage.results.end());
   std::size_t most = live.size();
@@ -152,6 +168,7 @@ CellWork count_work(const Kernel& kernel, const Pipeline& pipeline) {
     for (NodeId id : stage.sinks) count_node(kernel.graph, pipeline, id, work);
     work.live_values = std::max(work.live_values, most_live_values(kernel.graph, stage));
   }
+  work.waiting_values = most_waiting_values(kernel.graph, pipeline);
   work.kept_values = work.fetches;  // Each is fetched a row early.
   for (const auto& [id, window] : pipeline.windows)
     work.kept_values += static_cast<double>(window.rows - 1);

@@ -30,6 +30,9 @@ struct CellWork {
   double kept_values = 0;
   /// The most values that are in use at once within a stage.
   double live_values = 0;
+  /// The most values at once that wait through several stages for a reader. Going back over steps
+  /// has many.
+  double waiting_values = 0;
   /// For each input that is read straight from memory near the cell itself, the offsets of the
   /// reads.
   std::map<ir::NodeId, std::set<Shape>> nearby_reads{};

@@ -14,7 +14,6 @@ from pinion._errors import InputError
 from pinion._jit.core.graph import Type, leaves_of, map_leaves
 from pinion._jit.core.tape import Cotangents, Tape, Tracked, plain, untracked
 from pinion._jit.function import Jitted, Precision, Transformed
-from pinion._jit.vmap import Vectorised
 from pinion._process import Config
 from pinion._watching import GradientReport, Memory, as_bytes
 
@@ -68,14 +67,11 @@ class Reverser:
     """Runs a function with a tape, and goes back over it."""
 
     def __init__(self, function: Any, memory: Memory, is_nested: bool = False) -> None:
-        if isinstance(function, Transformed | Vectorised):
-            raise InputError(
-                "a gradient cannot be taken of another gradient or of a vmap; for the gradients of "
-                "many members, write vmap(grad(function))"
-            )
+        if isinstance(function, Transformed):
+            raise InputError("a gradient cannot be taken of another gradient")
         is_jitted = isinstance(function, Jitted)
         self._options: tuple[Precision, Config] = function._options[:2] if is_jitted else (None, {})
-        self.jitted = self._jit(function.plain_function if is_jitted else function)
+        self.jitted = self._jit(function.plain_function if type(function) is Jitted else function)
         self.memory, self._is_nested = as_bytes(memory), is_nested
         self._add = self._jit(np.add)
         self._nested: dict[Function, Reverser] = {}

@@ -10,8 +10,9 @@ import numpy as np
 
 from pinion._device_array import DeviceArray
 from pinion._errors import InputError
-from pinion._jit.core.graph import leaves_of, map_leaves
 from pinion._jit.function import Jitted, Transformed
+from pinion._jit.interpreter.calls import call_plainly
+from pinion._jit.interpreter.members import axes_of, count_members, one_by_one
 from pinion._jit.interpreter.outside import Mapped
 
 
@@ -27,30 +28,14 @@ class Vectorised(Jitted[..., Any]):
         super().__init__(
             function.plain_function if isinstance(function, Jitted) else function, *options, False
         )
-        self._in_axes = in_axes
+        self.in_axes = in_axes
 
     def _mapped(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
-        given = self._in_axes
-        if isinstance(given, list | tuple):
-            if len(given) != len(args):
-                raise InputError(f"in_axes has {len(given)} entries, for {len(args)} arguments")
-        else:
-            # One axis for all leaves out the numbers, such as the count of steps.
-            given = [
-                given
-                if isinstance(x, DeviceArray) or (isinstance(x, np.ndarray) and x.ndim)
-                else None
-                for x in args
-            ]
         mapped = [
             value if axis is None else Mapped(_members_first(value, axis))
-            for value, axis in zip(args, given, strict=True)
+            for value, axis in zip(args, axes_of(args, self.in_axes), strict=True)
         ]
-        counts = sorted({len(x.array) for x in mapped if isinstance(x, Mapped)})
-        if len(counts) != 1 or counts == [0]:
-            raise InputError(
-                f"vmap needs axes of one length above 0, but their lengths are {counts}"
-            )
+        count_members(x.array for x in mapped if isinstance(x, Mapped))
         return tuple(mapped)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -60,7 +45,7 @@ class Vectorised(Jitted[..., Any]):
         return self._explain(self._mapped(args), kwargs)
 
     def __reduce__(self) -> Any:
-        return vmap, (Jitted(self.plain_function, *self._options), self._in_axes)
+        return vmap, (Jitted(self.plain_function, *self._options), self.in_axes)
 
 
 def _members_first(value: Any, axis: int) -> Any:
@@ -71,30 +56,12 @@ def _members_first(value: Any, axis: int) -> Any:
     return value
 
 
-def _one_by_one(function: Any, in_axes: Any) -> Any:
-    """Maps a gradient by calling it for each member."""
-    mapping = Vectorised(function, in_axes)
-
-    @functools.wraps(function, updated=())
-    def for_all(*args: Any, **kwargs: Any) -> Any:
-        mapped = [
-            Mapped(np.asarray(x.array)) if type(x) is Mapped else x for x in mapping._mapped(args)
-        ]
-        count = next(len(x.array) for x in mapped if type(x) is Mapped)
-        results = [
-            function(*(x.array[k] if type(x) is Mapped else x for x in mapped), **kwargs)
-            for k in range(count)
-        ]
-        columns = zip(*map(leaves_of, results), strict=True)
-        return map_leaves(lambda _: np.stack(next(columns)), results[0])
-
-    return for_all
-
-
 def vmap(function: Callable[..., Any], in_axes: int | None | tuple[int | None, ...] = 0) -> Any:
     """Returns a jitted function that runs `function` for each member along an axis, all at once.
 
     `in_axes` is the axis of every positional array, or has an axis or None for each positional
     argument. The members share the others. Each result gains a first axis over the members.
     """
-    return (_one_by_one if isinstance(function, Transformed) else Vectorised)(function, in_axes)
+    if isinstance(function, Transformed):
+        return functools.partial(one_by_one, call_plainly, function, in_axes)
+    return Vectorised(function, in_axes)

@@ -287,4 +287,6 @@ def public_name(function: Any) -> str:
     name = getattr(function, "__qualname__", None) or getattr(
         function, "__name__", type(function).__name__
     )
+    if modules[0] == "pinion":
+        return f"pinion.{name}"
     return ".".join([*(part for part in modules if part and not part.startswith("_")), name])

@@ -41,6 +41,7 @@ from pinion._jit.interpreter import builtins
 from pinion._jit.interpreter.containers import Containers
 from pinion._jit.interpreter.exports import Exporter
 from pinion._jit.interpreter.instances import Instances
+from pinion._jit.interpreter.members import one_by_one
 from pinion._jit.interpreter.objects import Function, GrowingList, Instance
 from pinion._jit.interpreter.outside import Outside, is_from_library
 
@@ -61,7 +62,7 @@ class Operator:
     name: str
 
 
-def _call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+def call_plainly(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     return function(*args, **kwargs)
 
 
@@ -105,7 +106,7 @@ class Calls:
         if isinstance(function, Instance):
             return self.call(self.instances.attribute(function, "__call__"), *args, **kwargs)
         if isinstance(function, Opaque):
-            return host_calls.on_host(trace, _call, (function, *args), kwargs)
+            return host_calls.on_host(trace, call_plainly, (function, *args), kwargs)
         if isinstance(function, Traced | Stale) or not callable(function):
             node_of(trace, function)
             raise TypeError("this object is not callable")
@@ -136,6 +137,8 @@ class Calls:
             exported, named = Exporter(self.outside).export((args, tuple(kwargs.values())))
             trace.effect(function, *exported, kwargs=dict(zip(kwargs, named, strict=True)))
             return None
+        if name == "pinion.vmap":
+            return self._vmap(*args, **kwargs)
         if function in CLOCKS:
             return wrap(trace, trace.effect(function, type=FLOAT))
         if package == "tqdm" and args:
@@ -159,6 +162,9 @@ class Calls:
                 "them to a list.",
             )
         return self._noted(function(*args, **kwargs))
+
+    def _vmap(self, function: Any, in_axes: Any = 0) -> Method:
+        return Method(one_by_one, self.call, function, in_axes)
 
     def _next(self, iterator: Any, *default: Any) -> Any:
         """The journal cannot undo an iterator's advance, so the run must not decide it."""

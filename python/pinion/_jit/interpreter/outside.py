@@ -25,6 +25,7 @@ from pinion._jit.core.tape import Tracked
 from pinion._jit.core.trace import Restart, Trace
 from pinion._jit.core.values import Array, Opaque, Scalar, describe
 from pinion._jit.interpreter import overlaps, source
+from pinion._jit.interpreter.members import one_by_one
 from pinion._jit.interpreter.objects import Function, GrowingList, Instance, Namespace, Scope
 
 # The functions and attributes of these packages are taken never to change.
@@ -119,6 +120,8 @@ class Wrapper:
     """The base of a jitted function. Another one that calls it traces the plain function."""
 
     plain_function: Callable[..., Any]
+    # Those of `vmap`, if it has made this function.
+    in_axes: Any = None
 
 
 class Outside:
@@ -170,7 +173,10 @@ class Outside:
             self.tracked[loaded.node] = node
             return loaded
         if isinstance(value, Wrapper):
-            return self.load(self.fetch(getattr, node, "plain_function"), path, is_argument)
+            self.require(is_setting, self.fetch(getattr, node, "in_axes"), value.in_axes)
+            plain = self.load(self.fetch(getattr, node, "plain_function"), path, is_argument)
+            is_mapped = value.in_axes is not None
+            return Method(one_by_one, self.trace.call, plain, value.in_axes) if is_mapped else plain
         if id(value) not in self._loaded:
             return self._load_object(node, value, path, is_argument)
         first, loaded = self._loaded[id(value)]
