@@ -101,7 +101,7 @@ bool has_data_branches(const ir::Computation& computation) {
   const ir::Graph& graph = computation.graph;
   return std::ranges::any_of(needed_by(graph, computation.roots), [&](NodeId id) {
     if (const ir::Loop* loop = graph.loop_of(id))
-      return loop->count_operand || has_data_branches(*loop->body);
+      return loop->count_operand || loop->condition || has_data_branches(*loop->body);
     const ir::Node& node = graph[id];
     return node.op == Op::select && !fixed_branch(graph, node) &&
            !std::holds_alternative<ir::Position>(graph[node.operands[0]].payload);

@@ -1,6 +1,7 @@
 // Square systems at each point, by Gauss-Jordan elimination with partial pivoting.
 #include <cmath>
 
+#include "core/circuit/surrogate.hpp"
 #include "core/operators/cell.hpp"
 #include "core/operators/registry.hpp"
 #include "core/operators/scaling.hpp"
@@ -162,13 +163,17 @@ Field determinant(const Field& a) {
     steps = steps + scale.steps;
     return x * scale.factor;
   };
+  // A last pivot of 0 still has a derivative.
+  Field formula = product;
   for (std::int64_t column = 0; column < n; ++column) {
     const Step step(left, column);
+    if (column == n - 1)
+      formula = where(zero_pivots, 0.0, unscaled(product, steps) * step.signed_pivot());
     product = scaled(product * scaled(step.signed_pivot()));
     zero_pivots = zero_pivots + step.is_singular();
     left = step(left);
   }
-  return where(zero_pivots, 0.0, unscaled(product, steps));
+  return differentiated_as(where(zero_pivots, 0.0, unscaled(product, steps)), formula);
 }
 
 Field condition_number(const Field& a) {

@@ -42,8 +42,11 @@ AT_ZERO = [
     "convolve(a, (1 + 2j) * no_k)",
     "cross_correlate(a, no_wide, 'clamp')",
     "bilateral_filter(a, np.eye(3, 4) + no_k, 0.7)",
-    "determinant(no_a * field([[1, 0, 0], [0, 1, 0], [0, 0, 1]], tensor_axes=2)"
-    " + [[1, 1, 1], [1, 1, 1], [1, 1, 2]])",
+    *(
+        f"determinant({(np.tri(n) - np.eye(n) * (np.arange(n) == n - 1)).tolist()}"
+        f" + no_a * field({np.eye(n).tolist()}, tensor_axes=2))"
+        for n in (2, 3, 4)
+    ),
 ]
 
 

@@ -23,6 +23,10 @@ LOOPS = {
         for i in range(8 + (k > 0)):
             u = u + 0.1 * k * np.cos(c * u + i)""",
     "no iterations": "for _ in range(3 * (k < 0)):\n    u = np.sin(c * u)\nu = u * k",
+    "a NaN in a body that never runs": """
+        u = u * c * k
+        while k > 1:
+            u = u * (c * np.sqrt(c - 5))""",
     "two carried fields": """
         v = 0 * u
         for _ in range(40):
