@@ -71,11 +71,11 @@ use_vtk_reader() {
   export TEST_VTK_PYTHON
 }
 
-# use_torch: lets the tests run the example for PyTorch. With its CUDA libraries that takes 5 GB, so
-# scripts/test does not ask for it. Debian 12's smaller package cannot use NumPy 2.
-use_torch() {
-  TEST_TORCH_PYTHON=$(python_tools torch 'numpy>=2' nanobind-backend torch)/python
-  export TEST_TORCH_PYTHON
+# use_peers: lets the tests compare gradients with JAX's, and run the example for PyTorch. That takes
+# 5 GB, so scripts/test does not ask for it. Debian 12's smaller PyTorch cannot use NumPy 2.
+use_peers() {
+  TEST_PEERS_PYTHON=$(python_tools peers 'numpy>=2' nanobind-backend jax torch)/python
+  export TEST_PEERS_PYTHON
 }
 
 # package_python: prints the path of a Python that can build, repair and test the Python package.

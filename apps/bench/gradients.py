@@ -124,8 +124,10 @@ def with_jax(name: str, n: int, root: int) -> Outcome:
 def with_pinion(name: str, n: int, root: int) -> Outcome:
     import pinion
 
-    forward, both = pinion.jit(PROBLEMS[name]), pinion.value_and_grad(PROBLEMS[name])
     given = arguments(name, n)
+    # These are as many snapshots as JAX's outer scan keeps.
+    both = pinion.value_and_grad(PROBLEMS[name], memory=root * (given[1].nbytes + given[2].nbytes))
+    forward = pinion.jit(PROBLEMS[name])
     held, steps = [pinion.to_device(a) if a.ndim > 1 else a for a in given], root**2
     results = [np.asarray(x) for x in both(*held, steps)]
     used = both.reports[0].device_bytes + sum(a.nbytes for a in given)

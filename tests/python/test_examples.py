@@ -22,9 +22,9 @@ class Examples(ModelCase):
     def test_waveform_inversion(self):
         self.assert_right_to(2, self.output_of("waveform_inversion.py"))
 
-    @unittest.skipUnless("TEST_TORCH_PYTHON" in os.environ, ".ci/run installs PyTorch")
+    @unittest.skipUnless("TEST_PEERS_PYTHON" in os.environ, ".ci/run installs PyTorch")
     def test_a_layer_in_torch(self):
-        python = os.environ["TEST_TORCH_PYTHON"]
+        python = os.environ["TEST_PEERS_PYTHON"]
         self.assert_right_to(2, self.output_of("torch_layer.py", program=python))
 
     def test_the_guide_quotes_them(self):

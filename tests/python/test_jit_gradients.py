@@ -48,7 +48,9 @@ def differentiates(*args, **fixed):
                 way = mapped(random_like, args[k])
                 mapped(lambda a, b: self.assertEqual(np.shape(a), np.shape(b)), gradient, way)
                 ahead, behind = (
-                    plain(*args[:k], mapped(lambda x, w, h=h: x + h * w, args[k], way), *args[k + 1 :])
+                    plain(
+                        *args[:k], mapped(lambda x, w, h=h: x + h * w, args[k], way), *args[k + 1 :]
+                    )
                     for h in (STEP, -STEP)
                 )
                 slope = (ahead - behind) / (2 * STEP)
