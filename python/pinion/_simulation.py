@@ -39,7 +39,7 @@ from pinion._process import SLICE_SECONDS, Closing, Config, process
 from pinion._progress import Progress
 from pinion._recording import Recording
 from pinion._server import Server
-from pinion._watching import GradientReport, Memory, as_bytes, watched
+from pinion._watching import GradientReport, Memory, Watcher, as_bytes, watched
 
 T = TypeVar("T")
 
@@ -105,6 +105,7 @@ class Simulation(Closing):
         self._runtime = runtime
         self._callbacks: list[Callback] = [*sensors.values(), *kernels.values()]
         self._servers: weakref.WeakSet[Server] = weakref.WeakSet()
+        self._watchers: weakref.WeakSet[Watcher] = weakref.WeakSet()
         # How the latest gradient was computed.
         self.gradient_report: GradientReport | None = None
         self._launched: _native.Simulation | None = None
@@ -211,6 +212,8 @@ class Simulation(Closing):
         steps = as_count("the number of steps", steps, 0)
         listed = wrt if isinstance(wrt, Iterable) and not isinstance(wrt, str) else [wrt]
         names = [self._field(name).name for name in listed]
+        watcher = Watcher()
+        self._watchers.add(watcher)
         work = functools.partial(
             _native.loss_gradient,
             self._handle,
@@ -219,7 +222,7 @@ class Simulation(Closing):
             names,
             as_bytes(memory),
         )
-        value, gradients, report = self._checked(lambda: watched(work))
+        value, gradients, report = self._checked(lambda: watched(work, watcher))
         self.gradient_report = GradientReport.of(report)
         return value[()], {name: gradients[name][()] for name in names}
 
@@ -296,6 +299,8 @@ class Simulation(Closing):
         """
         if process().is_forked:
             return
+        for watcher in list(self._watchers):
+            watcher.close()
         # The simulation waits for its callbacks, so they end first.
         for callback in self._callbacks:
             callback.queue.close()

@@ -8,7 +8,7 @@ from typing import NamedTuple, SupportsIndex, TypeVar
 
 from pinion import _native
 from pinion._errors import InputError
-from pinion._process import process
+from pinion._process import Closing, process
 from pinion._progress import Progress
 
 T = TypeVar("T")
@@ -43,8 +43,20 @@ def as_bytes(memory: Memory) -> int | None:
     return _native.parse_size(memory if isinstance(memory, str) else str(operator.index(memory)))
 
 
-def watched(work: Callable[[_native.Watch], T]) -> T:
-    watch = _native.Watch()
+class Watcher(Closing):
+    """Stops a derivative when it is closed, so that the exit does not wait for all its steps."""
+
+    def __init__(self) -> None:
+        self.watch = _native.Watch()
+        super().__init__()
+
+    def close(self) -> None:
+        self.watch.stop()
+
+
+def watched(work: Callable[[_native.Watch], T], watcher: Watcher | None = None) -> T:
+    watcher = watcher or Watcher()
+    watch = watcher.watch
 
     def show() -> None:
         if progress.is_due():
@@ -55,4 +67,4 @@ def watched(work: Callable[[_native.Watch], T]) -> T:
         try:
             return process().interruptibly(lambda: work(watch), show)
         finally:
-            watch.stop()
+            watcher.close()

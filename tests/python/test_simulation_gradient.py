@@ -204,6 +204,28 @@ class Gradients(ModelCase):
         value, _ = sim.gradient(3, "loss", "gain")
         self.assertEqual((sim.step(3), sim["loss"]), (3, value))
 
+    def test_closing_stops_it_and_so_does_the_exit(self):
+        self.write(GROWTH)
+        script = """
+            import threading, time, pinion
+            sim = pinion.load("model.pin", config={"execution-mode": "seq"})
+
+            def work():
+                try:
+                    sim.gradient(10**11, "loss", "rate")
+                except pinion.Error as error:
+                    print(error)
+
+            thread = threading.Thread(target=work, daemon=True)
+            thread.start()
+            # The gradient runs on a third thread.
+            while threading.active_count() < 3:
+                time.sleep(0.01)
+        """
+        self.python("-c", script)
+        closed = self.python("-c", script + "    sim.close(); thread.join()")
+        self.assertRegex(closed.stdout, "stopped|closed")
+
     def test_mistakes_are_refused(self):
         sim = self.load(GROWTH, config=HOST)
         for arguments, message in [
