@@ -36,6 +36,8 @@ class GradientReport(NamedTuple):
 
 
 def as_bytes(memory: Memory) -> int | None:
+    if isinstance(memory, float) and memory.is_integer():
+        memory = int(memory)
     if memory is not None and not isinstance(memory, str | SupportsIndex):
         raise InputError(f'memory is a number of bytes or a size such as "8GiB", but is {memory!r}')
     if memory is None:

@@ -105,6 +105,18 @@ TEST_CASE("lines, points and sums are recorded within a time block") {
   }
 }
 
+TEST_CASE("a state that only observes the grid is blocked in time, but not one that feeds back") {
+  const std::string total = "state total = 0.0\n";
+  for (const char* term :
+       {"field_reduce_sum(u * u)", "field_reduce_sum(u[n // 4] ** 2)", "u[7, 9]"}) {
+    CAPTURE(term);
+    const std::string step = total + "total <== total + " + term + "\n";
+    check_is_blocked(model_from(heated_plate + step).circuit);
+    const Model fed_back = model_from(plate + step + "u <== u + 0.2 * laplacian(u) - total");
+    CHECK(main_phase(plan_for(fed_back.circuit, gpu_target())).steps == 1);
+  }
+}
+
 TEST_CASE("each line that costs speed gets its cause and a remedy") {
   const Plan stepping = plan_for(
       model_from(plate + "a = flip(u)\nb = shift(u, [20, 0]) * a\nu <== b - field_reduce_mean(b)")

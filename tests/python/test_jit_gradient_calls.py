@@ -5,6 +5,7 @@ import unittest
 
 import numpy as np
 from comparing import ON_DEVICE, ON_HOST, assert_same, grid
+from scipy import ndimage
 
 import pinion
 
@@ -97,6 +98,13 @@ class Calls(unittest.TestCase):
     def test_stop_gradient(self):
         assert_same(pinion.grad(on_host(lambda u: np.sum(u * pinion.stop_gradient(u))))(U), U)
 
+    def test_stop_gradient_frees_settings_and_calls_of_the_host(self):
+        def loss(k):
+            fixed = pinion.stop_gradient({"k": k})["k"]
+            return k * np.linalg.det(fixed * np.eye(2)) * ndimage.gaussian_filter(U, fixed).sum()
+
+        assert_same(pinion.grad(on_host(loss))(0.7), 0.49 * ndimage.gaussian_filter(U, 0.7).sum())
+
     def test_ties_and_kinks_are_those_of_jax(self):
         x = np.array([[0.0, 1.0, 1.0, -1.0]])
         for function, want in [
@@ -132,8 +140,10 @@ class Memory(unittest.TestCase):
 class Refusals(unittest.TestCase):
     def test_bad_calls(self):
         for pattern, call in [
-            ("returns one real number", lambda: pinion.grad(on_host(decay))(U, 0.01)),
-            ("with respect to floats", lambda: pinion.grad(on_host(energy), 2)(U, 0.01, 3)),
+            ("use pinion.vjp", lambda: pinion.grad(on_host(decay))(U, 0.01)),
+            ("has_aux=True", lambda: pinion.grad(on_host(lambda u: (u.sum(), u)))(U)),
+            ("argnums is", lambda: pinion.grad(energy, "rate")),
+            ("argument 2 has int", lambda: pinion.grad(on_host(energy), 2)(U, 0.01, 3)),
             ("has 2 positional", lambda: pinion.grad(on_host(energy), 2)(U, 0.01)),
             ("none of them twice", lambda: pinion.grad(on_host(energy), (0, 0))(U, 0.01)),
             ("must return a pair", lambda: pinion.grad(on_host(energy), has_aux=True)(U, 0.01)),

@@ -5,6 +5,7 @@ import unittest
 
 import numpy as np
 from comparing import assert_same, config_for, grid, relax, smooth
+from scipy import ndimage
 
 import pinion
 
@@ -112,6 +113,17 @@ class Arrays(unittest.TestCase):
     def test_lookups(u):
         return np.sum(u[np.array([1, 1, 7]), np.array([2, 2, 9])] ** 2) + np.cumsum(u, 0)[5, 5] ** 2
 
+    @differentiates(grid(5))
+    def test_deposits_on_a_line(w):
+        density = np.zeros(4)
+        np.add.at(density, np.array([0, 0, 2, -1, 2]), w)
+        np.subtract.at(density, [1, 1], w[0])
+        return np.sum(np.arange(1, 5) * density**2)
+
+    @differentiates(grid(9), 8 * grid(4, 3))
+    def test_interpolation_on_a_line(u, x):
+        return np.sum(x * ndimage.map_coordinates(u, [x], order=1) ** 2)
+
     @differentiates(U - 0.5)
     def test_the_other_branch_adds_no_nan(u):
         return np.sum(np.where(u > 0, np.sqrt(u), u**2))
@@ -204,6 +216,13 @@ class Loops(unittest.TestCase):
             u = u + a * laplacian(u)
             frames.append(u.copy())
         return np.sum(np.stack(frames) ** 3)
+
+    @differentiates(grid(6), grid(6, 6))
+    def test_implicit_steps(u, coupling):
+        matrix = np.eye(6) + 0.05 * coupling
+        for _ in range(10):
+            u = np.linalg.solve(matrix, np.sin(u))
+        return np.sum(u**2)
 
     @differentiates(U, V)
     def test_an_inner_loop(u, f):

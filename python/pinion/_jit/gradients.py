@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -25,12 +24,30 @@ def _conjugate(values: Any) -> Any:
     return np.conj(on_host(values)) if values.dtype.kind == "c" else values
 
 
-def _tracked(value: Any, tape: Tape) -> Tracked:
-    type = Type(value.shape, value.dtype) if isinstance(value, DeviceArray) else Type.of(value)
+def _type_of(value: Any) -> Type | None:
+    return Type(value.shape, value.dtype) if isinstance(value, DeviceArray) else Type.of(value)
+
+
+def _check_loss(value: Any) -> None:
+    type, hint = _type_of(value), ""
+    if isinstance(value, tuple):
+        hint = "; to return more than the loss, pass has_aux=True"
+    elif type and type.shape:
+        hint = "; reduce it with np.sum, or use pinion.vjp"
+    elif type and type.dtype.kind == "f":
+        return
+    raise TypeError(
+        "a gradient needs a function that returns one real float, but it returned "
+        f"{type or value.__class__.__name__}{hint}"
+    )
+
+
+def _tracked(value: Any, tape: Tape, position: int = 0) -> Tracked:
+    type = _type_of(value)
     if type is None or type.dtype.kind not in "fc":
         raise TypeError(
-            "a gradient is with respect to floats, or arrays, lists, tuples and dicts of them, but "
-            f"got {type or getattr(value, 'dtype', value.__class__.__name__)}"
+            "a gradient is with respect to floats, such as 1.0, or plain arrays, lists, tuples and "
+            f"dicts of them, but argument {position} has {type or value.__class__.__name__}"
         )
     # Another argument may be the same array, and gets no gradient.
     if isinstance(value, np.ndarray | DeviceArray):
@@ -57,7 +74,7 @@ def _as_seed(result: Any, given: Any) -> Any:
     shape = np.shape(untracked(result))
     if values.shape != shape or values.dtype.kind not in "biufc":
         raise InputError(
-            f"the cotangent of a result of shape {shape} must be numbers of that shape, but is "
+            f"the gradient for a result of shape {shape} must be numbers of that shape, but is "
             f"{values.dtype} of shape {values.shape}"
         )
     return _conjugate(np.asarray(given, float) if values.dtype.kind in "biu" else values)
@@ -69,6 +86,8 @@ class Reverser:
     def __init__(self, function: Any, memory: Memory, is_nested: bool = False) -> None:
         if isinstance(function, Transformed):
             raise InputError("a gradient cannot be taken of another gradient")
+        if not callable(function):
+            raise TypeError(f"a gradient is of a function, but got {type(function).__name__}")
         is_jitted = isinstance(function, Jitted)
         self._options: tuple[Precision, Config] = function._options[:2] if is_jitted else (None, {})
         self.jitted = self._jit(function.plain_function if type(function) is Jitted else function)
@@ -136,7 +155,7 @@ class VjpFunction:
             if isinstance(result, list | tuple | dict):
                 keys = result.keys() if isinstance(result, dict) else range(len(result))
                 if not isinstance(given, list | tuple | dict) or len(given) != len(result):
-                    raise InputError("the cotangent must be nested as the function's result is")
+                    raise InputError("the gradient for a result must be nested as that result is")
                 for key in keys:
                     visit(result[key], given[key])
             elif type(result) is Tracked and given is not None:
@@ -189,8 +208,10 @@ def _with_tracked(tape: Tape, args: Sequence[Any], argnums: Sequence[int]) -> tu
     chosen = {k % len(args) for k in argnums}
     if len(chosen) < len(argnums) or not leaves_of([args[k] for k in chosen]):
         raise TypeError("a gradient needs at least one argument, and none of them twice")
-    track = functools.partial(_tracked, tape=tape)
-    return tuple(map_leaves(track, x) if k in chosen else x for k, x in enumerate(args))
+    return tuple(
+        map_leaves(functools.partial(_tracked, tape=tape, position=k), x) if k in chosen else x
+        for k, x in enumerate(args)
+    )
 
 
 class Differentiated(Transformed):
@@ -202,7 +223,12 @@ class Differentiated(Transformed):
         self._reverser = Reverser(function, memory)
         functools.update_wrapper(self, function, updated=())
         self._is_single = not isinstance(argnums, Sequence)
-        self._argnums = [operator.index(k) for k in ([argnums] if self._is_single else argnums)]
+        positions = [argnums] if self._is_single else argnums
+        if not all(isinstance(k, int | np.integer) for k in positions):
+            raise TypeError(
+                f"argnums is an argument's position or a tuple of them, but is {argnums!r}"
+            )
+        self._argnums = list(map(int, positions))
         self._settings = argnums, has_aux, memory, gives_value
         # How the latest call went back over each loop, the last loop first.
         self.reports: list[GradientReport] = []
@@ -220,12 +246,7 @@ class Differentiated(Transformed):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         _, has_aux, _, gives_value = self._settings
         value, pull, aux = _forward(self._reverser, args, kwargs, self._argnums, has_aux)
-        type = Type(value.shape, value.dtype) if isinstance(value, DeviceArray) else Type.of(value)
-        if type is None or type.shape or type.dtype.kind != "f":
-            raise TypeError(
-                f"a gradient needs a function that returns one real number, but it returned "
-                f"{type or value.__class__.__name__}; reduce it with np.sum, or use pinion.vjp"
-            )
+        _check_loss(value)
         gradients = pull(1.0)
         self.reports = pull.reports
         gradient = gradients[0] if self._is_single else gradients

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from pinion._jit.arrays.making import array, asarray, handles, shape_of
-from pinion._jit.arrays.operators import pinion_call
+from pinion._jit.arrays.operators import as_positions, pinion_call
 from pinion._jit.core.graph import Form, Type
 from pinion._jit.core.trace import Trace
 from pinion._jit.core.values import specialised, type_of, wrap
@@ -297,7 +297,7 @@ def _add_at(trace: Trace, shape: tuple[int, ...], positions: Any, values: Any) -
     """Returns the sum of the values at each cell."""
     *positions, values = (x.ravel() for x in broadcast_arrays(trace, *positions, values))
     inside = [np.where(x < 0, x + length, x) for x, length in zip(positions, shape, strict=True)]
-    return pinion_call(trace, "scatter", values, np.stack(inside, -1), shape)
+    return pinion_call(trace, "scatter", values, as_positions(inside), shape)
 
 
 @handles(np.add.at)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pinion._jit.arrays.making import asarray, handles
-from pinion._jit.arrays.operators import pinion_call
+from pinion._jit.arrays.operators import as_positions, pinion_call
 from pinion._jit.core.trace import Trace
 from pinion._jit.core.values import Array, specialised
 
@@ -245,7 +245,7 @@ def map_coordinates(
     if mode == "wrap":
         # In this mode the first and the last cell are one point.
         points = [np.where((p < 0) | (p > n), p % n, p) for p, n in zip(points, ends, strict=True)]
-    positions = np.stack(points, -1).astype(x.dtype)
+    positions = as_positions(points).astype(x.dtype)
     result = pinion_call(trace, "sample", x, positions, border=_border(trace, mode, cval))
     if mode == "constant":
         for p, n in zip(points, ends, strict=True):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -10,9 +11,18 @@ import numpy as np
 
 from pinion._errors import InputError, UnsupportedError
 from pinion._jit.core.builder import Builder, Field
-from pinion._jit.core.graph import Form, Node, Op, Type, leaves_of, map_leaves, substitute
+from pinion._jit.core.graph import (
+    STOP_GRADIENT,
+    Form,
+    Node,
+    Op,
+    Type,
+    leaves_of,
+    map_leaves,
+    substitute,
+)
 from pinion._jit.core.trace import MAX_FOLDED_SIZE, Trace
-from pinion._jit.core.values import Array, View, node_of, nodes_in, wrap
+from pinion._jit.core.values import Array, View, node_of, nodes_in, type_of, wrap
 
 Function = Callable[..., Any]
 
@@ -173,6 +183,31 @@ def numpy_call(trace: Trace, function: Function, *args: Any, **kwargs: Any) -> A
     if isinstance(fields, tuple):
         return tuple(result(field, place) for place, field in enumerate(fields))
     return result(fields, None)
+
+
+def as_positions(coordinates: list[Any]) -> Any:
+    """Returns the positions that `sample` and `scatter` take. On a line, each is one number."""
+    return np.stack(coordinates, -1) if coordinates[1:] else coordinates[0]
+
+
+def _unchanged(value: Any, _index: Any) -> Any:
+    return copy.copy(value)
+
+
+def stop_gradient(trace: Trace, x: Any) -> Any:
+    """Traces `pinion.stop_gradient`, which the host can compute too, on any nesting of values."""
+
+    def stopped(leaf: Any) -> Any:
+        if type_of(leaf) is None:
+            return leaf
+        node = node_of(trace, leaf)
+        if node.dtype.kind not in "fc":
+            return leaf
+        named: dict[str, Any] = {"_index": []}
+        made = trace.make(Op.CALL, node.type, _unchanged, node, kwargs=named, detail=STOP_GRADIENT)
+        return wrap(trace, made)
+
+    return map_leaves(stopped, x)
 
 
 def pinion_call(trace: Trace, name: str, *args: Any, **kwargs: Any) -> Any:

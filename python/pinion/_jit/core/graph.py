@@ -101,6 +101,8 @@ class Op(enum.Enum):
 
 # The `detail` of an effect that draws random numbers.
 DRAW = "draw"
+# The detail of a call of `pinion.stop_gradient`.
+STOP_GRADIENT = ("stop_gradient", None)
 Condition = tuple["Node", ...]
 
 

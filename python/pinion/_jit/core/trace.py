@@ -98,7 +98,7 @@ class Trace:
         # The values of the nodes in the call that is being traced, as far as they were needed.
         self.examples: dict[Node, Any] = {}
         # The nodes that have become constants, each with the line that needed that.
-        self.fixed: list[tuple[Node, Place]] = []
+        self.fixed: list[tuple[Node, str, Place]] = []
         self.list_origins: dict[int, tuple[list[Any], object]] = {}
         # The work so far: on whole grids, on single cells, and on cells that a loop picks.
         self.grid_nodes = 0
@@ -297,7 +297,7 @@ class Trace:
             self._fail_to_specialise(node, purpose, rewrite)
         value = self.example(node)
         if node.type is not None:
-            self.fixed.append((node, self.place))
+            self.fixed.append((node, purpose, self.place))
         if node.reads and node.is_array:
             self.guard(is_equal, node, value.copy())
         elif node.reads:

@@ -104,6 +104,13 @@ class Scalar(Fixed):
 class Opaque(Fixed):
     """A value that only the host can have, such as a string, or an array of unknown length."""
 
+    def __len__(self) -> int:
+        length = self.trace.call(len, self)
+        if not isinstance(length, Traced):
+            return operator.index(length)
+        rewrite = "Make an array of it, as in np.array(frames), and compute on that as a whole."
+        return operator.index(self.trace.specialise(length.node, "the number of items", rewrite))
+
 
 class View(NamedTuple):
     """One step from an array to a view of it."""

@@ -113,6 +113,8 @@ class Calls:
         if isinstance(function, Operator):
             if function.name in BORDER_RULES:
                 return Border(function.name, args, kwargs)
+            if function.name == "stop_gradient":
+                return operators.stop_gradient(trace, *args, **kwargs)
             return operators.pinion_call(trace, function.name, *args, **kwargs)
         if isinstance(function, functools.partial):
             return self.call(function.func, *function.args, *args, **function.keywords | kwargs)

@@ -33,6 +33,7 @@ INDEX_HELPERS = (np.mgrid, np.ogrid, np.r_, np.c_)
 # A list of at most so many arrays may be indexed by the step, as in `buffers[step % 2]`.
 MAX_CHOICES = 4
 KEY_REWRITE = "Append pairs to a list, as in frames.append((step, u.copy())), and convert it later."
+LOOKUP_REWRITE = "Put the values into an array with a row for each step, and index that."
 
 
 class Containers:
@@ -94,6 +95,8 @@ class Containers:
             return self._chosen_item(base, index)
         if base is np.s_ or base is np.index_exp:
             return base[index]
+        if isinstance(base, dict) and isinstance(index, Scalar):
+            index = trace.specialise(index.node, "the key of a dict", LOOKUP_REWRITE)
         found = base[specialised(index, "the key of a list or a dict")]
         if isinstance(found, Stale):
             found.fail(trace)

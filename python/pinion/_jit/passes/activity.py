@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from pinion._errors import Place, UnsupportedError
-from pinion._jit.core.graph import Node, Op, dependencies
+from pinion._jit.core.graph import STOP_GRADIENT, Node, Op, dependencies
 from pinion._jit.passes import histories
 from pinion._jit.passes.liveness import Liveness
 
@@ -19,6 +19,8 @@ def stores_inside(node: Node) -> bool:
 
 
 def _can_vary(node: Node) -> bool:
+    if node.op is Op.CALL and node.detail == STOP_GRADIENT:
+        return False
     return node.type is None or node.dtype.kind in "fc"
 
 
@@ -33,15 +35,14 @@ def find_active(live: Liveness, arguments: Iterable[Node]) -> set[Node]:
     return active
 
 
-def check_fixed_values(fixed: list[tuple[Node, Place]], active: set[Node]) -> None:
+def check_fixed_values(fixed: list[tuple[Node, str, Place]], active: set[Node]) -> None:
     """Refuses a trace that has made a constant of a value that its gradient must follow."""
-    for node, place in fixed:
+    for node, purpose, place in fixed:
         if node in active:
             raise UnsupportedError(
-                "this call takes its value as a fixed setting, but the gradient is with respect "
-                "to it",
+                f"{purpose} is fixed before the run, and so cannot have a gradient",
                 "Write the operation with slices, np.where and arithmetic, or pass the value "
-                "as another argument.",
+                "through pinion.stop_gradient.",
                 place,
             )
 

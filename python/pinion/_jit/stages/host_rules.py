@@ -11,6 +11,7 @@ import numpy as np
 
 from pinion._device_array import on_host
 from pinion._errors import Place, UnsupportedError
+from pinion._jit.arrays.host_calls import call_method
 from pinion._jit.arrays.indexing import ALL
 from pinion._jit.core.graph import leaves_of, map_leaves
 from pinion._jit.core.tape import Cotangents, Tracked, plain, untracked
@@ -194,10 +195,13 @@ class HostCall:
                     return
                 if is_move and leaf is result:
                     self._undo_move(function, args, kwargs, cotangents.take(made), cotangents)
+                elif function is np.linalg.inv:
+                    adjoint = np.conj(leaf).mT
+                    cotangents.add(args[0], -adjoint @ on_host(cotangents.take(made)) @ adjoint)
                 elif tape.pull_back_call and leaf is result:
                     self._pull_back(tape.pull_back_call, function, args, kwargs, made, cotangents)
                 else:
-                    raise self._refusal(function)
+                    raise self._refusal(function, args)
 
             tape.entries.append(go_back)
             return made
@@ -224,12 +228,13 @@ class HostCall:
         try:
             pull(function, args, kwargs, all.take(made), all)
         except UnsupportedError:
-            raise self._refusal(function) from None
+            raise self._refusal(function, args) from None
 
-    def _refusal(self, function: Function) -> UnsupportedError:
+    def _refusal(self, function: Function, args: Any) -> UnsupportedError:
+        name = args[1] if function is call_method else getattr(function, "__name__", function)
         return UnsupportedError(
-            f"the gradient passes through {getattr(function, '__name__', function)}, which only "
-            "the host can compute and which has no derivative",
+            f"the gradient passes through {name}, which only the host can compute, and for "
+            "which Pinion has no derivative",
             "Write it with slices, np.where, arithmetic and reductions, or pass its operands "
             "through pinion.stop_gradient.",
             self._place,
