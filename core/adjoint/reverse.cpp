@@ -3,6 +3,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "core/adjoint/lookup_rules.hpp"
 #include "core/adjoint/reduction_rules.hpp"
 #include "core/adjoint/scalar_rules.hpp"
 #include "core/adjoint/scatter.hpp"

@@ -73,4 +73,9 @@ inline Term operator/(double a, Term b) { return b.number(a) / b; }
 inline Term is_zero(Term a) { return compute(Op::equal, a, a.number(0)); }
 inline Term equals(Term a, Term b) { return compute(Op::equal, a, b); }
 
+/// Returns the position that an index gives each cell, in the graph of `sibling`.
+inline Term coordinate(Term sibling, const ir::Index& index, const Shape& shape) {
+  return sibling.with(sibling.graph().position(Op::coordinate, index, shape));
+}
+
 }  // namespace pinion::adjoint
