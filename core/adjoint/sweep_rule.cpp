@@ -50,12 +50,20 @@ ir::Indices for_row(const Access& access) {
   return indices;
 }
 
+/// Keeps the work that gives a table out of a loop's body, where it could prevent a sweep.
+Term in_memory(Term x) {
+  const ir::Node& node = x.node();
+  const bool could_move =
+      ir::is_scalar_op(node.op) || node.op == Op::load || node.op == Op::add_points;
+  return could_move && !node.is_uniform() ? compute(Op::store, x) : x;
+}
+
 class SweepReverser {
  public:
   SweepReverser(const ir::Sweep& sweep, Term result) : sweep_(sweep), result_(result) {
     for (const Access& read : sweep.reads)
       tables_.emplace(step_.carried.size() + tables_.size(),
-                      result.operand(read.operand).load(for_table(read), table_shape_));
+                      in_memory(result.operand(read.operand)).load(for_table(read), table_shape_));
   }
 
   /// `results` are by the places of the sweep's own results.
@@ -154,7 +162,8 @@ class SweepReverser {
     const Term writers =
         transpose_load(for_table(write), g.shape(), g.number(1, table_shape_), false);
     add_to(cotangents_, write.operand, select(is_zero(writers), g, 0));
-    return (g / compute(Op::max, writers, g.number(1))).load(for_table(write), table_shape_);
+    return in_memory(g / compute(Op::max, writers, g.number(1)))
+        .load(for_table(write), table_shape_);
   }
 
   Terms backward(const AdjointStep& adjoint, Term done, const Terms& sums) const {

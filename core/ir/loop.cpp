@@ -60,7 +60,7 @@ class BodyFinder {
     if (node.op == Op::constant || node.op == Op::load || node.op == Op::add_points ||
         !node.is_storable())
       return !needs_outer_count(id);
-    if (!is_scalar_op(node.op) || node.is_uniform())
+    if (!is_scalar_op(node.op) || node.op == Op::store || node.is_uniform())
       return node.op == Op::convert && is_constant(id);
     int operations = 0;
     needed_by(graph_, {id}, [&](NodeId part) {

@@ -203,10 +203,10 @@ class RuleTest(CommandTest):
             "probe loss = np.sum(load('weights.npy') * np.sin(step(u.copy(), c, k)))"
         )
 
-    def check(self, body, *switches, steps=2, oracle=None, tolerance=2e-6):
+    def check(self, body, *switches, steps=2, oracle=None):
         """`oracle` is a body for NumPy, if the model's own would not have the wanted slopes."""
         wrt = [f"--wrt={name}=d_{name}.npy" for name in START]
-        self.pinion(
+        result = self.pinion(
             "grad", self.write_step(body), f"--steps={steps}", "--loss=loss", *wrt, *switches
         )
         for name, start in START.items():
@@ -216,34 +216,37 @@ class RuleTest(CommandTest):
                 for step in (1e-6, -1e-6)
             )
             found = np.vdot(self.load(f"d_{name}.npy"), way)
-            np.testing.assert_allclose(
-                found, (ahead - behind) / 2e-6, tolerance, 1e-7, err_msg=name
-            )
+            np.testing.assert_allclose(found, (ahead - behind) / 2e-6, 2e-6, 1e-7, err_msg=name)
+        return result.stdout + result.stderr
 
-    def check_all(self, bodies, *switches, names=None):
-        for name in names or bodies:
-            with self.subTest(name, switches=switches):
-                self.check(bodies[name], *switches)
+    def check_all(self, bodies):
+        for name, body in bodies.items():
+            with self.subTest(name):
+                self.check(body, HOST)
 
 
 class Control(RuleTest):
     def test_loops(self):
-        self.check_all(LOOPS, HOST)
+        self.check_all(LOOPS)
 
     def test_branches(self):
-        self.check_all(BRANCHES, HOST)
+        self.check_all(BRANCHES)
 
     def test_sweeps(self):
-        self.check_all(SWEEPS, HOST)
+        self.check_all(SWEEPS)
 
     def test_on_the_device(self):
-        names = ["to a tolerance", "costly", "a recursive filter"]
-        self.check_all(LOOPS | BRANCHES | SWEEPS, DEVICE, names=names)
+        self.assertIn("_of_loop", self.check(LOOPS["to a tolerance"], DEVICE, "--print-optimized"))
+        self.check(BRANCHES["costly"], DEVICE)
+
+    def test_a_sweep_goes_back_as_a_sweep(self):
+        kernels = self.check(SWEEPS["a recursive filter"], DEVICE, "--print-optimized")
+        self.assertNotIn("_of_loop", kernels)
 
 
 class Solvers(RuleTest):
     def test_in_the_interpreter(self):
-        self.check_all(SOLVERS, HOST)
+        self.check_all(SOLVERS)
 
     def test_on_the_device(self):
         self.check(SOLVERS["cg"], DEVICE)
