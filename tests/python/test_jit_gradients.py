@@ -5,7 +5,7 @@ import unittest
 
 import numpy as np
 from comparing import assert_same, config_for, grid, relax, smooth
-from scipy import ndimage
+from scipy import ndimage, special
 
 import pinion
 
@@ -123,6 +123,10 @@ class Arrays(unittest.TestCase):
     @differentiates(grid(9), 8 * grid(4, 3))
     def test_interpolation_on_a_line(u, x):
         return np.sum(x * ndimage.map_coordinates(u, [x], order=1) ** 2)
+
+    @differentiates(np.array([[-900.0, -3.0, 0.0], [0.4, 30.0, 900.0]]))
+    def test_a_sigmoid(x):
+        return np.sum(special.expit(x) ** 2)
 
     @differentiates(U - 0.5)
     def test_the_other_branch_adds_no_nan(u):

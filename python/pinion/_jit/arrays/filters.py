@@ -272,6 +272,8 @@ BY_NAME: dict[str, Callable[..., Any]] = {
     "scipy.signal.fftconvolve": functools.partial(_signal, True),
     "scipy.signal.correlate": functools.partial(_signal, False),
     "scipy.signal.correlate2d": correlate2d,
+    # SciPy's ufuncs name no module. In this form, neither the value nor its gradient overflows.
+    "expit": lambda trace, x: np.exp(-np.logaddexp(0, -asarray(trace, x))),
 }
 for _kind, _axes in itertools.product(("fft", "ifft", "rfft", "irfft"), ("", "2", "n")):
     _handler = functools.partial(_transform, getattr(np.fft, _kind + _axes))
