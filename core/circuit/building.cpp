@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/circuit/surrogate.hpp"
 #include "core/interpreter/evaluate.hpp"
 #include "core/ir/rewrite.hpp"
+#include "core/ir/surrogate.hpp"
 
 namespace pinion::detail {
 namespace {
@@ -258,7 +258,13 @@ Field weighted(const Field& weight, const Field& x) {
   const bool is_fixed = std::ranges::all_of(planes_of(weight), [&](NodeId id) {
     return graph_of(weight)[id].variability == ir::Variability::never;
   });
-  return is_fixed ? product : differentiated_as(product, weight * x);
+  if (is_fixed) return product;
+  // A weight of 0 still has a derivative.
+  const Field plain = weight * x;
+  return typed_like(product, make_field(product, product.type(), [&](std::size_t plane) {
+                      return ir::with_surrogate(graph_of(x), planes_of(product)[plane],
+                                                planes_of(plain)[plane]);
+                    }));
 }
 
 Field rearranged(const Field& x, const FieldType& type) {
