@@ -42,7 +42,7 @@ const std::vector<std::string> recipes{
     "reduce_min(block_reduce_max(transpose_vectors(a * full(s, 1, [40]) + b), 4))",
     "reduce_sum(block_reduce_min(block_reduce_sum(vector_field([a, b, 1, a * b]), 2), 1))",
     "a * field_reduce_median(b) + field_reduce_mean(a) + field_reduce_min(b) * field_reduce_max(a)",
-    "normalize_l1(2 + a) + normalize_l2(2 + b)",
+    "normalize_l1(2 + stop_gradient(a)) + normalize_l2(2 + with_gradient(b, a, lambda g: 2 * g))",
     "winner_take_all(a + 9 * uniform(s, 5)) + reduce_sum(max_position(b + 9 * uniform(s, 6))) / w",
     "downsample(laplacian(upsample(a, 3, 1)), 3, 1) + downsample(shift(supersample(b), [1, 1]))",
     "warp(a, [b, 2 * a], 'reflect') + subfield(b, [0.5, -1.25], s, 'cyclic')",
