@@ -12,8 +12,8 @@ ROOT = Path(__file__).resolve().parents[2]
 # headers.
 LAYERS = {
     "core": (
-        "include support fields ir interpreter circuit operators numpy language transforms adjoint . "
-        "io/include io"
+        "include support fields ir interpreter circuit operators numpy language transforms "
+        "adjoint . io/include io"
     ),
     "optimizer": "kernel tiling passes schedule .",
     "allocation": ". partition",
