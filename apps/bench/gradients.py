@@ -131,8 +131,8 @@ def with_pinion(name: str, n: int, root: int) -> Outcome:
     held, steps = [pinion.to_device(a) if a.ndim > 1 else a for a in given], root**2
     results = [np.asarray(x) for x in both(*held, steps)]
     used = both.reports[0].device_bytes + sum(a.nbytes for a in given)
-    times = (median_us(lambda f=f: f(*held, steps), steps) for f in (forward, both))
-    return Outcome(results, *times, used)
+    forward_us = median_us(lambda: forward(*held, steps), steps)
+    return Outcome(results, forward_us, median_us(lambda: both(*held, steps), steps), used)
 
 
 def alone(contender: Callable[[str, int, int], Outcome], name: str, size: str) -> Outcome:
