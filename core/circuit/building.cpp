@@ -254,7 +254,7 @@ Field weighted(const Field& weight, const Field& x) {
   const Field is_zero =
       is_complex(weight) ? (real_part(weight) == 0) * (imaginary_part(weight) == 0) : weight == 0;
   // The product comes last, so that it can still fuse with a sum.
-  const Field product = weight * where(is_zero, 0.0, x);
+  Field product = weight * where(is_zero, 0.0, x);
   const bool is_fixed = std::ranges::all_of(planes_of(weight), [&](NodeId id) {
     return graph_of(weight)[id].variability == ir::Variability::never;
   });

@@ -54,7 +54,7 @@ Field polar_product(const Field& z, const Axes& axes, bool keepdims) {
 /// Axes that are reduced in several runs would not give equal extremes equal shares of a gradient.
 Field extreme_of(std::string_view function, Op combiner, const Field& x, const Axes& axes,
                  bool keepdims) {
-  const Field result = reduced(function, combiner, x, axes, keepdims);
+  Field result = reduced(function, combiner, x, axes, keepdims);
   const AxisList along = axes_among(function, axes, rank_of(x));
   if (along.size() < 2 || std::ranges::min(along) + along.size() == rank_of(x)) return result;
   const Field is_extreme = x == reduced(function, combiner, x, axes, true);
