@@ -214,6 +214,8 @@ Profile Simulation::profile() const { return link_->profiler().total(); }
 
 const std::vector<FieldInfo>& Simulation::fields() const { return link_->fields(); }
 
+Metadata Simulation::metadata() const { return link_->circuit().metadata(); }
+
 std::int64_t Simulation::step(std::int64_t count) const {
   return blocking(*this).step_async(count).get();
 }

@@ -1,7 +1,7 @@
 #include "runner/csv_printer.hpp"
 
 #include "core/fields/encoding.hpp"
-#include "core/io/text_output.hpp"
+#include "core/io/base/text_output.hpp"
 
 namespace pinion::runner {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/io/checkpoint.hpp"
-#include "core/io/hdf5_reader.hpp"
-#include "core/io/journal.hpp"
+#include "core/io/hdf5/hdf5_reader.hpp"
+#include "core/io/writing/journal.hpp"
 #include "core/support/arithmetic.hpp"
 #include "core/support/messages.hpp"
 #include "runner/checkpoint_writer.hpp"

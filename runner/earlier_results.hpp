@@ -1,7 +1,7 @@
 // Keeps a run from replacing, unasked, what an earlier run has written.
 #pragma once
 
-#include "core/io/saver.hpp"
+#include "core/io/writing/saver.hpp"
 #include "core/support/log.hpp"
 #include "runner/output_notes.hpp"
 

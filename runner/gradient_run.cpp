@@ -1,8 +1,8 @@
 #include <pinion/runner.hpp>
 
 #include "core/circuit/circuit_data.hpp"
-#include "core/io/saver.hpp"
-#include "core/io/source.hpp"
+#include "core/io/reading/source.hpp"
+#include "core/io/writing/saver.hpp"
 #include "core/support/messages.hpp"
 #include "runner/csv_printer.hpp"
 #include "runner/paths.hpp"

@@ -1,6 +1,6 @@
 #include "runner/output_notes.hpp"
 
-#include "core/io/saver.hpp"
+#include "core/io/writing/saver.hpp"
 #include "core/support/count.hpp"
 #include "core/support/messages.hpp"
 

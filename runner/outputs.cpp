@@ -5,8 +5,8 @@
 
 #include "core/fields/bands.hpp"
 #include "core/fields/planes.hpp"
-#include "core/io/npy.hpp"
-#include "core/io/source.hpp"
+#include "core/io/base/npy.hpp"
+#include "core/io/reading/source.hpp"
 #include "core/support/first_failure.hpp"
 #include "core/support/messages.hpp"
 #include "runner/earlier_results.hpp"

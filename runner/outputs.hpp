@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "core/circuit/circuit_data.hpp"
-#include "core/io/journal.hpp"
+#include "core/io/writing/journal.hpp"
 #include "core/support/log.hpp"
 #include "runner/csv_printer.hpp"
 #include "runner/output_notes.hpp"

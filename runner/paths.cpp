@@ -3,9 +3,9 @@
 #include <set>
 
 #include "core/io/checkpoint.hpp"
-#include "core/io/hdf5_reader.hpp"
-#include "core/io/saver.hpp"
-#include "core/io/source.hpp"
+#include "core/io/hdf5/hdf5_reader.hpp"
+#include "core/io/reading/source.hpp"
+#include "core/io/writing/saver.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::runner {

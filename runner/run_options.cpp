@@ -1,5 +1,5 @@
 // The members of `RunOptions`, which find the mistakes that show without a model.
-#include "core/io/saver.hpp"
+#include "core/io/writing/saver.hpp"
 #include "core/support/count.hpp"
 #include "core/support/messages.hpp"
 #include "runner/paths.hpp"

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "core/circuit/circuit_data.hpp"
-#include "core/io/frames.hpp"
+#include "core/io/reading/frames.hpp"
 #include "core/support/messages.hpp"
 #include "runner/options.hpp"
 

@@ -64,13 +64,6 @@ python_tools() {
   echo "$folder/bin"
 }
 
-# use_vtk_reader: lets the tests check .vti files with VTK's own reader, which comes from PyPI
-# because Debian's package would bring Qt and MPI along.
-use_vtk_reader() {
-  TEST_VTK_PYTHON=$(python_tools vtk --no-deps vtk==9.7.2)/python
-  export TEST_VTK_PYTHON
-}
-
 # use_peers: lets the tests compare gradients with JAX's, and run the example for PyTorch. That takes
 # 5 GB, so scripts/test does not ask for it. Debian 12's smaller PyTorch cannot use NumPy 2.
 use_peers() {
@@ -79,11 +72,12 @@ use_peers() {
 }
 
 # package_python: prints the path of a Python that can build, repair and test the Python package.
-# One environment serves all three, so that ccache finds the same headers in each build.
+# One environment serves all three, so that ccache finds the same headers in each build. It also has
+# the libraries that check Pinion's files, since Debian's VTK and zarr-python are too old for that.
 package_python() {
   local tools
   tools=$(python_tools python nanobind==3.1.0 nanobind-backend scikit-build-core==1.2.1 auditwheel \
-    patchelf 'numpy>=2' scipy ipython xarray h5py netCDF4) || exit 1
+    patchelf 'numpy>=2' scipy ipython xarray h5py netCDF4 imagecodecs tifffile vtk==9.7.3 'zarr>=3') || exit 1
   echo "$tools/python"
 }
 

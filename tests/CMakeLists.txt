@@ -71,6 +71,15 @@ endforeach()
 set_tests_properties(kernels opencl actors apps-examples apps-operators PROPERTIES COST 100)
 
 if(PINION_BUILD_PYTHON)
+  # The tests of file formats run the command, and check it with libraries that this Python has.
+  file(GLOB format_tests CONFIGURE_DEPENDS formats/test_*.py)
+  foreach(file ${format_tests})
+    cmake_path(GET file STEM stem)
+    string(REGEX REPLACE ^test_ formats- name ${stem})
+    pinion_test(${name} ${Python_EXECUTABLE} -B -m unittest discover -s tests/formats -p ${stem}.py)
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/apps)
+  endforeach()
+
   file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
   foreach(file ${python_tests})
     cmake_path(GET file STEM stem)

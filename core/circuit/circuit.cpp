@@ -88,6 +88,22 @@ void detail::name_planes(const Field& field, const std::string& name) {
   }
 }
 
+ir::NodeIds detail::needed_over_time(const CircuitData& circuit, ir::NodeIds roots) {
+  std::set<const Declaration*> reached;
+  while (true) {
+    const std::size_t known = roots.size();
+    ir::NodeIds needed = ir::needed_by(circuit.graph, roots);
+    for (ir::NodeId id : needed) {
+      if (circuit.graph[id].op != ir::Op::input) continue;
+      const Declaration& owner = circuit.owner_of(id);
+      if (!reached.insert(&owner).second) continue;
+      roots.insert(roots.end(), owner.initial.begin(), owner.initial.end());
+      roots.insert(roots.end(), owner.next.begin(), owner.next.end());
+    }
+    if (roots.size() == known) return needed;
+  }
+}
+
 std::size_t detail::declare_delay(const Field& field, const Operand& initial) {
   const auto& circuit = Access::data(field);
   const Field first =

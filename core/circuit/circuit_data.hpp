@@ -91,6 +91,8 @@ struct CircuitData {
   /// One message for each reshape to which Cog before 4.3 gave another answer.
   std::vector<std::string> legacy_reshapes;
   std::optional<EnsembleInfo> ensemble;
+  /// What has been declared. `Circuit::metadata` adds the axes that follow from it.
+  Metadata metadata;
   /// What a launch warns about.
   std::vector<std::string> warnings;
   /// How many loops have been begun, each of which takes the next number.
@@ -101,6 +103,8 @@ struct CircuitData {
   /// not replace them by mistake.
   std::vector<std::string> model_files;
   std::vector<std::string> array_files;
+  /// The text of the first of the model's files, for the outputs to record.
+  std::string model_text;
   /// The fields that a run will record, with the steps between the samples of each, if that is
   /// known before the circuit is compiled.
   std::optional<std::map<std::string, std::int64_t>> recorded;
@@ -150,6 +154,10 @@ Circuit copy_of(const Circuit& circuit);
 
 /// Declares a hidden state that follows a field by one step, and returns its number.
 std::size_t declare_delay(const Field& field, const Operand& initial);
+
+/// Returns the nodes on which `roots` depend at any time, through the initial and next values of
+/// states too.
+ir::NodeIds needed_over_time(const CircuitData& circuit, ir::NodeIds roots);
 
 /// Names the field's nodes, for generated code and reports.
 void name_planes(const Field& field, const std::string& name);

@@ -11,8 +11,8 @@
 
 #include "core/fields/checkpoint_entry.hpp"
 #include "core/fields/planes.hpp"
-#include "core/io/hdf5_reader.hpp"
-#include "core/io/input_stream.hpp"
+#include "core/io/base/input_stream.hpp"
+#include "core/io/hdf5/hdf5_reader.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion {

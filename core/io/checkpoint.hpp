@@ -2,7 +2,7 @@
 
 #include <pinion/checkpoint.hpp>
 
-#include "core/io/hdf5_writer.hpp"
+#include "core/io/hdf5/hdf5_writer.hpp"
 
 namespace pinion::io {
 

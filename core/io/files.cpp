@@ -1,9 +1,9 @@
 #include <pinion/files.hpp>
 
 #include "core/circuit/circuit_data.hpp"
-#include "core/io/loading.hpp"
-#include "core/io/npy.hpp"
-#include "core/io/saver.hpp"
+#include "core/io/base/npy.hpp"
+#include "core/io/reading/loading.hpp"
+#include "core/io/writing/saver.hpp"
 #include "core/language/build_model.hpp"
 #include "core/support/files.hpp"
 #include "core/support/messages.hpp"

@@ -45,6 +45,20 @@ NodeId with_first_axes_swapped(ir::Graph& graph, NodeId id) {
   return graph.load(id, indices, shape);
 }
 
+/// Whether the clock uses anything that the members may not have in common. A state with axes
+/// counts, since it can be loaded for each member.
+bool has_clock_for_each(const CircuitData& circuit, const Ensemble& ensemble) {
+  const Declaration& clock =
+      circuit.declarations[circuit.declaration_named.at(circuit.metadata.clock->name)];
+  return std::ranges::any_of(detail::needed_over_time(circuit, clock.planes), [&](NodeId id) {
+    if (circuit.graph[id].op != ir::Op::input)
+      return circuit.graph[id].op == ir::Op::random && ensemble.members;
+    const FieldInfo& used = circuit.owner_of(id).info;
+    return (used.role == FieldRole::state && !used.type.shape.empty()) ||
+           std::ranges::count(ensemble.sweeps, used.name, &Ensemble::Sweep::param) > 0;
+  });
+}
+
 class EnsembleBuilder {
  public:
   EnsembleBuilder(const CircuitData& from, const Ensemble& ensemble, CircuitData& into)
@@ -54,12 +68,16 @@ class EnsembleBuilder {
     into_.graph = {};
     into_.merged_sums.clear();
     detail::EnsembleInfo& info = into_.ensemble.emplace(detail::EnsembleInfo{members_.count});
+    Metadata& metadata = into_.metadata;
+    Metadata::Members& members = metadata.members.emplace(Metadata::Members{members_.count});
+    if (metadata.clock) metadata.clock->differs_by_member = has_clock_for_each(from, ensemble);
     std::int64_t run = members_.count;
     for (const auto& [name, values] : ensemble.sweeps) {
       run /= std::ssize(values);
       std::vector<double> of_members(members_.count);
       for (std::size_t member = 0; member < of_members.size(); ++member)
         of_members[member] = values[member / run % values.size()];
+      members.sweeps.push_back({name, of_members, metadata.fields[name].units});
       Declaration& param = into_.declarations[from.declaration_named.at(name)];
       param.param_value = Array({members_.count}, std::move(of_members));
       add_member_axis(param);

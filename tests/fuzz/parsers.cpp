@@ -2,7 +2,7 @@
 // Any outcome but a result or an InputError is a fault.
 #include <pinion/files.hpp>
 
-#include "core/io/table.hpp"
+#include "core/io/tables/table.hpp"
 #include "core/language/build_model.hpp"
 #include "opencl/device/device_config.hpp"
 

@@ -13,7 +13,8 @@ ROOT = Path(__file__).resolve().parents[2]
 LAYERS = {
     "core": (
         "include support fields ir interpreter circuit operators numpy language transforms "
-        "adjoint . io/include io"
+        "adjoint . io/include io/base io/tables io/pictures io/hdf5 io/variables io/tiff io/vti "
+        "io/zarr io/reading io/writing io"
     ),
     "optimizer": "kernel tiling passes schedule .",
     "allocation": ". partition",

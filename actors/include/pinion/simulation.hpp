@@ -143,6 +143,8 @@ class Simulation {
 
   /// Returns the fields that can be read.
   const std::vector<FieldInfo>& fields() const;
+  /// Returns the circuit's axes and clock, and what the numbers of each field mean.
+  Metadata metadata() const;
   CircuitGraph graph() const;
 
  private:

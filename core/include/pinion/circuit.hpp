@@ -7,6 +7,7 @@
 #include <optional>
 #include <pinion/array.hpp>
 #include <pinion/field_type.hpp>
+#include <pinion/metadata.hpp>
 #include <string>
 #include <variant>
 #include <vector>
@@ -124,6 +125,14 @@ class Circuit {
   /// Rejects, with `message`, any launch or change of params that makes the 0-D `condition` zero.
   void require(const Field& condition, const std::string& message);
 
+  /// Declares the coordinates along an axis, from a constant field of one axis, and returns that
+  /// field. A field whose shape is the lengths of all axes, in order, has these axes.
+  Field axis(const std::string& name, const Field& values, const std::string& units = {});
+  /// Declares the physical time, which is a 0-D field that rises from step to step, and returns it.
+  Field clock(const std::string& name, const Field& value, const std::string& units = {});
+  /// Gives a readable field its axes, units or long name. What is empty stays as it was.
+  void describe(const std::string& name, const FieldMetadata& metadata);
+
   /// Replaces the initial value of a state or sensor.
   void set_initial(const std::string& name, const Array& value);
   /// Sets the precision to use when the `precision` switch is not given.
@@ -156,6 +165,8 @@ class Circuit {
 
   /// Lists the params, states, sensors and probes, in the order of their declarations.
   std::vector<FieldInfo> fields() const;
+  /// Returns the axes, the clock, and what the numbers of each field mean.
+  Metadata metadata() const;
   /// Returns the param, state, sensor or probe with this name, for example to extend a loaded
   /// model.
   Field find(const std::string& name) const;

@@ -1,0 +1,293 @@
+#include "core/io/hdf5/hdf5_reader.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/io/base/input_checks.hpp"
+#include "core/io/hdf5/hdf5_api.hpp"
+#include "core/io/hdf5/hdf5_filters.hpp"
+#include "core/io/tables/cells.hpp"
+#include "core/support/messages.hpp"
+
+namespace pinion::io {
+
+using namespace hdf5;
+
+namespace {
+
+/// The names of the parts of a complex type, or none for a real one.
+std::vector<std::string> parts_of_type(hid_t type, const std::string& dataset) {
+  const H5T_class_t kind = H5Tget_class(type);
+  if (kind == H5T_INTEGER || kind == H5T_FLOAT || kind == H5T_ENUM) return {};
+  for (const std::vector<std::string>& parts :
+       {std::vector<std::string>{"r", "i"}, {"real", "imag"}}) {
+    const auto is_member = [&](const std::string& name) {
+      return H5Tget_member_index(type, name.c_str()) >= 0;
+    };
+    if (kind == H5T_COMPOUND && H5Tget_nmembers(type) == 2 && std::ranges::all_of(parts, is_member))
+      return parts;
+  }
+  reject("the dataset {} holds text or records, and not numbers", dataset);
+}
+
+StoredType stored_type_of(hid_t type) {
+  const H5T_class_t kind = H5Tget_class(type);
+  if (kind != H5T_INTEGER)
+    return {kind == H5T_FLOAT ? StoredType::real : StoredType::other, H5Tget_size(type)};
+  return {
+      H5Tget_sign(type) == H5T_SGN_NONE ? StoredType::unsigned_integer : StoredType::signed_integer,
+      H5Tget_size(type)};
+}
+
+/// Looks at an object's header only, so that it also knows a dataset that cannot be opened.
+bool is_dataset(hid_t group, const char* name) {
+  H5O_info_t facts{};
+#if H5_VERSION_GE(1, 12, 0)
+  const herr_t status = H5Oget_info_by_name3(group, name, &facts, H5O_INFO_BASIC, H5P_DEFAULT);
+#else
+  const herr_t status = H5Oget_info_by_name2(group, name, &facts, H5O_INFO_BASIC, H5P_DEFAULT);
+#endif
+  return status >= 0 && facts.type == H5O_TYPE_DATASET;
+}
+
+/// Returns the name of the file or of the dataset in one mapping of a virtual dataset.
+std::string mapped_name(ssize_t (*get)(hid_t, size_t, char*, size_t), hid_t layout,
+                        std::size_t mapping) {
+  std::string name(checked(get(layout, mapping, nullptr, 0)), '\0');
+  get(layout, mapping, name.data(), name.size() + 1);
+  return name;
+}
+
+/// Looks for a source of the virtual dataset in the file `owner`, in the places where HDF5 does.
+std::optional<std::filesystem::path> find_source(const std::filesystem::path& name,
+                                                 const std::filesystem::path& owner) {
+  if (name == ".") return owner;
+  const std::filesystem::path rest = name.is_absolute() ? name.filename() : name;
+  std::vector<std::filesystem::path> places;
+  if (name.is_absolute()) places.push_back(name);
+  const char* prefixes = std::getenv("HDF5_VDS_PREFIX");
+  for (const std::string_view prefix : split_cells(prefixes != nullptr ? prefixes : "", ':')) {
+    constexpr std::string_view origin = "${ORIGIN}";
+    if (prefix.starts_with(origin)) {
+      places.push_back(owner.parent_path().concat(prefix.substr(origin.size())) / rest);
+    } else if (!prefix.empty()) {
+      places.push_back(prefix / rest);
+    }
+  }
+  places.insert(places.end(), {owner.parent_path() / rest, rest,
+                               std::filesystem::weakly_canonical(owner).parent_path() / rest});
+  const auto found = std::ranges::find_if(places, is_hdf5);
+  return found != places.end() ? std::optional(*found) : std::nullopt;
+}
+
+/// Whether a dataset of this shape has every element that a mapping takes from it.
+bool covers(const Shape& shape, hid_t layout, std::size_t mapping) {
+  const Handle taken(H5Pget_virtual_srcspace(layout, mapping));
+  const hssize_t count = H5Sget_select_npoints(Handle(H5Pget_virtual_vspace(layout, mapping)));
+  // A mapping without a limit grows with its source.
+  if (count < 0) return true;
+  if (H5Sget_select_type(taken) != H5S_SEL_HYPERSLABS) return element_count(shape) >= count;
+  std::array<hsize_t, H5S_MAX_RANK> first{};
+  std::array<hsize_t, H5S_MAX_RANK> last{};
+  checked(H5Sget_select_bounds(taken, first.data(), last.data()));
+  return std::equal(shape.begin(), shape.end(), last.begin(), std::greater<hsize_t>{});
+}
+
+}  // namespace
+
+bool is_hdf5(const std::filesystem::path& path) {
+  const Entry entry;
+  return H5Fis_hdf5(path.c_str()) > 0;
+}
+
+Hdf5Reader::Hdf5Reader(const std::filesystem::path& path) {
+  const Entry entry;
+  register_filters();
+  const Handle access(make_access());
+  file_ = checked(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
+}
+
+Hdf5Reader::~Hdf5Reader() {
+  const Entry entry;
+  H5Fclose(file_);
+}
+
+std::vector<std::string> Hdf5Reader::datasets() const {
+  const Entry entry;
+  std::vector<std::string> names;
+  const auto visit = [](hid_t group, const char* name, const H5L_info_t* /*link*/, void* found) {
+    if (is_dataset(group, name))
+      static_cast<std::vector<std::string>*>(found)->push_back(std::string("/") + name);
+    return herr_t{};
+  };
+  checked(H5Lvisit(file_, H5_INDEX_NAME, H5_ITER_INC, visit, &names));
+  return names;
+}
+
+hid_t Hdf5Reader::open_dataset(const std::string& dataset) const {
+  try {
+    return checked(H5Dopen2(file_, dataset.c_str(), H5P_DEFAULT));
+  } catch (const InputError& error) {
+    if (!is_dataset(file_, dataset.c_str())) reject("it has no dataset {}", dataset);
+    reject(
+        "the dataset {} cannot be opened ({}); if it is not damaged, it needs a newer HDF5 library "
+        "than this build's {}.{}.{}: build Pinion with one, or save the file in an older format, "
+        "as "
+        "h5py does without libver='latest'",
+        dataset, error.what(), H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE);
+  }
+}
+
+Shape Hdf5Reader::shape_of(const std::string& dataset) const {
+  const Entry entry;
+  const Handle space(H5Dget_space(Handle(open_dataset(dataset))));
+  Sizes sizes(checked(H5Sget_simple_extent_ndims(space)));
+  H5Sget_simple_extent_dims(space, sizes.data(), nullptr);
+  if (H5Sget_simple_extent_npoints(space) < 1) reject("the dataset {} has no elements", dataset);
+  return {sizes.begin(), sizes.end()};
+}
+
+StoredType Hdf5Reader::type_of(const std::string& dataset) const {
+  const Entry entry;
+  return stored_type_of(Handle(H5Dget_type(Handle(open_dataset(dataset)))));
+}
+
+void Hdf5Reader::check_sources(const std::string& dataset, int depth) const {
+  const Entry entry;
+  const Handle opened(open_dataset(dataset));
+  const Handle layout(H5Dget_create_plist(opened));
+  if (H5Pget_layout(layout) != H5D_VIRTUAL) return;
+  // An external link may have led to another file.
+  std::string owner(checked(H5Fget_name(opened, nullptr, 0)), '\0');
+  H5Fget_name(opened, owner.data(), owner.size() + 1);
+  constexpr int deepest = 8;
+  if (depth == deepest) reject("its virtual datasets nest more than {} deep", deepest);
+  std::size_t mappings = 0;
+  checked(H5Pget_virtual_count(layout, &mappings));
+  for (std::size_t k = 0; k < mappings; ++k) {
+    const std::string file = mapped_name(H5Pget_virtual_filename, layout, k);
+    const std::string part = mapped_name(H5Pget_virtual_dsetname, layout, k);
+    // A name with a format in it stands for as many sources as there are.
+    if ((file + part).find('%') != std::string::npos) continue;
+    with_context(fmt::format("the virtual dataset {} needs {}:{}", dataset, file, part), [&] {
+      const std::optional<std::filesystem::path> found =
+          find_source(file, std::filesystem::absolute(owner));
+      if (!found) reject("that file is gone, or is no HDF5 file");
+      const Hdf5Reader source(*found);
+      if (const Shape shape = source.shape_of(part); !covers(shape, layout, k))
+        reject("its shape {} is smaller than it was", to_string(shape));
+      source.check_sources(part, depth + 1);
+    });
+  }
+}
+
+Array Hdf5Reader::read(const std::string& dataset, std::optional<std::int64_t> frame) const {
+  const Shape shape = shape_of(dataset);
+  if (!frame) return read(dataset, std::nullopt, shape);
+  return read(dataset, Band{*frame, 1}, {shape.begin() + 1, shape.end()});
+}
+
+Array Hdf5Reader::read_band(const std::string& dataset, Band band) const {
+  Shape shape = shape_of(dataset);
+  shape.at(0) = band.rows;
+  return read(dataset, band, shape);
+}
+
+Array Hdf5Reader::read(const std::string& dataset, std::optional<Band> band,
+                       const Shape& shape) const {
+  const Entry entry;
+  const Handle opened(open_dataset(dataset));
+  const Handle stored(H5Dget_type(opened));
+  const Handle space(H5Dget_space(opened));
+  if (band) select_band(space, *band);
+  const std::vector<std::string> parts = parts_of_type(stored, dataset);
+  const bool is_single = parts.empty()
+                             ? H5Tget_class(stored) == H5T_FLOAT && H5Tget_size(stored) == 4
+                             : H5Tget_size(stored) == 8;
+  const Handle type(make_type(is_single, parts));
+  auto bytes = static_cast<double>(H5Tget_size(type));
+  for (const std::int64_t length : shape) bytes *= static_cast<double>(length);
+  check_memory_for(bytes);
+
+  Array array = Array::zeros(shape, is_single ? Precision::f32 : Precision::f64,
+                             parts.empty() ? Element::real : Element::complex);
+  const Handle target(make_space(shape));
+  try {
+    checked(H5Dread(opened, type, target, space, H5P_DEFAULT, array.bytes().data()));
+  } catch (const InputError&) {
+    check_filters(opened, dataset);
+    throw;
+  }
+  return array;
+}
+
+std::vector<std::string> Hdf5Reader::attributes(const std::string& object) const {
+  const Entry entry;
+  std::vector<std::string> names;
+  const auto visit = [](hid_t /*object*/, const char* name, const H5A_info_t* /*facts*/,
+                        void* found) {
+    static_cast<std::vector<std::string>*>(found)->emplace_back(name);
+    return herr_t{};
+  };
+  checked(H5Aiterate_by_name(file_, object.c_str(), H5_INDEX_NAME, H5_ITER_INC, nullptr, visit,
+                             &names, H5P_DEFAULT));
+  return names;
+}
+
+bool Hdf5Reader::has_attribute(const std::string& object, const std::string& attribute) const {
+  const Entry entry;
+  return H5Aexists_by_name(file_, object.c_str(), attribute.c_str(), H5P_DEFAULT) > 0;
+}
+
+hid_t Hdf5Reader::open_attribute(const std::string& object, const std::string& attribute) const {
+  return H5Aopen_by_name(file_, object.c_str(), attribute.c_str(), H5P_DEFAULT, H5P_DEFAULT);
+}
+
+std::int64_t Hdf5Reader::number(const std::string& object, const std::string& attribute) const {
+  const Entry entry;
+  const Handle opened(open_attribute(object, attribute));
+  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(opened))) != 1)
+    reject("its {} is not one number", attribute);
+  std::int64_t value = 0;
+  checked(H5Aread(opened, H5T_NATIVE_INT64, &value));
+  return value;
+}
+
+AttributeNumbers Hdf5Reader::numbers(const std::string& object,
+                                     const std::string& attribute) const {
+  const Entry entry;
+  if (!has_attribute(object, attribute)) return {};
+  const Handle opened(open_attribute(object, attribute));
+  const Handle type(H5Aget_type(opened));
+  const hssize_t count = H5Sget_simple_extent_npoints(Handle(H5Aget_space(opened)));
+  AttributeNumbers found{.type = stored_type_of(type)};
+  if (found.type.kind != StoredType::other && count > 0) {
+    found.values.resize(count);
+    checked(H5Aread(opened, H5T_NATIVE_DOUBLE, found.values.data()));
+  } else if (H5Tget_class(type) == H5T_STRING && count == 1) {
+    if (const std::optional<Number> number = parse_number(text(object, attribute)))
+      found.values = {number->value.real()};
+  }
+  return found;
+}
+
+std::string Hdf5Reader::text(const std::string& object, const std::string& attribute) const {
+  const Entry entry;
+  const Handle opened(open_attribute(object, attribute));
+  const Handle type(H5Aget_type(opened));
+  if (H5Tget_class(type) != H5T_STRING ||
+      H5Sget_simple_extent_npoints(Handle(H5Aget_space(opened))) != 1)
+    reject("its {} is not one text", attribute);
+  if (H5Tis_variable_str(type) > 0) {
+    char* letters = nullptr;
+    checked(H5Aread(opened, type, static_cast<void*>(&letters)));
+    std::string value = letters != nullptr ? letters : "";
+    H5free_memory(letters);
+    return value;
+  }
+  std::string value(H5Tget_size(type), '\0');
+  checked(H5Aread(opened, type, value.data()));
+  return value.substr(0, value.find('\0'));
+}
+
+}  // namespace pinion::io

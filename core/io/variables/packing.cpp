@@ -1,0 +1,107 @@
+#include "core/io/variables/packing.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/support/messages.hpp"
+
+namespace pinion::io {
+namespace {
+
+bool is_netcdf(const Hdf5Reader& file, const std::string& dataset) {
+  return file.has_attribute("/", "_NCProperties") ||
+         file.has_attribute(dataset, "DIMENSION_LIST") ||
+         file.has_attribute(dataset, "_Netcdf4Dimid");
+}
+
+/// Returns what NetCDF puts in unwritten cells. For bytes it is an ordinary value too.
+std::vector<double> default_fill(StoredType type) {
+  if (type.kind == StoredType::real) return {0x1.ep122};
+  if (!type.is_integer() || type.bytes == 1) return {};
+  const double count = std::ldexp(1, static_cast<int>(8 * type.bytes));
+  return {type.kind == StoredType::unsigned_integer ? count - 1 : 1 - count / 2};
+}
+
+}  // namespace
+
+Packing::Packing(const Hdf5Reader& file, const std::string& dataset)
+    : type_(file.type_of(dataset)) {
+  const bool follows_netcdf = is_netcdf(file, dataset);
+  missing_ = file.numbers(dataset, "_FillValue").values;
+  if (missing_.empty() && follows_netcdf) missing_ = default_fill(type_);
+  for (const double marker : file.numbers(dataset, "missing_value").values)
+    missing_.push_back(marker);
+
+  if (type_.is_integer() && file.has_attribute(dataset, "_Unsigned")) {
+    const bool is_unsigned = lowercase(file.text(dataset, "_Unsigned")) == "true";
+    changes_sign_ = is_unsigned != (type_.kind == StoredType::unsigned_integer);
+    type_.kind = is_unsigned ? StoredType::unsigned_integer : StoredType::signed_integer;
+  }
+  for (double& marker : missing_) marker = as_declared(marker);
+  // Outside NetCDF, a `scale_factor` of real numbers is as likely to be a quantity of physics.
+  if (follows_netcdf || type_.is_integer()) read_scale(file, dataset);
+  read_bounds(file, dataset);
+  has_effect_ = has_effect_ || changes_sign_ || is_scaled_ || !missing_.empty();
+}
+
+void Packing::read_scale(const Hdf5Reader& file, const std::string& dataset) {
+  scales_in_f32_ = type_.bytes <= (type_.is_integer() ? 2 : 4);
+  for (const auto& [name, member] :
+       {std::pair("scale_factor", &scale_), std::pair("add_offset", &offset_)}) {
+    if (!file.has_attribute(dataset, name)) continue;
+    const AttributeNumbers given = file.numbers(dataset, name);
+    if (given.values.size() != 1) reject("the {} of {} is not one number", name, dataset);
+    *member = given.values[0];
+    scales_in_f32_ = scales_in_f32_ && given.type == StoredType{StoredType::real, 4};
+  }
+  is_scaled_ = scale_ != 1 || offset_ != 0;
+}
+
+void Packing::read_bounds(const Hdf5Reader& file, const std::string& dataset) {
+  const auto read = [&](const char* name, std::size_t count, std::size_t index,
+                        double Bounds::*end) {
+    const AttributeNumbers given = file.numbers(dataset, name);
+    if (given.values.size() != count) return;
+    has_effect_ = true;
+    // Older files give the bounds of packed integers as values, and then as real numbers.
+    if (is_scaled_ && type_.is_integer() && given.type.kind == StoredType::real) {
+      valid_values_.*end = given.values[index];
+    } else {
+      valid_numbers_.*end = as_declared(given.values[index]);
+    }
+  };
+  read("valid_min", 1, 0, &Bounds::low);
+  read("valid_max", 1, 0, &Bounds::high);
+  read("valid_range", 2, 0, &Bounds::low);
+  read("valid_range", 2, 1, &Bounds::high);
+  // Packing rounds a value at a bound to either side of it.
+  valid_values_ = {valid_values_.low - std::abs(scale_) / 2,
+                   valid_values_.high + std::abs(scale_) / 2};
+}
+
+double Packing::as_declared(double number) const {
+  if (type_ == StoredType{StoredType::real, 4}) return static_cast<float>(number);
+  if (!changes_sign_) return number;
+  const double count = std::ldexp(1, static_cast<int>(8 * type_.bytes));
+  if (type_.kind == StoredType::unsigned_integer) return number < 0 ? number + count : number;
+  return number >= count / 2 ? number - count : number;
+}
+
+double Packing::scaled(double number) const {
+  if (!is_scaled_) return number;
+  if (!scales_in_f32_) return number * scale_ + offset_;
+  return static_cast<float>(number) * static_cast<float>(scale_) + static_cast<float>(offset_);
+}
+
+void Packing::unpack(Array& numbers) const {
+  if (!has_effect_ || numbers.is_complex()) return;
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    const double number = as_declared(numbers[i]);
+    const double value = scaled(number);
+    const bool is_missing = std::ranges::count(missing_, number) > 0 ||
+                            valid_numbers_.excludes(number) || valid_values_.excludes(value);
+    numbers.set(i, is_missing ? std::nan("") : value);
+  }
+}
+
+}  // namespace pinion::io

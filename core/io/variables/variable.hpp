@@ -1,0 +1,52 @@
+// An array in a file, of which a part can be read without the rest.
+#pragma once
+
+#include <optional>
+#include <pinion/array.hpp>
+#include <string>
+#include <vector>
+
+namespace pinion::io {
+
+/// The kind of data that a file's values came from, which decides how they fit a field.
+enum class Origin : std::uint8_t {
+  numbers,
+  bytes,  ///< Unsigned 8-bit numbers.
+  table,  ///< Its shape is [rows, columns].
+  grey_image,
+  color_image,  ///< Its last axis is RGB.
+};
+
+/// A block of an array: along each axis, `counts` positions from `first` on.
+struct Box {
+  Shape first{};
+  Shape counts{};
+};
+
+/// The coordinate of each position along one axis of a variable.
+struct Coordinate {
+  std::vector<double> values{};
+  /// These are the attributes `units` and `calendar` of the CF conventions. Either may be empty.
+  std::string units{};
+  std::string calendar{};
+  /// Whether the file marks the axis as time, by the attribute `axis` or `standard_name`.
+  bool is_marked_as_time = false;
+};
+
+/// Every failure of a variable is an InputError.
+class Variable {
+ public:
+  virtual ~Variable() = default;
+
+  virtual Shape shape() const = 0;
+  /// Returns the values in a box that lies within the shape, as an array of the shape `box.counts`.
+  /// Packed numbers are unpacked, and missing ones are NaN.
+  virtual Array read(const Box& box) const = 0;
+
+  virtual Origin origin() const { return Origin::numbers; }
+  /// Returns the name of an axis, which is empty if the file gives none.
+  virtual std::string axis_name(std::size_t /*axis*/) const { return {}; }
+  virtual std::optional<Coordinate> coordinate(std::size_t /*axis*/) const { return std::nullopt; }
+};
+
+}  // namespace pinion::io
