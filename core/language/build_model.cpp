@@ -7,6 +7,7 @@
 #include "core/circuit/building.hpp"
 #include "core/circuit/requirements.hpp"
 #include "core/language/builtins.hpp"
+#include "core/language/descriptions.hpp"
 #include "core/language/evaluator.hpp"
 #include "core/language/operations.hpp"
 #include "core/language/solver_helpers.hpp"
@@ -58,7 +59,9 @@ class ModelBuilder {
       }
     }
     keep_labels(*top);
+    data().model_text = sources_.front().text;
     data().warnings = evaluator_.warnings();
+    std::ranges::copy(descriptions_.warnings(), std::back_inserter(data().warnings));
     Requirements(data(), data().precision.value_or(Precision::f32)).check(declared_params(data()));
     data().model_seconds = stopwatch.seconds();
     return std::move(model_);
@@ -69,6 +72,12 @@ class ModelBuilder {
 
   std::map<std::string, Value> starting_names() {
     std::map<std::string, Value> names = builtins(context_, journal_);
+    names["describe"] =
+        Function{"describe", [this](const Arguments& arguments) {
+                   journal_.declare({.text = "describe"});
+                   descriptions_.describe(arguments, data().graph.current_debug_info().place);
+                   return Value();
+                 }};
     for (const auto& given : functions_) {
       if (given.first == "np") reject("'np' is the module of NumPy, so it cannot name a function");
       if (!given.second)
@@ -126,6 +135,7 @@ class ModelBuilder {
     switch (statement.kind) {
       case Statement::import: return import(statement, *scope);
       case Statement::feedback: return feedback(statement, scope);
+      case Statement::coordinate: return declare_coordinate(statement, scope);
       case Statement::assertion: return assertion(statement, scope);
       case Statement::precision: return precision(evaluator_.evaluate(statement.parts[0], scope));
       default: return declare_name(statement, scope);
@@ -139,6 +149,7 @@ class ModelBuilder {
     Value value = evaluator_.evaluate(statement.parts.back(), scope);
     if (role == "probe") {
       circuit.probe(name.text, to_field(value, circuit));
+      value = descriptions_.add_name(name.text, value);
       if (statement.parts.size() > 1) journal_.bind(*scope, name, value);
       return;
     }
@@ -164,6 +175,31 @@ class ModelBuilder {
       value = overridden(*known_as, value);
       model_.consts[*known_as] = to_json(value);
     }
+    bind_declared(statement, *scope, value, initial);
+  }
+
+  void declare_coordinate(const Statement& statement, const ScopePtr& scope) {
+    const std::string& name = statement.parts[0].token.text;
+    Circuit& circuit = model_.circuit;
+    const Value given = evaluator_.evaluate(statement.parts[1], scope);
+    const Value units =
+        statement.parts.size() > 2 ? evaluator_.evaluate(statement.parts[2], scope) : std::string();
+    if (units.text() == nullptr)
+      reject(R"(units are a string, such as "m" or "s", but got {})", units.describe());
+    const Field field = statement.token.is("axis")
+                            ? circuit.axis(name, to_grid(given, circuit), *units.text())
+                            : circuit.clock(name, to_field(given, circuit), *units.text());
+    // A state that is the clock keeps its binding, since it still needs its next value.
+    const std::optional<Scope::Binding> bound = scope->binding(name);
+    if (!(bound && bound->role == "state" && bound->value.is_same(given)))
+      bind_declared(statement, *scope, field, given);
+  }
+
+  /// Binds the name of a declaration, which then can neither be rebound nor assigned into.
+  void bind_declared(const Statement& statement, Scope& scope, const Value& value,
+                     const Value& initial) {
+    const std::string& role = statement.token.text;
+    const Token& name = statement.parts[0].token;
     inherit_numpy(value, initial);
     if (value.array() != nullptr) {
       value.array()->storage()->refusal = fmt::format(
@@ -171,7 +207,8 @@ class ModelBuilder {
           role, name.text,
           role == "state" ? fmt::format(", and then write {} <== new", name.text) : "");
     }
-    scope->bind(name, journal_.stamp(value), role);
+    scope.bind(name, journal_.stamp(value), role);
+    if (role != "const") descriptions_.add_name(name.text, value);
   }
 
   std::optional<std::string> public_name(const std::string& constant) const {
@@ -318,6 +355,7 @@ class ModelBuilder {
       [this](const std::string& file) { return readers_.array(path_.parent_path() / file); },
       [this](const std::string& file) { return read_text(path_.parent_path() / file); }};
   Journal journal_;
+  Descriptions descriptions_{model_.circuit};
   ScopePtr builtins_ = std::make_shared<Scope>(starting_names());
   Evaluator evaluator_{model_.circuit, journal_, std::bind_front(&ModelBuilder::declare, this)};
   std::map<std::string, ScopePtr> modules_;

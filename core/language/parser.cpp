@@ -114,6 +114,12 @@ class StatementParser {
         std::ranges::any_of(declarations, std::bind_front(&Token::is, &word))) {
       return declaration();
     }
+    // A name may follow any value, as in `axis and x`, so these two need what comes after it too.
+    const Token& third = in_.peek(2);
+    if ((word.is("axis") || word.is("clock")) && following == Token::name &&
+        (third.is("=") || third.is(",") || third.is(";") || third.kind == Token::newline)) {
+      return coordinate();
+    }
     if (word.is("precision") && (following == Token::string || following == Token::name)) {
       Statement statement{Statement::precision, in_.take()};
       statement.parts.push_back(in_.expression());
@@ -137,6 +143,14 @@ class StatementParser {
     if (statement.token.is("probe") && in_.at_statement_end()) return statement;
     in_.expect("=");
     statement.parts.push_back(in_.expressions());
+    return statement;
+  }
+
+  Statement coordinate() {
+    Statement statement{Statement::coordinate, in_.take()};
+    statement.parts.push_back(in_.name());
+    statement.parts.push_back(in_.accept("=") ? in_.expression() : statement.parts[0]);
+    if (in_.accept(",")) statement.parts.push_back(in_.expression());
     return statement;
   }
 

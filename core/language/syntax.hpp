@@ -54,6 +54,7 @@ struct Statement {
   enum Kind : std::uint8_t {
     expression,   ///< Value.
     declaration,  ///< Name, value. `token` is const, param, state, sensor or probe.
+    coordinate,   ///< Name, value, units. `token` is axis or clock.
     assignment,   ///< Targets, then the value.
     update,       ///< Target, value. `token` is the operator of `+=` or its like, without the `=`.
     feedback,     ///< State, next value.
