@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/io/checkpoint.hpp"
-#include "core/io/hdf5/hdf5_reader.hpp"
 #include "core/io/writing/journal.hpp"
 #include "core/support/arithmetic.hpp"
 #include "core/support/messages.hpp"
@@ -15,25 +14,6 @@ namespace {
 bool has_journal(const OutputSpec& spec) {
   return is_series(spec) &&
          io::Journal::is_left_for({io::Destination(spec.path), {spec.field, FieldRole::probe, {}}});
-}
-
-bool is_written(const io::Output& file) {
-  const std::filesystem::path& path = file.destination.path;
-  if (io::Journal::is_left_for(file)) return true;
-  if (!std::filesystem::is_regular_file(path)) return false;
-  return file.destination.format != io::Format::hdf5 || !io::is_hdf5(path) ||
-         std::ranges::count(io::Hdf5Reader(path).datasets(), file.dataset()) > 0;
-}
-
-/// Returns the time of the first frame of a finished series, if its format records that.
-std::optional<std::int64_t> first_step_in(const io::Output& file) {
-  if (file.destination.format != io::Format::hdf5 ||
-      !std::filesystem::is_regular_file(file.destination.path) ||
-      !io::is_hdf5(file.destination.path))
-    return std::nullopt;
-  const io::Hdf5Reader reader(file.destination.path);
-  if (!reader.has_attribute(file.dataset(), "first_step")) return std::nullopt;
-  return reader.number(file.dataset(), "first_step");
 }
 
 /// A file that the checkpoint does not mention may be from an earlier try of this same run.

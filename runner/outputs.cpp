@@ -74,9 +74,9 @@ void Outputs::open(std::int64_t time) {
     const std::int64_t every = *output.spec.every;
     if (durability_ == Durability::synced) {
       output.journal = std::make_unique<io::Journal>(
-          file_of(output, 0), (output.next - output.first) / every, output.checksum);
+          file_of(output, 0), (output.next - output.first) / every, output.checksum, output.first);
     } else {
-      output.series = saver_.open(file_of(output, 0), every);
+      output.series = saver_.open(file_of(output, 0));
     }
   }
 }
@@ -93,8 +93,10 @@ void Outputs::skip_to(Output& output, std::int64_t time) {
 
 io::Output Outputs::file_of(const Output& output, std::int64_t time) const {
   const OutputSpec& spec = output.spec;
-  return {io::Destination(path_at(spec, time)), output.field, precision_, spec.style,
-          spec.frames_per_second};
+  io::Output file{io::Destination(path_at(spec, time)), output.field, precision_, spec.style,
+                  spec.frames_per_second};
+  if (is_series(spec)) file.every = spec.every;
+  return file;
 }
 
 void Outputs::continue_from(const Checkpoint& checkpoint, std::optional<std::int64_t> steps,
@@ -234,15 +236,15 @@ void Outputs::write(Output& output, const Sample& sample) {
   output.has_failed = true;
   Image picture;
   if (output.journal) {
-    output.journal->append(file.frame_of(value, picture));
+    output.journal->append(file.frame_of(value, picture), {time});
   } else if (output.series) {
-    output.series->append(file.frame_of(value, picture), time);
+    output.series->append(file.frame_of(value, picture), {time});
   } else if (has_file_for_each_time(output.spec)) {
     io::Saver own(durability_);
-    own.save(file, value, time);
+    own.save(file, value, {time});
     own.commit();
   } else {
-    saver_.save(file, value, time);
+    saver_.save(file, value, {time});
   }
   output.has_failed = false;
 }
@@ -268,9 +270,7 @@ void Outputs::close() {
     std::unique_ptr<io::Journal> journal = std::move(output.journal);
     if (output.has_failed || !output.last) continue;
     if (series) failure.attempt([&] { series->finish(); });
-    if (journal && failure.attempt([&] {
-          journal->finish(saver_, output.first, *output.spec.every, *output.last);
-        }))
+    if (journal && failure.attempt([&] { journal->finish(saver_); }))
       finished.push_back(std::move(journal));
   }
   if (failure.attempt([&] { saver_.commit(); })) {

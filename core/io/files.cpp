@@ -17,7 +17,7 @@ io::Loaded load(const std::filesystem::path& path) {
 
 LoadedArray load_for_a_model(const std::filesystem::path& path) {
   io::Loaded loaded = load(path);
-  const bool is_color = loaded.origin == io::Loaded::color_image;
+  const bool is_color = loaded.origin == io::Origin::color_image;
   return {plain(std::move(loaded)), is_color};
 }
 
@@ -67,7 +67,7 @@ void save_array(const std::filesystem::path& path, const Array& array) {
       io::Destination(path), {"values", FieldRole::state, type}, array.precision()};
   io::check_output(output, false);
   io::Saver saver(Durability::cached);
-  saver.save(output, array, 0);
+  saver.save(output, array, {});
   saver.commit();
 }
 

@@ -10,6 +10,7 @@
 #include "core/fields/encoding.hpp"
 #include "core/io/base/input_stream.hpp"
 #include "core/io/base/npy.hpp"
+#include "core/io/hdf5/hdf5_reader.hpp"
 #include "core/io/reading/frames.hpp"
 #include "core/support/messages.hpp"
 
@@ -32,11 +33,13 @@ std::string finished_name(const Output& output) {
 
 }  // namespace
 
-Journal::Journal(Output output, std::int64_t frames, const std::string& checksum)
+Journal::Journal(Output output, std::int64_t frames, const std::string& checksum,
+                 std::int64_t first)
     : output_(std::move(output)),
       frame_bytes_(static_cast<std::int64_t>(encoded_bytes(type_, output_.frame_encoding()))),
       path_(journal_path(output_)),
-      file_(::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
+      file_(::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)),
+      first_(first) {
   check(file_.is_open());
   if (::flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     reject("cannot write {}: another run is writing it", output_.destination.path.string());
@@ -109,7 +112,7 @@ void Journal::copy_from_finished_file(std::int64_t frames) {
     const View frame(type_, encoding, bytes.data());
     while (frames_ < frames) {
       if (!reader->read(frame)) reject("it has only {}", counted(frames_, "frame"));
-      append(frame);
+      write_at(offset_of(frames_++), as_text(frame.bytes()));
     }
   } catch (const InputError& error) {
     discard();
@@ -131,14 +134,15 @@ std::int64_t Journal::offset_of(std::int64_t frame) const {
   return std::ssize(header()) + frame * frame_bytes_;
 }
 
-void Journal::append(const ConstView& frame) {
+void Journal::append(const ConstView& frame, const Moment& moment) {
+  last_ = moment.step;
   write_at(offset_of(frames_), as_text(frame.bytes()));
   ++frames_;
 }
 
 void Journal::sync() const { check(::fsync(file_.get()) == 0); }
 
-void Journal::finish(Saver& saver, std::int64_t first, std::int64_t every, std::int64_t last) {
+void Journal::finish(Saver& saver) {
   const fs::path& target = output_.destination.path;
   const fs::file_status existing = fs::symlink_status(target);
   if (output_.destination.format == Format::npy &&
@@ -148,14 +152,15 @@ void Journal::finish(Saver& saver, std::int64_t first, std::int64_t every, std::
     check(std::rename(path_.c_str(), target.c_str()) == 0);
     return sync_folder_of(target);
   }
-  const std::unique_ptr<Series> series = saver.open(output_, every);
+  const std::unique_ptr<Series> series = saver.open(output_);
   InputStream stream(path_);
   stream.take(header().size());
   std::vector<std::byte> bytes(frame_bytes_);
   for (std::int64_t frame = 0; frame < frames_; ++frame) {
     check(stream.read(bytes) == bytes.size());
-    series->append({type_, output_.frame_encoding(), bytes.data()},
-                   std::min(first + frame * every, last));
+    series->append(
+        {type_, output_.frame_encoding(), bytes.data()},
+        {frame + 1 == frames_ && last_ ? *last_ : first_ + frame * output_.every.value_or(1)});
   }
   series->finish();
 }
@@ -168,6 +173,23 @@ void Journal::write_at(std::int64_t offset, std::string_view bytes) const {
 
 void Journal::check(bool has_succeeded) const {
   if (!has_succeeded) fail_to_write(output_.destination.path);
+}
+
+bool is_written(const Output& file) {
+  const std::filesystem::path& path = file.destination.path;
+  if (Journal::is_left_for(file)) return true;
+  if (!std::filesystem::is_regular_file(path)) return false;
+  return file.destination.format != Format::hdf5 || !is_hdf5(path) ||
+         std::ranges::count(Hdf5Reader(path).datasets(), file.dataset()) > 0;
+}
+
+std::optional<std::int64_t> first_step_in(const Output& file) {
+  if (file.destination.format != Format::hdf5 ||
+      !std::filesystem::is_regular_file(file.destination.path) || !is_hdf5(file.destination.path))
+    return std::nullopt;
+  const Hdf5Reader reader(file.destination.path);
+  if (!reader.has_attribute(file.dataset(), "first_step")) return std::nullopt;
+  return reader.number(file.dataset(), "first_step");
 }
 
 }  // namespace pinion::io

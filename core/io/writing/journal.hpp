@@ -11,8 +11,9 @@ class Journal {
  public:
   /// Opens a journal that starts with the first `frames` frames of an earlier run. They come from
   /// that run's journal, or else from its finished output. Throws if neither has so many, or if the
-  /// last of them does not have the `checksum`, where that is given.
-  Journal(Output output, std::int64_t frames, const std::string& checksum);
+  /// last of them does not have the `checksum`, where that is given. `first` is the step of frame
+  /// 0.
+  Journal(Output output, std::int64_t frames, const std::string& checksum, std::int64_t first);
   ~Journal();
   Journal(const Journal&) = delete;
   Journal& operator=(const Journal&) = delete;
@@ -23,7 +24,8 @@ class Journal {
   /// Whether an output's finished file has the frame with this number.
   static bool finished_file_has(const Output& output, std::int64_t frame);
 
-  void append(const ConstView& frame);
+  void append(const ConstView& frame, const Moment& moment);
+  std::int64_t frames() const { return frames_; }
   /// Returns a checksum by which a resumed run can tell this series from that of another run. It is
   /// empty if there is no such frame, or if the finished file would not give the frame back
   /// exactly.
@@ -31,9 +33,8 @@ class Journal {
   /// Makes the frames so far outlast a loss of power. Another thread may be in `append` meanwhile.
   void sync() const;
 
-  /// Writes the output file from the journal, through `saver`. The frames are those of the times
-  /// `first`, `first + every`, and so on, but the last one is that of `last`.
-  void finish(Saver& saver, std::int64_t first, std::int64_t every, std::int64_t last);
+  /// Writes the output file from the journal, through `saver`.
+  void finish(Saver& saver);
   /// Deletes the journal. Call it once the output file has been committed.
   void discard() const;
 
@@ -52,6 +53,14 @@ class Journal {
   std::int64_t frames_ = 0;
   std::filesystem::path path_;
   Descriptor file_;
+  std::int64_t first_;
+  std::optional<std::int64_t> last_;
 };
+
+/// Whether an earlier run has left a journal for an output, or a file that has the output's place.
+bool is_written(const Output& output);
+
+/// Returns the step of the first frame of a finished series, if its format records that.
+std::optional<std::int64_t> first_step_in(const Output& output);
 
 }  // namespace pinion::io

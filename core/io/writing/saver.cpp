@@ -15,15 +15,6 @@
 namespace pinion::io {
 namespace {
 
-std::optional<Format> format_of(const std::filesystem::path& path) {
-  const std::map<std::string, Format> formats{{".npy", Format::npy},   {".csv", Format::csv},
-                                              {".h5", Format::hdf5},   {".hdf5", Format::hdf5},
-                                              {".vti", Format::vti},   {".png", Format::png},
-                                              {".mp4", Format::video}, {".gif", Format::video}};
-  const auto found = formats.find(lowercase(path.extension().string()));
-  return found != formats.end() ? std::optional(found->second) : std::nullopt;
-}
-
 class NpySeries final : public Series {
  public:
   NpySeries(const Output& output, Durability durability)
@@ -34,7 +25,7 @@ class NpySeries final : public Series {
     file_.append(header());
   }
 
-  void append(const ConstView& frame, std::int64_t /*time*/) override {
+  void append(const ConstView& frame, const Moment& /*moment*/) override {
     file_.append(as_text(frame.bytes()));
     ++frames_;
   }
@@ -61,7 +52,8 @@ class CsvSeries final : public Series {
     file_.append("step," + csv_names(output.field.name, output.field.type.array_shape()) + '\n');
   }
 
-  void append(const ConstView& frame, std::int64_t time) override {
+  void append(const ConstView& frame, const Moment& moment) override {
+    const std::int64_t time = moment.step;
     file_.append(fmt::format("{},{}\n", time, to_csv(frame, frame.size())));
   }
 
@@ -77,7 +69,8 @@ class Hdf5Series final : public Series {
   Hdf5Series(Hdf5Writer& file, std::string dataset, std::int64_t every)
       : file_(file), dataset_(std::move(dataset)), every_(every) {}
 
-  void append(const ConstView& frame, std::int64_t time) override {
+  void append(const ConstView& frame, const Moment& moment) override {
+    const std::int64_t time = moment.step;
     if (frames_ == 0) first_ = time;
     last_ = time;
     file_.append(dataset_, frames_++, frame);
@@ -104,7 +97,7 @@ class VideoSeries final : public Series {
       : video_(output.destination.path, output.frame_type().shape, output.frames_per_second),
         durability_(durability) {}
 
-  void append(const ConstView& frame, std::int64_t /*time*/) override {
+  void append(const ConstView& frame, const Moment& /*moment*/) override {
     video_.append(as_text(frame.bytes()));
   }
   void finish() override { video_.finish().commit(durability_); }
@@ -115,61 +108,6 @@ class VideoSeries final : public Series {
 };
 
 }  // namespace
-
-Destination::Destination(const std::string& name) : path(name) {
-  for (std::size_t colon = name.find(':'); colon != std::string::npos && dataset.empty();
-       colon = name.find(':', colon + 1)) {
-    if (format_of(name.substr(0, colon)) != Format::hdf5) continue;
-    path = name.substr(0, colon);
-    dataset = (name[colon + 1] == '/' ? "" : "/") + name.substr(colon + 1);
-  }
-  const std::optional<Format> known = format_of(path);
-  if (!known)
-    reject("cannot write {}: the name must end in .npy, .csv, .h5, .vti, .png, .mp4 or .gif", name);
-  format = *known;
-}
-
-FieldType Output::frame_type() const {
-  return destination.format == Format::video
-             ? FieldType{image_shape(field.type, style), {3}, Element::color}
-             : field.type;
-}
-
-Encoding Output::frame_encoding() const {
-  if (destination.format == Format::video) return Encoding::scaled_bytes;
-  return encoding_of(precision);
-}
-
-ConstView Output::frame_of(const Array& value, Image& picture) const {
-  if (destination.format != Format::video) return view_of(value, field.type);
-  picture = render(value, field.type, style);
-  if (picture.channels == 1) {
-    picture.samples.resize(3 * picture.samples.size());
-    for (std::size_t i = picture.samples.size(); i-- > 0;)
-      picture.samples[i] = picture.samples[i / 3];
-  }
-  return {frame_type(), frame_encoding(),
-          reinterpret_cast<const std::byte*>(picture.samples.data())};
-}
-
-void check_output(const Output& output, bool is_series) {
-  const Format format = output.destination.format;
-  with_context("cannot write " + output.destination.path.string(), [&] {
-    if (is_picture(format)) image_shape(output.field.type, output.style);
-    if (format == Format::vti && output.field.type.shape.size() > 3)
-      reject(
-          "VTK holds at most 3 axes, but this is a {}; save a slice of it, or a .npy or HDF5 file",
-          to_string(output.field.type));
-    if (is_series && (format == Format::png || format == Format::vti))
-      reject(
-          "an image holds one time; put {{step}} in the name, or save a .npy, HDF5 or video file");
-    if (format != Format::video) return;
-    if (!is_series)
-      reject("a video is one file of many times; give it an interval, as {}@10, and no {{step}}",
-             output.field.name);
-    check_video_output(output.destination.path, output.frames_per_second);
-  });
-}
 
 Saver::Saver(Durability durability) : durability_(durability) {}
 
@@ -185,7 +123,8 @@ Hdf5Writer& Saver::hdf5_for(const Destination& destination) {
   return *hdf5_files_.at(key);
 }
 
-void Saver::save(const Output& output, const Array& value, std::int64_t time) {
+void Saver::save(const Output& output, const Array& value, const Moment& moment) {
+  const std::int64_t time = moment.step;
   const ConstView view = view_of(value, output.field.type);
   const auto write_whole = [&](const auto& fill) {
     AtomicFile file(output.destination.path);
@@ -214,23 +153,25 @@ void Saver::save(const Output& output, const Array& value, std::int64_t time) {
       return write_whole([&](AtomicFile& file) {
         file.append(to_png(render(value, output.field.type, output.style)));
       });
-    case Format::video: break;
+    default: break;
   }
   throw Error(output.destination.path.string() + " cannot hold a single time");
 }
 
-std::unique_ptr<Series> Saver::open(const Output& output, std::int64_t every) {
+std::unique_ptr<Series> Saver::open(const Output& output) {
   switch (output.destination.format) {
     case Format::npy: return std::make_unique<NpySeries>(output, durability_);
     case Format::csv: return std::make_unique<CsvSeries>(output, durability_);
     case Format::hdf5:
-      return std::make_unique<Hdf5Series>(hdf5_for(output.destination), output.dataset(), every);
+      return std::make_unique<Hdf5Series>(hdf5_for(output.destination), output.dataset(),
+                                          output.every.value_or(1));
     case Format::video: return std::make_unique<VideoSeries>(output, durability_);
-    case Format::vti:
-    case Format::png: break;
+    default: break;
   }
   throw Error(output.destination.path.string() + " cannot hold a series");
 }
+
+std::vector<std::string> Saver::plan(const std::vector<Output>& /*outputs*/) { return {}; }
 
 void Saver::commit() {
   FirstFailure failure;
