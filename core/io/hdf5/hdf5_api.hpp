@@ -13,8 +13,8 @@ namespace pinion::io::hdf5 {
 
 using Sizes = std::vector<hsize_t>;
 
-/// Keeps the library from printing errors on this thread. If it was not built for threads, it also
-/// keeps Pinion's other threads out.
+/// Keeps the library from printing errors on this thread, and keeps Pinion's other threads out.
+/// Calls of libnetcdf and libmatio need it too, since they are not thread-safe and call HDF5.
 class Entry {
  public:
   Entry() {
@@ -26,10 +26,8 @@ class Entry {
   Entry& operator=(const Entry&) = delete;
 
  private:
-#ifndef H5_HAVE_THREADSAFE
   static inline std::recursive_mutex mutex_;
   std::scoped_lock<std::recursive_mutex> lock_{mutex_};
-#endif
   H5E_auto2_t printer_ = nullptr;
   void* data_ = nullptr;
 };

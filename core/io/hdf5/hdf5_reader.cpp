@@ -93,6 +93,21 @@ bool covers(const Shape& shape, hid_t layout, std::size_t mapping) {
   return std::equal(shape.begin(), shape.end(), last.begin(), std::greater<hsize_t>{});
 }
 
+/// Returns the size of the chunks that one position of a dataset's first axis lies in, within
+/// limits.
+std::size_t cache_bytes_for(hid_t dataset) {
+  constexpr double least = 1 << 20;
+  constexpr double most = 1 << 28;
+  std::array<hsize_t, H5S_MAX_RANK> chunk{};
+  std::array<hsize_t, H5S_MAX_RANK> lengths{};
+  const int rank = H5Pget_chunk(Handle(H5Dget_create_plist(dataset)), H5S_MAX_RANK, chunk.data());
+  if (rank < 1 || chunk[0] == 1) return static_cast<std::size_t>(least);
+  H5Sget_simple_extent_dims(Handle(H5Dget_space(dataset)), lengths.data(), nullptr);
+  auto bytes = static_cast<double>(H5Tget_size(Handle(H5Dget_type(dataset))) * chunk[0]);
+  for (int axis = 1; axis < rank; ++axis) bytes *= static_cast<double>(lengths[axis] + chunk[axis]);
+  return static_cast<std::size_t>(std::clamp(bytes, least, most));
+}
+
 }  // namespace
 
 bool is_hdf5(const std::filesystem::path& path) {
@@ -181,37 +196,78 @@ void Hdf5Reader::check_sources(const std::string& dataset, int depth) const {
   }
 }
 
-Array Hdf5Reader::read(const std::string& dataset, std::optional<std::int64_t> frame) const {
+std::vector<std::vector<std::string>> Hdf5Reader::scales_of(const std::string& dataset) const {
+  const Entry entry;
+  if (!has_attribute(dataset, "DIMENSION_LIST")) return {};
+  // H5DSiterate_scales overruns its buffer if the list is longer than the dataset has axes.
+  const Handle opened(open_attribute(dataset, "DIMENSION_LIST"));
+  const Handle type(H5Tvlen_create(H5T_STD_REF_OBJ));
+  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(opened))) != std::ssize(shape_of(dataset)) ||
+      H5Tequal(Handle(H5Aget_type(opened)), type) <= 0)
+    return {};
+  std::vector<hvl_t> lists(shape_of(dataset).size());
+  checked(H5Aread(opened, type, lists.data()));
+  std::vector<std::vector<std::string>> scales;
+  for (const hvl_t& list : lists) {
+    std::vector<std::string>& names = scales.emplace_back();
+    for (const hobj_ref_t& scale : std::span(static_cast<const hobj_ref_t*>(list.p), list.len)) {
+      std::array<char, 1024> name{};
+      if (H5Rget_name(opened, H5R_OBJECT, &scale, name.data(), name.size()) > 0)
+        names.emplace_back(name.data());
+    }
+    H5free_memory(list.p);
+  }
+  return scales;
+}
+
+std::shared_ptr<void> Hdf5Reader::cache_chunks(const std::string& dataset) const {
+  const Entry entry;
+  const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
+  constexpr std::size_t slots = 10007;
+  H5Pset_chunk_cache(access, slots, cache_bytes_for(Handle(open_dataset(dataset))),
+                     H5D_CHUNK_CACHE_W0_DEFAULT);
+  // All handles of an open dataset share the cache of the first.
+  const hid_t opened = checked(H5Dopen2(file_, dataset.c_str(), access));
+  return {nullptr, [opened](void* /*nothing*/) {
+            const Entry closing;
+            H5Dclose(opened);
+          }};
+}
+
+Array Hdf5Reader::read(const std::string& dataset) const {
   const Shape shape = shape_of(dataset);
-  if (!frame) return read(dataset, std::nullopt, shape);
-  return read(dataset, Band{*frame, 1}, {shape.begin() + 1, shape.end()});
+  return read(dataset, Shape(shape.size()), shape);
 }
 
 Array Hdf5Reader::read_band(const std::string& dataset, Band band) const {
-  Shape shape = shape_of(dataset);
-  shape.at(0) = band.rows;
-  return read(dataset, band, shape);
+  Shape counts = shape_of(dataset);
+  Shape first(counts.size());
+  counts.at(0) = band.rows;
+  first[0] = band.first;
+  return read(dataset, first, counts);
 }
 
-Array Hdf5Reader::read(const std::string& dataset, std::optional<Band> band,
-                       const Shape& shape) const {
+Array Hdf5Reader::read(const std::string& dataset, const Shape& first, const Shape& counts) const {
   const Entry entry;
   const Handle opened(open_dataset(dataset));
   const Handle stored(H5Dget_type(opened));
   const Handle space(H5Dget_space(opened));
-  if (band) select_band(space, *band);
+  if (!counts.empty()) {
+    checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, Sizes(first.begin(), first.end()).data(),
+                                nullptr, Sizes(counts.begin(), counts.end()).data(), nullptr));
+  }
   const std::vector<std::string> parts = parts_of_type(stored, dataset);
   const bool is_single = parts.empty()
                              ? H5Tget_class(stored) == H5T_FLOAT && H5Tget_size(stored) == 4
                              : H5Tget_size(stored) == 8;
   const Handle type(make_type(is_single, parts));
   auto bytes = static_cast<double>(H5Tget_size(type));
-  for (const std::int64_t length : shape) bytes *= static_cast<double>(length);
+  for (const std::int64_t length : counts) bytes *= static_cast<double>(length);
   check_memory_for(bytes);
 
-  Array array = Array::zeros(shape, is_single ? Precision::f32 : Precision::f64,
+  Array array = Array::zeros(counts, is_single ? Precision::f32 : Precision::f64,
                              parts.empty() ? Element::real : Element::complex);
-  const Handle target(make_space(shape));
+  const Handle target(make_space(counts));
   try {
     checked(H5Dread(opened, type, target, space, H5P_DEFAULT, array.bytes().data()));
   } catch (const InputError&) {
@@ -253,20 +309,20 @@ std::int64_t Hdf5Reader::number(const std::string& object, const std::string& at
   return value;
 }
 
-AttributeNumbers Hdf5Reader::numbers(const std::string& object,
-                                     const std::string& attribute) const {
+std::optional<Attribute> Hdf5Reader::attribute(const std::string& object,
+                                               const std::string& name) const {
   const Entry entry;
-  if (!has_attribute(object, attribute)) return {};
-  const Handle opened(open_attribute(object, attribute));
+  if (!has_attribute(object, name)) return std::nullopt;
+  const Handle opened(open_attribute(object, name));
   const Handle type(H5Aget_type(opened));
   const hssize_t count = H5Sget_simple_extent_npoints(Handle(H5Aget_space(opened)));
-  AttributeNumbers found{.type = stored_type_of(type)};
+  Attribute found{.type = stored_type_of(type)};
   if (found.type.kind != StoredType::other && count > 0) {
-    found.values.resize(count);
-    checked(H5Aread(opened, H5T_NATIVE_DOUBLE, found.values.data()));
+    check_memory_for(sizeof(double) * static_cast<double>(count));
+    found.numbers.resize(count);
+    checked(H5Aread(opened, H5T_NATIVE_DOUBLE, found.numbers.data()));
   } else if (H5Tget_class(type) == H5T_STRING && count == 1) {
-    if (const std::optional<Number> number = parse_number(text(object, attribute)))
-      found.values = {number->value.real()};
+    found.text = text(object, name);
   }
   return found;
 }

@@ -25,7 +25,7 @@ void expect_stack(const Shape& shape, const FieldType& type) {
 
 /// Fits loaded values to a sensor. A scalar sensor gets the brightness of a colour picture.
 Array frame_for(Loaded loaded, const FieldType& type) {
-  const bool wants_grey = loaded.origin == Loaded::color_image &&
+  const bool wants_grey = loaded.origin == Origin::color_image &&
                           loaded.values.shape() == joined(type.shape, {3}) && type.tensor.empty();
   Array values = wants_grey ? luminance_of(loaded.values) : fitted(std::move(loaded), type);
   expect_array("the sensor", type, values);
@@ -76,7 +76,7 @@ class NpyFrames final : public RawFrames {
     if (!layout_.fortran_order) return std::nullopt;
     check_memory_for(static_cast<double>(layout_.data_bytes()));
     return Loaded{decode_npy_data(layout_, stream_.take(layout_.data_bytes())),
-                  layout_.is_bytes() ? Loaded::bytes : Loaded::numbers};
+                  layout_.is_bytes() ? Origin::bytes : Origin::numbers};
   }
 
   bool read(const View& frame) override {
@@ -149,7 +149,7 @@ class VideoFrames final : public FrameReader {
     std::vector<double> colors;
     if (!video_.append_frame_to(colors)) return false;
     frame.assign(
-        frame_for({{video_.shape(), std::move(colors)}, Loaded::color_image}, frame.type()));
+        frame_for({{video_.shape(), std::move(colors)}, Origin::color_image}, frame.type()));
     return true;
   }
 
@@ -189,7 +189,7 @@ std::unique_ptr<FrameReader> frames_in(Loaded loaded, const FieldType& type) {
   const std::int64_t count = element_count(type.array_shape());
   std::int64_t first = 0;
   if (!loaded.missing_row.empty()) reject("{}", loaded.missing_row);
-  if (loaded.origin != Loaded::table) {
+  if (loaded.origin != Origin::table) {
     expect_stack(shape, type);
   } else if (shape[1] == count + 1 && !loaded.names.empty() && loaded.names[0] == "step") {
     first = 1;
@@ -211,23 +211,27 @@ std::unique_ptr<FrameReader> frames_in(Loaded loaded, const FieldType& type) {
         all.bytes().subspan((frame * (first + count) + first) * element_bytes, part.bytes().size()),
         part.bytes().begin());
     return frame_for(
-        {std::move(part), whole->origin == Loaded::bytes ? Loaded::bytes : Loaded::numbers}, type);
+        {std::move(part), whole->origin == Origin::bytes ? Origin::bytes : Origin::numbers}, type);
   });
 }
 
 std::unique_ptr<FrameReader> frames_in_hdf5(const Source& source, const FieldType& type) {
-  const auto variable = std::make_shared<const Hdf5Variable>(source.path, source.part);
+  const std::shared_ptr<const Variable> variable = open_hdf5(source.path, source.part);
   Shape shape = variable->shape();
   const bool is_matlab_vector =
       variable->is_column_major() && shape.size() == 2 && std::ranges::count(shape, 1) > 0;
   const bool is_flattened = is_matlab_vector && type.array_shape().empty();
   if (is_flattened) shape = {element_count(shape)};
   expect_stack(shape, type);
-  const Loaded::Origin origin = variable->holds_bytes() ? Loaded::bytes : Loaded::numbers;
-  if (is_flattened) return frames_in({with_shape(variable->read(), shape), origin}, type);
-  if (variable->is_column_major()) return frames_in({variable->read(), origin}, type);
+  const Origin origin = variable->origin();
+  const Box all{Shape(variable->shape().size()), variable->shape()};
+  if (is_flattened) return frames_in({with_shape(variable->read(all), shape), origin}, type);
+  if (variable->is_column_major()) return frames_in({variable->read(all), origin}, type);
   return std::make_unique<NumberedFrames>(shape[0], [=](std::int64_t frame) {
-    return frame_for({variable->read(frame), origin}, type);
+    Box box = all;
+    box.first[0] = frame;
+    box.counts[0] = 1;
+    return frame_for({with_shape(variable->read(box), type.array_shape()), origin}, type);
   });
 }
 
@@ -257,7 +261,7 @@ std::unique_ptr<FrameReader> open_frames(const std::string& name, const FieldTyp
     return frames;
   }
   Loaded loaded = load(source);
-  if (loaded.origin >= Loaded::grey_image) return frames_in_files({source.path}, type);
+  if (loaded.origin >= Origin::grey_image) return frames_in_files({source.path}, type);
   return frames_in(std::move(loaded), type);
 }
 

@@ -18,12 +18,11 @@ namespace pinion::io {
 namespace {
 
 Loaded from_npy(std::string_view bytes) {
-  return {decode_npy(bytes), parse_npy_header(bytes).is_bytes() ? Loaded::bytes : Loaded::numbers};
+  return {decode_npy(bytes), parse_npy_header(bytes).is_bytes() ? Origin::bytes : Origin::numbers};
 }
 
 Loaded from_image(Array image) {
-  const Loaded::Origin origin =
-      image.shape().size() == 3 ? Loaded::color_image : Loaded::grey_image;
+  const Origin origin = image.shape().size() == 3 ? Origin::color_image : Origin::grey_image;
   return {std::move(image), origin};
 }
 
@@ -51,7 +50,7 @@ Loaded load_whole(const Source& source) {
   if (is_zip(bytes)) return from_npy(extract_npy(bytes, source.part));
   if (!is_npy(bytes) && !is_png(bytes) && !is_jpeg(bytes)) {
     Table table = parse_table(bytes, source.part);
-    return {std::move(table.values), Loaded::table, std::move(table.names), table.missing_row};
+    return {std::move(table.values), Origin::table, std::move(table.names), table.missing_row};
   }
   refuse_part(source);
   return is_npy(bytes) ? from_npy(bytes)
@@ -65,7 +64,7 @@ Loaded load_video(const Source& source) {
   while (video.append_frame_to(values))
     check_memory_for(static_cast<double>(2 * sizeof(double) * values.size()));
   const Shape shape = joined({std::ssize(values) / element_count(video.shape())}, video.shape());
-  return {{shape, std::move(values)}, Loaded::color_image};
+  return {{shape, std::move(values)}, Origin::color_image};
 }
 
 Loaded load_sequence(const Source& source) {
@@ -74,7 +73,7 @@ Loaded load_sequence(const Source& source) {
   Shape each;
   for (std::size_t k = 0; k < files.size(); ++k) {
     Loaded frame = with_context(files[k].string(), [&] { return load(Source(files[k])); });
-    const Loaded::Origin origin = frame.origin == Loaded::table ? Loaded::numbers : frame.origin;
+    const Origin origin = frame.origin == Origin::table ? Origin::numbers : frame.origin;
     const Array values = plain(std::move(frame));
     if (k == 0) {
       each = values.shape();
@@ -119,33 +118,33 @@ Loaded load(const Source& source) {
   if (source.kind == Source::video) return load_video(source);
   if (source.kind == Source::sequence) return load_sequence(source);
   if (source.kind != Source::hdf5) return load_whole(source);
-  const Hdf5Variable variable(source.path, source.part);
-  return {.values = variable.read(),
-          .origin = variable.holds_bytes() ? Loaded::bytes : Loaded::numbers,
-          .is_from_matlab = variable.is_column_major()};
+  const auto variable = open_hdf5(source.path, source.part);
+  return {.values = variable->read({Shape(variable->shape().size()), variable->shape()}),
+          .origin = variable->origin(),
+          .is_from_matlab = variable->is_column_major()};
 }
 
 Array plain(Loaded loaded) {
-  if (loaded.origin != Loaded::table) return std::move(loaded.values);
+  if (loaded.origin != Origin::table) return std::move(loaded.values);
   return with_shape(loaded.values, squeezed(loaded.values.shape()));
 }
 
 Array fitted(Loaded loaded, const FieldType& type) {
   Array& values = loaded.values;
   const Shape wanted = type.array_shape();
-  if (loaded.origin == Loaded::table && could_be_table_of(values.shape(), wanted))
+  if (loaded.origin == Origin::table && could_be_table_of(values.shape(), wanted))
     return with_shape(values, wanted);
   if (loaded.is_from_matlab && squeezed(values.shape()) == wanted)
     values = with_shape(values, wanted);
-  if (loaded.origin == Loaded::color_image && values.shape() == joined(wanted, {3}) &&
+  if (loaded.origin == Origin::color_image && values.shape() == joined(wanted, {3}) &&
       is_grey(values))
     return luminance_of(values);
-  if (loaded.origin == Loaded::grey_image && wanted == joined(values.shape(), {3})) {
+  if (loaded.origin == Origin::grey_image && wanted == joined(values.shape(), {3})) {
     std::vector<double> colors(3 * values.size());
     for (std::size_t i = 0; i < colors.size(); ++i) colors[i] = values[i / 3];
     return {wanted, std::move(colors)};
   }
-  if (loaded.origin == Loaded::bytes && type.element == Element::color) {
+  if (loaded.origin == Origin::bytes && type.element == Element::color) {
     for (std::size_t i = 0; i < values.size(); ++i) values.set(i, values[i] / 255);
   }
   return plain(std::move(loaded));

@@ -4,21 +4,14 @@
 #include <pinion/array.hpp>
 
 #include "core/io/reading/source.hpp"
+#include "core/io/variables/variable.hpp"
 
 namespace pinion::io {
 
 /// A file's values, and the kind of data that they came from, which decides how they fit a field.
 struct Loaded {
-  enum Origin : std::uint8_t {
-    numbers,
-    bytes,  ///< Unsigned 8-bit numbers.
-    table,  ///< Its shape is [rows, columns].
-    grey_image,
-    color_image,  ///< Its last axis is RGB.
-  };
-
   Array values{};
-  Origin origin = numbers;
+  Origin origin = Origin::numbers;
   /// The names in a table's header.
   std::vector<std::string> names{};
   /// The message of `Table::missing_row`.

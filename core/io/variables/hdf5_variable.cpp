@@ -3,41 +3,118 @@
 #include <algorithm>
 #include <array>
 
-#include "core/io/base/input_checks.hpp"
-#include "core/io/base/npy.hpp"
+#include "core/io/hdf5/hdf5_reader.hpp"
+#include "core/io/variables/cf_variable.hpp"
+#include "core/io/variables/column_major.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::io {
 namespace {
 
-/// NetCDF stores each dimension that has no coordinates as a dataset of zeros.
-bool is_bare_dimension(const Hdf5Reader& file, const std::string& dataset) {
-  return file.has_attribute(dataset, "CLASS") && file.has_attribute(dataset, "NAME") &&
-         file.text(dataset, "NAME").starts_with("This is a netCDF dimension but not");
+constexpr const char* vtk_times = "/VTKHDF/Steps/Values";
+constexpr std::array vtk_groups{"/VTKHDF/PointData/", "/VTKHDF/CellData/"};
+
+bool is_vtk_array(const std::string& dataset) {
+  return std::ranges::any_of(vtk_groups,
+                             [&](const char* group) { return dataset.starts_with(group); });
 }
 
-/// Whether a dataset only serves others: the coordinates of an axis, or MATLAB's own records.
-bool is_auxiliary(const Hdf5Reader& file, const std::string& dataset) {
-  return dataset.starts_with("/#") || file.has_attribute(dataset, "REFERENCE_LIST");
-}
+class Hdf5Array final : public StoredArray {
+ public:
+  Hdf5Array(const Hdf5Reader& file, std::string dataset)
+      : file_(file), dataset_(std::move(dataset)), cache_(file.cache_chunks(dataset_)) {}
 
-std::string find_variable(const Hdf5Reader& file, const std::string& name) {
-  std::vector<std::string> datasets = file.datasets();
-  const std::string wanted = name.empty() || name.starts_with('/') ? name : '/' + name;
-  // NetCDF renames a variable that has the name of a dimension but is not its coordinates.
-  const std::size_t last_part = wanted.rfind('/') + 1;
-  std::string renamed = wanted.substr(0, last_part) + "_nc4_non_coord_" + wanted.substr(last_part);
-  if (std::ranges::count(datasets, renamed) > 0) return renamed;
-  if (!wanted.empty() && is_bare_dimension(file, wanted))
-    reject("{} is a dimension without values, and no variable", wanted);
-  std::erase_if(datasets, [&](const std::string& one) { return is_bare_dimension(file, one); });
-  if (wanted.empty()) {
-    std::vector<std::string> main = datasets;
-    std::erase_if(main, [&](const std::string& one) { return is_auxiliary(file, one); });
-    if (main.size() == 1) return main[0];
+  Shape shape() const override { return file_.shape_of(dataset_); }
+  StoredType type() const override { return file_.type_of(dataset_); }
+  Array read(const Box& box) const override { return file_.read(dataset_, box.first, box.counts); }
+
+  Convention convention() const override {
+    const bool is_netcdf = file_.has_attribute("/", "_NCProperties") ||
+                           file_.has_attribute(dataset_, "DIMENSION_LIST") ||
+                           file_.has_attribute(dataset_, "_Netcdf4Dimid");
+    return is_netcdf ? Convention::netcdf : Convention::none;
   }
-  return choose_part(wanted, datasets, "dataset");
-}
+
+  std::vector<std::string> dimensions() const override {
+    if (text("CLASS") == "DIMENSION_SCALE") return {dataset_};
+    if (is_vtk_array(dataset_) && file_.has_attribute("/VTKHDF/Steps", "NSteps"))
+      return {vtk_times};
+    std::vector<std::string> names;
+    for (const std::vector<std::string>& scales : file_.scales_of(dataset_))
+      names.push_back(scales.empty() ? "" : scales[0]);
+    return names;
+  }
+
+  std::vector<std::string> attached_coordinates(std::size_t axis) const override {
+    const std::vector<std::vector<std::string>> scales = file_.scales_of(dataset_);
+    return axis < scales.size() ? scales[axis] : std::vector<std::string>{};
+  }
+
+  std::optional<Attribute> attribute(const std::string& name) const override {
+    if (dataset_ == vtk_times && name == "standard_name") return Attribute{.text = "time"};
+    return file_.attribute(dataset_, name);
+  }
+
+ private:
+  const Hdf5Reader& file_;
+  std::string dataset_;
+  std::shared_ptr<void> cache_;
+};
+
+class Hdf5Store final : public ArrayStore {
+ public:
+  explicit Hdf5Store(const std::filesystem::path& path) : file_(path), paths_(file_.datasets()) {
+    std::erase_if(paths_, [&](const std::string& one) { return is_bare_dimension(one); });
+  }
+
+  std::vector<std::string> paths() const override { return paths_; }
+  std::unique_ptr<StoredArray> open(const std::string& path) const override {
+    return std::make_unique<Hdf5Array>(file_, path);
+  }
+
+  const Hdf5Reader& file() const { return file_; }
+
+  /// Returns the dataset that a user means by `name`.
+  std::string find(const std::string& name) const {
+    if (name.empty()) return only_dataset();
+    const std::string wanted = name.starts_with('/') ? name : '/' + name;
+    // NetCDF renames a variable that has the name of a dimension but is not its coordinates.
+    const std::size_t last_part = wanted.rfind('/') + 1;
+    std::vector<std::string> spellings{
+        wanted.substr(0, last_part) + "_nc4_non_coord_" + wanted.substr(last_part), wanted};
+    for (const char* group : vtk_groups) spellings.push_back(group + name);
+    // The field `s.u` of a MATLAB struct is in the group `s`.
+    if (file_.has_attribute(wanted.substr(0, wanted.find('.')), "MATLAB_class"))
+      std::ranges::replace(spellings.emplace_back(wanted), '.', '/');
+    const auto found = std::ranges::find_first_of(spellings, paths_);
+    if (found != spellings.end()) return *found;
+    if (is_bare_dimension(wanted))
+      reject("{} is a dimension without values, and no variable", wanted);
+    return choose_variable(*this, wanted, "dataset");
+  }
+
+ private:
+  /// NetCDF stores each dimension that has no coordinates as a dataset of zeros.
+  bool is_bare_dimension(const std::string& dataset) const {
+    return file_.has_attribute(dataset, "CLASS") &&
+           file_.attribute(dataset, "NAME")
+               .value_or(Attribute{})
+               .text.starts_with("This is a netCDF dimension but not");
+  }
+
+  /// Leaves out what only serves others: the coordinates of axes, and MATLAB's and VTK's records.
+  std::string only_dataset() const {
+    std::vector<std::string> main = paths_;
+    std::erase_if(main, [&](const std::string& one) {
+      return one.starts_with("/#") || (one.starts_with("/VTKHDF/") && !is_vtk_array(one)) ||
+             file_.has_attribute(one, "REFERENCE_LIST");
+    });
+    return main.size() == 1 ? main[0] : choose_variable(*this, "", "dataset");
+  }
+
+  Hdf5Reader file_;
+  std::vector<std::string> paths_;
+};
 
 /// Returns whether MATLAB or Octave wrote a dataset. Refuses one whose numbers are no array's.
 bool is_from_matlab(const Hdf5Reader& file, const std::string& dataset) {
@@ -59,30 +136,18 @@ bool is_from_matlab(const Hdf5Reader& file, const std::string& dataset) {
 
 }  // namespace
 
-Hdf5Variable::Hdf5Variable(const std::filesystem::path& path, const std::string& name)
-    : file_(path),
-      dataset_(find_variable(file_, name)),
-      is_column_major_(is_from_matlab(file_, dataset_)) {
-  file_.check_sources(dataset_);
-}
-
-Shape Hdf5Variable::shape() const {
-  Shape shape = file_.shape_of(dataset_);
-  if (is_column_major_) std::ranges::reverse(shape);
-  return shape;
-}
-
-bool Hdf5Variable::holds_bytes() const {
-  const bool is_logical = file_.has_attribute(dataset_, "MATLAB_class") &&
-                          file_.text(dataset_, "MATLAB_class") == "logical";
-  return packing_.gives_bytes() && !is_logical;
-}
-
-Array Hdf5Variable::read(std::optional<std::int64_t> frame) const {
-  Array values = file_.read(dataset_, frame);
-  packing_.unpack(values);
-  if (!is_column_major_) return values;
-  return decode_npy_data({npy_type(values), true, shape()}, as_text(values.bytes()));
+std::unique_ptr<Variable> open_hdf5(const std::filesystem::path& path, const std::string& name) {
+  const auto store = std::make_shared<const Hdf5Store>(path);
+  const Hdf5Reader& file = store->file();
+  const std::string dataset = store->find(name);
+  const bool is_column_major = is_from_matlab(file, dataset);
+  file.check_sources(dataset);
+  std::unique_ptr<Variable> variable = open_cf_variable(store, dataset);
+  if (!is_column_major) return variable;
+  const bool is_logical =
+      file.attribute(dataset, "MATLAB_class").value_or(Attribute{}).text == "logical";
+  const Origin origin = is_logical ? Origin::numbers : variable->origin();
+  return column_major(std::move(variable), origin);
 }
 
 }  // namespace pinion::io

@@ -3,15 +3,18 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/io/tables/cells.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::io {
 namespace {
 
-bool is_netcdf(const Hdf5Reader& file, const std::string& dataset) {
-  return file.has_attribute("/", "_NCProperties") ||
-         file.has_attribute(dataset, "DIMENSION_LIST") ||
-         file.has_attribute(dataset, "_Netcdf4Dimid");
+/// Returns no numbers if the attribute is absent, or is text that is no number.
+Attribute numbers_of(const StoredArray& array, const std::string& name) {
+  Attribute found = array.attribute(name).value_or(Attribute{});
+  if (const std::optional<Number> number = parse_number(found.text))
+    found.numbers = {number->value.real()};
+  return found;
 }
 
 /// Returns what NetCDF puts in unwritten cells. For bytes it is an ordinary value too.
@@ -24,50 +27,49 @@ std::vector<double> default_fill(StoredType type) {
 
 }  // namespace
 
-Packing::Packing(const Hdf5Reader& file, const std::string& dataset)
-    : type_(file.type_of(dataset)) {
-  const bool follows_netcdf = is_netcdf(file, dataset);
-  missing_ = file.numbers(dataset, "_FillValue").values;
-  if (missing_.empty() && follows_netcdf) missing_ = default_fill(type_);
-  for (const double marker : file.numbers(dataset, "missing_value").values)
-    missing_.push_back(marker);
+Packing::Packing(const StoredArray& array) : type_(array.type()) {
+  using enum StoredArray::Convention;
+  const StoredArray::Convention convention = array.convention();
+  missing_ = numbers_of(array, "_FillValue").numbers;
+  if (missing_.empty() && convention == netcdf) missing_ = default_fill(type_);
+  for (const double marker : numbers_of(array, "missing_value").numbers) missing_.push_back(marker);
 
-  if (type_.is_integer() && file.has_attribute(dataset, "_Unsigned")) {
-    const bool is_unsigned = lowercase(file.text(dataset, "_Unsigned")) == "true";
+  if (type_.is_integer() && array.attribute("_Unsigned")) {
+    const bool is_unsigned = lowercase(array.text("_Unsigned")) == "true";
     changes_sign_ = is_unsigned != (type_.kind == StoredType::unsigned_integer);
     type_.kind = is_unsigned ? StoredType::unsigned_integer : StoredType::signed_integer;
   }
   for (double& marker : missing_) marker = as_declared(marker);
   // Outside NetCDF, a `scale_factor` of real numbers is as likely to be a quantity of physics.
-  if (follows_netcdf || type_.is_integer()) read_scale(file, dataset);
-  read_bounds(file, dataset);
+  if (convention != none || type_.is_integer()) read_scale(array);
+  read_bounds(array);
   has_effect_ = has_effect_ || changes_sign_ || is_scaled_ || !missing_.empty();
 }
 
-void Packing::read_scale(const Hdf5Reader& file, const std::string& dataset) {
+void Packing::read_scale(const StoredArray& array) {
   scales_in_f32_ = type_.bytes <= (type_.is_integer() ? 2 : 4);
   for (const auto& [name, member] :
        {std::pair("scale_factor", &scale_), std::pair("add_offset", &offset_)}) {
-    if (!file.has_attribute(dataset, name)) continue;
-    const AttributeNumbers given = file.numbers(dataset, name);
-    if (given.values.size() != 1) reject("the {} of {} is not one number", name, dataset);
-    *member = given.values[0];
+    if (!array.attribute(name)) continue;
+    const Attribute given = numbers_of(array, name);
+    if (given.numbers.size() != 1) reject("its {} is not one number", name);
+    *member = given.numbers[0];
     scales_in_f32_ = scales_in_f32_ && given.type == StoredType{StoredType::real, 4};
   }
   is_scaled_ = scale_ != 1 || offset_ != 0;
 }
 
-void Packing::read_bounds(const Hdf5Reader& file, const std::string& dataset) {
+void Packing::read_bounds(const StoredArray& array) {
   const auto read = [&](const char* name, std::size_t count, std::size_t index,
                         double Bounds::*end) {
-    const AttributeNumbers given = file.numbers(dataset, name);
-    if (given.values.size() != count) return;
+    const Attribute given = numbers_of(array, name);
+    if (given.numbers.size() != count) return;
     has_effect_ = true;
     // Older files give the bounds of packed integers as values, and then as real numbers.
     if (is_scaled_ && type_.is_integer() && given.type.kind == StoredType::real) {
-      valid_values_.*end = given.values[index];
+      valid_values_.*end = given.numbers[index];
     } else {
-      valid_numbers_.*end = as_declared(given.values[index]);
+      valid_numbers_.*end = as_declared(given.numbers[index]);
     }
   };
   read("valid_min", 1, 0, &Bounds::low);

@@ -1,15 +1,15 @@
-// The attributes by which the CF conventions turn a dataset's stored numbers into its values.
+// The attributes by which the CF conventions turn an array's stored numbers into its values.
 #pragma once
 
 #include <limits>
 
-#include "core/io/hdf5/hdf5_reader.hpp"
+#include "core/io/variables/stored_array.hpp"
 
 namespace pinion::io {
 
 class Packing {
  public:
-  Packing(const Hdf5Reader& file, const std::string& dataset);
+  explicit Packing(const StoredArray& array);
 
   /// Whether the values are unsigned 8-bit numbers.
   bool gives_bytes() const {
@@ -26,8 +26,8 @@ class Packing {
     bool excludes(double number) const { return number < low || number > high; }
   };
 
-  void read_scale(const Hdf5Reader& file, const std::string& dataset);
-  void read_bounds(const Hdf5Reader& file, const std::string& dataset);
+  void read_scale(const StoredArray& array);
+  void read_bounds(const StoredArray& array);
   /// Converts a stored number, or an attribute that is compared with one, to `type_`.
   double as_declared(double number) const;
   double scaled(double number) const;

@@ -31,6 +31,8 @@ struct Coordinate {
   std::string calendar{};
   /// Whether the file marks the axis as time, by the attribute `axis` or `standard_name`.
   bool is_marked_as_time = false;
+  /// The name of the array that has the values. If it is empty, the axis's name stands for it.
+  std::string name{};
 };
 
 /// Every failure of a variable is an InputError.
@@ -44,9 +46,13 @@ class Variable {
   virtual Array read(const Box& box) const = 0;
 
   virtual Origin origin() const { return Origin::numbers; }
+  /// Whether the first axis is stored last, so that reading one position of it is slow.
+  virtual bool is_column_major() const { return false; }
   /// Returns the name of an axis, which is empty if the file gives none.
   virtual std::string axis_name(std::size_t /*axis*/) const { return {}; }
   virtual std::optional<Coordinate> coordinate(std::size_t /*axis*/) const { return std::nullopt; }
+  /// Returns further coordinates along an axis, such as the time of each step.
+  virtual std::vector<Coordinate> auxiliary_coordinates(std::size_t /*axis*/) const { return {}; }
 };
 
 }  // namespace pinion::io
