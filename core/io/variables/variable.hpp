@@ -45,6 +45,10 @@ class Variable {
   /// Packed numbers are unpacked, and missing ones are NaN.
   virtual Array read(const Box& box) const = 0;
 
+  /// Tells the variable the shape of the field's array that it, or each of its frames, is meant for.
+  /// Where the file leaves the shape open, it then takes that one.
+  virtual void suit(const Shape& /*wanted*/) {}
+
   virtual Origin origin() const { return Origin::numbers; }
   /// Whether the first axis is stored last, so that reading one position of it is slow.
   virtual bool is_column_major() const { return false; }
