@@ -11,9 +11,10 @@ struct OtherFiles {
   std::filesystem::path trace{};
 };
 
-/// Refuses a file that cannot be written, or that two outputs name. Only an HDF5 file can be
-/// shared. It also refuses to replace the model, a checkpoint with anything but another, an HDF5
-/// file of results with a checkpoint, or a file of which the run reads only a part.
+/// Refuses a file that cannot be written, or that two outputs name. Only a format that holds
+/// several fields can be shared. It also refuses to replace the model, a checkpoint with anything
+/// but another, an HDF5 file of results with a checkpoint, or a file of which the run reads only a
+/// part.
 void check_paths(const RunOptions& options, const OtherFiles& others);
 
 }  // namespace pinion::runner

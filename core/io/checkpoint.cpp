@@ -133,7 +133,7 @@ ConstView numbers_of(const Array& value) {
 
 io::UncommittedCheckpoint::UncommittedCheckpoint(const std::filesystem::path& path,
                                                  const Checkpoint& checkpoint)
-    : file_(path, false) {
+    : file_(path, Hdf5Writer::new_file) {
   file_.set("/", "format", "pinion checkpoint");
   file_.set("/", "format_version", format_version);
   file_.set("/", "written_by", std::string(version()));

@@ -11,8 +11,13 @@
 namespace pinion {
 namespace {
 
-io::Loaded load(const std::filesystem::path& path) {
-  return with_context("cannot read " + path.string(), [&] { return io::load(io::Source(path)); });
+io::Loaded load(const std::filesystem::path& path, const FieldType* type = nullptr) {
+  return with_context("cannot read " + path.string(),
+                      [&] { return io::load(io::Source(path), type); });
+}
+
+bool is_whole_video(const io::Source& source) {
+  return source.kind == io::Source::video && source.part.empty();
 }
 
 LoadedArray load_for_a_model(const std::filesystem::path& path) {
@@ -46,8 +51,8 @@ Model load_model(const std::filesystem::path& path, const Overrides& overrides,
 Array load_array(const std::filesystem::path& path) { return plain(load(path)); }
 
 Array load_array(const std::filesystem::path& path, const FieldType& type) {
-  Array values = fitted(load(path), type);
-  if (values.shape() != type.array_shape() && io::Source(path).kind == io::Source::video) {
+  Array values = fitted(load(path, &type), type);
+  if (values.shape() != type.array_shape() && is_whole_video(io::Source(path))) {
     reject(
         "{} is a video or an animated picture, whose frames have the shape {}, but a {} takes {}",
         path.string(), to_string(values.shape()), to_string(type), to_string(type.array_shape()));
@@ -67,6 +72,7 @@ void save_array(const std::filesystem::path& path, const Array& array) {
       io::Destination(path), {"values", FieldRole::state, type}, array.precision()};
   io::check_output(output, false);
   io::Saver saver(Durability::cached);
+  saver.plan({output});
   saver.save(output, array, {});
   saver.commit();
 }

@@ -1,16 +1,17 @@
 #include "core/io/hdf5/hdf5_writer.hpp"
 
+#include <hdf5_hl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <system_error>
 #include <utility>
 
-#include "core/fields/encoding.hpp"
 #include "core/io/hdf5/hdf5_api.hpp"
 #include "core/io/hdf5/hdf5_reader.hpp"
-#include "core/support/file_lock.hpp"
+#include "core/io/hdf5/hdf5_scales.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::io {
@@ -19,46 +20,101 @@ using namespace hdf5;
 
 namespace {
 
-hid_t make_type_of(const ConstView& values) {
+constexpr unsigned keep_creation_order = H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED;
+
+bool is_real_numeric(Numeric numeric) {
+  return numeric == Numeric::float32 || numeric == Numeric::float64;
+}
+
+bool is_complex_numeric(Numeric numeric) {
+  return numeric == Numeric::complex64 || numeric == Numeric::complex128;
+}
+
+hid_t make_type_of(Numeric numeric) {
   using Parts = std::vector<std::string>;
-  return make_type(values.encoding() == Encoding::f32,
-                   values.type().element == Element::complex ? Parts{"r", "i"} : Parts{});
+  if (numeric == Numeric::int64) return H5Tcopy(H5T_NATIVE_INT64);
+  return make_type(numeric == Numeric::float32 || numeric == Numeric::complex64,
+                   is_complex_numeric(numeric) ? Parts{"r", "i"} : Parts{});
 }
 
-void write_into(hid_t dataset, Band band, const ConstView& values) {
-  const Handle space(H5Dget_space(dataset));
-  select_band(space, band);
-  checked(H5Dwrite(dataset, Handle(make_type_of(values)),
-                   Handle(make_space(values.type().array_shape())), space, H5P_DEFAULT,
-                   values.bytes().data()));
+/// Makes the properties of a new object. It gets no time stamps, so that the same run gives the
+/// same file.
+hid_t make_creation_properties(hid_t kind, Hdf5Writer::Mode mode) {
+  const hid_t properties = H5Pcreate(kind);
+  H5Pset_obj_track_times(properties, false);
+  if (mode == Hdf5Writer::new_netcdf_file)
+    H5Pset_attr_creation_order(properties, keep_creation_order);
+  return properties;
 }
 
-/// Chooses chunks of about 1 MiB for a series: small frames share one, and large ones are split.
-Sizes chunk_for(const ConstView& frame) {
-  const Shape each = frame.type().array_shape();
-  const auto bytes = static_cast<std::int64_t>(frame.bytes().size());
-  Shape chunk = joined({std::max<std::int64_t>((4 << 10) / bytes, 1)}, each);
-  if (!each.empty()) chunk[1] = ceil_div(each[0], std::min(each[0], ceil_div(bytes, 1 << 20)));
-  return {chunk.begin(), chunk.end()};
-}
-
-/// Deletes any dataset of this name, and makes the properties of the link for a new one.
+/// Frees a dataset's name, and makes the properties of the link for a new one.
 hid_t make_room_for(hid_t file, const std::string& name) {
-  if (const hid_t old = H5Dopen2(file, name.c_str(), H5P_DEFAULT); old >= 0) {
-    H5Dclose(old);
-    checked(H5Ldelete(file, name.c_str(), H5P_DEFAULT));
-  }
+  free_name_of_dataset(file, name);
   const hid_t link = H5Pcreate(H5P_LINK_CREATE);
   H5Pset_create_intermediate_group(link, 1);
   H5Pset_char_encoding(link, H5T_CSET_UTF8);
   return link;
 }
 
-hid_t create_dataset(hid_t file, const std::string& name, const ConstView& values, hid_t space,
-                     hid_t layout) {
-  const Handle link(make_room_for(file, name));
-  return checked(H5Dcreate2(file, name.c_str(), Handle(make_type_of(values)), space, link, layout,
-                            H5P_DEFAULT));
+/// Chooses chunks of up to 1 MiB: small frames share one, and large ones are split.
+void set_chunks(hid_t layout, const ArraySpec& spec) {
+  Shape chunk = spec.chunk(1 << 20);
+  if (spec.is_series)
+    chunk.insert(chunk.begin(), std::max<std::int64_t>((4 << 10) / spec.frame_bytes(), 1));
+  if (chunk.empty()) return;
+  checked(H5Pset_chunk(layout, static_cast<int>(chunk.size()),
+                       Sizes(chunk.begin(), chunk.end()).data()));
+  if (spec.compression == 0) return;
+  checked(H5Pset_shuffle(layout));
+  checked(H5Pset_deflate(layout, spec.compression));
+}
+
+hid_t make_space_for(const ArraySpec& spec) {
+  if (!spec.is_series) return make_space(spec.shape);
+  Sizes sizes{0};
+  sizes.insert(sizes.end(), spec.shape.begin(), spec.shape.end());
+  Sizes max_sizes = sizes;
+  max_sizes[0] = H5S_UNLIMITED;
+  return H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), max_sizes.data());
+}
+
+void write_into(hid_t dataset, Band band, Numeric numeric, const Shape& shape, const void* values) {
+  const Handle space(H5Dget_space(dataset));
+  select_band(space, band);
+  checked(H5Dwrite(dataset, Handle(make_type_of(numeric)), Handle(make_space(shape)), space,
+                   H5P_DEFAULT, values));
+}
+
+void append_frames(hid_t dataset, const ArraySpec& spec, std::span<const std::byte> bytes) {
+  Sizes sizes(spec.shape.size() + 1);
+  checked(H5Sget_simple_extent_dims(Handle(H5Dget_space(dataset)), sizes.data(), nullptr));
+  const Band band{static_cast<std::int64_t>(sizes[0]), std::ssize(bytes) / spec.frame_bytes()};
+  sizes[0] += band.rows;
+  checked(H5Dset_extent(dataset, sizes.data()));
+  write_into(dataset, band, spec.numeric, joined({band.rows}, spec.shape), bytes.data());
+}
+
+void write_attribute(hid_t object, const std::string& name, hid_t type, const Shape& shape,
+                     const void* value) {
+  if (H5Aexists(object, name.c_str()) > 0) checked(H5Adelete(object, name.c_str()));
+  const Handle created(
+      H5Acreate2(object, name.c_str(), type, Handle(make_space(shape)), H5P_DEFAULT, H5P_DEFAULT));
+  checked(H5Awrite(created, type, value));
+}
+
+void write_text_attribute(hid_t object, const std::string& name, const std::string& text,
+                          Hdf5Writer::TextLength length) {
+  const char* letters = text.c_str();
+  if (length == Hdf5Writer::variable) {
+    return write_attribute(object, name, Handle(make_text_type(H5T_VARIABLE)), {},
+                           static_cast<const void*>(&letters));
+  }
+  // VTK takes only ASCII, and would count a final zero as a letter.
+  const Handle type(make_text_type(std::max<std::size_t>(text.size(), 1)));
+  H5Tset_strpad(type, H5T_STR_NULLPAD);
+  if (std::ranges::all_of(text, [](unsigned char c) { return c < 128; }))
+    H5Tset_cset(type, H5T_CSET_ASCII);
+  write_attribute(object, name, type, {}, letters);
 }
 
 }  // namespace
@@ -85,14 +141,17 @@ void Hdf5Writer::divert_to_memory() {
   ::close(sink);
 }
 
-Hdf5Writer::Hdf5Writer(std::filesystem::path path, bool keeps_existing) : path_(std::move(path)) {
+Hdf5Writer::Hdf5Writer(std::filesystem::path path, Mode mode)
+    : path_(std::move(path)), mode_(mode) {
   // The library does not recover from failing to write its first bytes.
   temporary_.append(std::string(512, '\0'));
   attempt([&] {
     const Handle access(make_access());
     const char* temporary = temporary_.temporary_path().c_str();
-    if (!keeps_existing || !is_hdf5(path_)) {
-      file_ = checked(H5Fcreate(temporary, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    if (mode != add_to_file || !is_hdf5(path_)) {
+      const Handle creation(make_creation_properties(H5P_FILE_CREATE, mode));
+      if (mode == new_netcdf_file) H5Pset_link_creation_order(creation, keep_creation_order);
+      file_ = checked(H5Fcreate(temporary, H5F_ACC_TRUNC, creation, access));
       return;
     }
     std::error_code error;
@@ -113,65 +172,139 @@ Hdf5Writer::~Hdf5Writer() {
 
 void Hdf5Writer::add_group(const std::string& name) {
   attempt([&] {
-    const Handle group(H5Gcreate2(file_, name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    const Handle creation(make_creation_properties(H5P_GROUP_CREATE, mode_));
+    const Handle group(H5Gcreate2(file_, name.c_str(), H5P_DEFAULT, creation, H5P_DEFAULT));
+  });
+}
+
+/// NetCDF knows a compound type only if the file names it. These are the names that netCDF4-python
+/// gives to its complex types.
+hid_t Hdf5Writer::stored_type_for(Numeric numeric) {
+  if (mode_ != new_netcdf_file || !is_complex_numeric(numeric)) return make_type_of(numeric);
+  const char* name =
+      numeric == Numeric::complex64 ? "_PFNC_FLOAT_COMPLEX_TYPE" : "_PFNC_DOUBLE_COMPLEX_TYPE";
+  if (H5Lexists(file_, name, H5P_DEFAULT) <= 0) {
+    checked(H5Tcommit2(file_, name, Handle(make_type_of(numeric)), H5P_DEFAULT,
+                       Handle(make_creation_properties(H5P_DATATYPE_CREATE, mode_)), H5P_DEFAULT));
+  }
+  return H5Topen2(file_, name, H5P_DEFAULT);
+}
+
+hid_t Hdf5Writer::create(const std::string& dataset, const ArraySpec& spec) {
+  const Handle layout(make_creation_properties(H5P_DATASET_CREATE, mode_));
+  if (spec.is_series || spec.compression > 0) set_chunks(layout, spec);
+  const double nan = std::nan("");
+  if (mode_ == new_netcdf_file && is_real_numeric(spec.numeric))
+    checked(H5Pset_fill_value(layout, H5T_NATIVE_DOUBLE, &nan));
+  const Handle link(make_room_for(file_, dataset));
+  const hid_t created =
+      checked(H5Dcreate2(file_, dataset.c_str(), Handle(stored_type_for(spec.numeric)),
+                         Handle(make_space_for(spec)), link, layout, H5P_DEFAULT));
+  return datasets_[dataset] = created;
+}
+
+void Hdf5Writer::write(const std::string& dataset, const ArraySpec& spec,
+                       std::span<const std::byte> bytes) {
+  attempt([&] {
+    const auto found = datasets_.find(dataset);
+    const hid_t opened = found != datasets_.end() ? found->second : create(dataset, spec);
+    if (spec.is_series) return append_frames(opened, spec, bytes);
+    checked(H5Dwrite(opened, Handle(make_type_of(spec.numeric)), H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                     bytes.data()));
   });
 }
 
 void Hdf5Writer::write(const std::string& dataset, const ConstView& values) {
-  attempt([&] {
-    const Handle space(make_space(values.type().array_shape()));
-    const hid_t created = datasets_[dataset] =
-        create_dataset(file_, dataset, values, space, H5P_DEFAULT);
-    checked(H5Dwrite(created, Handle(make_type_of(values)), H5S_ALL, H5S_ALL, H5P_DEFAULT,
-                     values.bytes().data()));
-  });
+  const FieldType& type = values.type();
+  write(dataset, {numeric_of(values.encoding(), type.element), type.array_shape()}, values.bytes());
 }
 
 void Hdf5Writer::write_band(const std::string& dataset, const Shape& shape, Band band,
                             const ConstView& values) {
   attempt([&] {
-    if (band.first == 0)
-      datasets_[dataset] =
-          create_dataset(file_, dataset, values, Handle(make_space(shape)), H5P_DEFAULT);
-    write_into(datasets_.at(dataset), band, values);
+    const Numeric numeric = numeric_of(values.encoding(), values.type().element);
+    if (band.first == 0) create(dataset, {numeric, shape});
+    write_into(datasets_.at(dataset), band, numeric, values.type().array_shape(),
+               values.bytes().data());
   });
 }
 
-void Hdf5Writer::append(const std::string& dataset, std::int64_t frame, const ConstView& values) {
+void Hdf5Writer::remove(const std::string& dataset) {
+  attempt([&] { free_name_of_dataset(file_, dataset); });
+}
+
+void Hdf5Writer::copy_datasets_from(const Hdf5Writer& other) {
   attempt([&] {
-    const Shape each = values.type().array_shape();
-    Sizes sizes{H5S_UNLIMITED};
-    sizes.insert(sizes.end(), each.begin(), each.end());
-    const Sizes max_sizes = sizes;
-    sizes[0] = frame + 1;
-    if (frame == 0) {
-      const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
-      checked(H5Pset_chunk(layout, static_cast<int>(sizes.size()), chunk_for(values).data()));
-      const Handle space(
-          H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), max_sizes.data()));
-      datasets_[dataset] = create_dataset(file_, dataset, values, space, layout);
+    const Handle access(make_access());
+    const Handle source(H5Fopen(other.temporary_.temporary_path().c_str(), H5F_ACC_RDONLY, access));
+    for (const std::string& name : other.written_) {
+      const Handle link(make_room_for(file_, name));
+      checked(H5Ocopy(source, name.c_str(), file_, name.c_str(), H5P_DEFAULT, link));
     }
-    const hid_t opened = datasets_.at(dataset);
-    checked(H5Dset_extent(opened, sizes.data()));
-    write_into(opened, {frame, 1}, values);
   });
-}
-
-void Hdf5Writer::set(const std::string& object, const std::string& attribute, hid_t type,
-                     const void* value) {
-  const Handle created(H5Acreate_by_name(file_, object.c_str(), attribute.c_str(), type,
-                                         Handle(make_space({})), H5P_DEFAULT, H5P_DEFAULT,
-                                         H5P_DEFAULT));
-  checked(H5Awrite(created, type, value));
-}
-
-void Hdf5Writer::set(const std::string& object, const std::string& attribute, std::int64_t number) {
-  attempt([&] { set(object, attribute, H5T_NATIVE_INT64, &number); });
 }
 
 void Hdf5Writer::set(const std::string& object, const std::string& attribute,
-                     const std::string& text) {
-  attempt([&] { set(object, attribute, Handle(make_text_type(text.size() + 1)), text.c_str()); });
+                     const AttributeValue& value, TextLength length) {
+  attempt([&] {
+    const Handle opened(H5Oopen(file_, object.c_str(), H5P_DEFAULT));
+    const auto write_value = [&]<class T>(const T& held) {
+      const bool is_real = std::is_same_v<T, double> || std::is_same_v<T, std::vector<double>>;
+      [[maybe_unused]] const hid_t type = is_real ? H5T_NATIVE_DOUBLE : H5T_NATIVE_INT64;
+      if constexpr (std::is_same_v<T, std::string>) {
+        write_text_attribute(opened, attribute, held, length);
+      } else if constexpr (std::is_arithmetic_v<T>) {
+        write_attribute(opened, attribute, type, {}, &held);
+      } else {
+        write_attribute(opened, attribute, type, {std::ssize(held)}, held.data());
+      }
+    };
+    std::visit(write_value, value);
+  });
+}
+
+void Hdf5Writer::set(const std::string& object, const AttributeList& attributes,
+                     TextLength length) {
+  for (const auto& [name, value] : attributes) set(object, name, value, length);
+}
+
+void Hdf5Writer::make_scale(const std::string& dataset, const std::string& name) {
+  attempt([&] { checked(H5DSset_scale(datasets_.at(dataset), name.c_str())); });
+}
+
+void Hdf5Writer::attach_scale(const std::string& dataset, std::size_t axis,
+                              const std::string& scale) {
+  attempt([&] {
+    const Handle target(H5Dopen2(file_, dataset.c_str(), H5P_DEFAULT));
+    const Handle attached(H5Dopen2(file_, scale.c_str(), H5P_DEFAULT));
+    checked(H5DSattach_scale(target, attached, static_cast<unsigned>(axis)));
+  });
+}
+
+void Hdf5Writer::add_bare_dimension(const std::string& name, std::int64_t length) {
+  attempt([&] { create(name, {Numeric::float32, {length}}); });
+  make_scale(name,
+             fmt::format("This is a netCDF dimension but not a netCDF variable.{:10}", length));
+}
+
+void Hdf5Writer::number_dimension(const std::string& name, int number) {
+  attempt(
+      [&] { write_attribute(datasets_.at(name), "_Netcdf4Dimid", H5T_NATIVE_INT, {}, &number); });
+}
+
+void Hdf5Writer::declare_nan_as_fill(const std::string& dataset, Numeric numeric) {
+  const float narrow = std::nanf("");
+  const double wide = std::nan("");
+  if (!is_real_numeric(numeric)) return;
+  attempt([&] {
+    write_attribute(datasets_.at(dataset), "_FillValue", Handle(make_type_of(numeric)), {1},
+                    numeric == Numeric::float32 ? static_cast<const void*>(&narrow) : &wide);
+  });
+}
+
+bool Hdf5Writer::has(const std::string& object) {
+  const Entry entry;
+  return H5Lexists(file_, object.c_str(), H5P_DEFAULT) > 0;
 }
 
 AtomicFile& Hdf5Writer::finish() {
@@ -184,26 +317,6 @@ AtomicFile& Hdf5Writer::finish() {
     checked(H5Fclose(std::exchange(file_, -1)));
   });
   return temporary_;
-}
-
-void Hdf5Writer::commit(Durability durability) {
-  finish();
-  const FileLock lock(path_, FileLock::wait);
-  if (version_of_file(path_) == original_) return temporary_.commit(durability);
-  Hdf5Writer merged(path_, true);
-  merged.copy_datasets_from(*this);
-  merged.finish().commit(durability);
-}
-
-void Hdf5Writer::copy_datasets_from(const Hdf5Writer& other) {
-  attempt([&] {
-    const Handle access(make_access());
-    const Handle source(H5Fopen(other.temporary_.temporary_path().c_str(), H5F_ACC_RDONLY, access));
-    for (const std::string& name : other.written_) {
-      const Handle link(make_room_for(file_, name));
-      checked(H5Ocopy(source, name.c_str(), file_, name.c_str(), H5P_DEFAULT, link));
-    }
-  });
 }
 
 }  // namespace pinion::io

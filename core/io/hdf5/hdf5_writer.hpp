@@ -3,11 +3,10 @@
 
 #include <filesystem>
 #include <map>
-#include <pinion/view.hpp>
 #include <set>
-#include <string>
 
 #include "core/fields/bands.hpp"
+#include "core/io/hdf5/array_spec.hpp"
 #include "core/support/files.hpp"
 
 namespace pinion::io {
@@ -15,39 +14,67 @@ namespace pinion::io {
 /// Writes an HDF5 file under a temporary name, in a format version whose metadata has checksums.
 class Hdf5Writer {
  public:
-  /// With `keeps_existing`, the writer starts from a copy of the file at `path`, if that is HDF5.
-  Hdf5Writer(std::filesystem::path path, bool keeps_existing);
+  enum Mode : std::uint8_t {
+    new_file,
+    /// The writer starts from a copy of the file at the path, if that is HDF5.
+    add_to_file,
+    /// A new file that keeps NetCDF-4's rules for the order of objects and for named types.
+    new_netcdf_file,
+  };
+
+  /// How a text attribute is stored. NetCDF and VTK expect a fixed length, but h5py gives a `str`
+  /// only for a variable one.
+  enum TextLength : std::uint8_t { fixed, variable };
+
+  Hdf5Writer(std::filesystem::path path, Mode mode);
   ~Hdf5Writer();
   Hdf5Writer(const Hdf5Writer&) = delete;
   Hdf5Writer& operator=(const Hdf5Writer&) = delete;
 
   void add_group(const std::string& name);
+  /// Writes a whole dataset, or adds whole frames to a series. The first call for a dataset
+  /// replaces any that the file had under that name.
+  void write(const std::string& dataset, const ArraySpec& spec, std::span<const std::byte> bytes);
   /// Writes a whole dataset. The view must hold floats.
   void write(const std::string& dataset, const ConstView& values);
   /// Writes a band of rows of a dataset of this shape. The band at row 0 creates the dataset.
   void write_band(const std::string& dataset, const Shape& shape, Band band,
                   const ConstView& values);
-  /// Adds a frame along the first axis of a dataset. Frame 0 creates the dataset.
-  void append(const std::string& dataset, std::int64_t frame, const ConstView& values);
+  void remove(const std::string& dataset);
+  /// Copies the datasets that another writer, which has finished, has written.
+  void copy_datasets_from(const Hdf5Writer& other);
 
-  void set(const std::string& object, const std::string& attribute, std::int64_t number);
-  void set(const std::string& object, const std::string& attribute, const std::string& text);
+  /// Adds an attribute, or replaces it.
+  void set(const std::string& object, const std::string& attribute, const AttributeValue& value,
+           TextLength length = fixed);
+  void set(const std::string& object, const AttributeList& attributes, TextLength length = fixed);
 
+  /// Makes a written dataset a dimension scale with this name.
+  void make_scale(const std::string& dataset, const std::string& name);
+  void attach_scale(const std::string& dataset, std::size_t axis, const std::string& scale);
+  /// Adds a NetCDF dimension that has no coordinates.
+  void add_bare_dimension(const std::string& name, std::int64_t length);
+  /// Gives a NetCDF dimension its number.
+  void number_dimension(const std::string& name, int number);
+  /// Keeps NetCDF's readers from taking its default fill value, 9.97e36, for missing data.
+  void declare_nan_as_fill(const std::string& dataset, Numeric numeric);
+  /// Whether the file has anything under this name.
+  bool has(const std::string& object);
+
+  /// Whether another process has changed the file at the path since this writer started.
+  bool is_outdated() const { return version_of_file(path_) != original_; }
   /// Closes the HDF5 file, and returns it for the caller to commit.
   AtomicFile& finish();
-  /// Closes the file and puts it in place. If another process has changed the file meanwhile, its
-  /// datasets are kept.
-  void commit(Durability durability);
 
  private:
   template <class Work>
   void attempt(const Work& work);
-  void set(const std::string& object, const std::string& attribute, std::int64_t type,
-           const void* value);
+  std::int64_t create(const std::string& dataset, const ArraySpec& spec);
+  std::int64_t stored_type_for(Numeric numeric);
   void divert_to_memory();
-  void copy_datasets_from(const Hdf5Writer& other);
 
   std::filesystem::path path_;
+  Mode mode_;
   /// The version of the file at `path_` from which the writer started.
   FileVersion original_ = version_of_file(path_);
   AtomicFile temporary_{path_};

@@ -31,7 +31,8 @@ class VtiVariable final : public Variable {
       : array_(std::move(array)),
         components_(array_->shape()[3]),
         is_bytes_(array_->element().get("type") == "UInt8"),
-        is_saved_field_(array_->element().attributes.contains("PinionTensor")) {
+        is_saved_field_(array_->element().attributes.contains("PinionTensor")),
+        member_axes_(array_->element().attributes.contains("PinionMembers") ? 1 : 0) {
     form_ = is_saved_field_ ? saved_form() : usual_form();
   }
 
@@ -107,7 +108,7 @@ class VtiVariable final : public Variable {
     const std::int64_t order = std::ssize(form.tensor);
     return element_ == Element::real && !is_bytes_ && order > 0 &&
            components_ == (order == 1 ? 3 : 9) &&
-           std::ranges::count(form.tensor, std::ssize(form.axes)) == order;
+           std::ranges::count(form.tensor, std::ssize(form.axes) - member_axes_) == order;
   }
 
   bool is_possible(const VtiForm& form) const {
@@ -122,7 +123,7 @@ class VtiVariable final : public Variable {
   std::int64_t place_of(const VtiForm& form, const Shape& entry) const {
     std::int64_t place = 0;
     for (std::size_t k = 0; k < entry.size(); ++k) {
-      place = is_reordered(form) ? 3 * place + 2 - form.axes[entry[k]]
+      place = is_reordered(form) ? 3 * place + 2 - form.axes[member_axes_ + entry[k]]
                                  : form.tensor[k] * place + entry[k];
     }
     return place * parts();
@@ -173,6 +174,8 @@ class VtiVariable final : public Variable {
   std::int64_t components_;
   bool is_bytes_;
   bool is_saved_field_;
+  /// It is 1 if the first axis is an ensemble's members, for which a vector has no entry.
+  std::int64_t member_axes_;
   Element element_ = Element::real;
   VtiForm form_;
 };

@@ -6,7 +6,8 @@ namespace pinion::io {
 
 /// Keeps the frames of a series in a hidden file beside the output, which outlasts a crash. It is
 /// needed because most formats cannot be cut back to a checkpoint, or read at all if their writer
-/// was killed. The journal is a `.npy` file whose number of frames follows from its length.
+/// was killed. The journal is a `.npy` file whose number of frames follows from its length, and a
+/// second file has their moments. docs/reference/checkpoint-format.md describes both.
 class Journal {
  public:
   /// Opens a journal that starts with the first `frames` frames of an earlier run. They come from
@@ -44,17 +45,26 @@ class Journal {
   void copy_from_finished_file(std::int64_t frames);
   [[noreturn]] void refuse_to_continue(std::int64_t frames, std::string_view cause) const;
   bool is_of_this_series() const;
-  void write_at(std::int64_t offset, std::string_view bytes) const;
+
+  void open_moments();
+  void recover_moments();
+  Moment assumed_moment(std::int64_t frame) const;
+  Moment read_moment(std::int64_t frame, std::int64_t clock_values) const;
+  void write_moment(std::int64_t frame, const Moment& moment) const;
+
+  void write_at(const Descriptor& file, std::int64_t offset, std::string_view bytes) const;
   void check(bool has_succeeded) const;
 
   Output output_;
   FieldType type_ = output_.frame_type();
+  std::int64_t clock_values_ = output_.clock_values();
   std::int64_t frame_bytes_;
+  std::int64_t first_;
   std::int64_t frames_ = 0;
   std::filesystem::path path_;
+  std::filesystem::path moments_path_;
   Descriptor file_;
-  std::int64_t first_;
-  std::optional<std::int64_t> last_;
+  Descriptor moments_;
 };
 
 /// Whether an earlier run has left a journal for an output, or a file that has the output's place.

@@ -121,6 +121,9 @@ void check_output(const Output& output, bool is_series) {
              format == Format::vti ? ".vtkhdf" : ".npy, HDF5 or video");
     if (format == Format::netcdf || format == Format::zarr || format == Format::vtkhdf)
       check_array_name(output.name());
+    if (holds_several_fields(format) && format != Format::hdf5 &&
+        element_count(output.field.type.array_shape()) == 0)
+      reject("the array has no elements");
     if (holds_several_fields(format) && output.name().empty()) reject("no name follows the colon");
     if (format != Format::video) return;
     if (!is_series)

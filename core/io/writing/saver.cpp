@@ -1,14 +1,17 @@
 #include "core/io/writing/saver.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/fields/encoding.hpp"
 #include "core/io/base/npy.hpp"
 #include "core/io/base/text_output.hpp"
-#include "core/io/hdf5/hdf5_writer.hpp"
 #include "core/io/pictures/image.hpp"
 #include "core/io/pictures/video.hpp"
-#include "core/io/writing/vtk.hpp"
+#include "core/io/writing/finished_file.hpp"
+#include "core/io/writing/png_text.hpp"
+#include "core/io/writing/shared_file.hpp"
+#include "core/io/writing/vtk_grid.hpp"
 #include "core/support/first_failure.hpp"
 #include "core/support/messages.hpp"
 
@@ -49,46 +52,51 @@ class CsvSeries final : public Series {
  public:
   CsvSeries(const Output& output, Durability durability)
       : file_(output.destination.path), durability_(durability) {
-    file_.append("step," + csv_names(output.field.name, output.field.type.array_shape()) + '\n');
+    std::string header = "step,";
+    const std::optional<Metadata::Clock>& clock = output.run->metadata.clock;
+    if (clock && clock->name != output.field.name) {
+      clock_ = Array::zeros(clock->differs_by_member ? Shape{output.clock_values()} : Shape{},
+                            output.precision);
+      header += csv_names(clock->name, clock_->shape()) + ',';
+    }
+    file_.append(header + csv_names(output.field.name, output.field.type.array_shape()) + '\n');
   }
 
   void append(const ConstView& frame, const Moment& moment) override {
-    const std::int64_t time = moment.step;
-    file_.append(fmt::format("{},{}\n", time, to_csv(frame, frame.size())));
+    file_.append(
+        fmt::format("{},{}{}\n", moment.step, cells_of_clock(moment), to_csv(frame, frame.size())));
   }
 
   void finish() override { file_.commit(durability_); }
 
  private:
+  std::string cells_of_clock(const Moment& moment) {
+    if (!clock_) return {};
+    const std::size_t count = clock_->size();
+    for (std::size_t k = 0; k < count; ++k)
+      clock_->set(k, moment.clock.size() == count ? moment.clock[k] : std::nan(""));
+    return to_csv(view_of(*clock_, {clock_->shape()}), count) + ',';
+  }
+
   AtomicFile file_;
   Durability durability_;
+  /// The clock's values in the run's precision, if it has columns.
+  std::optional<Array> clock_;
 };
 
-class Hdf5Series final : public Series {
+class SharedSeries final : public Series {
  public:
-  Hdf5Series(Hdf5Writer& file, std::string dataset, std::int64_t every)
-      : file_(file), dataset_(std::move(dataset)), every_(every) {}
+  SharedSeries(writing::SharedFile& file, const Output& output)
+      : file_(file), record_(file.add(output, true)) {}
 
   void append(const ConstView& frame, const Moment& moment) override {
-    const std::int64_t time = moment.step;
-    if (frames_ == 0) first_ = time;
-    last_ = time;
-    file_.append(dataset_, frames_++, frame);
+    file_.write(record_, frame, moment);
   }
-
-  void finish() override {
-    file_.set(dataset_, "first_step", first_);
-    file_.set(dataset_, "every", every_);
-    if (last_ != first_ + (frames_ - 1) * every_) file_.set(dataset_, "last_step", last_);
-  }
+  void finish() override { record_.is_complete = true; }
 
  private:
-  Hdf5Writer& file_;
-  std::string dataset_;
-  std::int64_t every_;
-  std::int64_t first_ = 0;
-  std::int64_t last_ = 0;
-  std::int64_t frames_ = 0;
+  writing::SharedFile& file_;
+  writing::Record& record_;
 };
 
 class VideoSeries final : public Series {
@@ -107,75 +115,111 @@ class VideoSeries final : public Series {
   Durability durability_;
 };
 
+std::unique_ptr<writing::SharedFile> make_shared_file(writing::Target target) {
+  switch (target.destination.format) {
+    case Format::netcdf: return make_netcdf_file(std::move(target));
+    case Format::zarr: return make_zarr_store(std::move(target));
+    case Format::vtkhdf: return make_vtkhdf_file(std::move(target));
+    case Format::vti: return make_vti_file(std::move(target));
+    default: return make_hdf5_file(std::move(target));
+  }
+}
+
+/// Adds the fields of an existing file that none of its outputs replaces.
+void add_kept_fields(std::vector<Output>& outputs) {
+  const auto earlier = writing::open_to_keep(outputs[0].destination, true);
+  if (!earlier) return;
+  for (const writing::FinishedField& field : earlier->fields()) {
+    if (std::ranges::count(outputs, field.output.name(), &Output::name) == 0)
+      outputs.push_back(field.output);
+  }
+}
+
 }  // namespace
+
+void check_writable(const Destination& destination) {
+  if (destination.format == Format::zarr) return writing::check_zarr_path(destination.path);
+  AtomicFile::check_writable(destination.path);
+}
 
 Saver::Saver(Durability durability) : durability_(durability) {}
 
 Saver::~Saver() = default;
 
-Hdf5Writer& Saver::hdf5_for(const Destination& destination) {
+bool Saver::keeps_fields_of(const Destination& destination) const {
+  return can_be_added_to(destination.format) &&
+         (!destination.dataset.empty() || kept_.contains(resolved_path(destination.path)));
+}
+
+std::vector<std::string> Saver::plan(const std::vector<Output>& outputs) {
+  planned_.clear();
+  for (const Output& output : outputs) {
+    const Destination& file = output.destination;
+    if (!holds_several_fields(file.format)) continue;
+    planned_[resolved_path(file.path)].push_back(output);
+    if (!file.dataset.empty()) keep_datasets_of(file.path);
+  }
+  std::vector<std::string> warnings;
+  for (auto& [path, fields] : planned_) {
+    const Destination file = fields[0].destination;
+    if (file.format != Format::hdf5 && keeps_fields_of(file)) add_kept_fields(fields);
+    if (file.format != Format::vti && file.format != Format::vtkhdf) continue;
+    const writing::VtkGrid grid(fields);
+    for (const std::string& warning : grid.warnings)
+      warnings.push_back(file.path.string() + ": " + warning);
+  }
+  return warnings;
+}
+
+writing::SharedFile& Saver::shared_file_for(const Destination& destination) {
   const std::filesystem::path key = resolved_path(destination.path);
-  if (versions_.contains(key) && versions_.at(key) != version_of_file(key)) kept_.insert(key);
-  if (!hdf5_files_.contains(key))
-    hdf5_files_.emplace(
-        key, std::make_unique<Hdf5Writer>(destination.path,
-                                          !destination.dataset.empty() || kept_.contains(key)));
-  return *hdf5_files_.at(key);
+  if (!shared_files_.contains(key)) {
+    const FileVersion original = versions_.contains(key) ? versions_.at(key) : version_of_file(key);
+    shared_files_.emplace(key, make_shared_file({destination, keeps_fields_of(destination),
+                                                 original, planned_[key]}));
+  }
+  return *shared_files_.at(key);
 }
 
 void Saver::save(const Output& output, const Array& value, const Moment& moment) {
-  const std::int64_t time = moment.step;
+  const Format format = output.destination.format;
   const ConstView view = view_of(value, output.field.type);
-  const auto write_whole = [&](const auto& fill) {
-    AtomicFile file(output.destination.path);
-    fill(file);
-    file.commit(durability_);
-  };
-  switch (output.destination.format) {
-    case Format::npy:
-      return write_whole([&](AtomicFile& file) {
-        file.append(npy_header(value.shape(), npy_type(value)));
-        file.append(as_text(value.bytes()));
-      });
-    case Format::csv:
-      return write_whole([&](AtomicFile& file) {
-        file.append(to_csv(view, value.shape().empty() ? 1 : value.size() / value.shape()[0]) +
-                    '\n');
-      });
-    case Format::hdf5: {
-      Hdf5Writer& file = hdf5_for(output.destination);
-      file.write(output.dataset(), view);
-      return file.set(output.dataset(), "step", time);
-    }
-    case Format::vti:
-      return write_whole([&](AtomicFile& file) { write_vti(file, output.field.name, view, time); });
-    case Format::png:
-      return write_whole([&](AtomicFile& file) {
-        file.append(to_png(render(value, output.field.type, output.style)));
-      });
-    default: break;
+  if (holds_several_fields(format)) {
+    writing::SharedFile& shared = shared_file_for(output.destination);
+    writing::Record& record = shared.add(output, false);
+    record.output.precision = value.precision();
+    shared.write(record, view, moment);
+    record.is_complete = true;
+    return;
   }
-  throw Error(output.destination.path.string() + " cannot hold a single time");
+  if (format == Format::video)
+    throw Error(output.destination.path.string() + " cannot hold a single time");
+  AtomicFile file(output.destination.path);
+  if (format == Format::npy) {
+    file.append(npy_header(value.shape(), npy_type(value)));
+    file.append(as_text(value.bytes()));
+  } else if (format == Format::csv) {
+    file.append(to_csv(view, value.shape().empty() ? 1 : value.size() / value.shape()[0]) + '\n');
+  } else {
+    file.append(writing::with_text_chunks(to_png(render(value, output.field.type, output.style)),
+                                          output, moment));
+  }
+  file.commit(durability_);
 }
 
 std::unique_ptr<Series> Saver::open(const Output& output) {
-  switch (output.destination.format) {
-    case Format::npy: return std::make_unique<NpySeries>(output, durability_);
-    case Format::csv: return std::make_unique<CsvSeries>(output, durability_);
-    case Format::hdf5:
-      return std::make_unique<Hdf5Series>(hdf5_for(output.destination), output.dataset(),
-                                          output.every.value_or(1));
-    case Format::video: return std::make_unique<VideoSeries>(output, durability_);
-    default: break;
-  }
-  throw Error(output.destination.path.string() + " cannot hold a series");
+  const Format format = output.destination.format;
+  if (format == Format::npy) return std::make_unique<NpySeries>(output, durability_);
+  if (format == Format::csv) return std::make_unique<CsvSeries>(output, durability_);
+  if (format == Format::video) return std::make_unique<VideoSeries>(output, durability_);
+  if (!can_be_added_to(format))
+    throw Error(output.destination.path.string() + " cannot hold a series");
+  return std::make_unique<SharedSeries>(shared_file_for(output.destination), output);
 }
-
-std::vector<std::string> Saver::plan(const std::vector<Output>& /*outputs*/) { return {}; }
 
 void Saver::commit() {
   FirstFailure failure;
-  for (const auto& entry : std::exchange(hdf5_files_, {}))
+  for (const auto& entry : std::exchange(shared_files_, {}))
     failure.attempt([&] { entry.second->commit(durability_); });
   failure.throw_any();
 }

@@ -9,7 +9,9 @@
 
 namespace pinion::io {
 
-class Hdf5Writer;
+namespace writing {
+class SharedFile;
+}
 
 /// Writes one file, or one field of a file, that has a leading time axis.
 class Series {
@@ -21,6 +23,9 @@ class Series {
   /// Completes the series. If this is never called, its file does not appear.
   virtual void finish() = 0;
 };
+
+/// Throws an InputError if the path cannot be written. It leaves nothing behind.
+void check_writable(const Destination& destination);
 
 /// Writes the files of several outputs. A file that holds several fields appears only at `commit`.
 class Saver {
@@ -48,10 +53,13 @@ class Saver {
   void commit();
 
  private:
-  Hdf5Writer& hdf5_for(const Destination& destination);
+  bool keeps_fields_of(const Destination& destination) const;
+  writing::SharedFile& shared_file_for(const Destination& destination);
 
   Durability durability_;
-  std::map<std::filesystem::path, std::unique_ptr<Hdf5Writer>> hdf5_files_;
+  std::map<std::filesystem::path, std::unique_ptr<writing::SharedFile>> shared_files_;
+  /// For each shared file, the fields that it will have, including those that it keeps.
+  std::map<std::filesystem::path, std::vector<Output>> planned_;
   std::set<std::filesystem::path> kept_;
   std::map<std::filesystem::path, FileVersion> versions_;
 };

@@ -1,0 +1,78 @@
+#include "core/io/writing/shared_file.hpp"
+
+#include <algorithm>
+
+#include "core/io/writing/finished_file.hpp"
+#include "core/support/messages.hpp"
+
+namespace pinion::io::writing {
+
+ArraySpec Record::spec() const {
+  const FieldType& type = output.field.type;
+  return {numeric_of(output.frame_encoding(), type.element), type.array_shape(), is_series,
+          output.compression};
+}
+
+Record& SharedFile::add(const Output& output, bool is_series) {
+  return records_.emplace_back(output, is_series);
+}
+
+void SharedFile::write(Record& record, const ConstView& frame, const Moment& moment) {
+  if (failure_) std::rethrow_exception(failure_);
+  try {
+    store(record, frame);
+    record.moments.append(moment);
+  } catch (...) {
+    failure_ = std::current_exception();
+    throw;
+  }
+}
+
+std::vector<Record*> SharedFile::records() {
+  std::vector<Record*> written;
+  for (const bool is_series : {true, false}) {
+    for (Record& record : records_) {
+      if (record.is_series == is_series && record.moments.size() > 0) written.push_back(&record);
+    }
+  }
+  return written;
+}
+
+void SharedFile::commit(Durability durability) {
+  if (failure_) std::rethrow_exception(failure_);
+  const std::vector<Record*> written = records();
+  if (written.empty()) return;
+  if (!std::ranges::all_of(written, &Record::is_complete))
+    throw Error(fmt::format("cannot write {}: a series in it was not completed",
+                            target_.destination.path.string()));
+  try {
+    complete(durability);
+  } catch (const InputError& error) {
+    // The run has taken its steps, so this is no longer a refusal of its input.
+    throw Error(error.what());
+  }
+}
+
+void SharedFile::add_earlier_fields() {
+  const Destination& file = target_.destination;
+  if (!target_.keeps_fields && version_of_file(file.path) == target_.original) return;
+  const std::optional<FinishedFile> earlier = open_to_keep(file, target_.keeps_fields);
+  if (!earlier) return;
+  const int compression = records_.front().output.compression;
+  for (const FinishedField& field : earlier->fields()) {
+    const auto replaces_it = [&](const Record* own) {
+      return own->output.name() == field.output.name();
+    };
+    if (std::ranges::any_of(records(), replaces_it)) continue;
+    Record& record = add(field.output, field.is_series);
+    record.output.compression = std::max(compression, field.output.compression);
+    with_context(
+        fmt::format("cannot keep '{}' of {}", field.output.name(), file.path.string()), [&] {
+          earlier->read(field, field.frames, [&](const ConstView& frame, const Moment& moment) {
+            write(record, frame, moment);
+          });
+        });
+  }
+}
+
+}  // namespace pinion::io::writing
