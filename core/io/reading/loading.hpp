@@ -12,15 +12,13 @@ namespace pinion::io {
 struct Loaded {
   Array values{};
   Origin origin = Origin::numbers;
-  /// The names in a table's header.
-  std::vector<std::string> names{};
-  /// The message of `Table::missing_row`.
-  std::string missing_row{};
-  /// MATLAB gives every array two axes or more, so there a vector has an axis of length 1.
-  bool is_from_matlab = false;
 };
 
-Loaded load(const Source& source);
+/// `type` is the field that the values are for, if there is one. Raw numbers take its shape.
+Loaded load(const Source& source, const FieldType* type = nullptr);
+
+/// Whether a shape is that of the field's array, perhaps with more axes of length 1.
+bool fits_without_extra_axes(const Shape& shape, const FieldType& type);
 
 /// Returns the loaded values for a caller that has no field type to fit them to. A table of one row
 /// or one column loses that axis.
@@ -32,8 +30,5 @@ Array fitted(Loaded loaded, const FieldType& type);
 
 /// Returns the luminance of an array whose last axis is RGB, by the weights of Rec. 709.
 Array luminance_of(const Array& colors);
-
-/// Returns a copy of an array's elements with another shape.
-Array with_shape(const Array& array, Shape shape);
 
 }  // namespace pinion::io

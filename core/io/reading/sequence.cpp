@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <array>
 #include <limits>
 #include <set>
 
@@ -169,6 +168,21 @@ std::vector<fs::path> in_order(const std::vector<fs::path>& files) {
   return sorted;
 }
 
+/// TIFF files count only in a folder without other frames, where they may be the originals of
+/// those.
+std::vector<fs::path> frames_among(const std::vector<fs::path>& files) {
+  using Extensions = std::set<std::string>;
+  for (const Extensions& extensions :
+       {Extensions{".jpeg", ".jpg", ".npy", ".png"}, Extensions{".tif", ".tiff"}}) {
+    std::vector<fs::path> frames = files;
+    std::erase_if(frames, [&](const fs::path& file) {
+      return !extensions.contains(lowercase(file.extension().string()));
+    });
+    if (!frames.empty()) return frames;
+  }
+  reject("the folder has no PNG, JPEG or .npy file, and no TIFF file");
+}
+
 }  // namespace
 
 bool is_pattern(const std::string& name) {
@@ -176,7 +190,6 @@ bool is_pattern(const std::string& name) {
 }
 
 std::vector<fs::path> list_sequence(const fs::path& pattern) {
-  constexpr std::array images{".jpeg", ".jpg", ".npy", ".png"};
   std::error_code error;
   const bool is_folder = fs::is_directory(pattern, error);
   const fs::path folder = is_folder ? pattern : pattern.parent_path();
@@ -187,13 +200,16 @@ std::vector<fs::path> list_sequence(const fs::path& pattern) {
   std::vector<fs::path> files;
   for (const fs::path& file : fs::directory_iterator(folder.empty() ? "." : folder, error)) {
     const int style = FNM_PERIOD | FNM_EXTMATCH | FNM_CASEFOLD;
-    if (::fnmatch(wildcards.c_str(), file.filename().c_str(), style) == 0 &&
-        (!is_folder || std::ranges::count(images, lowercase(file.extension().string())) > 0))
-      files.push_back(file);
+    if (::fnmatch(wildcards.c_str(), file.filename().c_str(), style) == 0) files.push_back(file);
   }
-  if (files.empty())
-    reject("{}",
-           is_folder ? "the folder has no PNG, JPEG or .npy file" : "no file has such a name");
+  if (is_folder) files = frames_among(files);
+  if (files.empty()) {
+    const std::string name = pattern;
+    const bool lacks_colon =
+        name.ends_with(']') && fs::exists(name.substr(0, name.rfind('[')), error);
+    reject("no file has such a name{}",
+           lacks_colon ? "; a selection follows a colon, as in FILE:[0]" : "");
+  }
   std::ranges::sort(files);
   files = in_order(files);
   std::vector<std::string> names;

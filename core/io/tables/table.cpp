@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <span>
 
 #include "core/io/tables/table_checks.hpp"
+#include "core/io/tables/table_header.hpp"
 #include "core/io/tables/table_summaries.hpp"
+#include "core/io/tables/time_column.hpp"
 #include "core/support/messages.hpp"
 #include "core/support/text.hpp"
 
@@ -103,9 +106,13 @@ class RowReader {
   RowReader(const TableText& table, const TableLayout& layout, bool picks_column)
       : table_(table), layout_(layout), picks_column_(picks_column) {}
 
-  Array read() {
+  /// `visit` also gets each row, with a cell for each column.
+  Array read(const std::function<void(const Line&, const Cells&)>& visit = {}) {
     for (const Line& line : std::span(table_.lines()).subspan(layout_.first_row)) {
-      if (line.kind == Line::filled) take_row(line, fitted_cells(line));
+      if (line.kind != Line::filled) continue;
+      const Cells cells = fitted_cells(line);
+      take_row(line, cells);
+      if (visit) visit(line, cells);
     }
     marks_.check();
     const std::int64_t columns = std::ssize(layout_.picked);
@@ -204,6 +211,52 @@ Table parse_table(std::string_view bytes, const std::string& column) {
     reject("its nrows and ncols are {} and {}, but it has {} of {}", *rows, *columns,
            counted(shape[0], "row"), counted(shape[1], "number"));
   }
+  return table;
+}
+
+bool has_column(std::string_view bytes, const std::string& name) {
+  const std::string text = plain_text(bytes);
+  const TableText lines(text);
+  return std::ranges::any_of(lines.lines(), [&](const Line& line) {
+    return line.text.find('[') != std::string_view::npos && has_name(lines, line, name);
+  });
+}
+
+std::optional<TimedTable> parse_timed_table(std::string_view bytes, const std::string& column,
+                                            const std::string& clock) {
+  const std::string text = plain_text(bytes);
+  const TableText lines(text);
+  const std::optional<TableLayout> dated = column.empty() ? find_dated_layout(lines) : std::nullopt;
+  TableLayout layout = dated ? *dated : find_layout(lines, column);
+  const std::optional<TimeColumn> time = find_time_column(lines, layout, clock);
+  if (!time || time->index + std::max<std::size_t>(time->date_cells, 1) > layout.width)
+    return std::nullopt;
+  check_first_rows(lines, layout);
+  check_for_summaries(lines, layout);
+  std::erase(layout.picked, time->index);
+  if (column.empty() && time->follows_steps) std::erase(layout.picked, 0);
+  if (layout.picked.empty()) return std::nullopt;
+
+  TimedTable table{{}, {}, time->name, time->units, time->date_cells > 0};
+  const Calendar calendar("proleptic_gregorian");
+  std::optional<Date> start;
+  DecimalMarks marks(lines.separator(), layout);
+  const auto take_time = [&](const Line& line, const Cells& cells) {
+    if (table.has_dates) {
+      const Date date = time->date_in(line, cells);
+      if (!start) start = date;
+      table.times.push_back(static_cast<double>(calendar.seconds_between(*start, date)));
+      return;
+    }
+    const std::optional<double> number = real_in(cells, time->index);
+    if (!number) reject("{}", describe_cell(line, cells[time->index], time->index, true));
+    marks.note(line, cells[time->index], time->index);
+    marks.note_other_columns(line, cells);
+    table.times.push_back(*number);
+  };
+  table.values = RowReader(lines, layout, !column.empty()).read(take_time);
+  marks.check();
+  if (start) table.units = "seconds since " + calendar.text_of(*start, 0);
   return table;
 }
 

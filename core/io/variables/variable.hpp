@@ -44,9 +44,11 @@ class Variable {
   /// Returns the values in a box that lies within the shape, as an array of the shape `box.counts`.
   /// Packed numbers are unpacked, and missing ones are NaN.
   virtual Array read(const Box& box) const = 0;
+  /// Returns all values. A variable that has them in memory gives them away.
+  virtual Array read_all() && { return read({Shape(shape().size()), shape()}); }
 
-  /// Tells the variable the shape of the field's array that it, or each of its frames, is meant for.
-  /// Where the file leaves the shape open, it then takes that one.
+  /// Tells the variable the shape of the field's array that it, or each of its frames, is meant
+  /// for. Where the file leaves the shape open, it then takes that one.
   virtual void suit(const Shape& /*wanted*/) {}
 
   virtual Origin origin() const { return Origin::numbers; }

@@ -1,0 +1,34 @@
+#include "core/io/variables/memory_variable.hpp"
+
+#include <algorithm>
+
+#include "core/io/variables/chunks.hpp"
+#include "core/support/arithmetic.hpp"
+
+namespace pinion::io {
+
+Array MemoryVariable::read(const Box& box) const {
+  if (box.counts.empty()) return values_;
+  Array part = zeros_like(values_, box.counts);
+  const std::size_t each = values_.bytes().size() / values_.size();
+  for_each_row_of_box(shape(), box.first, box.counts, [&](std::int64_t to, std::int64_t from) {
+    std::ranges::copy(values_.bytes().subspan(from * each, box.counts.back() * each),
+                      &part.bytes()[to * each]);
+  });
+  return part;
+}
+
+Array with_shape(Array array, Shape shape) {
+  if (array.shape() == shape) return array;
+  Array result = Array::zeros(std::move(shape), array.precision(),
+                              array.is_complex() ? Element::complex : Element::real);
+  std::ranges::copy(array.bytes(), result.bytes().begin());
+  return result;
+}
+
+Shape squeezed(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
+}  // namespace pinion::io
