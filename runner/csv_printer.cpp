@@ -21,6 +21,13 @@ void CsvPrinter::add_sample(std::size_t field, std::int64_t time, const Array& v
   rows_[time][field] = io::to_csv(view_of(value, fields_[field].type), value.size());
 }
 
+void CsvPrinter::add_sample(std::size_t field, std::int64_t time,
+                            const std::vector<double>& numbers, Precision precision) {
+  Array value = Array::zeros(fields_[field].type.array_shape(), precision);
+  for (std::size_t k = 0; k < numbers.size(); ++k) value.set(k, numbers[k]);
+  add_sample(field, time, value);
+}
+
 void CsvPrinter::print_rows_before(std::int64_t time) {
   std::string text;
   for (; !rows_.empty() && rows_.begin()->first < time; rows_.erase(rows_.begin())) {

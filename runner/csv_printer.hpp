@@ -19,6 +19,9 @@ class CsvPrinter {
 
   /// Keeps a field's value until its row is printed.
   void add_sample(std::size_t field, std::int64_t time, const Array& value);
+  /// Does the same for real numbers, which are printed with the digits that `precision` needs.
+  void add_sample(std::size_t field, std::int64_t time, const std::vector<double>& numbers,
+                  Precision precision);
   void print_rows_before(std::int64_t time);
 
  private:

@@ -39,17 +39,16 @@ bool goes_on_after(const Checkpoint& checkpoint, const OutputSpec& spec,
                    const std::vector<FieldInfo>& fields) {
   const auto field = std::ranges::find(fields, spec.field, &FieldInfo::name);
   if (!is_series(spec) || field == fields.end()) return false;
-  return std::ranges::any_of(read_output_notes(checkpoint.notes), [&](const OutputNote& note) {
+  return std::ranges::any_of(read_output_notes(checkpoint), [&](const OutputNote& note) {
     return note.shares_target_with(spec) &&
-           io::Journal::finished_file_has({io::Destination(spec.path), *field},
-                                          floor_div(checkpoint.time - note.first, note.every) + 1);
+           io::Journal::finished_file_has({io::Destination(spec.path), *field}, note.frames);
   });
 }
 
 bool is_unfinished_checkpoint_of(const OutputSpec& spec, const std::filesystem::path& path) {
   const std::optional<Checkpoint> checkpoint = io::peek_at_checkpoint(path);
   return checkpoint && checkpoint->notes.contains(unfinished_note_key) &&
-         std::ranges::any_of(read_output_notes(checkpoint->notes),
+         std::ranges::any_of(read_output_notes(*checkpoint),
                              [&](const OutputNote& note) { return note.shares_target_with(spec); });
 }
 
@@ -102,7 +101,7 @@ void check_left_journals(const RunOptions& options, const Log& log) {
 
 void check_series_are_kept(const RunOptions& options, const std::filesystem::path& trace,
                            const Checkpoint& resumed) {
-  for (const OutputNote& note : read_output_notes(resumed.notes)) {
+  for (const OutputNote& note : read_output_notes(resumed)) {
     for (const auto& path :
          {options.checkpoint.path.value_or(""), options.report.value_or(""), trace}) {
       std::error_code ignored;
@@ -116,7 +115,7 @@ void check_series_are_kept(const RunOptions& options, const std::filesystem::pat
 
 void warn_of_shortened_series(const io::Output& file, const OutputNote& note, std::int64_t steps,
                               const Log& log) {
-  if (io::Journal::is_left_for(file) || steps < note.first) return;
+  if (note.every_time || io::Journal::is_left_for(file) || steps < note.first) return;
   if (!io::Journal::finished_file_has(file, (steps - note.first) / note.every + 1)) return;
   log.warn(fmt::format("{} has frames after step {}, which this run will remove",
                        file.destination.path.string(), steps));
@@ -129,14 +128,15 @@ const OutputNote* find_continued_series(const OutputSpec& spec, const io::Output
   const std::string path = spec.path;
   const auto is_there = [&](const OutputNote& note) { return note.shares_target_with(spec); };
   const auto is_same = [&](const OutputNote& note) {
-    return is_there(note) && note.field == spec.field && note.every == spec.every;
+    return is_there(note) && note.field == spec.field && note.has_interval_of(spec);
   };
   const auto same = std::ranges::find_if(notes, is_same);
   const auto other = std::ranges::find_if(notes, is_there);
   if (!is_written(file)) {
     if (same != notes.end()) {
-      log.warn(fmt::format("{} is gone, so a new one starts at step {}", path,
-                           round_up(time + 1, same->every)));
+      log.warn(fmt::format("{} is gone, so a new one starts {} step {}", path,
+                           same->every_time ? "after" : "at",
+                           same->every_time ? time : round_up(time + 1, same->every)));
     }
     return nullptr;
   }

@@ -33,19 +33,9 @@ std::string describe(const RunResult::NonFinite& found) {
 
 }  // namespace
 
-FiniteCheck::FiniteCheck(Circuit& circuit, Guard guard) : guard_(guard) {
+FiniteCheck::FiniteCheck(Circuit& circuit, Guard guard, Replay& replay)
+    : guard_(guard), replay_(replay) {
   add_finite_guard(circuit, guard);
-  // The cost of a snapshot is estimated from its size, until one has been timed.
-  constexpr double bytes_per_second = 1e9;
-  for (const FieldInfo& field : circuit.fields()) {
-    if (field.role != FieldRole::probe)
-      snapshot_seconds_ +=
-          static_cast<double>(encoded_bytes(field.type, Encoding::f32)) / bytes_per_second;
-  }
-}
-
-void FiniteCheck::set_start(std::shared_ptr<const Checkpoint> start) {
-  if (guard_ == Guard::persist) snapshot_ = std::move(start);
 }
 
 void FiniteCheck::add_guard_state(Checkpoint& checkpoint) const {
@@ -71,33 +61,16 @@ bool FiniteCheck::passes(const Simulation& simulation, std::int64_t max_steps) {
       static_cast<std::int64_t>(seconds_between * steps_per_second) / status.steps_per_launch;
   next_check_ =
       status.time + std::min(std::max(launches, min_launches) * status.steps_per_launch, max_steps);
-
-  // Snapshots take at most a fiftieth of the run's time. The time between two of them is also the
-  // longest that a replay can take.
-  if (guard_ == Guard::persist &&
-      since_snapshot_.seconds() > std::max(50 * snapshot_seconds_, 1.0)) {
-    const Stopwatch taking;
-    snapshot_.reset();
-    snapshot_ = std::make_shared<const Checkpoint>(simulation.checkpoint());
-    snapshot_seconds_ = taking.seconds();
-    since_snapshot_ = {};
-  }
+  if (guard_ == Guard::persist) replay_.refresh(simulation);
   return true;
-}
-
-void FiniteCheck::rewind_and_step(const Simulation& simulation, std::int64_t time) const {
-  simulation
-      .submit(
-          {.reset = true, .restore = snapshot_, .steps = time - (snapshot_ ? snapshot_->time : 0)})
-      .get();
 }
 
 /// Repeats the steps since the last check that passed, recording the guard at each. Returns the
 /// first time with a non-finite state, and leaves the simulation at that time.
-std::int64_t FiniteCheck::replay(const Simulation& simulation) const {
+std::int64_t FiniteCheck::first_bad_time(const Simulation& simulation) const {
   const std::int64_t bad = simulation.time();
   if (finite_until_ < 0) return bad;
-  rewind_and_step(simulation, finite_until_);
+  replay_.go_to(simulation, finite_until_);
   const Reply guards =
       simulation.submit({.steps = bad - finite_until_, .recordings = {{guard_probe, 1}}}).get();
   const auto first = std::ranges::find_if(
@@ -107,14 +80,14 @@ std::int64_t FiniteCheck::replay(const Simulation& simulation) const {
         fmt::format("a state was not finite by step {}, but was in a replay; does a user's kernel "
                     "vary, or was a param or state changed during the run?",
                     bad));
-  rewind_and_step(simulation, first->time);
+  replay_.go_to(simulation, first->time);
   return first->time;
 }
 
 RunResult FiniteCheck::locate(const Simulation& simulation) const {
   const std::int64_t time =
       guard_ == Guard::persist
-          ? replay(simulation)
+          ? first_bad_time(simulation)
           : simulation.time() - std::llround(simulation.read(guard_counter).scalar());
   std::optional<RunResult::NonFinite> found;
   for (const FieldInfo& field : simulation.fields()) {

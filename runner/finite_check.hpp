@@ -3,17 +3,17 @@
 #include <pinion/runner.hpp>
 
 #include "core/circuit/finite_guard.hpp"
-#include "core/support/stopwatch.hpp"
+#include "runner/replay.hpp"
 
 namespace pinion::runner {
 
 /// Finds the first NaN or infinity in a run's states. It reads the circuit's guard at intervals.
-/// With `Guard::persist` it also keeps a snapshot of finite states, from which it replays the steps
-/// to find the exact time.
+/// With `Guard::persist` it keeps the snapshot of a replay at finite states, and repeats the steps
+/// from there to find the exact time.
 class FiniteCheck {
  public:
   /// Adds the guard to the circuit.
-  FiniteCheck(Circuit& circuit, Guard guard);
+  FiniteCheck(Circuit& circuit, Guard guard, Replay& replay);
 
   Guard guard() const { return guard_; }
 
@@ -21,10 +21,6 @@ class FiniteCheck {
   void add_guard_state(Checkpoint& checkpoint) const;
   /// Removes the guard's own state, so that the checkpoint fits the circuit without a guard too.
   static void remove_guard_state(Checkpoint& checkpoint);
-
-  /// Gives the states with which the run starts, or null if it starts from a reset. A replay starts
-  /// there too, until a later snapshot has been taken.
-  void set_start(std::shared_ptr<const Checkpoint> start);
 
   /// The time by which `passes` should be called again.
   std::int64_t next_check() const { return next_check_; }
@@ -40,15 +36,10 @@ class FiniteCheck {
   RunResult locate(const Simulation& simulation) const;
 
  private:
-  void rewind_and_step(const Simulation& simulation, std::int64_t time) const;
-  std::int64_t replay(const Simulation& simulation) const;
+  std::int64_t first_bad_time(const Simulation& simulation) const;
 
   Guard guard_;
-  /// The states from which a replay starts. If it is null, a replay starts from a reset.
-  std::shared_ptr<const Checkpoint> snapshot_;
-  /// How long it takes to make a snapshot.
-  double snapshot_seconds_ = 0;
-  Stopwatch since_snapshot_;
+  Replay& replay_;
   std::int64_t finite_until_ = -1;
   std::int64_t next_check_ = 0;
 };

@@ -3,6 +3,7 @@
 #include "core/circuit/circuit_data.hpp"
 #include "core/io/reading/source.hpp"
 #include "core/io/writing/saver.hpp"
+#include "core/support/log.hpp"
 #include "core/support/messages.hpp"
 #include "runner/csv_printer.hpp"
 #include "runner/paths.hpp"
@@ -32,11 +33,8 @@ void check_destination(const RunOptions::Output& spec, const RunOptions& options
 
 void check_gradient_options(RunOptions& options, const detail::CircuitData& data,
                             const Config& config) {
-  const auto has_interval = [](const RunOptions::Output& output) {
-    return output.every.has_value();
-  };
-  if (!options.steps || options.until || options.check_finite || options.checkpoint.path ||
-      std::ranges::any_of(options.outputs, has_interval))
+  if (!options.steps || options.end_time || options.until || options.check_finite ||
+      options.checkpoint.path || std::ranges::any_of(options.outputs, runner::has_interval))
     reject("a gradient needs its final time, and takes no interval, stop condition or checkpoint");
   options.check();
   options.loaded.insert(options.loaded.end(), data.array_files.begin(), data.array_files.end());
@@ -56,6 +54,26 @@ void check_names(const RunOptions& options, const Model& model) {
   }
 }
 
+/// Forcing data has replaced its sensor by a probe, which has no gradient of its own.
+void check_no_forcing(const RunOptions& options, const Simulation& simulation) {
+  for (const RunOptions::Source& source : options.sources) {
+    if (std::ranges::count(options.outputs, source.sensor, &RunOptions::Output::field) > 0 &&
+        runner::find_readable(source.sensor, simulation.fields()).role == FieldRole::probe)
+      reject(
+          "there is no gradient with respect to '{}', whose frames are interpolated by the clock; "
+          "give it a file with a frame for each step",
+          source.sensor);
+  }
+}
+
+/// Returns what files record about a gradient. It belongs to no one time of the clock.
+std::shared_ptr<io::RunInfo> gradient_info(const Model& model, const Simulation& simulation) {
+  auto run = std::make_shared<io::RunInfo>(runner::run_info_of(model.circuit, model.consts));
+  run->params = runner::params_json(simulation);
+  run->metadata.clock.reset();
+  return run;
+}
+
 /// Describes the gradient with respect to a field, as a field of its own.
 FieldInfo gradient_field(FieldInfo field, const RunOptions& options,
                          const detail::CircuitData& data, std::int64_t steps) {
@@ -73,9 +91,12 @@ FieldInfo gradient_field(FieldInfo field, const RunOptions& options,
 /// The places to which the results of a gradient go.
 class GradientOutputs {
  public:
-  GradientOutputs(const RunOptions& options, const Simulation& simulation,
-                  const detail::CircuitData& data, const std::string& loss, std::int64_t steps)
+  GradientOutputs(const RunOptions& options, const Simulation& simulation, const Model& model,
+                  const std::string& loss, std::int64_t steps, const Log& log)
       : options_(options), printer_(options.print) {
+    const detail::CircuitData& data = *detail::Access::data(model.circuit);
+    const std::shared_ptr<io::RunInfo> run = gradient_info(model, simulation);
+    std::vector<io::Output> planned;
     printer_.add_field(runner::find_readable(loss, simulation.fields()));
     const Precision precision = simulation.status().precision;
     for (const RunOptions::Output& spec : options.outputs) {
@@ -83,8 +104,19 @@ class GradientOutputs {
                                              options, data, steps);
       if (runner::is_printed(spec)) add_column(spec.field, field);
       if (spec.path.empty()) continue;
-      const io::Output file{io::Destination(runner::path_at(spec, *options.steps)), field,
-                            precision, spec.style};
+      const io::Output file{io::Destination(runner::path_at(spec, *options.steps)),
+                            field,
+                            precision,
+                            spec.style,
+                            spec.frames_per_second,
+                            spec.compression,
+                            run};
+      std::vector<std::string> axes = run->metadata.fields[spec.field].axes;
+      axes.insert(axes.begin(), field.type.shape.size() - axes.size(), "");
+      run->metadata.fields[field.name] = {
+          .axes = std::move(axes),
+          .long_name = fmt::format("derivative of {} with respect to {}", loss, spec.field)};
+      planned.push_back(file);
       check_output(file, false);
       if (!file.destination.dataset.empty()) saver_.keep_datasets_of(file.destination.path);
       files_.emplace_back(spec.field, file);
@@ -92,6 +124,7 @@ class GradientOutputs {
     for (const RunOptions::Source& source : options.sources)
       saver_.keep_datasets_of(io::Source(source.path).path);
     for (const std::string& name : options.loaded) saver_.keep_datasets_of(io::Source(name).path);
+    for (const std::string& warning : saver_.plan(planned)) log.warn(warning);
   }
 
   void write(const Gradient& gradient) {
@@ -133,9 +166,9 @@ class GradientOutputs {
 
 Gradient run_gradient(const Runtime& runtime, const Model& model, const std::string& loss,
                       RunOptions options, const GradientOptions& gradient_options) {
-  const detail::CircuitData& data = *detail::Access::data(model.circuit);
-  check_gradient_options(options, data, runtime.config());
+  check_gradient_options(options, *detail::Access::data(model.circuit), runtime.config());
   check_names(options, model);
+  for (RunOptions::Source& source : options.sources) source.streams = false;
   const Runner start(runtime, model,
                      {.steps = options.steps,
                       .sources = options.sources,
@@ -143,7 +176,8 @@ Gradient run_gradient(const Runtime& runtime, const Model& model, const std::str
                       .option_names = options.option_names});
   const Simulation& simulation = start.simulation();
   const std::int64_t steps = *options.steps - simulation.time();
-  GradientOutputs outputs(options, simulation, data, loss, steps);
+  check_no_forcing(options, simulation);
+  GradientOutputs outputs(options, simulation, model, loss, steps, Log(runtime.config()));
   std::vector<std::string> wrt;
   for (const RunOptions::Output& output : options.outputs) wrt.push_back(output.field);
   Gradient gradient = simulation.gradient(steps, loss, wrt, gradient_options);

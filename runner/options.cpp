@@ -36,17 +36,20 @@ bool has_file_for_each_time(const OutputSpec& spec) {
 }
 
 bool is_series(const OutputSpec& spec) {
-  return spec.every && !spec.path.empty() && !has_file_for_each_time(spec);
+  return has_interval(spec) && !spec.path.empty() && !has_file_for_each_time(spec);
 }
 
 bool is_printed(const OutputSpec& spec) { return spec.path.empty() && !spec.receive; }
 
 void announce_recordings(const RunOptions& options, Circuit& circuit) {
   std::map<std::string, std::int64_t> recorded;
+  const std::optional<Metadata::Clock>& clock = detail::Access::data(circuit)->metadata.clock;
   for (const OutputSpec& spec : options.outputs) {
-    if (spec.every) recorded[spec.field] = std::gcd(recorded[spec.field], *spec.every);
+    if (!spec.every) continue;
+    recorded[spec.field] = std::gcd(recorded[spec.field], *spec.every);
+    if (clock) recorded[clock->name] = std::gcd(recorded[clock->name], *spec.every);
   }
-  circuit.expect_recordings(std::move(recorded));
+  if (!options.has_other_subscribers) circuit.expect_recordings(std::move(recorded));
   if (options.until) detail::Access::data(circuit)->stop_interval = options.until->every;
 }
 
@@ -59,6 +62,27 @@ const FieldInfo& find_readable(const std::string& name, const std::vector<FieldI
   }
   reject("'{0}' cannot be read (a field that is no state or param needs the line `probe {0}`){1}",
          name, suggestion(name, names));
+}
+
+FieldType sensor_type(const std::string& name, const Circuit& circuit) {
+  std::vector<std::string> names;
+  for (const FieldInfo& field : circuit.fields()) {
+    if (field.role != FieldRole::sensor) continue;
+    if (field.name == name) return field.type;
+    names.push_back(field.name);
+  }
+  reject("the model has no sensor '{0}' (declare one as `sensor {0} = INITIAL`){1}", name,
+         suggestion(name, names));
+}
+
+std::string source_label(const RunOptions& options, const RunOptions::Source& source) {
+  return fmt::format("{} {}={}", option_name(options, "sources"), source.sensor,
+                     source.path.string());
+}
+
+bool is_pipe(const std::filesystem::path& source) {
+  std::error_code ignored;
+  return source == "-" || std::filesystem::is_other(source, ignored);
 }
 
 }  // namespace pinion::runner

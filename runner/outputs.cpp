@@ -1,15 +1,18 @@
 #include "runner/outputs.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
+#include <utility>
 
+#include "core/circuit/circuit_data.hpp"
 #include "core/fields/bands.hpp"
 #include "core/fields/planes.hpp"
 #include "core/io/base/npy.hpp"
 #include "core/io/reading/source.hpp"
+#include "core/support/arithmetic.hpp"
 #include "core/support/first_failure.hpp"
 #include "core/support/messages.hpp"
-#include "runner/earlier_results.hpp"
 
 namespace pinion::runner {
 namespace {
@@ -27,30 +30,71 @@ void save_in_bands(const io::Output& output, const Simulation& simulation, Durab
   file.commit(durability);
 }
 
+/// Gives every field of an ensemble the axis of members, and returns those that lacked it.
+std::set<std::string> give_members_to_all(Metadata& metadata) {
+  std::set<std::string> shared;
+  for (auto& [name, field] : metadata.fields) {
+    if (!metadata.members || (!field.axes.empty() && field.axes[0] == Metadata::member_axis))
+      continue;
+    field.axes.insert(field.axes.begin(), Metadata::member_axis);
+    shared.insert(name);
+  }
+  return shared;
+}
+
 }  // namespace
 
-Outputs::Outputs(const RunOptions& options, const Simulation& simulation,
-                 const std::optional<detail::EnsembleInfo>& ensemble, const Checkpoint* resumed,
-                 const Log& log)
-    : precision_(simulation.status().precision),
+Outputs::Outputs(const RunOptions& options, const Simulation& simulation, io::RunInfo run,
+                 const Clock* clock, const Checkpoint* resumed, const Log& log)
+    : run_(std::make_shared<io::RunInfo>(std::move(run))),
+      clock_(clock),
+      sampler_(options.outputs, clock),
+      precision_(simulation.status().precision),
       durability_(resumed != nullptr || options.checkpoint.path ? Durability::synced
                                                                 : Durability::cached),
       has_until_(options.until.has_value()),
       printer_(options.print) {
+  const std::set<std::string> shared = give_members_to_all(run_->metadata);
+  std::vector<io::Output> files;
   for (const OutputSpec& spec : options.outputs) {
     FieldInfo field = find_readable(spec.field, simulation.fields());
-    const bool is_shared = ensemble && ensemble->shared.contains(field.name);
-    if (is_shared) field.type = detail::with_members(field.type, ensemble->members);
+    const bool is_shared = shared.contains(field.name);
+    if (is_shared) field.type = detail::with_members(field.type, run_->metadata.members->count);
     Output& output = outputs_.emplace_back(Output{spec, field, is_shared});
-    if (is_printed(spec)) output.column = printer_.add_field(field);
     if (spec.path.empty()) continue;
-    const io::Output file = file_of(output, 0);
+    const io::Output& file = files.emplace_back(file_of(output, 0));
     check_output(file, is_series(spec));
     output.original = version_of_file(file.destination.path);
     saver_.keep_new_datasets_of(file.destination.path);
   }
+  for (Output& output : outputs_) {
+    if (!has_file_for_each_time(output.spec)) continue;
+    const std::filesystem::path own = resolved_path(file_of(output, 0).destination.path);
+    output.shares_files = std::ranges::count(files, own, [](const io::Output& file) {
+                            return resolved_path(file.destination.path);
+                          }) > 1;
+  }
+  add_printed_fields();
   keep_named_datasets(options);
   if (resumed != nullptr) continue_from(*resumed, options.steps, log);
+  for (const std::string& warning : saver_.plan(files)) log.warn(warning);
+}
+
+/// The clock comes first, unless it is one of the printed outputs.
+void Outputs::add_printed_fields() {
+  const auto is_clock = [&](const Output& one) {
+    return is_printed(one.spec) && one.spec.field == clock_->name();
+  };
+  if (clock_ != nullptr && std::ranges::any_of(outputs_, is_printed, &Output::spec) &&
+      std::ranges::none_of(outputs_, is_clock)) {
+    const Metadata& metadata = run_->metadata;
+    const Shape shape =
+        metadata.clock->differs_by_member ? Shape{metadata.members->count} : Shape{};
+    clock_column_ = printer_.add_field({clock_->name(), FieldRole::probe, {shape}});
+  }
+  for (Output& output : outputs_) {
+    if (is_printed(output.spec)) output.column = printer_.add_field(output.field);
+  }
 }
 
 /// An HDF5 file is not replaced as a whole if an output or an input names a dataset in it.
@@ -67,14 +111,14 @@ void Outputs::keep_named_datasets(const RunOptions& options) {
   }
 }
 
-void Outputs::open(std::int64_t time) {
+void Outputs::open(std::int64_t time, std::string params) {
+  run_->params = std::move(params);
   for (Output& output : outputs_) skip_to(output, time);
   for (Output& output : outputs_) {
     if (!is_series(output.spec)) continue;
-    const std::int64_t every = *output.spec.every;
     if (durability_ == Durability::synced) {
-      output.journal = std::make_unique<io::Journal>(
-          file_of(output, 0), (output.next - output.first) / every, output.checksum, output.first);
+      output.journal = std::make_unique<io::Journal>(file_of(output, 0), output.earlier_frames,
+                                                     output.checksum, output.first);
     } else {
       output.series = saver_.open(file_of(output, 0));
     }
@@ -83,117 +127,80 @@ void Outputs::open(std::int64_t time) {
 
 /// Starts an output later if the caller has stepped the simulation past its next time.
 void Outputs::skip_to(Output& output, std::int64_t time) {
-  if (!output.spec.every || time <= output.next) return;
+  // By the clock, the next sample may be due at any step.
+  if (!has_interval(output.spec) || time < output.next ||
+      (output.spec.every && time == output.next))
+    return;
   if (output.first < output.next) {
     reject("cannot continue {}: it needs step {}, but the simulation is already at step {}",
            output.spec.path.string(), output.next, time);
   }
-  output.first = output.next = round_up(time, *output.spec.every);
+  output.first = output.next = round_up(time, output.spec.every.value_or(1));
 }
 
 io::Output Outputs::file_of(const Output& output, std::int64_t time) const {
   const OutputSpec& spec = output.spec;
-  io::Output file{io::Destination(path_at(spec, time)), output.field, precision_, spec.style,
-                  spec.frames_per_second};
+  io::Output file{io::Destination(path_at(spec, time)),
+                  output.field,
+                  precision_,
+                  spec.style,
+                  spec.frames_per_second,
+                  spec.compression,
+                  run_};
   if (is_series(spec)) file.every = spec.every;
   return file;
 }
 
-void Outputs::continue_from(const Checkpoint& checkpoint, std::optional<std::int64_t> steps,
-                            const Log& log) {
-  const std::vector<OutputNote> notes = read_output_notes(checkpoint.notes);
-  const std::int64_t time = checkpoint.time;
-  for (Output& output : outputs_) {
-    const OutputSpec& spec = output.spec;
-    if (spec.every) {
-      const bool was_written = std::ranges::any_of(notes, [&](const OutputNote& note) {
-        return note.field == spec.field && note.every == spec.every && !note.lacks;
-      });
-      output.first = output.next = round_up(time + (was_written ? 1 : 0), *spec.every);
-    }
-    if (spec.path.empty()) continue;
-    const io::Output file = file_of(output, 0);
-    saver_.keep_datasets_of(file.destination.path);
-    if (const OutputNote* note = find_continued_series(spec, file, notes, time, log)) {
-      if (steps) warn_of_shortened_series(file, *note, *steps, log);
-      output.first = note->first;
-      output.next = std::max(round_up(time + 1, note->every), note->first);
-      if (output.next > output.first) output.last = output.next - note->every;
-      output.checksum = note->checksum;
-    }
+void Outputs::write_samples(const Reply& reply, bool is_by_clock, std::int64_t last_time) {
+  for (const auto& [number, moment, sample] : sampler_.samples_in(reply, is_by_clock)) {
+    Output& output = outputs_[number];
+    if (moment.step >= output.next && moment.step <= last_time) write(output, moment, *sample);
   }
-  for (OutputNote note : notes) {
-    const auto is_there = [&](const Output& output) {
-      return note.shares_target_with(output.spec);
-    };
-    if (!note.is_in_one_file() || std::ranges::any_of(outputs_, is_there)) continue;
-    if (!note.lacks) note.lacks = round_up(time + 1, note.every);
-    left_out_.push_back(std::move(note));
-  }
-}
-
-Notes Outputs::notes(std::int64_t time) const {
-  Notes notes;
-  for (const OutputNote& note : left_out_) add_output_note(note, notes);
-  for (const Output& output : outputs_) {
-    if (!output.spec.every) continue;
-    OutputNote note{output.spec.field, *output.spec.every, noted_file(output.spec), output.first};
-    if (output.journal)
-      note.checksum = output.journal->checksum_of(floor_div(time - note.first, note.every));
-    add_output_note(note, notes);
-  }
-  return notes;
-}
-
-void Outputs::sync() const {
-  for (const Output& output : outputs_) {
-    if (output.journal) output.journal->sync();
-  }
-}
-
-std::vector<Recording> Outputs::recordings() const {
-  std::vector<Recording> all;
-  for (const Output& output : outputs_) {
-    if (output.spec.every) all.push_back({output.spec.field, *output.spec.every});
-  }
-  return all;
-}
-
-double Outputs::bytes_per_step() const {
-  double bytes = 0;
-  for (const Output& output : outputs_) {
-    const std::size_t each = sizeof(Sample) + encoded_bytes(output.field.type, Encoding::f64);
-    if (output.spec.every)
-      bytes += static_cast<double>(each) / static_cast<double>(*output.spec.every);
-  }
-  return bytes;
-}
-
-void Outputs::write_samples(const Reply& reply, std::int64_t last_time) {
-  auto samples = reply.recordings.begin();
-  for (Output& output : outputs_) {
-    if (!output.spec.every) continue;
-    for (const Sample& sample : *samples++) {
-      if (sample.time >= output.next && sample.time <= last_time) write(output, sample);
-    }
-  }
-  // The latest row waits if it may turn out to be the final row, which gets more cells.
+  // The latest row, or shared file, waits if it may still get more fields.
   const std::int64_t latest = std::min(reply.time, last_time);
-  const bool prints_at_end = std::ranges::any_of(outputs_, [&](const Output& one) {
-    return is_printed(one.spec) && (!one.spec.every || may_get_final_sample(one, latest));
+  const bool may_get_more = std::ranges::any_of(outputs_, [&](const Output& one) {
+    return (is_printed(one.spec) || one.shares_files) &&
+           (!has_interval(one.spec) || (one.spec.every_time && !is_by_clock) ||
+            may_get_final_sample(one, latest));
   });
-  printer_.print_rows_before(latest + (prints_at_end ? 0 : 1));
+  complete_before(latest + (may_get_more ? 0 : 1));
+}
+
+void Outputs::complete_before(std::int64_t time) {
+  printer_.print_rows_before(time);
+  if (saver_of_time_ && saver_time_ < time) std::exchange(saver_of_time_, nullptr)->commit();
+}
+
+io::Saver& Outputs::saver_of_time(std::int64_t time) {
+  if (saver_of_time_ && saver_time_ != time) std::exchange(saver_of_time_, nullptr)->commit();
+  if (!saver_of_time_) saver_of_time_ = std::make_unique<io::Saver>(durability_);
+  saver_time_ = time;
+  return *saver_of_time_;
 }
 
 bool Outputs::may_get_final_sample(const Output& output, std::int64_t time) const {
-  return has_until_ && output.spec.every && time % *output.spec.every != 0;
+  return has_until_ && has_interval(output.spec) && output.last != time &&
+         !(output.spec.every && time % *output.spec.every == 0);
+}
+
+io::Moment Outputs::moment_at(const Simulation& simulation, std::int64_t time) const {
+  if (clock_ == nullptr) return {time};
+  io::Moment moment = clock_->read(simulation);
+  // A clock that counts steps has gone on while the states were frozen.
+  if (moment.step != time &&
+      find_readable(clock_->name(), simulation.fields()).role != FieldRole::state)
+    std::ranges::fill(moment.clock, NAN);
+  moment.step = time;
+  return moment;
 }
 
 void Outputs::add_final_samples(const Simulation& simulation, std::int64_t time) {
   FirstFailure failure;
   for (Output& output : outputs_) {
-    if (may_get_final_sample(output, time) && output.last != time && !output.has_failed)
-      failure.attempt([&] { write(output, {time, simulation.read(output.spec.field)}); });
+    if (may_get_final_sample(output, time) && !output.has_failed)
+      failure.attempt([&] {
+        write(output, moment_at(simulation, time), {time, simulation.read(output.spec.field)});
+      });
   }
   failure.throw_any();
 }
@@ -207,7 +214,7 @@ bool Outputs::is_saved_in_bands(const Output& output) const {
 void Outputs::write_final(const Simulation& simulation, std::int64_t time) {
   FirstFailure failure;
   for (Output& output : outputs_) {
-    if (!output.spec.every && output.next <= time)
+    if (!has_interval(output.spec) && output.next <= time)
       failure.attempt([&] { write_final(output, simulation, time); });
   }
   failure.throw_any();
@@ -221,30 +228,36 @@ void Outputs::write_final(Output& output, const Simulation& simulation, std::int
   }
   Reply reply = simulation.submit({.reads = {output.spec.field}}).get();
   if (reply.time == time || output.field.role == FieldRole::state)
-    write(output, {time, std::move(reply.reads[0])});
+    write(output, moment_at(simulation, time), {time, std::move(reply.reads[0])});
 }
 
-void Outputs::write(Output& output, const Sample& sample) {
+void Outputs::write(Output& output, const io::Moment& moment, const Sample& sample) {
   const auto& [time, value] = sample;
   if (output.is_shared && value.shape() != output.field.type.array_shape())
-    return write(output, {time, repeated(value, output.field.type)});
+    return write(output, moment, {time, repeated(value, output.field.type)});
   output.next = time + 1;
   output.last = time;
   if (output.spec.receive) return output.spec.receive(sample);
-  if (is_printed(output.spec)) return printer_.add_sample(output.column, time, value);
+  if (is_printed(output.spec)) {
+    if (clock_column_) printer_.add_sample(*clock_column_, time, moment.clock, precision_);
+    return printer_.add_sample(output.column, time, value);
+  }
   const io::Output file = file_of(output, time);
   output.has_failed = true;
   Image picture;
   if (output.journal) {
-    output.journal->append(file.frame_of(value, picture), {time});
+    output.journal->append(file.frame_of(value, picture), moment);
+    if (output.spec.every_time) output.times.push_back(time);
   } else if (output.series) {
-    output.series->append(file.frame_of(value, picture), {time});
+    output.series->append(file.frame_of(value, picture), moment);
+  } else if (output.shares_files) {
+    saver_of_time(time).save(file, value, moment);
   } else if (has_file_for_each_time(output.spec)) {
     io::Saver own(durability_);
-    own.save(file, value, {time});
+    own.save(file, value, moment);
     own.commit();
   } else {
-    saver_.save(file, value, {time});
+    saver_.save(file, value, moment);
   }
   output.has_failed = false;
 }
@@ -254,8 +267,9 @@ void Outputs::warn_of_changed_files(const Log& log) const {
     if (output.spec.path.empty() || has_file_for_each_time(output.spec)) continue;
     const io::Destination file = file_of(output, 0).destination;
     std::error_code ignored;
-    if (file.format == io::Format::hdf5 || !std::filesystem::is_regular_file(file.path, ignored) ||
-        version_of_file(file.path) == output.original)
+    if (!std::filesystem::exists(file.path, ignored) ||
+        std::filesystem::is_other(file.path, ignored) ||
+        version_of_file(file.path) == output.original || io::can_keep_data_of(file))
       continue;
     log.warn(fmt::format("another program wrote {} during this run, which now replaces it",
                          file.path.string()));
@@ -276,7 +290,7 @@ void Outputs::close() {
   if (failure.attempt([&] { saver_.commit(); })) {
     for (const auto& journal : finished) journal->discard();
   }
-  failure.attempt([&] { printer_.print_rows_before(std::numeric_limits<std::int64_t>::max()); });
+  failure.attempt([&] { complete_before(std::numeric_limits<std::int64_t>::max()); });
   failure.throw_any();
 }
 

@@ -2,11 +2,11 @@
 
 #include <memory>
 
-#include "core/circuit/circuit_data.hpp"
 #include "core/io/writing/journal.hpp"
 #include "core/support/log.hpp"
 #include "runner/csv_printer.hpp"
 #include "runner/output_notes.hpp"
+#include "runner/sampler.hpp"
 
 namespace pinion::runner {
 
@@ -15,23 +15,25 @@ namespace pinion::runner {
 class Outputs {
  public:
   /// Refuses a field that cannot be read, or that its file's format cannot hold. It writes nothing.
-  /// `resumed` is the checkpoint from which the run resumes, or null.
-  Outputs(const RunOptions& options, const Simulation& simulation,
-          const std::optional<detail::EnsembleInfo>& ensemble, const Checkpoint* resumed,
-          const Log& log);
+  /// `clock` is null if there is none, and `resumed` if the run starts from no checkpoint.
+  Outputs(const RunOptions& options, const Simulation& simulation, io::RunInfo run,
+          const Clock* clock, const Checkpoint* resumed, const Log& log);
 
   /// Opens the series for a run that starts at `time`. In a run that writes checkpoints or resumes,
-  /// they go through journals, so that a later run can continue them.
-  void open(std::int64_t time);
+  /// they go through journals, so that a later run can continue them. `params` is the JSON for
+  /// `RunInfo::params`.
+  void open(std::int64_t time, std::string params);
 
-  /// Returns what to subscribe to: a recording for each output that has an interval.
-  std::vector<Recording> recordings() const;
-  /// Returns the memory that those recordings take for each step, on average.
-  double bytes_per_step() const;
+  const Sampler& sampler() const { return sampler_; }
+  /// Whether an output has written nothing yet, and is to begin at this time.
+  bool begins_at(std::size_t output, std::int64_t time) const {
+    return !outputs_[output].last && outputs_[output].first == time;
+  }
 
   void print_header() const { printer_.print_header(); }
-  /// Writes the samples that a subscription to `recordings()` has delivered, up to `last_time`.
-  void write_samples(const Reply& reply, std::int64_t last_time);
+  /// Writes the samples of a `SampleBatch`, up to `last_time`. Where there are outputs by the
+  /// clock, their batch must follow the others of its time, even if it is empty.
+  void write_samples(const Reply& reply, bool is_by_clock, std::int64_t last_time);
   /// Writes the outputs that have no interval. If the simulation has gone past `time`, its states
   /// were frozen then, and the other fields are left out because they are of a later time.
   void write_final(const Simulation& simulation, std::int64_t time);
@@ -57,6 +59,8 @@ class Outputs {
     FieldInfo field;
     /// Whether the members of an ensemble share the field, so that a sample is repeated for each.
     bool is_shared = false;
+    /// Whether it has a file for each time, which other outputs write too.
+    bool shares_files = false;
     /// The field's number in the printer, if it is printed.
     std::size_t column = 0;
     /// The time of the first sample, which an earlier run may have written.
@@ -65,6 +69,12 @@ class Outputs {
     std::int64_t next = 0;
     /// The time of the latest sample that is in a file, or that this run has written.
     std::optional<std::int64_t> last{};
+    /// What the checkpoint says of a series that is continued: its frames, and the time of the
+    /// last.
+    std::int64_t earlier_frames = 0;
+    std::int64_t earlier_last = 0;
+    /// For an interval of the clock, the times of the samples that this run has put in a journal.
+    std::vector<std::int64_t> times{};
     /// The `OutputNote::checksum` of a series that is continued.
     std::string checksum{};
     /// The version of the file before this run.
@@ -82,16 +92,31 @@ class Outputs {
   static void skip_to(Output& output, std::int64_t time);
   bool is_saved_in_bands(const Output& output) const;
   void write_final(Output& output, const Simulation& simulation, std::int64_t time);
-  void write(Output& output, const Sample& sample);
+  void write(Output& output, const io::Moment& moment, const Sample& sample);
+  void add_printed_fields();
+  OutputNote note_on(const Output& output, std::int64_t time) const;
+  /// Returns the moment of a time that the simulation has reached.
+  io::Moment moment_at(const Simulation& simulation, std::int64_t time) const;
+  io::Saver& saver_of_time(std::int64_t time);
+  /// Prints the rows, and completes the shared files, of all times before this one.
+  void complete_before(std::int64_t time);
 
+  const std::shared_ptr<io::RunInfo> run_;
+  const Clock* clock_;
+  Sampler sampler_;
   Precision precision_;
   Durability durability_;
   io::Saver saver_{durability_};
+  /// The files of one time that several outputs share, and that time.
+  std::unique_ptr<io::Saver> saver_of_time_;
+  std::int64_t saver_time_ = 0;
   bool has_until_;
   std::vector<Output> outputs_;
   /// The series of earlier runs that this one leaves as they are.
   std::vector<OutputNote> left_out_;
   CsvPrinter printer_;
+  /// The printer's number for the clock, if that is printed without being an output.
+  std::optional<std::size_t> clock_column_;
 };
 
 }  // namespace pinion::runner

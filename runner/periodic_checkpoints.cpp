@@ -51,11 +51,12 @@ class CheckpointAssembler {
 
 }  // namespace
 
-Subscription subscribe_to_checkpoints(const Simulation& simulation, std::int64_t interval,
+Subscription subscribe_to_checkpoints(const Simulation& simulation, Checkpoint start,
+                                      std::int64_t interval,
                                       std::set<std::string> connected_sensors,
                                       std::function<void(Checkpoint)> save) {
-  const auto assembler = std::make_shared<CheckpointAssembler>(simulation.checkpoint_in_place(),
-                                                               std::move(connected_sensors));
+  const auto assembler =
+      std::make_shared<CheckpointAssembler>(std::move(start), std::move(connected_sensors));
   const std::vector<Recording> recordings = assembler->recordings(interval);
   if (recordings.empty()) return {};
   const auto receive = [assembler, save = std::move(save)](const Reply& samples) {

@@ -7,35 +7,63 @@
 
 namespace pinion::runner {
 
-Recorder::Recorder(const Simulation& simulation, Outputs& outputs, std::optional<Guard> guard)
-    : outputs_(outputs), guard_(guard) {
-  std::vector<Recording> recordings = outputs.recordings();
+Recorder::Recorder(const Simulation& simulation, Outputs& outputs, std::optional<Guard> guard,
+                   bool follows_clock)
+    : simulation_(simulation),
+      outputs_(outputs),
+      holds_(follows_clock || guard == Guard::persist),
+      has_frozen_states_(!holds_ && guard == Guard::freeze) {
+  constexpr double max_bytes = 128 << 20;
+  const double steps =
+      holds_ ? max_bytes / outputs.sampler().bytes_per_step(simulation.fields()) : INFINITY;
+  // The upper limit bounds the memory of a replay, which records the guard at each step.
+  max_steps_held_ = static_cast<std::int64_t>(std::clamp(steps, 1.0, 0x1p20));
+  subscribe();
+}
+
+void Recorder::subscribe() {
+  std::vector<Recording> recordings = outputs_.sampler().recordings();
   if (recordings.empty()) return;
-  if (guard == Guard::freeze) {
+  if (has_frozen_states_) {
     std::int64_t common = 0;
     for (const Recording& recording : recordings) common = std::gcd(common, recording.every);
     recordings.push_back({guard_counter, common});
   }
   try {
     subscription_ =
-        simulation.subscribe({recordings, [this](const Reply& reply) { receive(reply); }, true});
+        simulation_.subscribe({recordings, [this](const Reply& reply) { receive(reply); }, true});
   } catch (const Error&) {
     throw_any_failure();
     throw;
   }
 }
 
-void Recorder::receive(const Reply& reply) {
-  if (guard_ == Guard::persist) {
-    const std::scoped_lock lock(mutex_);
-    return held_.push_back(reply);
+void Recorder::restart(std::int64_t first) {
+  for (SampleBatch& batch : take_held()) {
+    // Samples by the clock are taken only once their time is settled.
+    if (!batch.is_by_clock) {
+      batch.reply.time = std::min(batch.reply.time, first - 1);
+      for (std::vector<Sample>& samples : batch.reply.recordings)
+        std::erase_if(samples, [&](const Sample& sample) { return sample.time >= first; });
+    }
+    hold(std::move(batch));
   }
+  subscribe();
+}
+
+void Recorder::receive(const Reply& reply) {
+  if (holds_) return hold({reply});
   std::int64_t last_time = reply.time;
-  if (guard_ == Guard::freeze && !reply.recordings.back().empty()) {
+  if (has_frozen_states_ && !reply.recordings.back().empty()) {
     const auto& [time, frozen_for] = reply.recordings.back().back();
     if (frozen_for.scalar() > 0) last_time = time - std::llround(frozen_for.scalar());
   }
-  write(reply, last_time);
+  write(reply, false, last_time);
+}
+
+void Recorder::hold(SampleBatch batch) {
+  const std::scoped_lock lock(mutex_);
+  held_.push_back(std::move(batch));
 }
 
 Recorder::HeldSamples Recorder::take_held() {
@@ -44,19 +72,12 @@ Recorder::HeldSamples Recorder::take_held() {
 }
 
 void Recorder::write(const HeldSamples& held, std::int64_t last_time) {
-  for (const Reply& reply : held) write(reply, last_time);
+  for (const SampleBatch& batch : held) write(batch.reply, batch.is_by_clock, last_time);
 }
 
-std::int64_t Recorder::max_steps_held() const {
-  constexpr double max_bytes = 128 << 20;
-  const double steps = guard_ == Guard::persist ? max_bytes / outputs_.bytes_per_step() : INFINITY;
-  // The upper limit bounds the memory of a replay, which records the guard at each step.
-  return static_cast<std::int64_t>(std::clamp(steps, 1.0, 0x1p20));
-}
-
-void Recorder::write(const Reply& reply, std::int64_t last_time) {
+void Recorder::write(const Reply& reply, bool is_by_clock, std::int64_t last_time) {
   try {
-    outputs_.write_samples(reply, last_time);
+    outputs_.write_samples(reply, is_by_clock, last_time);
   } catch (...) {
     const std::scoped_lock lock(mutex_);
     failure_ = std::current_exception();

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
 #include <pinion/version.hpp>
+
+#include "core/circuit/circuit_data.hpp"
 
 namespace pinion::runner {
 namespace {
@@ -28,24 +31,51 @@ Json to_json(const Array& array, std::size_t axis, std::size_t& position) {
   return items;
 }
 
-/// Adds the consts and the params to a report, and returns its text.
-std::string with_settings(Json report, const Simulation& simulation, const Consts& consts) {
-  report["consts"] = report["params"] = Json::object();
-  for (const auto& [name, json] : consts) {
-    report["consts"][name] = Json::accept(json) ? Json::parse(json) : Json(json);
-  }
+Json consts_of(const Consts& consts) {
+  Json all = Json::object();
+  for (const auto& [name, json] : consts)
+    all[name] = Json::accept(json) ? Json::parse(json) : Json(json);
+  return all;
+}
+
+Json params_of(const Simulation& simulation, const std::vector<Metadata::Axis>& left_out) {
+  Json all = Json::object();
   for (const FieldInfo& field : simulation.fields()) {
     std::size_t position = 0;
-    if (field.role == FieldRole::param)
-      report["params"][field.name] = to_json(simulation.read(field.name), 0, position);
+    if (field.role == FieldRole::param &&
+        std::ranges::count(left_out, field.name, &Metadata::Axis::name) == 0)
+      all[field.name] = to_json(simulation.read(field.name), 0, position);
   }
-  return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return all;
+}
+
+std::string text_of(const Json& json, int indent = -1) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+/// Adds the consts and the params to a report, and returns its text.
+std::string with_settings(Json report, const Simulation& simulation, const Consts& consts) {
+  report["consts"] = consts_of(consts);
+  report["params"] = params_of(simulation, {});
+  return text_of(report, 2) + '\n';
 }
 
 }  // namespace
 
+io::RunInfo run_info_of(const Circuit& circuit, const Consts& consts) {
+  const detail::CircuitData& data = *detail::Access::data(circuit);
+  const std::filesystem::path model = data.model_files.empty() ? "" : data.model_files[0];
+  return {circuit.metadata(), model.filename(), data.model_text, text_of(consts_of(consts))};
+}
+
+std::string params_json(const Simulation& simulation) {
+  return text_of(
+      params_of(simulation, simulation.metadata().members.value_or(Metadata::Members{}).sweeps));
+}
+
 std::string report_json(const Simulation& simulation, const Consts& consts, RunResult::End end) {
-  constexpr std::array reasons{"steps", "until", "sensor_ended", "stopped", "non_finite"};
+  constexpr std::array reasons{"steps",   "until",      "sensor_ended",
+                               "stopped", "non_finite", "end_time"};
   const Status status = simulation.status();
   Json report{
       {"version", version()},
@@ -62,6 +92,10 @@ std::string report_json(const Simulation& simulation, const Consts& consts, RunR
       {"steps_per_launch", status.steps_per_launch},
       {"launches", status.launches},
       {"device_bytes", status.device_bytes}};
+  if (const std::optional<Metadata::Clock> clock = simulation.metadata().clock) {
+    std::size_t position = 0;
+    report["clock"] = to_json(simulation.read(clock->name), 0, position);
+  }
   return with_settings(std::move(report), simulation, consts);
 }
 

@@ -29,6 +29,26 @@ void check_until(const RunOptions& options, const std::vector<FieldInfo>& fields
   }
 }
 
+/// Whether the options ask for anything at a time of the clock, apart from forcing data.
+bool uses_clock(const RunOptions& options) {
+  return options.end_time || std::ranges::any_of(options.outputs, [](const auto& one) {
+           return one.every_time.has_value();
+         });
+}
+
+std::optional<runner::Clock> clock_of(const Circuit& circuit, const RunOptions& options,
+                                      const Config& config) {
+  const detail::CircuitData& data = *detail::Access::data(circuit);
+  if (data.metadata.clock)
+    return runner::Clock(circuit,
+                         config.precision.value_or(data.precision.value_or(Precision::f32)));
+  if (uses_clock(options)) {
+    reject(R"({} needs a clock; declare one in the model, as in clock t = time() * dt, "s")",
+           runner::option_name(options, options.end_time ? "end_time" : "every_time"));
+  }
+  return std::nullopt;
+}
+
 RunOptions checked(RunOptions options, const Circuit& circuit, const Config& config) {
   options.check();
   const detail::CircuitData& data = *detail::Access::data(circuit);
@@ -42,7 +62,13 @@ RunOptions checked(RunOptions options, const Circuit& circuit, const Config& con
 struct Runner::Impl {
   Impl(const Runtime& runtime, Circuit circuit, runner::Consts model_consts, RunOptions given);
 
+  const runner::Clock* clock_or_null() const { return clock ? &*clock : nullptr; }
   void add_finite_check(const Config& config, Circuit& circuit);
+  void start_forcings();
+  /// These convert between the fields of a checkpoint file, which are the model's, and the
+  /// circuit's.
+  void fit_to_circuit(Checkpoint& checkpoint) const;
+  Checkpoint take_checkpoint() const;
   void check_start_time(std::int64_t time, const std::string& subject) const;
   void warn_of_unfed_sensors(const Checkpoint& resumed) const;
   void begin_run();
@@ -55,9 +81,15 @@ struct Runner::Impl {
   const RunOptions options;
   const runner::Consts consts;
   const Log log;
+  const std::optional<runner::Clock> clock;
+  std::vector<runner::Forcing> forcings;
   const runner::SensorSources sources;
   const runner::ResumeFile resume_file;
   runner::Recovery recovery;
+  /// Whether steps can be repeated. That needs the sensors' frames again, and would give actuators
+  /// the same times twice.
+  const bool can_replay;
+  runner::Replay replay;
   std::optional<runner::FiniteCheck> finite;
   // The constructor always fills these two, once the circuit is complete.
   std::optional<Simulation> simulation;
@@ -78,32 +110,61 @@ Runner::Impl::Impl(const Runtime& runtime, Circuit circuit, runner::Consts model
     : options(checked(std::move(given), circuit, runtime.config())),
       consts(std::move(model_consts)),
       log(runtime.config()),
-      sources(options, circuit, log),
+      clock(clock_of(circuit, options, runtime.config())),
+      forcings(runner::open_forcings(options, clock_or_null(), circuit)),
+      sources(options, forcings, circuit, log),
       resume_file(options, circuit, consts, log),
       recovery(runtime.config(), options, sources.rewind_obstacle(),
                [this] { return last_checkpoint(); }),
+      can_replay(sources.rewind_obstacle().empty() &&
+                 detail::Access::data(circuit)->host.actuators.empty()),
+      replay(circuit),
       checkpoints(std::make_shared<runner::CheckpointWriter>(options.checkpoint, consts)) {
   const std::shared_ptr<Checkpoint> resumed = resume_file.open();
   if (resumed) {
     circuit.set_precision(resumed->precision);
     check_start_time(resumed->time, *options.resume.path);
-    warn_of_unfed_sensors(*resumed);
     runner::check_series_are_kept(options, runtime.config().trace, *resumed);
   }
   runner::check_earlier_checkpoint(options, circuit.fields(), resumed ? resumed->time : 0, log);
   if (!resumed) runner::check_left_journals(options, log);
-  if (options.check_finite) {
-    add_finite_check(runtime.config(), circuit);
-    if (resumed) finite->add_guard_state(*resumed);
-    finite->set_start(resumed);
+  if (options.check_finite) add_finite_check(runtime.config(), circuit);
+  if (resumed) {
+    fit_to_circuit(*resumed);
+    warn_of_unfed_sensors(*resumed);
   }
+  if (can_replay && (finite || (clock && !clock->is_steady()))) replay.set_start(resumed);
   runner::announce_recordings(options, circuit);
   const auto launch = [&] { return runtime.launch(circuit, resumed); };
   simulation = resumed ? with_context("cannot resume from " + options.resume.path->string(), launch)
                        : launch();
   check_until(options, simulation->fields(), circuit);
-  outputs.emplace(options, *simulation, detail::Access::data(circuit)->ensemble, resumed.get(),
-                  log);
+  start_forcings();
+  outputs.emplace(options, *simulation, runner::run_info_of(circuit, consts), clock_or_null(),
+                  resumed.get(), log);
+}
+
+void Runner::Impl::start_forcings() {
+  if (forcings.empty()) return;
+  const double time = runner::Clock::time_of(clock->read(*simulation));
+  for (runner::Forcing& forcing : forcings) {
+    forcing.check_start(time);
+    forcing.load(*simulation, time);
+    if (options.end_time && !clock->has_reached(forcing.end(), *options.end_time))
+      log.warn(forcing.describe_end("ends") + ", and so will the run");
+  }
+}
+
+void Runner::Impl::fit_to_circuit(Checkpoint& checkpoint) const {
+  if (finite) finite->add_guard_state(checkpoint);
+  for (const runner::Forcing& forcing : forcings) forcing.fit_to_circuit(checkpoint);
+}
+
+Checkpoint Runner::Impl::take_checkpoint() const {
+  Checkpoint checkpoint = simulation->checkpoint_in_place();
+  runner::FiniteCheck::remove_guard_state(checkpoint);
+  for (const runner::Forcing& forcing : forcings) forcing.fit_to_model(checkpoint, *simulation);
+  return checkpoint;
 }
 
 void Runner::Impl::add_finite_check(const Config& config, Circuit& circuit) {
@@ -111,10 +172,7 @@ void Runner::Impl::add_finite_check(const Config& config, Circuit& circuit) {
     reject("{} cannot work with fast-math, which assumes that all is finite",
            runner::option_name(options, "check_finite"));
   }
-  // A replay needs the sensors' frames again, and would give actuators the same times twice.
-  const bool can_replay =
-      sources.rewind_obstacle().empty() && detail::Access::data(circuit)->host.actuators.empty();
-  finite.emplace(circuit, can_replay ? Guard::persist : Guard::freeze);
+  finite.emplace(circuit, can_replay ? Guard::persist : Guard::freeze, replay);
 }
 
 void Runner::Impl::check_start_time(std::int64_t time, const std::string& subject) const {
@@ -141,12 +199,14 @@ void Runner::Impl::begin_run() {
   const std::int64_t time = is_exposed ? simulation->stop() : simulation->time();
   check_start_time(time, "the simulation");
   has_run = true;
-  outputs->open(time);
+  const bool has_files =
+      std::ranges::any_of(options.outputs, [](const auto& one) { return !one.path.empty(); });
+  outputs->open(time, has_files ? runner::params_json(*simulation) : "{}");
   const bool may_replay = finite && finite->guard() == Guard::persist;
   if (!is_exposed || !(may_replay || recovery.is_possible())) return;
   // Going back to a reset or to the resumed file would lose the caller's changes.
   const auto present = std::make_shared<const Checkpoint>(simulation->checkpoint());
-  if (may_replay) finite->set_start(present);
+  if (may_replay) replay.set_start(present);
   if (recovery.is_possible()) start = present;
 }
 
@@ -154,14 +214,24 @@ RunResult Runner::Impl::run(std::stop_token stop, const runner::ProgressCallback
   std::optional<FileLock> checkpoint_lock;
   if (options.checkpoint.path) checkpoint_lock.emplace(*options.checkpoint.path, FileLock::refuse);
   begin_run();
+  std::optional<runner::ClockDuties> duties;
+  if (uses_clock(options) || !forcings.empty()) {
+    // A replay would lose what the caller changes during the run.
+    duties.emplace(runner::ClockDuties{*clock, options, forcings,
+                                       [this] { return can_replay && !is_exposed; },
+                                       !sources.rewind_obstacle().empty()});
+  }
   const runner::StopConditions conditions{options.steps, options.until, finite ? &*finite : nullptr,
-                                          std::move(stop)};
+                                          duties ? &*duties : nullptr, std::move(stop)};
   RunResult result;
   runner::FailureList failures;
   failures.attempt([&] {
     outputs->print_header();
     with_recovery([&] {
-      result = runner::RunLoop(*simulation, conditions, *outputs, *checkpoints, on_progress).run();
+      result = runner::RunLoop(
+                   *simulation, conditions, *outputs, replay, *checkpoints,
+                   [this] { return take_checkpoint(); }, on_progress)
+                   .run();
     });
   });
   const bool has_reached_end = failures.is_empty();
@@ -182,7 +252,8 @@ RunResult Runner::Impl::run(std::stop_token stop, const runner::ProgressCallback
         [&] { write_file(*options.report, runner::report_json(*simulation, consts, result.end)); });
   start.reset();
   failures.throw_any();
-  if (!result.non_finite) result.problem = sources.problem(options, result.time);
+  if (result.problem.empty() && result.end != RunResult::End::end_time)
+    result.problem = sources.problem(options, result.time);
   return result;
 }
 
@@ -204,7 +275,7 @@ std::shared_ptr<const Checkpoint> Runner::Impl::last_checkpoint() const {
       checkpoints->has_started()
           ? std::make_shared<Checkpoint>(open_checkpoint(*options.checkpoint.path))
           : resume_file.open();
-  if (saved && finite) finite->add_guard_state(*saved);
+  if (saved) fit_to_circuit(*saved);
   return saved;
 }
 
@@ -216,6 +287,9 @@ void Runner::Impl::require_checkpoint_path() const {
 /// Outputs and the finite check keep up with the simulation only in `run`, so a checkpoint or a
 /// recovery outside it would not agree with them.
 void Runner::Impl::require_stepping_by_caller(const std::string& function) const {
+  if (std::ranges::any_of(forcings, &runner::Forcing::has_windows))
+    reject("Runner::{} cannot be used with a source that `streams`, which needs Runner::run",
+           function);
   if (!options.outputs.empty() || options.check_finite) {
     reject("Runner::{} cannot be used with {} or {}, which need Runner::run", function,
            runner::option_name(options, "outputs"), runner::option_name(options, "check_finite"));
@@ -237,7 +311,9 @@ Runner::~Runner() = default;
 std::string Runner::describe(const Runtime& runtime, const Circuit& circuit,
                              const RunOptions& options) {
   Circuit planned = detail::copy_of(circuit);
-  runner::connect_placeholders(options, planned);
+  const std::optional<runner::Clock> clock = clock_of(planned, options, runtime.config());
+  runner::connect_placeholders(
+      options, runner::open_forcings(options, clock ? &*clock : nullptr, planned), planned);
   for (const RunOptions::Output& output : options.outputs) {
     if (runtime.config().optimize) runner::find_readable(output.field, planned.fields());
   }
@@ -269,7 +345,7 @@ void Runner::save_checkpoint() {
   impl_->require_stepping_by_caller("save_checkpoint");
   impl_->require_checkpoint_path();
   impl_->simulation->stop();
-  impl_->checkpoints->write(impl_->simulation->checkpoint_in_place());
+  impl_->checkpoints->write(impl_->take_checkpoint());
 }
 
 Subscription Runner::checkpoint_periodically(std::function<void(const std::exception&)> on_error) {
@@ -284,7 +360,8 @@ Subscription Runner::checkpoint_periodically(std::function<void(const std::excep
       on_error(error);
     }
   };
-  return runner::subscribe_to_checkpoints(*impl_->simulation, *impl_->checkpoints->interval(),
+  return runner::subscribe_to_checkpoints(*impl_->simulation, impl_->take_checkpoint(),
+                                          *impl_->checkpoints->interval(),
                                           impl_->sources.connected_sensors(), std::move(save));
 }
 

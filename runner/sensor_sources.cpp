@@ -14,19 +14,8 @@ namespace pinion::runner {
 
 namespace {
 
-bool names_a_pipe(const std::string& path) {
-  return path == "-" || std::filesystem::is_other(path);
-}
-
-FieldType sensor_type(const std::string& name, const Circuit& circuit) {
-  std::vector<std::string> names;
-  for (const FieldInfo& field : circuit.fields()) {
-    if (field.role != FieldRole::sensor) continue;
-    if (field.name == name) return field.type;
-    names.push_back(field.name);
-  }
-  reject("the model has no sensor '{0}' (declare one as `sensor {0} = INITIAL`){1}", name,
-         suggestion(name, names));
+bool is_forced(const RunOptions::Source& source, const std::vector<Forcing>& forcings) {
+  return std::ranges::count(forcings, source.sensor, &Forcing::sensor) > 0;
 }
 
 }  // namespace
@@ -54,13 +43,15 @@ class SensorSource {
             .reads_ahead = !source->is_pipe()};
   }
 
-  bool is_pipe() const { return names_a_pipe(path_); }
+  bool is_pipe() const { return runner::is_pipe(path_); }
 
   std::string problem(const RunOptions& options, std::int64_t time) const {
     // An end that was only read ahead has not been reached.
     if (!has_ended_ || frames_ > time + 1) return {};
     std::string head = fmt::format("{} ended after {}", label_, counted(frames_, "frame"));
     if (!read_error_.empty()) return fmt::format("{}: {}", head, read_error_);
+    if (options.end_time && !options.steps)
+      return fmt::format("{}, and so before {}", head, option_name(options, "end_time"));
     if (frames_ > options.steps.value_or(0)) return {};
     if (!options.steps) return head;
     return fmt::format("{}, but {} {} needs {}", head, option_name(options, "steps"),
@@ -116,12 +107,13 @@ class SensorSource {
   std::atomic<bool> has_ended_ = false;
 };
 
-SensorSources::SensorSources(const RunOptions& options, Circuit& circuit, const Log& log) {
+SensorSources::SensorSources(const RunOptions& options, const std::vector<Forcing>& forcings,
+                             Circuit& circuit, const Log& log) {
   int readers_of_input = 0;
   for (const RunOptions::Source& source : options.sources) {
+    if (is_forced(source, forcings)) continue;
     const std::string path = source.path;
-    const std::string label =
-        fmt::format("{} {}={}", option_name(options, "sources"), source.sensor, path);
+    const std::string label = source_label(options, source);
     with_context(label, [&] {
       const FieldType type = sensor_type(source.sensor, circuit);
       if (path == "-" && ++readers_of_input > 1) reject("standard input can feed only one sensor");
@@ -143,13 +135,15 @@ SensorSources::SensorSources(const RunOptions& options, Circuit& circuit, const 
     rewind_obstacle_ = "a sensor reads a pipe";
 }
 
-void connect_placeholders(const RunOptions& options, Circuit& circuit) {
+void connect_placeholders(const RunOptions& options, const std::vector<Forcing>& forcings,
+                          Circuit& circuit) {
   for (const RunOptions::Source& source : options.sources) {
+    if (is_forced(source, forcings)) continue;
     sensor_type(source.sensor, circuit);
     circuit.connect(source.sensor,
                     Sensor{.read = [](const View&, std::int64_t) { return Reading::ended; },
                            .pipelined = false,
-                           .reads_ahead = !names_a_pipe(source.path)});
+                           .reads_ahead = !is_pipe(source.path)});
   }
 }
 

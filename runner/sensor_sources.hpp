@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/support/log.hpp"
+#include "runner/forcing.hpp"
 
 namespace pinion::runner {
 
@@ -15,8 +16,10 @@ class SensorSource;
 /// functions that the circuit came with.
 class SensorSources {
  public:
-  /// Opens each source and connects it to its sensor. Refuses a file that does not fit the sensor.
-  SensorSources(const RunOptions& options, Circuit& circuit, const Log& log);
+  /// Opens each source that is none of the forcings, and connects it to its sensor. Refuses a file
+  /// that does not fit the sensor.
+  SensorSources(const RunOptions& options, const std::vector<Forcing>& forcings, Circuit& circuit,
+                const Log& log);
 
   /// The names of the sensors that have a source or a function.
   const std::set<std::string>& connected_sensors() const { return connected_sensors_; }
@@ -32,6 +35,7 @@ class SensorSources {
 };
 
 /// Connects a sensor for each source that is compiled as the source would be, but opens nothing.
-void connect_placeholders(const RunOptions& options, Circuit& circuit);
+void connect_placeholders(const RunOptions& options, const std::vector<Forcing>& forcings,
+                          Circuit& circuit);
 
 }  // namespace pinion::runner

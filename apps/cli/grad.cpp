@@ -81,7 +81,7 @@ Command grad_command() {
   return {"grad",
           "MODEL",
           "Gives the gradient of a loss through a run.",
-          join_options({own, model_options(), {sensor_option()}, files}),
+          join_options({own, model_options(), sensor_options(), files}),
           true,
           grad};
 }

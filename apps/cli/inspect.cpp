@@ -107,7 +107,7 @@ Command check_command() {
       "MODEL",
       "Shows a model's fields, kernels and memory, and what costs it speed, without running it.",
       join_options(
-          {model_options(), {sensor_option(), until_option()}, series_options(), {graphviz}}),
+          {model_options(), sensor_options(), {until_option()}, series_options(), {graphviz}}),
       true,
       check};
 }

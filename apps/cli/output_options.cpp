@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "core/support/count.hpp"
 #include "core/support/messages.hpp"
@@ -73,14 +74,31 @@ FieldAndInterval parse_field_and_interval(const std::string& text, const Command
   return {text.substr(0, at), parse_count(text.substr(at + 1), 1, "the interval in " + text)};
 }
 
+std::optional<double> parse_clock_time(const CommandLine& line, const std::string& option) {
+  const std::optional<std::string> text = line.single(option);
+  if (!text) return std::nullopt;
+  const std::optional<double> time = number_in<double>(*text);
+  if (!time || !std::isfinite(*time))
+    reject("--{} takes a number, in the clock's units, but got '{}'{}", option, *text,
+           typography_in(*text));
+  return time;
+}
+
 std::vector<Option> series_options() {
-  return {{"save", Option::repeated, "NAME[@K]=FILE",
-           "Writes a field as .npy, .csv, .h5, .vti, .png, .mp4 or .gif: at the end, or at times "
-           "0, K, 2K... That gives a file each if FILE has {step}, or else one with a leading time "
-           "axis. May be repeated."},
-          {"print", Option::repeated, "NAME[@K]",
-           "Prints a field as CSV: at the end, or at times 0, K, 2K... May be repeated."},
-          {"every", Option::single, "K", "The interval of each output that has none of its own."}};
+  return {
+      {"save", Option::repeated, "NAME[@K]=FILE",
+       "Writes a field as .npy, .csv, .h5, .nc, .zarr, .vti, .vtkhdf, .png, .mp4 or .gif: at the "
+       "end, or at times "
+       "0, K, 2K... That gives a file each if FILE has {step}, or else one with a leading time "
+       "axis. May be repeated."},
+      {"print", Option::repeated, "NAME[@K]",
+       "Prints a field as CSV: at the end, or at times 0, K, 2K... May be repeated."},
+      {"every", Option::single, "K", "The interval of each output that has none of its own."},
+      {"every-time", Option::single, "D",
+       "Like --every, but by the model's clock: writes at the first step that reaches each "
+       "multiple of D."},
+      {"compress", Option::single, "LEVEL",
+       "Compresses .h5, .nc, .zarr, .vti and .vtkhdf files without loss, from 1 (fastest) to 9."}};
 }
 
 std::vector<Option> picture_options() {
@@ -98,11 +116,21 @@ std::vector<Option> picture_options() {
 
 std::vector<RunOptions::Output> parse_outputs(const CommandLine& line) {
   // A bad --every is refused even if no output uses it.
-  line.count("every", 1);
+  if (line.count("every", 1) && line.has("every-time"))
+    reject("give either --every or --every-time, but not both");
+  const std::optional<double> every_time = parse_clock_time(line, "every-time");
+  if (every_time && *every_time <= 0)
+    reject("--every-time must be above 0, but is {}", *every_time);
+  const std::int64_t compression = line.count("compress", 0).value_or(0);
+  if (compression > 9) reject("--compress takes a level from 0 to 9, but got {}", compression);
   std::vector<RunOptions::Output> outputs;
   const auto add = [&](const std::string& target, const std::string& path) {
     auto [field, every] = parse_field_and_interval(target, line);
-    outputs.push_back({std::move(field), path, every});
+    outputs.push_back({.field = std::move(field),
+                       .path = path,
+                       .every = every,
+                       .every_time = every ? std::nullopt : every_time,
+                       .compression = static_cast<int>(compression)});
   };
   for (const std::string& target : line.repeated("print")) add(target, "");
   for (const std::string& text : line.repeated("save")) {

@@ -17,6 +17,9 @@ struct FieldAndInterval {
 FieldAndInterval parse_field_and_interval(const std::string& text, const CommandLine& line);
 
 /// Describes `--save`, `--print` and `--every`.
+/// Returns the value of an option that takes a time of the clock.
+std::optional<double> parse_clock_time(const CommandLine& line, const std::string& option);
+
 std::vector<Option> series_options();
 std::vector<Option> picture_options();
 

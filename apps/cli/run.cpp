@@ -26,6 +26,7 @@ Config with_log_around(ProgressBar& bar, Config config) {
 Runner make_runner(const CommandLine& line, const Runtime& runtime, ProgressBar& bar) {
   RunOptions options = initial_run_options(line);
   options.steps = line.count("steps", 0);
+  options.end_time = parse_clock_time(line, "end-time");
   options.outputs = parse_outputs(line);
   options.print = [&bar](std::string_view lines) {
     const auto hidden = bar.hide();
@@ -47,15 +48,16 @@ void explain_end(const RunResult& result, const std::string& probe, const Runner
   using End = RunResult::End;
   if (result.end == End::stopped || result.end == End::non_finite) return;
   const Array values = runner.simulation().read(probe);
-  const char* cause = result.end == End::until
-                          ? "--until"
-                          : (result.end == End::steps ? "--steps" : "the end of a sensor");
+  const std::map<End, const char*> causes{{End::until, "--until"},
+                                          {End::steps, "--steps"},
+                                          {End::end_time, "--end-time"},
+                                          {End::sensor_ended, "the end of a sensor"}};
   const std::complex<double> value = values.complex_at(0);
   const auto is_zero = [&](std::size_t k) { return values.complex_at(k) == 0.0; };
   const auto zeros =
       std::ranges::count_if(std::views::iota(std::size_t{0}, values.size()), is_zero);
-  fmt::print(stderr, "pinion: {} ended the run at step {}, where '{}' is {}{}\n", cause,
-             result.time, probe, zeros > 0 ? "still " : "",
+  fmt::print(stderr, "pinion: {} ended the run at step {}, where '{}' is {}{}\n",
+             causes.at(result.end), result.time, probe, zeros > 0 ? "still " : "",
              values.size() > 1
                  ? fmt::format("0 for {} of {} members", zeros, values.size())
                  : fmt::format("{:g}", value.imag() == 0 ? value.real() : std::abs(value)));
@@ -120,6 +122,8 @@ Command run_command() {
   const std::vector<Option> ends{
       {"steps", Option::single, "N",
        "The time to stop at. Without it, until the sensors end, or Ctrl-C."},
+      {"end-time", Option::single, "T",
+       "Stops at the first step at which the model's clock reaches T."},
       until_option(),
       {"check-finite", Option::flag, "",
        "Stops at the first NaN or infinity in a state, and names the time, field and position."}};
@@ -128,13 +132,8 @@ Command run_command() {
   return {"run",
           "MODEL",
           "Steps a model, headless.",
-          join_options({ends,
-                        model_options(),
-                        {sensor_option()},
-                        series_options(),
-                        picture_options(),
-                        checkpoint_options(),
-                        report}),
+          join_options({ends, model_options(), sensor_options(), series_options(),
+                        picture_options(), checkpoint_options(), report}),
           true,
           run};
 }

@@ -7,11 +7,14 @@
 
 namespace pinion::cli {
 
-Option sensor_option() {
-  return {"sensor", Option::repeated, "NAME=SOURCE",
-          "Feeds a sensor one frame for each time, from a video, a sequence of images, an array "
-          "with a leading time axis, a CSV file, or - (standard input: little-endian float32, or "
-          "RGB bytes for colour). May be repeated."};
+std::vector<Option> sensor_options() {
+  return {{"sensor", Option::repeated, "NAME=SOURCE",
+           "Feeds a sensor one frame for each time, from a video, a sequence of images, an array "
+           "with a leading time axis, a CSV file, or - (standard input: little-endian float32, or "
+           "RGB bytes for colour). A file with a time coordinate is interpolated at the model's "
+           "clock. May be repeated."},
+          {"hold", Option::repeated, "NAME",
+           "Holds each frame of such a sensor until the next, instead of interpolating."}};
 }
 
 std::vector<RunOptions::Source> parse_sources(const CommandLine& line) {
@@ -19,6 +22,11 @@ std::vector<RunOptions::Source> parse_sources(const CommandLine& line) {
   for (const std::string& text : line.repeated("sensor")) {
     auto [name, path] = split_assignment(text, "--sensor NAME=SOURCE");
     sources.push_back({std::move(name), std::move(path)});
+  }
+  for (const std::string& name : line.repeated("hold")) {
+    const auto source = std::ranges::find(sources, name, &RunOptions::Source::sensor);
+    if (source == sources.end()) reject("--hold {0} needs --sensor {0}=SOURCE", name);
+    source->is_held = true;
   }
   return sources;
 }
@@ -45,9 +53,14 @@ std::vector<Option> checkpoint_options() {
 }
 
 std::map<std::string, std::string> flag_names() {
-  return {
-      {"steps", "--steps"},    {"until", "--until"},           {"check_finite", "--check-finite"},
-      {"sources", "--sensor"}, {"checkpoint", "--checkpoint"}, {"resume", "--resume"}};
+  return {{"steps", "--steps"},
+          {"until", "--until"},
+          {"check_finite", "--check-finite"},
+          {"sources", "--sensor"},
+          {"checkpoint", "--checkpoint"},
+          {"resume", "--resume"},
+          {"end_time", "--end-time"},
+          {"every_time", "--every-time"}};
 }
 
 RunOptions initial_run_options(const CommandLine& line) {

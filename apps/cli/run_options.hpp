@@ -8,7 +8,7 @@
 namespace pinion::cli {
 
 /// Describes `--sensor`.
-Option sensor_option();
+std::vector<Option> sensor_options();
 std::vector<RunOptions::Source> parse_sources(const CommandLine& line);
 /// Describes `--until`.
 Option until_option();

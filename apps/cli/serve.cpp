@@ -53,6 +53,8 @@ int serve_model(const CommandLine& line) {
   // A service takes an empty --checkpoint to mean none.
   if (options.checkpoint.path == "") options.checkpoint.path.reset();
   add_shared_options(line, model.circuit, options);
+  options.has_other_subscribers = true;
+  for (RunOptions::Source& source : options.sources) source.streams = false;
   options.check();
   // The port is taken first, so that one in use is reported before a slow launch.
   serve::Listener listener(access.address(), port);
@@ -95,7 +97,7 @@ Command serve_command() {
   return {"serve",
           "MODEL",
           "Runs a model behind an HTTP API and a live viewer.",
-          join_options({network, model_options(), {sensor_option()}, checkpoint_options()}),
+          join_options({network, model_options(), sensor_options(), checkpoint_options()}),
           true,
           serve_model};
 }

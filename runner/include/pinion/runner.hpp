@@ -22,12 +22,19 @@ namespace pinion {
 
 /// What a run reads and writes, and when it ends. Times and intervals count steps, up to 2^53.
 struct RunOptions {
-  /// A file that gives a sensor one frame for each time.
+  /// A file that gives a sensor one frame for each time. But if the circuit has a clock and the
+  /// file a time coordinate, it is **forcing data**, which is interpolated linearly at the clock's
+  /// time.
   struct Source {
     std::string sensor{};
     /// Anything that `load_array` reads, with a leading time axis, or a named pipe that carries a
     /// `.npy` file. "-" is standard input: little-endian float32, or RGB bytes for a colour sensor.
     std::filesystem::path path{};
+    /// Whether each frame of forcing data holds until the next, instead of being interpolated.
+    bool is_held = false;
+    /// Whether `Runner::run` may read forcing data as the clock advances. A program that steps the
+    /// simulation itself must turn this off, which keeps all frames on the device.
+    bool streams = true;
   };
 
   /// A field to write: to the file `path`, or to the function `receive`, or, with neither, as
@@ -45,6 +52,11 @@ struct RunOptions {
     /// Gets each sample once, in order, even if the run repeats steps. As in a subscriber's
     /// function, it must not wait for the simulation.
     std::function<void(const Sample&)> receive{};
+    /// Instead of `every`, an interval of the circuit's clock. The field is written at the start,
+    /// and then at the first step that reaches each multiple.
+    std::optional<double> every_time{};
+    /// The level of lossless compression, from 0 for none to 9, for the formats that have any.
+    int compression = 0;
 
     /// Whether `path` names a PNG, MP4 or GIF file. Throws if its format is unknown.
     bool is_picture() const;
@@ -88,6 +100,12 @@ struct RunOptions {
   /// What the program has given to `load_array` for this run, such as "old.h5:/u". No output will
   /// remove the other parts of such a file. A model's own `load` needs no entry here.
   std::vector<std::string> loaded{};
+  /// Whether the caller may subscribe to fields that `outputs` do not name. The samples of any
+  /// small field are then taken within launches, which takes longer to plan.
+  bool has_other_subscribers = false;
+  /// Ends the run at the first step at which the circuit's clock reaches this time. In an ensemble,
+  /// the clocks of all members must reach it.
+  std::optional<double> end_time{};
 
   /// Throws an InputError for a mistake that shows without a model, such as an interval of 0 or a
   /// file that cannot be written. `Runner` calls it; call it earlier to fail before a slow load.
@@ -102,6 +120,7 @@ struct RunResult {
     sensor_ended,  ///< A sensor had no frame for the next time.
     stopped,       ///< The stop token asked for it.
     non_finite,    ///< `RunOptions::check_finite` found a NaN or an infinity.
+    end_time,      ///< The clock reached `RunOptions::end_time`.
   };
 
   /// The first element that is not finite, in the first state that has one.
@@ -119,7 +138,7 @@ struct RunResult {
   End end = End::steps;
   /// Present if `end` is `non_finite`.
   std::optional<NonFinite> non_finite{};
-  /// A message for people if a state was not finite, or if `Runner::source_problem` has one.
+  /// A message for people if a state was not finite, or if a source broke off or ended early.
   /// Otherwise it is empty.
   std::string problem{};
 };
@@ -157,7 +176,7 @@ class Runner {
   ~Runner();
 
   /// Returns what `Runtime::describe` does, for a run with the sources and outputs of `options`. It
-  /// writes no file and reads no frame.
+  /// writes no file, and reads no frame but those of forcing data.
   static std::string describe(const Runtime& runtime, const Circuit& circuit,
                               const RunOptions& options);
 

@@ -1,0 +1,72 @@
+#include "core/transforms/forcing.hpp"
+
+#include <bit>
+#include <pinion/numpy.hpp>
+
+#include "core/circuit/building.hpp"
+#include "core/ir/rewrite.hpp"
+
+namespace pinion {
+namespace {
+
+/// Returns the time of a circuit's clock, which the members of an ensemble must have in common.
+Field common_time(const Circuit& circuit) {
+  const Metadata::Clock& clock = *detail::Access::data(circuit)->metadata.clock;
+  if (clock.differs_by_member)
+    reject("all members share a sensor, but the clock '{}' may differ between them", clock.name);
+  const Field time = circuit.find(clock.name);
+  return time.shape().empty() ? time : np::get(time, {0});
+}
+
+/// Returns the position of the last time that is not after `now`, or 0. It is found by bisection,
+/// because a reduction would end time blocking.
+Field position_in(const Field& times, const Field& now) {
+  const auto last = static_cast<std::uint64_t>(times.shape()[0] - 1);
+  Field position = detail::as_field(0, detail::Access::data(now));
+  for (std::uint64_t stride = std::bit_floor(last); stride > 0; stride /= 2) {
+    const Field further = min(position + stride, last);
+    position = where(np::get(times, {further}) <= now, further, position);
+  }
+  return position;
+}
+
+Field value_at(const TimedValues& values, const Field& now) {
+  const auto& [frames, times, is_held] = values;
+  const Field before = position_in(times, now);
+  Field earlier = np::get(frames, {before});
+  if (is_held) return earlier;
+  const Field after = min(before + 1, times.shape()[0] - 1);
+  const Field start = np::get(times, {before});
+  const Field interval = np::get(times, {after}) - start;
+  const Field weight = (now - start) / where(interval > 0, interval, 1.0) * (interval > 0);
+  // A frame without weight must not spread its NaNs.
+  return where(weight > 0, earlier + weight * (np::get(frames, {after}) - earlier), earlier);
+}
+
+}  // namespace
+
+void replace_sensor(Circuit& circuit, const std::string& sensor, const TimedValues& values) {
+  detail::CircuitData& data = *detail::Access::data(circuit);
+  ir::Graph& graph = data.graph;
+  const Field old = circuit.find(sensor);
+  const Field value = detail::broadcast(value_at(values, common_time(circuit)), old.type());
+  const std::set<std::uint32_t> needed = ir::slots_read(graph, detail::planes_of(value));
+  ir::Substitution substitution;
+  for (std::size_t k = 0; k < detail::planes_of(old).size(); ++k) {
+    const std::uint32_t slot = graph[detail::planes_of(old)[k]].as<ir::Input>().slot;
+    if (needed.contains(slot))
+      reject("the clock uses this sensor, so it cannot also say which frame the sensor has");
+    substitution.inputs[slot] = detail::planes_of(value)[k];
+  }
+  const auto update = [&](detail::Declaration& field) {
+    ir::NodeIds& planes = field.info.role == FieldRole::probe ? field.planes : field.next;
+    planes = ir::substitute(graph, graph, planes, substitution);
+  };
+  std::ranges::for_each(data.declarations, update);
+  for (auto& label : data.labels) update(label.second);
+  // The sensor's slots need their declaration, which stays as a hidden one.
+  data.declarations[data.declaration_named.extract(sensor).mapped()].info.name.clear();
+  circuit.probe(sensor, value);
+}
+
+}  // namespace pinion

@@ -1,0 +1,105 @@
+#include "runner/clock_follower.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace pinion::runner {
+
+ClockFollower::ClockFollower(const Simulation& simulation, const ClockDuties& duties,
+                             Outputs& outputs, Replay& replay)
+    : simulation_(simulation), duties_(duties), outputs_(outputs), replay_(replay) {
+  load_forcings();
+}
+
+void ClockFollower::load_forcings() {
+  if (std::ranges::none_of(duties_.forcings, &Forcing::has_windows)) return;
+  const auto load = [simulation = &simulation_, forcings = duties_.forcings, time = pace_.time()] {
+    for (Forcing& forcing : forcings) forcing.load(*simulation, time);
+  };
+  load();
+  replay_.add_change(now_.step, load);
+}
+
+void ClockFollower::start(Recorder& recorder) const {
+  recorder.hold(outputs_.sampler().read_by_clock(simulation_, now_, [&](std::size_t output) {
+    return outputs_.begins_at(output, now_.step);
+  }));
+}
+
+double ClockFollower::target() const {
+  double time = std::min(duties_.options.end_time.value_or(INFINITY),
+                         outputs_.sampler().next_clock_time(pace_.time()));
+  for (const Forcing& forcing : duties_.forcings)
+    time = std::min({time, forcing.window_end(), forcing.end()});
+  return time;
+}
+
+bool ClockFollower::guesses() const {
+  // Beside the step of a larger model, a read of the clock costs little, and a snapshot much.
+  constexpr std::int64_t max_snapshot_bytes = 256 << 20;
+  return !duties_.clock.is_steady() && replay_.snapshot_bytes() <= max_snapshot_bytes &&
+         replay_.start_time() <= now_.step && duties_.can_replay();
+}
+
+std::int64_t ClockFollower::max_steps() const {
+  return duties_.is_interactive ? 1 : pace_.steps_towards(target(), guesses());
+}
+
+std::int64_t ClockFollower::finish_segment(Recorder& recorder, double seconds) {
+  const Clock& clock = duties_.clock;
+  const double before = pace_.time();
+  const double wanted = target();
+  io::Moment end = clock.read(simulation_);
+  is_at_target_ = false;
+  if (end.step == now_.step) return now_.step;
+  if (!pace_.accept(end, wanted, seconds)) {
+    recorder.cancel();
+    replay_.go_to(simulation_, now_.step);
+    load_forcings();
+    recorder.restart(now_.step + 1);
+    return now_.step;
+  }
+  now_ = std::move(end);
+  is_at_target_ = clock.has_reached(pace_.time(), wanted);
+  const auto has_left_window = [&](const Forcing& forcing) {
+    return clock.has_reached(pace_.time(), forcing.window_end());
+  };
+  if (std::ranges::any_of(duties_.forcings, has_left_window)) {
+    // The samples of this step were computed from frames that end before it.
+    recorder.cancel();
+    load_forcings();
+    recorder.restart(now_.step);
+  }
+  const Sampler& sampler = outputs_.sampler();
+  recorder.hold(sampler.read_by_clock(simulation_, now_, [&](std::size_t output) {
+    return sampler.is_due_between(output, before, pace_.time());
+  }));
+  return now_.step;
+}
+
+const Forcing* ClockFollower::ended_forcing() const {
+  const auto found = std::ranges::find_if(duties_.forcings, [&](const Forcing& forcing) {
+    return duties_.clock.has_reached(pace_.time(), forcing.end());
+  });
+  return found == duties_.forcings.end() ? nullptr : &*found;
+}
+
+std::optional<RunResult::End> ClockFollower::reason_to_end() const {
+  const std::optional<double> end_time = duties_.options.end_time;
+  if (end_time && duties_.clock.has_reached(pace_.time(), *end_time))
+    return RunResult::End::end_time;
+  return ended_forcing() != nullptr ? std::optional(RunResult::End::sensor_ended) : std::nullopt;
+}
+
+std::string ClockFollower::problem() const {
+  const Forcing* forcing = ended_forcing();
+  if (forcing == nullptr) return {};
+  const RunOptions& options = duties_.options;
+  if (forcing->is_broken()) return forcing->describe_end("ended");
+  if (!options.steps && !options.end_time) return {};
+  return fmt::format("{}, in step {}, and so before {}", forcing->describe_end("ended"), now_.step,
+                     option_name(options, options.end_time ? "end_time" : "steps"));
+}
+
+}  // namespace pinion::runner

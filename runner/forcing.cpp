@@ -1,0 +1,174 @@
+#include "runner/forcing.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <pinion/operators.hpp>
+
+#include "core/circuit/circuit_data.hpp"
+#include "core/fields/encoding.hpp"
+#include "core/support/arithmetic.hpp"
+#include "core/support/messages.hpp"
+#include "core/transforms/forcing.hpp"
+#include "runner/options.hpp"
+
+namespace pinion::runner {
+namespace {
+
+std::int64_t window_length(std::int64_t frames, const FieldType& type, bool streams) {
+  constexpr std::int64_t window_numbers = 1 << 22;
+  // An f32 position is exact up to 2^24.
+  constexpr std::int64_t max_frames = 1 << 24;
+  constexpr std::int64_t max_numbers = 1 << 27;
+  const std::int64_t numbers = element_count(type.array_shape());
+  if (streams) return std::min(frames, std::max<std::int64_t>(window_numbers / numbers, 2));
+  if (frames > std::min(max_frames, max_numbers / numbers)) {
+    reject(
+        "only a plain run streams its frames, and {} frames of {} numbers are too many to keep on "
+        "the device; pick some, as in FILE:NAME[:{}]",
+        frames, numbers, std::min(max_frames, max_numbers / numbers));
+  }
+  return frames;
+}
+
+}  // namespace
+
+Forcing::Forcing(std::string label, const RunOptions::Source& source, io::TimedFrames file,
+                 const Clock& clock, Circuit& circuit)
+    : label_(std::move(label)),
+      sensor_{source.sensor, FieldRole::sensor, circuit.find(source.sensor).type()},
+      is_held_(source.is_held),
+      file_(std::move(file)),
+      clock_(clock),
+      // An actuator would get a value from the old window at the step that leaves it.
+      length_(
+          window_length(std::ssize(file_.times), sensor_.type,
+                        source.streams && detail::Access::data(circuit)->host.actuators.empty())) {
+  const FieldType type = frames_type();
+  if (length_ == std::ssize(file_.times)) {
+    const Field frames =
+        circuit.field(read_frames(Precision::f64), static_cast<int>(type.tensor.size()));
+    if (is_broken()) reject("{}", read_error_);
+    replace_sensor(circuit, sensor(), {frames, circuit.field(window_times()), is_held_});
+    return;
+  }
+  const auto declare = [&](std::string_view part, const Field& initial) {
+    const std::string name = fmt::format("({} of {})", part, sensor());
+    window_fields_.push_back({name, FieldRole::sensor, initial.type()});
+    if (auto& ensemble = detail::Access::data(circuit)->ensemble) ensemble->shared.insert(name);
+    return circuit.sensor(name, initial);
+  };
+  const Operand zero = type.element == Element::complex ? Operand(std::complex<double>()) : 0.0;
+  replace_sensor(circuit, sensor(),
+                 {declare("frames", circuit.full(type.shape, zero, type.tensor)),
+                  declare("times", circuit.zeros({length_})), is_held_});
+}
+
+FieldType Forcing::frames_type() const { return detail::with_members(sensor_.type, length_); }
+
+void Forcing::check_start(double time) const {
+  if (!clock_.has_reached(time, file_.times.front())) {
+    reject("{}: its first frame is at the time {:g}, but the clock '{}' starts at {:g}", label_,
+           file_.times.front(), clock_.name(), time);
+  }
+}
+
+double Forcing::end() const {
+  const std::vector<double>& times = file_.times;
+  // The last frame is held for as long as the one before it.
+  return is_held_ && times.size() > 1 && !is_broken() ? 2 * times.back() - times.end()[-2]
+                                                      : times.back();
+}
+
+std::string Forcing::describe_end(std::string_view verb) const {
+  return fmt::format("{} {} at the time {:g}{}{}", label_, verb, end(), is_broken() ? ": " : "",
+                     read_error_);
+}
+
+double Forcing::window_end() const {
+  return first_ + length_ < std::ssize(file_.times) ? file_.times[first_ + length_ - 1] : INFINITY;
+}
+
+Array Forcing::read_frames(Precision precision) {
+  const FieldType type = frames_type();
+  const FieldType each{sensor_.type.shape, type.tensor, type.element};
+  Array frames = Array::zeros(type.array_shape(), precision, type.element);
+  const std::size_t bytes = frames.bytes().size() / length_;
+  for (std::int64_t k = 0; k < length_; ++k) {
+    const std::int64_t number = first_ + k;
+    try {
+      if (number < std::ssize(file_.times) && !(latest_ && latest_->first == number))
+        latest_.emplace(number, file_.frame(number));
+    } catch (const InputError& error) {
+      if (k == 0) throw;
+      // A damaged frame counts as the end of the file, so that the run's outputs are still written.
+      read_error_ = error.what();
+      file_.times.resize(number);
+    }
+    View(each, encoding_of(precision), &frames.bytes()[k * bytes]).assign(latest_->second);
+  }
+  return frames;
+}
+
+Array Forcing::window_times() const {
+  std::vector<double> times;
+  for (std::int64_t k = first_; k < first_ + length_; ++k) {
+    const double time = file_.times[std::min(k, std::ssize(file_.times) - 1)];
+    times.push_back(is_held_ ? time - clock_.tolerance(time) : time);
+  }
+  return {{length_}, std::move(times)};
+}
+
+void Forcing::load(const Simulation& simulation, double time) {
+  if (!has_windows()) return;
+  const auto later = std::ranges::partition_point(
+      file_.times, [&](double frame_time) { return clock_.has_reached(time, frame_time); });
+  first_ = std::max<std::int64_t>(later - file_.times.begin() - 1, 0);
+  Request request;
+  request.writes[window_fields_[0].name] =
+      with_context(label_, [&] { return read_frames(simulation.status().precision); });
+  request.writes[window_fields_[1].name] = window_times();
+  simulation.submit(std::move(request)).get();
+}
+
+void Forcing::fit_to_circuit(Checkpoint& checkpoint) const {
+  std::erase_if(checkpoint.fields, [&](const auto& entry) { return entry.info.name == sensor(); });
+  for (const FieldInfo& field : window_fields_) {
+    checkpoint.fields.push_back(
+        {field, Array::zeros(field.type.array_shape(), checkpoint.precision, field.type.element)});
+  }
+}
+
+void Forcing::fit_to_model(Checkpoint& checkpoint, const Simulation& simulation) const {
+  std::erase_if(checkpoint.fields, [&](const Checkpoint::Entry& entry) {
+    return std::ranges::count(window_fields_, entry.info.name, &FieldInfo::name) > 0;
+  });
+  checkpoint.fields.push_back({sensor_, simulation.read(sensor()), checkpoint.time + 1});
+}
+
+std::vector<Forcing> open_forcings(const RunOptions& options, const Clock* clock,
+                                   Circuit& circuit) {
+  const detail::CircuitData& data = *detail::Access::data(circuit);
+  std::vector<Forcing> forcings;
+  for (const RunOptions::Source& source : options.sources) {
+    const std::string label = source_label(options, source);
+    with_context(label, [&] {
+      std::optional<io::TimedFrames> file;
+      if (clock != nullptr && !is_pipe(source.path)) {
+        file = io::open_timed_frames(source.path, sensor_type(source.sensor, circuit),
+                                     *data.metadata.clock);
+      }
+      if (!file && source.is_held)
+        reject("frames can be held only if the model has a clock, and the file a time coordinate");
+      if (!file) return;
+      const std::size_t declaration = data.declaration_named.at(source.sensor);
+      if (std::ranges::count(options.sources, source.sensor, &RunOptions::Source::sensor) > 1 ||
+          std::ranges::count(data.host.sensors, declaration,
+                             &detail::ConnectedSensor::declaration) > 0)
+        reject("the sensor '{}' has another source too", source.sensor);
+      forcings.emplace_back(label, source, std::move(*file), *clock, circuit);
+    });
+  }
+  return forcings;
+}
+
+}  // namespace pinion::runner

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <pinion/runner.hpp>
+
+#include "core/io/reading/timed_frames.hpp"
+#include "runner/clock.hpp"
+
+namespace pinion::runner {
+
+/// Feeds one sensor from a file that has a time coordinate. The circuit itself interpolates, in a
+/// window of consecutive frames on the device, so the host has nothing to do until the clock leaves
+/// that window. A small file is one window.
+class Forcing {
+ public:
+  /// Replaces the sensor in the circuit. `label` is what messages call the source.
+  Forcing(std::string label, const RunOptions::Source& source, io::TimedFrames file,
+          const Clock& clock, Circuit& circuit);
+
+  const std::string& sensor() const { return sensor_.name; }
+
+  /// Refuses a run whose clock starts before the first frame.
+  void check_start(double time) const;
+  /// The time up to which the file gives values.
+  double end() const;
+  /// Says where and why the frames end, with a verb such as "ended".
+  std::string describe_end(std::string_view verb) const;
+  /// Whether the frames end early, because one could not be read.
+  bool is_broken() const { return !read_error_.empty(); }
+
+  /// Whether the frames are streamed. If not, they are all part of the circuit.
+  bool has_windows() const { return !window_fields_.empty(); }
+  /// The time at which `load` must be called again. It is infinite if there is no further window.
+  double window_end() const;
+  /// Gives the simulation the window that starts with the last frame that the clock has reached.
+  void load(const Simulation& simulation, double time);
+
+  // A checkpoint file has the sensor as the model declares it, and no window. These convert a
+  // checkpoint from that form to the circuit's, and back.
+  void fit_to_circuit(Checkpoint& checkpoint) const;
+  void fit_to_model(Checkpoint& checkpoint, const Simulation& simulation) const;
+
+ private:
+  FieldType frames_type() const;
+  /// These return the window from `first_` on. Past the last frame they repeat it.
+  Array read_frames(Precision precision);
+  Array window_times() const;
+
+  std::string label_;
+  FieldInfo sensor_;
+  bool is_held_;
+  io::TimedFrames file_;
+  const Clock& clock_;
+  /// The number of frames in a window.
+  std::int64_t length_;
+  std::int64_t first_ = 0;
+  /// The hidden sensors for the window's frames and times, unless these are constants.
+  std::vector<FieldInfo> window_fields_;
+  /// The frame that was read last, with which the next window usually starts.
+  std::optional<std::pair<std::int64_t, Array>> latest_;
+  std::string read_error_;
+};
+
+/// Returns a forcing for each source that has a time coordinate, if there is a clock.
+std::vector<Forcing> open_forcings(const RunOptions& options, const Clock* clock, Circuit& circuit);
+
+}  // namespace pinion::runner
