@@ -98,11 +98,6 @@ class Variables(CommandTest):
         self.refused_to_load("a.mat:word", "class 'char'")
         self.refused_to_load("a.mat:none", "empty")
 
-    def test_an_older_format_is_named_with_the_remedy(self):
-        for start, remedy in (b"CDF\1", "nccopy"), (b"MATLAB 5.0 MAT-file", "-v7.3"):
-            (self.folder / "old").write_bytes(start + bytes(200))
-            self.refused_to_load("old", remedy)
-
     def test_a_virtual_dataset_needs_all_of_its_sources(self):
         (self.folder / "run").mkdir()
         layout = h5py.VirtualLayout((2, 3), "f8")

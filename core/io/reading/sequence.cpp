@@ -168,19 +168,19 @@ std::vector<fs::path> in_order(const std::vector<fs::path>& files) {
   return sorted;
 }
 
-/// TIFF files count only in a folder without other frames, where they may be the originals of
-/// those.
+/// Returns a folder's frames. TIFF and .vti files count only where there are no others, since they
+/// are often the originals of the pictures beside them.
 std::vector<fs::path> frames_among(const std::vector<fs::path>& files) {
   using Extensions = std::set<std::string>;
-  for (const Extensions& extensions :
-       {Extensions{".jpeg", ".jpg", ".npy", ".png"}, Extensions{".tif", ".tiff"}}) {
+  for (const Extensions& extensions : {Extensions{".jpeg", ".jpg", ".npy", ".png"},
+                                       Extensions{".tif", ".tiff"}, Extensions{".vti"}}) {
     std::vector<fs::path> frames = files;
     std::erase_if(frames, [&](const fs::path& file) {
       return !extensions.contains(lowercase(file.extension().string()));
     });
     if (!frames.empty()) return frames;
   }
-  reject("the folder has no PNG, JPEG or .npy file, and no TIFF file");
+  reject("the folder has no PNG, JPEG or .npy file, and no TIFF or .vti file");
 }
 
 }  // namespace

@@ -1,0 +1,135 @@
+"""Brackets after a part's name, which pick a time or a window."""
+
+import h5py
+import netCDF4
+import numpy as np
+import pandas as pd
+import scipy.io
+import tifffile
+import xarray as xr
+from array_inputs import InputTest, sample
+from harness import HOST
+from numpy.testing import assert_allclose, assert_array_equal
+
+CUBE = sample("f8", (6, 5, 7))
+AT = np.s_
+SELECTIONS = {
+    "[3]": AT[3],
+    "[-1, 1:4, ::2]": AT[-1, 1:4, ::2],
+    "[::-1]": AT[::-1],
+    "[..., -2]": AT[..., -2],
+    "[4:0:-3, ..., -99:99:3]": AT[4:0:-3, ..., -99:99:3],
+    "[1,2,3]": AT[1, 2, 3],
+}
+DATA = xr.DataArray(
+    CUBE,
+    {
+        "time": pd.date_range("2020-01-01 12:00", periods=6, freq="9h"),
+        "lat": np.float32([30.1, 20.1, 10.1, 0.1, -9.9]),
+        "lon": np.arange(7) * 10,
+    },
+    name="u",
+)
+
+
+class Selections(InputTest):
+    def write_data(self):
+        DATA.to_netcdf(self.folder / "3.nc", engine="scipy")
+        DATA.to_netcdf(self.folder / "4.nc")
+        DATA.to_zarr(self.folder / "a.zarr", consolidated=False)
+        return ["3.nc:u", "4.nc:", "a.zarr:u", "a.zarr/u"]
+
+    def test_positions_are_numpys_in_every_format(self):
+        np.save(self.folder / "c.npy", CUBE)
+        np.save(self.folder / "f.npy", np.asfortranarray(CUBE))
+        np.savez(self.folder / "a.npz", u=CUBE)
+        scipy.io.savemat(self.folder / "a.mat", {"u": CUBE})
+        tifffile.imwrite(self.folder / "a.tif", CUBE)
+        (self.folder / "frames").mkdir()
+        for k, frame in enumerate(CUBE):
+            tifffile.imwrite(self.folder / f"frames/{k}.tif", frame)
+        names = ["c.npy:", "f.npy:", "a.npz:u", "a.mat:u", "a.tif:", "frames:", "frames/*.tif:"]
+        names += self.write_data()
+        self.check_loads({n + text: CUBE[at] for n in names for text, at in SELECTIONS.items()})
+
+    def test_tables_and_videos(self):
+        table = pd.DataFrame({"time": [0, 5, 9], "x": [1, 2, 3], "x[0]": [4, 5, 6]})
+        table.to_csv(self.folder / "a.csv", index=False)
+        video = sample("u1", (5, 4, 6, 3))
+        self.write_video("a.mkv", video)
+        self.check_loads(
+            {
+                "a.csv:x[1:]": [2, 3],
+                "a.csv:x[0]": [4, 5, 6],
+                "a.csv:x[0][::-1]": [6, 5, 4],
+                "a.csv:x[time=5:]": [2, 3],
+                "a.csv:[1:, :2]": table.to_numpy()[1:, :2],
+                "a.mkv:[::-2, 1:, :, 0]": video[::-2, 1:, :, 0] / 255,
+            },
+            1e-12,
+        )
+        frames = self.frames_through_pinion("a.mkv:[1:4, :2]", [2, 6, 3])
+        assert_allclose(frames, video[1:4, :2] / 255)
+
+    def test_coordinates_and_dates_are_xarrays(self):
+        rows = {
+            "[lon=30]": DATA.sel(lon=30),
+            "[lat=10.1]": DATA[:, 2],
+            "[lat=0:20.1, lon=45:]": DATA[:, 1:4].sel(lon=slice(45, None)),
+            "[lat=25:0]": DATA.sel(lat=slice(25, 0)),
+            "[time=18, ::2]": DATA[2, ::2],
+            "[time=2020-01-02T06:00]": DATA.sel(time="2020-01-02T06:00"),
+            "[time=2020-01-02T08:00+02:00]": DATA.sel(time="2020-01-02T06:00"),
+            "[time=2020-01-01T21:00:2020-01-02]": DATA.sel(
+                time=slice("2020-01-01T21:00", "2020-01-02")
+            ),
+        }
+        self.check_loads({n + text: row for n in self.write_data() for text, row in rows.items()})
+
+    def test_a_name_that_exists_as_written_wins(self):
+        with h5py.File(self.folder / "a.h5", "w") as file:
+            file["u"], file["u[0]"] = CUBE, -CUBE
+        self.check_loads({"a.h5:u[0]": -CUBE, "a.h5:u[1]": CUBE[1], "a.h5:u[0][1]": -CUBE[1]})
+
+    def test_a_sensor_and_a_state_take_a_window(self):
+        self.write_data()
+        frames = self.frames_through_pinion("4.nc:u[::2, 1:3, lon=20:]", [2, 5])
+        assert_array_equal(frames, CUBE[::2, 1:3, 2:])
+        self.check_fits([("3.nc:u[2:3]", "zeros([5, 7])", CUBE[2])])
+
+    def test_only_the_window_of_a_huge_variable_is_read(self):
+        n = 160_000
+        window = sample("f4", (3, 4))
+        with h5py.File(self.folder / "a.h5", "w") as file:
+            file.create_dataset("u", (n, n), "f4", chunks=(64, 64))[-3:, -4:] = window
+        with netCDF4.Dataset(self.folder / "a.nc", "w", format="NETCDF3_64BIT_DATA") as file:
+            file.set_fill_off()
+            file.createDimension("x", n)
+            file.createVariable("u", "f4", ("x", "x"))[-3:, -4:] = window
+        np.lib.format.open_memmap(self.folder / "a.npy", "w+", "f4", (n, n))[-3:, -4:] = window
+        corners = np.pad(window[-1:, -1:], (0, 15))
+        for name in "a.h5", "a.nc", "a.npy":
+            self.check_loads(
+                {f"{name}:[-3:, -4:]": window, f"{name}:[::-10000, ::-10000]": corners}
+            )
+            self.refused_cheaply(["check", self.model(f"state u = load('{name}')")], "memory")
+
+    def test_mistakes_are_named(self):
+        self.write_data()
+        rows = {
+            "u[6]": "outside axis 0",
+            "u[3:1]": "takes nothing",
+            "u[::0]": "step 0",
+            "u[0, 0, 0, 0]": "too many axes",
+            "u[1.5]": "no position",
+            "u[lot=1]": "no coordinate 'lot'",
+            "u[lon=12]": "the nearest is 10",
+            "u[lon=70:]": "from 0 to 60",
+            "u[lon=2020-01-01]": "no dates",
+            "u[time=2020-01-02]": "fits 2 positions",
+            "u[time=2020-02-30]": "no date 2020-02-30",
+            "v[0]": "no variable 'v'",
+        }
+        model = self.model("state u = zeros([5, 7])")
+        for part, cause in rows.items():
+            self.refused(["check", model, f"--load=u=3.nc:{part}", HOST], cause)
