@@ -47,9 +47,9 @@ void ClockPace::check(bool may_stand_still) const {
                             time_, step_));
   if (!may_stand_still && step_ - last_rise_ >= max_steps_without_rise) {
     throw Error(fmt::format(
-        "the clock '{}' has stood at {:g} since step {}, so the run would not end; is its step 0, "
+        "the clock '{}' has stood at {:g} for {} steps, so the run would not end; is its step 0, "
         "or too small to add in this precision?",
-        name, time_, last_rise_));
+        name, time_, step_ - last_rise_));
   }
 }
 

@@ -7,6 +7,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <pinion/ensemble.hpp>
+
 #include "core/support/messages.hpp"
 #include "python/native/bindings.hpp"
 #include "python/native/call_queue.hpp"
@@ -76,13 +78,18 @@ ModelFunctions::mapped_type kernel_function(const std::string& name, const Queue
 using Kernels = std::map<std::string, std::pair<const HeldQueue*, std::vector<ArrayType>>>;
 
 auto read_model(const std::filesystem::path& path, const Overrides& overrides,
-                const Kernels& kernels, const std::map<std::string, const HeldQueue*>& sensors) {
+                const Kernels& kernels, const std::map<std::string, const HeldQueue*>& sensors,
+                const std::vector<std::pair<std::string, std::vector<double>>>& sweeps) {
   ModelFunctions functions;
   for (const auto& [name, kernel] : kernels)
     functions[name] = kernel_function(name, kernel.first->get(), kernel.second);
+  Ensemble ensemble;
+  for (const auto& [name, values] : sweeps) ensemble.sweeps.push_back({name, values});
   Model model = [&] {
     const WithoutGil released;
-    return load_model(path, overrides, functions);
+    Model loaded = load_model(path, overrides, functions);
+    if (!sweeps.empty()) loaded.circuit = make_ensemble(loaded.circuit, ensemble);
+    return loaded;
   }();
   for (const auto& [name, held] : sensors) {
     const auto read = [queue = held->get()](const View& frame, std::int64_t time) {

@@ -1,5 +1,6 @@
 // Launches circuits, and sends them requests. Whatever waits releases the GIL.
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
@@ -91,6 +92,24 @@ void bind_runtime(nb::module_& module) {
   });
 }
 
+/// Returns the axes, the clock, the sweeps and the fields' metadata, as plain Python values.
+auto metadata_of(const Waiting<Simulation>& own) {
+  const Metadata metadata = own.get()->metadata();
+  const auto as_tuples = [](const std::vector<Metadata::Axis>& axes) {
+    std::vector<std::tuple<std::string, std::vector<double>, std::string>> tuples;
+    for (const auto& [name, values, units] : axes) tuples.emplace_back(name, values, units);
+    return tuples;
+  };
+  std::optional<std::tuple<std::string, std::string, bool>> clock;
+  if (metadata.clock)
+    clock = {metadata.clock->name, metadata.clock->units, metadata.clock->differs_by_member};
+  std::map<std::string, std::tuple<std::vector<std::string>, std::string, std::string>> fields;
+  for (const auto& [name, field] : metadata.fields)
+    fields[name] = {field.axes, field.units, field.long_name};
+  return std::tuple(as_tuples(metadata.axes), clock,
+                    as_tuples(metadata.members.value_or(Metadata::Members{}).sweeps), fields);
+}
+
 void bind_devices(nb::module_& module) {
   nb::class_<DeviceInfo>(module, "DeviceInfo")
       .def_ro("number", &DeviceInfo::number)
@@ -139,7 +158,9 @@ void bind_simulations(nb::module_& module) {
              return get_interruptibly(std::move(status));
            })
       .def("fields", [](const Waiting<Simulation>& own) { return own.get()->fields(); })
+      .def("metadata", metadata_of)
       .def("close", &Waiting<Simulation>::close);
+  module.attr("member_axis") = Metadata::member_axis;
   bind_runtime(module);
 }
 

@@ -74,6 +74,14 @@ def as_literal(name: str, value: object) -> str:
     )
 
 
+def as_sweep(name: str, value: object) -> list[float]:
+    """Returns the values that a param takes in a sweep."""
+    subject = f"the sweep of '{name}'"
+    if not isinstance(value, list | tuple | range | np.ndarray) or getattr(value, "ndim", 1) != 1:
+        raise InputError(f"{subject} must be a list of numbers, but is {reprlib.repr(value)}")
+    return [float(one) for one in as_field_values(subject, value, ([len(value)], False))]
+
+
 def as_field_values(subject: str, value: object, array_type: ArrayType) -> NDArray[Any]:
     """Returns `value` broadcast to a field's shape, in C order and in a floating-point type."""
     shape, is_complex = tuple(array_type[0]), array_type[1]

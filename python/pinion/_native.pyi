@@ -56,6 +56,9 @@ def operators() -> dict[str, str]: ...
 
 _ArrayType = tuple[list[int], bool]
 
+_Axis = tuple[str, list[float], str]
+member_axis: str
+
 class FieldInfo:
     name: str
     role: str
@@ -72,6 +75,7 @@ def load_model(
     overrides: Mapping[str, str],
     kernels: Mapping[str, tuple[CallQueue, Sequence[_ArrayType]]],
     sensors: Mapping[str, CallQueue],
+    sweeps: Sequence[tuple[str, Sequence[float]]],
     /,
 ) -> tuple[Circuit, dict[str, str]]: ...
 
@@ -126,6 +130,14 @@ class Simulation:
     def checkpoint(self) -> Pending: ...
     def restore(self, checkpoint: Checkpoint, /) -> Pending: ...
     def fields(self) -> list[FieldInfo]: ...
+    def metadata(
+        self,
+    ) -> tuple[
+        list[_Axis],
+        tuple[str, str, bool] | None,
+        list[_Axis],
+        dict[str, tuple[list[str], str, str]],
+    ]: ...
     def stop(self) -> None: ...
     def status(self) -> Status: ...
     def close(self) -> None: ...

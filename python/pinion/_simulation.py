@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from pinion import _native
 from pinion._callbacks import (
@@ -31,10 +31,12 @@ from pinion._conversions import (
     as_field_values,
     as_literal,
     as_path,
+    as_sweep,
     by_name,
     float_type,
 )
 from pinion._errors import Error, InputError
+from pinion._metadata import Metadata, provenance
 from pinion._process import SLICE_SECONDS, Closing, Config, process
 from pinion._progress import Progress
 from pinion._recording import Recording
@@ -57,6 +59,7 @@ def load(
     config: Config | None = None,
     sensors: Mapping[str, SensorFunction] | None = None,
     kernels: Mapping[str, KernelFunction | CpuKernel] | None = None,
+    sweep: Mapping[str, ArrayLike] | None = None,
     **values: object,
 ) -> Simulation:
     """Loads a model file, and returns its simulation at time 0.
@@ -70,18 +73,27 @@ def load(
             or None if there are no more.
         kernels: Pure functions of NumPy arrays, which the model can call by these names. A result
             has the shape and type of the first argument, unless a `CpuKernel` declares others.
+        sweep: For some params, the values to run together, as the members of an ensemble. There is
+            one for each combination, and the states and probes get a first axis of members.
         values: Replacements for consts and params: numbers, strings, lists or NumPy values.
 
     Raises:
         InputError: The model or an argument has a mistake.
     """
     given = by_name("the argument after the path", overrides) | values
+    # A model may have a const or a param of that name, whose value is never a dict.
+    if sweep is not None and not isinstance(sweep, Mapping):
+        given, sweep = given | {"sweep": sweep}, None
+    sweeps = {name: as_sweep(name, one) for name, one in by_name("sweep", sweep).items()}
+    if twice := sweeps.keys() & given.keys():
+        raise InputError(f"'{twice.pop()}' is both set and swept")
     return Simulation(
         as_path(path),
         {name: as_literal(name, value) for name, value in given.items()},
         process().runtime(by_name("config", config)),
         {name: SensorCallback(name, read) for name, read in by_name("sensors", sensors).items()},
         {name: KernelCallback(name, one) for name, one in by_name("kernels", kernels).items()},
+        sweeps,
     )
 
 
@@ -100,6 +112,7 @@ class Simulation(Closing):
         runtime: _native.Runtime,
         sensors: dict[str, SensorCallback],
         kernels: dict[str, KernelCallback],
+        sweeps: dict[str, list[float]],
     ) -> None:
         self._path = path
         self._runtime = runtime
@@ -120,6 +133,7 @@ class Simulation(Closing):
             overrides,
             {name: (kernel.queue, kernel.results) for name, kernel in kernels.items()},
             {name: sensor.queue for name, sensor in sensors.items()},
+            list(sweeps.items()),
         )
         try:
             circuit, self._consts = _with_notice(f"reading {path}", read)
@@ -128,6 +142,7 @@ class Simulation(Closing):
             launch = functools.partial(runtime.launch, circuit)
             self._launched = self._checked(lambda: _with_notice("building kernels", launch))
             self._fields = {field.name: field for field in self._handle.fields() if field.name}
+            self._metadata = Metadata.of(self._handle, provenance(path, self._consts))
             self._is_double = self._handle.status().is_double
         except BaseException:
             self.close()
@@ -167,6 +182,10 @@ class Simulation(Closing):
         types = {name: self._field(name).array_type for name in listed}
         if not types:
             raise InputError("record needs the name of at least one field")
+        asked_for, clock = list(types), self._metadata.clock
+        if clock is not None:
+            types[clock.name] = self._field(clock.name).array_type
+        params = self._unswept_params()
         most = -(-steps // every)
         arrays = {
             name: np.empty((most, *shape), float_type(self._is_double, is_complex))
@@ -195,7 +214,13 @@ class Simulation(Closing):
                     break
                 if progress.is_due():
                     progress.draw(reached - origin)
-        return Recording({name: array[:count] for name, array in arrays.items()}, times[:count])
+        clock_times = None
+        if clock is not None:
+            clock_times = arrays[clock.name][:count].astype(np.float64)
+            if clock_times.ndim > 1 and not clock.differs_by_member:
+                clock_times = clock_times[:, 0]
+        fields = {name: arrays[name][:count] for name in asked_for}
+        return Recording(fields, times[:count], clock_times, self._metadata, params)
 
     def gradient(
         self, steps: int, loss: str, wrt: str | Iterable[str], *, memory: Memory = None
@@ -363,6 +388,11 @@ class Simulation(Closing):
             # This read fails, with a message that suggests a similar name.
             self._ask(reads=[name])
         return self._fields[name]
+
+    def _unswept_params(self) -> dict[str, NDArray[Any]]:
+        swept = [sweep.name for sweep in self._metadata.sweeps]
+        names = [n for n, field in self._fields.items() if field.role == "param" and n not in swept]
+        return dict(zip(names, self._ask(reads=names)[1], strict=True)) if names else {}
 
     def _ask(self, **request: Any) -> _native._Reply:
         with Progress(None) as progress:

@@ -1,6 +1,7 @@
 """`pinion.load`: overrides, switches, fields, recordings and checkpoints."""
 
 import copy
+import json
 import os
 import unittest.mock
 from pathlib import Path
@@ -12,6 +13,18 @@ from numpy.testing import assert_array_equal
 
 import pinion
 
+DESCRIBED = """
+const n = 3
+param dt = 1.0
+param rate = 3.0
+axis y = [10, 20], "km"
+axis x = np.linspace(0, 1, n), "m"
+clock t = time() * dt, "s"
+state u = y[:, None] * x
+u <== u + rate
+probe edge = u[0]
+describe(u, units="K", long_name="temperature")
+"""
 KINDS = """
 param gains = [1, 2]
 state z = zeros([2, 3]) * 1j
@@ -190,6 +203,33 @@ class Recordings(ModelCase):
         assert_array_equal(dataset["z"].sel(step=4), np.full((2, 3), 4j))
         named_alike = self.load("state step = 0\nstep <== step + 2").record(2, "step").to_xarray()
         assert_array_equal(named_alike["step"].sel(step_=2), 4)
+
+    def test_xarray_gets_axes_the_clock_and_units(self):
+        sim = self.load(DESCRIBED, dt=0.25)
+        recording = sim.record(6, ["u", "edge", "x"], every=2)
+        self.assertEqual(list(recording), ["u", "edge", "x"])
+        assert_array_equal(recording.times, [0.5, 1, 1.5])
+        dataset = recording.to_xarray()
+        self.assertEqual((dataset.u.dims, dataset.edge.dims), (("t", "y", "x"), ("t", "dim_0")))
+        self.assertEqual(dataset.u.sel(t=1, y=20, x=0.5), 20 * 0.5 + 4 * 3)
+        assert_array_equal(dataset.step, [2, 4, 6])
+        self.assertEqual(dataset.u.attrs, {"units": "K", "long_name": "temperature"})
+        self.assertEqual([dataset[name].units for name in "tyx"], ["s", "km", "m"])
+        self.assertEqual(dataset.source, f"Pinion {pinion.__version__}")
+        self.assertEqual(json.loads(dataset.pinion_params), {"dt": 0.25, "rate": 3})
+        self.assertEqual(json.loads(dataset.pinion_consts), {"n": 3})
+
+    def test_xarray_gets_the_values_of_a_sweep(self):
+        dataset = self.load(DESCRIBED, sweep={"rate": [1, 5]}).record(2, "u").to_xarray()
+        self.assertEqual(dataset.u.dims, ("t", "member", "y", "x"))
+        assert_array_equal(dataset.u.swap_dims(member="rate").sel(rate=5, x=0, y=10), [5, 10])
+        dataset = self.load(DESCRIBED, sweep={"dt": np.array([1, 2])}).record(2, "u").to_xarray()
+        self.assertEqual(dataset.t.dims, ("step", "member"))
+        assert_array_equal(dataset.t, [[1, 2], [2, 4]])
+        self.assertEqual(self.load("param sweep = 1", sweep=4)["sweep"], 4)
+        for sweep, cause in ({"rate": 1}, "list of numbers"), ({"n": [1]}, "no param"):
+            with self.assertRaisesRegex(pinion.InputError, cause):
+                self.load(DESCRIBED, sweep=sweep)
 
     def test_mistakes_take_no_step(self):
         sim = self.load(COUNTER)
