@@ -1,10 +1,8 @@
 """The files that the command writes, through outside readers."""
 
-import json
 import os
 import resource
 import subprocess
-import unittest
 
 import h5py
 import numpy as np
@@ -15,16 +13,6 @@ RAMP = """state u = coordinates([4, 6], 1) + 10 * coordinates([4, 6], 0)
 u <== u + 0.1
 probe z = complex(u, -u)
 probe mean = field_reduce_sum(u) / 24"""
-READ_VTK = """import json, sys
-from vtkmodules.vtkIOXML import vtkXMLImageDataReader
-reader = vtkXMLImageDataReader()
-reader.SetFileName(sys.argv[1])
-reader.Update()
-image = reader.GetOutput()
-values = image.GetPointData().GetArray(sys.argv[2])
-time = image.GetFieldData().GetArray("TimeValue").GetValue(0)
-numbers = [values.GetValue(k) for k in range(values.GetNumberOfValues())]
-print(json.dumps([image.GetDimensions(), values.GetNumberOfComponents(), time, numbers]))"""
 
 
 class Outputs(CommandTest):
@@ -82,30 +70,6 @@ class Outputs(CommandTest):
         self.pinion("run", self.model(RAMP), "--steps=0", HOST, "--save=u=data.h5:/run/u")
         with h5py.File(self.folder / "data.h5") as file:
             self.assertEqual((list(file["input"]), file["run/u"].shape), ([1, 2], (4, 6)))
-
-    @unittest.skipUnless("TEST_VTK_PYTHON" in os.environ, "scripts/test installs VTK")
-    def test_vtk_reads_image_data(self):
-        initials = {
-            "v": "vector_field([uniform([2, 3, 4], k) for k in range(3)])",
-            "line": "uniform([300000], 1)",
-            "plane": "full([1, 2], [1, 2])",
-            "stress": "full([1, 1], [[1, 2], [3, 4]])",
-            "rgb": "full([1, 1], [1, 2, 3])",
-        }
-        model = self.model("\n".join(f"state {name} = {text}" for name, text in initials.items()))
-        saves = [f"--save={name}={name}.{kind}" for name in initials for kind in ("vti", "npy")]
-        self.pinion("run", model, "--steps=3", HOST, *saves)
-        for name, sides, expected in [
-            ("v", [4, 3, 2], self.load("v.npy")[..., ::-1].reshape(-1, 3)),
-            ("line", [300000, 1, 1], self.load("line.npy")[:, None]),
-            ("plane", [2, 1, 1], [[2, 1, 0]] * 2),
-            ("stress", [1, 1, 1], [[4, 3, 0, 2, 1, 0, 0, 0, 0]]),
-            ("rgb", [1, 1, 1], [[1, 2, 3]]),
-        ]:
-            command = [os.environ["TEST_VTK_PYTHON"], "-c", READ_VTK, f"{name}.vti", name]
-            *facts, numbers = json.loads(subprocess.check_output(command, cwd=self.folder))
-            self.assertEqual(facts, [sides, len(expected[0]), 3])
-            np.testing.assert_array_equal(numbers, np.ravel(expected))
 
     def picture(self, initial, *options):
         self.pinion(

@@ -142,6 +142,11 @@ void check_writable(const Destination& destination) {
   AtomicFile::check_writable(destination.path);
 }
 
+bool can_keep_data_of(const Destination& destination) {
+  if (destination.format == Format::hdf5) return true;
+  return can_be_added_to(destination.format) && writing::open_to_keep(destination, false);
+}
+
 Saver::Saver(Durability durability) : durability_(durability) {}
 
 Saver::~Saver() = default;

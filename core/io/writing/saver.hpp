@@ -27,6 +27,9 @@ class Series {
 /// Throws an InputError if the path cannot be written. It leaves nothing behind.
 void check_writable(const Destination& destination);
 
+/// Whether a file that another program has written during this run keeps its data.
+bool can_keep_data_of(const Destination& destination);
+
 /// Writes the files of several outputs. A file that holds several fields appears only at `commit`.
 class Saver {
  public:

@@ -30,11 +30,13 @@ void SharedFile::write(Record& record, const ConstView& frame, const Moment& mom
 
 std::vector<Record*> SharedFile::records() {
   std::vector<Record*> written;
-  for (const bool is_series : {true, false}) {
-    for (Record& record : records_) {
-      if (record.is_series == is_series && record.moments.size() > 0) written.push_back(&record);
-    }
+  for (Record& record : records_) {
+    if (record.moments.size() > 0) written.push_back(&record);
   }
+  std::ranges::stable_sort(written, {}, [&](const Record* record) {
+    const auto earlier = std::ranges::find(earlier_order_, record->output.name());
+    return std::pair(!record->is_series, earlier - earlier_order_.begin());
+  });
   return written;
 }
 
@@ -59,11 +61,14 @@ void SharedFile::add_earlier_fields() {
   const std::optional<FinishedFile> earlier = open_to_keep(file, target_.keeps_fields);
   if (!earlier) return;
   const int compression = records_.front().output.compression;
+  const std::vector<Record*> own_records = records();
+  std::vector<std::string> order;
   for (const FinishedField& field : earlier->fields()) {
+    order.push_back(field.output.name());
     const auto replaces_it = [&](const Record* own) {
       return own->output.name() == field.output.name();
     };
-    if (std::ranges::any_of(records(), replaces_it)) continue;
+    if (std::ranges::any_of(own_records, replaces_it)) continue;
     Record& record = add(field.output, field.is_series);
     record.output.compression = std::max(compression, field.output.compression);
     with_context(
@@ -73,6 +78,7 @@ void SharedFile::add_earlier_fields() {
           });
         });
   }
+  if (records().size() > own_records.size()) earlier_order_ = std::move(order);
 }
 
 }  // namespace pinion::io::writing

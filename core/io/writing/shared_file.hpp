@@ -67,6 +67,9 @@ class SharedFile {
 
   Target target_;
   std::deque<Record> records_;
+  /// The names of the existing file's fields, if any is kept. They keep their order, and so their
+  /// dimensions keep their names.
+  std::vector<std::string> earlier_order_;
   std::exception_ptr failure_;
 };
 

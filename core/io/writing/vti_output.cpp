@@ -144,7 +144,8 @@ class VtiFile final : public SharedFile {
     for (const Record* record : all) {
       const Output& output = record->output;
       if (grid.has_on_points(output)) continue;
-      write_array(output, take(output.name()), view_of(values_.at(record), output.field.type));
+      write_array(output, take(output.name()), view_of(values_.at(record), output.field.type),
+                  false);
     }
     for (const auto& [name, value] : vti_facts(grid, all))
       file_.append(field_data_element(take(name), value));
@@ -165,23 +166,24 @@ class VtiFile final : public SharedFile {
       Array& values = values_.at(record);
       if (has_spatial_tensors(output))
         values = to_vtk_order(view_of(values, output.field.type), output);
-      write_array(output, output.name(), view_of(values, vtk_type_of(output)));
+      write_array(output, output.name(), view_of(values, vtk_type_of(output)),
+                  has_spatial_tensors(output));
     }
     file_.append("</PointData>\n");
   }
 
   /// The attributes that start with Pinion let it read the field back with its own type.
-  void write_array(const Output& output, const std::string& name, const ConstView& values) {
+  void write_array(const Output& output, const std::string& name, const ConstView& values,
+                   bool is_xyz) {
     constexpr std::array elements{"real", "complex", "color"};
     const FieldType& type = output.field.type;
-    const bool has_members = output.run->metadata.members.has_value();
     file_.append(fmt::format(
         "<DataArray type=\"Float{}\" Name=\"{}\" NumberOfComponents=\"{}\" NumberOfTuples=\"{}\" "
-        "format=\"binary\" PinionTensor=\"{}\" PinionElement=\"{}\"{}>\n",
+        "format=\"binary\" PinionShape=\"{}\" PinionTensor=\"{}\" PinionElement=\"{}\"{}>\n",
         values.encoding() == Encoding::f32 ? 32 : 64, xml_escaped(name),
-        vtk_components_of(values.type()), type.points(), fmt::join(type.tensor, " "),
-        elements.at(static_cast<std::size_t>(type.element)),
-        has_members ? R"( PinionMembers="1")" : ""));
+        vtk_components_of(values.type()), type.points(), fmt::join(type.shape, " "),
+        fmt::join(type.tensor, " "), elements.at(static_cast<std::size_t>(type.element)),
+        is_xyz ? R"( PinionOrder="xyz")" : ""));
     if (compression_ > 0) {
       append_deflated(file_, as_text(values.bytes()), compression_);
     } else {

@@ -1,6 +1,7 @@
 // Writes image data as VTKHDF 2.0. VTK reads the group /VTKHDF, and /Pinion has the coordinates.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/fields/encoding.hpp"
 #include "core/io/hdf5/hdf5_writer.hpp"
@@ -69,8 +70,10 @@ class VtkHdfFile final : public SharedFile {
   /// The arrays of a file with one step must lack the axis of time. So first frames are held back
   /// until the file has a second step, or is complete.
   void store(Record& record, const ConstView& frame) override {
-    if (!grid_ && record.moments.size() == 0)
-      return void(held_.emplace_back(&record, frame.to_array()));
+    if (!grid_ && record.moments.size() == 0) {
+      held_.emplace_back(&record, frame.to_array());
+      return;
+    }
     if (!grid_) start(true);
     write_frame(record, frame);
   }
@@ -86,13 +89,14 @@ class VtkHdfFile final : public SharedFile {
       write_frame(*record, view_of(values, record->output.field.type));
   }
 
-  /// VTK leaves out the axes of length 1 that come before x.
-  Shape shape_of_points() const {
-    Shape shape;
-    for (const std::int64_t side : {grid_->points[2], grid_->points[1]}) {
-      if (side > 1) shape.push_back(side);
-    }
-    return joined(shape, {grid_->points[0]});
+  /// VTK leaves out the axes of length 1. Its earlier releases keep x, which the later ones take
+  /// for the components of a scalar. No dataset may be without axes.
+  Shape shape_of_points(std::int64_t components) const {
+    const auto [x, y, z] = grid_->points;
+    Shape shape{z, y};
+    std::erase(shape, 1);
+    if (x > 1 || components == 1 || (shape.empty() && !has_steps_)) shape.push_back(x);
+    return shape;
   }
 
   /// Field data has one tuple for each step, so there all of a frame's numbers are components.
@@ -110,9 +114,10 @@ class VtkHdfFile final : public SharedFile {
           std::string(grid_->has_on_points(output) ? vtkhdf_points : vtkhdf_fields) + output.name();
     const bool is_on_points = record.array.starts_with(vtkhdf_points);
     const FieldType type = is_on_points ? vtk_type_of(output) : output.field.type;
+    const std::int64_t components = vtk_components_of(type);
     ArraySpec spec = spec_of(numeric_of(frame.encoding()),
-                             is_on_points ? shape_of_points() : Shape{type.points()},
-                             vtk_components_of(type), is_on_points);
+                             is_on_points ? shape_of_points(components) : Shape{type.points()},
+                             components, is_on_points);
     spec.compression = output.compression;
     if (!is_on_points || !has_spatial_tensors(output))
       return file_.write(record.array, spec, frame.bytes());
@@ -187,18 +192,12 @@ class VtkHdfFile final : public SharedFile {
   void write_grid() {
     const auto [x, y, z] = grid_->points;
     using Reals = std::vector<double>;
-    // VTK cannot read a grid that is flat only in y, so that one has its z as y, and is turned.
-    const bool is_turned = y == 1 && z > 1;
-    Reals spacing(grid_->spacing.begin(), grid_->spacing.end());
-    if (is_turned) std::swap(spacing[1], spacing[2]);
     file_.set("VTKHDF", {{"Version", Shape{2, 0}},
                          {"Type", "ImageData"},
-                         {"WholeExtent",
-                          Shape{0, x - 1, 0, (is_turned ? z : y) - 1, 0, is_turned ? 0 : z - 1}},
+                         {"WholeExtent", Shape{0, x - 1, 0, y - 1, 0, z - 1}},
                          {"Origin", Reals(grid_->origin.begin(), grid_->origin.end())},
-                         {"Spacing", spacing},
-                         {"Direction", is_turned ? Reals{1, 0, 0, 0, 0, -1, 0, 1, 0}
-                                                 : Reals{1, 0, 0, 0, 1, 0, 0, 0, 1}}});
+                         {"Spacing", Reals(grid_->spacing.begin(), grid_->spacing.end())},
+                         {"Direction", Reals{1, 0, 0, 0, 1, 0, 0, 0, 1}}});
   }
 
   void describe_fields(const std::vector<Record*>& all) {

@@ -130,7 +130,9 @@ bool belongs_to_store(const std::filesystem::path& entry) {
   constexpr std::array names{"zarr.json", ".zgroup",    ".zarray",
                              ".zattrs",   ".zmetadata", ".DS_Store"};
   const std::string name = entry.filename();
-  const bool is_chunk = name.find_first_not_of("c0123456789.") == std::string::npos;
+  const bool is_chunk =
+      name == "c" || (name.find_first_not_of("0123456789.") == std::string::npos &&
+                      std::filesystem::exists(entry.parent_path() / ".zarray"));
   return is_chunk || std::ranges::count(names, name) > 0 || is_zarr(entry);
 }
 
