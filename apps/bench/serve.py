@@ -27,6 +27,7 @@ STATUS_PAUSE = 0.5
 MOST_FETCHES_AT_ONCE = 4
 LEAST_FRAME_PAUSE, MOST_FRAME_PAUSE, PAUSE_FOR_EACH_BUSY = 0.06, 5.0, 4
 MOST_POINTS, MOST_REALS, MOST_SIDE = 512**2, 2**20, 2048
+LEAST_SURVEY_PAUSE, MOST_SURVEY_PAUSE, PAUSE_FOR_EACH_SURVEY = 0.5, 60.0, 30
 
 CLOCK_MODEL = Path(__file__).parent / "models/clock.pin"
 CLOCK_PERIOD = 2**20
@@ -37,11 +38,11 @@ class Server:
     pid: int
     port: int
 
-    def fetch(self, method: str, path: str) -> tuple[bytes, int]:
+    def fetch(self, method: str, path: str, body: Any = None) -> tuple[bytes, int]:
         """The body, and the time of a snapshot."""
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
         try:
-            connection.request(method, "/api/" + path)
+            connection.request(method, "/api/" + path, body and json.dumps(body))
             response = connection.getresponse()
             body = response.read()
         finally:
@@ -141,16 +142,24 @@ def path_for_card(info: dict[str, Any]) -> str:
     shape = info["shape"]
     points = min(max(MOST_REALS / reals, 1), MOST_POINTS)
     shorter = min(*shape[-2:], math.sqrt(points)) if len(shape) > 1 else 1
-    side = int(min(points / shorter, MOST_SIDE))
+    side = int(min(points / shorter, MOST_SIDE) if len(shape) > 1 else points)
     index = [f"::{math.ceil(length / side)}" for length in shape]
     if len(shape) == 3:
         index[0] = str(shape[0] // 2)
     return f"fields/{info['name']}.npy?index={','.join(index)}"
 
 
-def measure_viewer(server: Server, rounds: int, seconds: float) -> int:
-    paths = [path_for_card(one) for one in server.call("GET", "fields") if one["role"] != "param"]
+def is_partial(info: dict[str, Any]) -> bool:
+    return len(info["shape"]) > 2 or math.prod(info["shape"]) > MOST_POINTS
+
+
+def measure_viewer(server: Server, rounds: int, seconds: float, skipped: list[str]) -> int:
+    cards = [one for one in server.call("GET", "fields") if one["role"] != "param"]
+    recorded = [] if "recording" in skipped else [one["name"] for one in cards if not one["shape"]]
+    surveyed = [] if "surveys" in skipped else [one["name"] for one in cards if is_partial(one)]
+    paths = [*map(path_for_card, cards), *(f"fields/{name}/history" for name in recorded)]
     frame_seconds = []
+    next_survey = 0.0
 
     def fetch_frame() -> float:
         start = time.perf_counter()
@@ -163,19 +172,33 @@ def measure_viewer(server: Server, rounds: int, seconds: float) -> int:
 
     def fetch_status() -> float:
         server.fetch("GET", "status")
+        server.fetch("POST", "record", {"fields": recorded, "seconds": 1})
         return STATUS_PAUSE
 
+    def survey() -> float:
+        nonlocal next_survey
+        start = time.perf_counter()
+        if start >= next_survey:
+            for name in surveyed:
+                server.fetch("GET", f"fields/{name}/summary")
+            pause = PAUSE_FOR_EACH_SURVEY * (time.perf_counter() - start)
+            next_survey = time.perf_counter() + min(pause, MOST_SURVEY_PAUSE)
+        return LEAST_SURVEY_PAUSE
+
     # The first frame builds the probes' kernels.
+    fetch_status()
     fetch_frame()
     server.speed(1)
     frame_seconds.clear()
     alone, watched = [], []
     for _ in range(rounds):
+        while server.call("POST", "record")["fields"]:
+            time.sleep(0.1)
         alone.append(server.speed(seconds))
-        with repeating([fetch_frame, fetch_status]):
+        with repeating([fetch_frame, fetch_status, survey]):
             watched.append(server.speed(seconds))
     costs = sorted(100 * (1 - seen / unseen) for seen, unseen in zip(watched, alone, strict=True))
-    print(f"{len(paths)} fields, {len(frame_seconds) / rounds / seconds:.1f} frames a second")
+    print(f"{len(cards)} fields, {len(frame_seconds) / rounds / seconds:.1f} frames a second")
     print(f"steps a second: {statistics.median(alone):.1f} alone, ", end="")
     print(f"{statistics.median(watched):.1f} watched")
     print(f"cost: median {statistics.median(costs):.1f}%, from {costs[0]:.1f}% to {costs[-1]:.1f}%")
@@ -194,12 +217,13 @@ def main() -> int:
     viewer.add_argument("model")
     viewer.add_argument("--rounds", type=int, default=7)
     viewer.add_argument("--seconds", type=float, default=3, help="of each half of a round")
+    viewer.add_argument("--skip", action="append", default=[], choices=["recording", "surveys"])
     given, options = parser.parse_known_args()
     if given.command == "load":
         with running(given.pinion, str(CLOCK_MODEL), options) as server:
             return measure_load(server, given.clients, given.seconds)
     with running(given.pinion, given.model, options) as server:
-        return measure_viewer(server, given.rounds, given.seconds)
+        return measure_viewer(server, given.rounds, given.seconds, given.skip)
 
 
 if __name__ == "__main__":

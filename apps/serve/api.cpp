@@ -17,6 +17,9 @@ struct Api::Call {
 
   std::string json() const { return request.read_body(max_json_bytes); }
   std::string index() const { return request.parameter("index").value_or(""); }
+  RealSpan reals(std::int64_t count) const {
+    return parse_reals(request.parameter("reals").value_or(""), count);
+  }
 };
 
 struct Api::Route {
@@ -53,10 +56,6 @@ struct Api::Route {
 namespace {
 
 constexpr const char* json_type = "application/json";
-
-std::int64_t reals_in(const FieldType& type) {
-  return element_count(type.array_shape()) * (type.element == Element::complex ? 2 : 1);
-}
 
 ImageStyle style_in(const HttpRequest& request) {
   ImageStyle style;
@@ -95,8 +94,12 @@ std::span<const Api::Route> Api::routes() {
       {"GET", "/api/fields/{name}.npy", &Api::get_npy, {"index"}},
       {"GET", "/api/fields/{name}.json", &Api::get_json, {"index"}},
       {"GET", "/api/fields/{name}.png", &Api::get_png, {"index", "colormap", "range"}},
+      {"GET", "/api/fields/{name}/summary", &Api::get_summary, {"index", "reals"}},
+      {"POST", "/api/record", &Api::record},
+      {"GET", "/api/fields/{name}/history", &Api::get_history, {"reals"}},
       {"PUT", "/api/fields/{name}", &Api::write_field},
       {"POST", "/api/fields/{name}/paint", &Api::paint},
+      {"GET", "/api/metadata", &Api::get_metadata},
       {"GET", "/api/graph", &Api::get_graph},
       {"GET", "/api/colormaps", &Api::get_colormaps},
       {"GET", "/metrics", &Api::get_metrics}};
@@ -194,11 +197,16 @@ Lease Api::reserve_memory(std::int64_t bytes) {
   return bytes > max_exempt_bytes ? memory_.take(bytes) : nullptr;
 }
 
+/// Answers with JSON that may be large, and that a slow client would keep in memory.
+HttpResponse Api::with_memory(std::string json) {
+  Lease memory = reserve_memory(std::ssize(json));
+  return {.media_type = json_type, .body = std::move(json), .lease = std::move(memory)};
+}
+
 /// `bytes_each` is about the memory that `encode` takes for a number.
 HttpResponse Api::snapshot(const Selection& selection, const char* media_type,
                            std::int64_t bytes_each, const Encoder& encode) {
-  const std::int64_t real_bytes = precision_ == Precision::f32 ? 4 : 8;
-  Lease memory = reserve_memory(reals_in(selection.type()) * (real_bytes + bytes_each));
+  Lease memory = reserve_memory(reals_in(selection.type()) * (real_bytes() + bytes_each));
   const auto [time, values] = service_.read(selection.window());
   return {.media_type = media_type,
           .body = encode(time, *selection.reshaped(values)),
@@ -208,8 +216,7 @@ HttpResponse Api::snapshot(const Selection& selection, const char* media_type,
 
 HttpResponse Api::get_npy(const Call& call) {
   return snapshot({service_.field(call.name), call.index()}, "application/octet-stream",
-                  precision_ == Precision::f32 ? 4 : 8,
-                  [](std::int64_t, const Array& values) { return to_npy(values); });
+                  real_bytes(), [](std::int64_t, const Array& values) { return to_npy(values); });
 }
 
 HttpResponse Api::get_json(const Call& call) {
@@ -235,10 +242,38 @@ HttpResponse Api::get_png(const Call& call) {
   });
 }
 
+HttpResponse Api::get_summary(const Call& call) {
+  const FieldInfo& field = service_.field(call.name);
+  const Selection selection(field, call.index());
+  const RealSpan reals = call.reals(reals_at_a_point(field.type));
+  const Lease memory =
+      reserve_memory(2 * std::min(reals_in(selection.type()), max_band_reals) * real_bytes());
+  const auto read = [&](const Window& band) { return service_.read(band); };
+  return {json_type, summary_json(field.name, summarise(field, selection, reals, read))};
+}
+
+// Histories
+
+HttpResponse Api::record(const Call& call) {
+  const RecordingRequest request = recording_in(call.json());
+  recorder_.record(request.fields, request.duration);
+  return {json_type, recording_json(recorder_.names())};
+}
+
+HttpResponse Api::get_history(const Call& call) {
+  const FieldInfo& field = service_.field(call.name);
+  const Recorder::Recorded history = recorder_.read(field.name, call.reals(reals_in(field.type)));
+  return with_memory(history_json(field.name, history));
+}
+
 // Descriptions
 
 HttpResponse Api::get_fields(const Call& /*call*/) {
   return {json_type, fields_json(service_.simulation().fields())};
+}
+
+HttpResponse Api::get_metadata(const Call& /*call*/) {
+  return with_memory(metadata_json(service_.simulation().metadata()));
 }
 
 HttpResponse Api::get_graph(const Call& /*call*/) {

@@ -3,6 +3,7 @@
 #include <pinion/config.hpp>
 
 #include "apps/serve/metrics.hpp"
+#include "apps/serve/recorder.hpp"
 #include "apps/serve/selection.hpp"
 
 namespace pinion::serve {
@@ -30,15 +31,21 @@ class Api {
   HttpResponse get_npy(const Call& call);
   HttpResponse get_json(const Call& call);
   HttpResponse get_png(const Call& call);
+  HttpResponse get_summary(const Call& call);
+  HttpResponse record(const Call& call);
+  HttpResponse get_history(const Call& call);
   HttpResponse write_field(const Call& call);
   HttpResponse paint(const Call& call);
+  HttpResponse get_metadata(const Call& call);
   HttpResponse get_graph(const Call& call);
   HttpResponse get_colormaps(const Call& call);
   HttpResponse get_metrics(const Call& call);
 
   HttpResponse with_status(const ServiceStatus& status) const;
   const FieldInfo& writable(const std::string& name) const;
+  std::int64_t real_bytes() const { return precision_ == Precision::f32 ? 4 : 8; }
   Lease reserve_memory(std::int64_t bytes);
+  HttpResponse with_memory(std::string json);
   using Encoder = std::function<std::string(std::int64_t time, const Array& values)>;
   HttpResponse snapshot(const Selection& selection, const char* media_type, std::int64_t bytes_each,
                         const Encoder& encode);
@@ -49,6 +56,7 @@ class Api {
   Precision precision_;
   std::size_t max_graph_fields_;
   Quota memory_{std::int64_t{1} << 30, "too many large fields are under way"};
+  Recorder recorder_{service_};
 };
 
 }  // namespace pinion::serve

@@ -14,6 +14,7 @@ using Json = nlohmann::json;
 
 constexpr std::int64_t max_steps = 1'000'000'000'000;
 constexpr std::int64_t max_radius = 1 << 20;
+constexpr std::int64_t max_recording_seconds = 1'000'000'000;
 constexpr std::size_t max_points = 1024;
 
 /// Parses an object that may have only the given keys. Error messages show `form` as the model.
@@ -123,6 +124,23 @@ Stroke stroke_in(const std::string& body, const FieldInfo& field, Precision prec
   for (const Json& point : points)
     stroke.centres.push_back(one_for_each_axis(point, field, field.type.points(), "a position"));
   return stroke;
+}
+
+RecordingRequest recording_in(const std::string& body) {
+  const Json object =
+      parse_object(body, {"fields", "seconds"}, R"({"fields": [NAME, ...], "seconds": S})");
+  RecordingRequest request;
+  if (object.contains("seconds")) {
+    request.duration =
+        std::chrono::seconds(whole_number(object["seconds"], max_recording_seconds, "the seconds"));
+  }
+  if (!object.contains("fields")) return request;
+  const Json& fields = object["fields"];
+  if (!fields.is_array() ||
+      !std::all_of(fields.begin(), fields.end(), std::mem_fn(&Json::is_string)))
+    refuse("the fields must be a list of names, but got {}", summary_of(fields));
+  fields.get_to(request.fields);
+  return request;
 }
 
 }  // namespace pinion::serve

@@ -1,6 +1,7 @@
 // Parses the JSON that clients send, and quotes strings. Only this module uses the JSON library.
 #pragma once
 
+#include <chrono>
 #include <string>
 #include <string_view>
 
@@ -19,5 +20,13 @@ std::int64_t count_in(const std::string& body);
 Array value_in(const std::string& body, const FieldInfo& field, Precision precision);
 /// Parses {"points": [[row, column], ...], "radius": r, "value": x}.
 Stroke stroke_in(const std::string& body, const FieldInfo& field, Precision precision);
+
+struct RecordingRequest {
+  std::vector<std::string> fields{};
+  std::chrono::seconds duration{60};
+};
+
+/// Parses {"fields": [name, ...], "seconds": s}.
+RecordingRequest recording_in(const std::string& body);
 
 }  // namespace pinion::serve

@@ -61,6 +61,38 @@ void append_values(const Array& array, std::size_t axis, std::size_t& position, 
   text += ']';
 }
 
+std::string real_json(double value) {
+  std::string text;
+  append_real(value, Precision::f64, text);
+  return text;
+}
+
+std::string axis_json(const Metadata::Axis& axis) {
+  return fmt::format(
+      R"({{"name": {}, "units": {}, "values": {}}})", json_string(axis.name),
+      json_string(axis.units),
+      axis.values.size() > max_listed_values ? "null" : json_list(axis.values, real_json));
+}
+
+std::string description_json(const std::pair<const std::string, FieldMetadata>& entry) {
+  const auto& [name, field] = entry;
+  return fmt::format(R"({{"name": {}, "axes": {}, "units": {}, "long_name": {}}})",
+                     json_string(name), json_list(field.axes, json_string),
+                     json_string(field.units), json_string(field.long_name));
+}
+
+std::string series_json(const std::vector<Interval>& intervals, std::size_t real) {
+  const auto list = [&](double Extremes::*end) {
+    return json_list(intervals,
+                     [&](const Interval& one) { return real_json(one.reals[real].*end); });
+  };
+  const auto count = [&](const Interval& one) {
+    return std::to_string(one.reals[real].not_finite);
+  };
+  return fmt::format(R"({{"low": {}, "high": {}, "not_finite": {}}})", list(&Extremes::low),
+                     list(&Extremes::high), json_list(intervals, count));
+}
+
 std::string colormap_json(const std::string& name) {
   std::vector<double> ramp(256);
   std::iota(ramp.begin(), ramp.end(), 0);
@@ -100,6 +132,47 @@ std::string snapshot_json(std::string_view name, std::int64_t time, const Array&
   append_values(values, 0, position, text);
   text += '}';
   return text;
+}
+
+std::string summary_json(std::string_view name, const Summary& summary) {
+  return fmt::format(
+      R"({{"name": {}, "first_time": {}, "last_time": {}, "nan": {}, "infinite": {}, )"
+      R"("first_not_finite": {}, "low": {}, "high": {}, "least_positive": {}, "not_positive": {}}})",
+      json_string(name), summary.first_time, summary.last_time, summary.nans, summary.infinities,
+      summary.first_not_finite ? to_string(*summary.first_not_finite) : "null",
+      real_json(summary.levels.low), real_json(summary.levels.high),
+      real_json(summary.least_positive), summary.not_positive);
+}
+
+std::string recording_json(const std::vector<std::string>& names) {
+  return fmt::format(R"({{"fields": {}}})", json_list(names, json_string));
+}
+
+std::string history_json(std::string_view name, const Recorder::Recorded& history) {
+  const auto times = [&](std::int64_t Interval::*end) {
+    return json_list(history.intervals,
+                     [&](const Interval& one) { return std::to_string(one.*end); });
+  };
+  std::vector<std::string> series;
+  const std::size_t reals = history.intervals.empty() ? 0 : history.intervals[0].reals.size();
+  for (std::size_t real = 0; real < reals; ++real)
+    series.push_back(series_json(history.intervals, real));
+  return fmt::format(R"({{"name": {}, "recording": {}, "first": {}, "last": {}, "series": [{}]}})",
+                     json_string(name), history.is_recording, times(&Interval::first),
+                     times(&Interval::last), fmt::join(series, ", "));
+}
+
+std::string metadata_json(const Metadata& metadata) {
+  const auto& [clock, members] = std::tie(metadata.clock, metadata.members);
+  return fmt::format(R"({{"axes": {}, "clock": {}, "members": {}, "fields": {}}})",
+                     json_list(metadata.axes, axis_json),
+                     clock ? fmt::format(R"({{"name": {}, "units": {}}})", json_string(clock->name),
+                                         json_string(clock->units))
+                           : "null",
+                     members ? fmt::format(R"({{"count": {}, "sweeps": {}}})", members->count,
+                                           json_list(members->sweeps, axis_json))
+                             : "null",
+                     json_list(metadata.fields, description_json));
 }
 
 std::string graph_json(const CircuitGraph& graph, std::size_t max_fields) {

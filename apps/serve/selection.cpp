@@ -70,4 +70,10 @@ std::shared_ptr<const Array> Selection::reshaped(std::shared_ptr<const Array> va
   return std::make_shared<const Array>(std::move(copy));
 }
 
+RealSpan parse_reals(std::string_view text, std::int64_t count) {
+  const AxisPart part = parse_axis(text.empty() ? ":" : text, count);
+  if (part.stride > 1) refuse("the reals are a number or START:STOP, but got '{}'", text);
+  return {part.first, part.count};
+}
+
 }  // namespace pinion::serve

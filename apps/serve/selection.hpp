@@ -5,6 +5,8 @@
 #include <pinion/request.hpp>
 #include <string_view>
 
+#include "apps/serve/reals.hpp"
+
 namespace pinion::serve {
 
 /// The part of a field that a client asks for.
@@ -26,5 +28,8 @@ class Selection {
   Window window_;
   FieldType type_;
 };
+
+/// Parses a position or START:STOP among `count` real numbers. An empty text picks them all.
+RealSpan parse_reals(std::string_view text, std::int64_t count);
 
 }  // namespace pinion::serve

@@ -75,6 +75,10 @@ ServiceStatus Service::stop() {
   return after;
 }
 
+Subscription Service::subscribe(Subscriber subscriber) const {
+  return await(simulation_.subscribe_async(std::move(subscriber)));
+}
+
 Reply Service::submit(Request request) {
   std::unique_lock lock(mutex_);
   if (is_closing_) throw shutting_down();

@@ -35,6 +35,8 @@ class Service {
   /// Submits a request, and returns once it has taken effect.
   ServiceStatus command(Request request);
   ServiceStatus stop();
+  /// Subscribes ahead of any waiting commands, as a read does.
+  Subscription subscribe(Subscriber subscriber) const;
 
   /// Stops the simulation permanently, and ends every wait for it.
   void close();

@@ -131,6 +131,69 @@ paths:
           headers: *time
           content: {image/png: {schema: *bytes}}
         default: *error
+  /api/fields/{name}/summary:
+    parameters: [*name, *index]
+    get:
+      operationId: getSummary
+      summary: A field's extremes, and where it is not finite
+      description: >
+        The server reads every point that the index picks, in bands of 4,194,304 real numbers. If
+        the simulation steps meanwhile, the bands are from different times.
+      parameters:
+        - name: reals
+          in: query
+          description: >
+            A position or START:STOP among the real numbers of a point, in C order; by default all.
+            The point's level is that one number, or the Euclidean norm of several.
+          example: "0:2"
+          schema: {type: string}
+      responses:
+        "200":
+          description: The summary
+          content: {application/json: {schema: {$ref: "#/components/schemas/Summary"}}}
+        default: *error
+  /api/record:
+    post:
+      operationId: record
+      summary: Records small fields at every step, for a limited time
+      description: >
+        A field may have 1,024 real numbers, and all recorded fields together 4,096. A later request
+        can lengthen a recording, but not shorten it. Fields that were started together end together.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                fields: {type: array, items: {type: string}, default: []}
+                seconds: {type: integer, minimum: 0, maximum: 1000000000, default: 60}
+      responses:
+        "200":
+          description: All fields that are being recorded, for any client
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  fields: {type: array, items: {type: string}}
+        default: *error
+  /api/fields/{name}/history:
+    parameters: [*name]
+    get:
+      operationId: getHistory
+      summary: A recorded field's least and greatest values, in at most 1,024 intervals of steps
+      parameters:
+        - name: reals
+          in: query
+          description: A position or START:STOP among all real numbers of the field, in C order
+          example: "4:6"
+          schema: {type: string}
+      responses:
+        "200":
+          description: The lists are empty if nothing has been recorded
+          content: {application/json: {schema: {$ref: "#/components/schemas/History"}}}
+        default: *error
   /api/fields/{name}:
     parameters: [*name]
     put:
@@ -170,6 +233,15 @@ paths:
                 value: {$ref: "#/components/schemas/Value"}
       responses: *status
 
+  /api/metadata:
+    get:
+      operationId: getMetadata
+      summary: The axes, the clock, an ensemble's members, and the fields' units
+      responses:
+        "200":
+          description: What the model declares
+          content: {application/json: {schema: {$ref: "#/components/schemas/Metadata"}}}
+        default: *error
   /api/graph:
     get:
       operationId: getGraph
@@ -301,6 +373,83 @@ components:
         time: {type: integer, format: int64}
         shape: {$ref: "#/components/schemas/Integers"}
         value: {$ref: "#/components/schemas/Value"}
+    Summary:
+      type: object
+      properties:
+        name: {type: string}
+        first_time: {type: integer, format: int64, description: The time of the first band}
+        last_time: {type: integer, format: int64, description: The time of the last band}
+        nan: {type: integer, format: int64, description: Counts all real numbers of each point}
+        infinite: {type: integer, format: int64, description: Counts all real numbers of each point}
+        first_not_finite:
+          description: The position in the field of the first point with a NaN or an infinity
+          type: array
+          nullable: true
+          items: {type: integer, format: int64}
+        low: {type: number, nullable: true, description: The least finite level}
+        high: {type: number, nullable: true, description: The greatest finite level}
+        least_positive: {type: number, nullable: true, description: The least finite level above 0}
+        not_positive: {type: integer, format: int64, description: Counts finite levels of 0 or less}
+    History:
+      type: object
+      description: >
+        Interval k covers every step from first[k] to last[k]. Steps that lie in no interval were
+        not recorded.
+      properties:
+        name: {type: string}
+        recording: {type: boolean}
+        first: {$ref: "#/components/schemas/Integers"}
+        last: {$ref: "#/components/schemas/Integers"}
+        series:
+          type: array
+          description: One for each real number. An end is null if no value in the interval is finite.
+          items:
+            type: object
+            properties:
+              low: {type: array, items: {type: number, nullable: true}}
+              high: {type: array, items: {type: number, nullable: true}}
+              not_finite: {$ref: "#/components/schemas/Integers"}
+    Axis:
+      type: object
+      properties:
+        name: {type: string}
+        units: {type: string}
+        values:
+          description: Null if there are more than 1,048,576
+          type: array
+          nullable: true
+          items: {type: number}
+    Metadata:
+      type: object
+      properties:
+        axes: {type: array, items: {$ref: "#/components/schemas/Axis"}}
+        clock:
+          type: object
+          nullable: true
+          properties:
+            name: {type: string, description: The field that gives the physical time}
+            units: {type: string}
+        members:
+          type: object
+          nullable: true
+          properties:
+            count: {type: integer, format: int64}
+            sweeps:
+              type: array
+              description: Each swept param, with its value in each member
+              items: {$ref: "#/components/schemas/Axis"}
+        fields:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              axes:
+                type: array
+                description: For each axis, the name of a declared axis, "(member)", or ""
+                items: {type: string}
+              units: {type: string}
+              long_name: {type: string}
     Graph:
       type: object
       properties:

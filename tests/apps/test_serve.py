@@ -259,6 +259,142 @@ class Checkpoints(Serve):
         self.assertIn("gone/c.h5", self.terminate(status=1))
 
 
+class Histories(Serve):
+    def record(self, *names, seconds=600):
+        return self.api("POST", "record", {"fields": names, "seconds": seconds})["fields"]
+
+    def step(self, count):
+        self.api("POST", "step", {"count": count})
+
+    def stretches(self, name):
+        """The first and last step of each run of intervals without a gap."""
+        history = self.api("GET", f"fields/{name}/history")
+        first, last = np.array(history["first"]), np.array(history["last"])
+        gaps = np.flatnonzero(first[1:] != last[:-1] + 1)
+        return list(zip([*first[:1], *first[gaps + 1]], [*last[gaps], *last[-1:]], strict=True))
+
+    def wait_for_the_recording_to_end(self):
+        self.wait_until(lambda: not self.record())
+
+    def test_each_interval_has_the_extremes_of_all_its_steps(self):
+        steps = 5000
+        values = np.random.default_rng(2).normal(size=(steps + 1, 3)).astype(np.float32)
+        values[1234, 0], values[2000:2100, 1], values[4321, 2] = np.nan, np.inf, 50
+        np.save(self.folder / "x.npy", values)
+        self.serve(self.model("sensor x = zeros([3])"), HOST, "--sensor=x=x.npy")
+        self.assertEqual(self.record("x", "x"), ["x"])
+        self.step(1500)
+        self.step(steps - 1500)
+        history = self.api("GET", "fields/x/history")
+        self.assertEqual(self.stretches("x"), [(0, steps)])
+        self.assertTrue(512 <= len(history["first"]) <= 1024)
+        finite = np.where(np.isfinite(values), values, np.nan)
+        for key, expected in (
+            ("low", np.fmin.reduceat(finite, history["first"])),
+            ("high", np.fmax.reduceat(finite, history["first"])),
+            ("not_finite", np.add.reduceat(np.isnan(finite).astype(int), history["first"])),
+        ):
+            found = np.array([series[key] for series in history["series"]], float)
+            np.testing.assert_array_equal(found.T, expected)
+        picked = self.api("GET", "fields/x/history?reals=1:3")
+        self.assertEqual(picked["series"], history["series"][1:])
+
+    def test_a_device_gives_every_step(self):
+        self.serve(self.model("state n = 0\nn <== n + 1"), DEVICE)
+        self.record("n")
+        self.step(20000)
+        history = self.api("GET", "fields/n/history")
+        self.assertEqual(self.stretches("n"), [(0, 20000)])
+        (series,) = history["series"]
+        self.assertEqual((series["low"], series["high"]), (history["first"], history["last"]))
+
+    def test_gaps_and_resets(self):
+        self.serve(self.model("state n = 0\nn <== n + 1"), HOST)
+        self.step(7)
+        self.assertEqual(self.stretches("n"), [])
+        for _ in range(2):
+            self.record("n", seconds=0)
+            self.wait_for_the_recording_to_end()
+        self.assertEqual(self.stretches("n"), [(7, 7)])
+
+        # A reset that the recording missed still discards the other run's history.
+        self.api("POST", "reset")
+        self.step(20)
+        for _ in range(70):
+            self.record("n", seconds=0)
+            self.wait_for_the_recording_to_end()
+            self.step(2)
+            self.assertNotIn((7, 7), self.stretches("n"))
+        self.assertFalse(self.api("GET", "fields/n/history")["recording"])
+
+        self.record("n")
+        self.record("n", seconds=0)
+        self.step(3000)
+        latest = [(step, step) for step in range(160 - 2 * 63, 160, 2)]
+        self.assertEqual(self.stretches("n"), [*latest, (160, 3160)])
+        self.api("POST", "reset")
+        self.step(3)
+        self.assertEqual(self.api("GET", "fields/n/history")["last"], [0, 1, 2, 3])
+
+    def test_the_recorded_numbers_are_limited_in_total(self):
+        self.serve(self.model("".join(f"state {x} = zeros([1024])\n" for x in "abcde")), HOST)
+        self.record("e", seconds=0)
+        self.wait_for_the_recording_to_end()
+        self.assertEqual(self.record(*"abcd"), list("abcd"))
+        self.assertEqual(self.stretches("e"), [])
+        self.assert_refused(self.ask("POST", "/api/record", {"fields": ["e"]}), 400, "4096")
+
+
+class Descriptions(Serve):
+    def assert_summary(self, name, query, numbers, levels, first):
+        finite = levels[np.isfinite(levels)]
+        summary = self.api("GET", f"fields/{name}/summary?{query}")
+        counts = np.isnan(numbers).sum(), np.isinf(numbers).sum(), (finite <= 0).sum(), first
+        keys = "nan", "infinite", "not_positive", "first_not_finite"
+        self.assertEqual(tuple(summary[key] for key in keys), counts)
+        np.testing.assert_allclose(
+            [summary[key] for key in ("low", "high", "least_positive")],
+            [finite.min(), finite.max(), finite[finite > 0].min()],
+            rtol=1e-6,
+        )
+
+    def test_a_summary_covers_every_band_and_any_part(self):
+        random = np.random.default_rng(3)
+        # Each of its two slices takes two bands.
+        big = random.standard_normal((2, 2100, 2001), np.float32)
+        big[0, -1, -1], big[1, 2099, 3], big[1, 2098, 1999], big[1, 0, 0] = 9, np.nan, -np.inf, -8
+        flow = random.standard_normal((5, 6, 3), np.float32)
+        flow[4, 1, 2] = np.nan
+        np.save(self.folder / "flow", flow)
+        model = "state big = zeros([2, 2100, 2001])\nstate flow = load('flow.npy', 1)\nstate n = 2"
+        self.serve(self.model(model), HOST)
+        self.api("PUT", "fields/big", npy(big))
+        self.assert_summary("big", "", big, big, [1, 2098, 1999])
+        self.assert_summary("big", "index=1,1::2,::3", *[big[1, 1::2, ::3]] * 2, [1, 2099, 3])
+        self.assert_summary("flow", "", flow, np.linalg.norm(flow, axis=2), [4, 1])
+        self.assert_summary("flow", "reals=1", flow, flow[..., 1], [4, 1])
+        part = flow[:4]
+        self.assert_summary("flow", "index=:4&reals=1:", part, np.hypot(*part.T[1:]), None)
+        self.assert_summary("n", "", *[np.array([2.0])] * 2, None)
+
+    def test_the_metadata_of_an_ensemble(self):
+        model = """
+param k = 1
+axis x = np.linspace(1, 0, 3), 'in "m"'
+clock t = time() / 2, "s"
+state u = k * x
+describe(u, units="K", long_name="heat")
+"""
+        self.serve(self.model(model), HOST, "--sweep=k=5,7", "--members=2")
+        metadata = self.api("GET", "metadata")
+        self.assertEqual(metadata["axes"], [dict(name="x", units='in "m"', values=[1, 0.5, 0])])
+        self.assertEqual(metadata["clock"], dict(name="t", units="s"))
+        sweep = dict(name="k", units="", values=[5, 5, 7, 7])
+        self.assertEqual(metadata["members"], dict(count=4, sweeps=[sweep]))
+        described = dict(name="u", axes=["(member)", "x"], units="K", long_name="heat")
+        self.assertIn(described, metadata["fields"])
+
+
 class Safety(Serve):
     def test_bad_requests_are_refused_and_change_nothing(self):
         self.serve(self.model(COUNTER + "state big = zeros([2049, 2048])"), HOST)
@@ -279,6 +415,12 @@ class Safety(Serve):
             ("GET fields/big.json", None, 400, "ask for .npy"),
             ("GET fields/total.png", None, 400, "2 or more axes"),
             ("GET fields/u.png?colormap=virids", None, 400, "viridis"),
+            ("GET fields/u/summary?reals=1", None, 400, "outside"),
+            ("GET fields/gains/history?reals=::2", None, 400, "START:STOP"),
+            ("POST record", {"fields": ["total", "u"]}, 400, "'u' has 2000 real numbers"),
+            ("POST record", {"fields": ["totl"]}, 404, "did you mean 'total'"),
+            ("POST record", {"fields": "total"}, 400, "a list of names"),
+            ("POST record", {"fields": ["total"], "seconds": -1}, 400, "whole"),
             ("GET fields/u.png?range=1", None, 400, "LOW,HIGH"),
             *[("POST step", {"count": n}, 400, "whole") for n in (-1, 1.5, "2", None, 10**12 + 1)],
             ("POST step", {"steps": 1}, 400, "unknown key 'steps'"),
@@ -308,6 +450,7 @@ class Safety(Serve):
                 self.assert_refused(self.ask(method, "/api/" + path, body), status, mention)
         self.assertEqual(self.metrics()['pinion_errors_total{kind="request"}'], len(cases))
         self.assertEqual((self.status()["time"], self.status()["revision"]), (0, 0))
+        self.assertEqual(self.api("POST", "record"), {"fields": []})
 
     def test_the_corners_of_http(self):
         self.serve(self.model(COUNTER), HOST)

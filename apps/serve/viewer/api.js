@@ -48,16 +48,25 @@ export const call = async (method, path, body) => (await request(method, path, b
 
 export const pathOf = (field) => `fields/${encodeURIComponent(field.name)}`;
 
-/**
- * Fetches the time, and the field's real numbers in C order. Each entry of `index` is a number or
- * [start, stop, step].
- */
+/** Each entry of an index is a number or [start, stop, step]. */
+export const indexText = (index) => index.map((entry) => [entry].flat().join(":")).join(",");
+
+const requestNpy = (field, index) =>
+  request("GET", `${pathOf(field)}.npy?index=${indexText(index)}`);
+const timeOf = (response) => Number(response.headers.get("Pinion-Time"));
+
+/** Fetches the time, and a part of a field as an .npy file. */
+export async function fetchNpy(field, index) {
+  const response = await requestNpy(field, index);
+  return { time: timeOf(response), blob: await response.blob() };
+}
+
+/** Fetches the time, and the real numbers of a part of a field in C order. */
 export async function snapshot(field, index) {
-  const text = index.map((entry) => [entry].flat().join(":")).join(",");
-  const response = await request("GET", `${pathOf(field)}.npy?index=${text}`);
+  const response = await requestNpy(field, index);
   const bytes = await response.arrayBuffer();
   const start = 10 + new DataView(bytes).getUint16(8, true);
   const isDouble = /<(f8|c16)/.test(new TextDecoder().decode(bytes.slice(10, start)));
   const reals = new (isDouble ? Float64Array : Float32Array)(bytes, start);
-  return { time: Number(response.headers.get("Pinion-Time")), reals };
+  return { time: timeOf(response), reals };
 }

@@ -22,6 +22,23 @@ export function menu(label, choices, onChange) {
   return select;
 }
 
+export const isPressed = (button) => button.ariaPressed === "true";
+
+/** Returns a button that stays pressed until the next click. */
+export function toggle(text, title, onChange) {
+  const button = html("button", { class: text, title, "aria-pressed": false }, text);
+  button.onclick = () => {
+    button.ariaPressed = !isPressed(button);
+    onChange();
+  };
+  return button;
+}
+
+/** Writing even the same text would make the browser lay the page out again. */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
 /** Clears a canvas, and returns a context whose units are CSS pixels. */
 export function sharpContext(canvas) {
   canvas.width = canvas.clientWidth * devicePixelRatio;

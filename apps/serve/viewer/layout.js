@@ -1,6 +1,6 @@
 // Lays a directed graph out in columns, from left to right.
 
-const gap = { across: 52, down: 18 };
+const gap = { across: 52, down: 18, band: 64 };
 
 /**
  * Sets each node's column to the length of the longest path to it. A cycle is cut at the first node
@@ -75,10 +75,23 @@ function settle(column, side) {
 }
 
 /**
- * Nodes have a width and a height, and get the `x` and `y` of their centre. Edges have the nodes
- * `from` and `to`, and get the `path` of nodes along them. Returns the size of the whole.
+ * Returns into how many bands, one below the other, to cut a drawing so that it is largest in a
+ * pane. It is cut only while it would have to shrink much.
  */
-export function layOut(givenNodes, edges) {
+function countBands(width, height, pane) {
+  const scaleWith = (count) =>
+    Math.min((pane.width * count) / width, pane.height / (count * (height + gap.band)));
+  let count = 1;
+  while (scaleWith(count) < 0.7 && scaleWith(count + 1) > 1.1 * scaleWith(count)) ++count;
+  return count;
+}
+
+/**
+ * Nodes have a width and a height, and get the `x` and `y` of their centre, and the `top` of their
+ * band. Edges have the nodes `from` and `to`, and get the `path` of nodes along them. Returns the
+ * size of the whole, which is shaped to suit the size of the `pane`.
+ */
+export function layOut(givenNodes, edges, pane) {
   const nodes = [...givenNodes];
   const unlink = () => nodes.forEach((node) => Object.assign(node, { sources: [], targets: [] }));
   unlink();
@@ -97,12 +110,22 @@ export function layOut(givenNodes, edges) {
 
   const greatest = (some, measure) => some.reduce((max, one) => Math.max(max, measure(one)), 0);
   const rise = -nodes.reduce((top, node) => Math.min(top, node.y - node.height / 2), Infinity);
-  let left = 0;
-  for (const column of columns) {
-    const room = greatest(column, (node) => node.width);
-    for (const node of column) Object.assign(node, { x: left + room / 2, y: node.y + rise, room });
+  const height = greatest(nodes, (node) => node.y + rise + node.height / 2);
+  const rooms = columns.map((column) => greatest(column, (node) => node.width));
+  const length = rooms.reduce((sum, room) => sum + room + gap.across, 0);
+  const bandLength = length / countBands(length, height, pane);
+  let [covered, left, top, band] = [0, 0, 0, 0];
+  columns.forEach((column, k) => {
+    const room = rooms[k];
+    if (k > 0 && covered + room / 2 > (band + 1) * bandLength) {
+      [left, top, band] = [gap.across, top + height + gap.band, band + 1];
+    }
+    for (const node of column) {
+      Object.assign(node, { x: left + room / 2, y: top + node.y + rise, room, top });
+    }
     left += room + gap.across;
-  }
-  const height = greatest(nodes, (node) => node.y + node.height / 2);
-  return { width: Math.max(left - gap.across, 0), height };
+    covered += room + gap.across;
+  });
+  const width = greatest(nodes, (node) => node.x + node.room / 2) + (band > 0 ? gap.across / 2 : 0);
+  return { width, height: top + height, isWrapped: band > 0 };
 }

@@ -1,17 +1,20 @@
 import { call, pathOf } from "./api.js";
+import { titleOf } from "./axis.js";
 import { html } from "./dom.js";
+import { nameOfReal } from "./metadata.js";
 import { jsonShape, nest, realsOf } from "./numbers.js";
 
-const maxBoxes = 16;
+const maxBoxes = { vector: 16, matrix: 144 };
 
 /**
- * The inputs for a param: a text box for each number, or a single box if there are many. A param
- * with one number also has a slider.
+ * The inputs for a param: a text box for each number, or a single box if there are many. A matrix
+ * keeps its rows in either form. A param with one number also has a slider.
  */
 export class ParamControl {
   #field;
   #send;
   #boxes;
+  #rowLength;
   #slider = html("input", { type: "range", step: "any", min: 0, max: 0 });
   #problem = html("p", { class: "problem" });
   #isSending = false;
@@ -21,14 +24,38 @@ export class ParamControl {
   constructor(field, send) {
     this.#field = field;
     this.#send = send;
-    const count = realsOf(field) > maxBoxes ? 1 : realsOf(field);
-    this.#boxes = Array.from({ length: count }, () => html("input", { "aria-label": field.name }));
+    const isMatrix = field.tensor.length === 2;
+    const count = realsOf(field);
+    this.#rowLength = isMatrix ? count / field.tensor[0] : count;
+    const box = (_, k) => html("input", { "aria-label": nameOfReal(field, k) });
+    const layout = { rows: Math.min(field.tensor[0], 12), wrap: "off" };
+    this.#boxes =
+      count > maxBoxes[isMatrix ? "matrix" : "vector"]
+        ? [
+            html(isMatrix ? "textarea" : "input", {
+              "aria-label": field.name,
+              ...(isMatrix && layout),
+            }),
+          ]
+        : Array.from({ length: count }, box);
+    let inputs = this.#boxes;
+    if (isMatrix && inputs.length > 1) {
+      inputs = [
+        html("div", { class: "matrix", role: "group", "aria-label": field.name }, ...inputs),
+      ];
+      inputs[0].style.setProperty("--columns", this.#rowLength);
+    }
     this.#slider.ariaLabel = field.name;
     this.#slider.hidden = realsOf(field) > 1;
     this.element = html(
       "div",
       { class: "setting param", "data-role": "param", "data-name": field.name },
-      ...[html("span", {}, field.name), ...this.#boxes, this.#slider, this.#problem],
+      ...[
+        html("span", { title: field.longName }, titleOf(field)),
+        ...inputs,
+        this.#slider,
+        this.#problem,
+      ],
     );
     for (const box of this.#boxes) {
       box.oninput = () => (this.#isTyping = true);
@@ -47,8 +74,10 @@ export class ParamControl {
     const { value } = await call("GET", `${pathOf(this.#field)}.json`);
     if (this.#isSending || this.#isTyping) return;
     const numbers = [value].flat(Infinity).map((number) => number ?? NaN);
-    const texts = this.#boxes.length === 1 ? [numbers.join(", ")] : numbers;
-    this.#boxes.forEach((box, k) => (box.value = texts[k]));
+    const rows = nest(numbers, [numbers.length / this.#rowLength, this.#rowLength]);
+    const texts =
+      this.#boxes.length === 1 ? [rows.map((row) => row.join(", ")).join("\n")] : numbers;
+    this.#boxes.forEach((box, k) => (box.value = box.title = texts[k]));
     this.#moveSlider(numbers[0]);
   }
 
@@ -71,7 +100,7 @@ export class ParamControl {
    */
   async #set() {
     this.#isTyping = false;
-    const texts = this.#boxes.flatMap((box) => box.value.split(","));
+    const texts = this.#boxes.flatMap((box) => box.value.trim().split(/,\s*\n|[,\n]/));
     this.#wanted = texts.map((text) => (text.trim() === "" ? NaN : Number(text)));
     if (this.#isSending) return;
     this.#isSending = true;

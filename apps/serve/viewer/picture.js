@@ -1,36 +1,30 @@
 import { aspectsOf } from "./aspects.js";
-import { html, menu } from "./dom.js";
-import { clamp, formatNumber, formatPoint, pointAt, rangeOf, realsOf } from "./numbers.js";
+import { titleOf } from "./axis.js";
+import { ColourBar } from "./colour_bar.js";
+import { html, menu, sharpContext } from "./dom.js";
+import { Frame } from "./frame.js";
+import { clamp, formatCount, lengthOf, pointAt, rangeOf, realsOf, unite } from "./numbers.js";
+import { describePoint } from "./plots.js";
+import { Profile } from "./profile.js";
+import { RangeControl } from "./range.js";
+import { Scale } from "./scale.js";
 import {
   drawArrows,
   drawLevels,
-  drawPalette,
   drawRgb,
   grayPalette,
+  notFiniteStyle,
   phasePalette,
+  strokeOutlined,
 } from "./shading.js";
+import { Slicer } from "./slicer.js";
+import { describeExtremes, describeSampling } from "./survey.js";
 import { Viewport } from "./viewport.js";
 
 // The limits on how much of a field is sampled for one frame. apps/bench/serve.py uses the same.
 const limits = { points: 512 ** 2, reals: 2 ** 20, side: 2048 };
 
-const fullTurn = { low: -Math.PI, high: Math.PI };
-
-/** A bar of colours between two numbers. */
-function scaleBar() {
-  const [low, bar, high] = [html("span"), html("canvas"), html("span")];
-  const element = html("div", { class: "row scale" }, low, bar, high);
-  const show = (range, palette) => {
-    element.hidden = false;
-    // Ends that lie close together need more digits to tell them apart.
-    const shared = Math.log10(Math.abs(range.high) / (range.high - range.low));
-    const digits = Number.isFinite(shared) ? clamp(Math.floor(shared) + 3, 3, 15) : 5;
-    low.textContent = range === fullTurn ? "−π" : formatNumber(range.low, digits);
-    high.textContent = range === fullTurn ? "π" : formatNumber(range.high, digits);
-    drawPalette(bar, palette);
-  };
-  return { element, show };
-}
+const fullTurn = new Scale(-Math.PI, Math.PI);
 
 /** The view of a field with two axes, or of a slice of one with more. */
 export class Picture {
@@ -38,71 +32,68 @@ export class Picture {
   #colormaps;
   #aspects;
   #frame = null;
-  #range = null;
+  #notes = [];
   #pixels = html("canvas");
   #arrows = html("canvas");
-  #scales = [scaleBar(), scaleBar()];
+  #marks = html("canvas");
+  #axisFrame;
+  #bars = [new ColourBar(), new ColourBar()];
   #aspectMenu;
   #colormapMenu;
-  #hold = html("button", { class: "hold", "aria-pressed": false, title: "Keep the scale" }, "hold");
-  #axisMenu;
-  #slider = html("input", { type: "range", "aria-label": "Slice" });
-  #sliceLabel = html("span");
-  /** A slider for each axis before the last three. */
-  #leading;
+  #range;
+  #slicer;
   #viewport;
+  #profile;
 
-  constructor(field, colormaps, refreshNow) {
+  constructor(field, context) {
+    const { colormaps, pinned, redraw, refreshNow } = context;
     this.#field = field;
     this.#colormaps = colormaps;
-    this.#aspects = aspectsOf(field);
+    this.#aspects = aspectsOf({ ...field, shape: field.shape.slice(Number(field.hasMembers)) });
     const labels = this.#aspects.map((aspect) => aspect.label);
-    this.#aspectMenu = menu("Show", labels, () => this.#setHold(false));
-    this.#colormapMenu = menu("Colour map", ["auto", ...colormaps.keys()], () => this.draw());
-    this.#hold.onclick = () => this.#setHold(this.#hold.ariaPressed !== "true");
-    this.#leading = field.shape.slice(0, -3).map((length, axis) => {
-      const range = { type: "range", max: length - 1, value: Math.floor(length / 2) };
-      const slider = html("input", { ...range, "aria-label": `Axis ${axis}` });
-      slider.oninput = refreshNow;
-      return slider;
+    this.#range = new RangeControl(redraw);
+    this.#aspectMenu = menu("Show", labels, () => {
+      this.#range.clear();
+      redraw();
+      refreshNow();
     });
-    const lastAxes = [0, 1, 2].map((k) => `axis ${this.#leading.length + k}`);
-    this.#axisMenu = menu("Axis", lastAxes, () => this.#chooseAxes());
-    this.#slider.oninput = refreshNow;
-
-    const controls = [...this.#leading, this.#axisMenu, this.#slider, this.#sliceLabel];
-    const slicer = html("div", { class: "row" }, ...controls);
-    slicer.hidden = field.shape.length < 3;
-    this.stage = html("div", { class: "stage picture" }, this.#pixels, this.#arrows);
+    this.#colormapMenu = menu("Colour map", ["auto", ...colormaps.keys()], redraw);
+    const layers = [this.#pixels, this.#arrows, this.#marks];
+    this.stage = html("div", { class: "stage picture", role: "img" }, ...layers);
+    this.#axisFrame = new Frame(this.stage, "picture");
     this.#viewport = new Viewport(this.stage, refreshNow);
-    this.parts = [this.stage, slicer, ...this.#scales.map((scale) => scale.element)];
-    this.tools = [this.#viewport.button, this.#aspectMenu, this.#colormapMenu, this.#hold];
-    this.#chooseAxes();
+    this.#slicer = new Slicer(field, pinned, refreshNow, () => {
+      this.#fit();
+      this.#profile.reset();
+    });
+    this.#profile = new Profile(field, this.stage, this.#slicer, this.#viewport, context);
+
+    const bars = this.#bars.map((bar) => bar.element);
+    this.parts = [this.#axisFrame.element, this.#slicer.element, ...bars, this.#profile.element];
+    const menus = [this.#aspectMenu, this.#colormapMenu];
+    this.tools = [this.#viewport.button, ...menus, this.#range.element, this.#profile.button];
+    this.subviews = [this.#profile];
+    this.saves = [["profile (CSV)", "profile.csv", () => this.#profile.csv()]];
+    this.#fit();
     this.isWide = field.shape.at(-1) > 2.5 * field.shape.at(-2) && field.shape.at(-1) >= 256;
   }
 
-  #chooseAxes() {
-    const { shape } = this.#field;
-    const sliced = shape.length > 2 ? this.#leading.length + this.#axisMenu.selectedIndex : -1;
-    this.axes = [...shape.keys()].filter((axis) => axis !== sliced).slice(-2);
-    this.#slider.max = (shape[sliced] ?? 1) - 1;
-    this.#slider.value = Math.floor((shape[sliced] ?? 0) / 2);
-    const [rows, columns] = this.axes.map((axis) => shape[axis]);
-    this.stage.style.setProperty("--aspect", clamp(columns / rows, 1 / 4, 8));
-    this.#viewport.fit([rows, columns]);
+  /** Two axes with the same units are drawn to the same scale, and others with square points. */
+  #fit() {
+    const lengths = this.axes.map((axis) => this.#field.shape[axis]);
+    const axes = this.axes.map((axis) => this.#field.axes[axis]);
+    const isMetric = axes.every(
+      (axis) => axis.isMonotonic && axis.units && axis.units === axes[0].units,
+    );
+    const spacing = (k) =>
+      Math.abs(axes[k].valueAt(lengths[k] - 1) - axes[k].valueAt(0)) / (lengths[k] - 1);
+    const [height, width] = lengths.map((length, k) => length * (isMetric ? spacing(k) : 1));
+    this.#axisFrame.element.style.setProperty("--aspect", clamp(width / height, 1 / 4, 8));
+    this.#viewport.fit(lengths);
   }
 
-  #setHold(isHeld) {
-    this.#hold.ariaPressed = isHeld;
-    this.draw();
-  }
-
-  /** Returns an entry for each axis of the field: from `pair` if it is shown, or else the slice. */
-  #withSlice(pair) {
-    const sliderOf = (axis) => this.#leading[axis] ?? this.#slider;
-    const all = this.#field.shape.map((_, axis) => sliderOf(axis).valueAsNumber);
-    this.axes.forEach((axis, k) => (all[axis] = pair[k]));
-    return all;
+  get axes() {
+    return this.#slicer.axes;
   }
 
   /** The number of points that are shown along each of the two axes. */
@@ -110,27 +101,48 @@ export class Picture {
     return this.#viewport.spans.map((span) => span.count);
   }
 
+  get #aspect() {
+    return this.#aspects[this.#aspectMenu.selectedIndex];
+  }
+
+  get surveyedReals() {
+    return this.#aspect.reals;
+  }
+
+  get settings() {
+    return this.#profile.isOn && this.#profile.ends;
+  }
+
+  get problem() {
+    return (!this.#range.element.hidden && this.#range.problem) || this.#profile.problem;
+  }
+
   index() {
     const points = clamp(limits.reals / realsOf(this.#field), 1, limits.points);
     const shorter = Math.min(...this.counts, Math.sqrt(points));
     const side = Math.floor(Math.min(points / shorter, limits.side));
     const range = ({ first, count }) => [first, first + count, Math.ceil(count / side)];
-    return this.#withSlice(this.#viewport.spans.map(range));
+    return this.#slicer.withSlice(this.#viewport.spans.map(range));
   }
 
   pointAt(position) {
-    return this.#withSlice(this.#viewport.pointAt(position));
+    return this.#slicer.withSlice(this.#viewport.pointAt(position));
+  }
+
+  /** Moves to the slice that holds a point, and zooms in until no point near it is skipped. */
+  reveal(point) {
+    this.#slicer.moveTo(point);
+    this.#viewport.centre(this.axes.map((axis) => point[axis]));
   }
 
   /** A frame keeps its own index, since the controls may have moved on while it was fetched. */
-  show({ reals, index }) {
+  async show({ reals, index }) {
+    this.#profile.set(await this.#profile.fetch());
     const axes = [...index.keys()].filter((axis) => Array.isArray(index[axis]));
-    const lengthOf = ([start, stop, step]) => Math.ceil((stop - start) / step);
     const size = axes.map((axis) => lengthOf(index[axis]));
     this.#frame = { reals, index, axes, size };
-    this.#sliceLabel.textContent = index.filter(Number.isInteger).join(", ");
+    this.#slicer.show(index);
     this.#pixels.classList.toggle("coarse", Math.max(...size) <= 100);
-    this.draw();
   }
 
   /** Returns the point whose pixel is at a position, and its numbers. */
@@ -146,7 +158,11 @@ export class Picture {
 
   describe(position) {
     const { point, reals } = this.#sampleAt(position);
-    return `[${point.join(", ")}] = ${formatPoint(this.#field, reals)}`;
+    return describePoint(this.#field, point, reals);
+  }
+
+  notes() {
+    return this.#notes;
   }
 
   #levels(level) {
@@ -159,44 +175,111 @@ export class Picture {
   }
 
   /**
-   * Returns the range and the colour map. In "auto", a field with both signs is centred on a
-   * diverging map.
+   * Returns the scale and the colour map. In "auto", a field with both signs is centred on a
+   * diverging map, unless its range is typed.
    */
-  #colouring({ low, high }) {
+  #colouring(extremes) {
     const chosen = this.#colormapMenu.value;
-    if (chosen !== "auto") return [{ low, high }, this.#colormaps.get(chosen)];
-    const reach = Math.max(-low, high);
-    return Math.min(-low, high) > 0.2 * reach
-      ? [{ low: -reach, high: reach }, this.#colormaps.get("coolwarm")]
-      : [{ low, high }, this.#colormaps.get(this.#field.tensor.length ? "magma" : "viridis")];
+    const scale = this.#range.scaleFor(extremes);
+    if (chosen !== "auto") return [scale, this.#colormaps.get(chosen)];
+    const reach = Math.max(-scale.low, scale.high);
+    const diverges = Math.min(-scale.low, scale.high) > 0.2 * reach;
+    const centred = diverges ? this.#range.scaleFor({ low: -reach, high: reach }) : scale;
+    // The middle of the diverging map must stand for zero.
+    if (diverges && centred.low === -centred.high)
+      return [centred, this.#colormaps.get("coolwarm")];
+    const map = this.#colormaps.get(this.#field.tensor.length ? "magma" : "viridis");
+    return [this.#range.scaleFor(extremes), map];
   }
 
-  draw() {
-    if (!this.#frame) return;
-    const { reals, size, axes } = this.#frame;
-    const { style, level, phase } = this.#aspects[this.#aspectMenu.selectedIndex];
+  /** `surveyed` has the extremes with the skipped points, and `flagged` is a point to mark. */
+  draw(surveyed, flagged) {
+    const { index, axes } = this.#frame;
+    const { style, level, quantity } = this.#aspect;
+    const units = style === "phase" ? "rad" : this.#field.units;
+    const name = `${this.#field.name} ${quantity}`.trim();
+    const title = titleOf({ name, units });
+    const [down, across] = ["y", "x"].map((direction, k) => {
+      const [axis, [start, stop]] = [this.#field.axes[axes[k]], index[axes[k]]];
+      this.#axisFrame.show(direction, axis.title, (count) => axis.ticks(start, stop, count));
+      return axis.title;
+    });
+    this.stage.ariaLabel = `Picture of ${title}, with ${down} down and ${across} across`;
     this.#colormapMenu.hidden = style !== "map" && style !== "arrows";
-    this.#hold.hidden = style === "rgb" || style === "phase";
+    this.#range.element.hidden = style === "rgb" || style === "phase";
     this.#arrows.hidden = style !== "arrows";
-    for (const scale of this.#scales) scale.element.hidden = true;
-    if (style === "rgb") return drawRgb(this.#pixels, size, reals);
+    this.#bars[0].element.hidden = style === "rgb";
+    this.#bars[1].element.hidden = style !== "polar";
 
+    this.#notes = [describeSampling(index)];
+    if (style === "rgb") drawRgb(this.#pixels, this.#frame.size, this.#frame.reals);
+    else this.#drawLevels(style === "phase" ? null : surveyed, title, units);
+    this.#drawMarks(flagged);
+    const channel = (colour, k) => ({ name: `${name} ${colour}`, level: (reals) => reals[k] });
+    const lines = style === "rgb" ? ["red", "green", "blue"].map(channel) : [{ name, level }];
+    this.#profile.draw(lines, name, units);
+    this.#notes.push(...this.#profile.notes(units));
+  }
+
+  #drawLevels(surveyed, title, units) {
+    const { index, size, axes } = this.#frame;
+    const { style, level, phase } = this.#aspect;
     const levels = this.#levels(level);
-    if (this.#hold.ariaPressed !== "true" || !this.#range) this.#range = rangeOf(levels);
-    const { high } = this.#range;
+    const drawn = rangeOf(levels);
+    // A survey from another time would not fit the picture's values.
+    const extremes = surveyed?.isCurrent ? unite(drawn, surveyed) : drawn;
+    this.#notes.push(...describeExtremes(this.#field, index, drawn, surveyed, units));
     if (style === "polar") {
-      const brightness = (k) => Math.min(levels[k] / high, 1);
-      drawLevels(this.#pixels, size, this.#levels(phase), fullTurn, phasePalette, brightness);
-      this.#scales[0].show({ low: 0, high }, grayPalette);
-      this.#scales[1].show(fullTurn, phasePalette);
+      const scale = this.#range.scaleFor({ ...extremes, low: Math.min(extremes.low, 0) });
+      const brightness = (k) => clamp(scale.fractionOf(levels[k]) || 0, 0, 1);
+      // An infinite number has a finite phase.
+      const phases = this.#levels(phase).map((angle, k) =>
+        Number.isFinite(levels[k]) ? angle : NaN,
+      );
+      drawLevels(this.#pixels, size, phases, fullTurn, phasePalette, brightness);
+      this.#bars[0].show(scale, grayPalette, title);
+      this.#bars[1].show(fullTurn, phasePalette, "phase (rad)");
       return;
     }
-    const colouring = style === "phase" ? [fullTurn, phasePalette] : this.#colouring(this.#range);
-    drawLevels(this.#pixels, size, levels, ...colouring);
-    this.#scales[0].show(...colouring);
+    const [scale, palette] =
+      style === "phase" ? [fullTurn, phasePalette] : this.#colouring(extremes);
+    drawLevels(this.#pixels, size, levels, scale, palette);
+    this.#bars[0].show(scale, palette, title);
+    if (scale.isLog && drawn.notPositive > 0) {
+      this.#notes.push(
+        `Grey: ${formatCount(drawn.notPositive)} of the points drawn are 0 or less.`,
+      );
+    }
     if (style === "arrows") {
-      const vectorAt = (position) => axes.map((axis) => this.#sampleAt(position).reals[axis]);
-      drawArrows(this.#arrows, size, vectorAt, high);
+      const componentOf = (reals, axis) => reals[axis - Number(this.#field.hasMembers)] ?? 0;
+      const vectorAt = (at) => axes.map((axis) => componentOf(this.#sampleAt(at).reals, axis));
+      drawArrows(this.#arrows, size, vectorAt, scale.high);
+    }
+  }
+
+  /** Draws the profile's line, and a ring round the flagged point if it lies in this slice. */
+  #drawMarks(flagged) {
+    const { index, axes } = this.#frame;
+    const context = sharpContext(this.#marks);
+    const sides = [this.#marks.clientHeight, this.#marks.clientWidth];
+    const placeOf = (pair) => {
+      const [y, x] = axes.map((axis, k) => {
+        const [start, stop] = index[axis];
+        return (sides[k] * (pair[k] + 0.5 - start)) / (stop - start);
+      });
+      return [x, y];
+    };
+    if (this.#profile.isOn) {
+      const [from, to] = this.#profile.ends.map(placeOf);
+      context.arc(...from, 3, 0, 2 * Math.PI);
+      context.moveTo(...from);
+      context.lineTo(...to);
+      strokeOutlined(context, "#fff", 1.4);
+    }
+    if (flagged?.every((at, axis) => axes.includes(axis) || at === index[axis])) {
+      context.beginPath();
+      context.arc(...placeOf(axes.map((axis) => flagged[axis])), 9, 0, 2 * Math.PI);
+      strokeOutlined(context, notFiniteStyle, 2);
     }
   }
 }

@@ -1,9 +1,13 @@
 // From numbers to pixels. A palette is 256 colours, as R, G, B, R, G, B...
 import { sharpContext } from "./dom.js";
 import { clamp } from "./numbers.js";
+import { Scale } from "./scale.js";
 
 /** The colour of NaN and infinity, which no colour map contains. */
 const notFiniteColour = [255, 0, 200];
+export const notFiniteStyle = `rgb(${notFiniteColour})`;
+/** The colour of values that a log scale cannot show. */
+const notPositiveColour = [96, 102, 114];
 
 const paletteOf = (colourAt) => Array.from({ length: 256 }, (_, k) => colourAt(k / 255)).flat();
 
@@ -23,15 +27,14 @@ function putPixels(canvas, columns, rows, fill) {
 }
 
 /** `brightness` may dim each pixel, by a factor from 0 to 1. */
-export function drawLevels(canvas, [rows, columns], levels, { low, high }, palette, brightness) {
-  const scale = high > low ? 255 / (high - low) : 0;
+export function drawLevels(canvas, [rows, columns], levels, scale, palette, brightness) {
   putPixels(canvas, columns, rows, (pixels) => {
     for (let k = 0; k < levels.length; ++k) {
-      if (!Number.isFinite(levels[k])) {
-        pixels.set(notFiniteColour, 4 * k);
+      if (!Number.isFinite(levels[k]) || !scale.accepts(levels[k])) {
+        pixels.set(Number.isFinite(levels[k]) ? notPositiveColour : notFiniteColour, 4 * k);
         continue;
       }
-      const first = 3 * Math.round(clamp((levels[k] - low) * scale, 0, 255));
+      const first = 3 * Math.round(255 * clamp(scale.fractionOf(levels[k]), 0, 1));
       const factor = brightness ? brightness(k) : 1;
       pixels[4 * k] = factor * palette[first];
       pixels[4 * k + 1] = factor * palette[first + 1];
@@ -43,8 +46,11 @@ export function drawLevels(canvas, [rows, columns], levels, { low, high }, palet
 export function drawRgb(canvas, [rows, columns], reals) {
   putPixels(canvas, columns, rows, (pixels) => {
     for (let k = 0; k < rows * columns; ++k) {
+      const isFinite = Number.isFinite(reals[3 * k] + reals[3 * k + 1] + reals[3 * k + 2]);
       for (let channel = 0; channel < 3; ++channel) {
-        pixels[4 * k + channel] = 255 * reals[3 * k + channel];
+        pixels[4 * k + channel] = isFinite
+          ? 255 * reals[3 * k + channel]
+          : notFiniteColour[channel];
       }
     }
   });
@@ -52,7 +58,7 @@ export function drawRgb(canvas, [rows, columns], reals) {
 
 export function drawPalette(canvas, palette) {
   const ramp = Float32Array.from({ length: 256 }, (_, k) => k);
-  drawLevels(canvas, [1, 256], ramp, { low: 0, high: 255 }, palette);
+  drawLevels(canvas, [1, 256], ramp, new Scale(0, 255), palette);
 }
 
 /**
@@ -79,8 +85,16 @@ export function drawArrows(canvas, [rows, columns], vectorAt, longest) {
     context.lineTo(x, y);
     context.lineTo(x - barb * (dx - 0.6 * dy), y - barb * (dy + 0.6 * dx));
   }
+  strokeOutlined(context, "#fff", 1.1);
+}
+
+/** Strokes the current path with a dark outline, so that it shows on any colour. */
+export function strokeOutlined(context, colour, width) {
   context.lineCap = context.lineJoin = "round";
-  for (const [strokeStyle, lineWidth] of [["#0007", 2.6], ["#fff", 1.1]]) {
+  for (const [strokeStyle, lineWidth] of [
+    ["#0007", width + 1.5],
+    [colour, width],
+  ]) {
     Object.assign(context, { strokeStyle, lineWidth }).stroke();
   }
 }

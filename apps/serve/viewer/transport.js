@@ -1,6 +1,6 @@
 // The playback controls (run, pause, step and reset), and the readouts beside them.
 import { byId } from "./dom.js";
-import { formatNumber } from "./numbers.js";
+import { formatCount, formatNumber } from "./numbers.js";
 
 export const isBusy = (status) => Boolean(status?.running || status?.stepping);
 
@@ -34,7 +34,7 @@ export function showStatus(status) {
 
   byId("run").textContent = isBusy(status) ? "Pause" : "Run";
   byId("run").classList.toggle("pauses", isBusy(status));
-  byId("time").textContent = status.time.toLocaleString("en");
+  byId("time").textContent = formatCount(status.time);
   const rate = isBusy(status) ? status.steps_per_second : 0;
   byId("rate").textContent = rate.toLocaleString("en", { maximumSignificantDigits: 3 });
   if (byId("model").textContent !== status.model) document.title = `${status.model} · Pinion`;
