@@ -278,15 +278,24 @@ void Outputs::warn_of_changed_files(const Log& log) const {
 
 void Outputs::close() {
   FirstFailure failure;
+  // A file that would lack one of its fields must not replace the one that is there.
+  std::set<std::filesystem::path> failed;
+  const auto path_of = [&](const Output& output) {
+    return resolved_path(file_of(output, 0).destination.path);
+  };
+  for (const Output& output : outputs_) {
+    if (output.has_failed) failed.insert(path_of(output));
+  }
   std::vector<std::unique_ptr<io::Journal>> finished;
   for (Output& output : outputs_) {
     const std::unique_ptr<io::Series> series = std::move(output.series);
     std::unique_ptr<io::Journal> journal = std::move(output.journal);
-    if (output.has_failed || !output.last) continue;
+    if (!(series || journal) || !output.last || failed.contains(path_of(output))) continue;
     if (series) failure.attempt([&] { series->finish(); });
     if (journal && failure.attempt([&] { journal->finish(saver_); }))
       finished.push_back(std::move(journal));
   }
+  for (const std::filesystem::path& path : failed) saver_.abandon(path);
   if (failure.attempt([&] { saver_.commit(); })) {
     for (const auto& journal : finished) journal->discard();
   }

@@ -178,3 +178,16 @@ class KeptOutputs(SavedFilesTest):
                     )
                     self.assertEqual(self.files(), before)
                     self.assertEqual(self.hidden(), [])
+
+    def test_a_full_journal_leaves_the_earlier_file_and_can_be_resumed(self):
+        self.model("state u = zeros([40, 40])\nu <== u + 1\nprobe top = u[0, 0]")
+        self.go("--steps=0 --save=u=run.nc")
+        before = (self.folder / "run.nc").read_bytes()
+        words = "--steps=30 --save=top@1=run.nc --save=u@1=run.nc --checkpoint=k.h5"
+        full = limited(resource.RLIMIT_FSIZE, 100000)
+        self.go(f"{words} --checkpoint-every=4", status=1, **full)
+        self.assertEqual((self.folder / "run.nc").read_bytes(), before)
+        self.go(f"{words} --resume=k.h5")
+        run = self.dataset("run.nc")
+        assert_array_equal([run.top, run.u[:, 5, 5]], [range(31)] * 2)
+        self.assertEqual(self.hidden(), [])

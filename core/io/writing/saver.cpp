@@ -222,6 +222,8 @@ std::unique_ptr<Series> Saver::open(const Output& output) {
   return std::make_unique<SharedSeries>(shared_file_for(output.destination), output);
 }
 
+void Saver::abandon(const std::filesystem::path& path) { shared_files_.erase(resolved_path(path)); }
+
 void Saver::commit() {
   FirstFailure failure;
   for (const auto& entry : std::exchange(shared_files_, {}))

@@ -53,6 +53,8 @@ class Saver {
 
   void save(const Output& output, const Array& value, const Moment& moment);
   std::unique_ptr<Series> open(const Output& output);
+  /// Keeps a shared file from appearing. Its series must have been destroyed.
+  void abandon(const std::filesystem::path& path);
   void commit();
 
  private:
