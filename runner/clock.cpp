@@ -51,10 +51,11 @@ bool is_linear_in_steps(const detail::CircuitData& circuit, const std::string& n
 Clock::Clock(const Circuit& circuit, Precision precision)
     : metadata_(*detail::Access::data(circuit)->metadata.clock),
       is_steady_(is_linear_in_steps(*detail::Access::data(circuit), name())),
-      // This allows four roundings: of the step's length, of its multiple, and of the time's own.
-      relative_tolerance_(2 * (precision == Precision::f32
-                                   ? std::numeric_limits<float>::epsilon()
-                                   : std::numeric_limits<double>::epsilon())) {}
+      // This allows for rounding the step's length and its multiple. In f64, the interval and its
+      // multiple are rounded as much.
+      relative_tolerance_(precision == Precision::f32
+                              ? std::numeric_limits<float>::epsilon()
+                              : 2 * std::numeric_limits<double>::epsilon()) {}
 
 io::Moment Clock::moment_of(const Sample& sample) const {
   return {sample.time,

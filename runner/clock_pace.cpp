@@ -13,7 +13,8 @@ std::int64_t ClockPace::steps_towards(double target, bool can_take_back) const {
   if (!(rate_ > 0) || step_ < single_steps_until_ || !(clock_.is_steady() || can_take_back))
     return 1;
   const double remaining = target - clock_.tolerance(target) - time_;
-  const double max_rate = rate_ + clock_.tolerance(std::max(std::abs(target), std::abs(time_)));
+  // The rate is the difference of two rounded times.
+  const double max_rate = rate_ + 2 * clock_.tolerance(std::max(std::abs(target), std::abs(time_)));
   const double steps = clock_.is_steady() ? std::ceil(remaining / max_rate)
                                           : std::min(fraction_ * remaining / rate_, max_guess);
   return static_cast<std::int64_t>(std::clamp(steps, 1.0, static_cast<double>(max_steps_)));

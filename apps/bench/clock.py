@@ -72,12 +72,12 @@ def print_rows(programs: Programs, folder: Path, n: int, steps: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", choices=list(SIZES), required=True)
-    parser.add_argument("--programs", type=Path, default=ROOT / "build/bin")
+    parser.add_argument("--bin", type=Path, default=ROOT / "build/bin", help="Pinion's programs")
     options = parser.parse_args()
     print_heads("Model", "Grid", "By steps", "By the clock")
     for n, steps in SIZES[options.size]:
         with tempfile.TemporaryDirectory() as folder:
-            print_rows(Programs(options.programs, options.size), Path(folder), n, steps)
+            print_rows(Programs(options.bin, options.size), Path(folder), n, steps)
 
 
 if __name__ == "__main__":
