@@ -64,9 +64,8 @@ class ScaleMoments {
   ScaleMoments(const Output& output, std::int64_t frames) {
     if (!is_plain_hdf5(output)) return;
     const auto file = std::make_shared<const Hdf5Reader>(output.destination.path);
-    const std::vector<std::vector<std::string>> scales = file->scales_of(output.dataset());
-    if (scales.empty()) return;
-    for (const std::string& scale : scales[0]) {
+    Hdf5Scales scales = file->scales();
+    for (const std::string& scale : scales[{output.dataset(), 0}]) {
       const Shape shape = file->shape_of(scale);
       if (shape.empty() || shape[0] < frames) continue;
       (file->type_of(scale).is_integer() ? steps_ : clock_)
