@@ -118,12 +118,20 @@ std::vector<double> XmlElement::numbers(const std::string& attribute) const {
                       [&] { return parse_number_list(get(attribute)); });
 }
 
+std::vector<std::int64_t> XmlElement::counts(const std::string& attribute) const {
+  std::vector<std::int64_t> found;
+  for (const double number : numbers(attribute)) {
+    if (number < 0 || number > 0x1p53 || number != std::floor(number))
+      reject("the attribute {} has {}, which is not a count", attribute, number);
+    found.push_back(static_cast<std::int64_t>(number));
+  }
+  return found;
+}
+
 std::int64_t XmlElement::count(const std::string& attribute, std::int64_t otherwise) const {
-  const std::vector<double> found = numbers(attribute);
-  if (found.empty()) return otherwise;
-  if (found.size() > 1 || found[0] < 0 || found[0] > 0x1p53 || found[0] != std::floor(found[0]))
-    reject("the attribute {} is '{:.40}', which is not a count", attribute, get(attribute));
-  return static_cast<std::int64_t>(found[0]);
+  const std::vector<std::int64_t> found = counts(attribute);
+  if (found.size() > 1) reject("the attribute {} has more than one number", attribute);
+  return found.empty() ? otherwise : found[0];
 }
 
 std::vector<const XmlElement*> XmlElement::all(std::string_view child) const {

@@ -23,7 +23,8 @@ struct XmlElement {
   std::string get(const std::string& attribute, const std::string& otherwise = "") const;
   /// Returns the numbers in an attribute, and none if it is absent. Throws if it has other words.
   std::vector<double> numbers(const std::string& attribute) const;
-  /// Returns an attribute that is a whole number and not negative. Throws if it is anything else.
+  /// These do the same for whole numbers that are not negative.
+  std::vector<std::int64_t> counts(const std::string& attribute) const;
   std::int64_t count(const std::string& attribute, std::int64_t otherwise) const;
   std::vector<const XmlElement*> all(std::string_view child) const;
   const XmlElement* first(std::string_view child) const;

@@ -96,7 +96,9 @@ class FileStack final : public FrameStack {
   Loaded load_file(std::int64_t number) const {
     return with_context(files_[number].string(), [&] {
       const Source source(files_[number]);
-      return load(source, field_ && source.kind == Source::raw ? &*field_ : nullptr);
+      const bool takes_shape =
+          source.kind == Source::raw || source.kind == Source::tiff || source.kind == Source::vti;
+      return load(source, field_ && takes_shape ? &*field_ : nullptr);
     });
   }
 

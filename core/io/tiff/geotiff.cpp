@@ -1,8 +1,5 @@
 #include "core/io/tiff/geotiff.hpp"
 
-#include "core/io/variables/even_axis.hpp"
-#include "core/support/messages.hpp"
-
 namespace pinion::io {
 namespace {
 
@@ -33,7 +30,7 @@ bool has_geo_tags(const TiffFile& file) {
          metadata.find(R"(role="offset")") != std::string::npos;
 }
 
-std::unique_ptr<Variable> geo_axis(const TiffFile& file, bool is_x) {
+std::optional<EvenAxis> geo_axis(const TiffFile& file, bool is_x) {
   const std::vector<double> scale = file.doubles(pixel_scale_tag);
   const std::vector<double> tie = file.doubles(tie_point_tag);
   const std::vector<double> matrix = file.doubles(transformation_tag);
@@ -48,10 +45,9 @@ std::unique_ptr<Variable> geo_axis(const TiffFile& file, bool is_x) {
     start = matrix[4 * axis + 3];
   }
   if (spacing == 0 || file.number<std::uint16_t>(TIFFTAG_ORIENTATION, 1) != ORIENTATION_TOPLEFT)
-    reject("it has no coordinates: it is not a GeoTIFF, or its grid is rotated");
-  return std::make_unique<EvenAxis>(
-      file.number<std::uint32_t>(is_x ? TIFFTAG_IMAGEWIDTH : TIFFTAG_IMAGELENGTH, 0),
-      pixel_is_point(file) ? start : start + spacing / 2, spacing);
+    return std::nullopt;
+  return EvenAxis{file.number<std::uint32_t>(is_x ? TIFFTAG_IMAGEWIDTH : TIFFTAG_IMAGELENGTH, 0),
+                  pixel_is_point(file) ? start : start + spacing / 2, spacing};
 }
 
 }  // namespace pinion::io

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/io/tiff/tiff_file.hpp"
-#include "core/io/variables/variable.hpp"
+#include "core/io/variables/even_axis.hpp"
 
 namespace pinion::io {
 
@@ -14,6 +14,7 @@ constexpr std::uint32_t gdal_no_data_tag = 42113;
 bool has_geo_tags(const TiffFile& file);
 
 /// Returns the coordinates of the centres of the current directory's columns, or of its rows.
-std::unique_ptr<Variable> geo_axis(const TiffFile& file, bool is_x);
+/// A rotated grid has none.
+std::optional<EvenAxis> geo_axis(const TiffFile& file, bool is_x);
 
 }  // namespace pinion::io

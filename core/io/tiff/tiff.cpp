@@ -54,6 +54,18 @@ class TiffVariable final : public Variable {
     return is_color() ? Origin::color_image : Origin::grey_image;
   }
 
+  std::string axis_name(std::size_t axis) const override {
+    if (roles_[axis] != rows && roles_[axis] != columns) return {};
+    return (roles_[axis] == columns) != transposes() ? "x" : "y";
+  }
+
+  std::optional<Coordinate> coordinate(std::size_t axis) const override {
+    if (axis_name(axis).empty()) return std::nullopt;
+    open_page(0);
+    const std::optional<EvenAxis> found = geo_axis(*file_, roles_[axis] == columns);
+    return found ? std::optional(found->coordinate()) : std::nullopt;
+  }
+
   /// Moves the bands to where the field has them, since their place is often an accident of
   /// storage.
   void suit(const Shape& wanted) override {
@@ -203,7 +215,11 @@ bool is_tiff(std::string_view head) {
 
 std::unique_ptr<Variable> open_tiff(const std::filesystem::path& path, const std::string& part) {
   auto file = std::make_unique<TiffFile>(path);
-  if (part == "x" || part == "y") return geo_axis(*file, part == "x");
+  if (part == "x" || part == "y") {
+    const std::optional<EvenAxis> axis = geo_axis(*file, part == "x");
+    if (!axis) reject("it has no coordinates: it is not a GeoTIFF, or its grid is rotated");
+    return axis->variable();
+  }
   std::vector<TiffSeries> all = find_series(*file);
   std::vector<std::string> numbers;
   for (std::size_t k = 0; k < all.size(); ++k) numbers.push_back(std::to_string(k));

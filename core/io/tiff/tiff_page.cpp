@@ -4,7 +4,6 @@
 #include <cfloat>
 #include <charconv>
 #include <cmath>
-#include <cstring>
 
 #include "core/io/base/npy.hpp"
 #include "core/io/base/xml.hpp"
@@ -56,14 +55,9 @@ bool is_whole_word(int bits) { return bits == 8 || bits == 16 || bits == 32 || b
 double packed_integer(const char* row, std::int64_t k, int bits, bool is_signed) {
   const std::int64_t end = (k + 1) * bits;
   std::uint64_t word = 0;
-  if (bits == 24) {
-    // libtiff has put these in the host's byte order.
-    std::memcpy(&word, row + 3 * k, 3);
-  } else {
-    for (std::int64_t at = k * bits / 8; at * 8 < end; ++at)
-      word = word << 8 | static_cast<unsigned char>(row[at]);
-    word >>= (8 - end % 8) % 8;
-  }
+  for (std::int64_t at = k * bits / 8; at * 8 < end; ++at)
+    word = word << 8 | static_cast<unsigned char>(row[at]);
+  word >>= (8 - end % 8) % 8;
   const std::int64_t count = std::int64_t{1} << bits;
   const auto number = static_cast<std::int64_t>(word) & (count - 1);
   return static_cast<double>(is_signed && number >= count / 2 ? number - count : number);
@@ -120,9 +114,10 @@ void TiffPage::check_layout() const {
   const bool is_float = kind_of_format(layout_.format) == 'f';
   const int bits = layout_.bits;
   const int part_bits = is_complex ? bits / 2 : bits;
+  // Writers disagree on the order of the bytes in a 24-bit integer.
   const bool is_known = is_complex || is_float
                             ? bits % 2 == 0 && is_whole_word(part_bits) && part_bits > 8
-                            : (bits >= 1 && bits <= 32) || bits == 64;
+                            : (bits >= 1 && bits <= 32 && bits != 24) || bits == 64;
   if (!is_known) {
     reject("its samples are {}-bit {}{}, which are not read", bits, is_complex ? "complex " : "",
            is_float ? "floats" : "integers");

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/io/base/xml.hpp"
+#include "core/io/variables/memory_variable.hpp"
 #include "core/support/arithmetic.hpp"
 #include "core/support/messages.hpp"
 
@@ -21,11 +22,6 @@ struct Directory {
   /// The shape of the array that tifffile has saved from this page on.
   std::optional<Shape> saved_shape;
 };
-
-Shape without_ones(Shape shape) {
-  std::erase(shape, 1);
-  return shape;
-}
 
 std::optional<Shape> tifffile_shape(const std::string& description) {
   if (!description.starts_with('{')) return std::nullopt;
@@ -56,12 +52,12 @@ std::optional<TiffSeries> declared_by_tifffile(const Directory& directory) {
   if (!directory.saved_shape) return std::nullopt;
   const PageLayout& layout = directory.layout;
   const Shape page =
-      without_ones(layout.is_planar ? Shape{layout.samples, layout.rows, layout.columns}
-                                    : Shape{layout.rows, layout.columns, layout.samples});
+      squeezed(layout.is_planar ? Shape{layout.samples, layout.rows, layout.columns}
+                                : Shape{layout.rows, layout.columns, layout.samples});
   const Shape& whole = *directory.saved_shape;
   for (auto start = whole.end();; --start) {
     const Shape tail(start, whole.end());
-    if (without_ones(tail) == page)
+    if (squeezed(tail) == page)
       return TiffSeries{.layout = layout, .stack = {whole.begin(), start}, .saved_page = tail};
     if (start == whole.begin()) return std::nullopt;
   }
@@ -82,7 +78,7 @@ Shape imagej_stack(const std::string& description) {
   const std::int64_t images = imagej_count(description, "images");
   const Shape stack{imagej_count(description, "frames"), imagej_count(description, "slices"),
                     imagej_count(description, "channels")};
-  return without_ones(claimed_count(stack) == static_cast<double>(images) ? stack : Shape{images});
+  return squeezed(claimed_count(stack) == static_cast<double>(images) ? stack : Shape{images});
 }
 
 /// Checks that a series has the pages that it declares. Several times as many, as from arrays that
@@ -173,7 +169,7 @@ TiffSeries ome_series(const XmlElement& pixels, const std::string& uuid,
     }
   }
   if (std::ranges::count(planes, nullptr) > 0) reject("planes are missing");
-  TiffSeries series{.layout = planes[0]->layout, .stack = without_ones(stack)};
+  TiffSeries series{.layout = planes[0]->layout, .stack = squeezed(stack)};
   for (const Directory* plane : planes) {
     if (plane->layout != series.layout) reject("the planes differ");
     series.directories.push_back(plane->position);

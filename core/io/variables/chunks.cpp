@@ -126,9 +126,9 @@ Array ChunkReader::read(const Box& box, const Decode& decode) {
     Block block = found ? std::move(found.mapped()) : decode(index);
     if (!values) values = zeros_like(block.values, box.counts);
     copy_overlap(block, place, *values, box);
-    if (overlap_of(place, box).counts != place.counts &&
-        (room -= std::ssize(block.values.bytes())) >= 0)
-      kept_.emplace(std::move(index), std::move(block));
+    if (overlap_of(place, box).counts == place.counts) continue;
+    room -= std::ssize(block.values.bytes());
+    if (room >= 0) kept_.emplace(std::move(index), std::move(block));
   } while (next_position(position, grid.counts));
   return std::move(*values);
 }

@@ -1,30 +1,28 @@
 // The coordinates of a regular grid, which a file gives by a start and a spacing.
 #pragma once
 
+#include <memory>
+
 #include "core/io/base/input_checks.hpp"
-#include "core/io/variables/variable.hpp"
+#include "core/io/variables/memory_variable.hpp"
 
 namespace pinion::io {
 
-class EvenAxis final : public Variable {
- public:
-  EvenAxis(std::int64_t length, double start, double spacing)
-      : length_(length), start_(start), spacing_(spacing) {}
+struct EvenAxis {
+  std::int64_t length;
+  double start;
+  double spacing;
 
-  Shape shape() const override { return {length_}; }
-
-  Array read(const Box& box) const override {
-    check_memory_for(sizeof(double) * static_cast<double>(box.counts[0]));
-    std::vector<double> values(box.counts[0]);
-    for (std::int64_t k = 0; k < box.counts[0]; ++k)
-      values[k] = start_ + static_cast<double>(box.first[0] + k) * spacing_;
-    return {box.counts, std::move(values)};
+  Coordinate coordinate() const {
+    check_memory_for(sizeof(double) * static_cast<double>(length));
+    std::vector<double> values(length);
+    for (std::int64_t k = 0; k < length; ++k) values[k] = start + static_cast<double>(k) * spacing;
+    return {std::move(values)};
   }
 
- private:
-  std::int64_t length_;
-  double start_;
-  double spacing_;
+  std::unique_ptr<Variable> variable() const {
+    return std::make_unique<MemoryVariable>(Array({length}, coordinate().values), Origin::numbers);
+  }
 };
 
 }  // namespace pinion::io

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/io/variables/even_axis.hpp"
 #include "core/support/arithmetic.hpp"
 #include "core/support/messages.hpp"
 
@@ -80,6 +79,7 @@ VtiArray::VtiArray(const std::filesystem::path& path, const std::string& part)
   for (const XmlElement* piece : image_->all("Piece")) {
     if (arrays.empty()) arrays = arrays_of(*piece);
   }
+  if (!arrays.contains(part) && find_field_data(part)) return;
   std::vector<std::string> names;
   for (const auto& [name, array] : arrays) {
     if (name == part || !is_bookkeeping(array.name)) names.push_back(name);
@@ -108,6 +108,23 @@ Box VtiArray::box_of(const XmlElement& element, const std::string& attribute) co
   return box;
 }
 
+bool VtiArray::find_field_data(const std::string& array) {
+  const XmlElement* data = image_->first("FieldData");
+  if (data == nullptr || array.empty()) return false;
+  const auto found = std::ranges::find(data->children, array, array_name_of);
+  if (found == data->children.end()) return false;
+  name_ = array;
+  is_field_data_ = true;
+  Shape grid = found->counts("PinionShape");
+  if (grid.empty()) grid = {found->count("NumberOfTuples", 1)};
+  grid.push_back(found->count("NumberOfComponents", 1));
+  if (grid.size() > 4 || claimed_count(grid) == 0 || claimed_count(grid) > 0x1p56)
+    reject("the array {} cannot have the shape {}", array, to_string(grid));
+  whole_ = {Shape(4), joined(Shape(4 - grid.size(), 1), grid)};
+  pieces_.push_back({whole_, &*found});
+  return true;
+}
+
 void VtiArray::find_pieces(const std::string& array) {
   for (const XmlElement* piece : image_->all("Piece")) {
     const XmlElement* data = piece->first(is_cell_data_ ? "CellData" : "PointData");
@@ -133,7 +150,8 @@ void VtiArray::find_pieces(const std::string& array) {
   if (pieces_.empty() || element_count(whole_.counts) == 0) reject("it has no elements");
 }
 
-std::unique_ptr<Variable> VtiArray::axis(std::size_t direction) const {
+std::optional<EvenAxis> VtiArray::axis(std::size_t direction) const {
+  if (is_field_data_) return std::nullopt;
   const auto numbers = [&](const std::string& attribute, const std::vector<double>& otherwise) {
     const std::vector<double> found = image_->numbers(attribute);
     if (!found.empty() && found.size() != otherwise.size())
@@ -142,16 +160,14 @@ std::unique_ptr<Variable> VtiArray::axis(std::size_t direction) const {
   };
   const std::vector<double> matrix = numbers("Direction", {1, 0, 0, 0, 1, 0, 0, 0, 1});
   for (std::size_t k = 0; k < 3; ++k) {
-    if (k != direction && matrix[3 * direction + k] != 0)
-      reject("it has no coordinates along its axes, because its grid is rotated");
+    if (k != direction && matrix[3 * direction + k] != 0) return std::nullopt;
   }
   const double spacing = numbers("Spacing", {1, 1, 1})[direction] * matrix[4 * direction];
   const std::vector<double> ends = image_->numbers("WholeExtent");
   const bool has_cells = is_cell_data_ && ends[2 * direction + 1] > ends[2 * direction];
   const double first = ends[2 * direction] + (has_cells ? 0.5 : 0);
-  return std::make_unique<EvenAxis>(whole_.counts[2 - direction],
-                                    numbers("Origin", {0, 0, 0})[direction] + first * spacing,
-                                    spacing);
+  return EvenAxis{whole_.counts[2 - direction],
+                  numbers("Origin", {0, 0, 0})[direction] + first * spacing, spacing};
 }
 
 void VtiArray::check_cover(const Box& box) const {

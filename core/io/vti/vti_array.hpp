@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "core/io/variables/chunks.hpp"
+#include "core/io/variables/even_axis.hpp"
 #include "core/io/vti/vti_data.hpp"
 
 namespace pinion::io {
@@ -22,7 +23,8 @@ class VtiArray {
   /// Whether the file names this array as its tensors.
   bool is_tensors() const { return is_tensors_; }
   /// Returns the coordinates of the points or of the cells' centres along x, y or z, for 0, 1 or 2.
-  std::unique_ptr<Variable> axis(std::size_t direction) const;
+  /// A rotated grid has none, and nor has field data.
+  std::optional<EvenAxis> axis(std::size_t direction) const;
 
   Array read(const Box& box);
 
@@ -35,6 +37,8 @@ class VtiArray {
 
   /// Returns the points or the cells of an extent, which are numbered as in the file.
   Box box_of(const XmlElement& element, const std::string& attribute) const;
+  /// Opens an array that lies on no grid, if there is one of this name.
+  bool find_field_data(const std::string& array);
   void find_pieces(const std::string& array);
   void check_cover(const Box& box) const;
 
@@ -44,6 +48,7 @@ class VtiArray {
   const XmlElement* image_;
   std::string name_;
   bool is_cell_data_ = false;
+  bool is_field_data_ = false;
   bool is_tensors_ = false;
   std::int64_t components_ = 1;
   Box whole_;

@@ -4,12 +4,15 @@
 #include <cstring>
 #include <numeric>
 
+#include "core/io/base/input_stream.hpp"
 #include "core/io/vti/vti_array.hpp"
 #include "core/support/arithmetic.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::io {
 namespace {
+
+constexpr std::string_view legacy_vtk_mark = "# vtk DataFile";
 
 /// One way to see a file's array as a field.
 struct VtiForm {
@@ -31,8 +34,8 @@ class VtiVariable final : public Variable {
       : array_(std::move(array)),
         components_(array_->shape()[3]),
         is_bytes_(array_->element().get("type") == "UInt8"),
-        is_saved_field_(array_->element().attributes.contains("PinionTensor")),
-        member_axes_(array_->element().attributes.contains("PinionMembers") ? 1 : 0) {
+        is_saved_field_(array_->element().attributes.contains("PinionShape")),
+        is_saved_as_xyz_(array_->element().get("PinionOrder") == "xyz") {
     form_ = is_saved_field_ ? saved_form() : usual_form();
   }
 
@@ -40,14 +43,25 @@ class VtiVariable final : public Variable {
 
   Origin origin() const override {
     if (is_bytes_) return Origin::bytes;
-    return element_ == Element::color ? Origin::color_image : Origin::numbers;
+    return element_ == Element::color && form_.tensor == Shape{3} ? Origin::color_image
+                                                                  : Origin::numbers;
+  }
+
+  std::string axis_name(std::size_t axis) const override {
+    return axis < form_.axes.size() ? std::string{"zyx"[form_.axes[axis]]} : "";
+  }
+
+  std::optional<Coordinate> coordinate(std::size_t axis) const override {
+    if (axis >= form_.axes.size()) return std::nullopt;
+    const std::optional<EvenAxis> found = array_->axis(2 - form_.axes[axis]);
+    return found ? std::optional(found->coordinate()) : std::nullopt;
   }
 
   /// Keeps the axes of one point, and the components of zeros, that the field has.
   void suit(const Shape& wanted) override {
-    std::vector<Shape> tensors{form_.tensor};
-    if (!is_saved_field_) tensors.push_back({components_});
-    if (!is_saved_field_ && components_ == 9) tensors.push_back({3, 3});
+    if (is_saved_field_) return;
+    std::vector<Shape> tensors{form_.tensor, {components_}};
+    if (components_ == 9) tensors.push_back({3, 3});
     for (const bool is_frame : {false, true}) {
       for (const Shape& axes : {form_.axes, last_axes(1), last_axes(2), last_axes(3)}) {
         for (const Shape& tensor : tensors) {
@@ -102,13 +116,15 @@ class VtiVariable final : public Variable {
     return joined(grid, form.tensor);
   }
 
-  /// Whether the field's vectors or matrices have an entry for each of its axes, while the file has
-  /// them as (x, y, z). Three bytes are a colour instead.
+  /// Whether the file has the field's vectors or matrices as (x, y, z). Unless Pinion says so, that
+  /// goes for those with an entry for each axis, except that three bytes are a colour.
   bool is_reordered(const VtiForm& form) const {
     const std::int64_t order = std::ssize(form.tensor);
-    return element_ == Element::real && !is_bytes_ && order > 0 &&
-           components_ == (order == 1 ? 3 : 9) &&
-           std::ranges::count(form.tensor, std::ssize(form.axes) - member_axes_) == order;
+    if (element_ != Element::real || order == 0 || components_ != (order == 1 ? 3 : 9))
+      return false;
+    if (!is_saved_field_)
+      return !is_bytes_ && std::ranges::count(form.tensor, std::ssize(form.axes)) == order;
+    return is_saved_as_xyz_ && std::ranges::max(form.tensor) <= std::ssize(form.axes);
   }
 
   bool is_possible(const VtiForm& form) const {
@@ -123,8 +139,10 @@ class VtiVariable final : public Variable {
   std::int64_t place_of(const VtiForm& form, const Shape& entry) const {
     std::int64_t place = 0;
     for (std::size_t k = 0; k < entry.size(); ++k) {
-      place = is_reordered(form) ? 3 * place + 2 - form.axes[member_axes_ + entry[k]]
-                                 : form.tensor[k] * place + entry[k];
+      // The members of an ensemble are a first axis, for which a vector has no entry.
+      const std::int64_t axis = std::ssize(form.axes) - form.tensor[k] + entry[k];
+      place =
+          is_reordered(form) ? 3 * place + 2 - form.axes[axis] : form.tensor[k] * place + entry[k];
     }
     return place * parts();
   }
@@ -134,15 +152,11 @@ class VtiVariable final : public Variable {
     const XmlElement& element = array_->element();
     if (element.get("PinionElement") == "complex") element_ = Element::complex;
     if (element.get("PinionElement") == "color") element_ = Element::color;
-    Shape tensor;
-    for (const double length : element.numbers("PinionTensor"))
-      tensor.push_back(length >= 1 && length < 0x1p31 ? static_cast<std::int64_t>(length) : 0);
-    for (std::int64_t rank = 0; rank <= 3 && tensor.size() <= 2; ++rank) {
-      VtiForm form{last_axes(rank), tensor};
-      if (is_possible(form)) return form;
-    }
-    reject("the attribute PinionTensor of the array {} does not fit its {}", array_->name(),
-           counted(components_, "component"));
+    const std::int64_t rank = std::ssize(element.counts("PinionShape"));
+    VtiForm form{last_axes(std::min<std::int64_t>(rank, 3)), element.counts("PinionTensor")};
+    if (form.tensor.size() > 2 || std::ranges::count(form.tensor, 0) > 0 || !is_possible(form))
+      reject("the array {} does not fit its PinionShape and PinionTensor", array_->name());
+    return form;
   }
 
   VtiForm usual_form() const {
@@ -174,8 +188,7 @@ class VtiVariable final : public Variable {
   std::int64_t components_;
   bool is_bytes_;
   bool is_saved_field_;
-  /// It is 1 if the first axis is an ensemble's members, for which a vector has no entry.
-  std::int64_t member_axes_;
+  bool is_saved_as_xyz_;
   Element element_ = Element::real;
   VtiForm form_;
 };
@@ -183,15 +196,20 @@ class VtiVariable final : public Variable {
 }  // namespace
 
 bool is_vti(std::string_view head) {
+  if (head.starts_with(legacy_vtk_mark)) return true;
   const std::size_t start = head.find_first_not_of("\xEF\xBB\xBF \t\r\n");
   return start != std::string_view::npos && head[start] == '<' &&
          head.find("VTKFile") != std::string_view::npos;
 }
 
 std::unique_ptr<Variable> open_vti(const std::filesystem::path& path, const std::string& part) {
+  if (InputStream(path).take(legacy_vtk_mark.size()) == legacy_vtk_mark)
+    reject("it is in VTK's legacy format; open it in ParaView, and save a .vti file");
   auto array = std::make_unique<VtiArray>(path, part);
-  if (!part.empty() && array->name() != part) return array->axis(part[0] - 'x');
-  return std::make_unique<VtiVariable>(std::move(array));
+  if (part.empty() || array->name() == part) return std::make_unique<VtiVariable>(std::move(array));
+  const std::optional<EvenAxis> axis = array->axis(part[0] - 'x');
+  if (!axis) reject("it has no coordinates along its axes, because its grid is rotated");
+  return axis->variable();
 }
 
 }  // namespace pinion::io

@@ -14,7 +14,7 @@ namespace pinion::io {
 /// types that it does not read.
 bool is_vti(std::string_view head);
 
-/// Opens an array of point or cell data. `part` may be empty if there is only one. The parts
+/// Opens an array of point, cell or field data. `part` may be empty if there is only one. The parts
 /// "x", "y" and "z" are the grid's coordinates, unless an array has that name.
 std::unique_ptr<Variable> open_vti(const std::filesystem::path& path, const std::string& part);
 
