@@ -38,7 +38,7 @@ class Files(CommandTest):
         Image.effect_noise((64, 64), 50).save(self.folder / "whole.jpg")
         with h5py.File(self.folder / "whole.h5", "w") as file:
             file["a"], file["b"], file["words"] = np.zeros((3, 4)), 1, "text"
-        (self.folder / "noise.bin").write_bytes(bytes(range(256)))
+        (self.folder / "noise.dat").write_bytes(bytes(range(256)))
         for kind in ("npy", "png", "npz", "jpg", "h5"):
             (self.folder / f"cut.{kind}").write_bytes(
                 (self.folder / f"whole.{kind}").read_bytes()[:-30]
@@ -54,7 +54,7 @@ class Files(CommandTest):
             ("whole.h5:/word", "did you mean '/words'"),
             ("whole.h5:words", "not numbers"),
             ("whole.npy:a", "no parts"),
-            ("noise.bin", "neither"),
+            ("noise.dat", "neither"),
             ("*.tiff", "no file has such a name"),
             ("complex.npy", "takes real numbers"),
             ("text.npy", "<U2"),

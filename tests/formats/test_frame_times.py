@@ -68,6 +68,12 @@ class FrameTimes(CommandTest):
                 rows[name] = 60 * HOURS - 20
         self.check(rows, clock, 50)
 
+    def test_a_time_that_was_rounded_in_the_file_meets_its_step(self):
+        name = self.netcdf("a.nc", 43829 + np.arange(1, 5) / 24, units="days since 1900-01-01")
+        words = self.words([name], "s since 2020-01-01 01:00", 3600)
+        self.pinion(*words, "--save=s0@1=s.npy")
+        self.assertEqual(self.load("s.npy").tolist(), LEVELS.tolist())
+
     def test_each_kind_of_coordinate(self):
         data = xr.Dataset({"u": ("time", LEVELS)}, {"time": DATES})
         data.to_netcdf(self.folder / "dates.nc")

@@ -86,6 +86,34 @@ class Selections(InputTest):
         }
         self.check_loads({n + text: row for n in self.write_data() for text, row in rows.items()})
 
+    def test_a_first_row_that_holds_the_columns_number_is_data(self):
+        (self.folder / "a.csv").write_text("site,v\nA,1\nB,5\nC,7\n")
+        self.check_loads({"a.csv:1": [1, 5, 7], "a.csv:1[:2]": [1, 5]})
+
+    def test_coordinates_do_not_need_the_heap_that_has_no_checksum(self):
+        DATA.to_netcdf(self.folder / "a.nc")
+        whole = bytearray((self.folder / "a.nc").read_bytes())
+        whole[whole.index(b"GCOL") + 27] = 255
+        (self.folder / "a.nc").write_bytes(whole)
+        self.check_loads({"a.nc:u[lon=30]": DATA.sel(lon=30)})
+
+    def test_pinions_own_series(self):
+        model = self.model(
+            "clock t = time() * 0.5, 's'\naxis y = coordinates([3], 0)\n"
+            "axis x = 2 * coordinates([4], 0)\n"
+            "probe u = t + coordinates([3, 4], 1)\nprobe v = vector_field([u, -u])"
+        )
+        kinds = "nc", "zarr", "h5", "vtkhdf"
+        saves = [f"--save={field}@1=a.{kind}" for field in "uv" for kind in kinds]
+        self.pinion("run", model, "--steps=3", *saves, HOST)
+        u = np.tile(np.arange(4) + 1, (3, 1))
+        self.check_loads(
+            {f"a.{kind}:u[t=1, x=2:]": u[:, 1:] for kind in kinds[:3]}
+            | {"a.vtkhdf:u[time=1]": u}
+            | {"a.vtkhdf:/VTKHDF/PointData/v[2, ..., 1::-1]": np.stack([u, -u], -1)}
+        )
+        self.refused_to_load("a.vtkhdf:v", "(x, y, z)")
+
     def test_a_name_that_exists_as_written_wins(self):
         with h5py.File(self.folder / "a.h5", "w") as file:
             file["u"], file["u[0]"] = CUBE, -CUBE

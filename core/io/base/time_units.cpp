@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "core/support/messages.hpp"
 #include "core/support/text.hpp"
@@ -57,6 +58,15 @@ bool lacks_units(std::string_view units) { return trimmed(units).empty() || unit
 std::string_view first_word_of(std::string_view text) {
   text = trimmed(text);
   return text.substr(0, text.find_first_of(" @"));
+}
+
+/// Converts a time to seconds, and to whole ones if only its rounding in the file keeps it from
+/// that. An hour is no exact number of days, and a frame that is a hair late would miss its step.
+long double seconds_of(double time, long double unit) {
+  const long double seconds = time * unit;
+  const bool may_be_f32 = unit > 1 && std::abs(time) < 0x1p24 && time == static_cast<float>(time);
+  const long double error = std::abs(seconds) * (may_be_f32 ? 0x1p-24L : 0x1p-52L);
+  return std::abs(seconds - std::round(seconds)) <= error ? std::round(seconds) : seconds;
 }
 
 }  // namespace
@@ -126,7 +136,9 @@ std::vector<double> in_clock_units(std::vector<double> times, const std::string&
       clock_unit = to->seconds_in(dates);
     }
   }
-  for (double& time : times) time = static_cast<double>((time * unit + offset) / clock_unit);
+  if (unit == clock_unit && offset == 0) return times;
+  for (double& time : times)
+    time = static_cast<double>((seconds_of(time, unit) + offset) / clock_unit);
   return times;
 }
 

@@ -50,6 +50,12 @@ bool is_dataset(hid_t group, const char* name) {
   return status >= 0 && facts.type == H5O_TYPE_DATASET;
 }
 
+std::string file_name_of(hid_t object) {
+  std::string name(checked(H5Fget_name(object, nullptr, 0)), '\0');
+  H5Fget_name(object, name.data(), name.size() + 1);
+  return name;
+}
+
 /// Returns the name of the file or of the dataset in one mapping of a virtual dataset.
 std::string mapped_name(ssize_t (*get)(hid_t, size_t, char*, size_t), hid_t layout,
                         std::size_t mapping) {
@@ -173,8 +179,7 @@ void Hdf5Reader::check_sources(const std::string& dataset, int depth) const {
   const Handle layout(H5Dget_create_plist(opened));
   if (H5Pget_layout(layout) != H5D_VIRTUAL) return;
   // An external link may have led to another file.
-  std::string owner(checked(H5Fget_name(opened, nullptr, 0)), '\0');
-  H5Fget_name(opened, owner.data(), owner.size() + 1);
+  const std::string owner = file_name_of(opened);
   constexpr int deepest = 8;
   if (depth == deepest) reject("its virtual datasets nest more than {} deep", deepest);
   std::size_t mappings = 0;
@@ -196,26 +201,41 @@ void Hdf5Reader::check_sources(const std::string& dataset, int depth) const {
   }
 }
 
-std::vector<std::vector<std::string>> Hdf5Reader::scales_of(const std::string& dataset) const {
+// Each scale lists its datasets, and each dataset its scales. Only the first list is read: the
+// second is in a heap without a checksum, and damage there makes the library crash or hang.
+Hdf5Scales Hdf5Reader::scales() const {
   const Entry entry;
-  if (!has_attribute(dataset, "DIMENSION_LIST")) return {};
-  // H5DSiterate_scales overruns its buffer if the list is longer than the dataset has axes.
-  const Handle opened(open_attribute(dataset, "DIMENSION_LIST"));
-  const Handle type(H5Tvlen_create(H5T_STD_REF_OBJ));
-  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(opened))) != std::ssize(shape_of(dataset)) ||
-      H5Tequal(Handle(H5Aget_type(opened)), type) <= 0)
-    return {};
-  std::vector<hvl_t> lists(shape_of(dataset).size());
-  checked(H5Aread(opened, type, lists.data()));
-  std::vector<std::vector<std::string>> scales;
-  for (const hvl_t& list : lists) {
-    std::vector<std::string>& names = scales.emplace_back();
-    for (const hobj_ref_t& scale : std::span(static_cast<const hobj_ref_t*>(list.p), list.len)) {
-      std::array<char, 1024> name{};
-      if (H5Rget_name(opened, H5R_OBJECT, &scale, name.data(), name.size()) > 0)
-        names.emplace_back(name.data());
-    }
-    H5free_memory(list.p);
+  struct Use {
+    hobj_ref_t dataset;
+    int axis;
+  };
+  const Handle type(H5Tcreate(H5T_COMPOUND, sizeof(Use)));
+  H5Tinsert(type, "dataset", offsetof(Use, dataset), H5T_STD_REF_OBJ);
+  H5Tinsert(type, "dimension", offsetof(Use, axis), H5T_NATIVE_INT);
+
+  // A reference is an address within a file, and external links lead to other files.
+  using Place = std::pair<std::string, hobj_ref_t>;
+  std::multimap<Place, std::string> names;
+  std::vector<std::tuple<Place, int, std::string>> uses;
+  for (const std::string& name : datasets()) {
+    const hid_t id = H5Oopen(file_, name.c_str(), H5P_DEFAULT);
+    if (id < 0) continue;
+    const Handle opened(id);
+    Place place{file_name_of(opened), 0};
+    checked(H5Rcreate(&place.second, opened, ".", H5R_OBJECT, -1));
+    names.emplace(place, name);
+    if (!has_attribute(name, "REFERENCE_LIST")) continue;
+    const Handle attribute(open_attribute(name, "REFERENCE_LIST"));
+    const hssize_t count = checked(H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))));
+    check_memory_for(sizeof(Use) * static_cast<double>(count));
+    std::vector<Use> list(count);
+    if (count > 0) checked(H5Aread(attribute, type, list.data()));
+    for (const Use& use : list) uses.emplace_back(Place{place.first, use.dataset}, use.axis, name);
+  }
+  Hdf5Scales scales;
+  for (const auto& [place, axis, scale] : uses) {
+    for (auto [user, end] = names.equal_range(place); user != end; ++user)
+      scales[{user->second, axis}].push_back(scale);
   }
   return scales;
 }

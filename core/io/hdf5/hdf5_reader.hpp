@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <pinion/array.hpp>
@@ -14,6 +15,9 @@
 namespace pinion::io {
 
 bool is_hdf5(const std::filesystem::path& path);
+
+/// The dimension scales that are attached to each axis of each dataset.
+using Hdf5Scales = std::map<std::pair<std::string, std::size_t>, std::vector<std::string>>;
 
 /// Reads the datasets and attributes of one file, as they are stored. Every failure is an
 /// InputError.
@@ -30,8 +34,7 @@ class Hdf5Reader {
   StoredType type_of(const std::string& dataset) const;
   /// Refuses a virtual dataset if one of its sources is gone. The library would give zeros there.
   void check_sources(const std::string& dataset) const { check_sources(dataset, 0); }
-  /// Returns, for each axis of a dataset, the dimension scales that are attached to it.
-  std::vector<std::vector<std::string>> scales_of(const std::string& dataset) const;
+  Hdf5Scales scales() const;
   /// While the result exists, the chunks that one position of the first axis needs stay in memory,
   /// so that reading the next position does not decompress them again.
   std::shared_ptr<void> cache_chunks(const std::string& dataset) const;

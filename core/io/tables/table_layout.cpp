@@ -94,8 +94,11 @@ class LayoutFinder {
       return std::ranges::any_of(cells, resembles_number) || is_incomplete_row(cells);
     };
     if (!naming_.empty()) return !has_name(table_, lines_[at_], column_) && is_row();
-    if (!column_number_ || has_name(table_, lines_[at_], column_)) return false;
+    if (!column_number_) return false;
     const std::size_t index = *column_number_;
+    // A cell that equals the column's number is a name only if no header above it has that column.
+    if (has_name(table_, lines_[at_], column_) && !(is_under_header && index < cells.size()))
+      return false;
     if (names_.size() > index && names_.size() >= cells.size() && names_.size() > 1)
       return is_row();
     if (index >= cells.size() || !is_number(cells[index])) return is_incomplete_row(cells);

@@ -112,7 +112,8 @@ class CfVariable final : public Variable {
                           std::ranges::count(array_->attached_coordinates(axis), name) > 0;
     if (!is_along) return std::nullopt;
     return with_context("the coordinate " + *path, [&] {
-      check_memory_for(2 * sizeof(double) * static_cast<double>(length[0]));
+      constexpr std::int64_t longest = 1 << 26;
+      if (length[0] > longest) reject("it has {} values, and the limit is {}", length[0], longest);
       const StoredArray& array = *other.array_;
       return Coordinate{.values = other.read({{0}, length}).to_vector(),
                         .units = array.text("units"),

@@ -5,6 +5,7 @@
 
 #include "core/io/hdf5/hdf5_reader.hpp"
 #include "core/io/variables/cf_variable.hpp"
+#include "core/io/variables/chunks.hpp"
 #include "core/io/variables/column_major.hpp"
 #include "core/support/messages.hpp"
 
@@ -21,8 +22,12 @@ bool is_vtk_array(const std::string& dataset) {
 
 class Hdf5Array final : public StoredArray {
  public:
-  Hdf5Array(const Hdf5Reader& file, std::string dataset)
-      : file_(file), dataset_(std::move(dataset)), cache_(file.cache_chunks(dataset_)) {}
+  /// `scales` is shared by the arrays of a file, and is filled by the first that needs it.
+  Hdf5Array(const Hdf5Reader& file, std::optional<Hdf5Scales>& scales, std::string dataset)
+      : file_(file),
+        scales_(scales),
+        dataset_(std::move(dataset)),
+        cache_(file.cache_chunks(dataset_)) {}
 
   Shape shape() const override { return file_.shape_of(dataset_); }
   StoredType type() const override { return file_.type_of(dataset_); }
@@ -39,15 +44,18 @@ class Hdf5Array final : public StoredArray {
     if (text("CLASS") == "DIMENSION_SCALE") return {dataset_};
     if (is_vtk_array(dataset_) && file_.has_attribute("/VTKHDF/Steps", "NSteps"))
       return {vtk_times};
-    std::vector<std::string> names;
-    for (const std::vector<std::string>& scales : file_.scales_of(dataset_))
-      names.push_back(scales.empty() ? "" : scales[0]);
+    if (!file_.has_attribute(dataset_, "DIMENSION_LIST")) return {};
+    std::vector<std::string> names(shape().size());
+    for (std::size_t axis = 0; axis < names.size(); ++axis) {
+      if (const auto scales = attached_coordinates(axis); !scales.empty()) names[axis] = scales[0];
+    }
     return names;
   }
 
   std::vector<std::string> attached_coordinates(std::size_t axis) const override {
-    const std::vector<std::vector<std::string>> scales = file_.scales_of(dataset_);
-    return axis < scales.size() ? scales[axis] : std::vector<std::string>{};
+    if (!file_.has_attribute(dataset_, "DIMENSION_LIST")) return {};
+    if (!scales_) scales_ = file_.scales();
+    return (*scales_)[{dataset_, axis}];
   }
 
   std::optional<Attribute> attribute(const std::string& name) const override {
@@ -57,6 +65,7 @@ class Hdf5Array final : public StoredArray {
 
  private:
   const Hdf5Reader& file_;
+  std::optional<Hdf5Scales>& scales_;
   std::string dataset_;
   std::shared_ptr<void> cache_;
 };
@@ -69,7 +78,7 @@ class Hdf5Store final : public ArrayStore {
 
   std::vector<std::string> paths() const override { return paths_; }
   std::unique_ptr<StoredArray> open(const std::string& path) const override {
-    return std::make_unique<Hdf5Array>(file_, path);
+    return std::make_unique<Hdf5Array>(file_, scales_, path);
   }
 
   const Hdf5Reader& file() const { return file_; }
@@ -114,7 +123,29 @@ class Hdf5Store final : public ArrayStore {
 
   Hdf5Reader file_;
   std::vector<std::string> paths_;
+  mutable std::optional<Hdf5Scales> scales_;
 };
+
+/// VTK orders the components of a vector as (x, y, z), and a field orders them as its axes. Only
+/// the dataset's whole path, which gives what is stored, leaves no doubt about which is meant.
+void refuse_vtk_vectors(const Hdf5Reader& file, const std::string& dataset) {
+  const Shape shape = file.shape_of(dataset);
+  const std::vector<double> extent =
+      file.attribute("/VTKHDF", "WholeExtent").value_or(Attribute{}).numbers;
+  double tuples = 1;
+  for (std::size_t k = 1; k < extent.size(); k += 2)
+    tuples *=
+        std::max(extent[k] - extent[k - 1] + (dataset.starts_with(vtk_groups[0]) ? 1 : 0), 1.0);
+  const bool has_steps = file.has_attribute("/VTKHDF/Steps", "NSteps") && !shape.empty();
+  const double components =
+      claimed_count({shape.begin() + (has_steps ? 1 : 0), shape.end()}) / tuples;
+  if (extent.empty() || (components != 3 && components != 9) || file.type_of(dataset).bytes == 1)
+    return;
+  reject(
+      "the components of {0} may be in VTK's order (x, y, z); FILE:{0} reads them as stored, and "
+      "[..., ::-1] after that reverses them, or [..., 1::-1] for vectors in a plane",
+      dataset);
+}
 
 /// Returns whether MATLAB or Octave wrote a dataset. Refuses one whose numbers are no array's.
 bool is_from_matlab(const Hdf5Reader& file, const std::string& dataset) {
@@ -142,6 +173,8 @@ std::unique_ptr<Variable> open_hdf5(const std::filesystem::path& path, const std
   const std::string dataset = store->find(name);
   const bool is_column_major = is_from_matlab(file, dataset);
   file.check_sources(dataset);
+  if (is_vtk_array(dataset) && name.find('/') == std::string::npos)
+    refuse_vtk_vectors(file, dataset);
   std::unique_ptr<Variable> variable = open_cf_variable(store, dataset);
   if (!is_column_major) return variable;
   const bool is_logical =

@@ -16,17 +16,18 @@ Model load_model(const std::filesystem::path& path, const Overrides& overrides =
 Model load_model(const std::filesystem::path& path, const Overrides& overrides,
                  const ModelFunctions& functions);
 
-/// Reads an array, a table, an image, a sequence or a video. `file.h5:/name`, `file.npz:name` and
-/// `file.csv:column` pick a part. An image is scaled to [0, 1]: (rows, columns) if it is grey, and
-/// (rows, columns, 3) if it has colour.
+/// Reads an array, a table, an image, a sequence or a video. `file.nc:name` and `file.csv:column`
+/// pick a part, and `file.nc:name[3, 10:20]` a window of it. An image is scaled to [0, 1]: (rows,
+/// columns) if it is grey, and (rows, columns, 3) if it has colour.
 Array load_array(const std::filesystem::path& path);
 
 /// Reads a file as a value for a field of this type, converting it where that loses nothing: a grey
 /// image fills a colour field, and a table fills any field that it could have been saved from.
 Array load_array(const std::filesystem::path& path, const FieldType& type);
 
-/// Writes a `.npy`, CSV, HDF5, `.vti` or PNG file, which appears only once it is complete. For a
-/// PNG file the array is (rows, columns), shown from its least to its greatest value, or (rows,
+/// Writes a `.npy`, CSV, HDF5, NetCDF, Zarr, VTKHDF, `.vti` or PNG file, which appears only once it
+/// is complete. The array is called `values`, unless the path names it, as in `run.nc:u`. For a PNG
+/// file the array is (rows, columns), shown from its least to its greatest value, or (rows,
 /// columns, 3), taken as RGB in [0, 1].
 void save_array(const std::filesystem::path& path, const Array& array);
 
