@@ -5,7 +5,7 @@ pinion_configure(fuzzed_config)
 target_include_directories(fuzzed_config PUBLIC ${PROJECT_SOURCE_DIR}/opencl/include)
 target_link_libraries(fuzzed_config PUBLIC pinion_core)
 
-foreach(target model npy table device_config)
+foreach(target model npy table selection headers device_config)
   add_executable(fuzz-${target} parsers.cpp)
   pinion_configure(fuzz-${target})
   target_compile_definitions(fuzz-${target} PRIVATE TARGET=${target})
