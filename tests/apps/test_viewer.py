@@ -2,6 +2,7 @@
 
 import base64
 import csv
+import io
 import os
 import re
 import shutil
@@ -372,6 +373,21 @@ probe wave = where(time() == 60001, sqrt(sine - 2), sine + 3 * (time() == 40025)
         self.assertEqual(titles, ["y (=km)", "x (<b>m</b>)", 'u ("K", hot)'])
         expected = [*np.meshgrid(y, x, indexing="ij"), self.read("u")]
         np.testing.assert_allclose(table, np.reshape(expected, (3, -1)).T, rtol=1e-6)
+
+    def test_a_rising_coordinate_points_upwards(self):
+        model = "axis y = np.arange(4)\naxis x = np.arange(4)\nstate u = coordinates([4, 4], 0)"
+        self.serve(self.model(model), HOST)
+        self.open()
+        self.expect_under_pointer("u", 0.1, 0.1, "[3, 0] = 3\ny = 3, x = 0")
+        values, positions = self.ticks("u", "y")
+        np.testing.assert_allclose(values, 3.5 - 4 * positions, atol=0.05)
+        shown = io.BytesIO(self.find("[data-name=u] .stage").screenshot_as_png)
+        for file in shown, self.save("u", "picture (PNG)", "u-0-picture.png"):
+            pixels = np.array(Image.open(file))
+            column = pixels[:, pixels.shape[1] // 2, :3].tolist()
+            self.assertLess(column.index([253, 231, 37]), column.index([68, 1, 84]))
+        self.press("u", "flip")
+        self.expect_under_pointer("u", 0.1, 0.1, "[0, 0] = 0\ny = 0, x = 0")
 
     def test_typed_ranges_and_log_scales(self):
         values = np.array([-1, 0, 1, 10, 100, 1000, 10000.0])

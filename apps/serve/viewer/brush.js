@@ -65,7 +65,8 @@ export function attachBrush(field, view, command) {
     const [top, left] = positionOn(stage, event).map((fraction) => `${100 * fraction}%`);
     const sides = view.counts.map((count) => `${(100 * (2 * radius() + 1)) / count}%`);
     const height = sides.length > 1 ? sides[0] : "12px";
-    Object.assign(ring.style, { top, left, height, width: sides.at(-1) });
+    const fromTop = stage.classList.contains("flipped") ? `calc(100% - ${top})` : top;
+    Object.assign(ring.style, { top: fromTop, left, height, width: sides.at(-1) });
     if (last) paintTo(event);
   });
   for (const end of ["pointerup", "pointercancel"]) {

@@ -48,8 +48,12 @@ export function sharpContext(canvas) {
   return context;
 }
 
-/** Returns the pointer's position on an element as [down, across], each from 0 to 1. */
+/**
+ * Returns the pointer's position on an element as [down, across], each from 0 to 1. A flipped
+ * element shows its canvases upside down, so there "down" starts at the bottom.
+ */
 export function positionOn(element, event) {
   const { top, left, width, height } = element.getBoundingClientRect();
-  return [(event.clientY - top) / height, (event.clientX - left) / width];
+  const down = (event.clientY - top) / height;
+  return [element.classList.contains("flipped") ? 1 - down : down, (event.clientX - left) / width];
 }

@@ -1,7 +1,7 @@
 import { aspectsOf } from "./aspects.js";
 import { titleOf } from "./axis.js";
 import { ColourBar } from "./colour_bar.js";
-import { html, menu, sharpContext } from "./dom.js";
+import { html, isPressed, menu, sharpContext, toggle } from "./dom.js";
 import { Frame } from "./frame.js";
 import { clamp, formatCount, lengthOf, pointAt, rangeOf, realsOf, unite } from "./numbers.js";
 import { describePoint } from "./plots.js";
@@ -41,6 +41,7 @@ export class Picture {
   #aspectMenu;
   #colormapMenu;
   #range;
+  #flip;
   #slicer;
   #viewport;
   #profile;
@@ -58,6 +59,7 @@ export class Picture {
       refreshNow();
     });
     this.#colormapMenu = menu("Colour map", ["auto", ...colormaps.keys()], redraw);
+    this.#flip = toggle("flip", "Put row 0 at the bottom", redraw);
     const layers = [this.#pixels, this.#arrows, this.#marks];
     this.stage = html("div", { class: "stage picture", role: "img" }, ...layers);
     this.#axisFrame = new Frame(this.stage, "picture");
@@ -71,14 +73,23 @@ export class Picture {
     const bars = this.#bars.map((bar) => bar.element);
     this.parts = [this.#axisFrame.element, this.#slicer.element, ...bars, this.#profile.element];
     const menus = [this.#aspectMenu, this.#colormapMenu];
-    this.tools = [this.#viewport.button, ...menus, this.#range.element, this.#profile.button];
+    this.tools = [
+      this.#viewport.button,
+      this.#range.element,
+      ...menus,
+      this.#flip,
+      this.#profile.button,
+    ];
     this.subviews = [this.#profile];
     this.saves = [["profile (CSV)", "profile.csv", () => this.#profile.csv()]];
     this.#fit();
     this.isWide = field.shape.at(-1) > 2.5 * field.shape.at(-2) && field.shape.at(-1) >= 256;
   }
 
-  /** Two axes with the same units are drawn to the same scale, and others with square points. */
+  /**
+   * Two axes with the same units are drawn to the same scale, and others with square points.
+   * Coordinates rise upwards, as on a map.
+   */
   #fit() {
     const lengths = this.axes.map((axis) => this.#field.shape[axis]);
     const axes = this.axes.map((axis) => this.#field.axes[axis]);
@@ -89,6 +100,8 @@ export class Picture {
       Math.abs(axes[k].valueAt(lengths[k] - 1) - axes[k].valueAt(0)) / (lengths[k] - 1);
     const [height, width] = lengths.map((length, k) => length * (isMetric ? spacing(k) : 1));
     this.#axisFrame.element.style.setProperty("--aspect", clamp(width / height, 1 / 4, 8));
+    this.#flip.hidden = !axes[0].hasCoordinates;
+    this.#flip.ariaPressed = axes[0].isMonotonic && axes[0].valueAt(1) > axes[0].valueAt(0);
     this.#viewport.fit(lengths);
   }
 
@@ -199,12 +212,16 @@ export class Picture {
     const units = style === "phase" ? "rad" : this.#field.units;
     const name = `${this.#field.name} ${quantity}`.trim();
     const title = titleOf({ name, units });
-    const [down, across] = ["y", "x"].map((direction, k) => {
+    const isFlipped = this.stage.classList.toggle("flipped", isPressed(this.#flip));
+    const [vertical, horizontal] = ["y", "x"].map((direction, k) => {
       const [axis, [start, stop]] = [this.#field.axes[axes[k]], index[axes[k]]];
-      this.#axisFrame.show(direction, axis.title, (count) => axis.ticks(start, stop, count));
+      const placed = ({ at, text }) => ({ at: isFlipped && k === 0 ? 1 - at : at, text });
+      this.#axisFrame.show(direction, axis.title, (count) =>
+        axis.ticks(start, stop, count).map(placed),
+      );
       return axis.title;
     });
-    this.stage.ariaLabel = `Picture of ${title}, with ${down} down and ${across} across`;
+    this.stage.ariaLabel = `Picture of ${title}, over ${vertical} and ${horizontal}`;
     this.#colormapMenu.hidden = style !== "map" && style !== "arrows";
     this.#range.element.hidden = style === "rgb" || style === "phase";
     this.#arrows.hidden = style !== "arrows";

@@ -84,7 +84,10 @@ function paint(context, element) {
   context.fillRect(left, top, width, height);
   if (element instanceof HTMLCanvasElement && element.width > 0 && element.height > 0) {
     context.imageSmoothingEnabled = style.imageRendering !== "pixelated";
+    context.save();
+    if (element.matches(".flipped canvas")) context.transform(1, 0, 0, -1, 0, 2 * top + height);
     context.drawImage(element, left, top, width, height);
+    context.restore();
   }
   for (const node of element.childNodes) {
     if (node instanceof Text) paintText(context, node, style);
