@@ -95,4 +95,17 @@ TEST_CASE("a final output that fails does not prevent the later ones") {
   CHECK(numbers_in_file(scratch.path() / "c.npy") == Numbers{4});
 }
 
+TEST_CASE("save_array writes the formats of several fields, and adds to them") {
+  const Scratch scratch;
+  const Array first({2, 3}, {1, 2, 3, 4, 5, 6});
+  const Array second = Array::from_floats({2}, {7, 8});
+  for (const char* name : {"a.nc", "a.zarr"}) {
+    const std::string path = scratch.path() / name;
+    save_array(path, first);
+    save_array(path + ":more", second);
+    CHECK(load_array(path + ":values") == first);
+    CHECK(load_array(path + ":more") == second);
+  }
+}
+
 }  // namespace pinion::testing
