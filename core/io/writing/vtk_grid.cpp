@@ -10,6 +10,12 @@
 namespace pinion::io::writing {
 namespace {
 
+/// Returns the number of a field's axes, not counting the members of an ensemble.
+std::int64_t spatial_rank_of(const Output& output) {
+  const std::vector<std::string> axes = output.metadata().axes;
+  return std::ssize(axes) - std::ranges::count(axes, std::string(Metadata::member_axis));
+}
+
 Array reordered(const ConstView& values, const Output& output, bool is_to_vtk) {
   if (!has_spatial_tensors(output)) return values.to_array();
   const FieldType& own = output.field.type;
@@ -107,11 +113,6 @@ std::vector<Metadata::Axis> VtkGrid::axes() const {
   std::vector<Metadata::Axis> declared = axes_;
   std::erase_if(declared, [](const Metadata::Axis& axis) { return axis.name.empty(); });
   return declared;
-}
-
-std::int64_t spatial_rank_of(const Output& output) {
-  const std::vector<std::string> axes = output.metadata().axes;
-  return std::ssize(axes) - std::ranges::count(axes, std::string(Metadata::member_axis));
 }
 
 bool has_spatial_tensors(const Output& output) {

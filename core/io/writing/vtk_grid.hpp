@@ -44,8 +44,6 @@ class VtkGrid {
 /// Returns the clock's value if all members have the same, and otherwise the step.
 double vtk_time_of(const Moment& moment);
 
-/// Returns the number of a field's axes, not counting the members of an ensemble.
-std::int64_t spatial_rank_of(const Output& output);
 /// Whether a field's vectors or matrices have an entry for each of its axes, as a velocity has.
 bool has_spatial_tensors(const Output& output);
 /// Returns the type of a field as point data. There such tensors have three entries, because
