@@ -103,7 +103,9 @@ export class Board {
     const wanted = `${version} ${picker.member}`;
     if (!clock || wanted === this.#clockVersion) return;
     const { reals } = await snapshot(clock, picker.indexIn(clock));
-    setText(byId("clock"), withUnits(formatNumber(reals[0], 6), clock.units));
+    const digits = reals instanceof Float32Array ? 6 : 12;
+    setText(byId("clock"), withUnits(formatNumber(reals[0], digits), clock.units));
+    byId("clock").title = clock.units;
     this.#clockVersion = wanted;
   }
 

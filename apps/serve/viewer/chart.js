@@ -1,7 +1,7 @@
 // Draws lines against an axis. Where several samples share a pixel, it shows their whole range.
 import { html, sharpContext } from "./dom.js";
 import { Frame } from "./frame.js";
-import { clamp, nearestIn, rangeOf, unite } from "./numbers.js";
+import { clamp, formatNumber, nearestIn, rangeOf, unite } from "./numbers.js";
 import { RangeControl } from "./range.js";
 import { Scale } from "./scale.js";
 import { notFiniteStyle } from "./shading.js";
@@ -145,8 +145,11 @@ export class Chart {
     );
     const isSampled = ({ value }) => (value - starts[0]) * (value - ends.at(-1)) <= 0;
     this.#frame.show("x", this.#data.xTitle, (count) => {
+      if (starts.length === 1) {
+        return [{ at: this.#xScale.fractionOf(starts[0]), text: formatNumber(starts[0], 7) }];
+      }
       const ticks = this.#xScale.ticks(count, Number(this.#data.isWhole));
-      return gapBefore || gapAfter || starts.length < 2 ? ticks.filter(isSampled) : ticks;
+      return gapBefore || gapAfter ? ticks.filter(isSampled) : ticks;
     });
 
     const context = sharpContext(this.#canvas);

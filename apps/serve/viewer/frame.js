@@ -18,19 +18,23 @@ export class Ticks {
   show(ticksFor) {
     const length = this.#isColumn ? this.element.clientHeight : this.element.clientWidth;
     const reach = ({ text }) => (this.#isColumn ? letter.height : letter.width * (text.length + 1));
+    // A label at the right end moves left, or it would stick out of its card.
+    const shiftOf = (tick) =>
+      this.#isColumn ? 0 : Math.max(reach(tick) / 2 - (1 - tick.at) * length - 12, 0);
+    const centreOf = (tick) => length * tick.at - shiftOf(tick);
     const kept = [];
     for (const tick of ticksFor(Math.max(Math.round(length / (this.#isColumn ? 42 : 70)), 2))) {
-      const touches = (one) => 2 * length * Math.abs(one.at - tick.at) < reach(one) + reach(tick);
-      if (tick.at > -1e-3 && tick.at < 1 + 1e-3 && !kept.some(touches)) kept.push(tick);
+      const clashes = (one) =>
+        one.text === tick.text ||
+        2 * Math.abs(centreOf(one) - centreOf(tick)) < reach(one) + reach(tick);
+      if (tick.at > -1e-3 && tick.at < 1 + 1e-3 && !kept.some(clashes)) kept.push(tick);
     }
     if (JSON.stringify(kept) === this.#shown) return kept;
     this.#shown = JSON.stringify(kept);
     const elements = kept.map(({ at, text }) => {
       const element = html("span", {}, html("i"), text);
       element.style[this.#isColumn ? "top" : "left"] = `${100 * at}%`;
-      // A label at the right end would stick out of its card.
-      const excess = reach({ text }) / 2 - (1 - at) * length - 12;
-      if (!this.#isColumn && excess > 0) element.style.setProperty("--shift", `${excess}px`);
+      element.style.setProperty("--shift", `${shiftOf({ at, text })}px`);
       return element;
     });
     this.element.replaceChildren(...elements);
