@@ -88,7 +88,8 @@ class Selections(InputTest):
 
     def test_a_first_row_that_holds_the_columns_number_is_data(self):
         (self.folder / "a.csv").write_text("site,v\nA,1\nB,5\nC,7\n")
-        self.check_loads({"a.csv:1": [1, 5, 7], "a.csv:1[:2]": [1, 5]})
+        (self.folder / "b.csv").write_text("2020-01-01,1\n2020-01-02,5\n")
+        self.check_loads({"a.csv:1": [1, 5, 7], "a.csv:1[:2]": [1, 5], "b.csv:1": [1, 5]})
 
     def test_coordinates_do_not_need_the_heap_that_has_no_checksum(self):
         DATA.to_netcdf(self.folder / "a.nc")

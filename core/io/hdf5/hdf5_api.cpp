@@ -26,6 +26,12 @@ void throw_last_error() {
   reject("HDF5 says: {}", cause);
 }
 
+std::string file_name_of(hid_t object) {
+  std::string name(checked(H5Fget_name(object, nullptr, 0)), '\0');
+  H5Fget_name(object, name.data(), name.size() + 1);
+  return name;
+}
+
 hid_t make_access() {
   const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
   H5Pset_file_locking(access, false, true);

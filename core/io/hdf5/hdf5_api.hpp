@@ -54,6 +54,9 @@ class Handle {
   hid_t id_;
 };
 
+/// Returns the name of the file that an open object is in.
+std::string file_name_of(hid_t object);
+
 /// Makes file access properties that turn off locking, which many network file systems lack.
 hid_t make_access();
 /// Makes a real type, or a complex one if `parts` names its two parts. h5py calls them "r" and "i".

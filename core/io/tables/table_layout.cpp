@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/io/base/calendar.hpp"
 #include "core/io/tables/table_header.hpp"
 #include "core/support/messages.hpp"
 
@@ -96,9 +97,10 @@ class LayoutFinder {
     if (!naming_.empty()) return !has_name(table_, lines_[at_], column_) && is_row();
     if (!column_number_) return false;
     const std::size_t index = *column_number_;
-    // A cell that equals the column's number is a name only if no header above it has that column.
-    if (has_name(table_, lines_[at_], column_) && !(is_under_header && index < cells.size()))
-      return false;
+    // A cell that equals the column's number is no name under a header, or after a date or a time.
+    const bool is_data = index < cells.size() &&
+                         (is_under_header || resembles_number(cells[0]) || is_iso_date(cells[0]));
+    if (!is_data && has_name(table_, lines_[at_], column_)) return false;
     if (names_.size() > index && names_.size() >= cells.size() && names_.size() > 1)
       return is_row();
     if (index >= cells.size() || !is_number(cells[index])) return is_incomplete_row(cells);
