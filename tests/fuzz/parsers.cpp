@@ -9,6 +9,7 @@
 #include "core/io/tables/table.hpp"
 #include "core/io/variables/matlab_contents.hpp"
 #include "core/io/variables/netcdf_header.hpp"
+#include "core/io/variables/selection.hpp"
 #include "core/io/variables/sliced_variable.hpp"
 #include "core/language/build_model.hpp"
 #include "opencl/device/device_config.hpp"

@@ -15,6 +15,7 @@
 #include "core/io/variables/matlab_variable.hpp"
 #include "core/io/variables/memory_variable.hpp"
 #include "core/io/variables/netcdf_variable.hpp"
+#include "core/io/variables/selection.hpp"
 #include "core/io/variables/sliced_variable.hpp"
 #include "core/io/vti/vti_reader.hpp"
 #include "core/io/zarr/zarr_reader.hpp"
@@ -50,6 +51,14 @@ std::unique_ptr<Variable> from_npy(std::string_view bytes) {
 std::unique_ptr<Variable> from_image(Array image) {
   const Origin origin = image.shape().size() == 3 ? Origin::color_image : Origin::grey_image;
   return std::make_unique<MemoryVariable>(std::move(image), origin);
+}
+
+/// Opens each file of a sequence for a field, which may be null.
+FileOpener opener_for(const FieldType* field) {
+  return [type = field != nullptr ? std::optional(*field)
+                                  : std::nullopt](const std::filesystem::path& file) {
+    return open_variable(Source(file), {type ? &*type : nullptr});
+  };
 }
 
 class Opener {
@@ -109,7 +118,7 @@ class Opener {
     if (source_.kind == Source::npy) return open_npy(path);
     if (source_.kind == Source::video) return has_frames ? open_video(path) : read_video(path);
     if (source_.kind == Source::sequence)
-      return open_sequence(path, has_frames ? purpose_.type : nullptr);
+      return open_sequence(path, opener_for(has_frames ? purpose_.type : nullptr));
     if (is_npy(bytes_)) return from_npy(bytes_);
     return from_image(is_png(bytes_) ? decode_png(bytes_) : decode_jpeg(bytes_));
   }

@@ -1,7 +1,10 @@
 // Files of little-endian numbers without a header, whose shape comes from the field they are for.
 #pragma once
 
-#include "core/io/reading/opening.hpp"
+#include <filesystem>
+#include <memory>
+
+#include "core/io/variables/variable.hpp"
 
 namespace pinion::io {
 

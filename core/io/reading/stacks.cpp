@@ -4,7 +4,6 @@
 
 #include "core/io/base/input_checks.hpp"
 #include "core/io/pictures/video.hpp"
-#include "core/io/reading/loading.hpp"
 #include "core/io/reading/sequence.hpp"
 #include "core/io/variables/chunks.hpp"
 #include "core/io/variables/memory_variable.hpp"
@@ -79,12 +78,10 @@ class VideoStack final : public FrameStack {
 
 class FileStack final : public FrameStack {
  public:
-  FileStack(const std::filesystem::path& pattern, const FieldType* field)
-      : files_(list_sequence(pattern)) {
-    if (field != nullptr) field_ = *field;
-    Loaded first = load_file(0);
-    origin_ = first.origin == Origin::table ? Origin::numbers : first.origin;
-    const Array values = plain(std::move(first));
+  FileStack(const std::filesystem::path& pattern, FileOpener open_file)
+      : files_(list_sequence(pattern)), open_file_(std::move(open_file)) {
+    const auto [values, origin] = read_file(0);
+    origin_ = origin;
     each_ = values.shape();
     is_complex_ = values.is_complex();
     shape_ = joined({std::ssize(files_)}, each_);
@@ -93,17 +90,19 @@ class FileStack final : public FrameStack {
   Origin origin() const override { return origin_; }
 
  private:
-  Loaded load_file(std::int64_t number) const {
+  /// A table of one row or one column loses that axis, as it does when it is loaded alone.
+  std::pair<Array, Origin> read_file(std::int64_t number) const {
     return with_context(files_[number].string(), [&] {
-      const Source source(files_[number]);
-      const bool takes_shape =
-          source.kind == Source::raw || source.kind == Source::tiff || source.kind == Source::vti;
-      return load(source, field_ && takes_shape ? &*field_ : nullptr);
+      const std::unique_ptr<Variable> file = open_file_(files_[number]);
+      const bool is_table = file->origin() == Origin::table;
+      const Shape shape = is_table ? squeezed(file->shape()) : file->shape();
+      const Origin origin = is_table ? Origin::numbers : file->origin();
+      return std::pair(with_shape(std::move(*file).read_all(), shape), origin);
     });
   }
 
   Array frame(std::int64_t number) const override {
-    Array values = plain(load_file(number));
+    Array values = read_file(number).first;
     if (values.shape() != each_ || values.is_complex() != is_complex_) {
       reject("{} has the shape {}, but {} has {}, or numbers of another kind", files_[0].string(),
              to_string(each_), files_[number].string(), to_string(values.shape()));
@@ -116,7 +115,7 @@ class FileStack final : public FrameStack {
   }
 
   std::vector<std::filesystem::path> files_;
-  std::optional<FieldType> field_;
+  FileOpener open_file_;
   Shape each_;
   bool is_complex_ = false;
   Origin origin_ = Origin::numbers;
@@ -138,8 +137,8 @@ std::unique_ptr<Variable> open_video(const std::filesystem::path& path) {
 }
 
 std::unique_ptr<Variable> open_sequence(const std::filesystem::path& pattern,
-                                        const FieldType* field) {
-  return std::make_unique<FileStack>(pattern, field);
+                                        FileOpener open_file) {
+  return std::make_unique<FileStack>(pattern, std::move(open_file));
 }
 
 }  // namespace pinion::io

@@ -1,7 +1,10 @@
 // A text table as a variable, whose first axis has the table's times as its coordinate.
 #pragma once
 
-#include "core/io/reading/opening.hpp"
+#include <memory>
+
+#include "core/io/reading/purpose.hpp"
+#include "core/io/variables/variable.hpp"
 
 namespace pinion::io {
 

@@ -1,7 +1,7 @@
 // Finds the positions along an axis that have given coordinates or dates.
 #pragma once
 
-#include "core/io/variables/selection.hpp"
+#include "core/io/variables/variable.hpp"
 
 namespace pinion::io {
 

@@ -5,15 +5,6 @@
 
 namespace pinion::io {
 
-/// The positions that a selection takes along one axis.
-struct Slice {
-  std::int64_t first = 0;
-  std::int64_t step = 1;
-  std::int64_t count = 1;
-  /// Whether one position was picked, so that the result lacks the axis.
-  bool is_dropped = false;
-};
-
 /// A part's name, and the text between the brackets that follow it.
 struct SelectedPart {
   std::string name;

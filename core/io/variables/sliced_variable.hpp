@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "core/io/variables/selection.hpp"
+#include "core/io/variables/variable.hpp"
 
 namespace pinion::io {
 

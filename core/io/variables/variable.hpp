@@ -23,6 +23,15 @@ struct Box {
   Shape counts{};
 };
 
+/// The positions that a selection takes along one axis.
+struct Slice {
+  std::int64_t first = 0;
+  std::int64_t step = 1;
+  std::int64_t count = 1;
+  /// Whether one position was picked, so that the result lacks the axis.
+  bool is_dropped = false;
+};
+
 /// The coordinate of each position along one axis of a variable.
 struct Coordinate {
   std::vector<double> values{};
