@@ -7,6 +7,7 @@
 #include "core/io/hdf5/hdf5_writer.hpp"
 #include "core/io/writing/attributes.hpp"
 #include "core/io/writing/layout.hpp"
+#include "core/io/writing/shared_file.hpp"
 #include "core/support/file_lock.hpp"
 
 namespace pinion::io::writing {

@@ -1,10 +1,11 @@
 // Arranges the fields of a file along named dimensions with coordinates, as the CF conventions do.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <set>
 
-#include "core/io/writing/shared_file.hpp"
+#include "core/io/writing/record.hpp"
 
 namespace pinion::io::writing {
 

@@ -2,6 +2,7 @@
 // is a dimension scale.
 #include "core/io/hdf5/hdf5_writer.hpp"
 #include "core/io/writing/cf_file.hpp"
+#include "core/io/writing/shared_file.hpp"
 
 namespace pinion::io::writing {
 namespace {

@@ -7,12 +7,6 @@
 
 namespace pinion::io::writing {
 
-ArraySpec Record::spec() const {
-  const FieldType& type = output.field.type;
-  return {numeric_of(output.frame_encoding(), type.element), type.array_shape(), is_series,
-          output.compression};
-}
-
 Record& SharedFile::add(const Output& output, bool is_series) {
   return records_.emplace_back(output, is_series);
 }

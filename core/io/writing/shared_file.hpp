@@ -4,26 +4,9 @@
 #include <deque>
 #include <exception>
 
-#include "core/io/hdf5/array_spec.hpp"
-#include "core/io/writing/timeline.hpp"
+#include "core/io/writing/record.hpp"
 
 namespace pinion::io::writing {
-
-/// A field in a shared file.
-struct Record {
-  Record(Output written, bool has_time_axis)
-      : output(std::move(written)), is_series(has_time_axis), moments(output) {}
-
-  ArraySpec spec() const;
-
-  Output output;
-  bool is_series;
-  Timeline moments;
-  /// The path of the array with its values, which the file sets at the first frame.
-  std::string array{};
-  /// Whether it has all its frames.
-  bool is_complete = false;
-};
 
 /// Where a shared file goes, and what becomes of the file that is there.
 struct Target {

@@ -8,6 +8,7 @@
 #include "core/io/writing/attributes.hpp"
 #include "core/io/writing/layout.hpp"
 #include "core/io/writing/manifest.hpp"
+#include "core/io/writing/shared_file.hpp"
 #include "core/io/writing/vtk_grid.hpp"
 #include "core/support/file_lock.hpp"
 

@@ -7,6 +7,7 @@
 #include "core/io/base/npy.hpp"
 #include "core/io/writing/atomic_folder.hpp"
 #include "core/io/writing/cf_file.hpp"
+#include "core/io/writing/shared_file.hpp"
 #include "core/io/zarr/zarr_reader.hpp"
 #include "core/support/arithmetic.hpp"
 #include "core/support/messages.hpp"
