@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/io/writing/layout.hpp"
+#include "core/io/writing/shared_file.hpp"
 
 namespace pinion::io::writing {
 
