@@ -2,6 +2,7 @@
 #include <pinion/runner.hpp>
 
 #include "core/circuit/circuit_data.hpp"
+#include "core/io/reading/orientation.hpp"
 #include "core/support/file_lock.hpp"
 #include "core/support/messages.hpp"
 #include "runner/earlier_results.hpp"
@@ -54,6 +55,13 @@ RunOptions checked(RunOptions options, const Circuit& circuit, const Config& con
   const detail::CircuitData& data = *detail::Access::data(circuit);
   options.loaded.insert(options.loaded.end(), data.array_files.begin(), data.array_files.end());
   runner::check_paths(options, {data.model_files, config.trace});
+  for (const RunOptions::Source& source : options.sources) {
+    with_context(runner::source_label(options, source), [&] {
+      runner::sensor_type(source.sensor, circuit);
+      if (!runner::is_pipe(source.path))
+        io::check_orientation(io::Source(source.path), circuit, source.sensor, true);
+    });
+  }
   return options;
 }
 

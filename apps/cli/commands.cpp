@@ -29,7 +29,7 @@ Model load_model_from_flags(const CommandLine& line, const Words& separate) {
   const auto load = [&](const std::string& text) {
     const auto [name, path] = split_assignment(text, "--load STATE=FILE");
     with_context("--load " + text, [&, &name = name, &path = path] {
-      model.circuit.set_initial(name, load_array(path, model.circuit.find(name).type()));
+      model.circuit.set_initial(name, load_array(path, model.circuit, name));
     });
   };
   // In an ensemble, a file has either one member's values, which all start from, or each one's own.

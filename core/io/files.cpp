@@ -3,6 +3,7 @@
 #include "core/circuit/circuit_data.hpp"
 #include "core/io/base/npy.hpp"
 #include "core/io/reading/loading.hpp"
+#include "core/io/reading/orientation.hpp"
 #include "core/io/writing/saver.hpp"
 #include "core/language/build_model.hpp"
 #include "core/support/files.hpp"
@@ -57,6 +58,13 @@ Array load_array(const std::filesystem::path& path, const FieldType& type) {
         "{} is a video or an animated picture, whose frames have the shape {}, but a {} takes {}",
         path.string(), to_string(values.shape()), to_string(type), to_string(type.array_shape()));
   }
+  return values;
+}
+
+Array load_array(const std::filesystem::path& path, const Circuit& circuit,
+                 const std::string& field) {
+  Array values = load_array(path, circuit.find(field).type());
+  io::check_orientation(io::Source(path), circuit, field, false);
   return values;
 }
 

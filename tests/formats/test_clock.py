@@ -78,6 +78,20 @@ describe(stack, axes=(None, x))
         self.assertNotIn("units", data.u.attrs)
         self.assertEqual(data.turned.long_name, "u, turned")
 
+    def test_a_file_that_is_mirrored_or_transposed_against_the_axes_is_refused(self):
+        text = "axis y = [1, 2]\naxis x = [5, 7]\nstate u = zeros([2, 2])\nsensor s = zeros([2, 2])"
+        values = np.arange(4.0).reshape(1, 2, 2)
+        right = xr.DataArray(values, {"y": [1, 2], "x": [5, 7]}, ("k", "y", "x"), name="v")
+        for wrong, cause in [
+            (right.transpose("k", "x", "y"), "has the axis x where '[us]' has y"),
+            (right[:, :, ::-1], r"goes from 7 to 5, but the model's x .* \[:, :, ::-1\]"),
+        ]:
+            wrong.to_netcdf(self.folder / "in.nc")
+            for option in "--load=u=in.nc", "--sensor=s=in.nc":
+                self.assertRegex(self.refused(text, "--steps=0", option), cause)
+        data = self.dataset(text, "--steps=0", "--load=u=in.nc:v[:, :, ::-1]", "--save=u=a.nc")
+        assert_array_equal(data.u, values[0])
+
     def test_the_new_words_are_still_free_as_names(self):
         text = """
 def describe(axis, clock): return axis + clock

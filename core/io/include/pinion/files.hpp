@@ -24,6 +24,10 @@ Array load_array(const std::filesystem::path& path);
 /// Reads a file as a value for a field of this type, converting it where that loses nothing: a grey
 /// image fills a colour field, and a table fills any field that it could have been saved from.
 Array load_array(const std::filesystem::path& path, const FieldType& type);
+/// Reads a file as a value for a circuit's field. It also refuses a file whose coordinates show
+/// that it is mirrored or transposed against the field's axes.
+Array load_array(const std::filesystem::path& path, const Circuit& circuit,
+                 const std::string& field);
 
 /// Writes a `.npy`, CSV, HDF5, NetCDF, Zarr, VTKHDF, `.vti` or PNG file, which appears only once it
 /// is complete. The array is called `values`, unless the path names it, as in `run.nc:u`. For a PNG
