@@ -328,6 +328,7 @@ probe wave = where(time() == 60001, sqrt(sine - 2), sine + 3 * (time() == 40025)
 
     def test_what_a_picture_or_a_line_skips_is_counted(self):
         model = "state u = zeros([2, 600, 1100])\nstate line = zeros([100000])"
+        model += "\nprobe long = where(np.arange(600000) == 400001, np.nan, 0)"
         self.serve(self.model(model), HOST)
         u, line = np.zeros((2, 600, 1100), np.float32), np.zeros(100000)
         u[0, 301, 502], u[1, 303, 7], u[1, 1, 1], line[77777] = np.nan, np.inf, 5, 1
@@ -344,6 +345,9 @@ probe wave = where(time() == 60001, sqrt(sine - 2), sine + 3 * (time() == 40025)
 
         is_drawn, values, places = self.line_in("line")
         np.testing.assert_allclose(np.mean(places[is_drawn[values > 0.9].any(0)]), 77777, atol=500)
+        self.expect("[data-name=long] .problem", r".*\[400001\].")
+        marked = (self.pixels("long")[2, :, :3] == MAGENTA).all(1)
+        np.testing.assert_allclose(np.mean(self.line_in("long")[2][marked]), 400001, atol=4000)
 
     def test_axes_units_and_the_clock(self):
         self.serve(self.model(DESCRIBED), HOST)
@@ -361,6 +365,9 @@ probe wave = where(time() == 60001, sqrt(sine - 2), sine + 3 * (time() == 40025)
         self.assertEqual(titles, ["y (=km)", "x (<b>m</b>)", "<img src=x> heat"])
         self.assertEqual(self.text("[data-name=u] .colour-bar .title"), 'u ("K", hot)')
         self.assertEqual(self.all(".card b, .card img"), [])
+        self.expect(
+            "[data-name=u] .notes", "At t = 2.5 s. Not to scale: x is unevenly spaced. Min.*"
+        )
         y, x = np.linspace(40, 10, 4), np.arange(11.0) ** 2
         for direction, axis in ("y", y), ("x", x):
             values, positions = self.ticks("u", direction)
@@ -373,6 +380,33 @@ probe wave = where(time() == 60001, sqrt(sine - 2), sine + 3 * (time() == 40025)
         self.assertEqual(titles, ["y (=km)", "x (<b>m</b>)", 'u ("K", hot)'])
         expected = [*np.meshgrid(y, x, indexing="ij"), self.read("u")]
         np.testing.assert_allclose(table, np.reshape(expected, (3, -1)).T, rtol=1e-6)
+
+    def test_a_stretched_axis_has_ticks_throughout(self):
+        model = (
+            "axis y = np.arange(9)\naxis x = 10 ** np.linspace(-4, 4, 33)\nprobe u = y[:, None] + x"
+        )
+        self.serve(self.model(model), HOST)
+        self.open()
+        self.expect("[data-name=u] .notes", "Not to scale.*")
+        values, positions = self.ticks("u", "x")
+        np.testing.assert_allclose(np.log10(values), (33 * positions - 0.5) / 4 - 4, atol=0.05)
+        self.assertLess(np.diff([0, *sorted(positions), 1]).max(), 0.2)
+
+    def test_a_clock_that_cannot_be_the_axis_gives_way_to_steps(self):
+        model = "param dt = 1\nclock t = 5 + time() * dt\nprobe n = 1 * t"
+        self.serve(self.model(model), HOST, "--sweep=dt=2,3,0")
+        self.open()
+        self.api("POST", "step", {"count": 10})
+        self.expect("[data-name=n] .notes", ".*Min 5, max 25.*")
+        self.expect("[data-name=n] .title.x", "t")
+        self.choose("n", "View", "all over time")
+        self.expect("[data-name=n] .notes", ".*counts steps, since the members' clocks differ.*")
+        self.expect("[data-name=n] .title.x", "step")
+        self.choose("n", "View", "over time")
+        self.find("#members [type=range]").send_keys(Keys.END)
+        self.expect("[data-name=n] .notes", ".*since the clock does not keep rising.*")
+        titles, _ = self.save_table("n", "history (CSV)", "n-member2-10-history.csv")
+        self.assertEqual(titles[:3], ["first step", "last step", "least n"])
 
     def test_a_rising_coordinate_points_upwards(self):
         model = "axis y = np.arange(4)\naxis x = np.arange(4)\nstate u = coordinates([4, 4], 0)"
@@ -445,6 +479,7 @@ probe wave = where(time() == 60001, sqrt(sine - 2), sine + 3 * (time() == 40025)
 
     def test_members_over_time(self):
         model = "param k = 1\nstate n = 0\nn <== n + k\ndescribe(n, units='m')"
+        model += "\nstate t = 0\nclock t\nt <== t + 0.5 + 0 * k"
         self.serve(self.model(model), HOST, "--sweep=k=2,5", "--members=2")
         self.open()
         self.api("POST", "step", {"count": 10})
@@ -454,14 +489,21 @@ probe wave = where(time() == 60001, sqrt(sine - 2), sine + 3 * (time() == 40025)
         self.expect("[data-name=n] .notes", "This is member 3: k = 5. Min 0 m, max 50 m.*")
         self.choose("n", "View", "all over time")
         self.expect("[data-name=n] .legend", r"n \(member 0: k = 2\).*n \(member 3: k = 5\)")
+        self.expect("[data-name=n] .title.x", "t")
 
     def test_a_matrix_param_has_rows_and_columns(self):
         model = f"param m = [[1, 2, 3], [4, 5, 6]]\nparam big = {np.eye(13).tolist()}"
+        model += "\nparam small = -1.2345678e-12\nparam row = [1, -1.2345678e-12, 3, 4]"
         self.serve(self.model(model), HOST)
         self.open()
         places = [box.location for box in self.all("[data-name=m] .matrix input")]
         ranks = [np.unique([one[axis] for one in places], return_inverse=True)[1] for axis in "yx"]
         np.testing.assert_array_equal(ranks, np.indices((2, 3)).reshape(2, -1))
+        boxes = self.all("[data-name=row] .matrix input")
+        self.assertEqual([box.location["y"] for box in boxes], [boxes[0].location["y"]] * 4)
+        for box in boxes[1], self.find("[data-name=small] input"):
+            self.wait_until(lambda box=box: box.get_property("value").endswith("e-12"))
+            self.assertEqual(box.get_property("scrollWidth"), box.get_property("clientWidth"))
         rows = self.find("[data-name=big] textarea")
         self.wait_until(lambda: len(rows.get_property("value").splitlines()) == 13)
         self.type("[aria-label='m[1, 0]']", "9")

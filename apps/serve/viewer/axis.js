@@ -1,5 +1,5 @@
-import { formatNumber, interpolate, withUnits } from "./numbers.js";
-import { roundNumbers, tickText } from "./scale.js";
+import { clamp, formatNumber, interpolate, withUnits } from "./numbers.js";
+import { roundestBetween, roundNumbers, tickText } from "./scale.js";
 
 /** Returns a name with its units, as the title of an axis or of a column. */
 export const titleOf = ({ name, units }) => (units ? `${name} (${units})` : name);
@@ -20,6 +20,10 @@ export class Axis {
     this.isMonotonic =
       Boolean(sign) && values.every((value, k) => k === 0 || sign * (value - values[k - 1]) > 0);
     this.#positions = this.isMonotonic && Float64Array.from(values.keys());
+    const spacing = values && (values.at(-1) - values[0]) / (values.length - 1);
+    const strays = (value, k) => Math.abs(value - values[0] - k * spacing) > Math.abs(spacing) / 2;
+    /** Whether equal spacing would put a point more than half a point from its coordinate. */
+    this.isUneven = Boolean(values?.some(strays));
   }
 
   valueAt(index) {
@@ -45,16 +49,19 @@ export class Axis {
       const indices = roundNumbers(start, stop - 1, count, 1);
       return indices.map((index) => tick(index, formatNumber(this.valueAt(index), 7)));
     }
-    // Uneven coordinates crowd in places, so each part of the axis gets a round number of its own.
-    const reach = (stop - 1 - start) / count;
-    const valueNear = (position) => interpolate(this.#positions, this.#values, position);
-    const even = roundNumbers(this.valueAt(start), this.valueAt(stop - 1), count);
-    const places = [start, ...even.map((value) => this.positionOf(value)), stop - 1];
-    places.sort((a, b) => a - b);
-    const finer = places.slice(1).flatMap((end, k) => {
-      const parts = Math.floor((end - places[k]) / reach);
-      return parts < 2 ? [] : roundNumbers(valueNear(places[k]), valueNear(end), parts + 1);
-    });
-    return [...even, ...finer].map((value) => tick(this.positionOf(value), tickText(value)));
+    const values = this.isUneven
+      ? this.#unevenTicks(start, stop - 1, count)
+      : roundNumbers(this.valueAt(start), this.valueAt(stop - 1), count);
+    return values.map((value) => tick(this.positionOf(value), tickText(value)));
+  }
+
+  /** Uneven coordinates crowd in places, so each part of the axis gets its own round number. */
+  #unevenTicks(first, last, count) {
+    const width = (last - first) / count;
+    const valueNear = (position) =>
+      interpolate(this.#positions, this.#values, clamp(position, first, last));
+    return Array.from({ length: count + 1 }, (_, k) =>
+      roundestBetween(...[k - 0.3, k + 0.3].map((part) => valueNear(first + part * width))),
+    );
   }
 }

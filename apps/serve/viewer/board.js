@@ -3,7 +3,7 @@ import { Card } from "./card.js";
 import { drawCircuit } from "./circuit.js";
 import { byId, setText } from "./dom.js";
 import { MemberPicker } from "./members.js";
-import { formatNumber, withUnits } from "./numbers.js";
+import { formatClock } from "./numbers.js";
 import { ParamControl } from "./param.js";
 import { Recording } from "./recording.js";
 import { isBusy } from "./transport.js";
@@ -103,8 +103,7 @@ export class Board {
     const wanted = `${version} ${picker.member}`;
     if (!clock || wanted === this.#clockVersion) return;
     const { reals } = await snapshot(clock, picker.indexIn(clock));
-    const digits = reals instanceof Float32Array ? 6 : 12;
-    setText(byId("clock"), withUnits(formatNumber(reals[0], digits), clock.units));
+    setText(byId("clock"), formatClock(clock, reals));
     byId("clock").title = clock.units;
     this.#clockVersion = wanted;
   }

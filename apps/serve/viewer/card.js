@@ -1,7 +1,7 @@
 import { fetchNpy, snapshot } from "./api.js";
 import { attachBrush } from "./brush.js";
 import { html, menu, positionOn, setText, toggle } from "./dom.js";
-import { describeType, formatCount } from "./numbers.js";
+import { describeType, formatClock, formatCount } from "./numbers.js";
 import { Picture } from "./picture.js";
 import { LinePlot } from "./plots.js";
 import { isRecordable } from "./recording.js";
@@ -22,6 +22,9 @@ function modesOf(field) {
   if (rank > 0) return [...modes, all];
   return isRecordable(field) ? [...modes, { label: "all over time", View: TimePlot }, all] : [all];
 }
+
+/** Returns the member of an ensemble that an index picks, or null if it picks no single one. */
+const memberIn = (field, [first]) => (field.hasMembers && Number.isInteger(first) ? first : null);
 
 /**
  * The panel that shows one field, through a view. A view has the elements `parts` and `tools`, and
@@ -140,10 +143,12 @@ export class Card {
       const [, ending, make] = saves[this.#saveMenu.selectedIndex - 1];
       this.#saveMenu.selectedIndex = 0;
       if (!this.#frame) return;
+      const member = memberIn(field, this.#frame.index);
       this.#attempt("saving", async () => {
         const made = await make();
         const { time, blob } = made instanceof Blob ? { time: this.#frame.time, blob: made } : made;
-        download(`${field.name}-${time}-${ending}`, blob);
+        const hasOneMember = member !== null && ending !== "field.npy";
+        download(`${field.name}-${hasOneMember ? `member${member}-` : ""}${time}-${ending}`, blob);
       });
     };
   }
@@ -168,12 +173,22 @@ export class Card {
     if (!this.isVisible || wanted === this.#shown) return;
     await this.#attempt("frame", async () => {
       const frame = { ...(await snapshot(this.field, index)), index, version };
+      if (!(view instanceof TimePlot)) frame.clockText = await this.#describeClock(frame);
       const isFinal = (await view.show(frame)) !== false;
       if (view !== this.#view) return;
       [this.#frame, this.#shown] = [frame, isFinal ? wanted : null];
       this.#survey.setFrame(frame);
       this.#draw();
     });
+  }
+
+  /** Returns the clock at a frame's step, or no text if a second read cannot get that step. */
+  async #describeClock({ time, index, version }) {
+    const { clock } = this.#context;
+    const member = memberIn(this.field, index);
+    if (!clock || typeof version === "number" || (clock.hasMembers && member === null)) return "";
+    const read = await snapshot(clock, clock.hasMembers ? [member] : []);
+    return read.time === time ? `At ${clock.name} = ${formatClock(clock, read.reals)}.` : "";
   }
 
   /** Has the server look at the points that the frame leaves out. */
@@ -188,14 +203,13 @@ export class Card {
     const problems = [...new Set(Object.values(this.#errors))];
     if (this.#frame) {
       const { field } = this;
-      const [view, { time, index }] = [this.#view, this.#frame];
+      const [view, { time, index, clockText }] = [this.#view, this.#frame];
       const { text, first } = this.#survey.finding();
       this.#flagged = first;
       this.#flag.hidden = !first;
       view.draw(this.#survey.extremes(view.surveyedReals), first);
-      const member =
-        field.hasMembers && Number.isInteger(index[0]) && field.axes[0].describe(index[0]);
-      const notes = [member && `This is ${member}.`, ...view.notes(), !first && text];
+      const member = memberIn(field, index) !== null && field.axes[0].describe(index[0]);
+      const notes = [member && `This is ${member}.`, clockText, ...view.notes(), !first && text];
       // During a run the notes keep their greatest height, so that the controls below stay still.
       const isRunning = typeof this.#frame.version === "number";
       this.#notes.style.minHeight = isRunning ? `${this.#notes.offsetHeight}px` : "";

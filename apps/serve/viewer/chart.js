@@ -132,8 +132,11 @@ export class Chart {
     return Math.abs(starts[byStart] - x) <= Math.abs(ends[byEnd] - x) ? byStart : byEnd;
   }
 
-  /** The automatic scale also covers the extremes `more`. */
-  draw(more = null) {
+  /**
+   * The automatic scale also covers the extremes `more`. `flagged` has positions on the x axis to
+   * mark as not finite, since they may lie between the samples.
+   */
+  draw(more = null, flagged = []) {
     if (!this.#data) return;
     const { starts, ends, lines, followsGap, gapBefore, gapAfter } = this.#data;
     const scale = this.range.scaleFor(more ? unite(this.extremes, more) : this.extremes, true);
@@ -159,12 +162,13 @@ export class Chart {
     for (const { at } of yTicks) context.fillRect(0, Math.floor(at * height), width, 1);
 
     const gaps = gapBefore ? [[0, starts.length > 0 ? xOf(starts[0]) - 2 : width]] : [];
-    const marks = [];
+    const marks = flagged.map((x) => [xOf(x), xOf(x)]);
     for (let k = 0; k < starts.length; ++k) {
       if (followsGap?.[k]) gaps.push([xOf(ends[k - 1]), xOf(starts[k])]);
       const isMarked = (line) => line.notFinite?.[k] > 0 || !Number.isFinite(line.low[k]);
       if (lines.some(isMarked)) marks.push([xOf(starts[k]), xOf(ends[k])]);
     }
+    marks.sort(([a], [b]) => a - b);
     if (gapAfter) gaps.push([xOf(ends.at(-1)) + 2, width]);
     drawStrips(context, gaps, height, hatching(context), 0.6);
 

@@ -88,6 +88,10 @@ export function formatNumber(value, digits = 4) {
   return isPlain ? String(rounded) : rounded.toExponential();
 }
 
+/** Formats a snapshot of the clock, without the digits that are only the rounding of its steps. */
+export const formatClock = ({ units }, reals) =>
+  withUnits(formatNumber(reals[0], reals instanceof Float32Array ? 6 : 12), units);
+
 /** Formats the value of one point, given its real numbers. */
 export function formatPoint(field, reals, digits = 5) {
   const maxShown = 9;

@@ -39,7 +39,7 @@ export class ParamControl {
           ]
         : Array.from({ length: count }, box);
     let inputs = this.#boxes;
-    if (isMatrix && inputs.length > 1) {
+    if (inputs.length > 1) {
       inputs = [
         html("div", { class: "matrix", role: "group", "aria-label": field.name }, ...inputs),
       ];
@@ -77,7 +77,12 @@ export class ParamControl {
     const rows = nest(numbers, [numbers.length / this.#rowLength, this.#rowLength]);
     const texts =
       this.#boxes.length === 1 ? [rows.map((row) => row.join(", ")).join("\n")] : numbers;
-    this.#boxes.forEach((box, k) => (box.value = box.title = texts[k]));
+    this.#boxes.forEach((box, k) => {
+      box.value = box.title = texts[k];
+      // A box that cut its number short would hide the exponent.
+      if (this.#boxes.length === numbers.length)
+        box.style.setProperty("--letters", box.value.length);
+    });
     this.#moveSlider(numbers[0]);
   }
 

@@ -228,7 +228,11 @@ export class Picture {
     this.#bars[0].element.hidden = style === "rgb";
     this.#bars[1].element.hidden = style !== "polar";
 
-    this.#notes = [describeSampling(index)];
+    const uneven = axes.map((axis) => this.#field.axes[axis]).filter((axis) => axis.isUneven);
+    this.#notes = [
+      describeSampling(index),
+      ...uneven.map(({ name }) => `Not to scale: ${name} is unevenly spaced.`),
+    ];
     if (style === "rgb") drawRgb(this.#pixels, this.#frame.size, this.#frame.reals);
     else this.#drawLevels(style === "phase" ? null : surveyed, title, units);
     this.#drawMarks(flagged);

@@ -75,12 +75,16 @@ export class LinePlot extends Plot {
     return [...this.#pinned(), sample * this.index().at(-1)[2]];
   }
 
+  #xOf(point) {
+    return this.#axis.isMonotonic ? this.#axis.valueAt(point) : point;
+  }
+
   show(frame) {
     this.#frame = frame;
     const [axis, each, stride] = [this.#axis, realsOf(this.field), frame.index.at(-1)[2]];
     const length = frame.reals.length / each;
     const column = (valueOf) => new Float64Array(length).map((_, k) => valueOf(k));
-    const xs = column((k) => (axis.isMonotonic ? axis.valueAt(k * stride) : k * stride));
+    const xs = column((k) => this.#xOf(k * stride));
     const lines = this.chosenLines().map(({ place, name }) => {
       const values = column((k) => frame.reals[k * each + place]);
       return { name, low: values, high: values };
@@ -96,9 +100,11 @@ export class LinePlot extends Plot {
   }
 
   /** The server's summary is of the points' magnitudes, which are the line only if there is one. */
-  draw(survey) {
+  draw(survey, flagged) {
     this.#exact = this.lineCount === 1 ? survey : null;
-    this.chart.draw(this.#exact?.isCurrent ? this.#exact : null);
+    const isOnLine = flagged?.slice(0, -1).every((at, axis) => at === this.#frame.index[axis]);
+    const marks = isOnLine ? [this.#xOf(flagged.at(-1))] : [];
+    this.chart.draw(this.#exact?.isCurrent ? this.#exact : null, marks);
   }
 
   notes() {

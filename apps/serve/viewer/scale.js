@@ -13,6 +13,20 @@ export function roundNumbers(from, to, count, leastStep = 0) {
   return numbers.filter((number) => number <= high + 1e-6 * step);
 }
 
+/** Returns the number with the fewest digits between two ends, which may come in either order. */
+export function roundestBetween(from, to) {
+  const [low, high] = [Math.min(from, to), Math.max(from, to)];
+  if (low <= 0 && high >= 0) return 0;
+  const top = Math.floor(Math.log10(Math.max(-low, high)));
+  for (let power = top; power > top - 14; --power) {
+    for (const step of [10, 5, 2].map((factor) => factor * 10 ** power)) {
+      const multiple = Math.ceil(low / step) * step;
+      if (multiple <= high) return multiple;
+    }
+  }
+  return low;
+}
+
 export const tickText = (value) => formatNumber(value, 14);
 
 function logNumbers(low, high, count) {

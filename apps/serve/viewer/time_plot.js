@@ -17,13 +17,26 @@ const describeSteps = (first, last) =>
 
 const nameSteps = (first, last) => `step${first === last ? "" : "s"} ${describeSteps(first, last)}`;
 
-/** Returns a function from steps to the clock, or null unless the clock rises through them all. */
+/**
+ * Returns the function `clockAt` from steps to the clock, or the `reason` why the clock cannot be
+ * the axis of a history. `series` has the clock of each member that is plotted.
+ */
 function clockOver(history, { first, last, series }) {
-  if (!(first[0] <= history.first[0] && last.at(-1) >= history.last.at(-1))) return null;
+  if (!(first[0] <= history.first[0] && last.at(-1) >= history.last.at(-1))) {
+    return { reason: "the clock was not recorded throughout" };
+  }
   const steps = first.flatMap((step, k) => [step, last[k]]);
-  const times = series[0].low.flatMap((low, k) => [low ?? NaN, series[0].high[k] ?? NaN]);
-  const rises = times.every((time, k) => time >= (times[k - 1] ?? -Infinity));
-  return rises ? (step) => interpolate(steps, times, step) : null;
+  const [times, ...others] = series.map(({ low, high }) =>
+    low.flatMap((_, k) => [low[k] ?? NaN, high[k] ?? NaN]),
+  );
+  const clockAt = (step) => interpolate(steps, times, step);
+  const [from, to] = [history.first[0], history.last.at(-1)];
+  const neverFalls = times.every((time, k) => time >= (times[k - 1] ?? -Infinity));
+  if (!neverFalls || (from < to && clockAt(from) === clockAt(to))) {
+    return { reason: "the clock does not keep rising" };
+  }
+  const isShared = others.every((other) => other.every((time, k) => time === times[k]));
+  return isShared ? { clockAt } : { reason: "the members' clocks differ" };
 }
 
 /** Plots a small field against time, from the server's record of every step. */
@@ -33,6 +46,7 @@ export class TimePlot extends Plot {
   #history = null;
   #lines = [];
   #clockAt = null;
+  #whyNoClock = "";
   #gaps = [];
 
   /** `context.pinned` returns the index of the leading axes. The others give further lines. */
@@ -49,18 +63,29 @@ export class TimePlot extends Plot {
     return this.field.shape.map((length, axis) => pinned[axis] ?? [0, length, 1]);
   }
 
+  /** Fetches the history of the clock, for each member that has one of the `chosen` lines. */
+  #fetchClocks([member], chosen) {
+    const { clock, picker } = this.#context;
+    if (!clock.hasMembers) return fetchHistory(clock, 0, 1);
+    if (!this.field.hasMembers) return fetchHistory(clock, picker.member, 1);
+    if (Number.isInteger(member)) return fetchHistory(clock, member, 1);
+    const each = this.lineCount / this.field.shape[0];
+    const [first, last] = [chosen[0], chosen.at(-1)].map(({ place }) => Math.floor(place / each));
+    return fetchHistory(clock, first, last - first + 1);
+  }
+
   /** Returns false if the record has yet to reach the frame's time. */
   async show({ time, reals, index }) {
     const { field } = this;
-    const { clock, picker } = this.#context;
+    const { clock } = this.#context;
     const chosen = this.chosenLines();
     const offset = Number.isInteger(index[0]) ? index[0] * this.lineCount : 0;
     const history = await fetchHistory(field, offset + chosen[0].place, chosen.length);
     const { first, last, series, recording } = history;
     // The clock is fetched second, so that its record reaches at least as far.
-    const hasClock = clock && first.length > 0;
-    const clockHistory = hasClock && (await fetchHistory(clock, picker.indexIn(clock)[0] ?? 0, 1));
-    this.#clockAt = hasClock ? clockOver(history, clockHistory) : null;
+    const { clockAt, reason } =
+      clock && first.length > 0 ? clockOver(history, await this.#fetchClocks(index, chosen)) : {};
+    [this.#clockAt, this.#whyNoClock] = [clockAt, reason];
     this.#history = history;
     this.#lines = chosen.map(({ name }, k) => {
       const { low = [], high = [], not_finite: notFinite = [] } = series[k] ?? {};
@@ -117,6 +142,7 @@ export class TimePlot extends Plot {
         `The band spans the least and greatest value of every ${formatCount(width)} steps.`,
       gaps.length > 0 && `Not recorded (hatched): steps ${gaps.join(", ")}.`,
       !recording && reason,
+      this.#whyNoClock && `The axis counts steps, since ${this.#whyNoClock}.`,
       ...this.chart.notes,
     ];
   }
