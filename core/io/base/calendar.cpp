@@ -111,24 +111,31 @@ bool is_iso_date(std::string_view text) {
   return has_clear_year && parse_date(text);
 }
 
+const std::array<Calendar::Name, 12> Calendar::names{{{"standard", mixed},
+                                                      {"gregorian", mixed},
+                                                      {"proleptic_gregorian", gregorian},
+                                                      {"utc", gregorian},
+                                                      {"tai", gregorian},
+                                                      {"julian", julian},
+                                                      {"360_day", days_360},
+                                                      {"noleap", days_365},
+                                                      {"365_day", days_365},
+                                                      {"no_leap", days_365},
+                                                      {"all_leap", days_366},
+                                                      {"366_day", days_366}}};
+
 Calendar::Calendar(std::string_view name)
     : name_(name.empty() ? "standard" : lowercase(trimmed(name))) {
-  constexpr std::array<std::pair<std::string_view, Kind>, 12> kinds{
-      {{"standard", mixed},
-       {"gregorian", mixed},
-       {"proleptic_gregorian", gregorian},
-       {"utc", gregorian},
-       {"tai", gregorian},
-       {"julian", julian},
-       {"360_day", days_360},
-       {"365_day", days_365},
-       {"noleap", days_365},
-       {"no_leap", days_365},
-       {"366_day", days_366},
-       {"all_leap", days_366}}};
-  const auto* found = std::ranges::find(kinds, name_, &std::pair<std::string_view, Kind>::first);
-  if (found == kinds.end()) reject("the calendar '{}' is not one of the CF conventions", name);
+  const auto* found = std::ranges::find(names, name_, &Name::first);
+  if (found == names.end()) reject("the calendar '{}' is not one of the CF conventions", name);
   kind_ = found->second;
+}
+
+std::string Calendar::usual_name(std::string_view name) {
+  if (name.empty()) return "standard";
+  const auto* found = std::ranges::find(names, lowercase(trimmed(name)), &Name::first);
+  return std::string(
+      found == names.end() ? name : std::ranges::find(names, found->second, &Name::second)->first);
 }
 
 std::optional<int> Calendar::days_in_every_year() const {

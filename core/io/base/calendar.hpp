@@ -1,6 +1,7 @@
 // Dates as ISO 8601 and UDUNITS write them, and the calendars of the CF conventions.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -30,6 +31,8 @@ class Calendar {
  public:
   /// Takes a value of CF's attribute `calendar`, which may be empty. Throws for an unknown one.
   explicit Calendar(std::string_view name);
+  /// Returns one name for all the spellings of a calendar. An unknown one is returned as it is.
+  static std::string usual_name(std::string_view name);
 
   /// Throws if the calendar lacks one of the dates.
   long double seconds_between(const Date& from, const Date& to) const;
@@ -40,6 +43,9 @@ class Calendar {
 
  private:
   enum Kind : std::uint8_t { mixed, gregorian, julian, days_360, days_365, days_366 };
+  using Name = std::pair<std::string_view, Kind>;
+  /// The first name of each kind is its usual one.
+  static const std::array<Name, 12> names;
 
   /// Counts the days from a fixed one. The month may be 13, for January of the next year.
   std::int64_t day_number(std::int64_t year, std::int64_t month, std::int64_t day) const;

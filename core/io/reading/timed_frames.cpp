@@ -50,6 +50,15 @@ void check_that_times_rise(const std::vector<double>& times, const Coordinate& c
   }
 }
 
+std::string calendar_of(const Coordinate& time, const Metadata::Clock& clock) {
+  const std::optional<TimeUnits> units = parse_time_units(time.units);
+  const std::optional<TimeUnits> clock_units = parse_time_units(clock.units);
+  if (!units || !units->reference || !clock_units || !clock_units->reference) return {};
+  const std::string name = Calendar::usual_name(time.calendar);
+  // These two calendars differ only before the Gregorian reform.
+  return name == "proleptic_gregorian" && clock_units->reference->year > 1582 ? "standard" : name;
+}
+
 }  // namespace
 
 std::optional<TimedFrames> open_timed_frames(const std::string& name, const FieldType& type,
@@ -67,7 +76,7 @@ std::optional<TimedFrames> open_timed_frames(const std::string& name, const Fiel
   if (time == coordinates.end() || rating(*time) == 0) return std::nullopt;
   check_that_times_rise(time->values, *time);
   TimedFrames frames{in_clock_units(time->values, time->units, time->calendar, clock.units),
-                     frames_in(variable, type).get};
+                     frames_in(variable, type).get, calendar_of(*time, clock)};
   // Rounding in the clock's units can make two times equal.
   check_that_times_rise(frames.times, *time);
   // This refuses at once a source that does not fit its sensor.

@@ -15,6 +15,9 @@ struct TimedFrames {
   std::vector<double> times;
   /// Reads one frame, fitted to the sensor's type. One thread at a time may call it.
   std::function<Array(std::int64_t)> frame;
+  /// The calendar, by its usual CF name, in which the times count from the clock's date. It is
+  /// empty unless both the file and the clock have a date.
+  std::string calendar{};
 };
 
 /// Opens a sensor's source, as `open_frames` does, if it has a time coordinate. Otherwise it
