@@ -1,5 +1,8 @@
 #include "runner/clock.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -75,6 +78,12 @@ double Clock::time_of(const io::Moment& moment) {
 double Clock::intervals_reached(double now, double interval) const {
   const double whole = std::floor(now / interval);
   return has_reached(now, (whole + 1) * interval) ? whole + 1 : whole;
+}
+
+std::string Clock::describe_coarseness(double time) const {
+  return fmt::format(
+      R"(at {:g} the clock '{}' is only precise to about {:.1g}; let it count from the start of the run, or use precision "f64")",
+      time, name(), tolerance(time));
 }
 
 }  // namespace pinion::runner

@@ -29,6 +29,11 @@ class Clock {
   /// Returns the greatest number of intervals whose sum the clock has reached.
   double intervals_reached(double now, double interval) const;
 
+  /// Whether rounding at this time is so large that it blurs times that are `interval` apart.
+  bool is_too_coarse(double time, double interval) const { return interval < 2 * tolerance(time); }
+  /// Says that, with the remedies.
+  std::string describe_coarseness(double time) const;
+
  private:
   Metadata::Clock metadata_;
   bool is_steady_;

@@ -61,6 +61,7 @@ std::int64_t ClockFollower::finish_segment(Recorder& recorder, double seconds) {
     return now_.step;
   }
   now_ = std::move(end);
+  warn_if_coarse();
   is_at_target_ = clock.has_reached(pace_.time(), wanted);
   const auto has_left_window = [&](const Forcing& forcing) {
     return clock.has_reached(pace_.time(), forcing.window_end());
@@ -76,6 +77,15 @@ std::int64_t ClockFollower::finish_segment(Recorder& recorder, double seconds) {
     return sampler.is_due_between(output, before, pace_.time());
   }));
   return now_.step;
+}
+
+void ClockFollower::warn_if_coarse() {
+  const double step =
+      (pace_.time() - Clock::time_of(start_)) / static_cast<double>(now_.step - start_.step);
+  if (has_warned_ || !(step > 0 && duties_.clock.is_too_coarse(pace_.time(), step))) return;
+  has_warned_ = true;
+  duties_.log.warn("times may be off by some steps, since " +
+                   duties_.clock.describe_coarseness(pace_.time()));
 }
 
 const Forcing* ClockFollower::ended_forcing() const {

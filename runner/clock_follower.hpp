@@ -14,6 +14,7 @@ namespace pinion::runner {
 struct ClockDuties {
   const Clock& clock;
   const RunOptions& options;
+  const Log& log;
   std::span<Forcing> forcings;
   /// Whether steps can be repeated now, with the same results and no effect outside the run.
   std::function<bool()> can_replay;
@@ -51,14 +52,17 @@ class ClockFollower {
   double target() const;
   const Forcing* ended_forcing() const;
   void load_forcings();
+  void warn_if_coarse();
 
   const Simulation& simulation_;
   const ClockDuties& duties_;
   Outputs& outputs_;
   Replay& replay_;
   io::Moment now_ = duties_.clock.read(simulation_);
+  const io::Moment start_ = now_;
   ClockPace pace_{duties_.clock, now_};
   bool is_at_target_ = false;
+  bool has_warned_ = false;
 };
 
 }  // namespace pinion::runner

@@ -6,6 +6,7 @@
 
 #include "core/circuit/circuit_data.hpp"
 #include "core/fields/encoding.hpp"
+#include "core/io/reading/source.hpp"
 #include "core/support/arithmetic.hpp"
 #include "core/support/messages.hpp"
 #include "core/transforms/forcing.hpp"
@@ -28,6 +29,13 @@ std::int64_t window_length(std::int64_t frames, const FieldType& type, bool stre
         frames, numbers, std::min(max_frames, max_numbers / numbers));
   }
   return frames;
+}
+
+bool could_have_times(const std::filesystem::path& source) {
+  if (is_pipe(source)) return false;
+  const io::Source::Kind kind = io::Source(source).kind;
+  return kind == io::Source::table || kind == io::Source::hdf5 || kind == io::Source::netcdf ||
+         kind == io::Source::zarr;
 }
 
 }  // namespace
@@ -70,6 +78,11 @@ void Forcing::check_start(double time) const {
     reject("{}: its first frame is at the time {:g}, but the clock '{}' starts at {:g}", label_,
            file_.times.front(), clock_.name(), time);
   }
+  const auto next = std::ranges::upper_bound(file_.times, time);
+  if (next != file_.times.begin() && next != file_.times.end() &&
+      clock_.is_too_coarse(time, *next - next[-1]))
+    reject("{}: its frames are {:g} apart, and {}", label_, *next - next[-1],
+           clock_.describe_coarseness(time));
 }
 
 double Forcing::end() const {
@@ -145,8 +158,8 @@ void Forcing::fit_to_model(Checkpoint& checkpoint, const Simulation& simulation)
   checkpoint.fields.push_back({sensor_, simulation.read(sensor()), checkpoint.time + 1});
 }
 
-std::vector<Forcing> open_forcings(const RunOptions& options, const Clock* clock,
-                                   Circuit& circuit) {
+std::vector<Forcing> open_forcings(const RunOptions& options, const Clock* clock, Circuit& circuit,
+                                   const Log& log) {
   const detail::CircuitData& data = *detail::Access::data(circuit);
   std::vector<Forcing> forcings;
   for (const RunOptions::Source& source : options.sources) {
@@ -159,6 +172,9 @@ std::vector<Forcing> open_forcings(const RunOptions& options, const Clock* clock
       }
       if (!file && source.is_held)
         reject("frames can be held only if the model has a clock, and the file a time coordinate");
+      if (!file && clock != nullptr && could_have_times(source.path))
+        log.warn(label +
+                 " has no times that Pinion recognises, so it gives one frame for each step");
       if (!file) return;
       const std::size_t declaration = data.declaration_named.at(source.sensor);
       if (std::ranges::count(options.sources, source.sensor, &RunOptions::Source::sensor) > 1 ||

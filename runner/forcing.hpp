@@ -3,6 +3,7 @@
 #include <pinion/runner.hpp>
 
 #include "core/io/reading/timed_frames.hpp"
+#include "core/support/log.hpp"
 #include "runner/clock.hpp"
 
 namespace pinion::runner {
@@ -18,7 +19,8 @@ class Forcing {
 
   const std::string& sensor() const { return sensor_.name; }
 
-  /// Refuses a run whose clock starts before the first frame.
+  /// Refuses a run whose clock starts before the first frame, or is too coarse for the frames
+  /// there.
   void check_start(double time) const;
   /// The time up to which the file gives values.
   double end() const;
@@ -61,6 +63,7 @@ class Forcing {
 };
 
 /// Returns a forcing for each source that has a time coordinate, if there is a clock.
-std::vector<Forcing> open_forcings(const RunOptions& options, const Clock* clock, Circuit& circuit);
+std::vector<Forcing> open_forcings(const RunOptions& options, const Clock* clock, Circuit& circuit,
+                                   const Log& log);
 
 }  // namespace pinion::runner

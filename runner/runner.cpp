@@ -5,6 +5,7 @@
 #include "core/io/reading/orientation.hpp"
 #include "core/support/file_lock.hpp"
 #include "core/support/messages.hpp"
+#include "runner/axis_warnings.hpp"
 #include "runner/earlier_results.hpp"
 #include "runner/failure_list.hpp"
 #include "runner/paths.hpp"
@@ -119,7 +120,7 @@ Runner::Impl::Impl(const Runtime& runtime, Circuit circuit, runner::Consts model
       consts(std::move(model_consts)),
       log(runtime.config()),
       clock(clock_of(circuit, options, runtime.config())),
-      forcings(runner::open_forcings(options, clock_or_null(), circuit)),
+      forcings(runner::open_forcings(options, clock_or_null(), circuit, log)),
       sources(options, forcings, circuit, log),
       resume_file(options, circuit, consts, log),
       recovery(runtime.config(), options, sources.rewind_obstacle(),
@@ -148,6 +149,7 @@ Runner::Impl::Impl(const Runtime& runtime, Circuit circuit, runner::Consts model
                        : launch();
   check_until(options, simulation->fields(), circuit);
   start_forcings();
+  runner::warn_of_doubtful_axes(options, circuit, log);
   outputs.emplace(options, *simulation, runner::run_info_of(circuit, consts), clock_or_null(),
                   resumed.get(), log);
 }
@@ -225,7 +227,7 @@ RunResult Runner::Impl::run(std::stop_token stop, const runner::ProgressCallback
   std::optional<runner::ClockDuties> duties;
   if (uses_clock(options) || !forcings.empty()) {
     // A replay would lose what the caller changes during the run.
-    duties.emplace(runner::ClockDuties{*clock, options, forcings,
+    duties.emplace(runner::ClockDuties{*clock, options, log, forcings,
                                        [this] { return can_replay && !is_exposed; },
                                        !sources.rewind_obstacle().empty()});
   }
@@ -321,7 +323,9 @@ std::string Runner::describe(const Runtime& runtime, const Circuit& circuit,
   Circuit planned = detail::copy_of(circuit);
   const std::optional<runner::Clock> clock = clock_of(planned, options, runtime.config());
   runner::connect_placeholders(
-      options, runner::open_forcings(options, clock ? &*clock : nullptr, planned), planned);
+      options,
+      runner::open_forcings(options, clock ? &*clock : nullptr, planned, Log(runtime.config())),
+      planned);
   for (const RunOptions::Output& output : options.outputs) {
     if (runtime.config().optimize) runner::find_readable(output.field, planned.fields());
   }

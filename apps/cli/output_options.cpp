@@ -71,6 +71,12 @@ FieldAndInterval parse_field_and_interval(const std::string& text, const Command
     reject("'{}' names several fields; repeat the option for each", text);
   const std::size_t at = text.find('@');
   if (at == std::string::npos) return {text, line.count("every", 1)};
+  const double interval = number_in<double>(text.substr(at + 1)).value_or(0);
+  if (interval > std::floor(interval))
+    reject(
+        "the interval in {} counts steps, and must be a whole number; --every-time goes by the "
+        "clock",
+        text);
   return {text.substr(0, at), parse_count(text.substr(at + 1), 1, "the interval in " + text)};
 }
 

@@ -39,6 +39,13 @@ Value call_given(const ModelFunctions::value_type& given, const Arguments& argum
   return {Value::List(results.begin(), results.end()), ContainerKind::tuple};
 }
 
+/// Gives a single row or column one axis, since MATLAB stores every vector with two.
+Field as_line(const Field& field) {
+  return field.shape().size() == 2 && std::ranges::count(field.shape(), 1) > 0
+             ? np::reshape(field, {-1})
+             : field;
+}
+
 /// Carries out the statements that declare a circuit, and leaves the rest to the evaluator.
 class ModelBuilder {
  public:
@@ -187,7 +194,7 @@ class ModelBuilder {
     if (units.text() == nullptr)
       reject(R"(units are a string, such as "m" or "s", but got {})", units.describe());
     const Field field = statement.token.is("axis")
-                            ? circuit.axis(name, to_grid(given, circuit), *units.text())
+                            ? circuit.axis(name, as_line(to_grid(given, circuit)), *units.text())
                             : circuit.clock(name, to_field(given, circuit), *units.text());
     // A state that is the clock keeps its binding, since it still needs its next value.
     const std::optional<Scope::Binding> bound = scope->binding(name);

@@ -26,6 +26,7 @@ const std::string* Descriptions::name_of(const Value& value) const {
 
 std::string Descriptions::axis_name(const Value& axis) const {
   if (axis.is_none()) return {};
+  if (axis.text() != nullptr) return *axis.text();
   const std::string* name = name_of(axis);
   if (name == nullptr || detail::Access::data(circuit_)->metadata.find_axis(*name) == nullptr) {
     reject(

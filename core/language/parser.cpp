@@ -150,7 +150,9 @@ class StatementParser {
     Statement statement{Statement::coordinate, in_.take()};
     statement.parts.push_back(in_.name());
     statement.parts.push_back(in_.accept("=") ? in_.expression() : statement.parts[0]);
-    if (in_.accept(",")) statement.parts.push_back(in_.expression());
+    if (!in_.accept(",")) return statement;
+    if (in_.peek(1).is("=") && in_.accept("units")) in_.take();
+    statement.parts.push_back(in_.expression());
     return statement;
   }
 

@@ -92,6 +92,17 @@ describe(stack, axes=(None, x))
         data = self.dataset(text, "--steps=0", "--load=u=in.nc:v[:, :, ::-1]", "--save=u=a.nc")
         assert_array_equal(data.u, values[0])
 
+    def test_doubtful_default_axes_get_a_warning(self):
+        text = (
+            'axis x = [[1, 2, 3]], units="m"\naxis y = np.arange({0})\nstate u = zeros([{0}, 3])\n'
+        )
+        for rows, doubt in (3, "'u' gets x before y"), (2, "'u' gets no coordinates"):
+            options = "--steps=0", "--save=u=a.nc"
+            self.assertIn(doubt, self.refused(text.format(rows), *options, status=0))
+            described = text.format(rows) + "describe(u, axes=['y', 'x'])"
+            self.assertEqual(self.refused(described, *options, status=0), "")
+            self.assertEqual(xr.load_dataset(self.folder / "a.nc").u.x.units, "m")
+
     def test_the_new_words_are_still_free_as_names(self):
         text = """
 def describe(axis, clock): return axis + clock
@@ -243,6 +254,11 @@ class ByTheClock(ClockTest):
         )
         assert_array_equal(self.load("t.npy"), [0, 2, 4, 6, 8])
 
+    def test_a_clock_that_is_too_coarse_for_its_steps_gets_a_warning(self):
+        text, end = "clock t = 1e6 + time() / 60", "--end-time=1000006"
+        self.assertIn("only precise to about 0.1", self.refused(text, end, status=0))
+        self.assertEqual(self.refused(text, end, "--precision=f64", status=0), "")
+
     def test_mistaken_options_are_named(self):
         for text, option, cause in [
             ("state count = 0", "--end-time=1", "--end-time needs a clock"),
@@ -251,6 +267,7 @@ class ByTheClock(ClockTest):
             (STEADY, f"--end-time={math.inf}", "takes a number"),
             (STEADY, "--every-time=0", "above 0"),
             (STEADY, "--every-time=1 --every=2", "either --every or --every-time"),
+            (STEADY, "--print=dt@0.5", "--every-time goes by the clock"),
             (STEADY, "--compress=10", "from 0 to 9"),
         ]:
             self.assertIn(cause, self.refused(text, "--steps=1", "--print=count", *option.split()))

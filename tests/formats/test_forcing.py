@@ -145,6 +145,15 @@ class Forcing(CommandTest):
         assert_array_equal(got[1:, 0], [1.5, 1])
         self.assertIn("ended at the time 1.5: ", self.result.stderr)
 
+    def test_a_file_without_times_gets_a_warning_and_one_with_blurred_times_is_refused(self):
+        model = self.model("clock t = 1.6e9 + 60 * time()\nsensor v = 0.0")
+        run = "run", model, HOST, "--sensor=v=in.csv:v", "--steps=1", "--print=v"
+        (self.folder / "in.csv").write_text("when,v\n1600000000,1\n1600000120,3\n")
+        self.assertIn("one frame for each step", self.pinion(*run).stderr)
+        (self.folder / "in.csv").write_text("time,v\n1600000000,1\n1600000120,3\n")
+        self.assertIn("frames are 120 apart", self.pinion(*run, status=2).stderr)
+        self.assertEqual(self.pinion(*run, "--precision=f64").stdout.split()[-1], "1,1600000060,2")
+
     def test_mistakes_are_named(self):
         self.write(3)
         np.save(self.folder / "in.npy", np.zeros((2, 3, 3)))
