@@ -52,7 +52,6 @@ class FrameTimes(CommandTest):
             "milliseconds since 2024-12-30 23:59:59.5",
             "d since 2020-2-1 6:00 UTC",
         ]
-        rows = {}
         for calendar in (
             "standard",
             "proleptic_gregorian",
@@ -61,12 +60,13 @@ class FrameTimes(CommandTest):
             "all_leap",
             "360_day",
         ):
+            rows = {}
             dates = netCDF4.num2date(60 * HOURS - 20, clock, calendar)
             for units in references:
                 times = netCDF4.date2num(dates, units, calendar)
                 name = self.netcdf(f"{len(rows)}.nc", times, units=units, calendar=calendar)
                 rows[name] = 60 * HOURS - 20
-        self.check(rows, clock, 50)
+            self.check(rows, clock, 50)
 
     def test_a_time_that_was_rounded_in_the_file_meets_its_step(self):
         name = self.netcdf("a.nc", 43829 + np.arange(1, 5) / 24, units="days since 1900-01-01")
@@ -85,9 +85,9 @@ class FrameTimes(CommandTest):
         steps.to_netcdf(self.folder / "steps.nc")
         steps.assign_coords(age=("step", HOURS, {"units": "h"})).to_netcdf(self.folder / "aux.nc")
         with h5py.File(self.folder / "a.h5", "w") as file:
-            file["u"], file["bare"], file["axes/when"] = LEVELS, LEVELS, 60 * HOURS
-            file["axes/when"].make_scale()
-            file["u"].dims[0].attach_scale(file["axes/when"])
+            file["u"], file["bare"], file["axes/time"] = LEVELS, LEVELS, 60 * HOURS
+            file["axes/time"].make_scale()
+            file["u"].dims[0].attach_scale(file["axes/time"])
         with h5py.File(self.folder / "a.vtkhdf", "w") as file:
             file["VTKHDF/PointData/u"] = LEVELS.reshape(4, 1, 1)
             file["VTKHDF/Steps/Values"] = 60 * HOURS
@@ -120,6 +120,55 @@ class FrameTimes(CommandTest):
         ]
         self.check(dict.fromkeys(timed, minutes) | dict.fromkeys(untimed), "min", 50)
 
+    def test_names_of_time_and_other_spellings_of_times(self):
+        in_hours = "hours", "t_h", "time in hours", "time h", "TimeHours", "Elapsed time (h)"
+        timed = [self.text(f"h{k}.csv", f"{name},u", HOURS) for k, name in enumerate(in_hours)]
+        spans = pd.to_timedelta(HOURS, "h")
+        timed += [
+            self.text("stamp.csv", "timestamp,u", 60 * HOURS) + ":u",
+            self.text("named.csv", "date,u", DATES.strftime("%d-%b-%Y %H:%M:%S")),
+            self.text("noon.csv", "date,u", DATES.strftime("%Y-%m-%d %I:%M %p")),
+            self.text("clock.csv", "time,u", (DATES.normalize()[0] + spans).strftime("%H:%M")),
+            self.text("spans.csv", "time,u", spans) + ":u",
+        ]
+        untimed = [
+            self.text("least.csv", "t_min,u", HOURS) + ":u",
+            self.text("parts.csv", "day,hour,u", HOURS, "1,{},{}") + ":u",
+            self.text("wave.csv", "period,u\nseconds,m", HOURS) + ":u",
+        ]
+        dated = "n", HOURS, {"units": "hours since 2020-01-01"}
+        for name, data in {
+            "ocean.nc": xr.Dataset({"u": ("n", LEVELS), "start": dated}),
+            "hour.nc": xr.Dataset({"u": ("hour", LEVELS)}, {"hour": HOURS}),
+            "depth.nc": xr.Dataset({"u": ("depth", LEVELS)}, {"depth": HOURS}),
+            "two.nc": xr.Dataset({"u": ("n", LEVELS), "start": dated, "end": dated}),
+        }.items():
+            data.to_netcdf(self.folder / name)
+        timed += ["ocean.nc:u", "hour.nc"]
+        untimed += ["depth.nc", "two.nc:u"]
+        self.check(dict.fromkeys(timed, 60 * HOURS) | dict.fromkeys(untimed), "min", 50)
+
+    def test_files_are_joined_along_time(self):
+        data = xr.Dataset({"u": ("time", LEVELS), "v": ("time", -LEVELS)}, {"time": DATES})
+        (self.folder / "all").mkdir()
+        # xarray counts each file's times from its first. The names are not in the order of time.
+        for name, rows in ("jan", slice(0, 3)), ("feb", slice(3, 4)):
+            data.isel(time=rows).to_netcdf(self.folder / f"all/{name}.nc", engine="scipy")
+            data.isel(time=rows).to_zarr(self.folder / f"{name}.zarr", consolidated=False)
+        for k in range(4):
+            data.u[k : k + 1].to_netcdf(self.folder / f"one_00:{k}.nc")
+            forecast = data.u[k].rename(time="valid_time").assign_coords(time=DATES[0])
+            forecast.to_netcdf(self.folder / f"scalar{k}.nc")
+        names = "all:u", "all/*.nc:u", "*.zarr:u", "one_00:*.nc", "one_00:*.nc:u[:]", "scalar%d.nc"
+        self.check(dict.fromkeys(names, 60 * HOURS), "min since 2020-02-28 22:00", 50)
+        assert_allclose(self.frames_through_pinion("all:v[time=2020-02-29:]"), -LEVELS[2:])
+
+        data.u[2:].to_netcdf(self.folder / "all/again.nc")
+        self.refused(self.words(["all:u"], "s"), "overlap in time")
+        data.u.expand_dims(x=[1], axis=1)[:2].to_netcdf(self.folder / "x1.nc")
+        data.u.expand_dims(x=[2], axis=1)[2:].to_netcdf(self.folder / "x2.nc")
+        self.refused(self.words(["x?.nc"], "s"), "x2.nc: its x differs")
+
     def test_a_model_without_a_clock_skips_the_clock_of_a_series(self):
         (self.folder / "a.csv").write_text("step,t,u\n0,0,5\n1,0.5,7\n")
         assert_allclose(self.frames_through_pinion("a.csv"), [5, 7])
@@ -132,6 +181,9 @@ class FrameTimes(CommandTest):
             (late, "", "the clock has no units"),
             (self.netcdf("m.nc", HOURS, units="m"), "s", "cannot be converted"),
             (self.netcdf("mon.nc", HOURS, units="months since 2000-01-01"), "d", "no fixed length"),
+            (self.netcdf("dmy.nc", HOURS, units="s since 29/02/2020"), "s", "is not like"),
+            (self.netcdf("dmy2.nc", HOURS, units="s since 28-02-20"), "s", "is not like"),
+            (self.text("laps.csv", "time (mm:ss),u", HOURS, "01:0{:.0f},{}"), "s", "minutes and"),
             (self.netcdf("twice.nc", [0, 1, 1, 2]), "s", "frame 2"),
             (self.netcdf("nan.nc", [0, np.nan, 1, 2]), "s", "frame 1"),
             (self.text("us.csv", "date,u", DATES.strftime("%m/%d/%Y")) + ":u", "s", "line 2"),

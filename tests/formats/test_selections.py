@@ -76,6 +76,7 @@ class Selections(InputTest):
             "[lon=30]": DATA.sel(lon=30),
             "[lat=10.1]": DATA[:, 2],
             "[lat=0:20.1, lon=45:]": DATA[:, 1:4].sel(lon=slice(45, None)),
+            "[lat~14, time~2020-01-02T08:00]": DATA[2, 2],
             "[lat=25:0]": DATA.sel(lat=slice(25, 0)),
             "[time=18, ::2]": DATA[2, ::2],
             "[time=2020-01-02T06:00]": DATA.sel(time="2020-01-02T06:00"),
@@ -113,7 +114,66 @@ class Selections(InputTest):
             | {"a.vtkhdf:u[time=1]": u}
             | {"a.vtkhdf:/VTKHDF/PointData/v[2, ..., 1::-1]": np.stack([u, -u], -1)}
         )
+        with h5py.File(self.folder / "a.vtkhdf", "r+") as file:
+            del file.attrs["pinion_manifest"]
         self.refused_to_load("a.vtkhdf:v", "(x, y, z)")
+
+    def test_a_field_that_was_saved_as_vtkhdf_loads_as_it_was(self):
+        fields = {
+            "plane": (sample("f8", (3, 4, 2)), 1),
+            "space": (sample("f8", (2, 3, 4, 3)), 1),
+            "three": (sample("f8", (3, 4, 3)), 1),
+            "matrix": (sample("f8", (3, 4, 2, 2)), 2),
+            "wave": (sample("c16", (3, 4)), 0),
+        }
+        lines, saves, expected = ["precision 'f64'"], [], {}
+        for name, (values, order) in fields.items():
+            np.save(self.folder / f"{name}.npy", values)
+            grid, tensor = values.shape[: values.ndim - order], values.shape[values.ndim - order :]
+            zero = f"zeros({list(grid)}, {list(tensor)})" if order else f"0j * zeros({list(grid)})"
+            lines.append(f"state {name} = {zero}")
+            saves += [f"--load={name}={name}.npy", f"--save={name}={name}.vtkhdf"]
+            saves.append(f"--save={name}@1={name}s.vtkhdf")
+            expected[f"{name}.vtkhdf"] = values
+            expected[f"{name}s.vtkhdf:{name}[1, ..., 1:]"] = values[..., 1:]
+        self.pinion("run", self.model("\n".join(lines)), "--steps=1", *saves, HOST)
+        self.check_loads({name: values for name, values in expected.items() if values.ndim < 4})
+        self.check_loads({"space.vtkhdf:[1]": fields["space"][0][1]})
+        self.check_loads({"matrix.vtkhdf:[1]": fields["matrix"][0][1]})
+
+    def test_longitudes_wrap(self):
+        def write(name, lon):
+            values = np.outer([1, 2], np.mod(lon, 360))
+            xr.DataArray(values, {"y": [0, 1], "lon": lon}, name="u").to_netcdf(self.folder / name)
+
+        write("east.nc", np.arange(0, 360, 10))
+        write("west.nc", np.arange(-180, 180, 10))
+        write("part.nc", np.arange(0, 300, 10))
+        ends = {
+            "350:20": (-10, 20),
+            "-20:10": (-20, 10),
+            "170:-160": (-190, -160),
+            "-50:-30": (-50, -30),
+            "200:220": (200, 220),
+            "30:10": (10, 30),
+            "-180:179": (-180, 170),
+        }
+        expected = {"east.nc:u[lon=-10]": [350, 700]}
+        for name in "east.nc", "west.nc":
+            for text, (west, east) in ends.items():
+                lon = np.arange(west, east + 1, 10)
+                expected[f"{name}:u[::-1, lon={text}]"] = np.outer([2, 1], lon % 360)
+                expected[f"{name}:lon[lon={text}]"] = lon
+        self.check_loads(expected)
+        for name in "part.nc:u[lon=280:20]", "east.nc:u[lon=-10:]":
+            self.refused_to_load(name, "not one range")
+
+    def test_a_tiffs_coordinates_and_labels(self):
+        labels = sample("u1", (2, 5, 6))
+        tifffile.imwrite(self.folder / "labels.tif", labels)
+        tags = [(33550, "d", 3, (10, 10, 0)), (33922, "d", 6, (0, 0, 0, 100, 900, 0))]
+        tifffile.imwrite(self.folder / "dem.tif", CUBE[0], extratags=tags)
+        self.check_loads({"labels.tif:stored": labels, "dem.tif:x[x=110:130]": [115, 125]})
 
     def test_a_name_that_exists_as_written_wins(self):
         with h5py.File(self.folder / "a.h5", "w") as file:
@@ -152,7 +212,7 @@ class Selections(InputTest):
             "u[0, 0, 0, 0]": "too many axes",
             "u[1.5]": "no position",
             "u[lot=1]": "no coordinate 'lot'",
-            "u[lon=12]": "the nearest is 10",
+            "u[lon=12]": "the nearest is 10, at position 1, which lon~12 picks",
             "u[lon=70:]": "from 0 to 60",
             "u[lon=2020-01-01]": "no dates",
             "u[time=2020-01-02]": "fits 2 positions",

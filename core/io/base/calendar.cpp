@@ -19,7 +19,7 @@ class DateParser {
   explicit DateParser(std::string_view text) : text_(lowercase(trimmed(text))), rest_(text_) {}
 
   std::optional<Date> parse() {
-    if (!take_day()) return std::nullopt;
+    if (!take_named_day() && !take_day()) return std::nullopt;
     if (date_.precision == Date::to_day) {
       if (!accept("t") && !accept("_")) skip_spaces();
       if (digits() > 0 && !take_time()) return std::nullopt;
@@ -27,6 +27,41 @@ class DateParser {
     }
     const bool is_valid = date_.month >= 1 && date_.month <= 12 && date_.day >= 1 && date_.day < 32;
     return rest_.empty() && is_valid ? std::optional(date_) : std::nullopt;
+  }
+
+  std::optional<double> parse_duration() {
+    std::int64_t days = 0;
+    std::int64_t hours = number(7);
+    if (hours >= 0 && (accept(" days") || accept(" day"))) {
+      accept(",");
+      skip_spaces();
+      days = hours;
+      hours = rest_.empty() ? 0 : number(2);
+    } else if (rest_.empty()) {
+      return std::nullopt;
+    }
+    const bool has_minutes = rest_.starts_with(':');
+    if (hours < 0 || (has_minutes && !take_minutes(0)) || !rest_.empty()) return std::nullopt;
+    return static_cast<double>(date_.seconds + seconds_in_a_day * days + 3600 * hours);
+  }
+
+  /// Takes a day such as "02-Jan-2020" or "2 January 2020", or else takes nothing.
+  bool take_named_day() {
+    constexpr std::array<std::string_view, 12> months{
+        "january", "february", "march",     "april",   "may",      "june",
+        "july",    "august",   "september", "october", "november", "december"};
+    const auto accept_mark = [&] { return accept("-") || accept(" ") || accept("/"); };
+    const std::int64_t day = number(2);
+    accept_mark();
+    for (std::int64_t month = 1; month <= 12 && day > 0; ++month) {
+      if (!accept(months[month - 1]) && !accept(months[month - 1].substr(0, 3))) continue;
+      accept_mark();
+      if (digits() != 4) break;
+      date_ = {number(4), month, day};
+      return true;
+    }
+    rest_ = text_;
+    return false;
   }
 
  private:
@@ -54,20 +89,34 @@ class DateParser {
     const int sign = accept("-") ? -1 : 1;
     const bool is_packed = digits() == 8;
     if (digits() == 0) return false;
+    const bool is_short = digits() < 4;
+    const bool has_two_digits = digits() == 2;
     date_.year = sign * number(is_packed ? 4 : 7);
     const std::string_view mark = is_packed ? "" : rest_.starts_with('/') ? "/" : "-";
+    // In "29/02/20" and "29-02-20", the first number is more likely a day than a year.
+    if ((is_short && mark == "/") || (has_two_digits && date_.year > 1)) return false;
     date_.precision = Date::to_month;
     if (!accept(mark)) return true;
     date_.month = number(2);
     if (!accept(mark)) return true;
     date_.day = number(2);
     date_.precision = Date::to_day;
-    return true;
+    return digits() == 0;
   }
 
   bool take_time() {
-    const auto next = [&] { return accept(":") || digits() > 0 ? number(2) : 0; };
     const std::int64_t hour = number(2);
+    if (hour > 24 || !take_minutes(hour)) return false;
+    skip_spaces();
+    const bool is_pm = accept("pm");
+    if (!is_pm && !accept("am")) return true;
+    date_.seconds += static_cast<long double>(3600 * (hour % 12 + (is_pm ? 12 : 0) - hour));
+    return hour <= 12;
+  }
+
+  /// Takes the minutes and seconds that follow an hour.
+  bool take_minutes(std::int64_t hour) {
+    const auto next = [&] { return accept(":") || digits() > 0 ? number(2) : 0; };
     const std::int64_t minute = next();
     const bool has_seconds = rest_.starts_with(':') || digits() > 0;
     const std::int64_t second = next();
@@ -77,7 +126,7 @@ class DateParser {
         date_.seconds += static_cast<long double>(number(1)) / scale;
     }
     date_.precision = Date::to_time;
-    return hour <= 24 && minute >= 0 && minute < 60 && second >= 0 && second <= 60;
+    return minute >= 0 && minute < 60 && second >= 0 && second <= 60;
   }
 
   void take_zone() {
@@ -104,11 +153,17 @@ class DateParser {
 
 std::optional<Date> parse_date(std::string_view text) { return DateParser(text).parse(); }
 
-bool is_iso_date(std::string_view text) {
+bool is_clear_date(std::string_view text) {
   const std::size_t digits = text.find_first_not_of("0123456789");
   const bool has_clear_year =
       (digits == 4 && (text[4] == '-' || text[4] == '/')) || (digits == 8 && text[8] == 'T');
-  return has_clear_year && parse_date(text);
+  const bool may_name_month = digits == 1 || digits == 2;
+  return (has_clear_year || (may_name_month && DateParser(text).take_named_day())) &&
+         parse_date(text);
+}
+
+std::optional<double> parse_duration(std::string_view text) {
+  return DateParser(text).parse_duration();
 }
 
 const std::array<Calendar::Name, 12> Calendar::names{{{"standard", mixed},

@@ -21,11 +21,16 @@ struct Date {
   Precision precision = to_day;
 };
 
-/// Parses a date such as "2020-01-02T06:00Z", "1-1-1 0:0:0.0" or "1992-10-8 15:15:42.5 -6:00".
+/// Parses a date such as "2020-01-02T06:00Z", "1-1-1 0:0:0.0", "1992-10-8 15:15:42.5 -6:00" or
+/// "02-Jan-2020 6:00 PM".
 std::optional<Date> parse_date(std::string_view text);
 
-/// Whether a text is a date whose year has four digits, so that the order of its parts is clear.
-bool is_iso_date(std::string_view text);
+/// Whether a text is a date that starts with a year of four digits, or has its month's name, so
+/// that the order of its parts is clear.
+bool is_clear_date(std::string_view text);
+
+/// Returns the seconds in a text such as "36:00", "06:30:15.5" or pandas' "2 days 06:00:00".
+std::optional<double> parse_duration(std::string_view text);
 
 class Calendar {
  public:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
 
 #include "core/support/messages.hpp"
@@ -69,6 +70,22 @@ long double seconds_of(double time, long double unit) {
   return std::abs(seconds - std::round(seconds)) <= error ? std::round(seconds) : seconds;
 }
 
+/// Splits a name at its punctuation and at the capitals within it. The words are in lower case.
+std::vector<std::string> words_of_name(std::string_view name) {
+  std::vector<std::string> words;
+  unsigned char last = ' ';
+  const auto is_in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c > 127; };
+  for (const unsigned char c : name) {
+    if (is_in_word(c)) {
+      if (!is_in_word(last) || (std::islower(last) != 0 && std::isupper(c) != 0))
+        words.emplace_back();
+      words.back() += static_cast<char>(std::tolower(c));
+    }
+    last = c;
+  }
+  return words;
+}
+
 }  // namespace
 
 long double TimeUnits::seconds_in(const Calendar& calendar) const {
@@ -94,6 +111,34 @@ std::optional<TimeUnits> parse_time_units(std::string_view text) {
     return units;
   }
   return std::nullopt;
+}
+
+std::optional<std::string> units_in_name_of_time(std::string_view name) {
+  std::vector<std::string> words = words_of_name(name);
+  const auto take = [&](std::initializer_list<std::string_view> choices) {
+    const bool is_there = !words.empty() && std::ranges::count(choices, words[0]) > 0;
+    if (is_there) words.erase(words.begin());
+    return is_there;
+  };
+  // "T_s" is a surface's temperature.
+  const bool is_letter = name.starts_with('t') && take({"t"});
+  bool is_time = is_letter || take({"elapsed"});
+  take({"model", "ocean", "rel", "relative", "run", "sim", "simulation", "valid"});
+  is_time = take({"time", "times", "timestamp", "simtime"}) || is_time;
+  if (is_time) take({"elapsed", "stamp"});
+  if (words.empty()) return is_time ? std::optional(std::string()) : std::nullopt;
+  if (is_time) take({"in"});
+  if (words.size() != 1 || !find_time_unit(words[0])) return std::nullopt;
+  const std::string& unit = words[0];
+  // "min", "s" and "t_min" are as likely to be other things.
+  const bool is_doubtful = is_letter ? unit == "min" || unit == "a" || unit == "d"
+                                     : !is_time && (unit.size() < 3 || unit == "min");
+  return is_doubtful ? std::nullopt : std::optional(unit);
+}
+
+bool has_date(std::string_view units) {
+  const std::optional<TimeUnits> parsed = parse_time_units(units);
+  return parsed && parsed->reference;
 }
 
 std::vector<double> in_clock_units(std::vector<double> times, const std::string& units,

@@ -5,7 +5,9 @@
 #include "core/io/base/npz.hpp"
 #include "core/io/pictures/jpeg.hpp"
 #include "core/io/pictures/png.hpp"
+#include "core/io/reading/joined_files.hpp"
 #include "core/io/reading/raw_numbers.hpp"
+#include "core/io/reading/sequence.hpp"
 #include "core/io/reading/stacks.hpp"
 #include "core/io/reading/table_variable.hpp"
 #include "core/io/tables/table.hpp"
@@ -53,11 +55,11 @@ std::unique_ptr<Variable> from_image(Array image) {
   return std::make_unique<MemoryVariable>(std::move(image), origin);
 }
 
-/// Opens each file of a sequence for a field, which may be null.
-FileOpener opener_for(const FieldType* field) {
-  return [type = field != nullptr ? std::optional(*field)
-                                  : std::nullopt](const std::filesystem::path& file) {
-    return open_variable(Source(file), {type ? &*type : nullptr});
+/// Opens a part of each file of a sequence for a field, which may be null.
+FileOpener opener_for(const FieldType* field, const std::string& part) {
+  return [type = field != nullptr ? std::optional(*field) : std::nullopt,
+          suffix = part.empty() ? "" : ':' + part](const std::filesystem::path& file) {
+    return open_variable(Source(file.string() + suffix), {type ? &*type : nullptr});
   };
 }
 
@@ -73,7 +75,7 @@ class Opener {
     std::optional<SelectedPart> split = split_selection(name_);
     if (split && is_table() && has_column(bytes_, name_)) split.reset();
     if (!split) return open_suited();
-    if (!is_table()) {
+    if (!is_table() && source_.kind != Source::sequence) {
       try {
         return open_suited();
       } catch (const InputError&) {
@@ -98,6 +100,16 @@ class Opener {
     return variable;
   }
 
+  std::unique_ptr<Variable> open_files(bool has_frames) const {
+    const FileOpener open_file = opener_for(has_frames ? purpose_.type : nullptr, name_);
+    if ((has_frames || !name_.empty()) && source_.has_coordinates()) {
+      if (auto all =
+              join_in_time(find_sequence(source_.path), open_file, purpose_.clock.value_or("")))
+        return all;
+    }
+    return open_sequence(source_.path, open_file);
+  }
+
   std::unique_ptr<Variable> open_part() const {
     const std::filesystem::path& path = source_.path;
     const bool has_frames = purpose_.is_sensor || selection_;
@@ -109,6 +121,7 @@ class Opener {
       case Source::vti: return open_vti(path, name_);
       case Source::zarr: return open_zarr(path, name_);
       case Source::raw: return open_raw(path, name_, purpose_.type, has_frames);
+      case Source::sequence: return open_files(has_frames);
       default: break;
     }
     if (is_table()) return open_table(bytes_, name_, selection_, purpose_);
@@ -117,8 +130,6 @@ class Opener {
     if (!name_.empty()) reject("it has no parts, such as '{}', to choose from", name_);
     if (source_.kind == Source::npy) return open_npy(path);
     if (source_.kind == Source::video) return has_frames ? open_video(path) : read_video(path);
-    if (source_.kind == Source::sequence)
-      return open_sequence(path, opener_for(has_frames ? purpose_.type : nullptr));
     if (is_npy(bytes_)) return from_npy(bytes_);
     return from_image(is_png(bytes_) ? decode_png(bytes_) : decode_jpeg(bytes_));
   }

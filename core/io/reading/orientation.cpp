@@ -1,7 +1,6 @@
 #include "core/io/reading/orientation.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "core/io/reading/opening.hpp"
@@ -31,10 +30,12 @@ bool is_mirror_image(const std::vector<double>& values, const std::vector<double
 
 void check_orientation(const Source& source, const Circuit& circuit, const std::string& field,
                        bool has_frames) {
-  constexpr std::array with_axes{Source::hdf5, Source::netcdf, Source::zarr, Source::tiff,
-                                 Source::vti};
   const Metadata metadata = circuit.metadata();
-  if (metadata.axes.empty() || std::ranges::count(with_axes, source.kind) == 0) return;
+  if (metadata.axes.empty()) return;
+  if (!source.has_coordinates() && source.kind != Source::tiff && source.kind != Source::vti)
+    return;
+  // A sensor without a clock takes each whole file of a sequence as a frame, whatever its times.
+  if (source.kind == Source::sequence && source.part.empty() && !metadata.clock) return;
   const FieldType type = circuit.find(field).type();
   const std::vector<std::string>& names = metadata.fields.at(field).axes;
   const std::unique_ptr<Variable> variable = open_variable(source, {&type, has_frames});

@@ -168,19 +168,20 @@ std::vector<fs::path> in_order(const std::vector<fs::path>& files) {
   return sorted;
 }
 
-/// Returns a folder's frames. TIFF and .vti files count only where there are no others, since they
-/// are often the originals of the pictures beside them.
+/// Returns a folder's frames. The later kinds of file count only where there are no others, since
+/// they are often the originals of the pictures beside them.
 std::vector<fs::path> frames_among(const std::vector<fs::path>& files) {
   using Extensions = std::set<std::string>;
-  for (const Extensions& extensions : {Extensions{".jpeg", ".jpg", ".npy", ".png"},
-                                       Extensions{".tif", ".tiff"}, Extensions{".vti"}}) {
+  for (const Extensions& extensions :
+       {Extensions{".jpeg", ".jpg", ".npy", ".png"}, Extensions{".tif", ".tiff"},
+        Extensions{".vti"}, Extensions{".h5", ".hdf5", ".nc", ".nc4", ".zarr"}}) {
     std::vector<fs::path> frames = files;
     std::erase_if(frames, [&](const fs::path& file) {
       return !extensions.contains(lowercase(file.extension().string()));
     });
     if (!frames.empty()) return frames;
   }
-  reject("the folder has no PNG, JPEG or .npy file, and no TIFF or .vti file");
+  reject("the folder has no PNG, JPEG or .npy file, and no TIFF, .vti, NetCDF, HDF5 or Zarr file");
 }
 
 }  // namespace
@@ -189,12 +190,10 @@ bool is_pattern(const std::string& name) {
   return as_wildcards(name).find_first_of("*?[") != std::string::npos;
 }
 
-std::vector<fs::path> list_sequence(const fs::path& pattern) {
+std::vector<fs::path> files_matching(const fs::path& pattern) {
   std::error_code error;
   const bool is_folder = fs::is_directory(pattern, error);
   const fs::path folder = is_folder ? pattern : pattern.parent_path();
-  if (!fs::exists(folder, error) && is_pattern(folder))
-    reject("a pattern may be in the file's name only, and not in a folder's");
   const std::string wildcards = is_folder ? "*" : as_wildcards(pattern.filename());
 
   std::vector<fs::path> files;
@@ -202,7 +201,16 @@ std::vector<fs::path> list_sequence(const fs::path& pattern) {
     const int style = FNM_PERIOD | FNM_EXTMATCH | FNM_CASEFOLD;
     if (::fnmatch(wildcards.c_str(), file.filename().c_str(), style) == 0) files.push_back(file);
   }
-  if (is_folder) files = frames_among(files);
+  std::ranges::sort(files);
+  return files;
+}
+
+std::vector<fs::path> find_sequence(const fs::path& pattern) {
+  std::error_code error;
+  if (fs::is_directory(pattern, error)) return frames_among(files_matching(pattern));
+  if (!fs::exists(pattern.parent_path(), error) && is_pattern(pattern.parent_path()))
+    reject("a pattern may be in the file's name only, and not in a folder's");
+  std::vector<fs::path> files = files_matching(pattern);
   if (files.empty()) {
     const std::string name = pattern;
     const bool lacks_colon =
@@ -210,12 +218,16 @@ std::vector<fs::path> list_sequence(const fs::path& pattern) {
     reject("no file has such a name{}",
            lacks_colon ? "; a selection follows a colon, as in FILE:[0]" : "");
   }
-  std::ranges::sort(files);
-  files = in_order(files);
+  return files;
+}
+
+std::vector<fs::path> list_sequence(const fs::path& pattern) {
+  std::vector<fs::path> files = in_order(find_sequence(pattern));
   std::vector<std::string> names;
   for (const fs::path& file : files) names.push_back(file.filename());
   check_times_in(names);
-  if (is_folder) check_for_one_series(names);
+  std::error_code ignored;
+  if (fs::is_directory(pattern, ignored)) check_for_one_series(names);
   return files;
 }
 

@@ -101,7 +101,21 @@ Source::Source(const std::string& name) : path(name) {
       split_at(start.size() - 1, start.size());
     if (!start.empty() && is_zarr(start)) split_at(start.size(), start.size());
   }
+  // A colon belongs to a pattern only if some file's name has it there.
+  if (part.empty() && name.find(':') != std::string::npos && !is_there(path) &&
+      files_matching(path).empty()) {
+    for (std::size_t colon = name.find(':', 1); colon != std::string::npos && part.empty();
+         colon = name.find(':', colon + 1)) {
+      const fs::path files = name.substr(0, colon);
+      if (is_sequence(files) && !files_matching(files).empty()) split_at(colon, colon + 1);
+    }
+  }
   kind = name.empty() ? whole : kind_of(path, part);
+}
+
+bool Source::has_coordinates() const {
+  const Kind each = kind == sequence ? kind_of(find_sequence(path)[0], "") : kind;
+  return each == hdf5 || each == netcdf || each == zarr;
 }
 
 bool is_binary(std::string_view head) {

@@ -28,6 +28,10 @@ struct Source {
   /// Throws if the name is a URL.
   explicit Source(const std::string& name);
 
+  /// Whether it is HDF5, NetCDF or Zarr, or a sequence of such files.
+  bool has_coordinates() const;
+  bool may_have_times() const { return kind == table || has_coordinates(); }
+
   std::filesystem::path path;
   std::string part;
   Kind kind = whole;

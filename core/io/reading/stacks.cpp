@@ -107,11 +107,7 @@ class FileStack final : public FrameStack {
       reject("{} has the shape {}, but {} has {}, or numbers of another kind", files_[0].string(),
              to_string(each_), files_[number].string(), to_string(values.shape()));
     }
-    if (values.precision() == Precision::f64) return values;
-    Array wide =
-        Array::zeros(each_, Precision::f64, is_complex_ ? Element::complex : Element::real);
-    for (std::size_t i = 0; i < values.size(); ++i) wide.set(i, values.complex_at(i));
-    return wide;
+    return in_f64(std::move(values));
   }
 
   std::vector<std::filesystem::path> files_;

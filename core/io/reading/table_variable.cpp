@@ -100,7 +100,7 @@ std::unique_ptr<Variable> open_table(std::string_view bytes, const std::string& 
   };
   const bool keeps_columns = !selection_has(",") && !selection_has("...");
   std::optional<TimedTable> timed;
-  if (purpose.clock || selection_has("="))
+  if (purpose.clock || selection_has("=") || selection_has("~"))
     timed = parse_timed_table(bytes, column, purpose.clock.value_or(""));
   if (purpose.is_sensor && keeps_columns)
     return rows_as_frames(bytes, column, std::move(timed), *purpose.type);

@@ -1,40 +1,17 @@
 #include "core/io/reading/timed_frames.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "core/io/base/time_units.hpp"
 #include "core/io/reading/opening.hpp"
 #include "core/io/reading/variable_frames.hpp"
 #include "core/io/variables/coordinate_search.hpp"
+#include "core/io/variables/time_coordinate.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::io {
 namespace {
-
-bool is_word_for_steps(const std::string& word) {
-  constexpr std::array words{"frame",      "frames",    "index",     "iteration",
-                             "iterations", "record",    "step",      "steps",
-                             "timestep",   "timesteps", "time_step", "time_steps"};
-  return std::ranges::count(words, lowercase(word)) > 0;
-}
-
-/// Rates a coordinate of the first axis as the frames' time. It is 0 if it cannot be that.
-int rating_of(const Coordinate& coordinate, const Variable& variable,
-              const Metadata::Clock& clock) {
-  const std::optional<TimeUnits> units = parse_time_units(coordinate.units);
-  const std::optional<TimeUnits> clock_units = parse_time_units(clock.units);
-  const std::string name = lowercase(coordinate.name);
-  // A forecast has both the hours since its start and the date for which each frame is valid.
-  if (units && units->reference && clock_units && clock_units->reference) return 3;
-  if (units || (!clock.units.empty() && coordinate.units == clock.units)) return 2;
-  if (is_word_for_steps(coordinate.units) || is_word_for_steps(name)) return 0;
-  if (coordinate.is_marked_as_time || coordinate.name == clock.name || name == "time" ||
-      name == "t")
-    return 2;
-  return coordinate.name == variable.axis_name(0) ? 1 : 0;
-}
 
 void check_that_times_rise(const std::vector<double>& times, const Coordinate& coordinate) {
   const std::string name = coordinate.name.empty() ? "time" : coordinate.name;
@@ -65,15 +42,12 @@ std::optional<TimedFrames> open_timed_frames(const std::string& name, const Fiel
                                              const Metadata::Clock& clock) {
   if (name == "-") return std::nullopt;
   const Source source(name);
-  constexpr std::array with_times{Source::hdf5, Source::netcdf, Source::zarr, Source::table};
-  if (std::ranges::count(with_times, source.kind) == 0) return std::nullopt;
+  if (!source.may_have_times()) return std::nullopt;
   const std::shared_ptr<const Variable> variable = open_variable(source, {&type, true, clock.name});
   if (!is_stack_for(*variable, type)) return std::nullopt;
 
-  const std::vector<Coordinate> coordinates = coordinates_of(*variable, 0);
-  const auto rating = [&](const Coordinate& one) { return rating_of(one, *variable, clock); };
-  const auto time = std::ranges::max_element(coordinates, {}, rating);
-  if (time == coordinates.end() || rating(*time) == 0) return std::nullopt;
+  const std::optional<Coordinate> time = time_among(coordinates_of(*variable, 0), clock);
+  if (!time) return std::nullopt;
   check_that_times_rise(time->values, *time);
   TimedFrames frames{in_clock_units(time->values, time->units, time->calendar, clock.units),
                      frames_in(variable, type).get, calendar_of(*time, clock)};

@@ -242,6 +242,7 @@ std::optional<TimedTable> parse_timed_table(std::string_view bytes, const std::s
   std::optional<Date> start;
   DecimalMarks marks(lines.separator(), layout);
   const auto take_time = [&](const Line& line, const Cells& cells) {
+    if (time->has_durations) return table.times.push_back(time->duration_in(line, cells));
     if (table.has_dates) {
       const Date date = time->date_in(line, cells);
       if (!start) start = date;

@@ -34,11 +34,12 @@ struct TimedTable {
   /// The name of the times' column, and their units. Dates become seconds since the first.
   std::string name;
   std::string units;
+  /// Whether the times are dates or durations, and not numbers.
   bool has_dates = false;
 };
 
-/// Parses a table like `parse_table`, if it has a column of dates, or one with the name `clock`,
-/// `time` or `t`.
+/// Parses a table like `parse_table`, if it has a column of dates, or one with the name `clock`
+/// or a name of time.
 std::optional<TimedTable> parse_timed_table(std::string_view bytes, const std::string& column,
                                             const std::string& clock);
 

@@ -99,7 +99,7 @@ class LayoutFinder {
     const std::size_t index = *column_number_;
     // A cell that equals the column's number is no name under a header, or after a date or a time.
     const bool is_data = index < cells.size() &&
-                         (is_under_header || resembles_number(cells[0]) || is_iso_date(cells[0]));
+                         (is_under_header || resembles_number(cells[0]) || is_clear_date(cells[0]));
     if (!is_data && has_name(table_, lines_[at_], column_)) return false;
     if (names_.size() > index && names_.size() >= cells.size() && names_.size() > 1)
       return is_row();

@@ -19,8 +19,12 @@ std::string_view without_brackets(std::string_view text) {
 }
 
 std::optional<TimeColumn> dates_in(const Cells& row) {
-  const auto date = std::ranges::find_if(row, is_iso_date);
-  if (date == row.end()) return std::nullopt;
+  const auto date = std::ranges::find_if(row, is_clear_date);
+  if (date == row.end()) {
+    // In a later column, "06:30" could be the time of a day that is written in an unknown order.
+    if (row.empty() || !parse_duration(row[0])) return std::nullopt;
+    return TimeColumn{.units = "s", .date_cells = 1, .has_durations = true};
+  }
   const bool has_time_of_day =
       date + 1 != row.end() && date->find(':') == std::string_view::npos && date[1].find(':') <= 2;
   return TimeColumn{.index = static_cast<std::size_t>(date - row.begin()),
@@ -58,10 +62,12 @@ class TimeColumnFinder {
     std::optional<TimeColumn> found = named(clock, true);
     if (!found) found = named("time", false);
     if (!found) found = dated();
+    if (found && found->has_durations) refuse_other_dates(1);
     if (!found) found = named(clock, false);
     if (!found) found = named("t", true);
     if (!found) found = named("t", false);
-    if (!found) refuse_other_dates();
+    if (!found) refuse_other_dates(0);
+    if (!found) found = named_as_time();
     if (found) {
       found->follows_steps =
           found->index > 0 && std::ranges::any_of(headers_, [](const Cells& names) {
@@ -89,6 +95,26 @@ class TimeColumnFinder {
     return std::nullopt;
   }
 
+  /// Finds the only column with a name such as "Elapsed time (s)". Several, as in "year,month,day",
+  /// leave it open which is the time.
+  std::optional<TimeColumn> named_as_time() const {
+    for (const Cells& names : headers_ | std::views::reverse) {
+      std::vector<TimeColumn> found;
+      for (std::size_t k = 0; k < names.size(); ++k) {
+        const std::size_t bracket = std::min(names[k].find_first_of("(["), names[k].size());
+        const std::string_view name = trimmed(names[k].substr(0, bracket));
+        std::optional<std::string> units = units_in_name_of_time(name);
+        if (!units || !real_in(row_, k)) continue;
+        if (bracket < names[k].size()) units = without_brackets(names[k].substr(bracket));
+        if (units->empty()) units = units_below(names[k], k);
+        found.push_back({k, std::string(name), *units});
+      }
+      // The lower lines of a header have units, and a column in seconds need not be the time.
+      if (!names.empty()) return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
+    }
+    return std::nullopt;
+  }
+
   std::string units_below(std::string_view name, std::size_t index) const {
     for (const Cells& cells : headers_) {
       const std::string_view units = index < cells.size() ? without_brackets(cells[index]) : "";
@@ -102,14 +128,18 @@ class TimeColumnFinder {
     for (const Cells& names : headers_) {
       if (column && column->name.empty() && column->index < names.size())
         column->name = names[column->index];
+      const std::string name = column && !names.empty() ? lowercase(names[0]) : "";
+      if (column && column->has_durations && name.find("m:s") != std::string::npos &&
+          name.find("h:m") == std::string::npos)
+        reject("its times are minutes and seconds; write them as HH:MM:SS, or as numbers");
     }
     return column;
   }
 
   /// Without this refusal, a table whose times are not understood would give a row for each step.
-  void refuse_other_dates() const {
+  void refuse_other_dates(std::size_t first_column) const {
     for (const Cells& names : headers_) {
-      for (std::size_t k = 0; k < std::min(names.size(), row_.size()); ++k) {
+      for (std::size_t k = first_column; k < std::min(names.size(), row_.size()); ++k) {
         const bool is_time = std::ranges::any_of(
             std::array{"time", "t", "date", "datetime", "timestamp"},
             [&](const char* word) { return units_if_named(names[k], word).has_value(); });
@@ -132,10 +162,17 @@ class TimeColumnFinder {
 Date TimeColumn::date_in(const Line& line, const Cells& cells) const {
   std::string text(cells[index]);
   if (date_cells == 2) text += ' ' + std::string(cells[index + 1]);
-  if (!is_iso_date(text)) {
+  if (!is_clear_date(text)) {
     reject("line {} has '{:.40}', which is no date such as 2020-01-31 06:00", line.number, text);
   }
   return *parse_date(text);
+}
+
+double TimeColumn::duration_in(const Line& line, const Cells& cells) const {
+  const std::optional<double> seconds = parse_duration(cells[index]);
+  if (!seconds)
+    reject("line {} has '{:.40}', which is no time such as 06:30:00", line.number, cells[index]);
+  return *seconds;
 }
 
 std::optional<std::string> units_if_named(std::string_view name, std::string_view quantity) {
@@ -158,7 +195,9 @@ std::optional<TableLayout> find_dated_layout(const TableText& table) {
   if (!dates) return std::nullopt;
   const auto first = std::ranges::find_if(lines, [&](const Line& line) {
     const Cells cells = line.kind == Line::filled ? table.cells_of(line) : Cells{};
-    return dates->index < cells.size() && is_iso_date(cells[dates->index]);
+    if (dates->index >= cells.size()) return false;
+    return dates->has_durations ? parse_duration(cells[0]).has_value()
+                                : is_clear_date(cells[dates->index]);
   });
   TableLayout layout{static_cast<std::size_t>(first - lines.begin()), table.cells_of(*last).size()};
   const std::vector<Cells> headers = headers_above(table, layout.first_row);

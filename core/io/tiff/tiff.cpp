@@ -35,10 +35,10 @@ bool ends_in(const Shape& shape, const Shape& end) {
 
 class TiffVariable final : public Variable {
  public:
-  TiffVariable(std::unique_ptr<TiffFile> file, TiffSeries series)
+  TiffVariable(std::unique_ptr<TiffFile> file, TiffSeries series, bool is_as_stored)
       : file_(std::move(file)), series_(std::move(series)) {
     open_page(0);
-    declared_ = pixels_of(*file_, series_);
+    declared_ = is_as_stored ? Pixels::numbers : pixels_of(*file_, series_);
     // tifffile saves a stack of three or four grey frames as planes of RGB, and reads back a stack.
     const bool may_be_stack = layout().is_planar && series_.saved_page;
     arrange(may_be_stack ? Pixels::numbers : declared_, layout().is_planar);
@@ -218,13 +218,14 @@ std::unique_ptr<Variable> open_tiff(const std::filesystem::path& path, const std
   if (part == "x" || part == "y") {
     const std::optional<EvenAxis> axis = geo_axis(*file, part == "x");
     if (!axis) reject("it has no coordinates: it is not a GeoTIFF, or its grid is rotated");
-    return axis->variable();
+    return std::make_unique<AxisVariable>(*axis, part);
   }
   std::vector<TiffSeries> all = find_series(*file);
   std::vector<std::string> numbers;
   for (std::size_t k = 0; k < all.size(); ++k) numbers.push_back(std::to_string(k));
-  const std::size_t chosen = std::stoul(choose_part(part, numbers, "image"));
-  return std::make_unique<TiffVariable>(std::move(file), std::move(all[chosen]));
+  const bool is_as_stored = part == "stored";
+  const std::size_t chosen = is_as_stored ? 0 : std::stoul(choose_part(part, numbers, "image"));
+  return std::make_unique<TiffVariable>(std::move(file), std::move(all[chosen]), is_as_stored);
 }
 
 }  // namespace pinion::io

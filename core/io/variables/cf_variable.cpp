@@ -1,10 +1,13 @@
 #include "core/io/variables/cf_variable.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 #include <sstream>
 
 #include "core/io/base/input_checks.hpp"
+#include "core/io/base/time_units.hpp"
+#include "core/io/variables/memory_variable.hpp"
 #include "core/io/variables/packing.hpp"
 #include "core/support/messages.hpp"
 
@@ -81,10 +84,38 @@ class CfVariable final : public Variable {
   }
 
   std::vector<Coordinate> auxiliary_coordinates(std::size_t axis) const override {
-    std::vector<Coordinate> found;
     std::vector<std::string> names = array_->attached_coordinates(axis);
     std::ranges::copy(names_in(array_->text("coordinates")), std::back_inserter(names));
-    std::set<std::string> seen{axis_name(axis)};
+    std::vector<Coordinate> found = coordinates_in(names, axis);
+    if (axis > 0 || axis_name(0).empty()) return found;
+    const std::optional<Coordinate> own = coordinate(0);
+    if (!own || !parse_time_units(own->units)) add_unlisted_time(found, axis);
+    return found;
+  }
+
+  std::vector<Coordinate> scalar_coordinates() const override {
+    std::vector<Coordinate> found = coordinates_in(names_in(array_->text("coordinates")), {});
+    add_unlisted_time(found, {});
+    return found;
+  }
+
+  bool is_coordinate() const override {
+    return shape().size() == 1 && axis_name(0) == last_part_of(path_);
+  }
+
+ private:
+  /// The axis that a coordinate lies along. A scalar coordinate has none.
+  using Axis = std::optional<std::size_t>;
+
+  std::string dimension(std::size_t axis) const {
+    const std::vector<std::string> names = array_->dimensions();
+    return axis < names.size() ? names[axis] : "";
+  }
+
+  /// Reads the coordinates among some arrays, except for the axis's own.
+  std::vector<Coordinate> coordinates_in(const std::vector<std::string>& names, Axis axis) const {
+    std::vector<Coordinate> found;
+    std::set<std::string> seen{axis ? axis_name(*axis) : ""};
     for (const std::string& name : names) {
       if (!seen.insert(last_part_of(name)).second) continue;
       if (auto one = coordinate_in(name, axis)) found.push_back(std::move(*one));
@@ -92,30 +123,53 @@ class CfVariable final : public Variable {
     return found;
   }
 
- private:
-  std::string dimension(std::size_t axis) const {
-    const std::vector<std::string> names = array_->dimensions();
-    return axis < names.size() ? names[axis] : "";
+  /// Many files do not declare their time as a coordinate. If `found` has no time, this adds the
+  /// array named `time`, or else the only one that has dates.
+  void add_unlisted_time(std::vector<Coordinate>& found, Axis axis) const {
+    const auto is_named_time = [](const Coordinate& one) { return lowercase(one.name) == "time"; };
+    if (std::ranges::any_of(found, [&](const Coordinate& one) {
+          return is_named_time(one) || has_date(one.units);
+        }))
+      return;
+    std::vector<std::string> names;
+    for (const std::string& path : store_->paths()) {
+      const std::string name = last_part_of(path);
+      if (path == path_ || !path_.starts_with(path.substr(0, path.size() - name.size()))) continue;
+      try {
+        if (lowercase(name) == "time" || has_date(store_->open(path)->text("units")))
+          names.push_back(name);
+      } catch (const InputError&) {
+        // An array that cannot be opened, or whose date is none, matters only if it is chosen.
+        continue;
+      }
+    }
+    std::vector<Coordinate> times = coordinates_in(names, axis);
+    if (times.size() > 1) std::erase_if(times, std::not_fn(is_named_time));
+    if (times.size() != 1) return;
+    times[0].is_marked_as_time = true;
+    found.push_back(std::move(times[0]));
   }
 
   /// Reads the array `name`, if it has one real number for each position along an axis.
-  std::optional<Coordinate> coordinate_in(const std::string& name, std::size_t axis) const {
+  std::optional<Coordinate> coordinate_in(const std::string& name, Axis axis) const {
     if (name.empty()) return std::nullopt;
     const std::vector<std::string> all = store_->paths();
     const std::optional<std::string> path = resolve({all.begin(), all.end()}, path_, name);
     if (!path) return std::nullopt;
-    const Shape length{shape().at(axis)};
     const CfVariable other(store_, *path);
-    if (other.array_->type().kind == StoredType::other || other.shape() != length)
-      return std::nullopt;
-    const bool is_along = name == dimension(axis) || other.axis_name(0) == axis_name(axis) ||
-                          std::ranges::count(array_->attached_coordinates(axis), name) > 0;
+    const Shape length = other.shape();
+    const bool fits = axis ? length == Shape{shape().at(*axis)} : squeezed(length).empty();
+    if (other.array_->type().kind == StoredType::other || !fits) return std::nullopt;
+    const bool is_along = !axis || name == dimension(*axis) ||
+                          other.axis_name(0) == axis_name(*axis) ||
+                          std::ranges::count(array_->attached_coordinates(*axis), name) > 0;
     if (!is_along) return std::nullopt;
     return with_context("the coordinate " + *path, [&] {
       constexpr std::int64_t longest = 1 << 26;
-      if (length[0] > longest) reject("it has {} values, and the limit is {}", length[0], longest);
+      if (axis && length[0] > longest)
+        reject("it has {} values, and the limit is {}", length[0], longest);
       const StoredArray& array = *other.array_;
-      return Coordinate{.values = other.read({{0}, length}).to_vector(),
+      return Coordinate{.values = other.read({Shape(length.size()), length}).to_vector(),
                         .units = array.text("units"),
                         .calendar = array.text("calendar"),
                         .is_marked_as_time = lowercase(array.text("axis")) == "t" ||

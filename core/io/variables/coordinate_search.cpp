@@ -38,7 +38,26 @@ class CoordinateSearch {
            typography_in(wanted));
   }
 
+  Slice find_nearest(std::string_view wanted) const {
+    const std::optional<Period> one = period_of(wanted);
+    if (!one || !std::isfinite(one->start))
+      reject("'{}' is no number or date{}", wanted, typography_in(wanted));
+    return {.first = nearest_to(one->start), .is_dropped = true};
+  }
+
  private:
+  double distance(double value, double other) const {
+    const double difference = is_longitude_ ? std::remainder(value - other, 360) : value - other;
+    return std::isnan(difference) ? unbounded : std::abs(difference);
+  }
+
+  std::int64_t nearest_to(double wanted) const {
+    if (values_.empty()) reject("{} has no values", coordinate_.name);
+    return std::ranges::min_element(values_, {},
+                                    [&](double value) { return distance(value, wanted); }) -
+           values_.begin();
+  }
+
   /// Typed decimals must match coordinates that were rounded to f32, but never their neighbours.
   double find_tolerance() const {
     double spacing = unbounded;
@@ -60,7 +79,7 @@ class CoordinateSearch {
     if (text.size() > 1 && (text[0] == '\'' || text[0] == '"') && text.back() == text[0])
       text = text.substr(1, text.size() - 2);
     if (const std::optional<double> number = real_in({text}, 0)) return Period{*number};
-    if (!is_iso_date(text)) return std::nullopt;
+    if (!is_clear_date(text)) return std::nullopt;
     const std::optional<TimeUnits> units = parse_time_units(coordinate_.units);
     if (!units || !units->reference) {
       reject("{} has no dates, since its units are '{}'; give a number", coordinate_.name,
@@ -96,17 +115,65 @@ class CoordinateSearch {
              coordinate_.name, wanted, found.size());
     }
     if (found.empty()) {
-      const auto nearest = std::ranges::min_element(values_, {}, [&](double value) {
-        return std::isnan(value) ? unbounded : std::abs(value - period.start);
-      });
-      reject("it has no {}={}; the nearest is {}, at position {}", coordinate_.name, wanted,
-             text_of(coordinate_, *nearest), nearest - values_.begin());
+      const std::int64_t nearest = nearest_to(period.start);
+      if (distance(values_[nearest], period.start) > tolerance_) {
+        reject("it has no {0}={1}; the nearest is {2}, at position {3}, which {0}~{1} picks",
+               coordinate_.name, wanted, text_of(coordinate_, values_[nearest]), nearest);
+      }
+      found = {nearest};
     }
     return {.first = found[0], .is_dropped = true};
   }
 
+  /// Returns the longitudes from `west` to `east`, if some are stored as 360 degrees more or less.
+  std::optional<Slice> find_wrapped(double west, double east, std::string_view wanted) const {
+    const double low = std::min(values_.front(), values_.back());
+    const double high = std::max(values_.front(), values_.back());
+    const auto from_west = [&](double value, double start) {
+      return value + 360 * std::ceil((start - tolerance_ - value) / 360);
+    };
+    const auto refuse = [&] {
+      reject("{0}={1} is not one range of positions, since {0} goes from {2} to {3}",
+             coordinate_.name, wanted, text_of(coordinate_, values_.front()),
+             text_of(coordinate_, values_.back()));
+    };
+    const auto is_outside = [&](double end) {
+      return end < low - tolerance_ || end > high + tolerance_;
+    };
+    if (std::isinf(west) || std::isinf(east)) {
+      const double end = std::isinf(west) ? east : west;
+      if (std::abs(end) < 360 && is_outside(end) && from_west(end, low) <= high) refuse();
+      return std::nullopt;
+    }
+    if (east - west > 360 || (!is_outside(west) && !is_outside(east))) return std::nullopt;
+    std::vector<std::pair<double, std::int64_t>> found;
+    for (std::int64_t k = 0; k < std::ssize(values_); ++k) {
+      const double value = from_west(values_[k], west);
+      if (value <= east + tolerance_) found.emplace_back(value, k);
+    }
+    if (found.size() <= positions_between(west, {east}).size()) return std::nullopt;
+    std::ranges::sort(found);
+    for (std::size_t k = 1; k < found.size(); ++k) {
+      const auto& [value, position] = found[k];
+      if (position != (found[k - 1].second + 1) % std::ssize(values_)) refuse();
+      // The ends of a regional grid do not meet, and some global grids have a meridian twice.
+      const double spacing = values_[1] - values_[0];
+      if (position == 0 && std::abs(value - found[k - 1].first - spacing) > spacing / 2) refuse();
+    }
+    const auto& [value, first] = found[0];
+    return Slice{.first = first,
+                 .count = std::ssize(found),
+                 .longitude_shift = std::round(value - values_[first])};
+  }
+
   Slice find_range(Period from, Period to, std::string_view wanted) const {
+    if (values_.empty()) reject("{} has no values", coordinate_.name);
+    // The longitudes 350:10 go east across the meridian, which is the shorter way.
+    if (const double back = from.start - to.end; is_longitude_ && back > 180 && back < 360)
+      from = {from.start - 360};
     if (from.start > to.end) std::swap(from, to);
+    if (const auto slice = is_longitude_ ? find_wrapped(from.start, to.end, wanted) : std::nullopt)
+      return *slice;
     const std::vector<std::int64_t> found = positions_between(from.start, to);
     if (found.empty()) {
       reject("it has nothing in {}={}, since {} goes from {} to {}", coordinate_.name, wanted,
@@ -123,6 +190,7 @@ class CoordinateSearch {
   const Coordinate& coordinate_;
   const std::vector<double>& values_;
   double tolerance_;
+  bool is_longitude_ = is_longitude(coordinate_);
 };
 
 }  // namespace
@@ -133,6 +201,14 @@ std::string text_of(const Coordinate& coordinate, double value) {
   if (!units || !units->reference || units->counts_months) return text;
   const Calendar calendar(coordinate.calendar);
   return fmt::format("{} ({})", text, calendar.text_of(*units->reference, value * units->seconds));
+}
+
+bool is_longitude(const Coordinate& coordinate) {
+  const std::string units = lowercase(coordinate.units);
+  const std::string name = lowercase(coordinate.name);
+  const bool is_in_degrees = units.starts_with("deg");
+  if (is_in_degrees && (units.ends_with("east") || units.ends_with("_e"))) return true;
+  return (is_in_degrees || units.empty()) && (name == "lon" || name == "longitude");
 }
 
 std::vector<Coordinate> coordinates_of(const Variable& variable, std::size_t axis) {
@@ -172,6 +248,10 @@ std::pair<std::size_t, Coordinate> find_coordinate(const Variable& variable,
 
 Slice slice_by_coordinate(const Coordinate& coordinate, std::string_view wanted) {
   return CoordinateSearch(coordinate).find(wanted);
+}
+
+Slice slice_by_nearest(const Coordinate& coordinate, std::string_view wanted) {
+  return CoordinateSearch(coordinate).find_nearest(wanted);
 }
 
 }  // namespace pinion::io

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "core/io/base/input_checks.hpp"
 #include "core/io/hdf5/hdf5_reader.hpp"
 #include "core/io/variables/cf_variable.hpp"
 #include "core/io/variables/chunks.hpp"
 #include "core/io/variables/column_major.hpp"
+#include "core/io/variables/vtkhdf_field.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::io {
@@ -114,10 +116,15 @@ class Hdf5Store final : public ArrayStore {
   /// Leaves out what only serves others: the coordinates of axes, and MATLAB's and VTK's records.
   std::string only_dataset() const {
     std::vector<std::string> main = paths_;
+    const bool is_vtk = std::ranges::any_of(paths_, is_vtk_array);
     std::erase_if(main, [&](const std::string& one) {
       return one.starts_with("/#") || (one.starts_with("/VTKHDF/") && !is_vtk_array(one)) ||
-             file_.has_attribute(one, "REFERENCE_LIST");
+             (is_vtk && one.starts_with("/Pinion/")) || file_.has_attribute(one, "REFERENCE_LIST");
     });
+    if (is_vtk && main.size() > 1) {
+      for (std::string& one : main) one.erase(0, is_vtk_array(one) ? one.rfind('/') + 1 : 0);
+      return choose_part("", main, "array");
+    }
     return main.size() == 1 ? main[0] : choose_variable(*this, "", "dataset");
   }
 
@@ -173,8 +180,13 @@ std::unique_ptr<Variable> open_hdf5(const std::filesystem::path& path, const std
   const std::string dataset = store->find(name);
   const bool is_column_major = is_from_matlab(file, dataset);
   file.check_sources(dataset);
-  if (is_vtk_array(dataset) && name.find('/') == std::string::npos)
+  if (is_vtk_array(dataset) && name.find('/') == std::string::npos) {
+    if (const std::optional<Attribute> manifest = file.attribute("/", "pinion_manifest")) {
+      if (auto field = as_saved_field(open_cf_variable(store, dataset), dataset, manifest->text))
+        return field;
+    }
     refuse_vtk_vectors(file, dataset);
+  }
   std::unique_ptr<Variable> variable = open_cf_variable(store, dataset);
   if (!is_column_major) return variable;
   const bool is_logical =

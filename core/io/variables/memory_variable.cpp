@@ -26,6 +26,15 @@ Array with_shape(Array array, Shape shape) {
   return result;
 }
 
+Array in_f64(Array array) {
+  if (array.precision() == Precision::f64) return array;
+  Array wide = Array::zeros(array.shape(), Precision::f64,
+                            array.is_complex() ? Element::complex : Element::real);
+  std::ranges::copy(std::as_bytes(std::span<const double>(array.to_vector())),
+                    wide.bytes().begin());
+  return wide;
+}
+
 Shape squeezed(Shape shape) {
   std::erase(shape, 1);
   return shape;

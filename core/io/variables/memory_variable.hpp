@@ -22,6 +22,8 @@ class MemoryVariable : public Variable {
 /// Returns an array's elements with another shape.
 Array with_shape(Array array, Shape shape);
 
+Array in_f64(Array array);
+
 /// Returns a shape without its axes of length 1.
 Shape squeezed(Shape shape);
 

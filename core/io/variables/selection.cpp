@@ -77,7 +77,7 @@ std::vector<Slice> slices_of(std::string_view selection, const Variable& variabl
   if (items.size() > 1 && items.back().empty()) items.pop_back();
   Cells positions;
   for (const std::string_view item : items) {
-    const std::size_t equals = item.find('=');
+    const std::size_t equals = item.find_first_of("=~");
     if (equals == std::string_view::npos) {
       positions.push_back(item);
       continue;
@@ -85,7 +85,9 @@ std::vector<Slice> slices_of(std::string_view selection, const Variable& variabl
     const auto [axis, coordinate] =
         find_coordinate(variable, std::string(trimmed(item.substr(0, equals))));
     if (std::erase(unnamed, axis) == 0) reject("axis {} is picked twice, by {}", axis, item);
-    slices[axis] = slice_by_coordinate(coordinate, trimmed(item.substr(equals + 1)));
+    const std::string_view wanted = trimmed(item.substr(equals + 1));
+    slices[axis] = item[equals] == '~' ? slice_by_nearest(coordinate, wanted)
+                                       : slice_by_coordinate(coordinate, wanted);
   }
 
   // Positions apply, in order, to the axes that no coordinate has picked from.

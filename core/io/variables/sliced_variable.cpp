@@ -4,6 +4,7 @@
 
 #include "core/io/base/input_checks.hpp"
 #include "core/io/variables/chunks.hpp"
+#include "core/io/variables/coordinate_search.hpp"
 #include "core/io/variables/memory_variable.hpp"
 
 namespace pinion::io {
@@ -65,10 +66,25 @@ class SlicedVariable final : public Variable {
     return found;
   }
 
+  std::vector<Coordinate> scalar_coordinates() const override {
+    return whole_->scalar_coordinates();
+  }
+
   Array read(const Box& box) const override {
+    // The values of a longitude are moved with its coordinates, so that they still rise.
+    if (kept_.size() == 1 && whole_->is_coordinate() &&
+        (slices_[0].longitude_shift != 0 || slices_[0].first + slices_[0].count > lengths_[0]) &&
+        slices_[0].step == 1)
+      return MemoryVariable(Array(shape(), coordinate(0)->values), Origin::numbers).read(box);
     std::vector<Slice> wanted = slices_;
-    for (std::size_t k = 0; k < kept_.size(); ++k)
-      wanted[kept_[k]] = part_of(slices_[kept_[k]], box.first[k], box.counts[k]);
+    for (std::size_t k = 0; k < kept_.size(); ++k) {
+      Slice& slice = wanted[kept_[k]];
+      slice = part_of(slice, box.first[k], box.counts[k]);
+      const std::int64_t length = lengths_[kept_[k]];
+      if (slice.first >= length) slice.first -= length;
+      if (slice.step == 1 && slice.first + slice.count > length)
+        return read_in_two(box, k, length - slice.first);
+    }
     if (std::ranges::all_of(wanted, [](const Slice& slice) { return slice.step == 1; }))
       return with_shape(whole_->read(box_around(wanted)), box.counts);
     check_memory_for(claimed_count(box.counts) * sizeof(float));
@@ -80,11 +96,30 @@ class SlicedVariable final : public Variable {
   }
 
  private:
+  /// Reads a box in which an axis starts again after `count` positions.
+  Array read_in_two(const Box& box, std::size_t axis, std::int64_t count) const {
+    Box before = box;
+    Box after = box;
+    before.counts[axis] = count;
+    after.first[axis] += count;
+    after.counts[axis] -= count;
+    const Block first{read(before), strides_in_c_order(before.counts)};
+    Array values = zeros_like(first.values, box.counts);
+    copy_overlap(first, before, values, box);
+    copy_overlap({read(after), strides_in_c_order(after.counts)}, after, values, box);
+    return values;
+  }
+
   void narrow(Coordinate& coordinate, std::size_t axis) const {
     const Slice& slice = slices_[kept_[axis]];
+    const std::int64_t length = lengths_[kept_[axis]];
+    const bool is_moved = is_longitude(coordinate);
     std::vector<double> values(slice.count);
-    for (std::int64_t k = 0; k < slice.count; ++k)
-      values[k] = coordinate.values.at(slice.first + k * slice.step);
+    for (std::int64_t k = 0; k < slice.count; ++k) {
+      const std::int64_t position = slice.first + k * slice.step;
+      values[k] = coordinate.values.at(position % length);
+      if (is_moved) values[k] += slice.longitude_shift + (position < length ? 0 : 360);
+    }
     coordinate.values = std::move(values);
   }
 
@@ -120,6 +155,7 @@ class SlicedVariable final : public Variable {
   }
 
   std::shared_ptr<const Variable> whole_;
+  Shape lengths_ = whole_->shape();
   std::vector<Slice> slices_;
   /// For each axis, the axis of `whole_` that it comes from.
   std::vector<std::size_t> kept_;

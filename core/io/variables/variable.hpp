@@ -30,6 +30,9 @@ struct Slice {
   std::int64_t count = 1;
   /// Whether one position was picked, so that the result lacks the axis.
   bool is_dropped = false;
+  /// A range of longitudes may go past the end of its axis, and on from the start. Its coordinates
+  /// are then moved by this many degrees, and by 360 more after the end.
+  double longitude_shift = 0;
 };
 
 /// The coordinate of each position along one axis of a variable.
@@ -68,6 +71,10 @@ class Variable {
   virtual std::optional<Coordinate> coordinate(std::size_t /*axis*/) const { return std::nullopt; }
   /// Returns further coordinates along an axis, such as the time of each step.
   virtual std::vector<Coordinate> auxiliary_coordinates(std::size_t /*axis*/) const { return {}; }
+  /// Returns the coordinates that have one value for the whole variable, such as a snapshot's time.
+  virtual std::vector<Coordinate> scalar_coordinates() const { return {}; }
+  /// Whether the values are the coordinates of the variable's only axis.
+  virtual bool is_coordinate() const { return false; }
 };
 
 }  // namespace pinion::io

@@ -209,7 +209,7 @@ std::unique_ptr<Variable> open_vti(const std::filesystem::path& path, const std:
   if (part.empty() || array->name() == part) return std::make_unique<VtiVariable>(std::move(array));
   const std::optional<EvenAxis> axis = array->axis(part[0] - 'x');
   if (!axis) reject("it has no coordinates along its axes, because its grid is rotated");
-  return axis->variable();
+  return std::make_unique<AxisVariable>(*axis, part);
 }
 
 }  // namespace pinion::io
