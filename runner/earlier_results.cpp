@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/io/checkpoint.hpp"
+#include "core/io/writing/finished_series.hpp"
 #include "core/io/writing/journal.hpp"
 #include "core/support/arithmetic.hpp"
 #include "core/support/messages.hpp"
@@ -134,8 +135,8 @@ const OutputNote* find_continued_series(const OutputSpec& spec, const io::Output
   const auto other = std::ranges::find_if(notes, is_there);
   if (!is_written(file)) {
     if (same != notes.end()) {
-      log.warn(fmt::format("{} is gone, so a new one starts {} step {}", path,
-                           same->every_time ? "after" : "at",
+      log.warn(fmt::format("{} is gone, so a new one starts {} step {}",
+                           io::writing::finished_name(file), same->every_time ? "after" : "at",
                            same->every_time ? time : round_up(time + 1, same->every)));
     }
     return nullptr;

@@ -32,10 +32,7 @@ std::int64_t window_length(std::int64_t frames, const FieldType& type, bool stre
 }
 
 bool could_have_times(const std::filesystem::path& source) {
-  if (is_pipe(source)) return false;
-  const io::Source::Kind kind = io::Source(source).kind;
-  return kind == io::Source::table || kind == io::Source::hdf5 || kind == io::Source::netcdf ||
-         kind == io::Source::zarr;
+  return !is_pipe(source) && io::Source(source).may_have_times();
 }
 
 }  // namespace
@@ -181,10 +178,21 @@ std::vector<Forcing> open_forcings(const RunOptions& options, const Clock* clock
           std::ranges::count(data.host.sensors, declaration,
                              &detail::ConnectedSensor::declaration) > 0)
         reject("the sensor '{}' has another source too", source.sensor);
+      if (const std::string others = calendar_of(forcings);
+          !others.empty() && !file->calendar.empty() && file->calendar != others)
+        reject(
+            "its calendar is '{}', but that of an earlier source is '{}'; convert one, as with "
+            "xarray's convert_calendar",
+            file->calendar, others);
       forcings.emplace_back(label, source, std::move(*file), *clock, circuit);
     });
   }
   return forcings;
+}
+
+std::string calendar_of(const std::vector<Forcing>& forcings) {
+  const auto dated = std::ranges::find_if_not(forcings, &std::string::empty, &Forcing::calendar);
+  return dated != forcings.end() ? dated->calendar() : "";
 }
 
 }  // namespace pinion::runner

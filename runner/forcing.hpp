@@ -18,6 +18,7 @@ class Forcing {
           const Clock& clock, Circuit& circuit);
 
   const std::string& sensor() const { return sensor_.name; }
+  const std::string& calendar() const { return file_.calendar; }
 
   /// Refuses a run whose clock starts before the first frame, or is too coarse for the frames
   /// there.
@@ -65,5 +66,8 @@ class Forcing {
 /// Returns a forcing for each source that has a time coordinate, if there is a clock.
 std::vector<Forcing> open_forcings(const RunOptions& options, const Clock* clock, Circuit& circuit,
                                    const Log& log);
+
+/// Returns the calendar of those forcings that have dates, or an empty name.
+std::string calendar_of(const std::vector<Forcing>& forcings);
 
 }  // namespace pinion::runner

@@ -42,6 +42,19 @@ std::set<std::string> give_members_to_all(Metadata& metadata) {
   return shared;
 }
 
+/// Warns of what a user may have meant as a place for the time, such as `{t}` or `%04d`.
+void warn_of_placeholder(const io::Destination& file, const OutputSpec& spec, const Log& log) {
+  const std::string name = file.path.filename().string() + file.dataset;
+  const std::size_t digits_end = name.find_first_not_of("0123456789", name.find('%') + 1);
+  const bool has_percent =
+      name.find('%') < digits_end && digits_end < name.size() && name[digits_end] == 'd';
+  if (!has_percent && name.find('}', name.find('{')) == std::string::npos) return;
+  log.warn(
+      fmt::format("{}: only {{step}} or {{step:06}} in a name stands for the time, and the rest is "
+                  "used as it is",
+                  spec.path.string()));
+}
+
 }  // namespace
 
 Outputs::Outputs(const RunOptions& options, const Simulation& simulation, io::RunInfo run,
@@ -64,6 +77,7 @@ Outputs::Outputs(const RunOptions& options, const Simulation& simulation, io::Ru
     if (spec.path.empty()) continue;
     const io::Output& file = files.emplace_back(file_of(output, 0));
     check_output(file, is_series(spec));
+    warn_of_placeholder(file.destination, spec, log);
     output.original = version_of_file(file.destination.path);
     saver_.keep_new_datasets_of(file.destination.path);
   }

@@ -2,13 +2,31 @@
 #include <algorithm>
 
 #include "core/support/arithmetic.hpp"
+#include "core/support/messages.hpp"
 #include "runner/earlier_results.hpp"
 #include "runner/outputs.hpp"
 
 namespace pinion::runner {
+namespace {
+
+constexpr const char* calendar_note_key = "calendar";
+
+/// A resumed run keeps the clock's calendar, even without the forcing data that gave it.
+void continue_calendar(const Checkpoint& checkpoint, std::string& calendar) {
+  const auto noted = checkpoint.notes.find(calendar_note_key);
+  if (noted == checkpoint.notes.end()) return;
+  if (!calendar.empty() && calendar != noted->second) {
+    reject("the forcing data has the calendar '{}', but the run that wrote the checkpoint had '{}'",
+           calendar, noted->second);
+  }
+  calendar = noted->second;
+}
+
+}  // namespace
 
 void Outputs::continue_from(const Checkpoint& checkpoint, std::optional<std::int64_t> steps,
                             const Log& log) {
+  continue_calendar(checkpoint, run_->calendar);
   const std::vector<OutputNote> notes = read_output_notes(checkpoint);
   const std::int64_t time = checkpoint.time;
   for (Output& output : outputs_) {
@@ -63,6 +81,7 @@ OutputNote Outputs::note_on(const Output& output, std::int64_t time) const {
 
 Notes Outputs::notes(std::int64_t time) const {
   Notes notes;
+  if (!run_->calendar.empty()) notes[calendar_note_key] = run_->calendar;
   for (const OutputNote& note : left_out_) add_output_note(note, notes);
   for (const Output& output : outputs_) {
     if (has_interval(output.spec)) add_output_note(note_on(output, time), notes);

@@ -150,8 +150,9 @@ Runner::Impl::Impl(const Runtime& runtime, Circuit circuit, runner::Consts model
   check_until(options, simulation->fields(), circuit);
   start_forcings();
   runner::warn_of_doubtful_axes(options, circuit, log);
-  outputs.emplace(options, *simulation, runner::run_info_of(circuit, consts), clock_or_null(),
-                  resumed.get(), log);
+  io::RunInfo run_info = runner::run_info_of(circuit, consts);
+  run_info.calendar = runner::calendar_of(forcings);
+  outputs.emplace(options, *simulation, std::move(run_info), clock_or_null(), resumed.get(), log);
 }
 
 void Runner::Impl::start_forcings() {

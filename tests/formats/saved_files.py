@@ -45,6 +45,10 @@ class SavedFilesTest(CommandTest):
     def go(self, words, **options):
         return self.pinion("run", "model.pin", HOST, *words.split(), **options)
 
+    def files(self):
+        paths = filter(lambda path: path.is_file(), self.folder.rglob("*"))
+        return {path: path.read_bytes() for path in paths}
+
     def hidden(self):
         return [path.name for path in self.folder.glob(".*")]
 

@@ -31,10 +31,6 @@ def hdf5_contents(path):
 
 
 class KeptOutputs(SavedFilesTest):
-    def files(self):
-        paths = filter(lambda path: path.is_file(), self.folder.rglob("*"))
-        return {path: path.read_bytes() for path in paths}
-
     def take_results(self):
         """The contents of the outputs, which are then removed."""
         self.assertEqual(self.hidden(), [])

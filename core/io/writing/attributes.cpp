@@ -1,5 +1,7 @@
 #include "core/io/writing/attributes.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <pinion/version.hpp>
 
@@ -33,19 +35,27 @@ AttributeList description_of(const Output& output) {
   return description(own.units, own.long_name);
 }
 
+AttributeList clock_units_of(const RunInfo& run) {
+  AttributeList attributes = description(run.metadata.clock->units, "");
+  if (!run.calendar.empty() && run.calendar != "standard")
+    attributes.emplace_back("calendar", run.calendar);
+  return attributes;
+}
+
 AttributeList attributes_of(const Moment& moment, const Output& output) {
   AttributeList attributes{{"step", moment.step}};
   const std::optional<Metadata::Clock>& clock = output.run->metadata.clock;
   if (!clock || moment.clock.empty()) return attributes;
   // Readers give these attributes a meaning of their own.
   constexpr std::array reserved{"step",        "every",  "units", "long_name",
-                                "coordinates", "source", "axis"};
+                                "coordinates", "source", "axis",  "calendar"};
   const std::string name = unused_name(portable_name(clock->name), [&](const std::string& one) {
     return std::ranges::count(reserved, one) > 0;
   });
   attributes.emplace_back(name, clock->differs_by_member ? AttributeValue(moment.clock)
                                                          : AttributeValue(moment.clock[0]));
-  if (!clock->units.empty()) attributes.emplace_back(name + "_units", clock->units);
+  for (const auto& [key, text] : clock_units_of(*output.run))
+    attributes.emplace_back(fmt::format("{}_{}", name, key), text);
   return attributes;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 
 #include "core/io/hdf5/array_spec.hpp"
 #include "core/io/writing/output.hpp"
@@ -15,6 +16,10 @@ inline constexpr std::array<std::pair<const char*, std::string RunInfo::*>, 4> r
      {"pinion_consts", &RunInfo::consts},
      {"pinion_params", &RunInfo::params}}};
 
+/// The attributes that other programs have added or edited: a field's under the empty name, and
+/// those of its coordinates under theirs.
+using AddedAttributes = std::map<std::string, AttributeList>;
+
 /// Returns the release, the model, and the consts and params. All are text.
 AttributeList provenance_of(const RunInfo& run);
 /// Returns the texts in which a field's run differs from the one that its file records.
@@ -23,8 +28,10 @@ AttributeList provenance_apart_from(const RunInfo& file, const RunInfo& run);
 /// Returns whichever of `units` and `long_name` are not empty.
 AttributeList description(const std::string& units, const std::string& long_name);
 AttributeList description_of(const Output& output);
+/// Returns the clock's `units`, and its `calendar` unless that is CF's default.
+AttributeList clock_units_of(const RunInfo& run);
 
-/// Returns `step`, the clock under its name, and the clock's units.
+/// Returns `step`, the clock under its name, and the clock's units and calendar.
 AttributeList attributes_of(const Moment& moment, const Output& output);
 
 AttributeList operator+(AttributeList first, const AttributeList& second);

@@ -62,7 +62,8 @@ CfVariable CfFile::variable_of(const FieldLayout& field) const {
   if (!field.has_time_coordinates())
     attributes = attributes + attributes_of(record.moments.at(0), record.output);
   return {record.array, record.spec().numeric, field.dimension_names(),
-          attributes + provenance_apart_from(run(), *record.output.run), false};
+          attributes + provenance_apart_from(run(), *record.output.run) + field.record->added[""],
+          false};
 }
 
 void CfFile::complete(Durability durability) {
@@ -85,11 +86,12 @@ void CfFile::complete(Durability durability) {
         write_array(coordinate.array, spec, bytes);
       });
       variables.push_back({coordinate.array, coordinate.numeric,
-                           dimension.dimensions_of(coordinate), coordinate.attributes, true});
+                           dimension.dimensions_of(coordinate),
+                           coordinate.attributes + layout.added_to(coordinate, dimension), true});
     }
   }
   publish(layout, variables,
-          AttributeList{{"Conventions", "CF-1.11"}} + provenance_of(run()) +
+          AttributeList{{"Conventions", "CF-1.11"}} + provenance_of(run()) + added_attributes() +
               AttributeList{{manifest_attribute, manifest_text(layout, run(), "")}},
           durability);
 }

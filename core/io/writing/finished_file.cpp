@@ -1,11 +1,9 @@
 #include "core/io/writing/finished_file.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "core/io/base/input_stream.hpp"
 #include "core/io/hdf5/hdf5_reader.hpp"
-#include "core/io/writing/attributes.hpp"
 #include "core/io/writing/vtk_grid.hpp"
 #include "core/io/zarr/zarr_reader.hpp"
 #include "core/support/messages.hpp"
@@ -18,6 +16,14 @@ bool is_of_its_format(const Destination& file) {
   if (file.format == Format::zarr) return is_zarr(file.path);
   return std::filesystem::is_regular_file(file.path, ignored) &&
          (is_hdf5(file.path) || InputStream(file.path).take(3) == "CDF");
+}
+
+/// Whether an attribute belongs to the file's format or layout, and so is always written anew.
+bool is_structural(const std::string& name) {
+  constexpr std::array names{"CLASS",          "NAME",      "DIMENSION_LIST",
+                             "REFERENCE_LIST", "Attribute", "coordinates"};
+  return name.starts_with('_') || name.starts_with("pinion_") ||
+         std::ranges::count(names, name) > 0;
 }
 
 }  // namespace
@@ -39,7 +45,11 @@ std::vector<double> FrameBlocks::values(std::int64_t frame) {
 FinishedFile::FinishedFile(const Destination& file) : file_(file) {
   if (file.format != Format::zarr && is_hdf5(file.path))
     hdf5_ = std::make_shared<Hdf5Reader>(file.path);
-  std::map<std::string, std::string> texts = root_texts();
+  std::map<std::string, std::string> texts;
+  for (const auto& [name, value] : attributes_at("")) {
+    if (value && std::holds_alternative<std::string>(*value))
+      texts[name] = std::get<std::string>(*value);
+  }
   if (!texts.contains(manifest_attribute)) reject("Pinion did not write it");
   RunInfo run;
   for (const auto& [name, text] : run_attributes) run.*text = texts[name];
@@ -47,20 +57,50 @@ FinishedFile::FinishedFile(const Destination& file) : file_(file) {
                              [&](const std::string& array) { return read_array(array); });
 }
 
-std::map<std::string, std::string> FinishedFile::root_texts() const {
-  std::map<std::string, std::string> texts;
-  std::error_code ignored;
-  if (hdf5_) {
-    for (const std::string& name : hdf5_->attributes("/"))
-      texts[name] = hdf5_->attribute("/", name).value_or(Attribute{}).text;
-  } else if (std::filesystem::is_regular_file(file_.path / "zarr.json", ignored)) {
-    const auto group = nlohmann::json::parse(read_file(file_.path / "zarr.json"), nullptr, false);
-    if (!group.contains("attributes")) return texts;
-    for (const auto& attribute : group["attributes"].items()) {
-      if (attribute.value().is_string()) texts[attribute.key()] = attribute.value();
+StoredAttributes FinishedFile::attributes_at(const std::string& array) const {
+  return hdf5_ ? hdf5_attributes(*hdf5_, '/' + array) : zarr_attributes_in(file_.path / array);
+}
+
+AttributeList FinishedFile::added_to(const std::string& array, const AttributeList& own,
+                                     std::set<std::string>& lost) const {
+  AttributeList added;
+  for (const auto& [name, value] : attributes_at(array)) {
+    if (is_structural(name) || (value && std::ranges::count(own, std::pair(name, *value)) > 0))
+      continue;
+    // The values of a Zarr store are read back unpacked.
+    if (value && (hdf5_ || (name != "scale_factor" && name != "add_offset"))) {
+      added.emplace_back(name, *value);
+    } else {
+      lost.insert(fmt::format("{}:{}", array, name));
     }
   }
-  return texts;
+  return added;
+}
+
+AttributeList FinishedFile::added_attributes(std::set<std::string>& lost) const {
+  AttributeList added = added_to("", {}, lost);
+  std::erase_if(added, [](const auto& one) {
+    const auto* text = std::get_if<std::string>(&one.second);
+    return one.first == "source" && text != nullptr && text->starts_with("Pinion ") &&
+           std::ranges::count(*text, ' ') == 1;
+  });
+  return added;
+}
+
+AddedAttributes FinishedFile::added_attributes(const FinishedField& field,
+                                               std::set<std::string>& lost) const {
+  AddedAttributes added;
+  for (const ListedArray& array : field.arrays) {
+    if (manifest_.arrays.contains(array.path))
+      added[array.coordinate] = added_to(array.path, array.texts, lost);
+  }
+  // The attributes that give a single time depend on the file's other fields.
+  const AttributeList time =
+      field.is_series ? AttributeList{} : attributes_of(field.first, field.output);
+  std::erase_if(added[""], [&](const auto& one) {
+    return std::ranges::count(time, one.first, &AttributeList::value_type::first) > 0;
+  });
+  return added;
 }
 
 std::vector<std::string> FinishedFile::arrays() const {

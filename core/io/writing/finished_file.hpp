@@ -2,7 +2,9 @@
 #pragma once
 
 #include "core/fields/bands.hpp"
+#include "core/io/writing/attributes.hpp"
 #include "core/io/writing/manifest.hpp"
+#include "core/io/writing/stored_attributes.hpp"
 
 namespace pinion::io {
 class Hdf5Reader;
@@ -40,12 +42,20 @@ class FinishedFile {
   /// Refuses a file to which another program has added arrays, or whose fields it has changed.
   void check_is_unchanged() const;
 
+  /// These return what other programs have added or edited, in the file as a whole or in a field.
+  /// The names of the attributes that cannot be copied go to `lost`.
+  AttributeList added_attributes(std::set<std::string>& lost) const;
+  AddedAttributes added_attributes(const FinishedField& field, std::set<std::string>& lost) const;
+
   /// Visits a field's first `frames` frames, as the run had them.
   void read(const FinishedField& field, std::int64_t frames,
             const std::function<void(const ConstView&, const Moment&)>& visit) const;
 
  private:
-  std::map<std::string, std::string> root_texts() const;
+  AttributeList added_to(const std::string& array, const AttributeList& own,
+                         std::set<std::string>& lost) const;
+  /// Returns an array's attributes, or for the empty path the file's.
+  StoredAttributes attributes_at(const std::string& array) const;
   std::vector<std::string> arrays() const;
   Shape shape_of(const std::string& array) const;
   /// Reads a band of an array's first axis, or without one the whole array.

@@ -86,6 +86,11 @@ class Hdf5Describer {
         earlier_->shape_of(dataset) != coordinate.shape ||
         !earlier_has(dataset, coordinate.attributes))
       return false;
+    for (const char* name : {"units", "calendar"}) {
+      if (earlier_->has_attribute(dataset, name) &&
+          std::ranges::count(coordinate.attributes, name, &AttributeList::value_type::first) == 0)
+        return false;
+    }
     const std::int64_t rows = coordinate.shape[0];
     const std::int64_t each = element_count(coordinate.shape) / rows;
     for (std::int64_t first = 0, run = ceil_div(1 << 16, each); first < rows; first += run) {

@@ -147,6 +147,16 @@ Layout::Layout(const std::vector<Record*>& records, SingleTimes single_times, Is
   }
 }
 
+AttributeList Layout::added_to(const CoordinateArray& coordinate,
+                               const Dimension& dimension) const {
+  for (const FieldLayout& field : fields_) {
+    const AddedAttributes& added = field.record->added;
+    if (added.contains(coordinate.name) && std::ranges::count(field.dimensions, &dimension) > 0)
+      return added.at(coordinate.name);
+  }
+  return {};
+}
+
 std::string Layout::take_name(const std::string& name, const CoordinateArray* coordinate) {
   const bool is_made_up = coordinate == nullptr || coordinate->role == CoordinateArray::steps ||
                           coordinate->role == CoordinateArray::members;
@@ -202,7 +212,7 @@ const Dimension& Layout::time_of(const Record& record) {
     CoordinateArray clock{
         CoordinateArray::clock,
         portable_name(metadata.clock->name),
-        description(metadata.clock->units, long_name_of(metadata, metadata.clock->name)),
+        clock_units_of(*output.run) + description("", long_name_of(metadata, metadata.clock->name)),
         numeric_of(encoding_of(output.precision)),
         shape,
         [&moments, values](std::int64_t k) { return moments.clock(k / values, k % values); }};

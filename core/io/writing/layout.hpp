@@ -78,6 +78,8 @@ class Layout {
 
   const std::deque<Dimension>& dimensions() const { return dimensions_; }
   const std::vector<FieldLayout>& fields() const { return fields_; }
+  /// Returns the attributes that other programs gave a coordinate, in the file of an earlier run.
+  AttributeList added_to(const CoordinateArray& coordinate, const Dimension& dimension) const;
 
  private:
   const Dimension& find_or_add(Dimension wanted);

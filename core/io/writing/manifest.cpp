@@ -52,7 +52,7 @@ void add_time(Json& entry, const FieldLayout& field, const std::string& group) {
   } else {
     entry["clock"] =
         described({{"name", metadata.clock->name}, {"values", record.moments.at(0).clock}},
-                  description(metadata.clock->units, ""));
+                  clock_units_of(*record.output.run));
   }
   if (metadata.clock->differs_by_member) entry["clock"]["differs_by_member"] = true;
 }
@@ -107,13 +107,29 @@ std::vector<std::string> parse_axes(const Json& axes, const Shape& shape,
   return names;
 }
 
-void parse_clock(const Json& clock, FinishedField& field, Metadata& metadata) {
+void parse_clock(const Json& clock, FinishedField& field, RunInfo& run) {
+  Metadata& metadata = run.metadata;
+  run.calendar = clock.value("calendar", "");
   metadata.clock = {clock.at("name"), clock.value("units", ""),
                     clock.value("differs_by_member", false)};
   metadata.fields[metadata.clock->name].long_name = clock.value("long_name", "");
   field.clock = clock.value("array", "");
   for (const Json& value : clock.value("values", Json::array()))
     field.first.clock.push_back(value.is_null() ? std::nan("") : value.get<double>());
+}
+
+/// Lists the arrays that an entry and those within it name. A scalar coordinate has no path there.
+void list_arrays(const Json& entry, bool is_field, std::vector<ListedArray>& arrays) {
+  ListedArray own;
+  for (const auto& item : entry.items()) {
+    const Json& value = item.value();
+    if (value.is_structured()) list_arrays(value, false, arrays);
+    if (value.is_string()) own.texts.emplace_back(item.key(), value.get<std::string>());
+  }
+  if (!entry.is_object()) return;
+  if (!is_field) own.coordinate = entry.at("name");
+  own.path = entry.value("array", own.coordinate);
+  arrays.push_back(std::move(own));
 }
 
 FinishedField parse_field(const Json& entry, Destination file, RunInfo run,
@@ -135,10 +151,14 @@ FinishedField parse_field(const Json& entry, Destination file, RunInfo run,
   check_output(field.output, field.is_series);
   field.output.compression = std::clamp(entry.value("compression", 0), 0, 9);
   for (const auto& [name, text] : run_attributes) run.*text = entry.value(name, run.*text);
-  if (entry.contains("clock")) parse_clock(entry["clock"], field, run.metadata);
+  if (entry.contains("clock")) parse_clock(entry["clock"], field, run);
   std::vector<std::string> axes = parse_axes(entry.at("axes"), type.shape, read, run.metadata);
   run.metadata.fields[field.output.field.name] = {std::move(axes), entry.value("units", ""),
                                                   entry.value("long_name", "")};
+  list_arrays(entry, true, field.arrays);
+  field.arrays.push_back({"step", entry.value("steps", "step"), {{"long_name", "step"}}});
+  if (run.metadata.members)
+    field.arrays.push_back({"member", "member", {{"standard_name", "realization"}}});
   field.output.run = std::make_shared<RunInfo>(std::move(run));
   return field;
 }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <set>
 
+#include "core/io/hdf5/array_spec.hpp"
 #include "core/io/writing/output.hpp"
 
 namespace pinion::io::writing {
@@ -12,6 +13,15 @@ namespace pinion::io::writing {
 class Layout;
 
 inline constexpr const char* manifest_attribute = "pinion_manifest";
+
+/// The array of a field, or of one of its coordinates.
+struct ListedArray {
+  /// The coordinate's name, which is empty for the field itself.
+  std::string coordinate;
+  std::string path;
+  /// The texts of its entry, among which are the attributes that Pinion gave it.
+  AttributeList texts{};
+};
 
 /// A field in a file of an earlier run.
 struct FinishedField {
@@ -24,6 +34,7 @@ struct FinishedField {
   std::string array{};
   std::string steps{};
   std::string clock{};
+  std::vector<ListedArray> arrays{};
 };
 
 struct Manifest {

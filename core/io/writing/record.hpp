@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/hdf5/array_spec.hpp"
+#include "core/io/writing/attributes.hpp"
 #include "core/io/writing/timeline.hpp"
 
 namespace pinion::io::writing {
@@ -21,6 +21,8 @@ struct Record {
   Timeline moments;
   /// The path of the array with its values, which the file sets at the first frame.
   std::string array{};
+  /// What other programs gave the field in the file that it comes from.
+  AddedAttributes added{};
   /// Whether it has all its frames.
   bool is_complete = false;
 };

@@ -24,6 +24,8 @@ struct RunInfo {
   /// JSON objects with the values of the consts, and of the params at the start of the run.
   std::string consts = "{}";
   std::string params = "{}";
+  /// The CF calendar of the clock's dates. It is empty unless forcing data has given one.
+  std::string calendar{};
 };
 
 }  // namespace pinion::io

@@ -1,5 +1,7 @@
 #include "core/io/writing/saver.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -125,14 +127,22 @@ std::unique_ptr<writing::SharedFile> make_shared_file(writing::Target target) {
   }
 }
 
-/// Adds the fields of an existing file that none of its outputs replaces.
-void add_kept_fields(std::vector<Output>& outputs) {
-  const auto earlier = writing::open_to_keep(outputs[0].destination, true);
+/// Adds the fields of an existing file that none of its outputs replaces. Warns of the attributes
+/// that cannot be kept.
+void add_kept_fields(std::vector<Output>& outputs, std::vector<std::string>& warnings) {
+  const Destination file = outputs[0].destination;
+  const auto earlier = writing::open_to_keep(file, true);
   if (!earlier) return;
+  std::set<std::string> lost;
+  earlier->added_attributes(lost);
   for (const writing::FinishedField& field : earlier->fields()) {
+    earlier->added_attributes(field, lost);
     if (std::ranges::count(outputs, field.output.name(), &Output::name) == 0)
       outputs.push_back(field.output);
   }
+  if (lost.empty()) return;
+  warnings.push_back(fmt::format("{} will lose attributes that Pinion cannot copy: {}",
+                                 file.path.string(), fmt::join(lost, ", ")));
 }
 
 }  // namespace
@@ -167,7 +177,7 @@ std::vector<std::string> Saver::plan(const std::vector<Output>& outputs) {
   std::vector<std::string> warnings;
   for (auto& [path, fields] : planned_) {
     const Destination file = fields[0].destination;
-    if (file.format != Format::hdf5 && keeps_fields_of(file)) add_kept_fields(fields);
+    if (file.format != Format::hdf5 && keeps_fields_of(file)) add_kept_fields(fields, warnings);
     if (file.format != Format::vti && file.format != Format::vtkhdf) continue;
     const writing::VtkGrid grid(fields);
     for (const std::string& warning : grid.warnings)

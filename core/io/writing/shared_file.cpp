@@ -6,6 +6,15 @@
 #include "core/support/messages.hpp"
 
 namespace pinion::io::writing {
+namespace {
+
+/// Whether a record is a series of the same field from the same step, as that of a resumed run is.
+bool continues(const Record& record, const FinishedField& field) {
+  return record.is_series && field.is_series && record.moments.step(0) == field.first.step &&
+         record.output.field.name == field.output.field.name;
+}
+
+}  // namespace
 
 Record& SharedFile::add(const Output& output, bool is_series) {
   return records_.emplace_back(output, is_series);
@@ -57,13 +66,19 @@ void SharedFile::add_earlier_fields() {
   const int compression = records_.front().output.compression;
   const std::vector<Record*> own_records = records();
   std::vector<std::string> order;
+  // `Saver::plan` has warned of these.
+  std::set<std::string> lost;
+  added_ = earlier->added_attributes(lost);
   for (const FinishedField& field : earlier->fields()) {
     order.push_back(field.output.name());
-    const auto replaces_it = [&](const Record* own) {
-      return own->output.name() == field.output.name();
-    };
-    if (std::ranges::any_of(own_records, replaces_it)) continue;
+    const auto own = std::ranges::find(own_records, field.output.name(),
+                                       [](const Record* one) { return one->output.name(); });
+    if (own != own_records.end()) {
+      if (continues(**own, field)) (*own)->added = earlier->added_attributes(field, lost);
+      continue;
+    }
     Record& record = add(field.output, field.is_series);
+    record.added = earlier->added_attributes(field, lost);
     record.output.compression = std::max(compression, field.output.compression);
     with_context(
         fmt::format("cannot keep '{}' of {}", field.output.name(), file.path.string()), [&] {

@@ -42,6 +42,8 @@ class SharedFile {
   /// Adds the fields to keep from the existing file, which Pinion must have written with a
   /// manifest. The caller must hold the file's lock until it has replaced it.
   void add_earlier_fields();
+  /// Returns the attributes that other programs gave that file as a whole.
+  const AttributeList& added_attributes() const { return added_; }
 
  private:
   /// Takes a frame, whose moment is not yet in the record.
@@ -53,6 +55,7 @@ class SharedFile {
   /// The names of the existing file's fields, if any is kept. They keep their order, and so their
   /// dimensions keep their names.
   std::vector<std::string> earlier_order_;
+  AttributeList added_;
   std::exception_ptr failure_;
 };
 

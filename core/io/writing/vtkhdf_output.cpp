@@ -180,7 +180,7 @@ class VtkHdfFile final : public SharedFile {
     flush();
     file_.set("VTKHDF/Steps", "NSteps", count);
     if (const std::optional<Metadata::Clock>& clock = run().metadata.clock; clock && has_clock)
-      file_.set("VTKHDF/Steps/Values", description(clock->units, clock->name),
+      file_.set("VTKHDF/Steps/Values", clock_units_of(run()) + description("", clock->name),
                 Hdf5Writer::variable);
   }
 
@@ -203,12 +203,12 @@ class VtkHdfFile final : public SharedFile {
 
   void describe_fields(const std::vector<Record*>& all) {
     std::set<std::string> active;
-    for (const Record* record : all) {
+    for (Record* record : all) {
       const Output& output = record->output;
       AttributeList attributes = description_of(output) + provenance_apart_from(run(), *output.run);
       if (!record->is_series)
         attributes = attributes + attributes_of(record->moments.at(0), output);
-      file_.set(record->array, attributes, Hdf5Writer::variable);
+      file_.set(record->array, attributes + record->added[""], Hdf5Writer::variable);
       const std::string kind = vtk_attribute_of(output);
       if (record->array.starts_with(vtkhdf_points) && active.insert(kind).second)
         file_.set(record->array, "Attribute", kind);
@@ -222,7 +222,8 @@ class VtkHdfFile final : public SharedFile {
         dimension.write(coordinate, 0, [&](const ArraySpec& spec, auto bytes) {
           file_.write(array, spec, bytes);
         });
-        file_.set(array, coordinate.attributes, Hdf5Writer::variable);
+        file_.set(array, coordinate.attributes + layout.added_to(coordinate, dimension),
+                  Hdf5Writer::variable);
       }
     }
   }
@@ -246,7 +247,7 @@ class VtkHdfFile final : public SharedFile {
     }
     const Layout layout(all, Layout::as_attributes);
     write_coordinates(layout);
-    file_.set("/", provenance_of(run()), Hdf5Writer::variable);
+    file_.set("/", provenance_of(run()) + added_attributes(), Hdf5Writer::variable);
     file_.set("/", manifest_attribute, manifest_text(layout, run(), "Pinion/"),
               Hdf5Writer::variable);
     file_.finish().commit(durability);
