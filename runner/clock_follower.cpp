@@ -9,16 +9,22 @@ namespace pinion::runner {
 ClockFollower::ClockFollower(const Simulation& simulation, const ClockDuties& duties,
                              Outputs& outputs, Replay& replay)
     : simulation_(simulation), duties_(duties), outputs_(outputs), replay_(replay) {
-  load_forcings();
+  load_forcings(true);
 }
 
-void ClockFollower::load_forcings() {
+void ClockFollower::load_forcings(bool are_all_stale) {
   if (std::ranges::none_of(duties_.forcings, &Forcing::has_windows)) return;
-  const auto load = [simulation = &simulation_, forcings = duties_.forcings, time = pace_.time()] {
-    for (Forcing& forcing : forcings) forcing.load(*simulation, time);
-  };
-  load();
-  replay_.add_change(now_.step, load);
+  for (Forcing& forcing : duties_.forcings) {
+    if (are_all_stale || has_left_window(forcing)) forcing.load(simulation_, pace_.time());
+  }
+  replay_.add_change(now_.step,
+                     [simulation = &simulation_, forcings = duties_.forcings, time = pace_.time()] {
+                       for (Forcing& forcing : forcings) forcing.load(*simulation, time);
+                     });
+}
+
+bool ClockFollower::has_left_window(const Forcing& forcing) const {
+  return duties_.clock.has_reached(pace_.time(), forcing.window_end());
 }
 
 void ClockFollower::start(Recorder& recorder) const {
@@ -56,20 +62,18 @@ std::int64_t ClockFollower::finish_segment(Recorder& recorder, double seconds) {
   if (!pace_.accept(end, wanted, seconds)) {
     recorder.cancel();
     replay_.go_to(simulation_, now_.step);
-    load_forcings();
+    load_forcings(true);
     recorder.restart(now_.step + 1);
     return now_.step;
   }
   now_ = std::move(end);
   warn_if_coarse();
   is_at_target_ = clock.has_reached(pace_.time(), wanted);
-  const auto has_left_window = [&](const Forcing& forcing) {
-    return clock.has_reached(pace_.time(), forcing.window_end());
-  };
-  if (std::ranges::any_of(duties_.forcings, has_left_window)) {
+  if (std::ranges::any_of(duties_.forcings,
+                          std::bind_front(&ClockFollower::has_left_window, this))) {
     // The samples of this step were computed from frames that end before it.
     recorder.cancel();
-    load_forcings();
+    load_forcings(false);
     recorder.restart(now_.step);
   }
   const Sampler& sampler = outputs_.sampler();

@@ -51,7 +51,9 @@ class ClockFollower {
  private:
   double target() const;
   const Forcing* ended_forcing() const;
-  void load_forcings();
+  /// Loads the windows that the clock has left, or all after the simulation has been restored.
+  void load_forcings(bool are_all_stale);
+  bool has_left_window(const Forcing& forcing) const;
   void warn_if_coarse();
 
   const Simulation& simulation_;

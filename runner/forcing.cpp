@@ -48,14 +48,17 @@ Forcing::Forcing(std::string label, const RunOptions::Source& source, io::TimedF
       length_(
           window_length(std::ssize(file_.times), sensor_.type,
                         source.streams && detail::Access::data(circuit)->host.actuators.empty())) {
-  const FieldType type = frames_type();
+  const FieldType type = detail::with_members(sensor_.type, length_);
+  auto reader =
+      std::make_unique<WindowReader>(type, std::ssize(file_.times), std::move(file_.frame));
   if (length_ == std::ssize(file_.times)) {
-    const Field frames =
-        circuit.field(read_frames(Precision::f64), static_cast<int>(type.tensor.size()));
-    if (is_broken()) reject("{}", read_error_);
+    const FrameWindow& whole = reader->window_from(0, Precision::f64);
+    if (!whole.error.empty()) reject("{}", whole.error);
+    const Field frames = circuit.field(*whole.frames, static_cast<int>(type.tensor.size()));
     replace_sensor(circuit, sensor(), {frames, circuit.field(window_times()), is_held_});
     return;
   }
+  reader_ = std::move(reader);
   const auto declare = [&](std::string_view part, const Field& initial) {
     const std::string name = fmt::format("({} of {})", part, sensor());
     window_fields_.push_back({name, FieldRole::sensor, initial.type()});
@@ -67,8 +70,6 @@ Forcing::Forcing(std::string label, const RunOptions::Source& source, io::TimedF
                  {declare("frames", circuit.full(type.shape, zero, type.tensor)),
                   declare("times", circuit.zeros({length_})), is_held_});
 }
-
-FieldType Forcing::frames_type() const { return detail::with_members(sensor_.type, length_); }
 
 void Forcing::check_start(double time) const {
   if (!clock_.has_reached(time, file_.times.front())) {
@@ -98,27 +99,6 @@ double Forcing::window_end() const {
   return first_ + length_ < std::ssize(file_.times) ? file_.times[first_ + length_ - 1] : INFINITY;
 }
 
-Array Forcing::read_frames(Precision precision) {
-  const FieldType type = frames_type();
-  const FieldType each{sensor_.type.shape, type.tensor, type.element};
-  Array frames = Array::zeros(type.array_shape(), precision, type.element);
-  const std::size_t bytes = frames.bytes().size() / length_;
-  for (std::int64_t k = 0; k < length_; ++k) {
-    const std::int64_t number = first_ + k;
-    try {
-      if (number < std::ssize(file_.times) && !(latest_ && latest_->first == number))
-        latest_.emplace(number, file_.frame(number));
-    } catch (const InputError& error) {
-      if (k == 0) throw;
-      // A damaged frame counts as the end of the file, so that the run's outputs are still written.
-      read_error_ = error.what();
-      file_.times.resize(number);
-    }
-    View(each, encoding_of(precision), &frames.bytes()[k * bytes]).assign(latest_->second);
-  }
-  return frames;
-}
-
 Array Forcing::window_times() const {
   std::vector<double> times;
   for (std::int64_t k = first_; k < first_ + length_; ++k) {
@@ -133,9 +113,16 @@ void Forcing::load(const Simulation& simulation, double time) {
   const auto later = std::ranges::partition_point(
       file_.times, [&](double frame_time) { return clock_.has_reached(time, frame_time); });
   first_ = std::max<std::int64_t>(later - file_.times.begin() - 1, 0);
+  const FrameWindow window = with_context(
+      label_, [&] { return reader_->window_from(first_, simulation.status().precision); });
+  // A damaged frame counts as the end of the file, so that the run's outputs are still written.
+  if (!window.error.empty()) {
+    read_error_ = window.error;
+    file_.times.resize(first_ + window.count);
+  }
   Request request;
-  request.writes[window_fields_[0].name] =
-      with_context(label_, [&] { return read_frames(simulation.status().precision); });
+  request.copies.emplace(window_fields_[0].name,
+                         StoredArray(view_of(*window.frames, reader_->type()), window.frames));
   request.writes[window_fields_[1].name] = window_times();
   simulation.submit(std::move(request)).get();
 }

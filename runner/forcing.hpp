@@ -5,6 +5,7 @@
 #include "core/io/reading/timed_frames.hpp"
 #include "core/support/log.hpp"
 #include "runner/clock.hpp"
+#include "runner/window_reader.hpp"
 
 namespace pinion::runner {
 
@@ -31,7 +32,7 @@ class Forcing {
   bool is_broken() const { return !read_error_.empty(); }
 
   /// Whether the frames are streamed. If not, they are all part of the circuit.
-  bool has_windows() const { return !window_fields_.empty(); }
+  bool has_windows() const { return reader_ != nullptr; }
   /// The time at which `load` must be called again. It is infinite if there is no further window.
   double window_end() const;
   /// Gives the simulation the window that starts with the last frame that the clock has reached.
@@ -43,9 +44,7 @@ class Forcing {
   void fit_to_model(Checkpoint& checkpoint, const Simulation& simulation) const;
 
  private:
-  FieldType frames_type() const;
-  /// These return the window from `first_` on. Past the last frame they repeat it.
-  Array read_frames(Precision precision);
+  /// Returns the times of the window from `first_` on. Past the last frame it repeats that.
   Array window_times() const;
 
   std::string label_;
@@ -58,8 +57,8 @@ class Forcing {
   std::int64_t first_ = 0;
   /// The hidden sensors for the window's frames and times, unless these are constants.
   std::vector<FieldInfo> window_fields_;
-  /// The frame that was read last, with which the next window usually starts.
-  std::optional<std::pair<std::int64_t, Array>> latest_;
+  /// It is null unless the frames are streamed.
+  std::unique_ptr<WindowReader> reader_;
   std::string read_error_;
 };
 

@@ -13,7 +13,7 @@ import numpy as np
 from bench import ROOT, Programs, figure, print_heads, print_row
 
 # The grid's side, and the steps of the shorter run.
-SIZES = {"gpu": [(256, 200_000), (4096, 10_000)], "cpu": [(256, 10_000), (1024, 2_000)]}
+SIZES = {"gpu": [(256, 1_000_000), (4096, 20_000)], "cpu": [(256, 10_000), (1024, 2_000)]}
 # The steps between two outputs, and between two frames of forcing data.
 INTERVAL = 1000
 START = """

@@ -67,6 +67,11 @@ void View::set(std::size_t position, double value) const {
 void View::assign(const Array& array) const {
   expect_array("the view", type(), array);
   const std::size_t parts = parts_of(type().element);
+  if (encoding() == encoding_of(array.precision()) && array.bytes().size() == bytes().size() &&
+      type().element != Element::color) {
+    std::ranges::copy(array.bytes(), bytes().begin());
+    return;
+  }
   const std::vector<double> reals =
       (parts == 2 && !array.is_complex() ? array.to_complex() : array).to_vector();
   with_encoder(*this, [&](const auto& encode) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/fields/encoding.hpp"
 #include "core/io/tables/cells.hpp"
 #include "core/support/messages.hpp"
 
@@ -40,6 +41,8 @@ Packing::Packing(const StoredArray& array) : type_(array.type()) {
     type_.kind = is_unsigned ? StoredType::unsigned_integer : StoredType::signed_integer;
   }
   for (double& marker : missing_) marker = as_declared(marker);
+  // A NaN needs no replacing, and is the usual fill value of real numbers.
+  std::erase_if(missing_, [](double marker) { return std::isnan(marker); });
   // Outside NetCDF, a `scale_factor` of real numbers is as likely to be a quantity of physics.
   if (convention != none || type_.is_integer()) read_scale(array);
   read_bounds(array);
@@ -95,15 +98,22 @@ double Packing::scaled(double number) const {
   return static_cast<float>(number) * static_cast<float>(scale_) + static_cast<float>(offset_);
 }
 
-void Packing::unpack(Array& numbers) const {
-  if (!has_effect_ || numbers.is_complex()) return;
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    const double number = as_declared(numbers[i]);
+template <class Real>
+void Packing::unpack(std::span<Real> numbers) const {
+  for (Real& element : numbers) {
+    const double number = as_declared(element);
     const double value = scaled(number);
     const bool is_missing = std::ranges::count(missing_, number) > 0 ||
                             valid_numbers_.excludes(number) || valid_values_.excludes(value);
-    numbers.set(i, is_missing ? std::nan("") : value);
+    element = static_cast<Real>(is_missing ? std::nan("") : value);
   }
+}
+
+void Packing::unpack(Array& numbers) const {
+  if (!has_effect_ || numbers.is_complex()) return;
+  const View all = view_of(numbers, {numbers.shape()});
+  numbers.precision() == Precision::f32 ? unpack(all.values<float>())
+                                        : unpack(all.values<double>());
 }
 
 }  // namespace pinion::io

@@ -26,6 +26,8 @@ class Packing {
     bool excludes(double number) const { return number < low || number > high; }
   };
 
+  template <class Real>
+  void unpack(std::span<Real> numbers) const;
   void read_scale(const StoredArray& array);
   void read_bounds(const StoredArray& array);
   /// Converts a stored number, or an attribute that is compared with one, to `type_`.
