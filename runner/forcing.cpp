@@ -49,13 +49,14 @@ Forcing::Forcing(std::string label, const RunOptions::Source& source, io::TimedF
           window_length(std::ssize(file_.times), sensor_.type,
                         source.streams && detail::Access::data(circuit)->host.actuators.empty())) {
   const FieldType type = detail::with_members(sensor_.type, length_);
+  const std::optional<double> interval = even_interval(file_.times);
   auto reader =
       std::make_unique<WindowReader>(type, std::ssize(file_.times), std::move(file_.frame));
   if (length_ == std::ssize(file_.times)) {
     const FrameWindow& whole = reader->window_from(0, Precision::f64);
     if (!whole.error.empty()) reject("{}", whole.error);
     const Field frames = circuit.field(*whole.frames, static_cast<int>(type.tensor.size()));
-    replace_sensor(circuit, sensor(), {frames, circuit.field(window_times()), is_held_});
+    replace_sensor(circuit, sensor(), {frames, circuit.field(window_times()), is_held_, interval});
     return;
   }
   reader_ = std::move(reader);
@@ -68,7 +69,7 @@ Forcing::Forcing(std::string label, const RunOptions::Source& source, io::TimedF
   const Operand zero = type.element == Element::complex ? Operand(std::complex<double>()) : 0.0;
   replace_sensor(circuit, sensor(),
                  {declare("frames", circuit.full(type.shape, zero, type.tensor)),
-                  declare("times", circuit.zeros({length_})), is_held_});
+                  declare("times", circuit.zeros({length_})), is_held_, interval});
 }
 
 void Forcing::check_start(double time) const {

@@ -30,18 +30,6 @@ void save_in_bands(const io::Output& output, const Simulation& simulation, Durab
   file.commit(durability);
 }
 
-/// Gives every field of an ensemble the axis of members, and returns those that lacked it.
-std::set<std::string> give_members_to_all(Metadata& metadata) {
-  std::set<std::string> shared;
-  for (auto& [name, field] : metadata.fields) {
-    if (!metadata.members || (!field.axes.empty() && field.axes[0] == Metadata::member_axis))
-      continue;
-    field.axes.insert(field.axes.begin(), Metadata::member_axis);
-    shared.insert(name);
-  }
-  return shared;
-}
-
 /// Warns of what a user may have meant as a place for the time, such as `{t}` or `%04d`.
 void warn_of_placeholder(const io::Destination& file, const OutputSpec& spec, const Log& log) {
   const std::string name = file.path.filename().string() + file.dataset;
@@ -58,7 +46,8 @@ void warn_of_placeholder(const io::Destination& file, const OutputSpec& spec, co
 }  // namespace
 
 Outputs::Outputs(const RunOptions& options, const Simulation& simulation, io::RunInfo run,
-                 const Clock* clock, const Checkpoint* resumed, const Log& log)
+                 const std::set<std::string>& shared, const Clock* clock, const Checkpoint* resumed,
+                 const Log& log)
     : run_(std::make_shared<io::RunInfo>(std::move(run))),
       clock_(clock),
       sampler_(options.outputs, clock),
@@ -67,7 +56,10 @@ Outputs::Outputs(const RunOptions& options, const Simulation& simulation, io::Ru
                                                                 : Durability::cached),
       has_until_(options.until.has_value()),
       printer_(options.print) {
-  const std::set<std::string> shared = give_members_to_all(run_->metadata);
+  for (const std::string& name : shared) {
+    std::vector<std::string>& axes = run_->metadata.fields[name].axes;
+    axes.insert(axes.begin(), Metadata::member_axis);
+  }
   std::vector<io::Output> files;
   for (const OutputSpec& spec : options.outputs) {
     FieldInfo field = find_readable(spec.field, simulation.fields());

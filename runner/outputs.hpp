@@ -15,9 +15,11 @@ namespace pinion::runner {
 class Outputs {
  public:
   /// Refuses a field that cannot be read, or that its file's format cannot hold. It writes nothing.
-  /// `clock` is null if there is none, and `resumed` if the run starts from no checkpoint.
+  /// `shared` has the fields that an ensemble's members share. `clock` is null if there is none,
+  /// and `resumed` if the run starts from no checkpoint.
   Outputs(const RunOptions& options, const Simulation& simulation, io::RunInfo run,
-          const Clock* clock, const Checkpoint* resumed, const Log& log);
+          const std::set<std::string>& shared, const Clock* clock, const Checkpoint* resumed,
+          const Log& log);
 
   /// Opens the series for a run that starts at `time`. In a run that writes checkpoints or resumes,
   /// they go through journals, so that a later run can continue them. `params` is the JSON for

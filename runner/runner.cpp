@@ -152,7 +152,10 @@ Runner::Impl::Impl(const Runtime& runtime, Circuit circuit, runner::Consts model
   runner::warn_of_doubtful_axes(options, circuit, log);
   io::RunInfo run_info = runner::run_info_of(circuit, consts);
   run_info.calendar = runner::calendar_of(forcings);
-  outputs.emplace(options, *simulation, std::move(run_info), clock_or_null(), resumed.get(), log);
+  const auto& ensemble = detail::Access::data(circuit)->ensemble;
+  outputs.emplace(options, *simulation, std::move(run_info),
+                  ensemble ? ensemble->shared : std::set<std::string>{}, clock_or_null(),
+                  resumed.get(), log);
 }
 
 void Runner::Impl::start_forcings() {

@@ -114,7 +114,10 @@ void Circuit::describe(const std::string& name, const FieldMetadata& metadata) {
 Metadata Circuit::metadata() const {
   Metadata all = data_->metadata;
   const auto complete = [&](const FieldInfo& field) {
-    const bool has_members = data_->ensemble && !data_->ensemble->shared.contains(field.name);
+    // A field that was added to an ensemble may have any shape.
+    const bool has_members = data_->ensemble && !data_->ensemble->shared.contains(field.name) &&
+                             !field.type.shape.empty() &&
+                             field.type.shape[0] == data_->ensemble->members;
     const Shape shape(field.type.shape.begin() + (has_members ? 1 : 0), field.type.shape.end());
     std::vector<std::string>& axes = all.fields[field.name].axes;
     if (axes.empty()) axes = default_axes(all, shape);

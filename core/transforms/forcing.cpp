@@ -1,6 +1,7 @@
 #include "core/transforms/forcing.hpp"
 
 #include <bit>
+#include <cmath>
 #include <pinion/numpy.hpp>
 
 #include "core/circuit/building.hpp"
@@ -18,10 +19,15 @@ Field common_time(const Circuit& circuit) {
   return time.shape().empty() ? time : np::get(time, {0});
 }
 
-/// Returns the position of the last time that is not after `now`, or 0. It is found by bisection,
-/// because a reduction would end time blocking.
-Field position_in(const Field& times, const Field& now) {
+/// Returns the position of the last time that is not after `now`, or 0. It uses no reduction,
+/// because that would end time blocking.
+Field position_in(const Field& times, std::optional<double> interval, const Field& now) {
   const auto last = static_cast<std::uint64_t>(times.shape()[0] - 1);
+  if (interval) {
+    const Field intervals = round((now - np::get(times, {0})) * (1 / *interval));
+    const Field nearest = min(max(detail::with_dtype(intervals, detail::integers), 0), last);
+    return where(np::get(times, {nearest}) <= now, nearest, max(nearest - 1, 0));
+  }
   Field position = detail::as_field(0, detail::Access::data(now));
   for (std::uint64_t stride = std::bit_floor(last); stride > 0; stride /= 2) {
     const Field further = min(position + stride, last);
@@ -31,8 +37,8 @@ Field position_in(const Field& times, const Field& now) {
 }
 
 Field value_at(const TimedValues& values, const Field& now) {
-  const auto& [frames, times, is_held] = values;
-  const Field before = position_in(times, now);
+  const auto& [frames, times, is_held, usual_interval] = values;
+  const Field before = position_in(times, usual_interval, now);
   Field earlier = np::get(frames, {before});
   if (is_held) return earlier;
   const Field after = min(before + 1, times.shape()[0] - 1);
@@ -44,6 +50,18 @@ Field value_at(const TimedValues& values, const Field& now) {
 }
 
 }  // namespace
+
+std::optional<double> even_interval(const std::vector<double>& times) {
+  // With more times, rounding in f32 could move a position by a half.
+  constexpr std::size_t max_times = 1 << 19;
+  if (times.size() < 2 || times.size() > max_times) return std::nullopt;
+  const double interval = (times.back() - times.front()) / static_cast<double>(times.size() - 1);
+  for (std::size_t k = 0; k < times.size(); ++k) {
+    if (std::abs((times[k] - times.front()) / interval - static_cast<double>(k)) > 0.125)
+      return std::nullopt;
+  }
+  return interval;
+}
 
 void replace_sensor(Circuit& circuit, const std::string& sensor, const TimedValues& values) {
   detail::CircuitData& data = *detail::Access::data(circuit);

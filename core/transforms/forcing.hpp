@@ -13,7 +13,13 @@ struct TimedValues {
   Field times;
   /// Whether each frame holds until the next. If not, they are interpolated linearly.
   bool is_held = false;
+  /// If the times are nearly even, their mean interval, which saves a search.
+  std::optional<double> interval{};
 };
+
+/// Returns the `TimedValues::interval` that holds for any consecutive part of these times, if one
+/// does.
+std::optional<double> even_interval(const std::vector<double>& times);
 
 /// Makes a sensor a probe with the value that the frames have at the time of the circuit's clock,
 /// and uses that wherever the sensor was used. Outside the times, the nearest frame holds.

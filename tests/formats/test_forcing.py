@@ -58,6 +58,20 @@ class Forcing(CommandTest):
         self.assertEqual(self.check(self.linear, "--set=dt=0.3")[-1], 10.200001)
         self.assertEqual(self.check(self.held, "--set=dt=0.1", "--hold=wind")[-1], 12)
 
+    def test_nearly_even_times_give_the_same_without_a_search(self):
+        generator = np.random.default_rng(3)
+        times = 3 * (np.arange(40) + generator.uniform(-0.06, 0.06, 40)) - 1
+        levels = generator.normal(size=40)
+        np.savetxt(self.folder / "in.csv", np.c_[times, levels], header="time v", comments="")
+        model = self.model("clock t = time() * 0.11\nsensor v = 0.0")
+        run = "run", model, HOST, "--sensor=v=in.csv", "--precision=f64", "--save=v@1=v.npy"
+        self.pinion(*run)
+        t = 0.11 * np.arange(len(self.load("v.npy")))
+        self.assertGreater(t[-1], times[-1])
+        assert_allclose(self.load("v.npy"), np.interp(t, times, levels), atol=1e-12)
+        self.pinion(*run, "--hold=v", f"--steps={len(t) - 1}")
+        assert_array_equal(self.load("v.npy"), levels[np.searchsorted(times, t) - 1])
+
     def test_streamed_frames_give_the_same_even_where_a_step_passes_several(self):
         self.write(LARGE)
         large = f"--set=n={LARGE}", "--end-time=9"

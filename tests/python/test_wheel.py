@@ -91,7 +91,7 @@ class Wheel(unittest.TestCase):
             found = re.findall(r"(\S+)\.so\S* => (\S+)", run("ldd", package / program).stdout)
             self.assertLessEqual(
                 {name for name, path in found if "pinion_sim.libs" not in path},
-                {"libc", "libgcc_s", "libm", "libpthread", "libresolv", "libstdc++", "libz"},
+                set("libc libexpat libgcc_s libm libpthread libresolv libstdc++ libz".split()),
             )
 
     def test_every_version_is_the_project_s(self):

@@ -38,6 +38,8 @@ std::string text_chunk(const std::string& keyword, const std::string& text) {
 
 std::string with_text_chunks(std::string png, const Output& output, const Moment& moment) {
   constexpr std::size_t end_of_header = 33;
+  // Without these there is nothing physical to record, and equal pictures stay equal files.
+  if (output.run->metadata.axes.empty() && !output.run->metadata.clock) return png;
   std::string chunks;
   for (const auto& [name, value] :
        attributes_of(moment, output) + description_of(output) + provenance_of(*output.run))
