@@ -30,7 +30,11 @@ class Tsunami(CommandTest):
         depth = -floor.sel(y=300e3, x=300e3)
         assert_allclose((crest - 200e3) / 840, np.sqrt(9.81 * depth), rtol=0.03)
         self.assertEqual(abs(run.peak.where(floor > 0)).max(), 0)
-        self.assertGreater(run.gauge.max(), 0.2)
+        _, times, gauge = np.loadtxt(self.folder / "gauge.csv", delimiter=",", skiprows=1).T
+        assert_array_equal(
+            gauge[np.isin(times, run.t)].astype("f4"), run.height.sel(y=330e3, x=800e3)
+        )
+        self.assertGreater(gauge.max(), 0.2)
 
         reader = vtkHDFReader()
         reader.SetFileName(str(self.folder / "tsunami.vtkhdf"))
