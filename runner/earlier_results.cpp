@@ -116,7 +116,7 @@ void check_series_are_kept(const RunOptions& options, const std::filesystem::pat
 
 void warn_of_shortened_series(const io::Output& file, const OutputNote& note, std::int64_t steps,
                               const Log& log) {
-  if (note.every_time || io::Journal::is_left_for(file) || steps < note.first) return;
+  if (io::Journal::is_left_for(file) || steps < note.first) return;
   if (!io::Journal::finished_file_has(file, (steps - note.first) / note.every + 1)) return;
   log.warn(fmt::format("{} has frames after step {}, which this run will remove",
                        file.destination.path.string(), steps));

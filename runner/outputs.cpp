@@ -82,7 +82,7 @@ Outputs::Outputs(const RunOptions& options, const Simulation& simulation, io::Ru
   }
   add_printed_fields();
   keep_named_datasets(options);
-  if (resumed != nullptr) continue_from(*resumed, options.steps, log);
+  if (resumed != nullptr) continue_from(*resumed, options, log);
   for (const std::string& warning : saver_.plan(files)) log.warn(warning);
 }
 
@@ -174,11 +174,15 @@ void Outputs::write_samples(const Reply& reply, bool is_by_clock, std::int64_t l
 
 void Outputs::complete_before(std::int64_t time) {
   printer_.print_rows_before(time);
-  if (saver_of_time_ && saver_time_ < time) std::exchange(saver_of_time_, nullptr)->commit();
+  if (saver_time_ < time) commit_shared_files();
+}
+
+void Outputs::commit_shared_files() {
+  if (saver_of_time_) std::exchange(saver_of_time_, nullptr)->commit();
 }
 
 io::Saver& Outputs::saver_of_time(std::int64_t time) {
-  if (saver_of_time_ && saver_time_ != time) std::exchange(saver_of_time_, nullptr)->commit();
+  if (saver_time_ != time) commit_shared_files();
   if (!saver_of_time_) saver_of_time_ = std::make_unique<io::Saver>(durability_);
   saver_time_ = time;
   return *saver_of_time_;
@@ -272,6 +276,10 @@ void Outputs::warn_of_changed_files(const Log& log) const {
   for (const Output& output : outputs_) {
     if (output.spec.path.empty() || has_file_for_each_time(output.spec)) continue;
     const io::Destination file = file_of(output, 0).destination;
+    if (output.may_shorten_file &&
+        io::Journal::finished_file_has(file_of(output, 0), output.journal->frames()))
+      log.warn(fmt::format("{} has frames after the end of this run, which now removes them",
+                           file.path.string()));
     std::error_code ignored;
     if (!std::filesystem::exists(file.path, ignored) ||
         std::filesystem::is_other(file.path, ignored) ||

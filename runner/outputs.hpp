@@ -41,9 +41,12 @@ class Outputs {
   void write_final(const Simulation& simulation, std::int64_t time);
   /// Adds `time` to each output that has an interval of which it is no multiple.
   void add_final_samples(const Simulation& simulation, std::int64_t time);
-  /// Warns of each file that another program has written since this run began. Call it before the
-  /// final values are written.
+  /// Warns of each file that another program has written since this run began, or that will lose
+  /// frames. Call it before the final values are written.
   void warn_of_changed_files(const Log& log) const;
+  /// Completes the file that several outputs share for the latest time, if it is still open. A run
+  /// that resumes a checkpoint of that time would not write it again.
+  void commit_shared_files();
   /// Completes each series with the samples that it has so far. One whose write has failed is left
   /// absent.
   void close();
@@ -75,6 +78,8 @@ class Outputs {
     /// last.
     std::int64_t earlier_frames = 0;
     std::int64_t earlier_last = 0;
+    /// Whether only the end of the run can show that its finished file has more frames.
+    bool may_shorten_file = false;
     /// For an interval of the clock, the times of the samples that this run has put in a journal.
     std::vector<std::int64_t> times{};
     /// The `OutputNote::checksum` of a series that is continued.
@@ -87,8 +92,7 @@ class Outputs {
   };
 
   io::Output file_of(const Output& output, std::int64_t time) const;
-  void continue_from(const Checkpoint& checkpoint, std::optional<std::int64_t> steps,
-                     const Log& log);
+  void continue_from(const Checkpoint& checkpoint, const RunOptions& options, const Log& log);
   void keep_named_datasets(const RunOptions& options);
   bool may_get_final_sample(const Output& output, std::int64_t time) const;
   static void skip_to(Output& output, std::int64_t time);

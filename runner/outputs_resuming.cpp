@@ -24,7 +24,7 @@ void continue_calendar(const Checkpoint& checkpoint, std::string& calendar) {
 
 }  // namespace
 
-void Outputs::continue_from(const Checkpoint& checkpoint, std::optional<std::int64_t> steps,
+void Outputs::continue_from(const Checkpoint& checkpoint, const RunOptions& options,
                             const Log& log) {
   continue_calendar(checkpoint, run_->calendar);
   const std::vector<OutputNote> notes = read_output_notes(checkpoint);
@@ -41,7 +41,9 @@ void Outputs::continue_from(const Checkpoint& checkpoint, std::optional<std::int
     const io::Output file = file_of(output, 0);
     saver_.keep_datasets_of(file.destination.path);
     if (const OutputNote* note = find_continued_series(spec, file, notes, time, log)) {
-      if (steps) warn_of_shortened_series(file, *note, *steps, log);
+      output.may_shorten_file = spec.every_time || options.end_time;
+      if (options.steps && !output.may_shorten_file)
+        warn_of_shortened_series(file, *note, *options.steps, log);
       output.first = note->first;
       output.next = std::max(round_up(time + 1, note->every), note->first);
       if (note->frames > 0) output.last = note->last;

@@ -61,6 +61,7 @@ RunResult RunLoop::run_segments() {
     }
     if (clock_ && !end) check_clock();
     if (end || saves) recorder_.write_held(time_);
+    if (saves && !end) outputs_.commit_shared_files();
     if (saves) save_checkpoint(end && end != RunResult::End::stopped);
     if (end == RunResult::End::sensor_ended && clock_) return {time_, *end, {}, clock_->problem()};
     if (end) return {time_, *end};

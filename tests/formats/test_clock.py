@@ -2,6 +2,7 @@
 
 import json
 import math
+import shutil
 
 import numpy as np
 import xarray as xr
@@ -222,6 +223,10 @@ class ByTheClock(ClockTest):
             assert_allclose(data.t, times[want])
         table = np.loadtxt(self.folder / "a.csv", delimiter=",", skiprows=1)
         assert_allclose(table.T, [want, times[want], want])
+        shutil.copy(self.folder / "c.h5", self.folder / "early.h5")
+        self.assertEqual(self.pinion(*common, "--resume=c.h5", "--end-time=20").stderr, "")
+        shortened = self.pinion(*common, "--resume=early.h5", "--end-time=15")
+        self.assertIn("a.nc has frames after the end of this run", shortened.stderr)
         other = "run", model, HOST, "--resume=c.h5", "--end-time=20", files[0], "--every-time=1"
         self.assertIn(
             "it was the output count@time 0.777=a.nc", self.pinion(*other, status=2).stderr
