@@ -7,7 +7,6 @@
 namespace pinion {
 namespace {
 
-using detail::Access;
 using detail::CircuitData;
 
 std::vector<std::string> names_of(const std::vector<Metadata::Axis>& axes) {
@@ -57,7 +56,7 @@ const Metadata::Axis* Metadata::find_axis(const std::string& name) const {
 
 Field Circuit::axis(const std::string& name, const Field& values, const std::string& units) {
   refuse_ensemble(*data_);
-  const Field field = detail::as_field(values, data_);
+  Field field = detail::as_field(values, data_);
   if (field.shape().size() != 1 || field.type() != FieldType{field.shape()}) {
     reject("an axis takes a real number for each position along one axis, but got a {}",
            to_string(field.type()));
@@ -79,7 +78,7 @@ Field Circuit::axis(const std::string& name, const Field& values, const std::str
 
 Field Circuit::clock(const std::string& name, const Field& value, const std::string& units) {
   refuse_ensemble(*data_);
-  const Field field = detail::as_field(value, data_);
+  Field field = detail::as_field(value, data_);
   if (data_->metadata.clock)
     reject("there can be only one clock, and that is '{}'", data_->metadata.clock->name);
   if (field.type() != FieldType{})
