@@ -31,10 +31,6 @@ std::int64_t window_length(std::int64_t frames, const FieldType& type, bool stre
   return frames;
 }
 
-bool could_have_times(const std::filesystem::path& source) {
-  return !is_pipe(source) && io::Source(source).may_have_times();
-}
-
 }  // namespace
 
 Forcing::Forcing(std::string label, const RunOptions::Source& source, io::TimedFrames file,
@@ -154,12 +150,12 @@ std::vector<Forcing> open_forcings(const RunOptions& options, const Clock* clock
       if (clock != nullptr && !is_pipe(source.path)) {
         file = io::open_timed_frames(source.path, sensor_type(source.sensor, circuit),
                                      *data.metadata.clock);
+        if (!file && !source.is_held && io::Source(source.path).may_have_times())
+          log.warn(label +
+                   " has no times that Pinion recognises, so it gives one frame for each step");
       }
       if (!file && source.is_held)
         reject("frames can be held only if the model has a clock, and the file a time coordinate");
-      if (!file && clock != nullptr && could_have_times(source.path))
-        log.warn(label +
-                 " has no times that Pinion recognises, so it gives one frame for each step");
       if (!file) return;
       const std::size_t declaration = data.declaration_named.at(source.sensor);
       if (std::ranges::count(options.sources, source.sensor, &RunOptions::Source::sensor) > 1 ||
