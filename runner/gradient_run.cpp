@@ -118,7 +118,6 @@ class GradientOutputs {
           .long_name = fmt::format("derivative of {} with respect to {}", loss, spec.field)};
       planned.push_back(file);
       check_output(file, false);
-      if (!file.destination.dataset.empty()) saver_.keep_datasets_of(file.destination.path);
       files_.emplace_back(spec.field, file);
     }
     for (const RunOptions::Source& source : options.sources)

@@ -81,7 +81,7 @@ Outputs::Outputs(const RunOptions& options, const Simulation& simulation, io::Ru
                           }) > 1;
   }
   add_printed_fields();
-  keep_named_datasets(options);
+  keep_fields_of_inputs(options);
   if (resumed != nullptr) continue_from(*resumed, options, log);
   for (const std::string& warning : saver_.plan(files)) log.warn(warning);
 }
@@ -103,13 +103,8 @@ void Outputs::add_printed_fields() {
   }
 }
 
-/// An HDF5 file is not replaced as a whole if an output or an input names a dataset in it.
-void Outputs::keep_named_datasets(const RunOptions& options) {
-  for (const Output& output : outputs_) {
-    if (output.spec.path.empty()) continue;
-    const io::Destination destination = file_of(output, 0).destination;
-    if (!destination.dataset.empty()) saver_.keep_datasets_of(destination.path);
-  }
+/// A file is not replaced as a whole if a sensor reads it, or if the run loads a part of it.
+void Outputs::keep_fields_of_inputs(const RunOptions& options) {
   for (const RunOptions::Source& source : options.sources)
     saver_.keep_datasets_of(io::Source(source.path).path);
   for (const std::string& name : options.loaded) {

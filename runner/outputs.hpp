@@ -93,7 +93,7 @@ class Outputs {
 
   io::Output file_of(const Output& output, std::int64_t time) const;
   void continue_from(const Checkpoint& checkpoint, const RunOptions& options, const Log& log);
-  void keep_named_datasets(const RunOptions& options);
+  void keep_fields_of_inputs(const RunOptions& options);
   bool may_get_final_sample(const Output& output, std::int64_t time) const;
   static void skip_to(Output& output, std::int64_t time);
   bool is_saved_in_bands(const Output& output) const;

@@ -49,14 +49,15 @@ bool fits_without_extra_axes(const Shape& shape, const FieldType& type) {
 
 Array plain(Loaded loaded) {
   if (loaded.origin != Origin::table) return std::move(loaded.values);
-  return with_shape(loaded.values, squeezed(loaded.values.shape()));
+  Shape shape = squeezed(loaded.values.shape());
+  return with_shape(std::move(loaded.values), std::move(shape));
 }
 
 Array fitted(Loaded loaded, const FieldType& type) {
   Array& values = loaded.values;
   const Shape wanted = type.array_shape();
   if (loaded.origin == Origin::table && could_be_table_of(values.shape(), wanted))
-    return with_shape(values, wanted);
+    return with_shape(std::move(values), wanted);
   if (loaded.origin <= Origin::bytes && fits_without_extra_axes(values.shape(), type))
     values = with_shape(std::move(values), wanted);
   if (loaded.origin == Origin::color_image && values.shape() == joined(wanted, {3}) &&

@@ -43,7 +43,7 @@ Paths serving_arrays(const ArrayStore& store, const Paths& paths) {
   for (const std::string& path : paths) {
     std::vector<std::string> names;
     try {
-      const std::unique_ptr<StoredArray> array = store.open(path);
+      const std::unique_ptr<FileArray> array = store.open(path);
       names = array->dimensions();
       for (const char* list : {"coordinates", "bounds", "climatology", "grid_mapping"})
         std::ranges::copy(names_in(array->text(list)), std::back_inserter(names));
@@ -168,7 +168,7 @@ class CfVariable final : public Variable {
       constexpr std::int64_t longest = 1 << 26;
       if (axis && length[0] > longest)
         reject("it has {} values, and the limit is {}", length[0], longest);
-      const StoredArray& array = *other.array_;
+      const FileArray& array = *other.array_;
       return Coordinate{.values = other.read({Shape(length.size()), length}).to_vector(),
                         .units = array.text("units"),
                         .calendar = array.text("calendar"),
@@ -180,7 +180,7 @@ class CfVariable final : public Variable {
 
   std::shared_ptr<const ArrayStore> store_;
   std::string path_;
-  std::unique_ptr<StoredArray> array_;
+  std::unique_ptr<FileArray> array_;
   Packing packing_;
 };
 

@@ -1,7 +1,7 @@
 // Reads an array of a store by the CF conventions: unpacked, and with its coordinates.
 #pragma once
 
-#include "core/io/variables/stored_array.hpp"
+#include "core/io/variables/file_array.hpp"
 
 namespace pinion::io {
 

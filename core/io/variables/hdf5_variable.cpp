@@ -22,7 +22,7 @@ bool is_vtk_array(const std::string& dataset) {
                              [&](const char* group) { return dataset.starts_with(group); });
 }
 
-class Hdf5Array final : public StoredArray {
+class Hdf5Array final : public FileArray {
  public:
   /// `scales` is shared by the arrays of a file, and is filled by the first that needs it.
   Hdf5Array(const Hdf5Reader& file, std::optional<Hdf5Scales>& scales, std::string dataset)
@@ -79,7 +79,7 @@ class Hdf5Store final : public ArrayStore {
   }
 
   std::vector<std::string> paths() const override { return paths_; }
-  std::unique_ptr<StoredArray> open(const std::string& path) const override {
+  std::unique_ptr<FileArray> open(const std::string& path) const override {
     return std::make_unique<Hdf5Array>(file_, scales_, path);
   }
 

@@ -29,7 +29,7 @@ StoredType type_in_netcdf(int file, nc_type type) {
   return {is_signed ? StoredType::signed_integer : StoredType::unsigned_integer, bytes};
 }
 
-class NetcdfArray final : public StoredArray {
+class NetcdfArray final : public FileArray {
  public:
   NetcdfArray(int file, int number, std::string name)
       : file_(file), number_(number), name_(std::move(name)) {
@@ -120,7 +120,7 @@ class NetcdfStore final : public ArrayStore {
   NetcdfStore& operator=(const NetcdfStore&) = delete;
 
   std::vector<std::string> paths() const override { return names_; }
-  std::unique_ptr<StoredArray> open(const std::string& path) const override {
+  std::unique_ptr<FileArray> open(const std::string& path) const override {
     return std::make_unique<NetcdfArray>(file_, std::ranges::find(names_, path) - names_.begin(),
                                          path);
   }

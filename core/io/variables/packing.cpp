@@ -11,7 +11,7 @@ namespace pinion::io {
 namespace {
 
 /// Returns no numbers if the attribute is absent, or is text that is no number.
-Attribute numbers_of(const StoredArray& array, const std::string& name) {
+Attribute numbers_of(const FileArray& array, const std::string& name) {
   Attribute found = array.attribute(name).value_or(Attribute{});
   if (const std::optional<Number> number = parse_number(found.text))
     found.numbers = {number->value.real()};
@@ -28,9 +28,9 @@ std::vector<double> default_fill(StoredType type) {
 
 }  // namespace
 
-Packing::Packing(const StoredArray& array) : type_(array.type()) {
-  using enum StoredArray::Convention;
-  const StoredArray::Convention convention = array.convention();
+Packing::Packing(const FileArray& array) : type_(array.type()) {
+  using enum FileArray::Convention;
+  const FileArray::Convention convention = array.convention();
   missing_ = numbers_of(array, "_FillValue").numbers;
   if (missing_.empty() && convention == netcdf) missing_ = default_fill(type_);
   for (const double marker : numbers_of(array, "missing_value").numbers) missing_.push_back(marker);
@@ -49,7 +49,7 @@ Packing::Packing(const StoredArray& array) : type_(array.type()) {
   has_effect_ = has_effect_ || changes_sign_ || is_scaled_ || !missing_.empty();
 }
 
-void Packing::read_scale(const StoredArray& array) {
+void Packing::read_scale(const FileArray& array) {
   scales_in_f32_ = type_.bytes <= (type_.is_integer() ? 2 : 4);
   for (const auto& [name, member] :
        {std::pair("scale_factor", &scale_), std::pair("add_offset", &offset_)}) {
@@ -62,7 +62,7 @@ void Packing::read_scale(const StoredArray& array) {
   is_scaled_ = scale_ != 1 || offset_ != 0;
 }
 
-void Packing::read_bounds(const StoredArray& array) {
+void Packing::read_bounds(const FileArray& array) {
   const auto read = [&](const char* name, std::size_t count, std::size_t index,
                         double Bounds::*end) {
     const Attribute given = numbers_of(array, name);

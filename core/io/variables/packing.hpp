@@ -3,13 +3,13 @@
 
 #include <limits>
 
-#include "core/io/variables/stored_array.hpp"
+#include "core/io/variables/file_array.hpp"
 
 namespace pinion::io {
 
 class Packing {
  public:
-  explicit Packing(const StoredArray& array);
+  explicit Packing(const FileArray& array);
 
   /// Whether the values are unsigned 8-bit numbers.
   bool gives_bytes() const {
@@ -28,8 +28,8 @@ class Packing {
 
   template <class Real>
   void unpack(std::span<Real> numbers) const;
-  void read_scale(const StoredArray& array);
-  void read_bounds(const StoredArray& array);
+  void read_scale(const FileArray& array);
+  void read_bounds(const FileArray& array);
   /// Converts a stored number, or an attribute that is compared with one, to `type_`.
   double as_declared(double number) const;
   double scaled(double number) const;

@@ -40,7 +40,7 @@ Attribute attribute_from(const nlohmann::json& value) {
   return attribute;
 }
 
-class ZarrArray final : public StoredArray {
+class ZarrArray final : public FileArray {
  public:
   ZarrArray(fs::path folder, std::string name)
       : folder_(std::move(folder)),
@@ -118,7 +118,7 @@ class ZarrStore final : public ArrayStore {
   ZarrStore(fs::path folder, const std::string& array) : root_(std::move(folder)), paths_{array} {}
 
   std::vector<std::string> paths() const override { return paths_; }
-  std::unique_ptr<StoredArray> open(const std::string& path) const override {
+  std::unique_ptr<FileArray> open(const std::string& path) const override {
     return std::make_unique<ZarrArray>(root_ / path, "the array " + path);
   }
 

@@ -10,7 +10,7 @@
 namespace pinion::io {
 
 /// An array whose numbers are not yet unpacked.
-class StoredArray {
+class FileArray {
  public:
   enum class Convention : std::uint8_t {
     none,    ///< A `scale_factor` applies only to integers.
@@ -18,7 +18,7 @@ class StoredArray {
     netcdf,  ///< Without a `_FillValue`, NetCDF's default one also marks missing data.
   };
 
-  virtual ~StoredArray() = default;
+  virtual ~FileArray() = default;
 
   virtual Shape shape() const = 0;
   virtual StoredType type() const = 0;
@@ -46,7 +46,7 @@ class ArrayStore {
   virtual std::vector<std::string> paths() const = 0;
   /// Opens one of `paths`. The store must outlive the array. An array of text or records opens with
   /// the type `other`, and only `read` refuses it.
-  virtual std::unique_ptr<StoredArray> open(const std::string& path) const = 0;
+  virtual std::unique_ptr<FileArray> open(const std::string& path) const = 0;
 };
 
 }  // namespace pinion::io
