@@ -62,6 +62,8 @@ void bind_arrays(nb::module_& module) {
           nb::arg("values").noconvert())
       .def_prop_ro("is_on_device",
                    [](const Waiting<StoredArray>& own) { return own.get()->is_on_device(); })
+      .def_prop_ro("device_bytes",
+                   [](const Waiting<StoredArray>& own) { return own.get()->device_bytes(); })
       .def("component",
            [](const Waiting<StoredArray>& own, std::size_t number) {
              return Waiting(component_of(*own.get(), number));

@@ -6,6 +6,8 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <pinion/storage.hpp>
+
 #include "core/support/messages.hpp"
 #include "python/native/bindings.hpp"
 
@@ -78,6 +80,10 @@ void bind_fields(nb::module_& module) {
       .def_prop_ro("is_complex",
                    [](const Field& x) { return x.type().element == Element::complex; })
       .def("get", [](const Field& x, const nb::tuple& at) { return np::get(x, to_indices(at)); })
+      .def("quantize",
+           [](const Field& x, const std::string& format) {
+             return quantize(x, parse_storage_format(format));
+           })
       .def("assign", [](const Field& x, const nb::tuple& at, const Field& value) {
         return np::assign(x, to_indices(at), value);
       });
@@ -121,6 +127,10 @@ void bind_circuits(nb::module_& module) {
       .def("set_precision",
            [](Circuit& circuit, bool is_double) {
              circuit.set_precision(is_double ? Precision::f64 : Precision::f32);
+           })
+      .def("set_storage",
+           [](Circuit& circuit, const std::string& name, const std::string& format) {
+             circuit.set_storage(name, parse_storage_format(format));
            })
       .def("set_place", &Circuit::set_place)
       .def("expect_recordings", &Circuit::expect_recordings)

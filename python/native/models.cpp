@@ -8,6 +8,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <pinion/ensemble.hpp>
+#include <pinion/storage.hpp>
 
 #include "core/support/messages.hpp"
 #include "python/native/bindings.hpp"
@@ -75,11 +76,20 @@ ModelFunctions::mapped_type kernel_function(const std::string& name, const Queue
   };
 }
 
+StorageFormat format_for(const std::string& name, const std::string& text) {
+  try {
+    return parse_storage_format(text);
+  } catch (const InputError& error) {
+    reject("the storage of '{}': {}", name, error.what());
+  }
+}
+
 using Kernels = std::map<std::string, std::pair<const HeldQueue*, std::vector<ArrayType>>>;
 
 auto read_model(const std::filesystem::path& path, const Overrides& overrides,
                 const Kernels& kernels, const std::map<std::string, const HeldQueue*>& sensors,
-                const std::vector<std::pair<std::string, std::vector<double>>>& sweeps) {
+                const std::vector<std::pair<std::string, std::vector<double>>>& sweeps,
+                const std::map<std::string, std::string>& storage) {
   ModelFunctions functions;
   for (const auto& [name, kernel] : kernels)
     functions[name] = kernel_function(name, kernel.first->get(), kernel.second);
@@ -88,6 +98,8 @@ auto read_model(const std::filesystem::path& path, const Overrides& overrides,
   Model model = [&] {
     const WithoutGil released;
     Model loaded = load_model(path, overrides, functions);
+    for (const auto& [name, format] : storage)
+      loaded.circuit.set_storage(name, format_for(name, format));
     if (!sweeps.empty()) loaded.circuit = make_ensemble(loaded.circuit, ensemble);
     return loaded;
   }();

@@ -82,6 +82,16 @@ def as_sweep(name: str, value: object) -> list[float]:
     return [float(one) for one in as_field_values(subject, value, ([len(value)], False))]
 
 
+def as_format(name: str, value: object) -> str:
+    """Returns the text of a field's storage format."""
+    if not isinstance(value, str):
+        raise InputError(
+            f'the storage of \'{name}\' must be a string such as "f16" or "u8,scale=255", but is '
+            f"{reprlib.repr(value)}"
+        )
+    return value
+
+
 def as_field_values(subject: str, value: object, array_type: ArrayType) -> NDArray[Any]:
     """Returns `value` broadcast to a field's shape, in C order and in a floating-point type."""
     shape, is_complex = tuple(array_type[0]), array_type[1]

@@ -29,6 +29,7 @@ from pinion._conversions import (
     StrPath,
     as_count,
     as_field_values,
+    as_format,
     as_literal,
     as_path,
     as_sweep,
@@ -60,6 +61,7 @@ def load(
     sensors: Mapping[str, SensorFunction] | None = None,
     kernels: Mapping[str, KernelFunction | CpuKernel] | None = None,
     sweep: Mapping[str, ArrayLike] | None = None,
+    storage: Mapping[str, str] | None = None,
     **values: object,
 ) -> Simulation:
     """Loads a model file, and returns its simulation at time 0.
@@ -75,26 +77,39 @@ def load(
             has the shape and type of the first argument, unless a `CpuKernel` declares others.
         sweep: For some params, the values to run together, as the members of an ensemble. There is
             one for each combination, and the states and probes get a first axis of members.
+        storage: For some states, sensors and constant fields, the format in which a device keeps
+            them, such as "f16" or "u8,scale=255". It wins over the model's own `storage` lines.
         values: Replacements for consts and params: numbers, strings, lists or NumPy values.
 
     Raises:
         InputError: The model or an argument has a mistake.
     """
     given = by_name("the argument after the path", overrides) | values
-    # A model may have a const or a param of that name, whose value is never a dict.
+    # A model may have a const or a param with one of these names, whose value is never a dict.
     if sweep is not None and not isinstance(sweep, Mapping):
         given, sweep = given | {"sweep": sweep}, None
+    if storage is not None and not isinstance(storage, Mapping):
+        given, storage = given | {"storage": storage}, None
     sweeps = {name: as_sweep(name, one) for name, one in by_name("sweep", sweep).items()}
     if twice := sweeps.keys() & given.keys():
         raise InputError(f"'{twice.pop()}' is both set and swept")
-    return Simulation(
-        as_path(path),
-        {name: as_literal(name, value) for name, value in given.items()},
-        process().runtime(by_name("config", config)),
-        {name: SensorCallback(name, read) for name, read in by_name("sensors", sensors).items()},
-        {name: KernelCallback(name, one) for name, one in by_name("kernels", kernels).items()},
-        sweeps,
-    )
+    try:
+        return Simulation(
+            as_path(path),
+            {name: as_literal(name, value) for name, value in given.items()},
+            process().runtime(by_name("config", config)),
+            {
+                name: SensorCallback(name, read)
+                for name, read in by_name("sensors", sensors).items()
+            },
+            {name: KernelCallback(name, one) for name, one in by_name("kernels", kernels).items()},
+            sweeps,
+            {name: as_format(name, one) for name, one in by_name("storage", storage).items()},
+        )
+    except InputError as error:
+        if str(error).startswith("cannot set 'storage'"):
+            raise InputError(f'{error}; formats are given as in storage={{"u": "f16"}}') from None
+        raise
 
 
 class Simulation(Closing):
@@ -113,6 +128,7 @@ class Simulation(Closing):
         sensors: dict[str, SensorCallback],
         kernels: dict[str, KernelCallback],
         sweeps: dict[str, list[float]],
+        storage: dict[str, str],
     ) -> None:
         self._path = path
         self._runtime = runtime
@@ -134,6 +150,7 @@ class Simulation(Closing):
             {name: (kernel.queue, kernel.results) for name, kernel in kernels.items()},
             {name: sensor.queue for name, sensor in sensors.items()},
             list(sweeps.items()),
+            storage,
         )
         try:
             circuit, self._consts = _with_notice(f"reading {path}", read)

@@ -84,7 +84,7 @@ class Refusals(unittest.TestCase):
         finally:
             pass
 
-    @refused("'u' is an array of float16", U.astype(np.float16))
+    @refused("'u' is an array of float128", U.astype(np.longdouble))
     def test_another_dtype(u):
         return u * 2  # here
 

@@ -256,7 +256,10 @@ def jit(
 
 
 def to_device(array: ArrayLike, *, config: Config | None = None) -> DeviceArray:
-    """Copies an array to the device that jitted functions with this `config` use."""
+    """Copies an array to the device that jitted functions with this `config` use.
+
+    An array of float16 takes two bytes a number there.
+    """
     if isinstance(array, DeviceArray):
         return array
     return DeviceArray(upload(np.asarray(array), _settings(None, config or {})))

@@ -11,7 +11,7 @@ import numpy as np
 from pinion._device_array import DeviceArray, Stored, on_host
 from pinion._errors import InputError
 from pinion._jit.core.graph import Type, leaves_of, map_leaves
-from pinion._jit.core.tape import Cotangents, Tape, Tracked, plain, untracked
+from pinion._jit.core.tape import Cotangents, Tape, Tracked, cotangent_dtype, plain, untracked
 from pinion._jit.function import Jitted, Precision, Transformed
 from pinion._process import Config
 from pinion._watching import GradientReport, Memory, as_bytes
@@ -55,12 +55,14 @@ def _tracked(value: Any, tape: Tape, position: int = 0) -> Tracked:
     return Tracked(value, tape)
 
 
-def _as_gradient(argument: Tracked, cotangent: Any) -> Any:
+def _as_gradient(reverser: Reverser, argument: Tracked, cotangent: Any) -> Any:
     like = argument.value
     dtype = like.dtype if isinstance(like, DeviceArray) else np.result_type(like)
     cotangent = np.zeros(np.shape(like), dtype) if cotangent is None else cotangent
     cotangent = _conjugate(cotangent if type(cotangent) is Stored else np.asarray(cotangent))
     if isinstance(like, DeviceArray) and type(cotangent) is Stored:
+        if dtype == np.float16:
+            return reverser.convert(DeviceArray(cotangent), dtype)
         return DeviceArray(cotangent._replace(dtype=dtype))
     values = cotangent.fetch() if type(cotangent) is Stored else np.array(cotangent)
     values = (values if dtype.kind == "c" else values.real).astype(dtype, copy=False)
@@ -69,7 +71,7 @@ def _as_gradient(argument: Tracked, cotangent: Any) -> Any:
     return values if isinstance(like, np.ndarray) else values[()]
 
 
-def _as_seed(result: Any, given: Any) -> Any:
+def _as_seed(reverser: Reverser, result: Any, given: Any) -> Any:
     values = given._values if isinstance(given, DeviceArray) else np.asarray(given)
     shape = np.shape(untracked(result))
     if values.shape != shape or values.dtype.kind not in "biufc":
@@ -77,6 +79,10 @@ def _as_seed(result: Any, given: Any) -> Any:
             f"the gradient for a result of shape {shape} must be numbers of that shape, but is "
             f"{values.dtype} of shape {values.shape}"
         )
+    if values.dtype == np.float16:
+        wide = cotangent_dtype(values.dtype)
+        is_stored = type(values) is Stored
+        return reverser.convert(given, wide)._values if is_stored else np.asarray(values, wide)
     return _conjugate(np.asarray(given, float) if values.dtype.kind in "biu" else values)
 
 
@@ -93,6 +99,8 @@ class Reverser:
         self.jitted = self._jit(function.plain_function if type(function) is Jitted else function)
         self.memory, self._is_nested = as_bytes(memory), is_nested
         self._add = self._jit(np.add)
+        # Gives a device array another dtype, on its device.
+        self.convert = self._jit(np.asarray)
         self._nested: dict[Function, Reverser] = {}
 
     def _jit(self, function: Function) -> Jitted[..., Any]:
@@ -160,12 +168,12 @@ class VjpFunction:
                     visit(result[key], given[key])
             elif type(result) is Tracked and given is not None:
                 results.append(result)
-                seeds.append(_as_seed(result, given))
+                seeds.append(_as_seed(self._reverser, result, given))
 
         visit(self._result, cotangent)
         found = self._reverser.go_back(self._tape, results, seeds)
         gradients: tuple[Any, ...] = map_leaves(
-            lambda x: _as_gradient(x, found.take(x)), self._arguments
+            lambda x: _as_gradient(self._reverser, x, found.take(x)), self._arguments
         )
         return gradients
 

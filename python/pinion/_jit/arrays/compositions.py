@@ -16,6 +16,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from pinion._jit.arrays.making import array, asarray, handles, shape_of
 from pinion._jit.arrays.operators import as_positions, pinion_call
+from pinion._jit.core.float16 import is_float16
 from pinion._jit.core.graph import Form, Type
 from pinion._jit.core.trace import Trace
 from pinion._jit.core.values import specialised, type_of, wrap
@@ -48,10 +49,17 @@ _plain(np.vdot, lambda a, b: np.sum(np.conj(a).ravel() * np.ravel(b)))
 _plain(np.inner, lambda a, b: np.tensordot(a, b, (-1, -1)))
 _plain(np.array_equal, lambda a, b: a.shape == np.shape(b) and a.trace.call(bool, np.all(a == b)))
 _plain(np.nansum, lambda a, **how: np.sum(np.where(np.isnan(a), 0, a), **how))
-_plain(
-    np.nanmean, lambda a, **how: np.nansum(a, **how) / np.sum(~np.isnan(a), **how).astype(a.dtype)
-)
 _plain(np.trace, lambda a, offset=0: np.diagonal(a, offset).sum(-1))
+
+
+@handles(np.nanmean)
+def nanmean(trace: Trace, a: Any, **how: Any) -> Any:
+    a = asarray(trace, a)
+    # Float16 could not hold the count.
+    is_narrow = is_float16(a.type)
+    count = np.sum(~np.isnan(a), **how).astype(np.float32 if is_narrow else a.dtype)
+    mean = np.nansum(a, **how) / count
+    return mean.astype(a.dtype) if is_narrow else mean
 
 
 @handles(np.nanmax)

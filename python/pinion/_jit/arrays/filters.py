@@ -245,7 +245,7 @@ def map_coordinates(
     if mode == "wrap":
         # In this mode the first and the last cell are one point.
         points = [np.where((p < 0) | (p > n), p % n, p) for p, n in zip(points, ends, strict=True)]
-    positions = as_positions(points).astype(x.dtype)
+    positions = as_positions(points).astype(np.result_type(x.dtype, np.float32))
     result = pinion_call(trace, "sample", x, positions, border=_border(trace, mode, cval))
     if mode == "constant":
         for p, n in zip(points, ends, strict=True):

@@ -125,6 +125,7 @@ def put(trace: Trace, node: Node, index: Index, value: Node) -> Node:
     except ValueError:
         message = f"could not broadcast input array from shape {value.shape} into shape {shape}"
         raise ValueError(message) from None
+    value = trace.rounded(value) if value.dtype == node.dtype else value
     value = trace.cast(value, node.dtype, max(value.typed.form, Form.NUMPY))
     if 0 in shape:
         return node
@@ -159,7 +160,7 @@ def _flattened(array: Array, index: Index) -> tuple[Array, Index]:
     has_arrays = any(isinstance(item, Node) and item.is_grid for item in index)
     if not is_plain or has_arrays or any(item != ALL for item in outer[len(positions) :]):
         return array, index
-    return Array(array.storage, array.views[:-1]), (*positions, *index)
+    return Array(array.memory, array.views[:-1]), (*positions, *index)
 
 
 def read(array: Array, index: Index, has_ellipsis: bool = False) -> Any:

@@ -59,6 +59,15 @@ def _array_of(trace: Trace, value: Any) -> Node:
     return stacked
 
 
+def _converted(
+    trace: Trace, node: Node, dtype: np.dtype[Any] | None, form: Form | None = None
+) -> Node:
+    """Asking for float16 rounds a value, even if that is its dtype already."""
+    if dtype is not None and dtype == node.dtype:
+        node = trace.rounded(node)
+    return trace.cast(node, node.dtype if dtype is None else dtype, form)
+
+
 @handles(np.array, np.copy)
 def array(
     trace: Trace,
@@ -76,13 +85,15 @@ def array(
         and dtype in (None, value.dtype)
         and not ndmin
     ):
+        if dtype is not None and isinstance(value, Array):
+            value.memory.made_at = None
         return value
     if isinstance(value, Masked):
-        return Masked(trace, trace.cast(value.whole, dtype or value.dtype), value.mask, value.axis)
+        return Masked(trace, _converted(trace, value.whole, dtype), value.mask, value.axis)
     node = _array_of(trace, value)
     if node.type is None:
         return wrap(trace, trace.effect(np.array, node, dtype))
-    node = trace.cast(node, node.dtype if dtype is None else dtype, Form.ARRAY)
+    node = _converted(trace, node, dtype, Form.ARRAY)
     node = broadcast(trace, node, (1,) * (ndmin - len(node.shape)) + node.shape)
     return memory_order.made_in(order, wrap(trace, node))
 
@@ -103,7 +114,7 @@ def astype(
     if isinstance(value, Array | Masked):
         return array(trace, value, dtype, copy=copy)
     check_cast("astype", value.node, np.dtype(dtype), casting)
-    return wrap(trace, trace.cast(value.node, dtype_of(trace, dtype)))
+    return wrap(trace, _converted(trace, value.node, dtype_of(trace, dtype)))
 
 
 @handles(np.full)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pinion._jit.core.graph import Node, Op, Slot, in_order, substitute
-from pinion._jit.core.storage import Stale
+from pinion._jit.core.memory import Stale
 from pinion._jit.core.trace import Trace
 from pinion._jit.core.values import Array
 
@@ -21,9 +21,9 @@ UNDECIDED = Stale(
 def made_in(order: Any, array: Array) -> Array:
     """Notes a new array's order: "C", "F", None for its contents', or an array to take it from."""
     if isinstance(order, Array):
-        array.storage.ordered_like = order.node
+        array.memory.ordered_like = order.node
     elif isinstance(order, str) and order in "CF":
-        array.storage.order = order
+        array.memory.order = order
     return array
 
 
@@ -56,17 +56,17 @@ def _is_in_c_order(trace: Trace, result: Node) -> bool:
 
 def with_same_strides(array: Array) -> Any:
     """Returns an array with NumPy's strides, or None if they are unknown. It is never touched."""
-    trace, storage = array.trace, array.storage
-    order = storage.order
-    if storage.origin is not None and not storage.is_mapped:
-        order = trace.specialise(trace.host(None, _order_of, storage.origin))
-    elif not order and len(storage.type.shape) > 1:
-        order = "C" if _is_in_c_order(trace, storage.ordered_like or storage.read()) else ""
+    trace, memory = array.trace, array.memory
+    order = memory.order
+    if memory.origin is not None and not memory.is_mapped:
+        order = trace.specialise(trace.host(None, _order_of, memory.origin))
+    elif not order and len(memory.type.shape) > 1:
+        order = "C" if _is_in_c_order(trace, memory.ordered_like or memory.read()) else ""
     elif not order:
         order = "C"
     if not order:
         return None
-    sample = np.empty(storage.type.shape, bool, "F" if order == "F" else "C")
+    sample = np.empty(memory.type.shape, bool, "F" if order == "F" else "C")
     for view in array.views:
         if view.put is None:
             return np.broadcast_to(False, array.shape)
@@ -76,5 +76,5 @@ def with_same_strides(array: Array) -> Any:
 
 def note_possible_view(copy: Array, array: Array) -> None:
     """After an assignment into either array, a use of the other is refused."""
-    for storage in array.storage.neighbours():
-        copy.storage.add_twin(storage, UNDECIDED)
+    for memory in array.memory.neighbours():
+        copy.memory.add_twin(memory, UNDECIDED)

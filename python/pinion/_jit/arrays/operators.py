@@ -11,6 +11,7 @@ import numpy as np
 
 from pinion._errors import InputError, UnsupportedError
 from pinion._jit.core.builder import Builder, Field
+from pinion._jit.core.float16 import is_float16
 from pinion._jit.core.graph import (
     STOP_GRADIENT,
     Form,
@@ -159,6 +160,11 @@ def numpy_call(trace: Trace, function: Function, *args: Any, **kwargs: Any) -> A
         args = ([node for node in args[0] if node.typed.size] or args[0], *args[1:])
     elif args and function is not np.einsum:
         args = (node_of(trace, args[0]), *args[1:])
+    if function is np.nan_to_num and is_float16(args[0].type):
+        # The circuit's own largest number would be rounded to infinity again.
+        largest = float(np.finfo(np.float16).max)
+        for key, limit in [("posinf", largest), ("neginf", -largest)][max(len(args) - 3, 0) :]:
+            kwargs[key] = limit if kwargs.get(key) is None else kwargs[key]
     args, kwargs, fields = checked_call(trace, name, args, kwargs)
     nodes = [leaf for leaf in leaves_of(args) if isinstance(leaf, Node)]
     sample: Any = np.zeros(1, nodes[0].dtype if nodes else float)
@@ -215,6 +221,8 @@ def pinion_call(trace: Trace, name: str, *args: Any, **kwargs: Any) -> Any:
     args, kwargs, fields = checked_call(trace, name, args, kwargs)
     arrays = [x for x in leaves_of((args, kwargs)) if isinstance(x, Node) and x.is_array]
     real = np.finfo(np.result_type(np.float32, *(node.dtype for node in arrays[:1]))).dtype
+    if arrays and is_float16(arrays[0].type):
+        real = np.dtype(np.float16)
 
     def result(field: Field, place: int | None) -> Any:
         dtype = np.result_type(real, np.complex64) if field.is_complex else real

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from pinion import _native
+from pinion._jit.core.float16 import is_float16
 from pinion._jit.core.graph import BOOL, FLOAT, INT, Form, Node, Op, Reads, Type
 from pinion._jit.core.trace import Trace
 from pinion._jit.core.values import BINARY, Array, node_of
@@ -53,6 +54,7 @@ MATH: dict[Function, str] = {getattr(math, name): name for name in SAME_NAMES + 
 CMATH: dict[Function, str] = {getattr(cmath, x): x for x in SAME_NAMES if hasattr(cmath, x)}
 UFUNC_NAMES = {name.removeprefix("np.") for name in _native.operators() if name.startswith("np.")}
 UFUNC_NAMES |= {"left_shift", "right_shift", "erf"}
+COMPARISONS = "less less_equal greater greater_equal equal not_equal".split()
 
 
 def name_of(function: Function) -> str | None:
@@ -85,7 +87,7 @@ def _result_type(trace: Trace, function: Function, name: str, operands: list[Nod
         type = Type.of(function(*[_sample(trace, node) for node in operands]))
     if type is None:
         trace.refuse(
-            f"NumPy gives np.{name} of these operands a dtype that Pinion lacks, such as float16",
+            f"NumPy gives np.{name} of these operands a dtype that Pinion lacks",
             "Convert them first, with .astype(np.float32).",
         )
     return type._replace(shape=np.broadcast_shapes(*(node.shape for node in operands)))
@@ -102,7 +104,17 @@ def pointwise(trace: Trace, function: Function, name: str, operands: list[Node])
         operands = [trace.cast(node, np.dtype(complex)) for node in operands]
     if any(node.dtype.char in "fF" for node in operands):
         operands = _with_rounded_numbers(trace, operands)
+    if name in COMPARISONS and any(is_float16(x.type) for x in operands):
+        operands = _compared_as_float16(trace, operands)
     return trace.make(Op.POINTWISE, type, function, *operands, detail=name)
+
+
+def _compared_as_float16(trace: Trace, operands: list[Node]) -> list[Node]:
+    """Rounds a Python float beside stored float16, so that `u == 0.1` holds where NumPy's does."""
+    if not trace.unrounded.isdisjoint(operands):
+        return operands
+    dtype = np.dtype(np.float16)
+    return [trace.cast(x, dtype, Form.NUMPY) if x.type == FLOAT else x for x in operands]
 
 
 def _with_rounded_numbers(trace: Trace, operands: list[Node]) -> list[Node]:

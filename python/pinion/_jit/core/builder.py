@@ -16,6 +16,7 @@ Field = _native.Field
 # The longest vector that has a plane for each component.
 MAX_COMPONENTS = 32
 KINDS = {"b": "bool", "i": "int", "u": "int", "f": "float", "c": "complex"}
+FLOAT16_FORMAT = "f16"
 
 
 class Border(NamedTuple):
@@ -113,6 +114,14 @@ class Builder:
 
     def probe(self, value: Field) -> str:
         return self._declare("probe", self.circuit.probe, value)[0]
+
+    def store_as_float16(self, name: str) -> None:
+        self.circuit.set_storage(name, FLOAT16_FORMAT)
+        self.note(None, "storage", name)
+
+    def rounded_to_float16(self, field: Field) -> Field:
+        made: Field = self.note(field.quantize(FLOAT16_FORMAT), "quantize", field)
+        return made
 
     def set_next(self, state: _native.State, value: Field) -> None:
         state.set_next(value)

@@ -34,7 +34,7 @@ class Type(NamedTuple):
         if isinstance(value, np.ndarray | np.generic):
             form = Form.ARRAY if isinstance(value, np.ndarray) else Form.NUMPY
             is_plain = form == Form.NUMPY or type(value) in (np.ndarray, np.memmap)
-            is_numeric = value.dtype.char in "?bBhHiIlLqQfdFD"
+            is_numeric = value.dtype.char in "?bBhHiIlLqQefdFD"
             return Type(value.shape, value.dtype, form) if is_plain and is_numeric else None
         for kind in (bool, int, float, complex):
             if isinstance(value, kind):

@@ -38,6 +38,11 @@ def plain(values: Any) -> Any:
     return map_leaves(lambda leaf: on_host(untracked(leaf)), values)
 
 
+def cotangent_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The cotangent of float16 is float32, so that only the finished gradient is rounded."""
+    return np.promote_types(dtype, np.float32)
+
+
 class Cotangents:
     """Holds the cotangents of one pass backward. One that is missing is zero."""
 
@@ -71,7 +76,7 @@ class Cotangents:
         """Returns the cotangent of an array, for changes in place."""
         if of not in self._own or type(self._all[of]) is not np.ndarray:
             known = self._all.get(of)
-            dtype = of.value.dtype
+            dtype = cotangent_dtype(of.value.dtype)
             self._all[of] = (
                 np.zeros(of.value.shape, dtype)
                 if known is None

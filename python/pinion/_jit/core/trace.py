@@ -13,6 +13,7 @@ import numpy as np
 
 from pinion._device_array import on_host
 from pinion._errors import Place, UnsupportedError
+from pinion._jit.core.float16 import ROUNDING, is_unrounded, round_on_host
 from pinion._jit.core.graph import (
     BOOL,
     Condition,
@@ -105,6 +106,10 @@ class Trace:
         self.cell_accesses = 0
         self.moving_reads = 0
         self.moving_writes = 0
+        # The starts of loops and the ends of iterations so far, unrolled or not.
+        self.loop_boundaries = 0
+        # The float16 nodes that a device computes with more digits.
+        self.unrounded: set[Node] = set()
         self._interned: dict[Any, Node] = {}
         self._nodes: list[Node] = []
 
@@ -157,8 +162,13 @@ class Trace:
         if op is not Op.CONSTANT:
             key += (type, id(function), repr(map_leaves(visit, (args, kwargs))), self.when)
         is_pure = op not in (Op.EFFECT, Op.ARGUMENT, Op.RESULT, Op.INPUT)
-        is_work = op in (Op.POINTWISE, Op.CAST, Op.CALL, Op.HOST) and function is not np.zeros
-        if is_work and type is not None and type.shape:
+        is_work = op in (Op.POINTWISE, Op.CAST, Op.CALL, Op.HOST)
+        if (
+            is_work
+            and function not in (np.zeros, round_on_host)
+            and type is not None
+            and type.shape
+        ):
             self.grid_nodes += 1
         if is_pure and key in self._interned:
             return self._interned[key]
@@ -176,6 +186,8 @@ class Trace:
         )
         # Keys use the identities of functions and arguments, so each node must stay alive.
         self._nodes.append(node)
+        if is_unrounded(node, self.unrounded):
+            self.unrounded.add(node)
         if not is_pure:
             return node
         is_small = type is not None and type.size <= MAX_FOLDED_SIZE
@@ -227,6 +239,17 @@ class Trace:
         if type == node.type:
             return node
         return self.make(Op.CAST, type, _convert, node, type.dtype, type.form)
+
+    def rounded(self, node: Node) -> Node:
+        """Returns a value as it is stored. That changes only float16."""
+        if node not in self.unrounded:
+            return node
+        with self.assuming(node.when):
+            return self.make(Op.POINTWISE, node.type, round_on_host, node, detail=ROUNDING)
+
+    def carried(self, node: Node, made_at: int | None) -> Node:
+        """Returns a value, which is rounded if it has passed a loop boundary since `made_at`."""
+        return node if made_at == self.loop_boundaries else self.rounded(node)
 
     def select(self, condition: Node, if_true: Node, if_false: Node) -> Node:
         if condition.op is Op.CONSTANT or if_true is if_false:

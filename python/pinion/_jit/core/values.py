@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pinion._jit.core.graph import NUMBERS, Node, Op, Type, leaves_of, map_leaves
-from pinion._jit.core.storage import Forward, Stale, Storage
+from pinion._jit.core.memory import ArrayMemory, Forward, Stale
 from pinion._jit.core.trace import Trace
 
 BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift".split()
@@ -91,10 +91,11 @@ class Fixed(Traced):
     def __init__(self, trace: Trace, node: Node) -> None:
         super().__init__(trace)
         self._node = node
+        self._made_at = trace.loop_boundaries
 
     @property
     def node(self) -> Node:
-        return self._node
+        return self.trace.carried(self._node, self._made_at)
 
 
 class Scalar(Fixed):
@@ -124,51 +125,51 @@ class View(NamedTuple):
 
 
 class Array(Traced):
-    def __init__(self, storage: Storage, views: tuple[View, ...] = ()) -> None:
-        super().__init__(storage.trace)
-        self.storage = storage
+    def __init__(self, memory: ArrayMemory, views: tuple[View, ...] = ()) -> None:
+        super().__init__(memory.trace)
+        self.memory = memory
         self.views = views
-        self.type = self.node.typed if views else storage.type
+        self.type = self.node.typed if views else memory.type
         self.shape, self.dtype = self.type.shape, self.type.dtype
         self.ndim, self.size = len(self.shape), self.type.size
 
     @staticmethod
     def new(trace: Trace, contents: Node | Forward | Stale, type: Type) -> Array:
-        storage = Storage(trace, contents, type)
-        trace.journal.note_new(storage)
-        return Array(storage)
+        memory = ArrayMemory(trace, contents, type)
+        trace.journal.note_new(memory)
+        return Array(memory)
 
     @property
     def node(self) -> Node:
-        node = self.storage.read()
+        node = self.memory.read()
         for view in self.views:
             node = view.get(node)
         return node
 
     def write(self, node: Node) -> None:
         """Replaces all the cells. The node must have the array's type."""
-        bases = [self.storage.read()] if self.views else []
+        bases = [self.memory.read()] if self.views else []
         for view in self.views[:-1]:
             bases.append(view.get(bases[-1]))
         for view, base in zip(reversed(self.views), reversed(bases), strict=True):
             if view.put is None:
                 raise ValueError("assignment destination is read-only")
             node = view.put(base, node)
-        self.storage.write(node)
+        self.memory.write(node)
 
     def viewed(self, view: View) -> Array:
-        return Array(self.storage, (*self.views, view))
+        return Array(self.memory, (*self.views, view))
 
     def is_same(self, other: object) -> bool:
         return (
             isinstance(other, Array)
-            and other.storage is self.storage
+            and other.memory is self.memory
             and (other.views is self.views or not (other.views or self.views))
         )
 
 
 def wrap(trace: Trace, node: Node) -> Any:
-    """Returns the value for a node. An array gets a new storage."""
+    """Returns the value for a node. An array gets a new memory."""
     if node.is_array:
         return Array.new(trace, node, node.typed)
     if node.op is Op.CONSTANT:
@@ -189,7 +190,7 @@ def node_of(trace: Trace, value: Any) -> Node:
     if Type.of(value) is None:
         trace.refuse(
             f"Pinion computes with numbers and arrays of them, but this is {describe(value)}",
-            "Pass a NumPy array of bool, integers, float32, float64, complex64 or complex128.",
+            "Pass a NumPy array of bool, integers, or real or complex floats of up to 64 bits.",
         )
     return trace.constant(value)
 

@@ -14,7 +14,7 @@ from pinion._jit.arrays import making
 from pinion._jit.arrays.masks import Masked
 from pinion._jit.arrays.methods import python_number
 from pinion._jit.core.graph import BOOL, INT, Form, Node, Op
-from pinion._jit.core.storage import Stale
+from pinion._jit.core.memory import Stale
 from pinion._jit.core.trace import Trace
 from pinion._jit.core.values import (
     Array,

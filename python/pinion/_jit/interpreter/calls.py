@@ -28,7 +28,7 @@ from pinion._jit.arrays.methods import Method
 from pinion._jit.core.builder import Border
 from pinion._jit.core.graph import FLOAT, Form
 from pinion._jit.core.journal import MISSING
-from pinion._jit.core.storage import Stale
+from pinion._jit.core.memory import Stale
 from pinion._jit.core.values import (
     Opaque,
     Scalar,

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from pinion._errors import UnsupportedError
 from pinion._jit.core.graph import INT, Loop, Node, Op, Slot, Type
 from pinion._jit.core.journal import ITEMS, MISSING, Cell, Key
-from pinion._jit.core.storage import Stale, Storage
+from pinion._jit.core.memory import ArrayMemory, Stale
 from pinion._jit.core.values import Array, Fixed, Scalar, Traced, describe, node_of, wrap
 from pinion._jit.interpreter import loop_aliases
 from pinion._jit.interpreter.layouts import Layout
-from pinion._jit.interpreter.loop_aliases import Aliases, Memory, NamedArray
+from pinion._jit.interpreter.loop_aliases import Aliases, NamedArray, PossibleMemory
 from pinion._jit.interpreter.paths import Left, Path, Paths, Target, is_same
 
 MAX_PASSES = 24
@@ -58,8 +58,8 @@ class Carrier:
         self.count, self.starts, self.may_be_empty = count, starts, may_be_empty
         self.layouts: dict[Key, tuple[Cell, Layout]] = {}
         # The older arrays that the body assigns into, and those that it may change by other names.
-        self.written: dict[Storage, None] = {}
-        self.lost: dict[Storage, Stale] = {}
+        self.written: dict[ArrayMemory, None] = {}
+        self.lost: dict[ArrayMemory, Stale] = {}
         shared = Stale(
             f"in some iterations of the loop on line {self.place.line}, this array shares its "
             "memory with another one, which has been assigned into",
@@ -112,7 +112,7 @@ class Carrier:
         leaves = [wrap(trace, slot.argument) for slot in slots]
         arrays = {
             k: NamedArray(
-                (cell.identity, k), None if given[k] is None else Memory.of(given[k]), leaf
+                (cell.identity, k), None if given[k] is None else PossibleMemory.of(given[k]), leaf
             )
             for k, leaf in enumerate(leaves)
             if isinstance(leaf, Array)
@@ -140,11 +140,11 @@ class Carrier:
         }
         for variable in self.variables:
             trace.journal.set(*variable.cell, variable.head)
-        for storage, slot in self.in_place.items():
-            storage.put("contents", slot.argument)
+        for memory, slot in self.in_place.items():
+            memory.put("contents", slot.argument)
         self.aliases.enter(self.arrays)
-        for storage, stale in self.lost.items():
-            storage.put("contents", stale)
+        for memory, stale in self.lost.items():
+            memory.put("contents", stale)
 
     # The ends of the body
 
@@ -164,7 +164,7 @@ class Carrier:
                 onward = Path((self.goes_on,), trace.journal.changes(leaving.mark), None)
         trace.when = ()
         self.mark, self.all_paths = leaving.mark, [onward, *leaving.paths]
-        self.storage_ends: dict[Storage, dict[int, Node]] = {one: {} for one in self.in_place}
+        self.memory_ends: dict[ArrayMemory, dict[int, Node]] = {one: {} for one in self.in_place}
         has_news = [self._learn(number, path) for number, path in self._at_each_end()]
         return not any(has_news)
 
@@ -197,23 +197,23 @@ class Carrier:
         """Reads the values at the end of a path. Returns whether the loop must carry more."""
         known = len(self.written), len(self.lost)
         has_news = False
-        touched: dict[Storage, Memory] = {}
+        touched: dict[ArrayMemory, PossibleMemory] = {}
         for cell in list(self._changed(path)):
-            storage = cell.container
-            if not isinstance(storage, Storage):
+            memory = cell.container
+            if not isinstance(memory, ArrayMemory):
                 has_news = (number == 0 and self._learn_layout(cell)) or has_news
                 continue
-            touched[storage] = Memory.of(Array(storage))
-            stale = Layout.of(Array(storage)).example
+            touched[memory] = PossibleMemory.of(Array(memory))
+            stale = Layout.of(Array(memory)).example
             if isinstance(stale, Stale):
-                self.lost.setdefault(storage, stale)
+                self.lost.setdefault(memory, stale)
             elif cell.key == "contents":
-                self.written[storage] = None
+                self.written[memory] = None
         for variable in self.variables:
             self._read_end(variable, number)
-        for storage, ends in self.storage_ends.items():
-            if storage not in self.lost:
-                ends[number] = storage.read()
+        for memory, ends in self.memory_ends.items():
+            if memory not in self.lost:
+                ends[number] = memory.read()
         has_news |= self.aliases.learn(
             self.arrays, number, touched, lambda one: self._is_older(one, path)
         )
@@ -241,7 +241,7 @@ class Carrier:
     def _read_end(self, variable: Variable, number: int) -> None:
         value, layout = variable.cell.get(), variable.layout
         for array in variable.arrays.values():
-            array.head_at_ends[number] = Memory.of(array.head)
+            array.head_at_ends[number] = PossibleMemory.of(array.head)
         if value is variable.head and isinstance(value, Stale):
             value = layout.build(self.trace, iter(variable.leaves))
         wide = layout.widened(Layout.of(value))
@@ -250,7 +250,7 @@ class Carrier:
         leaves = layout.leaves(value)
         variable.ends[number] = list(map(self._fitted, leaves, layout.types()))
         for k, array in variable.arrays.items():
-            array.ends[number] = Memory.of(leaves[k])
+            array.ends[number] = PossibleMemory.of(leaves[k])
 
     def _on_any_path(self, ends: dict[int, Node], otherwise: Node) -> Node:
         node = ends.get(0, otherwise)
@@ -265,8 +265,8 @@ class Carrier:
         """Gives each slot its next value, and adds slots for what only a jump needs."""
         trace = self.trace
         self.loop.goes_on = trace.all_of((*self.all_paths[0].when, self.goes_on))
-        for storage, slot in self.in_place.items():
-            slot.next = self._on_any_path(self.storage_ends[storage], slot.argument)
+        for memory, slot in self.in_place.items():
+            slot.next = self._on_any_path(self.memory_ends[memory], slot.argument)
         for variable in self.variables:
             for k, slot in enumerate(variable.slots):
                 # A number's value on a jump has its own slot, so the host can still carry it.
@@ -292,7 +292,7 @@ class Carrier:
         cells = {
             cell.identity: cell
             for cell in self._changed(path)
-            if not isinstance(cell.container, Storage)
+            if not isinstance(cell.container, ArrayMemory)
         }
         for variable in self.variables:
             cells[variable.cell.identity] = variable.cell
@@ -324,10 +324,10 @@ class Carrier:
         def later(leaf: Any) -> Callable[[], Any]:
             node = node_of(trace, leaf)
             if isinstance(leaf, Array) and not leaf.views:
-                if self._is_older(leaf.storage, path):
+                if self._is_older(leaf.memory, path):
                     return lambda: leaf
                 for array in self.arrays:
-                    if number in array.ends and array.ends[number].is_exactly(leaf.storage):
+                    if number in array.ends and array.ends[number].is_exactly(leaf.memory):
                         return lambda: array.result  # noqa: B023
             if not self.loop.contains(node.loop):
                 return lambda: wrap(trace, node)
@@ -383,14 +383,14 @@ class Carrier:
             value = variable.layout.build(trace, iter(self._final_leaves(variable, shared)))
             is_unsure = self.may_be_empty and isinstance(variable.head, Stale)
             trace.journal.set(*variable.cell, variable.head if is_unsure else value)
-        for storage, slot in self.in_place.items():
-            storage.put("contents", slot.result)
+        for memory, slot in self.in_place.items():
+            memory.put("contents", slot.result)
         tags = {array: slot.result for array, slot in self.tags.items()}
         forwarded = set()
-        for storage, stale in self.lost.items():
-            contents = loop_aliases.forward(trace, storage, before[storage], tags)
-            storage.put("contents", contents or stale)
-            forwarded |= {storage} if contents else set()
+        for memory, stale in self.lost.items():
+            contents = loop_aliases.forward(trace, memory, before[memory], tags)
+            memory.put("contents", contents or stale)
+            forwarded |= {memory} if contents else set()
         self.aliases.leave(self.arrays, self.may_be_empty, forwarded)
         return [
             Exit(taken.result, [(cell, later()) for cell, later in values], target, value())

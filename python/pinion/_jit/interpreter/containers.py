@@ -14,7 +14,7 @@ from pinion._jit.arrays import (
 from pinion._jit.arrays.masks import Masked
 from pinion._jit.arrays.methods import Method
 from pinion._jit.core.graph import Form, map_leaves
-from pinion._jit.core.storage import Stale
+from pinion._jit.core.memory import Stale
 from pinion._jit.core.values import (
     Array,
     Opaque,

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from pinion._device_array import DeviceArray, Stored
+from pinion._device_array import DeviceArray, Stored, on_host
 from pinion._jit.core.graph import Node, map_leaves
 from pinion._jit.core.journal import MISSING
-from pinion._jit.core.storage import Forward, Stale, Storage
+from pinion._jit.core.memory import ArrayMemory, Forward, Stale
 from pinion._jit.core.trace import Trace, choose
 from pinion._jit.core.values import Array, Traced, is_scalar, node_of, type_of
 from pinion._jit.interpreter.objects import Function, Instance, Producer, Sequence
@@ -42,9 +42,8 @@ def assign(target: Any, values: Any) -> None:
 
 def with_members(values: Any, members: int, ndim: int) -> Any:
     """Gives a result of `vmap` its axis of members, if they all share it."""
-    return (
-        values if np.ndim(values) > ndim else np.broadcast_to(values, (members, *np.shape(values)))
-    )
+    shape = np.shape(values)
+    return values if len(shape) > ndim else np.broadcast_to(on_host(values), (members, *shape))
 
 
 def view_of(array: Any, function: Any, *args: Any) -> Any:
@@ -80,7 +79,7 @@ def _can_assign(array: Any, *others: Any) -> bool:
 # These only put their arguments into an object, and so can take any value as it is.
 CONTAINERS = {_built, _new_instance, choose}
 # These take a device's values as they are. Any other host function gets a NumPy array.
-TAKE_STORED = {_built, new_array, new_device_array, settled, assign, choose}
+TAKE_STORED = {_built, new_array, new_device_array, settled, assign, choose, with_members}
 
 
 class Exporter:
@@ -95,7 +94,7 @@ class Exporter:
             id(loaded): (loaded, node) for loaded, node, _ in outside.containers
         }
         self._stays_on_device = is_final and any(
-            node.detail is DeviceArray for _, node in outside.storages
+            node.detail is DeviceArray for _, node in outside.memories
         )
 
     def export(self, value: Any) -> Any:
@@ -112,7 +111,7 @@ class Exporter:
             and type_of(value)
         ):
             node = node_of(self.trace, value)
-            if not isinstance(value, Array) or value.views or not value.storage.is_mapped:
+            if not isinstance(value, Array) or value.views or not value.memory.is_mapped:
                 return self._new(
                     self.trace.effect(with_members, node, members, len(node.shape), type=node.type)
                 )
@@ -121,14 +120,14 @@ class Exporter:
             and self.is_final
             and not (value.views and self._stays_on_device)
         ):
-            node = self._once(value.storage, self._storage)
+            node = self._once(value.memory, self._memory)
             for view in value.views:
                 node = self.trace.host(None, view_of, node, view.on_host, *view.args)
             return node
         if isinstance(value, Array) and self.is_kept:
-            value.storage.freeze()
+            value.memory.freeze()
         if isinstance(value, Traced):
-            return value.node if not value.node.is_array else self._new(value.node)
+            return self._new(value.node) if value.node.is_array else self.trace.rounded(value.node)
         if isinstance(value, Instance | Function) and value.origin is not None:
             return value.origin
         if isinstance(value, list | dict | Instance):
@@ -175,19 +174,18 @@ class Exporter:
         return self.trace.effect(_built, exported)
 
     def _new(self, contents: Node) -> Node:
-        return self.trace.effect(
-            new_device_array if self._stays_on_device and contents.shape else new_array, contents
-        )
+        new = new_device_array if self._stays_on_device and contents.shape else new_array
+        return self.trace.effect(new, self.trace.rounded(contents))
 
-    def _storage(self, storage: Storage) -> Node:
+    def _memory(self, memory: ArrayMemory) -> Node:
         trace = self.trace
         # A gradient changes no argument, so a result is never one of them.
         if self.outside.tracked:
-            return self._new(storage.read())
-        if storage.origin is not None:
-            return storage.origin
-        if isinstance(storage["contents"], Forward):
-            *earlier, (_, last) = storage["contents"].options
+            return self._new(memory.read())
+        if memory.origin is not None:
+            return memory.origin
+        if isinstance(memory["contents"], Forward):
+            *earlier, (_, last) = memory["contents"].options
             node: Node = self.export(last)
             for condition, array in reversed(earlier):
                 node = trace.select(condition, self.export(array), node)
@@ -195,12 +193,12 @@ class Exporter:
         # After a loop that swaps names, the array may be one of the arguments.
         arguments = [
             (trace.all_of(when), other.origin)
-            for other, _ in self.outside.storages
+            for other, _ in self.outside.memories
             for when, option in other.options()
-            if option is storage and other.origin is not None
+            if option is memory and other.origin is not None
         ]
         with trace.assuming(tuple(trace.negation(condition) for condition, _ in arguments)):
-            node = self._new(storage.read())
+            node = self._new(memory.read())
         for condition, origin in arguments:
             node = trace.select(condition, origin, node)
         return node
@@ -215,10 +213,10 @@ class Exporter:
             return self.export(result)
         trace = self.trace
         changes: list[tuple[Any, ...]] = []
-        for storage, first in self.outside.storages:
-            if storage["contents"] is not first:
-                self._check_assignable(storage)
-                changes.append((assign, storage.origin, trace.effect(settled, storage.read())))
+        for memory, first in self.outside.memories:
+            if memory["contents"] is not first:
+                self._check_assignable(memory)
+                changes.append((assign, memory.origin, trace.effect(settled, memory.read())))
         for namespace, put, node in self.outside.namespaces:
             for name, first in namespace.fetched.items():
                 value = namespace.get(name, MISSING)
@@ -242,27 +240,27 @@ class Exporter:
             trace.effect(function, *args)
         return exported
 
-    def _check_assignable(self, storage: Storage) -> None:
+    def _check_assignable(self, memory: ArrayMemory) -> None:
         trace = self.trace
-        if self.outside.members is not None and not storage.is_mapped:
+        if self.outside.members is not None and not memory.is_mapped:
             trace.refuse(
-                f"all the members of vmap share '{storage.path}', and so cannot change it",
+                f"all the members of vmap share '{memory.path}', and so cannot change it",
                 "Map over it too, or change a copy.",
             )
-        others = [other for other, _ in self.outside.storages if other is not storage]
+        others = [other for other, _ in self.outside.memories if other is not memory]
         array, *other_arrays = (
-            trace.example(one.origin) for one in (storage, *others) if one.origin
+            trace.example(one.origin) for one in (memory, *others) if one.origin
         )
         if not _can_assign(array):
-            raise ValueError(f"assignment destination '{storage.path}' is read-only")
+            raise ValueError(f"assignment destination '{memory.path}' is read-only")
         for other, other_array in zip(others, other_arrays, strict=True):
             if overlap(array, other_array):
-                self.outside.restart_as_slices(storage, other)
+                self.outside.restart_as_slices(memory, other)
                 trace.refuse(
-                    f"'{storage.path}' is changed, but shares memory with '{other.path}'",
+                    f"'{memory.path}' is changed, but shares memory with '{other.path}'",
                     "Pass the whole array and take its slices in the function, or pass a copy.",
                 )
-        trace.guard(_can_assign, storage.origin, *(other.origin for other in others))
+        trace.guard(_can_assign, memory.origin, *(other.origin for other in others))
 
 
 def _parts(container: Any) -> list[Any]:

@@ -12,7 +12,7 @@ from typing import Any
 from pinion._errors import Place, UnsupportedError
 from pinion._jit.core.graph import Node
 from pinion._jit.core.journal import MISSING
-from pinion._jit.core.storage import Stale
+from pinion._jit.core.memory import Stale
 from pinion._jit.core.values import Scalar, specialised, wrap
 from pinion._jit.interpreter import builtins
 from pinion._jit.interpreter.calls import Calls

@@ -19,7 +19,7 @@ from pinion._jit.arrays import (
 from pinion._jit.arrays.methods import Method
 from pinion._jit.core.graph import map_leaves
 from pinion._jit.core.journal import MISSING
-from pinion._jit.core.storage import Stale
+from pinion._jit.core.memory import Stale
 from pinion._jit.core.values import (
     Array,
     Traced,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pinion._jit.core.graph import Type
-from pinion._jit.core.storage import Stale
+from pinion._jit.core.memory import Stale
 from pinion._jit.core.trace import Trace
 from pinion._jit.core.values import Array, is_scalar, type_of
 from pinion._jit.interpreter.paths import common_type, is_same, parts_of, rebuilt
@@ -25,7 +25,7 @@ class Layout:
     @staticmethod
     def of(value: Any) -> Layout:
         if isinstance(value, Array):
-            contents = [storage["contents"] for storage in value.storage.candidates()]
+            contents = [memory["contents"] for memory in value.memory.candidates()]
             stale = next((one for one in contents if isinstance(one, Stale)), None)
             return Layout(stale) if stale else Layout(value, value.type)
         if is_scalar(value):

@@ -1,7 +1,7 @@
 """Follows which arrays share memory from one iteration of a loop to the next.
 
-Each array that a loop carries under a name gets a storage of its own in the body, and another after
-the loop. Storages that may be the same memory become twins, so that a write to one is never missed.
+Each array that a loop carries under a name gets its own memory in the body, and another after the
+loop. Two that may be the same become twins, so that a write to one is never missed.
 """
 
 from __future__ import annotations
@@ -13,34 +13,34 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from pinion._jit.core.graph import Condition, Node
-from pinion._jit.core.storage import Forward, Stale, Storage
+from pinion._jit.core.memory import ArrayMemory, Forward, Stale
 from pinion._jit.core.trace import Trace
 from pinion._jit.core.values import Array, wrap
 
 
-class Memory(NamedTuple):
+class PossibleMemory(NamedTuple):
     """What an array's memory may be, at one point of the trace."""
 
-    options: list[tuple[Condition, Storage]]
-    neighbours: set[Storage]
+    options: list[tuple[Condition, ArrayMemory]]
+    neighbours: set[ArrayMemory]
     is_view: bool
     is_frozen: bool
 
     @staticmethod
-    def of(array: Array) -> Memory:
-        storage = array.storage
-        is_frozen = any(option["frozen"] for option in storage.candidates())
-        return Memory(storage.options(), storage.neighbours(), bool(array.views), is_frozen)
+    def of(array: Array) -> PossibleMemory:
+        memory = array.memory
+        is_frozen = any(option["frozen"] for option in memory.candidates())
+        return PossibleMemory(memory.options(), memory.neighbours(), bool(array.views), is_frozen)
 
     @property
-    def storages(self) -> set[Storage]:
-        return {storage for _, storage in self.options}
+    def memories(self) -> set[ArrayMemory]:
+        return {memory for _, memory in self.options}
 
-    def may_share(self, other: Memory) -> bool:
-        return bool(self.storages & other.neighbours)
+    def may_share(self, other: PossibleMemory) -> bool:
+        return bool(self.memories & other.neighbours)
 
-    def is_exactly(self, storage: Storage) -> bool:
-        return not self.is_view and self.storages == {storage}
+    def is_exactly(self, memory: ArrayMemory) -> bool:
+        return not self.is_view and self.memories == {memory}
 
 
 @dataclass(eq=False)
@@ -49,11 +49,11 @@ class NamedArray:
 
     # Tells it from the others, and is the same each time that the body is traced.
     key: Any
-    entry: Memory | None
+    entry: PossibleMemory | None
     head: Array
     # For each path through the body, the memory of the name at its end, and that of `head`.
-    ends: dict[int, Memory] = field(default_factory=dict)
-    head_at_ends: dict[int, Memory] = field(default_factory=dict)
+    ends: dict[int, PossibleMemory] = field(default_factory=dict)
+    head_at_ends: dict[int, PossibleMemory] = field(default_factory=dict)
     result: Array = field(init=False)
 
 
@@ -63,7 +63,7 @@ class Aliases:
     def __init__(self, trace: Trace, stale: Stale) -> None:
         self.trace = trace
         self.stale = stale
-        # Pairs of a named array's key, and another key or an older storage.
+        # Pairs of a named array's key, and another key or an older memory.
         self._after_iteration: set[tuple[Any, Any]] = set()
         self._frozen: set[Any] = set()
 
@@ -73,33 +73,36 @@ class Aliases:
         return pairs | {(key, older) for key, entry in entries for older in entry.neighbours}
 
     def _link(
-        self, pairs: set[tuple[Any, Any]], storages: dict[Any, Storage], skipped: set[Storage]
+        self,
+        pairs: set[tuple[Any, Any]],
+        memories: dict[Any, ArrayMemory],
+        skipped: set[ArrayMemory],
     ) -> None:
         for key, other in pairs:
-            twin = other if isinstance(other, Storage) else storages.get(other)
+            twin = other if isinstance(other, ArrayMemory) else memories.get(other)
             if (
-                key in storages
+                key in memories
                 and twin is not None
                 and twin not in skipped
-                and twin is not storages[key]
+                and twin is not memories[key]
             ):
-                storages[key].add_twin(twin, self.stale)
+                memories[key].add_twin(twin, self.stale)
         for key in self._frozen:
-            storage = key if isinstance(key, Storage) else storages.get(key)
-            if storage is not None:
-                storage.freeze()
+            memory = key if isinstance(key, ArrayMemory) else memories.get(key)
+            if memory is not None:
+                memory.freeze()
 
     def enter(self, arrays: list[NamedArray]) -> None:
         self._frozen |= {one.key for one in arrays if one.entry and one.entry.is_frozen}
-        heads = {one.key: one.head.storage for one in arrays}
+        heads = {one.key: one.head.memory for one in arrays}
         self._link(self._after_iteration | self._at_entry(arrays), heads, set())
 
     def learn(
         self,
         arrays: list[NamedArray],
         path: int,
-        written: dict[Storage, Memory],
-        is_older: Callable[[Storage], bool],
+        written: dict[ArrayMemory, PossibleMemory],
+        is_older: Callable[[ArrayMemory], bool],
     ) -> bool:
         """Notes what the arrays share at the end of a path. Returns whether any of it is new."""
         known = len(self._after_iteration) + len(self._frozen)
@@ -109,14 +112,16 @@ class Aliases:
                 self._after_iteration.add((a, b))
         for key, end in ends:
             older = {*filter(is_older, end.neighbours)}
-            older |= {storage for storage, memory in written.items() if memory.may_share(end)}
-            self._after_iteration |= {(key, storage) for storage in older}
+            older |= {memory for memory, possible in written.items() if possible.may_share(end)}
+            self._after_iteration |= {(key, memory) for memory in older}
         self._frozen |= {key for key, end in (*ends, *written.items()) if end.is_frozen}
         return len(self._after_iteration) + len(self._frozen) > known
 
-    def leave(self, arrays: list[NamedArray], may_be_empty: bool, forwarded: set[Storage]) -> None:
+    def leave(
+        self, arrays: list[NamedArray], may_be_empty: bool, forwarded: set[ArrayMemory]
+    ) -> None:
         pairs = self._after_iteration | (self._at_entry(arrays) if may_be_empty else set())
-        self._link(pairs, {one.key: one.result.storage for one in arrays}, forwarded)
+        self._link(pairs, {one.key: one.result.memory for one in arrays}, forwarded)
 
 
 def swapped_among(arrays: list[NamedArray]) -> list[NamedArray]:
@@ -125,9 +130,9 @@ def swapped_among(arrays: list[NamedArray]) -> list[NamedArray]:
 
     def is_kept(one: NamedArray) -> bool:
         return all(
-            any(path in other.ends and other.ends[path].is_exactly(storage) for other in kept)
-            for path, memory in one.head_at_ends.items()
-            for storage in memory.storages
+            any(path in other.ends and other.ends[path].is_exactly(memory) for other in kept)
+            for path, possible in one.head_at_ends.items()
+            for memory in possible.memories
         )
 
     while len(kept) > len(remaining := list(filter(is_kept, kept))):
@@ -139,20 +144,20 @@ def next_tag(trace: Trace, array: NamedArray, path: int, tags: dict[NamedArray, 
     """Returns which of the swapped arrays a name has at the end of a path, or -1 for none."""
     tag = trace.constant(-1)
     for other, own in tags.items():
-        for when, storage in other.head_at_ends[path].options:
-            if path in array.ends and array.ends[path].is_exactly(storage):
+        for when, memory in other.head_at_ends[path].options:
+            if path in array.ends and array.ends[path].is_exactly(memory):
                 tag = trace.select(trace.all_of(when), own, tag)
     return tag
 
 
 def forward(
-    trace: Trace, older: Storage, before: Node, tags: dict[NamedArray, Node]
+    trace: Trace, older: ArrayMemory, before: Node, tags: dict[NamedArray, Node]
 ) -> Forward | None:
     """Returns where an older array is after a loop that swaps it. `tags` has the final tags."""
     options = []
     for number, start in enumerate(tags):
-        for when, storage in start.entry.options if start.entry and not start.entry.is_view else ():
-            for end, tag in tags.items() if storage is older else ():
+        for when, memory in start.entry.options if start.entry and not start.entry.is_view else ():
+            for end, tag in tags.items() if memory is older else ():
                 is_here = trace.call(operator.eq, wrap(trace, tag), number).node
                 options.append((trace.all_of((*when, is_here)), end.result))
     if not options:

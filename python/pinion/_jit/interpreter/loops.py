@@ -68,6 +68,7 @@ class LoopTracer:
             self.paths.region(self._iterations)
             self.source.orelse()
 
+        self.trace.loop_boundaries += 1
         self.paths.region(whole)
 
     def _iterations(self, finished: Target) -> None:
@@ -87,7 +88,10 @@ class LoopTracer:
         raise self.paths.jump(self.finished)
 
     def _iterate(self, done: Any) -> None:
-        self.paths.region(lambda continued: self.source.iterate(done, self.broken, continued))
+        try:
+            self.paths.region(lambda continued: self.source.iterate(done, self.broken, continued))
+        finally:
+            self.trace.loop_boundaries += 1
         self.trace.place = self.place
 
     def _has_iteration(self, done: int) -> Node:

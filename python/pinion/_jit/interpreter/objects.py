@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from pinion._jit.core.graph import Node, leaves_of, map_leaves
 from pinion._jit.core.journal import MISSING
-from pinion._jit.core.storage import Stale
+from pinion._jit.core.memory import Stale
 from pinion._jit.core.trace import Trace
 from pinion._jit.core.values import Array, Opaque, nodes_in, wrap
 from pinion._jit.interpreter.source import Definition
@@ -133,7 +133,7 @@ def _copy_of(trace: Trace, item: Any) -> Any:
     copy = map_leaves(lambda x: wrap(trace, x) if isinstance(x, Node) else x, nodes_in(trace, item))
     for leaf in leaves_of(copy):
         if isinstance(leaf, Array):
-            leaf.storage.freeze()
+            leaf.memory.freeze()
     return copy
 
 

@@ -20,7 +20,7 @@ from pinion._jit.arrays.host_calls import GENERATORS
 from pinion._jit.arrays.methods import Method
 from pinion._jit.core.graph import BOOL, Form, Node, Op, Reads, Type, substitute
 from pinion._jit.core.journal import MISSING
-from pinion._jit.core.storage import Stale, Storage
+from pinion._jit.core.memory import ArrayMemory, Stale
 from pinion._jit.core.tape import Tracked
 from pinion._jit.core.trace import Restart, Trace
 from pinion._jit.core.values import Array, Opaque, Scalar, describe
@@ -136,7 +136,7 @@ class Outside:
         self.members: int | None = None
         # Under a gradient, the value of each argument, with the node that fetches its `Tracked`.
         self.tracked: dict[Node, Node] = {}
-        self.storages: list[tuple[Storage, Node]] = []
+        self.memories: list[tuple[ArrayMemory, Node]] = []
         # Each namespace, with the function that assigns an entry of the real one, and its node.
         self.namespaces: list[tuple[Namespace, Callable[..., None], Node]] = []
         # Each list or dict, with its node and its first contents.
@@ -190,7 +190,7 @@ class Outside:
         assert earlier.function is not None
         return self.fetch(earlier.function, *substitute(self._fetch_again, earlier.args))
 
-    def restart_as_slices(self, a: Storage, b: Storage) -> None:
+    def restart_as_slices(self, a: ArrayMemory, b: ArrayMemory) -> None:
         """Restarts the trace with two arrays that overlap as slices of one, if they are such."""
         assert a.origin is not None and b.origin is not None
         arrays = [self.trace.example(one) for one in (a.origin, b.origin)]
@@ -290,10 +290,10 @@ class Outside:
                 trace.make(Op.INPUT, type._replace(form=Form.NUMPY), _values_of, node, reads=reads),
             )
         contents = trace.make(Op.INPUT, type, _values_of, node, detail=value.__class__, reads=reads)
-        storage = Storage(trace, contents, type)
-        storage.origin, storage.path, storage.is_mapped = node, path, is_mapped
-        self.storages.append((storage, contents))
-        return Array(storage)
+        memory = ArrayMemory(trace, contents, type)
+        memory.origin, memory.path, memory.is_mapped = node, path, is_mapped
+        self.memories.append((memory, contents))
+        return Array(memory)
 
     def _load_container(self, node: Node, value: Any, path: str, is_argument: bool) -> Any:
         if isinstance(value, list) and path in self.trace.hints.growing_lists:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pinion._jit.core.graph import Condition, Loop, Node, Reads, Type, leaves_of
 from pinion._jit.core.journal import ITEMS, MISSING, Cell, Changes
-from pinion._jit.core.storage import Forward, Stale, Storage
+from pinion._jit.core.memory import ArrayMemory, Forward, Stale
 from pinion._jit.core.trace import Trace
 from pinion._jit.core.values import Array, Opaque, Traced, describe, is_scalar, node_of, wrap
 from pinion._jit.interpreter.objects import Instance, Namespace
@@ -88,9 +88,9 @@ def _either(trace: Trace, condition: Node, a: Array, b: Array) -> Forward:
     """Lists each array once, so that many branches do not multiply the options."""
     found: dict[Any, tuple[Array, list[Node]]] = {}
     for holds, array in ((condition, a), (trace.negation(condition), b)):
-        is_forward = isinstance(array.storage["contents"], Forward) and not array.views
-        for when, option in array.storage.exclusive_options() if is_forward else [((), array)]:
-            key = id(option) if option.views else option.storage
+        is_forward = isinstance(array.memory["contents"], Forward) and not array.views
+        for when, option in array.memory.exclusive_options() if is_forward else [((), array)]:
+            key = id(option) if option.views else option.memory
             found.setdefault(key, (option, []))[1].append(trace.all_of((holds, *when)))
     *earlier, (last, _) = found.values()
     options = [(trace.any_of(conditions), option) for option, conditions in earlier]
@@ -127,7 +127,7 @@ def merge(trace: Trace, condition: Node, a: Any, b: Any) -> Any:
     )
 
 
-def _merge_in_storage(trace: Trace, condition: Node, cell: Cell, a: Any, b: Any) -> Any:
+def _merge_in_memory(trace: Trace, condition: Node, cell: Cell, a: Any, b: Any) -> Any:
     if cell.key != "contents":
         return a | b
     if a is b or isinstance(a, Stale) or isinstance(b, Stale):
@@ -139,8 +139,8 @@ def _merge_in_storage(trace: Trace, condition: Node, cell: Cell, a: Any, b: Any)
 
 
 def _merge_cell(trace: Trace, condition: Node, cell: Cell, a: Any, b: Any) -> Any:
-    if isinstance(cell.container, Storage):
-        return _merge_in_storage(trace, condition, cell, a, b)
+    if isinstance(cell.container, ArrayMemory):
+        return _merge_in_memory(trace, condition, cell, a, b)
     if cell.key is ITEMS and len(a) != len(b):
         trace.let_grow(cell.container)
     return merge(trace, condition, a, b)

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 from pinion._errors import Place, UnsupportedError
 from pinion._jit.core.journal import MISSING
-from pinion._jit.core.storage import Stale
+from pinion._jit.core.memory import Stale
 from pinion._jit.core.values import Array, node_of, specialised, wrap
 from pinion._jit.interpreter import builtins, source
 from pinion._jit.interpreter.calls import Calls
@@ -164,7 +164,7 @@ class Interpreter(Expressions):
         value = self.evaluate(statement.value, frame.scope)
         is_unpacked = [type(target) for target in statement.targets] in ([ast.Tuple], [ast.List])
         if is_unpacked and self._is_temporary(value, mark):
-            # The rows of `old, new = np.zeros((2, n))` need their own storages to trade names.
+            # The rows of `old, new = np.zeros((2, n))` need their own memories to trade names.
             value = [wrap(self.trace, node_of(self.trace, row)) for row in value]
         for target in statement.targets:
             self.assign(target, value, frame.scope)
@@ -175,9 +175,9 @@ class Interpreter(Expressions):
         changes = journal.changes(mark)
         return (
             isinstance(value, Array)
-            and id(value.storage) in changes.made
-            and value.storage.origin is None
-            and value.storage.neighbours() == {value.storage}
+            and id(value.memory) in changes.made
+            and value.memory.origin is None
+            and value.memory.neighbours() == {value.memory}
             and all(
                 journal.is_own(cell) or id(cell.container) in changes.made
                 for cell, _ in changes.values.values()
@@ -206,7 +206,7 @@ class Interpreter(Expressions):
             new = updated(old)
             # A view has passed the change on to its array already.
             if not (
-                isinstance(base, Array) and isinstance(new, Array) and new.storage is base.storage
+                isinstance(base, Array) and isinstance(new, Array) and new.memory is base.memory
             ):
                 call(operator.setitem, base, index, new)
 

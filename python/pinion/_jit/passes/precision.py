@@ -8,6 +8,8 @@ from pinion._jit.core.graph import INT, Node, Op, Reads
 
 GROWING = ("multiply", "square", "power", "left_shift")
 MAX_SINGLE_INTEGER = 1 << 24
+# The dtypes that are computed in f32: float16, float32 and complex64.
+SINGLES = "efF"
 
 
 def _is_wide(node: Node) -> bool:
@@ -31,14 +33,14 @@ def _computes_on_widened(node: Node) -> bool:
         return False
     casts = [x for x in node.operands if x.op is Op.CAST and _is_wide(x)]
     sources = node.operands if node.kwargs.get("dtype") else [x.operands[0] for x in casts]
-    return any(x.is_grid and x.dtype.char in "fF" for x in sources)
+    return any(x.is_grid and x.dtype.char in SINGLES for x in sources)
 
 
 def needs_doubles(nodes: list[Node], kept: Iterable[Node], given: Iterable[Node]) -> bool:
     """`kept` has the values that the circuit carries or returns, and `given` those it takes."""
     if any(_has_large_integers(node) or _computes_on_widened(node) for node in nodes):
         return True
-    if not any(node.is_grid and node.dtype.char in "fF" for node in nodes):
+    if not any(node.is_grid and node.dtype.char in SINGLES for node in nodes):
         # A small integer in the code, such as the 3 of `cells == 3`, widens no array.
         literals = [x for x in nodes if x.op is Op.CONSTANT and x.type == INT]
         return any(map(_is_wide, set(nodes).difference(literals)))

@@ -26,6 +26,7 @@ COPIES |= {
     histories.end_history,
     float,
     complex,
+    np.float16,
     np.float32,
     np.float64,
     np.copy,

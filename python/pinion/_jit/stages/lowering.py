@@ -10,6 +10,7 @@ import numpy as np
 from pinion._errors import InputError, UnsupportedError
 from pinion._jit.arrays.operators import call_natively
 from pinion._jit.core.builder import Builder, Field
+from pinion._jit.core.float16 import is_float16, is_rounding
 from pinion._jit.core.graph import Loop, Node, Op, in_order, leaves_of, substitute
 from pinion._jit.passes.liveness import Mode
 from pinion._jit.passes.patterns import positions_in
@@ -120,6 +121,7 @@ class Lowering:
     def _assignment(self, node: Node) -> Field:
         base, index, value = node.args
         whole, at = self.fields[base], self._index(node)
+        stored, value = value, value.operands[0] if is_rounding(value) else value
         old = value.operands[0] if value.op is Op.POINTWISE and len(value.operands) == 2 else None
         positions = positions_in(node)
         is_update = (
@@ -134,14 +136,16 @@ class Lowering:
             or not positions
             or any(self.placement.mode_of(x) is Mode.DEVICE for x in positions)
         ):
-            return self.builder.assign(whole, at, self.fields[value])
+            return self.builder.assign(whole, at, self.fields[stored])
         # A read at computed positions would end a launch, so `x[i] += y` is computed on all cells.
         other = self.fields[value.operands[1]]
         spread = self.builder.assign(
             self.builder.zeros(value.operands[1].typed._replace(shape=base.shape)), at, other
         )
         picked = self.builder.assign(self.np("zeros", base.shape), at, self.builder.constant(1))
-        return self.np("where", picked, self._pointwise([whole, spread], value), whole)
+        new = self._pointwise([whole, spread], value)
+        new = new if stored is value else self.builder.rounded_to_float16(new)
+        return self.np("where", picked, new, whole)
 
     def _cast(self, field: Field, source: Node, node: Node) -> Field:
         kind = node.dtype.kind
@@ -149,7 +153,9 @@ class Lowering:
             return field if source.dtype == bool else self.np("not_equal", field, 0.0)
         if kind != "c" and field.is_complex:
             field = self.np("real", field)
-        if node.dtype.char == "f" and source.dtype.char != "f" and self.rounds_to_single:
+        if is_float16(node.type) and not is_float16(source.type):
+            return self.builder.rounded_to_float16(field)
+        if node.dtype.char == "f" and source.dtype.char not in "ef" and self.rounds_to_single:
             return self._rounded_to_single(field)
         if kind in "iu" and source.dtype.kind in "fc":
             field = self.np("add", self.np("trunc", field), 0.0)
@@ -167,6 +173,8 @@ class Lowering:
         name, kind = node.detail, node.dtype.kind
         if name == "index":
             return operands[0]
+        if is_rounding(node):
+            return self.builder.rounded_to_float16(operands[0])
         if name == "round":
             return self.np("round", operands[0], *node.args[1:])
         if name in ("erf", "complex"):

@@ -13,6 +13,7 @@ from pinion._jit.passes.activity import check_fixed_values
 from pinion._jit.passes.batching import find_batched
 from pinion._jit.passes.liveness import Item, Liveness, Mode, all_loops
 from pinion._jit.passes.placement import Placement
+from pinion._jit.passes.roundings import share_roundings
 from pinion._jit.stages.code import Code
 from pinion._jit.stages.lowering import circuit_nodes
 from pinion._jit.stages.stages import FusedStage, Settings, Stage
@@ -225,6 +226,8 @@ def compile_trace(
     """`tracked` has the arguments of a gradient, each with the node that fetches its `Tracked`."""
     guards = [*trace.input_guards, *trace.value_guards]
     results = [leaf for leaf in leaves_of(result) if isinstance(leaf, Node)]
+    if trace.unrounded:
+        share_roundings(Liveness(trace.top_items, [*guards, *results]))
     _move_histories(trace, [*guards, *results])
     _split_components(trace, [*guards, *results])
     live = Liveness(trace.top_items, [*guards, *results])

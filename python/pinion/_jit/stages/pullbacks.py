@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pinion import _native
 from pinion._device_array import Stored, on_host, real_dtype, to_reals
-from pinion._jit.core.tape import Tape
+from pinion._jit.core.tape import Tape, cotangent_dtype
 from pinion._jit.passes.activity import has_branches
 from pinion._jit.stages.pool import Pooled, pool
 from pinion._jit.stages.stages import MAX_FETCHED_SIZE, Circuit, Port
@@ -119,7 +119,7 @@ def pull_back(
     for port, reals in zip(query.wrt, results, strict=True):
         shape = (*[steps + 1] * (port in query.streams), *port.type.shape)
         if reals.is_on_device and port.type.size > MAX_FETCHED_SIZE:
-            found.append(Stored(reals, shape, port.type.dtype, is_double))
+            found.append(Stored(reals, shape, cotangent_dtype(port.type.dtype), is_double))
             continue
         # A result may be one of the borrowed arrays.
         found.append(

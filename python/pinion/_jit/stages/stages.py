@@ -14,6 +14,7 @@ from pinion import _native
 from pinion._device_array import Stored, from_reals, on_host, to_reals
 from pinion._errors import InputError, Place
 from pinion._jit.core.builder import MAX_COMPONENTS, Builder, Field
+from pinion._jit.core.float16 import is_float16
 from pinion._jit.core.graph import Node, Op, Reads, Type
 from pinion._jit.passes.liveness import Liveness
 from pinion._jit.passes.placement import Placement
@@ -69,7 +70,7 @@ class Circuit:
         is_param = not type.shape and not has_members
         declare: Any = builder.state if has_members else builder.sensor
         name, field = builder.param(type) if is_param else declare(builder.zeros(type))
-        return Port(name, type, is_param, has_members), field
+        return self._with_storage(Port(name, type, is_param, has_members)), field
 
     def add_inputs(self, nodes: Iterable[Node]) -> list[Port]:
         ports = []
@@ -82,9 +83,17 @@ class Circuit:
 
     def state(self, type: Type, initial: Field | None = None) -> tuple[Port, _native.State]:
         name, state = self.builder.state(initial or self.builder.zeros(type))
-        return Port(name, type, False, self.members is not None), state
+        return self._with_storage(Port(name, type, False, self.members is not None)), state
+
+    def _with_storage(self, port: Port) -> Port:
+        """Keeps an array of float16 in 16 bits."""
+        if is_float16(port.type) and (port.type.shape or port.has_members):
+            self.builder.store_as_float16(port.name)
+        return port
 
     def probe(self, type: Type, value: Field) -> Port:
+        if is_float16(type):
+            value = self.builder.rounded_to_float16(value)
         return Port(self.builder.probe(value), type, False, self.members is not None)
 
     @functools.cached_property
@@ -194,7 +203,8 @@ class FusedStage(Stage):
         self.placement, self.settings = placement, settings
         alike: dict[Any, list[Node]] = {}
         for node in outputs:
-            alike.setdefault(node if node.dtype.kind == "c" else node.shape, []).append(node)
+            key = node if node.dtype.kind == "c" else (node.shape, is_float16(node.type))
+            alike.setdefault(key, []).append(node)
         self._groups = [
             nodes[first : first + MAX_COMPONENTS]
             for nodes in alike.values()

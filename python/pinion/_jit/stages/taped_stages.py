@@ -32,8 +32,9 @@ def _saved(value: Any, settings: Settings, is_double: bool) -> Any:
         return value
     if value.size <= MAX_COPIED_SIZE or value.dtype.kind not in "fc":
         return value.copy()
-    reals = value.astype(real_dtype(value.dtype, is_double), copy=False)
-    return upload(reals, settings._replace(is_double=is_double))
+    if value.dtype != np.float16:
+        value = value.astype(real_dtype(value.dtype, is_double), copy=False)
+    return upload(value, settings._replace(is_double=is_double))
 
 
 def _fetched(value: Any) -> Any:

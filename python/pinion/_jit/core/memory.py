@@ -1,4 +1,4 @@
-"""The memory of traced arrays. Nodes never change, but a storage can be given another node."""
+"""The memory of traced arrays. Nodes never change, but the memory can get another node."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class Stale:
 
 
 class Forward(NamedTuple):
-    """The contents of a storage that is one of several arrays, depending on the run.
+    """The contents of an `ArrayMemory` that is one of several arrays, depending on the run.
 
     The first array whose condition holds is meant, and the last condition always does.
     """
@@ -35,11 +35,11 @@ class Forward(NamedTuple):
     options: list[tuple[Node, Any]]
 
 
-class Storage(dict[str, Any]):
+class ArrayMemory(dict[str, Any]):
     """The memory that an array shares with its views. Its entries change through the journal.
 
-    "contents" is a node, a `Forward` or a `Stale`. "twins" maps each storage that may be the same
-    memory to what that becomes once this one is written. "frozen" is set once a list has it.
+    "contents" is a node, a `Forward` or a `Stale`. "twins" maps each other memory that may be this
+    one to what that becomes once this one is written. "frozen" is set once a list has it.
     """
 
     __hash__ = object.__hash__  # type: ignore[assignment]
@@ -57,6 +57,8 @@ class Storage(dict[str, Any]):
         # NumPy's order in memory, if the code has chosen it, or the array that it is taken from.
         self.order = ""
         self.ordered_like: Node | None = None
+        # Float16 contents are read unrounded only while the trace is at this loop boundary.
+        self.made_at: int | None = trace.loop_boundaries
 
     def put(self, key: str, value: Any) -> None:
         self.trace.journal.set(self, key, value)
@@ -64,7 +66,7 @@ class Storage(dict[str, Any]):
     def read(self) -> Node:
         contents = self["contents"]
         if isinstance(contents, Node):
-            return contents
+            return self.trace.carried(contents, self.made_at)
         if isinstance(contents, Stale):
             contents.fail(self.trace)
         node: Node = contents.options[-1][1].node
@@ -83,7 +85,7 @@ class Storage(dict[str, Any]):
             for when, array in self.exclusive_options():
                 array.write(trace.select(trace.all_of(when), node, array.node))
             return
-        self.put("contents", node)
+        self.put("contents", trace.rounded(node))
         for twin, stale in self["twins"].items():
             twin.put("contents", stale)
 
@@ -95,28 +97,28 @@ class Storage(dict[str, Any]):
             earlier += (self.trace.negation(condition),)
         return options
 
-    def options(self) -> list[tuple[Condition, Storage]]:
-        """Lists the storages with contents of their own that this one may be, and when."""
+    def options(self) -> list[tuple[Condition, ArrayMemory]]:
+        """Lists the memories with contents of their own that this one may be, and when."""
         if not isinstance(self["contents"], Forward):
             return [((), self)]
         return [
-            ((*when, *inner), storage)
+            ((*when, *inner), memory)
             for when, array in self.exclusive_options()
-            for inner, storage in array.storage.options()
+            for inner, memory in array.memory.options()
         ]
 
-    def candidates(self) -> set[Storage]:
-        return {storage for _, storage in self.options()}
+    def candidates(self) -> set[ArrayMemory]:
+        return {memory for _, memory in self.options()}
 
-    def neighbours(self) -> set[Storage]:
-        """Returns every storage that may share this one's memory."""
+    def neighbours(self) -> set[ArrayMemory]:
+        """Returns every memory that may be the same as this one."""
         own = self.candidates()
-        return own.union(*(storage["twins"] for storage in own))
+        return own.union(*(memory["twins"] for memory in own))
 
-    def add_twin(self, other: Storage, stale: Stale) -> None:
+    def add_twin(self, other: ArrayMemory, stale: Stale) -> None:
         for one, twin in ((self, other), (other, self)):
             one.put("twins", {**one["twins"], twin: stale})
 
     def freeze(self) -> None:
-        for storage in self.candidates():
-            storage.put("frozen", True)
+        for memory in self.candidates():
+            memory.put("frozen", True)
