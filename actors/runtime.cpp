@@ -30,6 +30,19 @@ std::string describe_plan(const Plan& plan, const detail::CircuitData& data) {
   return allocation::describe(plan, steps, reason);
 }
 
+/// Returns words such as ", stored as f16", or none for a field of the full width.
+std::string describe_storage(const optimizer::KernelCircuit& circuit, const std::string& name) {
+  const auto field = std::ranges::find(
+      circuit.fields, name, [](const optimizer::NamedField& one) { return one.info.name; });
+  std::set<NumberFormat> formats;
+  for (const RegisterId plane : field->planes) formats.insert(circuit.registers[plane].format);
+  const NumberFormat& last = *formats.rbegin();
+  if (!last.rounds()) return {};
+  return formats.size() == 1
+             ? ", stored as " + to_string(last)
+             : fmt::format(", stored as {} with a format for each component", name_of(last.kind));
+}
+
 std::string list_switches(const Config& config) {
   std::vector<std::string> lines;
   for (const SwitchInfo& info : switches()) {
@@ -69,8 +82,9 @@ std::string Runtime::describe(const Circuit& circuit) const {
   std::string text = fmt::format("device: {}\nprecision: {}\nfields:\n", compiled.device_name(),
                                  to_string(compiled.plan->circuit.target.precision));
   for (const FieldInfo& field : compiled.fields()) {
-    text += fmt::format("  {:6} {:{}}  {}\n", to_string(field.role), field.name, longest_name,
-                        to_string(field.type));
+    text +=
+        fmt::format("  {:6} {:{}}  {}{}\n", to_string(field.role), field.name, longest_name,
+                    to_string(field.type), describe_storage(compiled.plan->circuit, field.name));
   }
   text += describe_plan(*compiled.plan, *detail::Access::data(circuit)) + '\n';
   return compiled.partition.empty() ? text : text + compiled.partition + '\n';

@@ -38,8 +38,7 @@ Plan allocate(optimizer::KernelCircuit circuit, const LatchAllocator& allocator)
       plan.buffer_of.push_back(static_cast<BufferId>(latch->second));
     } else {
       plan.buffer_of.push_back(static_cast<BufferId>(plan.buffer_bytes.size()));
-      plan.buffer_bytes.push_back(
-          circuit.target.buffer_bytes(circuit.registers[id].buffer_shape()));
+      plan.buffer_bytes.push_back(circuit.buffer_bytes(id));
     }
   }
   for (const optimizer::Phase& phase : circuit.phases)

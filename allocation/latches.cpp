@@ -102,7 +102,7 @@ Latches share_latches(const KernelCircuit& circuit, bool is_in_order) {
         const Register& written = circuit.registers[id];
         // A slab is written by several tasks, and the first of them takes the latch.
         if (written.kind != Register::temporary || latches.latch_of.contains(id)) continue;
-        const std::int64_t bytes = circuit.target.buffer_bytes(written.buffer_shape());
+        const std::int64_t bytes = circuit.buffer_bytes(id);
         // Within a resident kernel, writing over a latch would make all groups wait.
         constexpr std::int64_t max_unshared_bytes = 16 << 10;
         const bool stays_taken = !phase.resident_kernels.empty() && bytes <= max_unshared_bytes;
@@ -126,7 +126,7 @@ Latches PrivateLatches::allocate(const KernelCircuit& circuit) const {
   for (RegisterId id = 0; id < circuit.registers.size(); ++id) {
     if (circuit.registers[id].kind != Register::temporary) continue;
     latches.latch_of[id] = latches.bytes.size();
-    latches.bytes.push_back(circuit.target.buffer_bytes(circuit.registers[id].buffer_shape()));
+    latches.bytes.push_back(circuit.buffer_bytes(id));
   }
   return latches;
 }

@@ -46,7 +46,22 @@ class Optimizer {
   }
 
  private:
+  /// Returns the format of each plane of a field. A probe keeps that of the value that it shows.
+  std::vector<NumberFormat> formats_of(std::size_t field) const {
+    std::vector<NumberFormat> formats;
+    for (RegisterId plane : parts_.fields[field].planes)
+      formats.push_back(result_.registers[plane].format);
+    const auto& [graph, roots] = parts_.probes[field];
+    for (NodeId root : roots) {
+      const auto* input = std::get_if<ir::Input>(&graph[root].payload);
+      formats.push_back(input != nullptr ? result_.registers[input->slot].format
+                                         : graph[root].format);
+    }
+    return formats;
+  }
+
   Candidate scheduled(Candidate candidate) {
+    candidate.formats = RegisterFormats(result_.registers);
     return run_candidate_passes(std::move(candidate), context_, log_);
   }
 
@@ -56,6 +71,7 @@ class Optimizer {
     const auto port = [&](std::size_t field, std::size_t carried, Channel channel,
                           bool is_pipelined) {
       channel.type = parts_.fields[field].info.type;
+      channel.formats = formats_of(carried);
       return Port{static_cast<std::uint32_t>(field), static_cast<std::uint32_t>(carried),
                   assembler_->add_channel(channel), is_pipelined};
     };
@@ -126,8 +142,9 @@ class Optimizer {
       if (field.info.role != FieldRole::probe) continue;
       Candidate probe{"probe_" + field.info.name, {parts_.probes[k]}};
       const auto& [graph, roots] = probe.assignments.values;
-      for (NodeId root : roots)
-        field.planes.push_back(assembler_->add_register(graph[root].shape, Register::temporary));
+      for (const NumberFormat& format : formats_of(k))
+        field.planes.push_back(assembler_->add_register(graph[roots[field.planes.size()]].shape,
+                                                        Register::temporary, format));
       probe.assignments.destinations = field.planes;
       probe.may_be_resident = !calls_host(probe.assignments.values);
       field.observe = assembler_->add_phase(scheduled(std::move(probe)));

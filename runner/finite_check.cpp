@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/fields/encoding.hpp"
+#include "core/circuit/circuit_data.hpp"
+#include "core/fields/planes.hpp"
 #include "core/support/arithmetic.hpp"
 
 namespace pinion::runner {
@@ -31,10 +32,28 @@ std::string describe(const RunResult::NonFinite& found) {
                      found.position.empty() ? "" : " at " + to_string(found.position));
 }
 
+/// Returns what a state's storage format has to do with an infinity, if it has such a format.
+std::string describe_range(const RunResult::NonFinite& found, const detail::CircuitData& circuit) {
+  if (!std::isinf(found.value)) return {};
+  const detail::Declaration& state =
+      circuit.declarations[circuit.declaration_named.at(found.field)];
+  const FieldType& type = state.info.type;
+  std::int64_t component = 0;
+  for (std::size_t axis = 0; axis < type.tensor.size() && !is_packed(type); ++axis)
+    component = component * type.tensor[axis] + found.position[type.shape.size() + axis];
+  const NumberFormat& format =
+      circuit.slots[circuit.graph[state.planes[component]].as<ir::Input>().slot].storage.format;
+  if (!format.rounds()) return {};
+  const auto [least, greatest] = range_of(format);
+  return fmt::format("; it {} its storage as {}, which holds {:g} to {:g}",
+                     format.saturates() ? "would saturate" : "overflows", name_of(format.kind),
+                     least, greatest);
+}
+
 }  // namespace
 
 FiniteCheck::FiniteCheck(Circuit& circuit, Guard guard, Replay& replay)
-    : guard_(guard), replay_(replay) {
+    : circuit_(detail::Access::data(circuit)), guard_(guard), replay_(replay) {
   add_finite_guard(circuit, guard);
 }
 
@@ -95,8 +114,9 @@ RunResult FiniteCheck::locate(const Simulation& simulation) const {
       found = first_non_finite(field, simulation.read(field.name));
   }
   if (!found) found = RunResult::NonFinite{.value = NAN};
-  return {time, RunResult::End::non_finite, found,
-          fmt::format("at step {}, {}", time, describe(*found))};
+  return {
+      time, RunResult::End::non_finite, found,
+      fmt::format("at step {}, {}{}", time, describe(*found), describe_range(*found, *circuit_))};
 }
 
 }  // namespace pinion::runner

@@ -38,6 +38,7 @@ class FiniteCheck {
  private:
   std::int64_t first_bad_time(const Simulation& simulation) const;
 
+  std::shared_ptr<const detail::CircuitData> circuit_;
   Guard guard_;
   Replay& replay_;
   std::int64_t finite_until_ = -1;

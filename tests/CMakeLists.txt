@@ -64,7 +64,7 @@ find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 foreach(subject blow_ups checkpoints command devices earlier_results examples extremes files frames
                 ensembles gradient_kinks gradient_rows gradient_rules gradients known_answers large_grids
                 launches limits loops methods model_limits movies numpy operators outputs scaling sensors
-                serve solvers tables user_kernels variables viewer)
+                serve solvers storage tables user_kernels variables viewer)
   pinion_test(apps-${subject} ${TEST_PYTHON} -B -m unittest discover -s tests/apps -p test_${subject}.py)
 endforeach()
 # The long ones start first, so that no core waits for them at the end.

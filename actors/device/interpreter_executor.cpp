@@ -30,7 +30,15 @@ class InterpreterState final : public BlockingExecutor {
  private:
   Values& at(RegisterId id) { return buffers_[binding_[id]]; }
   void store(RegisterId id, const Array& values) {
-    at(id) = std::make_shared<const ir::Numbers>(values.to_vector());
+    at(id) = std::make_shared<const ir::Numbers>(rounded_for(id, values));
+  }
+  ir::Numbers rounded_for(RegisterId id, const Array& values) const {
+    ir::Numbers numbers = values.to_vector();
+    const NumberFormat& format = circuit_.registers[id].format;
+    if (!format.rounds()) return numbers;
+    const Codec codec(format, circuit_.target.precision);
+    for (double& number : numbers) number = codec.round(number);
+    return numbers;
   }
 
   void execute(const RunPhase& run, BatchResult& result) {
@@ -88,7 +96,7 @@ class InterpreterState final : public BlockingExecutor {
     ir::Numbers whole = at(write.target)
                             ? *at(write.target)
                             : ir::Numbers(element_count(circuit_.registers[write.target].shape));
-    const ir::Numbers box = write.values.to_vector();
+    const ir::Numbers box = rounded_for(write.target, write.values);
     for_each_row_of_box(circuit_.registers[write.target].shape, write.origin, write.values.shape(),
                         [&](std::int64_t in_box, std::int64_t in_whole) {
                           std::copy_n(&box[in_box], write.values.shape().back(), &whole[in_whole]);

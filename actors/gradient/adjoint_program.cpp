@@ -136,7 +136,8 @@ GradientPlan AdjointProgram::plan(std::int64_t steps, std::optional<std::int64_t
     const Compiled& compiled = backward(blocks.length).compiled();
     available = memory_for_planes(compiled) - (compiled.distribution ? 0 : working);
     for (const std::uint32_t slot : derivative_.snapshot())
-      snapshot_bytes += compiled.plan->circuit.target.buffer_bytes(derivative_.shape_of(slot));
+      snapshot_bytes += compiled.plan->circuit.target.buffer_bytes(derivative_.shape_of(slot),
+                                                                   derivative_.format_of(slot));
   }
   const allocation::SnapshotPlan snapshots(
       blocks.count(), snapshot_bytes, memory ? memory : setup_.config.gradient_memory, available);

@@ -32,11 +32,13 @@ namespace actors {
 namespace {
 
 std::int64_t bytes_of(const optimizer::Task& task, const optimizer::KernelCircuit& circuit) {
-  std::int64_t reals = 0;
+  std::int64_t bytes = 0;
   for (const RegisterIds* ids : {&task.reads, &task.writes}) {
-    for (RegisterId id : *ids) reals += element_count(circuit.registers[id].shape);
+    for (RegisterId id : *ids)
+      bytes += element_count(circuit.registers[id].shape) *
+               circuit.target.element_bytes(circuit.registers[id].format);
   }
-  return reals * circuit.target.real_bytes();
+  return bytes;
 }
 
 }  // namespace

@@ -36,8 +36,7 @@ double Costs::on_primary(const Task& task) {
       static_cast<double>(target.compute_units);
   double bytes = 0;
   for (const RegisterIds* ids : {&task.reads, &task.writes}) {
-    for (RegisterId id : *ids)
-      bytes += static_cast<double>(target.buffer_bytes(circuit_.registers[id].shape));
+    for (RegisterId id : *ids) bytes += static_cast<double>(circuit_.buffer_bytes(id));
   }
   return bytes / bytes_per_second;
 }

@@ -143,7 +143,7 @@ optimizer::LocalRows enclose(const RowSet& set, const Shape& shape) {
 
 double bytes_of(const KernelCircuit& circuit, optimizer::RegisterId id, std::int64_t rows) {
   return static_cast<double>(element_count(optimizer::with_rows(circuit.registers[id].shape, 1)) *
-                             rows * circuit.target.real_bytes());
+                             rows * circuit.target.element_bytes(circuit.registers[id].format));
 }
 
 }  // namespace pinion::allocation

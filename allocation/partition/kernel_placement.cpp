@@ -41,9 +41,7 @@ class KernelPlacer {
 
  private:
   std::optional<std::size_t>& owner_of(RegisterId id) { return owners_[swap_groups_[id]]; }
-  std::int64_t size_of(RegisterId id) const {
-    return circuit_.target.buffer_bytes(circuit_.registers[id].shape);
-  }
+  std::int64_t size_of(RegisterId id) const { return circuit_.buffer_bytes(id); }
 
   double transfer_seconds(RegisterId id, std::size_t member) {
     if (owner_of(id).value_or(member) == member || circuit_.registers[id].is_by_value) return 0;

@@ -60,13 +60,12 @@ std::string kernels_of(const optimizer::KernelCircuit& shard) {
 }
 
 double bytes_received(const optimizer::KernelCircuit& shard) {
-  std::int64_t reals = 0;
+  double bytes = 0;
   for (const Task& task : shard.phases[shard.step_phases[0]].tasks) {
     if (task.kind == Task::receive)
-      reals += element_count(
-          optimizer::with_rows(shard.registers[task.writes[0]].shape, task.shard_task->rows.count));
+      bytes += bytes_of(shard, task.writes[0], task.shard_task->rows.count);
   }
-  return static_cast<double>(reals * shard.target.real_bytes());
+  return bytes;
 }
 
 }  // namespace

@@ -13,7 +13,11 @@ std::vector<Option> model_options() {
   return join_options(
       {{{"set", Option::repeated, "NAME=VALUE", "Overrides a const or param. May be repeated."},
         {"load", Option::repeated, "STATE=FILE",
-         "Takes an initial value from an array, a table or an image. May be repeated."}},
+         "Takes an initial value from an array, a table or an image. May be repeated."},
+        {"storage", Option::repeated, "FIELD=FORMAT",
+         "Stores a state, a sensor or a constant field as f16, bf16, u16 or u8, whatever the model "
+         "says. Options may follow, as in u8,scale=255,offset=0,rounding=stochastic. May be "
+         "repeated."}},
        ensemble_options()});
 }
 
@@ -24,6 +28,12 @@ Model load_model_from_flags(const CommandLine& line, const Words& separate) {
     overrides[name] = std::move(value);
   }
   Model model = load_model(line.operand(), overrides);
+  for (const std::string& text : line.repeated("storage")) {
+    const auto [name, format] = split_assignment(text, "--storage FIELD=FORMAT");
+    with_context("--storage " + text, [&, &name = name, &format = format] {
+      model.circuit.set_storage(name, parse_storage_format(format));
+    });
+  }
   std::optional<Ensemble> ensemble = parse_ensemble(line, model);
   if (ensemble) ensemble->separate = separate;
   const auto load = [&](const std::string& text) {

@@ -18,8 +18,8 @@ Command switches_command();
 Command worker_command();
 Command certificates_command();
 
-/// Describes `--set`, `--load`, `--sweep` and `--members`, which every command that takes a model
-/// has.
+/// Describes `--set`, `--load`, `--storage`, `--sweep` and `--members`, which every command that
+/// takes a model has.
 std::vector<Option> model_options();
 /// Loads the model that the operand names, and applies those options to it. In an ensemble, each
 /// member has its own value of the params in `separate`.

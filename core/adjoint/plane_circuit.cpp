@@ -15,7 +15,9 @@ class PlaneCircuitBuilder {
   NodeId declare(std::uint32_t slot, FieldRole role, const ir::Node& like) {
     const std::string name = name_of_slot(slot);
     const NodeId plane = planes_[slot] = into_.graph.input(into_.slots.size(), like);
-    into_.slots.push_back({into_.declarations.size(), 0});
+    const NumberFormat format =
+        slot < original_.slots.size() ? original_.slots[slot].storage.format : NumberFormat{};
+    into_.slots.push_back({into_.declarations.size(), 0, {format}});
     into_.declaration_named[name] = into_.declarations.size();
     detail::Declaration& field =
         into_.declarations.emplace_back(detail::Declaration{{name, role, {like.shape}}, {plane}});

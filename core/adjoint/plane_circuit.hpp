@@ -19,7 +19,8 @@ struct PlaneCircuit {
 enum class Computed : std::uint8_t { at_reset, each_step };
 
 /// Root k becomes the state of the slot `results[k]`. An input is a param if its slot is one of
-/// `original`, and else a sensor. All start as zeros.
+/// `original`, and else a sensor. A slot of `original` keeps its storage format. All start as
+/// zeros.
 PlaneCircuit make_plane_circuit(const ir::Computation& computation,
                                 const std::vector<std::uint32_t>& results, Computed when,
                                 const detail::CircuitData& original);

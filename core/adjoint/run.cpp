@@ -1,6 +1,7 @@
 #include "core/adjoint/run.hpp"
 
 #include "core/adjoint/loop_rule.hpp"
+#include "core/circuit/rounding.hpp"
 #include "core/ir/loop.hpp"
 #include "core/support/arithmetic.hpp"
 #include "core/support/messages.hpp"
@@ -50,15 +51,17 @@ NodeId between_steps(ir::Graph& graph, NodeId id) {
 
 }  // namespace
 
-RunAdjoint::RunAdjoint(const detail::CircuitData& circuit, const DerivativeQuery& query,
+RunAdjoint::RunAdjoint(detail::CircuitData circuit, const DerivativeQuery& query,
                        Precision precision)
-    : circuit_(circuit),
+    : circuit_(std::move(circuit)),
       wanted_(all_slots_of(query.wrt)),
       given_(all_slots_of(query.given)),
       series_(all_slots_of(query.series)) {
+  check_formats(circuit_, precision);
+  apply_rounding(circuit_);
   NodeIds roots;
-  for (const auto& [declaration, plane] : circuit.slots) {
-    const Declaration& owner = circuit.declarations[declaration];
+  for (const auto& [declaration, plane, storage] : circuit_.slots) {
+    const Declaration& owner = circuit_.declarations[declaration];
     if (!owner.next.empty() && owner.next[plane] != owner.planes[plane]) {
       step_.carried.push_back(step_.slots);
       roots.push_back(owner.next[plane]);
@@ -149,7 +152,7 @@ void RunAdjoint::derive_start() {
   };
   // An initial value can only name fields that were declared before it.
   for (std::uint32_t slot = 0; slot < step_.slots; ++slot) {
-    const auto& [declaration, plane] = circuit_.slots[slot];
+    const auto& [declaration, plane, storage] = circuit_.slots[slot];
     const Declaration& owner = circuit_.declarations[declaration];
     const NodeId own =
         graph.input(slot, ir::field_element, circuit_.graph[owner.planes[plane]].shape,

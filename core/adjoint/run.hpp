@@ -27,11 +27,14 @@ class RunAdjoint {
  public:
   /// Refuses a query that names the wrong fields, and a path through an operator with no
   /// derivative.
-  RunAdjoint(const detail::CircuitData& circuit, const DerivativeQuery& query, Precision precision);
+  RunAdjoint(detail::CircuitData circuit, const DerivativeQuery& query, Precision precision);
 
   /// Returns the slots of a param, state or sensor.
   std::vector<std::uint32_t> slots_of(const std::string& name) const;
   const Shape& shape_of(std::uint32_t slot) const;
+  const NumberFormat& format_of(std::uint32_t slot) const {
+    return circuit_.slots[slot].storage.format;
+  }
   const Step& step() const { return step_; }
   const AdjointStep& adjoint() const { return *adjoint_; }
   const Slots& series() const { return series_; }
@@ -79,7 +82,8 @@ class RunAdjoint {
   /// Returns the inputs of `start_` as a run has them.
   ir::Substitution start_inputs(ir::Graph& graph) const;
 
-  const detail::CircuitData& circuit_;
+  /// The circuit with its rounding applied.
+  detail::CircuitData circuit_;
   Slots wanted_;
   Slots given_;
   Slots series_;

@@ -83,6 +83,7 @@ Term scalar_cotangent(Term y, std::size_t place, Term g, bool guards_products) {
     case Op::add:
     case Op::copy:
     case Op::store:
+    case Op::quantize:
     case Op::convert: return g;
     case Op::subtract: return place == 0 ? g : -g;
     case Op::negate: return -g;

@@ -17,20 +17,19 @@ using Access = ir::Sweep::Access;
 /// Returns one iteration of all lanes. Every read is a fed input.
 Step over_lanes(const ir::Sweep& sweep) {
   const ir::Graph& from = sweep.body->graph;
-  Step step{
-      rewrite(*sweep.body,
-              [&](ir::Graph& into, NodeId id, const NodeIds& in) -> std::optional<NodeId> {
-                const ir::Node& node = from[id];
-                if (node.op == Op::input)
-                  return into.input(node.as<ir::Input>().slot, node.type, sweep.lanes,
-                                    ir::Variability::each_step);
-                if (node.op == Op::convert) return into.convert(in[0], node.type);
-                return in.empty()
-                           ? std::nullopt
-                           : std::optional(node.op == Op::copy ? in[0] : into.scalar(node.op, in));
-              }),
-      std::vector<std::uint32_t>(sweep.initial.size()),
-      static_cast<std::uint32_t>(sweep.initial.size() + sweep.reads.size())};
+  Step step{rewrite(*sweep.body,
+                    [&](ir::Graph& into, NodeId id, const NodeIds& in) -> std::optional<NodeId> {
+                      const ir::Node& node = from[id];
+                      if (node.op == Op::input)
+                        return into.input(node.as<ir::Input>().slot, node.type, sweep.lanes,
+                                          ir::Variability::each_step);
+                      return in.empty()
+                                 ? std::nullopt
+                                 : std::optional(node.op == Op::copy ? in[0]
+                                                                     : into.scalar_like(node, in));
+                    }),
+            std::vector<std::uint32_t>(sweep.initial.size()),
+            static_cast<std::uint32_t>(sweep.initial.size() + sweep.reads.size())};
   for (NodeId& root : step.values.roots) root = step.values.graph.broadcast(root, sweep.lanes);
   std::iota(step.carried.begin(), step.carried.end(), 0);
   return step;

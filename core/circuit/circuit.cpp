@@ -104,6 +104,23 @@ ir::NodeIds detail::needed_over_time(const CircuitData& circuit, ir::NodeIds roo
   }
 }
 
+void detail::rewrite_values(CircuitData& circuit, const ir::Rule& rule) {
+  std::vector<ir::NodeId*> values;
+  const auto add = [&](Declaration& field) {
+    for (ir::NodeIds* nodes :
+         {field.info.role == FieldRole::probe ? &field.planes : &field.next, &field.initial}) {
+      for (ir::NodeId& id : *nodes) values.push_back(&id);
+    }
+  };
+  std::ranges::for_each(circuit.declarations, add);
+  for (auto& label : circuit.labels) add(label.second);
+  ir::NodeIds roots;
+  roots.reserve(values.size());
+  for (const ir::NodeId* id : values) roots.push_back(*id);
+  roots = rewrite_into(circuit.graph, circuit.graph, roots, rule);
+  for (std::size_t k = 0; k < roots.size(); ++k) *values[k] = roots[k];
+}
+
 std::size_t detail::declare_delay(const Field& field, const Operand& initial) {
   const auto& circuit = Access::data(field);
   const Field first =

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "core/ir/graph.hpp"
+#include "core/ir/rewrite.hpp"
 
 namespace pinion::detail {
 
@@ -31,10 +31,20 @@ struct Requirement {
   std::string message;
 };
 
+/// How one plane of a state, a sensor or a constant field is stored.
+struct PlaneStorage {
+  NumberFormat format{};
+  /// Whether `apply_rounding` is to round the plane at random.
+  bool is_stochastic = false;
+  /// Given if the user has named a full width, which must then be the run's precision.
+  std::optional<Precision> precision{};
+};
+
 /// What an input slot of the graph stands for.
 struct Slot {
   std::size_t declaration;
   std::size_t plane;
+  PlaneStorage storage{};
 };
 
 struct ConnectedSensor {
@@ -82,6 +92,8 @@ struct CircuitData {
   std::vector<Declaration> declarations;
   std::map<std::string, std::size_t> declaration_named;
   std::vector<Slot> slots;
+  /// The planes of constant fields that have a format, until `apply_rounding` has rounded them.
+  std::map<ir::NodeId, PlaneStorage> stored_constants;
   std::vector<Requirement> requirements;
   /// A model's other named fields, which become probes when the optimizer is off.
   std::map<std::string, Declaration> labels;
@@ -158,6 +170,9 @@ std::size_t declare_delay(const Field& field, const Operand& initial);
 /// Returns the nodes on which `roots` depend at any time, through the initial and next values of
 /// states too.
 ir::NodeIds needed_over_time(const CircuitData& circuit, ir::NodeIds roots);
+
+/// Copies the values of all fields through a rule, within the circuit's own graph.
+void rewrite_values(CircuitData& circuit, const ir::Rule& rule);
 
 /// Names the field's nodes, for generated code and reports.
 void name_planes(const Field& field, const std::string& name);

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "core/circuit/building.hpp"
+#include "core/circuit/rounding.hpp"
 
 namespace pinion {
 namespace {
@@ -31,7 +32,8 @@ bool is_rotation(const ir::Graph& graph, const ir::Node& load) {
 
 /// The operands of which any element that is not finite makes some element of the node so.
 NodeIds carried_by(const ir::Graph& graph, const ir::Node& node) {
-  if (node.op == Op::divide) return {node.operands[0]};
+  // `check_saturation` has made every `quantize` keep what is not finite.
+  if (node.op == Op::divide || node.op == Op::quantize) return {node.operands[0]};
   const bool carries = node.op == Op::load ? is_rotation(graph, node)
                                            : info_of(node.op).has(ir::OpInfo::keeps_non_finite);
   return carries ? node.operands : NodeIds{};
@@ -53,6 +55,22 @@ void for_each_changing_plane(CircuitData& circuit, const Visit& visit) {
   for (Declaration& state : circuit.declarations) {
     for (std::size_t k = 0; k < state.next.size(); ++k) visit(state.planes[k], state.next[k]);
   }
+}
+
+/// Makes a value that would saturate infinite, so that the guard sees it.
+void check_saturation(CircuitData& circuit) {
+  detail::apply_rounding(circuit);
+  bool has_any = false;
+  for (NodeId id = 0; id < circuit.graph.size(); ++id)
+    has_any = has_any || circuit.graph[id].format.saturates();
+  for (detail::Slot& slot : circuit.slots)
+    slot.storage.format.is_checked = slot.storage.format.saturates();
+  if (!has_any) return;
+  detail::rewrite_values(circuit, [](ir::Graph& graph, NodeId id, const NodeIds& operands) {
+    NumberFormat format = graph[id].format;
+    format.is_checked = format.saturates();
+    return format.is_checked ? std::optional(graph.quantize(operands[0], format)) : std::nullopt;
+  });
 }
 
 void make_non_finite_persist(CircuitData& circuit) {
@@ -98,6 +116,7 @@ Field sum_of_zeros(Circuit& circuit) {
 
 void add_finite_guard(Circuit& circuit, Guard guard) {
   CircuitData& data = *Access::data(circuit);
+  check_saturation(data);
   const Field sum = sum_of_zeros(circuit);
   circuit.probe(guard_probe, sum);
   if (guard == Guard::persist) return make_non_finite_persist(data);

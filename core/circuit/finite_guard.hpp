@@ -19,7 +19,8 @@ enum class Guard : std::uint8_t {
   freeze,
 };
 
-/// Adds the guard. While all states are finite, it changes no bit of any field.
+/// Adds the guard. A value that would saturate its storage format becomes infinite instead. While
+/// all states are finite, the guard changes no bit of any field.
 void add_finite_guard(Circuit& circuit, Guard guard);
 
 }  // namespace pinion

@@ -89,7 +89,7 @@ Value::Value(List items, ContainerKind kind) {
 
 const State* Value::state() const {
   if (array() == nullptr || array()->is_view()) return nullptr;
-  const std::optional<State>& state = array()->storage()->state;
+  const std::optional<State>& state = array()->memory()->state;
   return state ? &*state : nullptr;
 }
 

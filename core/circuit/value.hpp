@@ -11,7 +11,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/circuit/storage.hpp"
+#include "core/circuit/array_ref.hpp"
 
 namespace pinion {
 

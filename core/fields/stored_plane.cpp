@@ -59,6 +59,12 @@ Precision StoredArray::precision() const { return planes_[0]->precision(); }
 
 bool StoredArray::is_on_device() const { return planes_[0]->on_host() == nullptr; }
 
+std::int64_t StoredArray::device_bytes() const {
+  std::int64_t bytes = 0;
+  for (const auto& plane : planes_) bytes += plane->device_bytes();
+  return bytes;
+}
+
 void StoredArray::read(const View& into) const {
   if (into.type() != type_)
     reject("a stored {} cannot be read as a {}", to_string(type_), to_string(into.type()));

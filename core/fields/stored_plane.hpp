@@ -14,6 +14,7 @@ class StoredPlane {
   Precision precision() const { return precision_; }
   /// Returns the numbers in C order if they are in the host's memory, and else null.
   virtual const std::byte* on_host() const { return nullptr; }
+  virtual std::int64_t device_bytes() const { return 0; }
   /// Copies the numbers to the host, in C order.
   virtual void read(std::byte* into) const = 0;
   Array to_array(Precision precision) const;

@@ -306,6 +306,12 @@ class Evaluator {
   ir::Numbers sweep(const Node& node, const Shape& leading, const Shape& trailing,
                     const Slices& slices) const {
     ir::Numbers result(element_count(leading));
+    if (node.op == Op::quantize) {
+      const Reader source = reader(node.operands[0], trailing, slices);
+      const Codec codec(node.format, precision_of(node.type));
+      for_each(result.size(), 1, [&](std::size_t i) { result[i] = codec.round(source(i)); });
+      return result;
+    }
     if (ir::is_scalar_op(node.op)) {
       std::array<Reader, 3> in{};
       std::ranges::transform(node.operands, in.begin(),

@@ -153,6 +153,22 @@ NodeId Graph::convert(NodeId source, Type type) {
   return add({Op::convert, type, node.shape, {source}});
 }
 
+NodeId Graph::quantize(NodeId source, const NumberFormat& format) {
+  const Node& node = nodes_[source];
+  if (!format.rounds() || node.format == format) return source;
+  return add({.op = Op::quantize,
+              .type = node.type,
+              .shape = node.shape,
+              .operands = {source},
+              .format = format});
+}
+
+NodeId Graph::scalar_like(const Node& like, NodeIds operands) {
+  if (like.op == Op::convert) return convert(operands[0], like.type);
+  if (like.op == Op::quantize) return quantize(operands[0], like.format);
+  return scalar(like.op, std::move(operands));
+}
+
 NodeId Graph::distinct_copy(NodeId source) {
   // The optimizer numbers its own copies from 0.
   const Copy copy{(std::size_t{1} << 32) + size()};

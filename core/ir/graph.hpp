@@ -38,15 +38,19 @@ class Graph {
   NodeId constant(double value, Type type, Shape shape = {});
   NodeId table(std::shared_ptr<const Numbers> numbers, Type type, Shape shape);
   NodeId input(std::uint32_t slot, Type type, Shape shape, Variability variability);
-  /// Makes an input with the type, shape and variability of `like`, a node of any graph.
+  /// Makes an input with the type, shape, variability and format of `like`, a node of any graph.
   NodeId input(std::uint32_t slot, const Node& like) {
-    return input(slot, like.type, like.shape, like.variability);
+    return add({Op::input, like.type, like.shape, {}, Input{slot}, like.variability, like.format});
   }
   /// Makes a `coordinate`, `before` or `beyond` node.
   NodeId position(Op op, Index index, Shape shape);
-  /// Makes any scalar operation but a conversion. Its type and shape follow from the operands.
+  /// Makes any scalar operation but `convert` and `quantize`. Its type and shape follow from the
+  /// operands.
   NodeId scalar(Op op, NodeIds operands);
   NodeId convert(NodeId source, Type type);
+  NodeId quantize(NodeId source, const NumberFormat& format);
+  /// Applies the scalar operation of `like`, a node of any graph, to other operands.
+  NodeId scalar_like(const Node& like, NodeIds operands);
   /// Makes a `copy` that equals no other node, in this graph or after a pass.
   NodeId distinct_copy(NodeId source);
   NodeId load(NodeId source, Indices indices, Shape shape);

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "core/fields/number_format.hpp"
 #include "core/ir/payload.hpp"
 
 namespace pinion::ir {
@@ -28,6 +29,9 @@ struct Node {
   NodeIds operands{};
   Payload payload{};
   Variability variability = Variability::never;
+  /// What a `quantize` rounds to, and how a buffer holds the node. Only the optimizer's last passes
+  /// give one to an input, a table or a copy.
+  NumberFormat format{};
 
   /// Returns the payload, which must be of this kind.
   template <class Kind>

@@ -71,6 +71,8 @@ constexpr auto operations = std::to_array<OpInfo>({
     {Op::store, "store", 1, 0, reals, "{0}", HOST(a), keeps_non_finite},
     // The OpenCL C of a conversion depends on both types, so the generator writes it.
     {Op::convert, "convert", 1, 0, conversion, "", HOST(a)},
+    // A format's `Codec` computes this on the host, and the generator writes it for a device.
+    {Op::quantize, "quantize", 1, 3, reals},
     {Op::abs, "abs", 1, 1, reals, "fabs({0})", HOST(std::fabs(a)), keeps_non_finite},
     {Op::copysign, "copysign", 2, 1, reals, "copysign({0}, {1})", HOST(std::copysign(a, b))},
     LIBRARY(floor, 2, none),

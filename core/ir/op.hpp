@@ -64,8 +64,9 @@ enum class Op : std::uint8_t {
   not_equal,
   select,
   copy,
-  store,    ///< A copy that goes through memory.
-  convert,  ///< The operand as the node's type, by the rules of `ir::convert`.
+  store,     ///< A copy that goes through memory.
+  convert,   ///< The operand as the node's type, by the rules of `ir::convert`.
+  quantize,  ///< The nearest value that the node's format holds.
   abs,
   copysign,
   floor,
@@ -138,7 +139,7 @@ const OpInfo& info_of(Op op);
 inline std::string_view name_of(Op op) { return info_of(op).name; }
 inline bool is_scalar_op(Op op) { return info_of(op).signature != Signature::not_scalar; }
 
-/// Computes a scalar operation on the host. `type` is that of the result.
+/// Computes any scalar operation but `quantize` on the host. `type` is that of the result.
 double apply(Op op, Type type, double a, double b = 0, double c = 0);
 
 /// Returns the value that leaves every other unchanged under add, multiply, max or min.

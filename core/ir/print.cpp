@@ -70,6 +70,7 @@ std::string to_text(const Graph& graph, NodeId id) {
   std::erase(arguments, "");
   for (NodeId operand : node.operands) arguments.push_back(fmt::format("%{}", operand));
   for (const Index& index : node.any_indices()) arguments.push_back(to_text(index));
+  if (node.format.rounds()) arguments.push_back(to_string(node.format));
   return fmt::format("%{} = {}({}) {}{}", id, name_of(node.op), fmt::join(arguments, ", "),
                      name_of(node.type), to_string(node.shape));
 }

@@ -29,6 +29,10 @@ constexpr Type real_type(Precision precision) {
   return precision == Precision::f32 ? Type::f32 : Type::f64;
 }
 
+constexpr Precision precision_of(Type real) {
+  return real == Type::f32 ? Precision::f32 : Precision::f64;
+}
+
 std::string_view name_of(Type type);
 
 /// Returns `value` as `type` holds it. A real is rounded to nearest. An integer is rounded toward

@@ -53,6 +53,7 @@ class NodeVerifier {
     check_operation();
     for (const Index& index : node_.any_indices()) check_index(index);
     check_variability();
+    check_format();
     check_postconditions(promised);
   }
 
@@ -332,6 +333,12 @@ class NodeVerifier {
     Variability expected = node_.op == Op::time ? Variability::each_step : Variability::never;
     for (NodeId id : node_.operands) expected = std::max(expected, graph_[id].variability);
     require(is_free || node_.variability == expected, "a node changes when its operands do");
+  }
+
+  void check_format() const {
+    const bool may_have_one = node_.is_given() || node_.op == Op::copy;
+    require(may_have_one || node_.format.rounds() == (node_.op == Op::quantize),
+            "a quantize has a format, and only inputs, tables and copies may have one too");
   }
 
   void check_postconditions(const Postconditions& promised) const {

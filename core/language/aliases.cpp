@@ -5,14 +5,14 @@
 namespace pinion::language {
 namespace {
 
-/// Returns the storage of a leaf that is a whole array which can be assigned into, or null.
-std::shared_ptr<Storage> whole_storage(const Leaf& leaf) {
+/// Returns the memory of a leaf that is a whole array which can be assigned into, or null.
+std::shared_ptr<ArrayMemory> whole_memory(const Leaf& leaf) {
   const ArrayRef* array = leaf.array.array();
-  const bool is_whole = array != nullptr && !array->is_view() &&
-                        array->storage()->refusal.empty() && !leaf.field.shape().empty() &&
+  const bool is_whole = array != nullptr && !array->is_view() && array->memory()->refusal.empty() &&
+                        !leaf.field.shape().empty() &&
                         array->type().array_shape() == leaf.field.type().array_shape() &&
                         detail::is_complex(array->field()) == detail::is_complex(leaf.field);
-  return is_whole ? array->storage() : nullptr;
+  return is_whole ? array->memory() : nullptr;
 }
 
 bool is_constant_zero(const Field& condition) {
@@ -22,24 +22,23 @@ bool is_constant_zero(const Field& condition) {
 
 }  // namespace
 
-std::size_t Aliases::number_of_older(const std::shared_ptr<Storage>& storage) {
-  const auto number = static_cast<std::size_t>(std::ranges::find(older_, storage) - older_.begin());
-  if (number == older_.size()) older_.push_back(storage);
+std::size_t Aliases::number_of_older(const std::shared_ptr<ArrayMemory>& memory) {
+  const auto number = static_cast<std::size_t>(std::ranges::find(older_, memory) - older_.begin());
+  if (number == older_.size()) older_.push_back(memory);
   return number;
 }
 
 Aliases::Conditions Aliases::among(const std::vector<Leaf>& leaves) {
-  std::multimap<const Storage*, std::size_t> holders;
-  for (std::size_t k = 0; k < leaves.size(); ++k)
-    holders.emplace(whole_storage(leaves[k]).get(), k);
+  std::multimap<const ArrayMemory*, std::size_t> holders;
+  for (std::size_t k = 0; k < leaves.size(); ++k) holders.emplace(whole_memory(leaves[k]).get(), k);
   Conditions conditions;
   for (std::size_t k = 0; k < leaves.size(); ++k) {
-    const std::shared_ptr<Storage> own = whole_storage(leaves[k]);
+    const std::shared_ptr<ArrayMemory> own = whole_memory(leaves[k]);
     if (!own) continue;
-    std::vector<Storage::Alias> aliases = own->contents.aliases;
+    std::vector<ArrayMemory::Alias> aliases = own->contents.aliases;
     aliases.push_back({own, detail::as_field(1, detail::Access::data(leaves[k].field))});
     for (const auto& [weak, condition] : aliases) {
-      const std::shared_ptr<Storage> other = weak.lock();
+      const std::shared_ptr<ArrayMemory> other = weak.lock();
       if (!other) continue;
       if (other->epoch < epoch_)
         conditions.emplace(std::pair(k, leaves.size() + number_of_older(other)), condition);
@@ -55,21 +54,21 @@ void Aliases::guard_view(const std::vector<Value>& arrays, std::size_t number,
                          const std::vector<Leaf>& leaves) const {
   const ArrayRef* source = leaves[number].array.array();
   if (source == nullptr || leaves[number].field.shape().empty()) return;
-  std::vector<std::shared_ptr<Storage>> bases;
-  if (source->is_view() && source->storage()->refusal.empty()) bases.push_back(source->storage());
-  for (const auto& possible : source->storage()->possible_bases)
+  std::vector<std::shared_ptr<ArrayMemory>> bases;
+  if (source->is_view() && source->memory()->refusal.empty()) bases.push_back(source->memory());
+  for (const auto& possible : source->memory()->possible_bases)
     bases.push_back(possible.first.lock());
-  Storage& guarded = *arrays[number].array()->storage();
-  const auto watch = [&](const std::shared_ptr<Storage>& base) {
+  ArrayMemory& guarded = *arrays[number].array()->memory();
+  const auto watch = [&](const std::shared_ptr<ArrayMemory>& base) {
     guarded.possible_bases.emplace_back(base, detail::planes_of(base->contents.field));
     guarded.refusal =
         "a loop or a branch may have made this a view of another array, which an assignment cannot "
         "follow; take a .copy() of the view there";
   };
-  for (const std::shared_ptr<Storage>& base : bases) {
+  for (const std::shared_ptr<ArrayMemory>& base : bases) {
     if (base && base->epoch < epoch_) watch(base);
     for (std::size_t k = 0; k < leaves.size(); ++k) {
-      if (base && whole_storage(leaves[k]) == base) watch(arrays[k].array()->storage());
+      if (base && whole_memory(leaves[k]) == base) watch(arrays[k].array()->memory());
     }
   }
 }
@@ -82,13 +81,13 @@ std::vector<Value> Aliases::make_arrays(const std::vector<Field>& fields,
   for (const Field& field : fields) arrays.push_back(journal_.stamp(field));
   for (const auto& [pair, condition] : conditions) {
     if (is_constant_zero(condition)) continue;
-    const std::shared_ptr<Storage>& first = arrays[pair.first].array()->storage();
-    const std::shared_ptr<Storage>& second = pair.second < arrays.size()
-                                                 ? arrays[pair.second].array()->storage()
-                                                 : older_[pair.second - arrays.size()];
+    const std::shared_ptr<ArrayMemory>& first = arrays[pair.first].array()->memory();
+    const std::shared_ptr<ArrayMemory>& second = pair.second < arrays.size()
+                                                     ? arrays[pair.second].array()->memory()
+                                                     : older_[pair.second - arrays.size()];
     journal_.change(first).aliases.push_back({second, condition});
-    std::vector<Storage::Alias>& others = journal_.change(second).aliases;
-    std::erase_if(others, [](const Storage::Alias& alias) { return alias.other.expired(); });
+    std::vector<ArrayMemory::Alias>& others = journal_.change(second).aliases;
+    std::erase_if(others, [](const ArrayMemory::Alias& alias) { return alias.other.expired(); });
     others.push_back({first, condition});
   }
   for (const std::vector<Leaf>* leaves : sources) {

@@ -24,13 +24,13 @@ class Aliases {
                                  const std::vector<const std::vector<Leaf>*>& sources);
 
  private:
-  std::size_t number_of_older(const std::shared_ptr<Storage>& storage);
+  std::size_t number_of_older(const std::shared_ptr<ArrayMemory>& memory);
   void guard_view(const std::vector<Value>& arrays, std::size_t number,
                   const std::vector<Leaf>& leaves) const;
 
   Journal& journal_;
   std::int64_t epoch_;
-  std::vector<std::shared_ptr<Storage>> older_;
+  std::vector<std::shared_ptr<ArrayMemory>> older_;
 };
 
 }  // namespace pinion::language

@@ -12,7 +12,7 @@ namespace {
 Value as_numpy(const Value& value) {
   // An older array, as `np.asarray` may return, keeps its rules.
   if (ArrayRef* array = value.array();
-      array != nullptr && (array->is_view() || array->storage()->epoch == 0))
+      array != nullptr && (array->is_view() || array->memory()->epoch == 0))
     array->follow_numpy();
   if (value.list() != nullptr) std::ranges::for_each(*value.list(), as_numpy);
   return value;

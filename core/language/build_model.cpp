@@ -6,6 +6,7 @@
 
 #include "core/circuit/building.hpp"
 #include "core/circuit/requirements.hpp"
+#include "core/circuit/storage_words.hpp"
 #include "core/language/builtins.hpp"
 #include "core/language/descriptions.hpp"
 #include "core/language/evaluator.hpp"
@@ -37,6 +38,22 @@ Value call_given(const ModelFunctions::value_type& given, const Arguments& argum
   const std::vector<Field> results = function(fields);
   if (results.size() == 1) return results[0];
   return {Value::List(results.begin(), results.end()), ContainerKind::tuple};
+}
+
+/// Carries out `storage(field, format, scale, offset, rounding)`, and returns the field.
+Value choose_storage(const Arguments& arguments, Circuit& circuit) {
+  const std::vector<const Value*> given =
+      bind_arguments("storage", {"field", "format", "scale", "offset", "rounding"}, 2, arguments);
+  with_context("storage", [&] {
+    if (given[0]->field() == nullptr)
+      reject("it takes a state, a sensor or a constant field, but got {}", given[0]->describe());
+    StorageFormat format{parse_storage_kind(to_text(*given[1]))};
+    if (given[2] != nullptr) format.scale = to_array(*given[2]);
+    if (given[3] != nullptr) format.offset = to_array(*given[3]);
+    if (given[4] != nullptr) format.rounding = parse_rounding(to_text(*given[4]));
+    circuit.set_storage(*given[0]->field(), format);
+  });
+  return *given[0];
 }
 
 /// Gives a single row or column one axis, since MATLAB stores every vector with two.
@@ -85,6 +102,10 @@ class ModelBuilder {
                    descriptions_.describe(arguments, data().graph.current_debug_info().place);
                    return Value();
                  }};
+    names["storage"] = Function{"storage", [this](const Arguments& arguments) {
+                                  journal_.declare({.text = "storage"});
+                                  return choose_storage(arguments, model_.circuit);
+                                }};
     for (const auto& given : functions_) {
       if (given.first == "np") reject("'np' is the module of NumPy, so it cannot name a function");
       if (!given.second)
@@ -167,7 +188,7 @@ class ModelBuilder {
     if (role == "state") {
       const State state = circuit.state(name.text, to_field(value, circuit));
       value = Field(state);
-      value.array()->storage()->state = state;
+      value.array()->memory()->state = state;
     } else if (role == "sensor") {
       value = circuit.sensor(name.text, to_field(value, circuit));
     } else if (!value.is_build_time()) {
@@ -209,7 +230,7 @@ class ModelBuilder {
     const Token& name = statement.parts[0].token;
     inherit_numpy(value, initial);
     if (value.array() != nullptr) {
-      value.array()->storage()->refusal = fmt::format(
+      value.array()->memory()->refusal = fmt::format(
           "the {0} '{1}' cannot be assigned to; assign into a copy, as in new = {1}.copy(){2}",
           role, name.text,
           role == "state" ? fmt::format(", and then write {} <== new", name.text) : "");

@@ -106,12 +106,12 @@ Value Evaluator::dispatch(const Expression& expression, const ScopePtr& scope) {
 
 Value Evaluator::look_up(const Token& name, const Scope& scope) {
   const Value& value = scope.look_up(name);
-  if (value.array() == nullptr || value.array()->storage()->superseded_at.empty()) return value;
+  if (value.array() == nullptr || value.array()->memory()->superseded_at.empty()) return value;
   warnings_.push_back(fmt::format(
       "{}: this makes a new field, since the old one does not come from NumPy's functions, so '{}' "
       "on line {} keeps the old "
       "values; write x = x + y to say so, or x[...] += y to change it in place",
-      std::exchange(value.array()->storage()->superseded_at, {}), name.text, name.where.line));
+      std::exchange(value.array()->memory()->superseded_at, {}), name.text, name.where.line));
   return value;
 }
 

@@ -8,7 +8,7 @@ namespace pinion::language {
 
 void Changes::toggle() {
   for (auto& [name, binding] : names) binding = scope->exchange(name, std::move(binding));
-  for (auto& [storage, contents] : arrays) std::swap(storage->contents, contents);
+  for (auto& [memory, contents] : arrays) std::swap(memory->contents, contents);
   for (auto& [value, container] : containers) std::swap(*value.container(), container);
 }
 
@@ -34,8 +34,8 @@ Changes Journal::Recording::undo(bool keeps_text) {
 }
 
 const Value& Journal::stamp(const Value& value) const {
-  if (const ArrayRef* array = value.array(); array != nullptr && array->storage()->epoch == 0)
-    array->storage()->epoch = epoch_;
+  if (const ArrayRef* array = value.array(); array != nullptr && array->memory()->epoch == 0)
+    array->memory()->epoch = epoch_;
   if (Container* container = value.container(); container != nullptr && container->epoch == 0) {
     container->epoch = epoch_;
     for (const Value& item : container->items) stamp(item);
@@ -62,12 +62,12 @@ std::optional<Scope::Binding> Journal::exchange(Scope& scope, const std::string&
   return scope.exchange(name, std::move(binding));
 }
 
-Storage::Contents& Journal::change(const std::shared_ptr<Storage>& storage) {
+ArrayMemory::Contents& Journal::change(const std::shared_ptr<ArrayMemory>& memory) {
   for (Recording* open : open_) {
-    if (storage->epoch < open->changes_.epoch && open->objects_.insert(storage.get()).second)
-      open->changes_.arrays.emplace_back(storage, storage->contents);
+    if (memory->epoch < open->changes_.epoch && open->objects_.insert(memory.get()).second)
+      open->changes_.arrays.emplace_back(memory, memory->contents);
   }
-  return storage->contents;
+  return memory->contents;
 }
 
 Container& Journal::change(const Value& container) {
@@ -81,11 +81,11 @@ Container& Journal::change(const Value& container) {
 
 void Journal::store(const ArrayRef& array, const Field& field) {
   const Field whole = array.stored_with(field);
-  Storage::Contents& contents = change(array.storage());
+  ArrayMemory::Contents& contents = change(array.memory());
   contents.field = whole;
   contents.follows_numpy = true;
   for (const auto& [weak, is_same] : contents.aliases) {
-    const std::shared_ptr<Storage> other = weak.lock();
+    const std::shared_ptr<ArrayMemory> other = weak.lock();
     if (!other) continue;
     Field& own = change(other).field;
     own = where(is_same, whole, own);

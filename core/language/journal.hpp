@@ -23,7 +23,7 @@ struct Changes {
   /// Arrays and containers of this epoch or a later one were made by the statements.
   std::int64_t epoch;
   std::vector<std::pair<std::string, std::optional<Scope::Binding>>> names{};
-  std::vector<std::pair<std::shared_ptr<Storage>, Storage::Contents>> arrays{};
+  std::vector<std::pair<std::shared_ptr<ArrayMemory>, ArrayMemory::Contents>> arrays{};
   std::vector<std::pair<Value, Container>> containers{};
   /// Whether they declared something about the model, which cannot be undone.
   bool has_declared = false;
@@ -71,7 +71,7 @@ class Journal {
   std::optional<Scope::Binding> exchange(Scope& scope, const std::string& name,
                                          std::optional<Scope::Binding> binding);
   /// These return what is about to be changed.
-  Storage::Contents& change(const std::shared_ptr<Storage>& storage);
+  ArrayMemory::Contents& change(const std::shared_ptr<ArrayMemory>& memory);
   Container& change(const Value& container);
   /// Makes an array or a view hold `field`.
   void store(const ArrayRef& array, const Field& field);

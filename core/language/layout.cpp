@@ -25,7 +25,7 @@ FieldType type_of(const Value& value) {
 
 detail::Dtype dtype_in(const Value& value) {
   return is_number(value) ? detail::Dtype{value.kind()}
-                          : detail::dtype_of(value.array()->storage()->contents.field);
+                          : detail::dtype_of(value.array()->memory()->contents.field);
 }
 
 bool have_same_keys(const Container& a, const Container& b) {

@@ -246,7 +246,7 @@ Value unary(std::string_view op, const Value& x) {
 
 void inherit_numpy(const Value& result, const Value& operand) {
   // A result that has been seen before is an older array, which keeps its rules.
-  if (result.array() != nullptr && result.array()->storage()->epoch == 0 && follows_numpy(operand))
+  if (result.array() != nullptr && result.array()->memory()->epoch == 0 && follows_numpy(operand))
     result.array()->follow_numpy();
 }
 

@@ -8,7 +8,7 @@ namespace pinion::language {
 namespace {
 
 using detail::planes_of;
-using StoragePtr = std::shared_ptr<Storage>;
+using MemoryPtr = std::shared_ptr<ArrayMemory>;
 
 /// A name of the site's scope, or the items of an older list or dict.
 struct Variable {
@@ -55,7 +55,7 @@ struct Variable {
 /// What a loop or a branch changes.
 struct Variables {
   std::vector<Variable> all;
-  std::vector<StoragePtr> arrays;
+  std::vector<MemoryPtr> arrays;
 
   /// Adds what some statements changed, and returns whether there was a new array among that.
   bool add(const Changes& changes) {
@@ -66,10 +66,10 @@ struct Variables {
     for (const auto& entry : changes.names) add_one({.name = entry.first});
     for (const auto& entry : changes.containers) add_one({.container = entry.first});
     const std::size_t known = arrays.size();
-    for (const auto& [storage, other] : changes.arrays) {
-      if (planes_of(other.field) != planes_of(storage->contents.field) &&
-          std::ranges::count(arrays, storage) == 0)
-        arrays.push_back(storage);
+    for (const auto& [memory, other] : changes.arrays) {
+      if (planes_of(other.field) != planes_of(memory->contents.field) &&
+          std::ranges::count(arrays, memory) == 0)
+        arrays.push_back(memory);
     }
     return arrays.size() > known;
   }
@@ -84,7 +84,7 @@ struct Variables {
   Fields fields(const std::vector<Leaf>& leaves) const {
     Fields found;
     for (const Leaf& leaf : leaves) found.push_back(leaf.field);
-    for (const StoragePtr& storage : arrays) found.push_back(storage->contents.field);
+    for (const MemoryPtr& memory : arrays) found.push_back(memory->contents.field);
     return found;
   }
 
@@ -95,15 +95,15 @@ struct Variables {
               const std::vector<const std::vector<Leaf>*>& sources) const {
     auto next = values.begin() + std::ssize(*sources[0]);
     const Fields of_leaves(values.begin(), next);
-    for (const StoragePtr& storage : arrays) {
-      Storage::Contents& contents = site.journal.change(storage);
+    for (const MemoryPtr& memory : arrays) {
+      ArrayMemory::Contents& contents = site.journal.change(memory);
       contents.field = *next++;
       contents.follows_numpy = true;
     }
     for (auto& entry : conditions) entry.second = *next++;
     std::vector<Value> made = aliases.make_arrays(of_leaves, conditions, sources);
     for (Value& value : made) {
-      const Field& field = value.array()->storage()->contents.field;
+      const Field& field = value.array()->memory()->contents.field;
       if (field.type() == FieldType{} &&
           detail::graph_of(field)[planes_of(field)[0]].op == ir::Op::constant)
         value = at_build_time(value);

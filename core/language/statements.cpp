@@ -115,7 +115,7 @@ Value Evaluator::updated(const Token& op, const Value& old, const Value& value) 
   const ArrayRef* array = old.array();
   if (array == nullptr || array->type().shape.empty()) return apply(op, old, value);
   if (!array->follows_numpy()) {
-    array->storage()->superseded_at = op.where.to_string();
+    array->memory()->superseded_at = op.where.to_string();
     return apply(op, old, value);
   }
   const Field result = *apply(op, old, value).field();

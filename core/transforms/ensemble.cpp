@@ -2,6 +2,7 @@
 
 #include "core/circuit/building.hpp"
 #include "core/circuit/requirements.hpp"
+#include "core/circuit/rounding.hpp"
 #include "core/transforms/member_axis.hpp"
 
 namespace pinion {
@@ -172,8 +173,11 @@ class EnsembleBuilder {
 Circuit make_ensemble(const Circuit& circuit, const Ensemble& ensemble) {
   const CircuitData& data = *detail::Access::data(circuit);
   if (data.ensemble) reject("this circuit is an ensemble already; give all sweeps at once");
-  Circuit all = detail::copy_of(circuit);
-  EnsembleBuilder(data, ensemble, *detail::Access::data(all)).build();
+  // Rounding comes first, so that each member gets the random numbers that a run of its own would.
+  const Circuit rounded = detail::copy_of(circuit);
+  detail::apply_rounding(*detail::Access::data(rounded));
+  Circuit all = detail::copy_of(rounded);
+  EnsembleBuilder(*detail::Access::data(rounded), ensemble, *detail::Access::data(all)).build();
   return all;
 }
 

@@ -67,21 +67,24 @@ void replace_sensor(Circuit& circuit, const std::string& sensor, const TimedValu
   detail::CircuitData& data = *detail::Access::data(circuit);
   ir::Graph& graph = data.graph;
   const Field old = circuit.find(sensor);
-  const Field value = detail::broadcast(value_at(values, common_time(circuit)), old.type());
-  const std::set<std::uint32_t> needed = ir::slots_read(graph, detail::planes_of(value));
-  ir::Substitution substitution;
-  for (std::size_t k = 0; k < detail::planes_of(old).size(); ++k) {
-    const std::uint32_t slot = graph[detail::planes_of(old)[k]].as<ir::Input>().slot;
-    if (needed.contains(slot))
-      reject("the clock uses this sensor, so it cannot also say which frame the sensor has");
-    substitution.inputs[slot] = detail::planes_of(value)[k];
-  }
-  const auto update = [&](detail::Declaration& field) {
-    ir::NodeIds& planes = field.info.role == FieldRole::probe ? field.planes : field.next;
-    planes = ir::substitute(graph, graph, planes, substitution);
+  const Field exact = detail::broadcast(value_at(values, common_time(circuit)), old.type());
+  const auto slot_of = [&](std::size_t plane) {
+    return graph[detail::planes_of(old)[plane]].as<ir::Input>().slot;
   };
-  std::ranges::for_each(data.declarations, update);
-  for (auto& label : data.labels) update(label.second);
+  const Field value = detail::make_field(exact, exact.type(), [&](std::size_t plane) {
+    return graph.quantize(detail::planes_of(exact)[plane],
+                          data.slots[slot_of(plane)].storage.format);
+  });
+  const std::set<std::uint32_t> needed = ir::slots_read(graph, detail::planes_of(value));
+  std::map<ir::NodeId, ir::NodeId> replacements;
+  for (std::size_t k = 0; k < detail::planes_of(old).size(); ++k) {
+    if (needed.contains(slot_of(k)))
+      reject("the clock uses this sensor, so it cannot also say which frame the sensor has");
+    replacements[detail::planes_of(old)[k]] = detail::planes_of(value)[k];
+  }
+  detail::rewrite_values(data, [&](ir::Graph&, ir::NodeId id, const ir::NodeIds&) {
+    return replacements.contains(id) ? std::optional(replacements.at(id)) : std::nullopt;
+  });
   // The sensor's slots need their declaration, which stays as a hidden one.
   data.declarations[data.declaration_named.extract(sensor).mapped()].info.name.clear();
   circuit.probe(sensor, value);

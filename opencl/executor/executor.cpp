@@ -10,8 +10,7 @@
 #include "core/support/stopwatch.hpp"
 #include "opencl/device/signal_keeper.hpp"
 #include "opencl/executor/kernel_set.hpp"
-#include "opencl/queue/buffer_plane.hpp"
-#include "opencl/queue/buffers.hpp"
+#include "opencl/executor/register_values.hpp"
 #include "opencl/queue/channels.hpp"
 #include "opencl/queue/contexts.hpp"
 #include "opencl/queue/event_watcher.hpp"
@@ -172,6 +171,7 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
     pool_ = contexts_->of(device_);
     context_ = pool_->context();
     queues_.emplace(context_, device, plan_->is_out_of_order, is_timed(config_));
+    values_.emplace(*plan_, *pool_, *queues_);
     prepare_queue_ = cl::CommandQueue(context_, device);
     for (int k = 0; k < 2; ++k) spare_transfers_.push_back(make_transfers());
     const bool has_halos =
@@ -188,7 +188,7 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
     timer.finish("open the device");
     for (RegisterId id = 0; id < circuit_.registers.size(); ++id) {
       if (circuit_.registers[id].kind != Register::temporary)
-        buffers_.allocate(id, *pool_, prepare_queue_);
+        values_->buffers().allocate(id, *pool_, prepare_queue_);
     }
     timer.finish("allocate buffers");
     if (circuit_.channels.empty()) return;
@@ -199,11 +199,11 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
   void prepare(const std::vector<PhaseId>& phases, SpanTimer& timer) {
     for (PhaseId phase : phases) {
       for (const Task& task : circuit_.phases[phase].tasks) {
-        for (RegisterId id : task.writes) buffers_.allocate(id, *pool_, prepare_queue_);
+        for (RegisterId id : task.writes) values_->buffers().allocate(id, *pool_, prepare_queue_);
         // A member of a group may write only one of the two buffers that a loop trades.
         if (task.kind != Task::end_repeat) continue;
         for (const auto& [to, from] : circuit_.loops[task.subject].buffer_swaps) {
-          for (RegisterId id : {to, from}) buffers_.allocate(id, *pool_, prepare_queue_);
+          for (RegisterId id : {to, from}) values_->buffers().allocate(id, *pool_, prepare_queue_);
         }
       }
     }
@@ -224,49 +224,6 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
     return spare;
   }
 
-  const cl::Buffer& buffer_of(RegisterId id) const {
-    const auto staged = staged_outputs_.find(id);
-    return staged != staged_outputs_.end() ? staged->second : buffers_[id];
-  }
-
-  /// Returns the registers' buffers, for a reader that cannot take a param by value. Such params
-  /// are uploaded first.
-  std::vector<cl::Buffer> buffers_of(const RegisterIds& ids, PendingBatch& pending) const {
-    std::vector<cl::Buffer> all;
-    for (RegisterId id : ids) {
-      all.push_back(buffer_of(id));
-      if (by_value_params_.contains(id))
-        pending.transfers->upload(all.back(), by_value_params_.at(id));
-    }
-    return all;
-  }
-
-  /// Returns a new buffer with the values of a register.
-  SharedBuffer copy_of(RegisterId id, PendingBatch& pending) {
-    const std::int64_t bytes = circuit_.target.buffer_bytes(circuit_.registers[id].shape);
-    SharedBuffer copy = pool_->take(bytes);
-    queues_->transfer("copy", [&] {
-      queues_->in_order().enqueueCopyBuffer(buffers_of({id}, pending)[0], *copy, 0, 0, bytes);
-    });
-    return copy;
-  }
-
-  /// Gives registers that share their buffers new ones, so that they can be written.
-  void unshare(const RegisterIds& ids, bool keeps_values, PendingBatch& pending) {
-    for (RegisterId id : ids) {
-      if (buffers_.shared(id).use_count() <= 1) continue;
-      pending.transfers->hold(buffers_.replace(
-          id, keeps_values ? copy_of(id, pending) : pool_->take(buffers_.bytes(id))));
-    }
-  }
-
-  /// Makes a stored plane of a register. A state shares its buffer, and needs no copy.
-  void keep(RegisterId id, PendingBatch& pending) {
-    const Register& plane = circuit_.registers[id];
-    const bool can_share = plane.kind == Register::lasting && !plane.is_by_value;
-    pending.transfers->keep(can_share ? buffers_.shared(id) : copy_of(id, pending), plane.shape);
-  }
-
   void join_halos() {
     if (halos_) halos_->join();
   }
@@ -281,7 +238,7 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
                              next->kind == Task::receive &&
                              next->shard_task->task == task.shard_task->task;
     if (!is_interior) return halos_->join();
-    halos_->open_for_uploads(buffers_of(task.writes, pending));
+    halos_->open_for_uploads(values_->buffers_of(task.writes, *pending.transfers));
   }
 
   /// Converts a position in a plane to a position in its buffer, which may store only some rows.
@@ -292,22 +249,27 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
   }
 
   void upload(const WritePlane& write, PendingBatch& pending) const {
-    if (write.stored) return pending.transfers->upload(buffer_of(write.target), write.stored);
+    if (write.stored)
+      return pending.transfers->upload(values_->formatted(write.target), write.stored);
     if (write.origin.empty())
-      return pending.transfers->upload(buffer_of(write.target), write.values);
-    pending.transfers->upload(buffer_of(write.target), circuit_.registers[write.target].shape,
+      return pending.transfers->upload(values_->formatted(write.target), write.values);
+    pending.transfers->upload(values_->formatted(write.target),
+                              circuit_.registers[write.target].shape,
                               within_buffer(write.target, write.origin), write.values);
   }
 
   void download(const ReadPlane& read, PendingBatch& pending) {
     const Shape& shape = circuit_.registers[read.source].shape;
-    const cl::Buffer plane = buffers_of({read.source}, pending)[0];
+    const NumberFormat& format = circuit_.registers[read.source].format;
+    const cl::Buffer plane = values_->buffers_of({read.source}, *pending.transfers)[0];
     const StridedBox part{within_buffer(read.source, read.part.origin), read.part.counts,
                           read.part.strides};
     if (part.is_band_of(shape))
-      return pending.transfers->download(plane, part.counts, shape.empty() ? 0 : part.origin[0]);
+      return pending.transfers->download({plane, format}, part.counts,
+                                         shape.empty() ? 0 : part.origin[0]);
     pending.transfers->download(
-        kernels_->gatherer().gather(queues_->in_order(), plane, shape, part), part.counts);
+        {kernels_->gatherer().gather(queues_->in_order(), plane, shape, format, part), format},
+        part.counts);
   }
 
   void enqueue(const RunPhase& run, PendingBatch& pending) {
@@ -319,14 +281,14 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
     for (std::int64_t done = 0; done < run.count; done += per_launch) {
       const RunPhase part{run.phase, run.time + done * phase.steps,
                           std::min(per_launch, run.count - done)};
-      const bool downloads =
-          phase.records() && !repeats_on_device && !stage_outputs(phase.results, pending);
+      const bool downloads = phase.records() && !repeats_on_device &&
+                             !values_->stage(phase.results, *pending.transfers);
       launches += enqueue_tasks(part, 0, phase.tasks.size(), pending);
       queues_->end_phase();
       if (downloads) download_whole(phase.results, pending);
-      if (phase.records()) staged_outputs_.clear();
+      if (phase.records()) values_->end_staging();
       for (std::int64_t k = 0; k < part.count && !run.is_timing_run; ++k)
-        buffers_.rotate(run.phase);
+        values_->buffers().rotate(run.phase);
     }
     if (phase.steps > 0 && !run.is_timing_run) pending.launches += launches;
   }
@@ -358,7 +320,7 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
     queues_->join();
     const std::optional<RegisterId> wanted = cursor.wanted();
     if (!wanted || circuit_.registers[*wanted].is_by_value) {
-      cursor.decide(wanted ? by_value_params_.at(*wanted).scalar() : 0);
+      cursor.decide(wanted ? values_->by_value(*wanted).scalar() : 0);
       return 0;
     }
     const TaskRun first{cursor.phase(), cursor.place() + 1, cursor.time()};
@@ -367,19 +329,8 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
     if (circuit_.phases[first.phase].tasks[first.task].kind == Task::launch &&
         kernels_->resident(first.phase, first.task) == nullptr)
       start_body = [&] { launches = enqueue(first, pending); };
-    loops_->decide(cursor, buffer_of(*wanted), start_body);
+    loops_->decide(cursor, values_->buffer_of(*wanted), start_body);
     return launches;
-  }
-
-  /// Makes kernels write these registers straight into a staging buffer, if all are small enough.
-  bool stage_outputs(const RegisterIds& ids, PendingBatch& pending) {
-    const auto is_small = [&](RegisterId id) {
-      return pending.transfers->suits_staging(circuit_.registers[id].shape);
-    };
-    if (!std::ranges::all_of(ids, is_small)) return false;
-    for (RegisterId id : ids)
-      staged_outputs_[id] = pending.transfers->reserve(circuit_.registers[id].shape);
-    return true;
   }
 
   void download_whole(const RegisterIds& ids, PendingBatch& pending) {
@@ -403,41 +354,35 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
     if (run.ends_phase) {
       join_halos();
       queues_->end_phase();
-      buffers_.rotate(run.phase);
+      values_->buffers().rotate(run.phase);
     }
     if (phase.steps > 0) pending.launches += launches;
   }
 
   void enqueue(const WritePlane& write, PendingBatch& pending) {
-    if (circuit_.registers[write.target].is_by_value) {
-      by_value_params_[write.target] = write.values;
-      return;
-    }
-    const auto* stored = dynamic_cast<const BufferPlane*>(write.stored.get());
-    if (SharedBuffer buffer =
-            stored != nullptr ? stored->buffer_for(context_, circuit_.target) : nullptr)
-      return pending.transfers->hold(buffers_.replace(write.target, std::move(buffer)));
+    if (values_->assign(write, *pending.transfers)) return;
     join_halos();
-    unshare({write.target}, !write.origin.empty(), pending);
+    values_->unshare({write.target}, !write.origin.empty(), *pending.transfers);
     queues_->transfer("write", [&] { upload(write, pending); });
   }
 
   void enqueue(const Transfer& transfer, PendingBatch& pending) {
     queues_->join();
-    if (circuit_.channels[transfer.channel].is_inbound) unshare(transfer.planes, false, pending);
-    channels_->enqueue(transfer, buffers_of(transfer.planes, pending));
+    if (circuit_.channels[transfer.channel].is_inbound)
+      values_->unshare(transfer.planes, false, *pending.transfers);
+    channels_->enqueue(transfer, values_->buffers_of(transfer.planes, *pending.transfers));
   }
 
   void enqueue(const ReadField& read, PendingBatch& pending) {
     const optimizer::NamedField& field = circuit_.fields[read.field];
     const std::optional<RunPhase> observe = run_of(read, *plan_);
     const bool is_staged = observe && !read.is_partial() && !read.stays_on_device &&
-                           stage_outputs(field.planes, pending);
+                           values_->stage(field.planes, *pending.transfers);
     if (observe) enqueue(*observe, pending);
-    staged_outputs_.clear();
+    values_->end_staging();
     if (is_staged) return;
     if (read.stays_on_device) {
-      for (RegisterId plane : field.planes) keep(plane, pending);
+      for (RegisterId plane : field.planes) values_->keep(plane, *pending.transfers);
     } else if (read.is_partial()) {
       queues_->transfer("read", [&] {
         for (RegisterId plane : field.planes) download({plane, read.part}, pending);
@@ -460,7 +405,7 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
     const Register& plane = circuit_.registers[id];
     const Shape shape = optimizer::with_rows(plane.shape, rows.count);
     const std::int64_t first = local_row(plane.shape, plane.local_rows, rows.first);
-    if (may_overlap && pending.transfers->suits_halo_queue(shape))
+    if (may_overlap && pending.transfers->suits_halo_queue(shape, plane.format))
       return copy(shape, first, &*halos_);
     join_halos();
     queues_->transfer("exchange", [&] { copy(shape, first, nullptr); });
@@ -469,15 +414,15 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
   void enqueue(const SendRows& send, PendingBatch& pending) {
     exchange(send.source, send.rows, halos_ && !halos_->is_open_for_uploads(), pending,
              [&](const Shape& shape, std::int64_t first, HaloQueue* halos) {
-               pending.transfers->send(buffer_of(send.source), shape, first, halos);
+               pending.transfers->send(values_->formatted(send.source), shape, first, halos);
              });
   }
 
   void enqueue(const ReceiveRows& receive, PendingBatch& pending) {
     exchange(receive.target, receive.rows, halos_ && halos_->is_open_for_uploads(), pending,
              [&](const Shape& shape, std::int64_t first, HaloQueue* halos) {
-               pending.transfers->receive(buffer_of(receive.target), shape, first, receive.bytes,
-                                          halos);
+               pending.transfers->receive(values_->formatted(receive.target), shape, first,
+                                          receive.bytes, halos);
              });
   }
 
@@ -488,10 +433,10 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
       if (halos_) order_halos(run, pending);
       if (task.kind == Task::end_repeat) {
         queues_->join();
-        buffers_.swap(circuit_.loops[task.subject]);
+        values_->buffers().swap(circuit_.loops[task.subject]);
         return 0;
       }
-      unshare(task.writes, false, pending);
+      values_->unshare(task.writes, false, *pending.transfers);
       if (task.kind == Task::launch) return launch(task, run);
       queues_->call(task, run, [&] {
         if (task.kind == Task::upload) {
@@ -500,23 +445,13 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
               task.shard_task ? StridedBox::band(shape, task.shard_task->rows).origin : Shape{};
           return upload({task.writes[0], circuit_.uploaded_by(task), origin}, pending);
         }
-        kernels_->routine(task).enqueue(queues_->in_order(), buffers_of(task.reads, pending),
-                                        buffers_of(task.writes, pending));
+        kernels_->routine(task).enqueue(queues_->in_order(),
+                                        values_->buffers_of(task.reads, *pending.transfers),
+                                        values_->buffers_of(task.writes, *pending.transfers));
       });
       return task.kind == Task::call ? 1 : 0;
     } catch (const cl::Error& error) {
       fail(fmt::format("enqueuing {} at time {}", circuit_.name_of(task), run.time), error);
-    }
-  }
-
-  /// Sets a kernel's arguments to some registers, from the argument `first` on.
-  void bind(cl::Kernel& kernel, std::size_t first, const RegisterIds& ids) const {
-    for (auto argument = static_cast<cl_uint>(first); const RegisterId id : ids) {
-      if (circuit_.registers[id].is_by_value) {
-        set_number(kernel, argument++, by_value_params_.at(id));
-      } else {
-        kernel.setArg(argument++, buffer_of(id));
-      }
     }
   }
 
@@ -527,10 +462,10 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
     const allocation::ResidentLayout& layout = launcher.layout();
     try {
       for (std::size_t k = 0; k < layout.tiles.size(); ++k)
-        unshare(phase.tasks[cursor.place() + k].writes, false, pending);
+        values_->unshare(phase.tasks[cursor.place() + k].writes, false, *pending.transfers);
       // Between its repeats, the kernel trades the buffers that it reads for those that it writes.
       for (const optimizer::BufferSwap& swap : plan_->rotations[run.phase]) {
-        if (run.count > 1) unshare({swap.to}, true, pending);
+        if (run.count > 1) values_->unshare({swap.to}, true, *pending.transfers);
       }
       BufferOffset samples;
       if (layout.sample_bytes > 0) {
@@ -539,7 +474,7 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
         samples = pending.transfers->reserve(run.count, layout.sample_bytes, shapes,
                                              layout.sample_offsets);
       }
-      bind(launcher.built(), 0, layout.arguments);
+      values_->bind(launcher.built(), 0, layout.arguments);
       if (loops_) launcher.report_to(loops_->failures(layout.may_fail), run.time);
       launcher.launch(queues_->in_order(), cursor.time(), run.count, samples);
     } catch (const cl::Error& error) {
@@ -551,8 +486,8 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
 
   std::int64_t launch(const Task& task, const TaskRun& run) {
     Launcher& launcher = kernels_->launcher(task);
-    bind(launcher.built(), 0, task.reads);
-    bind(launcher.built(), task.reads.size(), task.writes);
+    values_->bind(launcher.built(), 0, task.reads);
+    values_->bind(launcher.built(), task.reads.size(), task.writes);
     const Rows rows = task.shard_task ? task.shard_task->rows : Rows{0, launcher.length()};
     const std::int64_t part =
         round_up(ceil_div(rows.count, regions_),
@@ -582,11 +517,7 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
   cl::CommandQueue prepare_queue_;
   std::optional<ProgramBuilder> builder_;
   std::optional<KernelSet> kernels_;
-  Buffers buffers_{*plan_};
-  /// The parts of the staging buffer that replace the buffers of a phase's results while it runs.
-  std::map<RegisterId, cl::Buffer> staged_outputs_;
-  /// The values of the registers that are passed to kernels by value.
-  std::map<RegisterId, Array> by_value_params_;
+  std::optional<RegisterValues> values_;
   std::optional<Channels> channels_;
   std::optional<HaloQueue> halos_;
   std::optional<LoopReader> loops_;

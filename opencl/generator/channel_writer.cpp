@@ -2,7 +2,7 @@
 
 #include "core/fields/planes.hpp"
 #include "opencl/generator/code.hpp"
-#include "opencl/generator/dialect.hpp"
+#include "opencl/generator/conversions.hpp"
 
 namespace pinion::opencl {
 namespace {
@@ -14,24 +14,28 @@ std::string rounded_to_byte(const std::string& value, const Dialect& dialect) {
                      dialect.literal(255));
 }
 
-/// The statement that moves one real.
-std::string move(const Channel& channel, const Dialect& dialect, const std::string& in_plane,
-                 const std::string& encoded) {
+/// The statement that moves one real between a plane of this format and the channel's slot.
+std::string move(const Channel& channel, const Dialect& dialect, const NumberFormat& format,
+                 const std::string& in_plane, const std::string& in_slot) {
   const bool is_scaled = channel.encoding == Encoding::scaled_bytes;
   if (!channel.is_inbound) {
-    if (!is_bytes(channel.encoding)) return fmt::format("{} = {};", encoded, in_plane);
-    return fmt::format("{} = (uchar){};", encoded,
-                       rounded_to_byte((is_scaled ? "255 * " : "") + in_plane, dialect));
+    const std::string value = decoded(format, dialect, in_plane);
+    if (!is_bytes(channel.encoding)) return fmt::format("{} = {};", in_slot, value);
+    return fmt::format("{} = (uchar){};", in_slot,
+                       rounded_to_byte((is_scaled ? "255 * " : "") + value, dialect));
   }
-  std::string value = fmt::format("({}){}", dialect.real(), encoded);
+  std::string value = fmt::format("({}){}", dialect.real(), in_slot);
   const bool needs_levels = channel.type.element == Element::color && !is_scaled;
   if (needs_levels) value = rounded_to_byte("255 * " + value, dialect);
-  return fmt::format("{} = {}{};", in_plane, value, is_scaled || needs_levels ? " / 255" : "");
+  if (is_scaled || needs_levels) value += " / 255";
+  return fmt::format("{} = {};", in_plane,
+                     (format.is_checked ? rounded : encoded)(format, dialect, value));
 }
 
 }  // namespace
 
-ChannelKernel write_channel_kernel(const Channel& channel, const optimizer::Target& target) {
+ChannelKernel write_channel_kernel(const Channel& channel, std::size_t number,
+                                   const optimizer::Target& target) {
   const FieldType& type = channel.type;
   const Dialect dialect{target.precision, 1};
   const std::int64_t padded_points = element_count(target.padded(type.shape));
@@ -46,15 +50,19 @@ ChannelKernel write_channel_kernel(const Channel& channel, const optimizer::Targ
   const std::string encoded = is_bytes(channel.encoding)
                                   ? "uchar"
                                   : (channel.encoding == Encoding::f32 ? "float" : "double");
-  const std::string name = fmt::format(
-      "{}_{}x{}x{}_{}_{}", channel.is_inbound ? "unpack" : "pack", rows, columns, type.components(),
-      static_cast<int>(type.element), static_cast<int>(channel.encoding));
+  std::vector<NumberFormat> formats = channel.formats;
+  formats.resize(plane_count(type));
+  std::string name = fmt::format("{}_{}x{}x{}_{}_{}", channel.is_inbound ? "unpack" : "pack", rows,
+                                 columns, type.components(), static_cast<int>(type.element),
+                                 static_cast<int>(channel.encoding));
+
+  if (std::ranges::any_of(formats, &NumberFormat::rounds)) name += fmt::format("_{}", number);
 
   Code code;
   if (channel.encoding == Encoding::f64) code.line("#pragma OPENCL EXTENSION cl_khr_fp64 : enable");
   code.line("kernel void {}(global {}* restrict encoded,", name, encoded);
   for (std::size_t plane = 0; plane < plane_count(type); ++plane)
-    code.line("    global {}* plane{},", dialect.real(), plane);
+    code.line("    global {}* plane{},", dialect.of(formats[plane]).scalar(), plane);
   code.open("    const int is_live)");
   code.line("const uint group = get_group_id(0);");
   code.line("const long row = group / {0}, column = (long)(group % {0}) * {1} + get_local_id(0);",
@@ -68,7 +76,7 @@ ChannelKernel write_channel_kernel(const Channel& channel, const optimizer::Targ
     const std::string component = is_packed(type) ? "k" : fmt::to_string(plane % each);
     const std::string layer = is_packed(type) ? fmt::format(" + k * {}", padded_points) : "";
     code.line("{}",
-              move(channel, dialect, fmt::format("plane{}[at{}]", plane, layer),
+              move(channel, dialect, formats[plane], fmt::format("plane{}[at{}]", plane, layer),
                    fmt::format("encoded[first + {} * {} + {}]", component, parts, plane / each)));
   }
   if (is_packed(type)) code.close();

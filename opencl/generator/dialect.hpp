@@ -1,21 +1,30 @@
 #pragma once
 
-#include <array>
 #include <string>
 #include <vector>
 
-#include "core/ir/op.hpp"
 #include "optimizer/kernel/target.hpp"
 
 namespace pinion::opencl {
 
-/// How reals, and vectors of them, are spelled in one kernel.
+/// How reals or codes, and vectors of them, are spelled in one kernel.
 struct Dialect {
   Precision precision;
   std::int64_t lanes;
+  /// The bytes of a code, or 0 if the lanes hold reals.
+  std::int64_t code_bytes = 0;
+
+  /// Returns the dialect for the elements of a buffer.
+  Dialect of(const NumberFormat& format) const {
+    return {precision, lanes, format.is_narrow() ? format.bytes(precision) : 0};
+  }
 
   std::string real() const { return precision == Precision::f32 ? "float" : "double"; }
-  std::string vector() const { return widened(real()); }
+  /// Returns the type of one lane.
+  std::string scalar() const {
+    return code_bytes == 0 ? real() : (code_bytes == 1 ? "uchar" : "ushort");
+  }
+  std::string vector() const { return widened(scalar()); }
   /// Returns the type that a comparison of vectors has.
   std::string mask() const { return widened(precision == Precision::f32 ? "int" : "long"); }
 
@@ -27,8 +36,7 @@ struct Dialect {
   /// Spells the vector that starts at a pointer, as something to read or assign to.
   std::string vector_at(const std::string& space, const std::string& pointer,
                         bool is_aligned) const;
-
- private:
+  /// Returns the type that has a scalar type in each lane.
   std::string widened(const std::string& scalar) const {
     return lanes == 1 ? scalar : scalar + std::to_string(lanes);
   }
@@ -38,13 +46,7 @@ struct Dialect {
 std::string multiply_add(const optimizer::Target& target, const std::string& a,
                          const std::string& b, const std::string& c);
 
-/// Spells a maths function of operands of a dialect's vector type, as a call that is not inlined.
-std::string call_of(ir::Op op, const Dialect& dialect, const std::array<std::string, 3>& operands);
-
 /// Returns the keywords before the name of a kernel with so many work-items in a group.
 std::string kernel_keywords(std::int64_t group_size);
-
-/// Returns the definitions of the types and functions that the source `kernels` uses.
-std::string preamble(const optimizer::Target& target, const std::string& kernels);
 
 }  // namespace pinion::opencl

@@ -5,6 +5,8 @@
 #include <limits>
 #include <ranges>
 
+#include "opencl/generator/conversions.hpp"
+#include "opencl/generator/preamble.hpp"
 #include "optimizer/kernel/stencil.hpp"
 
 namespace pinion::opencl {
@@ -77,12 +79,13 @@ Term Expressions::compute(NodeId id, const Site& site, const ReadWindow& window,
       if (!node.gathers()) return uniforms_.at(node.operands[0]);
       if (window && pipeline_.is_on_chip(graph_, node))
         return tap(node, site, window, Shape(node.shape.size()), 0);
-      return read(node.operands[0], node.indices(), site);
+      return fetch(id, site);
     default: break;
   }
   std::vector<Term> operands;
   for (NodeId operand : node.operands) operands.push_back(term_of(operand, site, window, terms));
   if (node.op == Op::convert) return convert(id, operands[0]);
+  if (node.op == Op::quantize) return quantize(id, operands[0]);
   if (graph_[node.operands.back()].type == ir::Type::integer)
     return apply_to_integers(id, operands);
   if (node.op == Op::negate && target_.hides_negation) return flip_sign(operands[0], hint_for(id));
@@ -101,7 +104,7 @@ Term Expressions::compute(NodeId id, const Site& site, const ReadWindow& window,
 /// Negates by a mask of the sign bit that the compiler cannot recognise, since `first` is an
 /// argument.
 Term Expressions::flip_sign(const Term& term, const std::string& hint) {
-  const Dialect own{dialect_.precision, term.is_vector ? dialect_.lanes : 1};
+  const Dialect own = own_dialect(term);
   const std::string bit =
       own.precision == Precision::f32 ? "(int)(first >> 62) | INT_MIN" : "first >> 62 | LONG_MIN";
   return named(hint,
@@ -275,30 +278,6 @@ Term Expressions::apply(Op op, const std::vector<Term>& operands, const std::str
   }
   return named(hint, spelled([&](const Term& term) { return as_vector(term); }, dialect_.lanes),
                true);
-}
-
-Term Expressions::fetch(NodeId id, const Site& site) {
-  const Node& node = graph_[id];
-  return node.gathers() ? read(node.operands[0], node.indices(), site)
-                        : read(id, ir::identity_indices(node.shape), site);
-}
-
-Term Expressions::read(NodeId input, const ir::Indices& indices, const Site& site) {
-  const std::uint32_t slot = graph_[input].as<ir::Input>().slot;
-  const bool is_vector = std::ranges::any_of(
-      indices, [&](const ir::Index& index) { return addressing_.varies_by_lane(index, site); });
-  const Shape& plane = kernel_.plane_shape(slot);
-  const bool reads_far = read_far_.contains(input);
-  return named(hint_for(input),
-               plane == graph_[input].shape
-                   ? addressing_.read(buffers_[slot], plane, indices, site, reads_far)
-                   : addressing_.read_part(buffers_[slot], plane, indices, site, reads_far),
-               is_vector);
-}
-
-std::string Expressions::element(NodeId input, const std::vector<std::string>& positions) {
-  return addressing_.element(buffers_[graph_[input].as<ir::Input>().slot], graph_[input].shape,
-                             positions);
 }
 
 /// A stencil load from a window. Near an end of each axis from `axis` on, it picks another offset.

@@ -21,6 +21,8 @@ struct Term {
   std::vector<std::string> integers{};
   /// Whether `integers` count up by one and stay exact as reals.
   bool counts_up = false;
+  /// For a `quantize` to a narrow format, the code of the value.
+  std::string code{};
 
   const std::string& integer(std::int64_t lane) const { return integers[is_vector ? lane : 0]; }
 };
@@ -59,6 +61,15 @@ class Expressions {
   Term term_of(ir::NodeId id, const Site& site, const ReadWindow& window, const Terms& terms);
   /// Reads an input, or a load of one, from memory.
   Term fetch(ir::NodeId id, const Site& site);
+  // These two are the halves of `fetch`, for a whole vector. Between them it is still a vector of
+  // the buffer's elements, in `dialect_of(id)`, so that nothing waits for the memory.
+  std::string fetch_elements(ir::NodeId id, const Site& site);
+  Term decode_fetched(ir::NodeId id, const std::string& elements);
+  Dialect dialect_of(ir::NodeId fetched) const {
+    return dialect_.of(graph_[input_of(fetched)].format);
+  }
+  /// Returns the vector that a buffer is to hold for a node.
+  std::string to_store(ir::NodeId id, const Term& term) const;
   /// Returns one element of an input, at positions that are inside it.
   std::string element(ir::NodeId input, const std::vector<std::string>& positions);
 
@@ -99,7 +110,17 @@ class Expressions {
   Term apply_to_integers(ir::NodeId id, const std::vector<Term>& operands);
   Term by_lane(const std::string& hint, bool varies,
                const std::function<std::string(std::int64_t)>& lane);
-  Term read(ir::NodeId input, const ir::Indices& indices, const Site& site);
+  ir::NodeId input_of(ir::NodeId fetched) const {
+    return graph_[fetched].gathers() ? graph_[fetched].operands[0] : fetched;
+  }
+  /// Returns the dialect of a term's own text, which may be a scalar.
+  Dialect own_dialect(const Term& term) const {
+    return {dialect_.precision, term.is_vector ? dialect_.lanes : 1};
+  }
+  /// Reads an input, or a load of one, as its buffer holds it.
+  Term read(ir::NodeId id, const Site& site);
+  Term decode(ir::NodeId input, const Term& elements);
+  Term quantize(ir::NodeId id, const Term& source);
   Term tap(const ir::Node& load, const Site& site, const ReadWindow& window, Shape offset,
            std::size_t axis);
   Term look_up(const ir::Node& node, const Site& site, const ReadWindow& window,

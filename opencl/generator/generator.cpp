@@ -1,6 +1,7 @@
 #include "opencl/generator/generator.hpp"
 
 #include "opencl/generator/kernel_writer.hpp"
+#include "opencl/generator/preamble.hpp"
 
 namespace pinion::opencl {
 

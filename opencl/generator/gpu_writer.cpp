@@ -166,9 +166,9 @@ void GpuWriter::stream() {
   }
   const std::string first_row = plus("begin0", -warm_up_rows());
   for_each_fetch(first_row, [&](const WindowCell& key, const Site& site) {
-    fetched_early_[key] =
-        code_.variable(dialect_.vector(), expressions_.hint_for(key.source) + "_ahead",
-                       expressions_.as_vector(expressions_.fetch(key.source, site)));
+    fetched_early_[key] = code_.variable(expressions_.dialect_of(key.source).vector(),
+                                         expressions_.hint_for(key.source) + "_ahead",
+                                         expressions_.fetch_elements(key.source, site));
   });
   declare_point_bits();
   for (const auto& [bits, test] : test_for_points(first_row)) code_.line("{} = {};", bits, test);
@@ -189,9 +189,9 @@ void GpuWriter::stream() {
 /// are brought into the cache earlier still, which costs no registers.
 void GpuWriter::fetch_ahead() {
   for_each_fetch("layer + 1", [&](const WindowCell& key, const Site& site) {
-    const std::string value = expressions_.as_vector(expressions_.fetch(key.source, site));
-    fetched_[key] = code_.variable("const " + dialect_.vector(), expressions_.hint_for(key.source),
-                                   fetched_early_[key]);
+    const std::string value = expressions_.fetch_elements(key.source, site);
+    fetched_[key] = code_.variable("const " + expressions_.dialect_of(key.source).vector(),
+                                   expressions_.hint_for(key.source), fetched_early_[key]);
     code_.line("{} = {};", fetched_early_[key], value);
   });
   if (!tile_.prefetches) return;
@@ -244,7 +244,7 @@ void GpuWriter::write_stage(std::size_t number) {
     Terms terms;
     for (NodeId id : stage.nodes) {
       if (const auto early = fetched_.find({id, 0, row.cell}); early != fetched_.end())
-        terms[id] = {early->second, true};
+        terms[id] = expressions_.decode_fetched(id, early->second);
     }
     expressions_.write(stage.nodes, site, window, terms);
     for (NodeId id : stage.results) {

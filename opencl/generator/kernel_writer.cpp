@@ -50,7 +50,8 @@ KernelSource KernelWriter::write() {
   expressions_.write_prologue();
   if (domain_.empty()) {
     for (NodeId output : kernel_.outputs)
-      code_.line("{}[0] = {};", buffer_of(output), expressions_.uniform(output).text);
+      code_.line("{}[0] = {};", buffer_of(output),
+                 expressions_.to_store(output, expressions_.uniform(output)));
   } else {
     write_tile();
   }
@@ -68,6 +69,8 @@ void KernelWriter::name_buffers() {
     buffers_.push_back(code_.fresh_name("in_" + expressions_.hint_for(input)));
   for (NodeId output : kernel_.outputs)
     buffers_.push_back(code_.fresh_name("out_" + expressions_.hint_for(output)));
+  for (std::size_t k = 0; k < buffers_.size(); ++k)
+    addressing_.set_format(buffers_[k], kernel_.node_of(k).format);
   for (std::size_t k = 0; k < kernel_.local_rows.size(); ++k) {
     if (kernel_.local_rows[k]) addressing_.set_local_rows(buffers_[k], *kernel_.local_rows[k]);
   }
@@ -92,8 +95,8 @@ void KernelWriter::write_signature(KernelForm form) {
     if (is_input && kernel_.by_value[k]) {
       code_.line("    const {} {},", dialect_.real(), buffers_[k]);
     } else {
-      code_.line("    global {}{}*{} {},", is_input ? "const " : "", dialect_.real(), alone,
-                 buffers_[k]);
+      code_.line("    global {}{}*{} {},", is_input ? "const " : "",
+                 dialect_.of(kernel_.node_of(k).format).scalar(), alone, buffers_[k]);
     }
   }
   if (form != KernelForm::launched)
@@ -183,7 +186,7 @@ void KernelWriter::store_outputs(const optimizer::Stage& stage, const Site& site
     }
     if (!all.empty()) open_if(all);
     for (NodeId id : stored)
-      addressing_.write(buffer_of(id), plane, site, expressions_.as_vector(terms.at(id)));
+      addressing_.write(buffer_of(id), plane, site, expressions_.to_store(id, terms.at(id)));
     if (!all.empty()) code_.close();
   }
 }

@@ -65,6 +65,12 @@ class ResidentWriter {
   const Task& task(std::size_t k) const { return phase_.tasks[kernel_.first_task + k]; }
   static std::string name_of(RegisterId id) { return fmt::format("r{}", id); }
 
+  std::string pointer_to(RegisterId id) const {
+    return fmt::format(
+        "global {}*",
+        Dialect{circuit_.target.precision, 1}.of(circuit_.registers[id].format).scalar());
+  }
+
   KernelSource write_part(std::uint32_t number) const {
     // Copies of a function would crowd each other out of the instruction cache.
     const auto is_use = [&](const Task& one) {
@@ -80,7 +86,7 @@ class ResidentWriter {
                resident_entry_point(phase_, kernel_));
     for (RegisterId id : layout_.arguments)
       code_.line("    {} {},",
-                 circuit_.registers[id].is_by_value ? "const " + real_ : "global " + real_ + "*",
+                 circuit_.registers[id].is_by_value ? "const " + real_ : pointer_to(id),
                  name_of(id));
     code_.line(
         "    global char* samples, const long offset, volatile global uint* counters, const int "
@@ -199,7 +205,7 @@ class ResidentWriter {
   void rotate_buffers() {
     code_.line("");
     for (const auto& [to, from] : rotation_)
-      code_.line("global {}* const next_{} = {};", real_, name_of(to), name_of(from));
+      code_.line("{} const next_{} = {};", pointer_to(to), name_of(to), name_of(from));
     for (const auto& [to, from] : rotation_) code_.line("{0} = next_{0};", name_of(to));
   }
 

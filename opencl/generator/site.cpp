@@ -39,6 +39,10 @@ std::string Addressing::name(const std::string& hint, const std::string& express
   return is_simple(expression) ? expression : code_.let(index_type_, hint, expression);
 }
 
+Dialect Addressing::dialect_of(const std::string& buffer) const {
+  return formats_.contains(buffer) ? dialect_.of(formats_.at(buffer)) : dialect_;
+}
+
 /// NVIDIA's assembler before CUDA 13.4 can miscompile a 32-bit min that is joined with a max
 /// against the literal 0 (VIMNMX.RELU, on Hopper). It cannot know that this expression is 0.
 std::string Addressing::clamping_zero() {
@@ -223,8 +227,8 @@ std::optional<std::string> Addressing::read_whole(const std::string& buffer, con
     of_vector.back().extent = round_up(along.extent, dialect_.lanes) - dialect_.lanes + 1;
   const std::string pointer = fmt::format(
       "{} + {}", buffer, offset(buffer, shape, view_of(indices), positions(of_vector, site, 0)));
-  return dialect_.vector_at("global const", pointer,
-                            is_aligned && target_.schedule_kind == optimizer::ScheduleKind::gpu);
+  return dialect_of(buffer).vector_at(
+      "global const", pointer, is_aligned && target_.schedule_kind == optimizer::ScheduleKind::gpu);
 }
 
 std::optional<std::string> Addressing::read_from_vectors(const std::string& buffer,
@@ -248,11 +252,12 @@ std::optional<std::string> Addressing::read_from_vectors(const std::string& buff
                         crossed};
     const std::string pointer = fmt::format(
         "{} + {}", buffer, offset(buffer, shape, view_of(indices), positions(of_vector, site, 0)));
-    cells.push_back(dialect_.lane(
-        code_.let(dialect_.vector(), "near", dialect_.vector_at("global const", pointer, true)),
-        floor_mod(lane, lanes)));
+    cells.push_back(
+        dialect_.lane(code_.let(dialect_of(buffer).vector(), "near",
+                                dialect_of(buffer).vector_at("global const", pointer, true)),
+                      floor_mod(lane, lanes)));
   }
-  return dialect_.pack(cells);
+  return dialect_of(buffer).pack(cells);
 }
 
 std::string Addressing::read(const std::string& buffer, const Shape& shape,
@@ -280,16 +285,16 @@ std::string Addressing::read(const std::string& buffer, const Shape& shape,
       ir::Indices unshifted = indices;
       unshifted.back().offset = 0;
       if (const auto whole = read_whole(buffer, shape, unshifted, site))
-        own = code_.let(dialect_.vector(), "here", *whole);
+        own = code_.let(dialect_of(buffer).vector(), "here", *whole);
     }
   }
   std::vector<std::string> lanes;
   for (std::int64_t lane = 0; lane < dialect_.lanes; ++lane) {
     const bool is_own = !own.empty() && lane + shift >= 0 && lane + shift < dialect_.lanes;
     lanes.push_back(is_own ? dialect_.lane(own, lane + shift)
-                           : code_.let(dialect_.real(), "cell", element(lane)));
+                           : code_.let(dialect_of(buffer).scalar(), "cell", element(lane)));
   }
-  return dialect_.pack(lanes);
+  return dialect_of(buffer).pack(lanes);
 }
 
 bool Addressing::meets_rule(const Index& index, const Site& site) {
@@ -328,9 +333,9 @@ std::string Addressing::read_part_by_lane(const std::string& buffer, const Shape
       const Position in_field = resolve(raw(index, site, lane), index);
       cell.push_back(bring_inside(in_field, shape[cell.size()], false).text);
     }
-    lanes.push_back(code_.let(dialect_.real(), "cell", element(buffer, shape, cell)));
+    lanes.push_back(code_.let(dialect_of(buffer).scalar(), "cell", element(buffer, shape, cell)));
   }
-  return dialect_.pack(lanes);
+  return dialect_of(buffer).pack(lanes);
 }
 
 std::string Addressing::pointer(const std::string& buffer, const Shape& shape, const Site& site) {
@@ -343,7 +348,8 @@ std::string Addressing::pointer(const std::string& buffer, const Shape& shape, c
 void Addressing::write(const std::string& buffer, const Shape& shape, const Site& site,
                        const std::string& value) {
   const bool is_aligned = target_.schedule_kind == optimizer::ScheduleKind::gpu;
-  code_.line("{} = {};", dialect_.vector_at("global", pointer(buffer, shape, site), is_aligned),
+  code_.line("{} = {};",
+             dialect_of(buffer).vector_at("global", pointer(buffer, shape, site), is_aligned),
              value);
 }
 

@@ -60,6 +60,10 @@ class Addressing {
   void set_local_rows(const std::string& buffer, const optimizer::Rows& rows) {
     local_rows_[buffer] = rows;
   }
+  /// Records that a buffer holds the codes of a format. They are read and written as they are.
+  void set_format(const std::string& buffer, const NumberFormat& format) {
+    formats_[buffer] = format;
+  }
   /// Returns the name of a constant that holds an integer expression.
   std::string name(const std::string& hint, const std::string& expression);
 
@@ -100,6 +104,7 @@ class Addressing {
              const std::string& value);
 
  private:
+  Dialect dialect_of(const std::string& buffer) const;
   std::string clamping_zero();
   /// Returns an element's offset in a buffer. The positions count in the shape `view`.
   std::string offset(const std::string& buffer, const Shape& shape, const Shape& view,
@@ -125,6 +130,7 @@ class Addressing {
   const optimizer::Target& target_;
   std::string index_type_;
   std::map<std::string, optimizer::Rows> local_rows_;
+  std::map<std::string, NumberFormat> formats_;
 };
 
 }  // namespace pinion::opencl

@@ -7,6 +7,7 @@
 
 #include "core/ir/rewrite.hpp"
 #include "opencl/generator/expressions.hpp"
+#include "opencl/generator/preamble.hpp"
 
 namespace pinion::opencl {
 namespace {

@@ -10,14 +10,17 @@ namespace pinion::opencl {
 class BufferPlane final : public detail::StoredPlane {
  public:
   /// Once the work that fills the buffer has ended, `read` can use `idle_queue`.
-  BufferPlane(SharedBuffer buffer, const Shape& shape, const optimizer::Target& target,
-              cl::CommandQueue idle_queue);
+  BufferPlane(SharedBuffer buffer, const Shape& shape, const NumberFormat& format,
+              const optimizer::Target& target, cl::CommandQueue idle_queue);
 
+  std::int64_t device_bytes() const override { return target_.buffer_bytes(shape(), format_); }
   void read(std::byte* into) const override;
-  /// Returns the buffer, or null if a register in this context and for this target cannot have it.
-  SharedBuffer buffer_for(const cl::Context& context, const optimizer::Target& target) const;
+  /// Returns the buffer, or null if a register with this context, format and target cannot have it.
+  SharedBuffer buffer_for(const cl::Context& context, const NumberFormat& format,
+                          const optimizer::Target& target) const;
 
  private:
+  NumberFormat format_;
   optimizer::Target target_;
   SharedBuffer buffer_;
   cl::CommandQueue idle_queue_;

@@ -17,7 +17,11 @@ void Buffers::allocate(RegisterId id, BufferPool& pool, const cl::CommandQueue& 
 void fill_with_zeros(const cl::CommandQueue& queue, const cl::Buffer& buffer, std::size_t bytes) {
   // NVIDIA's fill hangs at 2 GiB and over.
   constexpr std::size_t max_filled = 1 << 30;
-  queue.enqueueFillBuffer(buffer, cl_uint{0}, 0, std::min(bytes, max_filled));
+  if (bytes % sizeof(cl_uint) == 0) {
+    queue.enqueueFillBuffer(buffer, cl_uint{0}, 0, std::min(bytes, max_filled));
+  } else {
+    queue.enqueueFillBuffer(buffer, cl_uchar{0}, 0, std::min(bytes, max_filled));
+  }
 }
 
 }  // namespace pinion::opencl

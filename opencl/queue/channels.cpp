@@ -6,6 +6,7 @@
 #include "core/fields/planes.hpp"
 #include "opencl/generator/channel_writer.hpp"
 #include "opencl/generator/dialect.hpp"
+#include "opencl/generator/preamble.hpp"
 
 namespace pinion::opencl {
 namespace {
@@ -16,12 +17,12 @@ std::pair<std::vector<ChannelKernel>, cl::Program> build_conversions(
     ProgramBuilder& builder, const cl::Device& device) {
   std::vector<ChannelKernel> kernels;
   std::set<std::string> names;
-  std::string source = preamble(target, "");
+  std::string source;
   for (const optimizer::Channel& channel : channels) {
-    kernels.push_back(write_channel_kernel(channel, target));
+    kernels.push_back(write_channel_kernel(channel, kernels.size(), target));
     if (names.insert(kernels.back().name).second) source += '\n' + kernels.back().source;
   }
-  const cl::Program program = builder.build(source);
+  const cl::Program program = builder.build(preamble(target, source) + source);
   for (const ChannelKernel& kernel : kernels) {
     const std::int64_t limit = group_limit(cl::Kernel(program, kernel.name.c_str()), device);
     if (static_cast<std::int64_t>(kernel.group_size) <= limit) continue;

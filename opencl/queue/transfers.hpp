@@ -16,34 +16,44 @@
 
 namespace pinion::opencl {
 
-/// The uploads and downloads of one batch. Small planes are collected in a staging buffer on the
-/// device, which is downloaded in one copy. After `collect`, a later batch can reuse the object.
+/// A register's buffer, with the format of its elements.
+struct FormattedBuffer {
+  const cl::Buffer& buffer;
+  NumberFormat format;
+};
+
+/// The uploads and downloads of one batch. The host rounds what it uploads, and widens what it
+/// downloads. Small planes are collected in a staging buffer on the device, which is downloaded in
+/// one copy. After `collect`, a later batch can reuse the object.
 class Transfers {
  public:
   Transfers(const cl::Context& context, const cl::Device& device, cl::CommandQueue queue,
             const optimizer::Target& target);
 
-  void upload(const cl::Buffer& to, const Array& values, std::int64_t first_row = 0);
+  void upload(const FormattedBuffer& to, const Array& values, std::int64_t first_row = 0);
   /// Uploads `values` into the box at `origin` of a plane that has this shape.
-  void upload(const cl::Buffer& to, const Shape& shape, const Shape& origin, const Array& values);
-  void upload(const cl::Buffer& to, const std::shared_ptr<const detail::StoredPlane>& plane);
+  void upload(const FormattedBuffer& to, const Shape& shape, const Shape& origin,
+              const Array& values);
+  void upload(const FormattedBuffer& to, const std::shared_ptr<const detail::StoredPlane>& plane);
   /// Makes a buffer a stored plane of the batch's result.
-  void keep(SharedBuffer buffer, const Shape& shape);
+  void keep(SharedBuffer buffer, const Shape& shape, const NumberFormat& format);
   /// Stays an owner of a buffer until the batch has ended.
   void hold(SharedBuffer buffer) { held_.push_back(std::move(buffer)); }
   /// Downloads as many rows as `shape` has, starting at `first_row`.
-  void download(const cl::Buffer& from, const Shape& shape, std::int64_t first_row = 0);
-  // These download and upload rows that pass between devices. They use `halos` unless it is null.
-  void send(const cl::Buffer& from, const Shape& shape, std::int64_t first_row, HaloQueue* halos);
-  void receive(const cl::Buffer& to, const Shape& shape, std::int64_t first_row,
+  void download(const FormattedBuffer& from, const Shape& shape, std::int64_t first_row = 0);
+  // These download and upload rows that pass between devices, which stay in their format. They use
+  // `halos` unless it is null.
+  void send(const FormattedBuffer& from, const Shape& shape, std::int64_t first_row,
+            HaloQueue* halos);
+  void receive(const FormattedBuffer& to, const Shape& shape, std::int64_t first_row,
                const RowBytes& bytes, HaloQueue* halos);
   /// Returns whether rows of this shape can use the halo queue: they must be large enough to be
   /// worth it, and have no padding on any device.
-  bool suits_halo_queue(const Shape& shape) const;
+  bool suits_halo_queue(const Shape& shape, const NumberFormat& format) const;
   /// Returns whether a plane of this shape is small enough for a staging buffer.
-  bool suits_staging(const Shape& shape) const;
+  bool suits_staging(const Shape& shape, const NumberFormat& format) const;
   /// Returns a part of a staging buffer for a kernel to write. It is downloaded with the rest.
-  cl::Buffer reserve(const Shape& shape);
+  cl::Buffer reserve(const Shape& shape, const NumberFormat& format);
   /// Returns room in a staging buffer for `count` samples that lie `stride` bytes apart. Each has
   /// planes of these shapes, at these offsets.
   BufferOffset reserve(std::int64_t count, std::int64_t stride, const std::vector<Shape>& shapes,
@@ -59,6 +69,7 @@ class Transfers {
   struct Download {
     const std::byte* data;
     Shape shape;
+    NumberFormat format{};
     bool is_sent = false;
     /// The pinned memory of a send through the halo queue, which is passed on without a copy.
     std::shared_ptr<PinnedMemory> halo_memory{};
@@ -76,18 +87,22 @@ class Transfers {
   };
 
   Staging& staging() { return stagings_[current_staging_]; }
-  std::size_t bytes_of(const Shape& shape) const {
-    return static_cast<std::size_t>(target_.buffer_bytes(shape));
+  std::size_t bytes_of(const Shape& shape, const NumberFormat& format) const {
+    return static_cast<std::size_t>(target_.buffer_bytes(shape, format));
   }
   /// Returns the byte range that some rows occupy in a buffer.
-  cl_buffer_region region_of(const Shape& shape, std::int64_t first_row) const;
+  cl_buffer_region region_of(const Shape& shape, const NumberFormat& format,
+                             std::int64_t first_row) const;
   /// Takes bytes of the current staging buffer, after moving on to the next if they do not fit.
   std::size_t allocate_staging(std::size_t bytes);
   /// Takes room for a plane in the current staging buffer, and notes it as a download.
-  std::size_t stage(const Shape& shape);
+  std::size_t stage(const Shape& shape, const NumberFormat& format);
   std::byte* allocate_pinned(std::size_t bytes);
-  /// Copies values into pinned memory, with rows padded as they are on the device.
-  const std::byte* pinned_copy(const Shape& shape, const std::byte* values);
+  /// Copies a plane's elements into pinned memory, with rows padded as they are on the device.
+  const std::byte* pinned_copy(const Shape& shape, const NumberFormat& format,
+                               const std::byte* elements);
+  /// Copies the elements of a download, without the padding of their rows.
+  void unpad(const Download& download, std::byte* into) const;
 
   cl::Context context_;
   cl::CommandQueue queue_;

@@ -11,10 +11,10 @@ class Gatherer {
   /// Builds the gather kernel. It blocks.
   explicit Gatherer(const BuildContext& build_context);
 
-  /// Returns a plane of the shape `box.counts`, which the next call overwrites. The queue must run
-  /// in order.
+  /// Returns a plane of the same format and of the shape `box.counts`, which the next call
+  /// overwrites. The queue must run in order.
   const cl::Buffer& gather(const cl::CommandQueue& queue, const cl::Buffer& plane,
-                           const Shape& shape, const StridedBox& box);
+                           const Shape& shape, const NumberFormat& format, const StridedBox& box);
 
  private:
   cl::Context context_;

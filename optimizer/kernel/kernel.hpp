@@ -49,11 +49,12 @@ struct Kernel {
   /// node, whose other cells then have no meaning. It is empty until the kernel is in a plan.
   std::vector<Shape> plane_shapes{};
 
+  const ir::Node& node_of(std::size_t argument) const {
+    return graph[argument < inputs.size() ? inputs[argument] : outputs[argument - inputs.size()]];
+  }
   /// Returns the shape of the plane that holds an argument's node.
   const Shape& plane_shape(std::size_t argument) const {
-    if (!plane_shapes.empty()) return plane_shapes[argument];
-    return graph[argument < inputs.size() ? inputs[argument] : outputs[argument - inputs.size()]]
-        .shape;
+    return plane_shapes.empty() ? node_of(argument).shape : plane_shapes[argument];
   }
 };
 

@@ -7,6 +7,12 @@
 
 namespace pinion::optimizer {
 
+RegisterFormats::RegisterFormats(const std::vector<Register>& registers) {
+  for (RegisterId id = 0; id < registers.size(); ++id) {
+    if (registers[id].format.rounds()) formats_[id] = registers[id].format;
+  }
+}
+
 std::vector<std::vector<std::size_t>> Phase::dependencies() const {
   std::unordered_map<RegisterId, std::vector<std::size_t>> writers_of;
   std::vector<std::vector<std::size_t>> all;

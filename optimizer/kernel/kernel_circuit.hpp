@@ -35,8 +35,24 @@ struct Register {
   /// needs no copy to the device.
   bool is_by_value = false;
   LocalRows local_rows{};
+  NumberFormat format{};
 
   Shape buffer_shape() const { return local_shape(shape, local_rows); }
+};
+
+/// The formats of the registers whose values are rounded.
+class RegisterFormats {
+ public:
+  RegisterFormats() = default;
+  explicit RegisterFormats(const std::vector<Register>& registers);
+
+  NumberFormat of(RegisterId id) const {
+    return formats_.contains(id) ? formats_.at(id) : NumberFormat{};
+  }
+  bool empty() const { return formats_.empty(); }
+
+ private:
+  std::map<RegisterId, NumberFormat> formats_;
 };
 
 /// The part of a task of the whole circuit that one device does.
@@ -154,6 +170,8 @@ struct Channel {
   bool is_inbound = false;
   /// How many values can be in transit at once.
   std::uint32_t slots = 1;
+  /// The format of each plane. It is empty for a CPU kernel, whose planes have the full width.
+  std::vector<NumberFormat> formats{};
 };
 
 struct CallSite {
@@ -235,6 +253,10 @@ struct KernelCircuit {
   std::vector<RecordingPhases> recordings{};
   std::vector<Advice> advice{};
 
+  /// Returns the bytes that a register needs of its buffer.
+  std::int64_t buffer_bytes(RegisterId id) const {
+    return target.buffer_bytes(registers[id].buffer_shape(), registers[id].format);
+  }
   /// Returns false for a phase that only the tuner runs.
   bool is_in_use(PhaseId id) const;
   /// Estimates the time of reading a field between two launches.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <pinion/field_type.hpp>
 
+#include "core/fields/number_format.hpp"
 #include "core/support/arithmetic.hpp"
 #include "optimizer/kernel/gpu_weights.hpp"
 
@@ -54,6 +55,10 @@ struct Target {
 
   bool is_cpu() const { return cpu_vector_width > 0; }
   std::int64_t real_bytes() const { return size_of(precision); }
+  /// Returns the bytes of one element in a buffer. The interpreter holds no codes.
+  std::int64_t element_bytes(const NumberFormat& format) const {
+    return schedule_kind == ScheduleKind::host ? real_bytes() : format.bytes(precision);
+  }
 
   /// Returns the lanes of the vectors over a field of this shape. Only the shape may decide it,
   /// since maths functions can round differently at another width.
@@ -69,8 +74,8 @@ struct Target {
     return shape;
   }
 
-  std::int64_t buffer_bytes(const Shape& shape) const {
-    return element_count(padded(shape)) * real_bytes();
+  std::int64_t buffer_bytes(const Shape& shape, const NumberFormat& format = {}) const {
+    return element_count(padded(shape)) * element_bytes(format);
   }
 };
 

@@ -110,9 +110,7 @@ class RestrictionFuser {
         return std::nullopt;
       }
     }
-    const NodeId fine =
-        node.op == Op::convert ? into.convert(in[0], node.type) : into.scalar(node.op, in);
-    return FineForm{into.broadcast(fine, shape), like.steps};
+    return FineForm{into.broadcast(into.scalar_like(node, in), shape), like.steps};
   }
 
   const ir::Graph& from_;

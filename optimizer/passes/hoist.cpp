@@ -32,11 +32,21 @@ struct RecomputeCost {
   }
 };
 
+/// Whether a node is a constant field with a storage format, which its user wants held in that
+/// form.
+bool is_stored_constant(const ir::Node& node) {
+  return node.op == Op::quantize && !node.varies() && !node.is_uniform();
+}
+
 std::vector<RecomputeCost> recompute_costs(const ir::Graph& graph, const NodeIds& order) {
   std::vector<RecomputeCost> all(graph.size());
   for (NodeId id : order) {
     const ir::Node& node = graph[id];
     RecomputeCost& cost = all[id];
+    if (is_stored_constant(node)) {
+      cost.plane = id;
+      continue;
+    }
     cost.instructions =
         node.op == Op::reduce || node.op == Op::fold || node.op == Op::call || node.op == Op::update
             ? RecomputeCost::prohibitive
@@ -71,7 +81,8 @@ NodeIds find_hoistable(const ir::Graph& graph, const NodeIds& roots, std::int64_
     const bool is_costly =
         cost[id].instructions > (node.is_uniform() ? max_per_work_item : max_per_cell);
     if (!node.varies() && node.is_storable() &&
-        (node.op == Op::table || gathered[id] || (is_costly && !in_fold[id]))) {
+        (node.op == Op::table || is_stored_constant(node) || gathered[id] ||
+         (is_costly && !in_fold[id]))) {
       hoisted.push_back(id);
       continue;
     }
@@ -96,7 +107,7 @@ Computation reading_hoisted(const ir::Graph& from, const NodeIds& nodes,
   const auto is_hoisted = [&](NodeId id) { return hoisted.contains(id); };
   const auto as_input = [&](ir::Graph& into, NodeId id, const NodeIds&) -> std::optional<NodeId> {
     if (!is_hoisted(id)) return std::nullopt;
-    return into.input(hoisted.at(id), from[id]);
+    return into.input(hoisted.at(id), from[id].type, from[id].shape, from[id].variability);
   };
   Computation part;
   part.roots = rewrite_into(part.graph, from, nodes, as_input, is_hoisted);
@@ -110,7 +121,8 @@ Assignments hoist_from(Computation& computation, std::vector<Register>& register
   RegisterOf hoisted;
   for (NodeId id : find_hoistable(computation.graph, computation.roots, plane_read_instructions)) {
     hoisted[id] = static_cast<RegisterId>(registers.size());
-    registers.push_back({computation.graph[id].shape, Register::lasting});
+    registers.push_back(
+        {.shape = computation.graph[id].shape, .format = computation.graph[id].format});
     kept.add(computation.graph, {id}, {hoisted[id]});
   }
   computation = reading_hoisted(computation.graph, computation.roots, hoisted);
@@ -126,8 +138,13 @@ CircuitParts hoist(const Lowered& circuit, std::optional<std::int64_t> max_recom
 
   NodeIds kept =
       max_recomputed ? find_hoistable(graph, circuit.next.of(whole), *max_recomputed) : NodeIds{};
+  const auto replaces_its_tables = [&](NodeId id) {
+    return is_stored_constant(graph[id]) && graph[id].variability == ir::Variability::never &&
+           std::ranges::count(kept, id) > 0;
+  };
   // The roots before the initial values are those of the step and the probes.
-  for (NodeId id : needed_by(graph, RootSpan{0, circuit.initial.first}.of(whole))) {
+  for (NodeId id :
+       needed_by(graph, RootSpan{0, circuit.initial.first}.of(whole), replaces_its_tables)) {
     if (graph[id].op == Op::table) kept.push_back(id);
   }
 
@@ -141,7 +158,7 @@ CircuitParts hoist(const Lowered& circuit, std::optional<std::int64_t> max_recom
       if (graph[id].variability != variability || !added.emplace(id, fresh).second) continue;
       nodes.push_back(id);
       registers.push_back(fresh);
-      parts.registers.push_back({graph[id].shape, Register::lasting});
+      parts.registers.push_back({.shape = graph[id].shape, .format = graph[id].format});
     }
     if (variability == ir::Variability::never) {
       parts.initial.add(graph, nodes, registers);

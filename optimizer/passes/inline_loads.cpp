@@ -150,8 +150,7 @@ class LoadInliner {
     if (ir::is_scalar_op(node.op)) {
       NodeIds operands = node.operands;
       for (NodeId& operand : operands) operand = moved_[operand];
-      return node.op == Op::convert ? graph_.convert(operands[0], node.type)
-                                    : graph_.scalar(node.op, operands);
+      return graph_.scalar_like(node, operands);
     }
     const ir::Indices indices = composed(node).value();
     return node.op == Op::load ? graph_.load(node.operands[0], indices, load_.shape)

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "core/circuit/rounding.hpp"
 #include "core/ir/loop.hpp"
 
 namespace pinion::optimizer {
@@ -39,7 +40,8 @@ class Lowering {
       }
       result_.registers.push_back(
           {.shape = from_[plane].shape,
-           .is_by_value = owner.info.role == FieldRole::param && from_[plane].is_uniform()});
+           .is_by_value = owner.info.role == FieldRole::param && from_[plane].is_uniform(),
+           .format = slot.storage.format});
     }
     result_.next = {0, wanted.size()};
 
@@ -94,7 +96,9 @@ class Lowering {
         result_.rings[sensor.declaration].push_back(
             static_cast<RegisterId>(result_.registers.size()));
         result_.changing.push_back(slot_of(plane));
-        next_values.push_back(add_ring(from_[plane].shape, rows));
+        const NodeId frame = add_ring(from_[plane].shape, rows);
+        next_values.push_back(
+            result_.whole.graph.quantize(frame, result_.registers[slot_of(plane)].format));
       }
     }
     NodeIds& roots = result_.whole.roots;
@@ -166,7 +170,11 @@ bool can_read_ahead(const detail::CircuitData& circuit, const detail::ConnectedS
 }
 
 Lowered lower(const detail::CircuitData& circuit, Precision precision, bool probe_labels) {
-  return Lowering(circuit, precision).run(probe_labels);
+  check_formats(circuit, precision);
+  if (!has_rounding(circuit)) return Lowering(circuit, precision).run(probe_labels);
+  detail::CircuitData rounded = circuit;
+  apply_rounding(rounded);
+  return Lowering(rounded, precision).run(probe_labels);
 }
 
 }  // namespace pinion::optimizer

@@ -48,9 +48,10 @@ constexpr std::int64_t max_ring_frame = 16384;
 /// Whether a sensor allows being read ahead, and has frames that are small enough.
 bool can_read_ahead(const detail::CircuitData& circuit, const detail::ConnectedSensor& sensor);
 
-/// Gives the reals their precision, substitutes initial values, and marks the states that never
-/// change. A sensor that is read ahead becomes a state, whose next value comes from a ring. With
-/// `probe_labels`, every field that a model names becomes a probe.
+/// Gives the reals their precision, adds the rounding to storage formats, substitutes initial
+/// values, and marks the states that never change. A sensor that is read ahead becomes a state,
+/// whose next value comes from a ring. With `probe_labels`, every field that a model names becomes
+/// a probe.
 Lowered lower(const detail::CircuitData& circuit, Precision precision, bool probe_labels);
 
 }  // namespace pinion::optimizer

@@ -70,9 +70,9 @@ ir::NodeIds find_carriable(const Assignments& step);
 /// it has their operands on chip, which can save a pass over memory.
 Assignments carry(const Assignments& step, const ir::NodeIds& reductions, const RegisterIds& slots);
 
-/// Removes from a step each state whose next value is what some state holds now, as in
+/// Removes from a step each state whose next value is what a state of its format holds now, as in
 /// `previous <== u`. Returns the swaps of buffers that do the same without a copy.
-std::vector<BufferSwap> remove_delays(Assignments& step);
+std::vector<BufferSwap> remove_delays(Assignments& step, const RegisterFormats& formats);
 
 /// Sends the operand of each reduction through memory, so that nothing is fused into a reduction.
 Computation isolate_reductions(const Computation& computation);
@@ -106,8 +106,12 @@ Computation split_reductions(const Computation& computation, const Target& targe
 /// Gives each loop its own copy of the initial values that it carries, since it writes over them.
 void separate_loops(Computation& computation);
 
+/// Gives each input the format of its register, and widens what a call cannot read as codes. No
+/// pass may rewrite the graph afterwards, since that can drop a format.
+void apply_formats(Computation& computation, const RegisterFormats& formats);
+
 /// Puts a copy in place of each root that is an input, a constant, a loop's result or a repeat of
-/// another root, since each root gets a register of its own.
-void separate_roots(Computation& computation);
+/// another root, since each root gets a register of its own, or that lacks its register's format.
+void separate_roots(Assignments& assignments, const RegisterFormats& formats);
 
 }  // namespace pinion::optimizer

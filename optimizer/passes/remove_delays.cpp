@@ -4,7 +4,7 @@
 
 namespace pinion::optimizer {
 
-std::vector<BufferSwap> remove_delays(Assignments& step) {
+std::vector<BufferSwap> remove_delays(Assignments& step, const RegisterFormats& formats) {
   auto& [graph, roots] = step.values;
   // A buffer can pass to only one other state.
   std::set<RegisterId> unclaimed(step.destinations.begin(), step.destinations.end());
@@ -12,7 +12,8 @@ std::vector<BufferSwap> remove_delays(Assignments& step) {
   std::size_t kept = 0;
   for (std::size_t k = 0; k < step.destinations.size(); ++k) {
     const auto* input = std::get_if<ir::Input>(&graph[roots[k]].payload);
-    if (input != nullptr && unclaimed.erase(input->slot) > 0) {
+    if (input != nullptr && formats.of(input->slot) == formats.of(step.destinations[k]) &&
+        unclaimed.erase(input->slot) > 0) {
       swaps.push_back({step.destinations[k], input->slot});
     } else {
       roots[kept] = roots[k];

@@ -27,17 +27,22 @@ void separate_loops(Computation& computation) {
       });
 }
 
-void separate_roots(Computation& computation) {
-  auto& [graph, roots] = computation;
+void separate_roots(Assignments& assignments, const RegisterFormats& formats) {
+  auto& [graph, roots] = assignments.values;
   std::unordered_set<ir::NodeId> seen;
   for (std::size_t k = 0; k < roots.size(); ++k) {
     const ir::NodeId id = roots[k];
     const ir::Node& root = graph[id];
-    if (seen.insert(id).second && root.op != ir::Op::input && root.op != ir::Op::constant &&
-        graph.loop_of(id) == nullptr)
+    // The roots after the destinations are samples, which have the full width.
+    const NumberFormat format = k < assignments.destinations.size()
+                                    ? formats.of(assignments.destinations[k])
+                                    : NumberFormat{};
+    if (root.format == format && seen.insert(id).second && root.op != ir::Op::input &&
+        root.op != ir::Op::constant && graph.loop_of(id) == nullptr)
       continue;
     graph.current_debug_info() = graph.debug_info(id);
-    roots[k] = graph.add({ir::Op::copy, root.type, root.shape, {id}, ir::Copy{k}});
+    roots[k] = graph.add(
+        {ir::Op::copy, root.type, root.shape, {id}, ir::Copy{k}, root.variability, format});
   }
 }
 

@@ -37,6 +37,12 @@ class Simplifier {
     }
   }
 
+  Simpler rounded(NodeId x, const NumberFormat& format) {
+    const std::optional<double> value = value_of(x);
+    return value ? constant(Codec(format, precision_of(type_)).round(*value))
+                 : graph_.quantize(x, format);
+  }
+
   /// Folds a load of one element of a table.
   Simpler element(const ir::Node& load, NodeId source) {
     if (graph_[source].op != Op::table || !load.is_uniform()) return std::nullopt;
@@ -112,7 +118,9 @@ Computation simplify(const Computation& computation) {
     Simpler simpler;
     if (node.op == Op::constant) simpler = simplifier.constant(node.as<ir::Constant>().value);
     if (node.op == Op::load) simpler = simplifier.element(node, operands[0]);
-    if (ir::is_scalar_op(node.op)) simpler = simplifier.scalar(node.op, operands);
+    if (ir::is_scalar_op(node.op))
+      simpler = node.op == Op::quantize ? simplifier.rounded(operands[0], node.format)
+                                        : simplifier.scalar(node.op, operands);
     return simpler ? Simpler(into.broadcast(*simpler, node.shape)) : std::nullopt;
   });
 }

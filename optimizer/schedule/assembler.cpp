@@ -88,7 +88,7 @@ RegisterId TaskWriter::place(NodeId id) {
   if (const auto* input = std::get_if<ir::Input>(&node.payload))
     return slots_ != nullptr ? slots_->at(input->slot) : input->slot;
   if (!register_of_.contains(id)) {
-    register_of_[id] = assembler_.add_register(node.shape, Register::temporary);
+    register_of_[id] = assembler_.add_register(node.shape, Register::temporary, node.format);
     if (node.op == ir::Op::table) upload(id);
   }
   return register_of_[id];
@@ -182,14 +182,17 @@ void TaskWriter::write_loop(const FusedKernel& fused, bool is_enclosed) {
 
 }  // namespace
 
-RegisterId Assembler::add_register(const Shape& shape, Register::Kind kind) {
-  circuit_.registers.push_back({shape, kind});
+RegisterId Assembler::add_register(const Shape& shape, Register::Kind kind,
+                                   const NumberFormat& format) {
+  circuit_.registers.push_back({.shape = shape, .kind = kind, .format = format});
   return static_cast<RegisterId>(circuit_.registers.size() - 1);
 }
 
 RegisterId Assembler::next_register(RegisterId state) {
-  if (!next_of_.contains(state))
-    next_of_[state] = add_register(Shape(circuit_.registers[state].shape), Register::next);
+  if (!next_of_.contains(state)) {
+    const Register own = circuit_.registers[state];
+    next_of_[state] = add_register(own.shape, Register::next, own.format);
+  }
   return next_of_[state];
 }
 

@@ -16,7 +16,7 @@ class Assembler {
   Assembler(KernelCircuit& circuit, std::int64_t max_steps)
       : circuit_(circuit), max_steps_(max_steps) {}
 
-  RegisterId add_register(const Shape& shape, Register::Kind kind);
+  RegisterId add_register(const Shape& shape, Register::Kind kind, const NumberFormat& format = {});
   ChannelId add_channel(Channel channel);
   // These return a task's subject. The first three reuse an equal one.
   std::uint32_t add_kernel(Kernel kernel, const std::string& phase);

@@ -14,6 +14,8 @@ struct Candidate {
   std::string name{};
   /// The passes rewrite these.
   Assignments assignments{};
+  /// The formats of the registers that it reads and writes.
+  RegisterFormats formats{};
   /// How many steps the phase takes. 0 is for a phase whose assignments are not a step.
   std::int64_t steps = 0;
   /// Reductions of the step for `carry`, and a new register for each.

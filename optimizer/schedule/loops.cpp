@@ -58,7 +58,8 @@ void add_to_resident(ScheduledLoop& loop, const KernelSequence& part) {
   loop.planes += std::ssize(written);
 }
 
-ScheduledLoop schedule_loop(const ir::Call& call, const PassContext& outer, PassLog& log) {
+ScheduledLoop schedule_loop(const ir::Call& call, const std::vector<NumberFormat>& formats,
+                            const PassContext& outer, PassLog& log) {
   const ir::Loop& loop = *call.loop();
   Options options = outer.options;
   options.max_steps =
@@ -66,7 +67,8 @@ ScheduledLoop schedule_loop(const ir::Call& call, const PassContext& outer, Pass
   const PassContext context{outer.target, options, outer.schedule_loops, outer.loops, true};
   CircuitParts parts{.step = {*loop.body, RegisterIds(loop.body->roots.size())}};
   std::iota(parts.step.destinations.begin(), parts.step.destinations.end(), 0);
-  for (const FieldType& type : call.inputs) parts.registers.push_back({type.shape});
+  for (const FieldType& type : call.inputs)
+    parts.registers.push_back({.shape = type.shape, .format = formats[parts.registers.size()]});
   StepChoice choice = choose_steps({std::move(parts)}, false, context, log);
 
   ScheduledLoop scheduled{.resident = ResidentKernel{},
@@ -74,9 +76,11 @@ ScheduledLoop schedule_loop(const ir::Call& call, const PassContext& outer, Pass
   for (std::size_t slot = call.inputs.size(); slot < choice.parts.registers.size(); ++slot)
     scheduled.further_registers.push_back(choice.parts.registers[slot].shape);
   if (!scheduled.further_registers.empty())
-    scheduled.prime = run_candidate_passes(
-        {.name = "loop_prime", .assignments = std::move(choice.carried), .may_be_resident = true},
-        context, log);
+    scheduled.prime = run_candidate_passes({.name = "loop_prime",
+                                            .assignments = std::move(choice.carried),
+                                            .formats = choice.wanted.formats,
+                                            .may_be_resident = true},
+                                           context, log);
   std::vector<const TimeBlock*> blocks;
   if (loop.count) {
     blocks = blocks_for(choice, *loop.count);
@@ -104,10 +108,12 @@ void schedule_loops(KernelSequence& sequence, const ir::Graph& graph, const Pass
   for (FusedKernel& fused : sequence.kernels) {
     const ir::Loop* loop = fused.is_call ? graph.loop_of(fused.writes[0]) : nullptr;
     if (loop == nullptr) continue;
-    std::shared_ptr<const ScheduledLoop>& known = (*context.loops)[loop->body];
+    std::vector<NumberFormat> formats;
+    for (ir::NodeId operand : fused.reads) formats.push_back(graph[operand].format);
+    std::shared_ptr<const ScheduledLoop>& known = (*context.loops)[{loop->body, formats}];
     if (!known)
       known = std::make_shared<const ScheduledLoop>(
-          schedule_loop(graph.call_of(fused.writes[0]), context, log));
+          schedule_loop(graph.call_of(fused.writes[0]), formats, context, log));
     fused.loop = known;
     sequence.seconds += fused.seconds = known->seconds;
   }

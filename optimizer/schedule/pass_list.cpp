@@ -161,7 +161,7 @@ constexpr auto passes = std::to_array<Pass>({
      [](const Unit& u) { return u.candidate.steps > 1 || !u.candidate.samples.roots.empty(); }},
 
     {"remove_delays", Pass::each_candidate, Pass::nothing,
-     [](Unit& u) { u.candidate.buffer_swaps = remove_delays(u.candidate.assignments); },
+     [](Unit& u) { u.candidate.buffer_swaps = remove_delays(u.candidate.assignments, u.candidate.formats); },
      [](const Unit& u) { return u.candidate.steps > 0 && !u.is_in_loop; }},
 
     {"isolate_reductions", Pass::each_candidate, Pass::nothing,
@@ -192,8 +192,11 @@ constexpr auto passes = std::to_array<Pass>({
      [](Unit& u) { separate_loops(u.values()); },
      on_a_device},
 
+    {"apply_formats", Pass::each_candidate, Pass::nothing,
+     [](Unit& u) { apply_formats(u.values(), u.candidate.formats); }},
+
     {"separate_roots", Pass::each_candidate, Pass::nothing,
-     [](Unit& u) { separate_roots(u.values()); },
+     [](Unit& u) { separate_roots(u.candidate.assignments, u.candidate.formats); },
      nullptr, {.has_distinct_roots = true}},
 
     // Tiling is part of this pass, since the cost of the best tiles decides how deeply to fuse.

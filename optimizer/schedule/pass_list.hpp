@@ -14,8 +14,10 @@ struct PassContext {
   /// Schedules the loops among some kernels. It is given from outside, since it runs the passes
   /// again.
   void (*schedule_loops)(KernelSequence&, const ir::Graph&, const PassContext&, PassLog&);
-  /// The loops that have been scheduled, by their bodies. Many candidates contain each.
-  using Loops = std::map<std::shared_ptr<const Computation>, std::shared_ptr<const ScheduledLoop>>;
+  /// The loops that have been scheduled, by their bodies and the formats of their operands. Many
+  /// candidates contain each.
+  using Loops = std::map<std::pair<std::shared_ptr<const Computation>, std::vector<NumberFormat>>,
+                         std::shared_ptr<const ScheduledLoop>>;
   std::shared_ptr<Loops> loops = std::make_shared<Loops>();
   /// Whether the steps are the iterations of a loop.
   bool is_in_loop = false;

@@ -145,13 +145,14 @@ class RecordingPlanner {
     wanted.samples = std::move(samples);
     std::vector<Register> registers = circuit_.registers;
     Assignments hoisted = hoist_from(wanted.samples, registers);
+    wanted.formats = RegisterFormats(registers);
     const std::vector<TimeBlock> blocks = schedule(wanted);
     if (blocks.empty()) return false;
 
     circuit_.registers = std::move(registers);
     RecordingPhases phases{fields};
-    phases.refresh = assembler_.add_phase(
-        run_candidate_passes({"refresh_recording", std::move(hoisted)}, context_, log_));
+    phases.refresh = assembler_.add_phase(run_candidate_passes(
+        {"refresh_recording", std::move(hoisted), wanted.formats}, context_, log_));
     for (const TimeBlock& block : blocks) phases.step_phases.push_back(assembler_.add_phase(block));
     circuit_.recordings.push_back(std::move(phases));
     return true;

@@ -60,6 +60,7 @@ StepChoice choose_for(CircuitParts parts, bool needs_each_time, const PassContex
   StepChoice choice{std::move(parts)};
   choice.wanted = {.name = context.is_in_loop ? phase_name(1) + "_of_loop" : phase_name(1),
                    .assignments = choice.parts.step,
+                   .formats = RegisterFormats(choice.parts.registers),
                    .steps = 1,
                    .aligns = is_on_chip,
                    .may_be_resident = !calls_host(choice.parts.step.values)};

@@ -25,6 +25,7 @@ struct StepChoice {
   Candidate wanted_for_blocks() const {
     return {.name = wanted.name,
             .assignments = with_observers.value_or(parts.step),
+            .formats = wanted.formats,
             .steps = 1,
             .aligns = true,
             .may_be_resident = wanted.may_be_resident};

@@ -26,11 +26,13 @@ void verify_kernels(const ir::Computation& computation, const std::vector<FusedK
     ir::verify(kernel.graph, kernel.outputs, promised);
     const auto is_like = [&](ir::NodeId argument, ir::NodeId id) {
       return kernel.graph[argument].type == graph[id].type &&
-             kernel.graph[argument].shape == graph[id].shape;
+             kernel.graph[argument].shape == graph[id].shape &&
+             kernel.graph[argument].format == graph[id].format;
     };
     if (!std::ranges::equal(kernel.inputs, fused.reads, is_like) ||
         !std::ranges::equal(kernel.outputs, fused.writes, is_like))
-      throw Error("the kernels break the rule that an argument has its value's type and shape");
+      throw Error(
+          "the kernels break the rule that an argument has its value's type, shape and format");
   }
   require_in_memory(computation.roots, "every root is stored");
 }

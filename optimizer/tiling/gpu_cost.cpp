@@ -29,7 +29,8 @@ double warps_of(const Tile& tile) { return std::ceil(count(tile.items) / warp_it
 GpuCost::GpuCost(const Kernel& kernel, const Pipeline& pipeline, const Target& target)
     : kernel_(kernel), pipeline_(pipeline), target_(target), spanned_bytes_(kernel.domain.size()) {
   for (const auto& [input, offsets] : cell_.nearby_reads) {
-    const auto bytes = static_cast<double>(target.buffer_bytes(kernel.domain));
+    const auto bytes =
+        static_cast<double>(target.buffer_bytes(kernel.domain, kernel.graph[input].format));
     for (std::size_t axis = 0; axis < kernel.domain.size(); ++axis) {
       const auto [low, high] =
           std::ranges::minmax(offsets, {}, [&](const Shape& offset) { return offset[axis]; });
@@ -106,8 +107,9 @@ double GpuCost::bytes_read(const Tile& tile, double groups, double rows) const {
     bytes += spanned_bytes_[axis] / static_cast<double>(tile.owned[axis]);
   // A tile that is short along a transposed input's rows uses only a part of each piece of them.
   for (const auto& [input, axis] : cell_.transposed_reads) {
-    const auto used = static_cast<double>(tile.owned[axis] * target_.real_bytes());
-    bytes += static_cast<double>(target_.buffer_bytes(kernel_.domain)) *
+    const NumberFormat& format = kernel_.graph[input].format;
+    const auto used = static_cast<double>(tile.owned[axis] * target_.element_bytes(format));
+    bytes += static_cast<double>(target_.buffer_bytes(kernel_.domain, format)) *
              std::max(piece_bytes / used - 1, 0.0);
   }
   return bytes;
@@ -151,7 +153,7 @@ GpuCost::Demand GpuCost::demand_of(const Tile& tile, const PatchWork& work,
   const double waste =
       has_whole_rows
           ? 1
-          : 1 + w.bytes_per_run / static_cast<double>(tile.owned.back() * target_.real_bytes());
+          : 1 + w.bytes_per_run / (static_cast<double>(tile.owned.back()) * traffic_.element_bytes);
   const double read = bytes_read(tile, groups, rows);
   const double from_memory =
       traffic_.read + w.reread_from_memory * (read - traffic_.read) + traffic_.written;

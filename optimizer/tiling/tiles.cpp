@@ -37,21 +37,27 @@ std::optional<Shape> pool_patch(const Kernel& kernel) {
 
 Traffic traffic_of(const Kernel& kernel, const Target& target) {
   // A kernel reads as many cells of an input as it computes, unless it reduces along an axis.
-  std::int64_t most = target.buffer_bytes(kernel.domain);
+  std::int64_t most = element_count(target.padded(kernel.domain));
   for (ir::NodeId id = 0; id < kernel.graph.size(); ++id) {
     const ir::Node& node = kernel.graph[id];
     if (node.op == ir::Op::fold && !node.as<ir::Fold>().contracts)
-      most =
-          std::max(most, element_count(kernel.graph[node.operands[0]].shape) * target.real_bytes());
+      most = std::max(most, element_count(kernel.graph[node.operands[0]].shape));
   }
+  double elements = 0;
   const auto bytes_of = [&](const ir::NodeIds& nodes) {
     double bytes = 0;
     for (ir::NodeId id : nodes) {
-      bytes += static_cast<double>(std::min(target.buffer_bytes(kernel.graph[id].shape), most));
+      const ir::Node& node = kernel.graph[id];
+      const auto count =
+          static_cast<double>(std::min(element_count(target.padded(node.shape)), most));
+      elements += count;
+      bytes += count * static_cast<double>(target.element_bytes(node.format));
     }
     return bytes;
   };
-  return {bytes_of(kernel.inputs), bytes_of(kernel.outputs)};
+  const double read = bytes_of(kernel.inputs);
+  const double written = bytes_of(kernel.outputs);
+  return {read, written, (read + written) / elements};
 }
 
 }  // namespace pinion::optimizer

@@ -31,6 +31,8 @@ std::optional<Shape> pool_patch(const Kernel& kernel);
 struct Traffic {
   double read = 0;
   double written = 0;
+  /// The mean bytes of the elements among them.
+  double element_bytes = 0;
 };
 Traffic traffic_of(const Kernel& kernel, const Target& target);
 

@@ -60,7 +60,8 @@ TEST_CASE("a sensor that is reset but cannot seek is read up to the checkpoint's
 TEST_CASE("random circuits go on from a checkpoint with the same bits") {
   const Scratch scratch;
   for (const unsigned seed : seeds(2)) {
-    const Circuit circuit = random_circuit(seed, seed % 2 == 0 ? Reach::global : Reach::local);
+    Circuit circuit = random_circuit(seed, seed % 2 == 0 ? Reach::global : Reach::local);
+    if (seed % 3 == 1) circuit = with_random_storage(std::move(circuit), seed);
     const Simulation simulation = Runtime(device_config()).launch(circuit);
     const Reply half = simulation.submit({.steps = 5, .checkpoint = true}).get();
     simulation.step(6);

@@ -47,8 +47,9 @@ TEST_CASE("slabs give the bits of one device, under every thread policy") {
   std::int64_t exchanges = 0;
   for (const unsigned seed : seeds(4)) {
     CAPTURE(seed);
-    const Circuit circuit = random_circuit(
-        seed + 5000, seed % 3 == 0 ? Reach::global : Reach::local, 24 + seed % 3 * 50);
+    Circuit circuit = random_circuit(seed + 5000, seed % 3 == 0 ? Reach::global : Reach::local,
+                                     24 + seed % 3 * 50);
+    if (seed % 4 >= 2) circuit = with_random_storage(std::move(circuit), seed);
     Config one = device_config(seed % 5 < 3 ? Schedule::cpu : Schedule::gpu);
     one.steps_per_launch = 2;
     const Snapshot expected = run(circuit, one, 5);

@@ -11,6 +11,7 @@ SCHEDULES = os.environ.get("TEST_SCHEDULES", "auto").split(",")
 SMALL = {
     **dict.fromkeys(["wave3d", "acoustic3d", "fdtd3d", "lbm3d"], ("n=21",)),
     **dict.fromkeys(["axis_sum", "cavity", "jacobi_loop", "multigrid_loop"], ("n=20",)),
+    "duct": ["n=10"],
     "ensemble": ["n=3"],
     "euler": ["n=37"],
     "multigrid": ["n=64"],

@@ -99,6 +99,13 @@ bool check_recording(const Circuit& circuit, Schedule schedule, bool is_resident
   return !plan.circuit.recordings.empty();
 }
 
+/// Returns a random circuit, which has narrow formats for half of the seeds.
+Circuit often_narrow(unsigned seed, Reach reach, std::int64_t more_rows = 0) {
+  Circuit circuit = random_circuit(seed, reach, more_rows);
+  if ((seed / 2 + seed / 4) % 2 == 0) return circuit;
+  return with_random_storage(std::move(circuit), seed);
+}
+
 Schedule schedule_for(unsigned seed) { return seed % 8 < 4 ? Schedule::cpu : Schedule::gpu; }
 
 }  // namespace
@@ -117,6 +124,20 @@ TEST_SUITE("kernels") {
     }
   }
 
+  TEST_CASE("kernels with narrow formats agree with the interpreter") {
+    for (const unsigned seed : seeds(4)) {
+      CAPTURE(seed);
+      // In f64, hardly any value is so near a tie that the last bit decides how it is rounded.
+      Circuit circuit = with_random_storage(
+          random_circuit(seed + 7000, seed % 3 == 0 ? Reach::local : Reach::global), seed);
+
+      circuit.set_precision(Precision::f64);
+      Config config = device_config(schedule_for(2 * seed + 1));
+      config.steps_per_launch = 2;
+      check_close(run(circuit, config, 3), run(circuit, interpreter_config(), 3), 1e-12);
+    }
+  }
+
   TEST_CASE("f64 kernels agree with the interpreter to double precision") {
     for (const unsigned seed : seeds(2)) {
       CAPTURE(seed);
@@ -131,8 +152,8 @@ TEST_SUITE("kernels") {
   TEST_CASE("every number of unrolled steps, and every tile, gives the plain run's bits") {
     for (const unsigned seed : seeds(8)) {
       CAPTURE(seed);
-      check_trials(
-          plan_with_trials(random_circuit(seed + 2000, Reach::local), schedule_for(seed), 3), seed);
+      check_trials(plan_with_trials(often_narrow(seed + 2000, Reach::local), schedule_for(seed), 3),
+                   seed);
     }
     // A random circuit can be too small to be blocked, but this one is not.
     const Model model = model_from(
@@ -163,7 +184,7 @@ TEST_SUITE("kernels") {
     for (const unsigned seed : seeds(6)) {
       CAPTURE(seed);
       const Plan plan =
-          plan_with_trials(random_circuit(seed + 3000, Reach::global), schedule_for(seed), 1);
+          plan_with_trials(often_narrow(seed + 3000, Reach::global), schedule_for(seed), 1);
       const Plan copy = allocation::deserialise(serialise(plan));
       CHECK(serialise(copy) == serialise(plan));
       const PhaseId step = plan.circuit.step_phases.back();
@@ -177,7 +198,7 @@ TEST_SUITE("kernels") {
     std::int64_t most_groups = 0;
     for (const unsigned seed : seeds(4)) {
       CAPTURE(seed);
-      const Circuit circuit = random_circuit(seed + 5000, Reach::global, 20);
+      const Circuit circuit = often_narrow(seed + 5000, Reach::global, 20);
       optimizer::Target target = resident_target(seed % 2 == 0 ? Schedule::cpu : Schedule::gpu);
       // A device may run fewer groups at once than this, and the kernel must cope.
       if (seed % 2 == 1)
@@ -198,7 +219,7 @@ TEST_SUITE("kernels") {
     for (const unsigned seed : seeds(6)) {
       CAPTURE(seed);
       const bool is_resident = seed % 3 == 0;
-      check_recording(random_circuit(seed + 6000, is_resident ? Reach::global : Reach::local, 20),
+      check_recording(often_narrow(seed + 6000, is_resident ? Reach::global : Reach::local, 20),
                       schedule_for(2 * seed), is_resident);
     }
     // A random circuit may have nothing that a launch can record, but this one has.

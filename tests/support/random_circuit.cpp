@@ -317,4 +317,29 @@ Circuit random_circuit(unsigned seed, Reach reach, std::int64_t more_rows) {
   return Generator(seed, reach, more_rows).build();
 }
 
+Circuit with_random_storage(Circuit circuit, unsigned seed) {
+  const std::array formats{"f16",
+                           "f16",
+                           "f16,scale=1000,offset=0.3,rounding=stochastic",
+                           "bf16",
+                           "u16,scale=8192,offset=-4",
+                           "u8,scale=63.75,offset=-2,rounding=stochastic"};
+  std::mt19937 random(seed);
+  const auto any_format = [&] {
+    return parse_storage_format(formats.at(random() % formats.size()));
+  };
+  for (const FieldInfo& field : circuit.fields()) {
+    if (field.role == FieldRole::state && random() % 5 > 0)
+      circuit.set_storage(field.name, any_format());
+  }
+  const auto& data = detail::Access::data(circuit);
+  for (ir::NodeId id = 0; id < data->graph.size(); ++id) {
+    // The tables of one axis may be those of a point list, which must stay exact.
+    if (data->graph[id].op == ir::Op::table &&
+        data->graph[id].shape == circuit.find("s0").shape() && data->graph[id].shape.size() > 1)
+      circuit.set_storage(detail::field_of(data, id), any_format());
+  }
+  return circuit;
+}
+
 }  // namespace pinion::testing

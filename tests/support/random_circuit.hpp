@@ -13,6 +13,9 @@ enum class Reach : std::uint8_t {
 /// other, so that rounding errors stay small.
 Circuit random_circuit(unsigned seed, Reach reach, std::int64_t more_rows = 0);
 
+/// Gives most states and some constant tables of such a circuit a narrow format.
+Circuit with_random_storage(Circuit circuit, unsigned seed);
+
 /// A circuit of many kernels that branch and join. Unless 3 divides the seed, some are CPU kernels.
 Circuit random_dataflow(unsigned seed, std::int64_t side);
 

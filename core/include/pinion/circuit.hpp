@@ -8,6 +8,7 @@
 #include <pinion/array.hpp>
 #include <pinion/field_type.hpp>
 #include <pinion/metadata.hpp>
+#include <pinion/storage.hpp>
 #include <string>
 #include <variant>
 #include <vector>
@@ -135,6 +136,11 @@ class Circuit {
 
   /// Replaces the initial value of a state or sensor.
   void set_initial(const std::string& name, const Array& value);
+  /// Chooses the format of a state, a sensor or a constant field, in place of any earlier choice.
+  /// Every use of the field sees the rounded values, and a state is rounded at every step.
+  void set_storage(const Field& field, const StorageFormat& format);
+  /// Does the same for a field by its name, which may be one that a model gives with `=`.
+  void set_storage(const std::string& name, const StorageFormat& format);
   /// Sets the precision to use when the `precision` switch is not given.
   void set_precision(Precision precision);
   /// Gives the file and line, such as "heat.py:12", that reports name for the next operators.

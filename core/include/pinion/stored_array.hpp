@@ -25,6 +25,8 @@ class StoredArray {
   const FieldType& type() const { return type_; }
   Precision precision() const;
   bool is_on_device() const;
+  /// Returns the memory that the values take on a device, where they keep their storage format.
+  std::int64_t device_bytes() const;
   const detail::StoredPlanes& planes() const { return planes_; }
 
   /// Copies the values into a view of the same type. Any thread may call it.

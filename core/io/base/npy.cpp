@@ -1,4 +1,5 @@
 #include "core/io/base/npy.hpp"
+#include "core/fields/number_format.hpp"
 
 #include <algorithm>
 #include <array>
@@ -90,13 +91,7 @@ double decode_as(const char* bytes) {
 }
 
 double decode_half(const char* bytes) {
-  const auto bits = static_cast<unsigned>(decode_as<std::uint16_t>(bytes));
-  const int exponent = static_cast<int>(bits >> 10 & 31);
-  const auto fraction = static_cast<double>(bits & 1023);
-  double size =
-      exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
-  if (exponent == 31) size = fraction == 0 ? std::numeric_limits<double>::infinity() : std::nan("");
-  return (bits & 0x8000) != 0 ? -size : size;
+  return f16_number(static_cast<std::uint16_t>(decode_as<std::uint16_t>(bytes)));
 }
 
 struct ElementType {

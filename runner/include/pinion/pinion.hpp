@@ -24,6 +24,7 @@
 #include <pinion/runner.hpp>
 #include <pinion/runtime.hpp>
 #include <pinion/simulation.hpp>
+#include <pinion/storage.hpp>
 #include <pinion/stored_array.hpp>
 #include <pinion/version.hpp>
 #include <pinion/worker.hpp>

@@ -9,11 +9,11 @@
 namespace pinion {
 
 /// The memory of an array, which its views share.
-struct Storage {
-  /// Another storage that is the same memory whenever a 0-D condition holds. That happens where a
-  /// loop or a branch decides at run time which array a name has.
+struct ArrayMemory {
+  /// The memory of another array, which is this one whenever a 0-D condition holds. That happens
+  /// where a loop or a branch decides at run time which array a name has.
   struct Alias {
-    std::weak_ptr<Storage> other;
+    std::weak_ptr<ArrayMemory> other;
     Field condition;
   };
 
@@ -33,7 +33,7 @@ struct Storage {
   std::string refusal{};
   /// The arrays of which this one may be a view, depending on the run, with the planes that they
   /// had. It cannot be read once one of them has changed.
-  std::vector<std::pair<std::weak_ptr<Storage>, std::vector<std::uint32_t>>> possible_bases{};
+  std::vector<std::pair<std::weak_ptr<ArrayMemory>, std::vector<std::uint32_t>>> possible_bases{};
   /// The line of a `+=` that gave one of the array's names a new array, and left this one
   /// unchanged.
   std::string superseded_at{};
@@ -50,35 +50,35 @@ struct ViewStep {
   std::function<std::optional<Shape>(const Shape& strides)> strides{};
 };
 
-/// A storage, or a view of one.
+/// An array: all of some memory, or a view of it.
 class ArrayRef {
  public:
   explicit ArrayRef(Field field)
-      : storage_(std::make_shared<Storage>(Storage{{std::move(field)}})) {}
+      : memory_(std::make_shared<ArrayMemory>(ArrayMemory{{std::move(field)}})) {}
 
-  const std::shared_ptr<Storage>& storage() const { return storage_; }
+  const std::shared_ptr<ArrayMemory>& memory() const { return memory_; }
   bool is_view() const { return !steps_.empty(); }
   /// Returns what the array holds now. The reference lasts until the next assignment.
   const Field& field() const;
   const FieldType& type() const {
-    return (cached_ ? cached_->second : storage_->contents.field).type();
+    return (cached_ ? cached_->second : memory_->contents.field).type();
   }
   /// Whether the array cannot be read, because one of its `possible_bases` has changed.
   bool is_stale() const;
   /// Returns a view of this array, or a copy where NumPy would make one.
   ArrayRef viewed(ViewStep step) const;
-  /// Returns the field that the storage has once this view holds `field`.
+  /// Returns the field that the memory has once this view holds `field`.
   Field stored_with(const Field& field) const;
 
-  bool follows_numpy() const { return follows_numpy_ || storage_->contents.follows_numpy; }
-  void follow_numpy() { (is_view() ? follows_numpy_ : storage_->contents.follows_numpy) = true; }
+  bool follows_numpy() const { return follows_numpy_ || memory_->contents.follows_numpy; }
+  void follow_numpy() { (is_view() ? follows_numpy_ : memory_->contents.follows_numpy) = true; }
 
  private:
-  std::shared_ptr<Storage> storage_;
+  std::shared_ptr<ArrayMemory> memory_;
   std::vector<ViewStep> steps_;
   Shape strides_;
   bool follows_numpy_ = false;
-  /// The storage's field when the view was last read, and the view of that.
+  /// The memory's field when the view was last read, and the view of that.
   mutable std::optional<std::pair<Field, Field>> cached_;
 };
 
