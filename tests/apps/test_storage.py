@@ -228,8 +228,8 @@ class Rounding(StorageTest):
             frames = np.random.default_rng(1).random((5, *shape), np.float32)
             np.save(self.folder / "frames.npy", frames)
             self.model(
-                f"sensor s = zeros({list(shape)})\nstate u = zeros({list(shape)})\nu <== u / 2 + s\n"
-                "storage(s, 'u8', scale=255)\nstorage(u, 'f16')"
+                f"sensor s = zeros({list(shape)})\nstate u = zeros({list(shape)})\n"
+                "u <== u / 2 + s\nstorage(s, 'u8', scale=255)\nstorage(u, 'f16')"
             )
             expected = [np.zeros(shape, np.float32)]
             for frame in stored(frames, "u8", 255)[:-1]:
