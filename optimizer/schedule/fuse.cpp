@@ -173,9 +173,9 @@ class Packer {
                                 !levels_.stored[node.operands[0]];
       if (node.op == Op::convert) return false;
       const bool would_fuse = !fuses_ && cost > 0 && !node.is_uniform();
-      budget = needs_window || would_fuse || node.op == Op::fold
-                   ? -1
-                   : budget - std::max<std::int64_t>(cost, 1);
+      const bool has_loop = node.op == Op::fold || node.op == Op::add_points;
+      budget =
+          needs_window || would_fuse || has_loop ? -1 : budget - std::max<std::int64_t>(cost, 1);
       return false;
     });
     if (budget < 0 || planes > 2 || std::ssize(inputs) > max_recomputed_inputs) return std::nullopt;

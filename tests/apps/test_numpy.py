@@ -73,6 +73,9 @@ w[0] = 2.5
 kinds = [u.dtype == float, w.dtype == np.int64, w.dtype == "float64", (u * 1j).dtype == complex]
 y = w + np.dot(kinds, [1, 2, 4, 8]) + np.mean(np.arange(4), dtype=int) + u.clip(min=0)""",
     "identity and lists": "v = u.copy()\nw = v\ny = u * [1, 2, 3, 4, 5] + (v is u) + 2 * (v is w)",
+    "one number at listed cells, before and after a sum": """hits = np.zeros((9, 40))
+hits[np.array([1, 5, 7, 7]), np.array([3, 3, 20, 20])] = 1
+y = hits / np.sum(hits)""",
     "many cells": "y = np.zeros(50)\nfor i in range(1, 31):\n    y[i] = 1 / i",
 }
 
