@@ -10,7 +10,55 @@ from scipy import fft, ndimage, signal, special
 U, V = grid(9, 11), grid(9, 11, seed=1)
 SINGLE, CUBE, LINE = grid(9, 11, dtype=np.float32), grid(4, 5, 6), grid(70)
 WAVE, MASK = grid(8, 12, dtype=complex), grid(9, 11, dtype=bool)
+COUNT = int(MASK.sum())
 INTEGERS = [np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64]
+
+
+class PickedCells(unittest.TestCase):
+    @agrees(U)
+    def test_add_at_the_cells_of_a_mask(u):
+        np.add.at(u, np.nonzero(MASK), 1)
+        np.subtract.at(u, np.where(MASK), V[MASK])
+        rows, columns = np.nonzero(MASK)
+        np.add.at(u, (rows, columns // 2), 0.5)
+        np.add.at(u[0], MASK[1], 2)
+        np.add.at(u, (MASK[:, 0], 3), 3)
+        return u
+
+    @agrees(U, steps=(300,))
+    def test_add_at_a_mask_that_changes(steps, u):
+        for _ in range(steps):
+            np.subtract.at(u, np.nonzero(u > 0.5), 0.001)
+        return u
+
+    @agrees(U)
+    def test_views_and_joins(u):
+        return [
+            (
+                (x.reshape(-1, 1), np.ravel(x), np.flip(x), np.broadcast_to(x, (2, COUNT)))
+                + (np.array(x, ndmin=2), np.append(x, 1), np.c_[x, x], np.take(x, [0, 1]))
+                + (np.meshgrid(x, x), np.vdot(x, x), np.inner(x, x), np.cross(x[:3], x[1:4]))
+                + (np.nanmean(x), np.nanmax(x), np.nanmin(x))
+            )
+            for x in (np.nonzero(MASK)[1], u[MASK])
+        ]
+
+    @agrees(U, steps=(300,))
+    def test_the_host_computes_on_cells_that_the_run_picks(steps, u):
+        for _ in range(steps):
+            u = 0.999 * u
+        x = u[u > 0.5]
+        return np.median(x), np.zeros_like(x), np.nonzero(x), ndimage.laplace(x)
+
+    @refused("number of cells depends on the run", 300, U)
+    def test_a_view_of_cells_that_the_run_picks(steps, u):
+        for _ in range(steps):
+            u = 0.999 * u
+        return u[u > 0.5].reshape(-1, 1)  # here
+
+    @refused(r"cannot compile np\.maximum\.at.*only np\.add\.at and np\.subtract\.at compile", LINE)
+    def test_other_at_methods(u):
+        np.maximum.at(u, [0, 1], 0.5)  # here
 
 
 class Views(unittest.TestCase):

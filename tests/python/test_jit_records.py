@@ -1,14 +1,51 @@
 """What a loop takes in and gives out at each step, against plain Python."""
 
+import dataclasses
 import math
 import unittest
 
 import numpy as np
-from comparing import agrees, grid, refused, relax, smooth
+from comparing import ON_HOST, agrees, assert_same, grid, refused, relax, smooth
+
+import pinion
 
 U, V, W = (grid(9, 11, seed=seed) for seed in range(3))
 LINE = grid(70)
 COUNTS = (0, 1, 2, 3, 7)
+
+
+@dataclasses.dataclass
+class Frame:
+    time: float
+    u: np.ndarray
+
+
+class ListsOnTheHost(unittest.TestCase):
+    @agrees(U, steps=COUNTS)
+    def test_objects_that_the_loop_makes(steps, u):
+        frames = []
+        for k in range(steps):
+            u = relax(u)
+            frames.append(Frame(0.5 * k, u.copy()))
+        return frames
+
+    def test_reading_a_list_from_outside_sees_the_new_items(self):
+        def run(steps, u, sums):
+            for _ in range(steps):
+                u = 0.5 * u
+                sums.append(u.sum())
+            return np.sum(sums), np.array(sums)
+
+        assert_same(pinion.jit(run, config=ON_HOST)(20, U, [1.0]), run(20, U, [1.0]))
+
+    @refused("cannot be assigned into an array", 300, U)
+    def test_assigning_from_a_list_through_a_call(steps, u):
+        sums = []
+        for _ in range(steps):
+            u = 0.5 * u
+            sums.append(u.sum())
+        np.add.at(u, (0, np.argmax(sums)), 1)  # here
+        return u
 
 
 class Histories(unittest.TestCase):

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from pinion._jit.arrays.making import array, asarray, handles, shape_of
+from pinion._jit.arrays.making import array, asarray, handles, shape_of, viewable
+from pinion._jit.arrays.masks import with_masks_restored
 from pinion._jit.arrays.operators import as_positions, pinion_call
-from pinion._jit.core.float16 import is_float16
 from pinion._jit.core.graph import Form, Type
 from pinion._jit.core.trace import Trace
 from pinion._jit.core.values import specialised, type_of, wrap
@@ -46,7 +46,7 @@ _plain(np.ptp, lambda a, axis=None: a.max(axis) - a.min(axis))
 _plain(np.fix, np.trunc)
 _plain(np.sinc, lambda x: np.where(x == 0, 1, np.sin(np.pi * x) / np.where(x == 0, 1, np.pi * x)))
 _plain(np.vdot, lambda a, b: np.sum(np.conj(a).ravel() * np.ravel(b)))
-_plain(np.inner, lambda a, b: np.tensordot(a, b, (-1, -1)))
+_plain(np.inner, lambda a, b: np.tensordot(a, b, (-1, -1))[()])
 _plain(np.array_equal, lambda a, b: a.shape == np.shape(b) and a.trace.call(bool, np.all(a == b)))
 _plain(np.nansum, lambda a, **how: np.sum(np.where(np.isnan(a), 0, a), **how))
 _plain(np.trace, lambda a, offset=0: np.diagonal(a, offset).sum(-1))
@@ -56,7 +56,7 @@ _plain(np.trace, lambda a, offset=0: np.diagonal(a, offset).sum(-1))
 def nanmean(trace: Trace, a: Any, **how: Any) -> Any:
     a = asarray(trace, a)
     # Float16 could not hold the count.
-    is_narrow = is_float16(a.type)
+    is_narrow = a.dtype == np.float16
     count = np.sum(~np.isnan(a), **how).astype(np.float32 if is_narrow else a.dtype)
     mean = np.nansum(a, **how) / count
     return mean.astype(a.dtype) if is_narrow else mean
@@ -64,6 +64,8 @@ def nanmean(trace: Trace, a: Any, **how: Any) -> Any:
 
 @handles(np.nanmax)
 def nanmax(trace: Trace, a: Any, axis: Any = None, **how: Any) -> Any:
+    if asarray(trace, a).dtype.kind in "biu":
+        return np.max(a, axis, **how)
     is_nan = np.isnan(a)
     largest = np.max(np.where(is_nan, -np.inf, a), axis, **how)
     return np.where(np.all(is_nan, axis, **how), np.nan, largest)[()]
@@ -71,6 +73,8 @@ def nanmax(trace: Trace, a: Any, axis: Any = None, **how: Any) -> Any:
 
 @handles(np.nanmin)
 def nanmin(trace: Trace, a: Any, *args: Any, **how: Any) -> Any:
+    if asarray(trace, a).dtype.kind in "biu":
+        return np.min(a, *args, **how)
     return -nanmax(trace, -a, *args, **how)
 
 
@@ -243,7 +247,7 @@ def meshgrid(
 
 @handles(np.broadcast_arrays)
 def broadcast_arrays(trace: Trace, *args: Any) -> Any:
-    arrays = [asarray(trace, x) for x in args]
+    arrays = [viewable(trace, x) for x in args]
     shape = np.broadcast_shapes(*(x.shape for x in arrays))
     return tuple(np.broadcast_to(x, shape) for x in arrays)
 
@@ -310,8 +314,15 @@ def _add_at(trace: Trace, shape: tuple[int, ...], positions: Any, values: Any) -
 
 @handles(np.add.at)
 def add_at(trace: Trace, a: Any, indices: Any, b: Any) -> None:
-    positions = indices if isinstance(indices, tuple) else (indices,)
-    if len(positions) != a.ndim or any(isinstance(item, slice) for item in positions):
+    items = with_masks_restored(indices)
+    are_arrays = not any(x is None or x is Ellipsis or isinstance(x, slice) for x in items)
+    arrays = [asarray(trace, x) for x in items] if are_arrays else []
+    if len(arrays) == 1 and arrays[0].dtype == bool:
+        # A mask picks no cell twice, so its cells need not be counted.
+        a[arrays[0]] = a[arrays[0]] + b
+        return
+    positions = [x for item in arrays for x in (np.nonzero(item) if item.dtype == bool else [item])]
+    if len(positions) != a.ndim:
         trace.refuse("np.add.at needs an index array for each axis", "Give it one for each.")
     a[...] = a + _add_at(trace, a.shape, positions, b)
 

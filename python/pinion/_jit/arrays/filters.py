@@ -285,6 +285,10 @@ for _kind, _axes in itertools.product(("fft", "ifft", "rfft", "irfft"), ("", "2"
 
 def public_name(function: Any) -> str:
     """Returns a name such as "scipy.ndimage.laplace", without the private modules between."""
+    owner = getattr(function, "__self__", None)
+    if isinstance(owner, np.ufunc):
+        prefix = "np." if getattr(np, owner.__name__, None) is owner else ""
+        return f"{prefix}{owner.__name__}.{function.__name__}"
     modules = (getattr(function, "__module__", None) or "").lstrip("_").split(".")
     name = getattr(function, "__qualname__", None) or getattr(
         function, "__name__", type(function).__name__

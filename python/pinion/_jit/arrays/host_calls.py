@@ -14,6 +14,7 @@ import numpy as np
 from pinion._jit.arrays import filters
 from pinion._jit.core.graph import (
     DRAW,
+    SHOW,
     Node,
     Op,
     Reads,
@@ -29,6 +30,7 @@ GENERATORS = (np.random.RandomState, np.random.Generator, random.Random)
 RANDOM_SETUP = (np.random.seed, np.random.default_rng, np.random.RandomState)
 # These are called for what they do, and so at their place in each run.
 ACTIONS = (np.save, np.savez, np.savez_compressed, np.savetxt, np.seterr, np.set_printoptions)
+ASSIGNING = (np.copyto, np.put, np.putmask, np.place, np.put_along_axis, np.fill_diagonal)
 READERS = (np.load, np.loadtxt, np.genfromtxt, np.fromfile)
 
 
@@ -63,17 +65,40 @@ def _typed(trace: Trace, function: Function, args: Any, kwargs: Any, value: Any)
     return _wrap_computed(trace, node, value)
 
 
+def _is_at(function: Any) -> bool:
+    return isinstance(getattr(function, "__self__", None), np.ufunc) and function.__name__ == "at"
+
+
+def written_by(function: Any, args: Any, kwargs: Any) -> list[Node]:
+    """Returns the arrays that a call of NumPy assigns into."""
+    outputs = args[function.nin :] if isinstance(function, np.ufunc) else ()
+    changed = args[:1] if _is_at(function) or function in ASSIGNING else ()
+    return [x for x in leaves_of((outputs, changed, kwargs.get("out"))) if isinstance(x, Node)]
+
+
 def on_host(trace: Trace, function: Function, args: Any, kwargs: Any, how: str = "") -> Any:
     """Leaves a call to the host, if it is set-up or works on results. Otherwise it is refused."""
     args, kwargs = nodes_in(trace, (args, kwargs))
     nodes = [leaf for leaf in leaves_of((args, kwargs)) if isinstance(leaf, Node)]
     reads = functools.reduce(operator.or_, (node.reads for node in nodes), Reads.NOTHING)
     if function in ACTIONS or any(node.type is None and not node.is_known for node in nodes):
-        return wrap(trace, trace.effect(function, *args, kwargs=kwargs))
+        if any(node.type for node in written_by(function, args, kwargs)):
+            trace.refuse(
+                "only the host can have this value, and it cannot be assigned into an array",
+                "Compute it from arrays of fixed shapes, or return the value.",
+            )
+        detail = SHOW if function in ACTIONS else None
+        return wrap(trace, trace.effect(function, *args, kwargs=kwargs, detail=detail))
     name = filters.public_name(function)
     if name.startswith(("scipy.io", "numpy.memmap")) or name.endswith(".rvs"):
         trace.refuse(
             f"Pinion cannot compile {name}", "Call it before or after the jitted function."
+        )
+    if _is_at(function):
+        trace.refuse(
+            f"Pinion cannot compile {name}{how}",
+            "Of the .at methods, only np.add.at and np.subtract.at compile. If no position "
+            "repeats, assign instead, as in u[i] = np.maximum(u[i], values).",
         )
     if not reads & (Reads.ARGUMENT | Reads.RUN | Reads.MEMBER):
         examples, named = substitute(trace.example, (args, kwargs))

@@ -88,6 +88,8 @@ def array(
         if dtype is not None and isinstance(value, Array):
             value.memory.made_at = None
         return value
+    if isinstance(value, Masked) and ndmin > value.ndim:
+        value = viewable(trace, value)
     if isinstance(value, Masked):
         return Masked(trace, _converted(trace, value.whole, dtype), value.mask, value.axis)
     node = _array_of(trace, value)
@@ -177,8 +179,16 @@ def where(trace: Trace, condition: Any, *choices: Any) -> Any:
     return wrap(trace, pointwise(trace, np.where, "where", operands))
 
 
-def _viewable(trace: Trace, value: Any) -> Array:
-    converted: Array = asarray(trace, value)
+def viewable(trace: Trace, value: Any) -> Array:
+    """Returns an array with a fixed shape, which `asarray` does not for the cells of a mask."""
+    converted = asarray(trace, value)
+    if isinstance(converted, Masked):
+        converted = wrap(trace, converted.node)
+    if not isinstance(converted, Array):
+        trace.refuse(
+            "this needs an array of a fixed shape, but the number of cells depends on the run",
+            "Compute on the whole array, and choose with np.where(mask, new, old).",
+        )
     return converted
 
 
@@ -186,7 +196,7 @@ def _viewable(trace: Trace, value: Any) -> Array:
 def reshape(
     trace: Trace, a: Any, shape: Any = None, order: str = "C", *, newshape: Any = None
 ) -> Any:
-    array, lengths = _viewable(trace, a), shape_of(newshape if shape is None else shape)
+    array, lengths = viewable(trace, a), shape_of(newshape if shape is None else shape)
     if _checked_order(trace, order) == "F":
         return trace.call(np.reshape, array.T, lengths[::-1]).T
     lengths = np.broadcast_to(False, array.shape).reshape(lengths).shape
@@ -208,7 +218,7 @@ def _checked_order(trace: Trace, order: str) -> str:
 
 @handles(np.ravel)
 def ravel(trace: Trace, a: Any, order: str = "C") -> Any:
-    given = _viewable(trace, a)
+    given = viewable(trace, a)
     given = given.T if _checked_order(trace, order) == "F" else given
     flat, sample = reshape(trace, given, -1), memory_order.with_same_strides(given)
     return flat if sample is None or sample.flags.c_contiguous else array(trace, flat)
@@ -216,7 +226,7 @@ def ravel(trace: Trace, a: Any, order: str = "C") -> Any:
 
 @handles(np.transpose)
 def transpose(trace: Trace, a: Any, axes: Any = None) -> Any:
-    array = _viewable(trace, a)
+    array = viewable(trace, a)
     order = normalize_axis_tuple(
         range(array.ndim)[::-1] if axes is None else shape_of(axes), array.ndim
     )
@@ -227,14 +237,14 @@ def transpose(trace: Trace, a: Any, axes: Any = None) -> Any:
 
 def _permuting(function: Function, trace: Trace, a: Any, *args: Any, **kwargs: Any) -> Any:
     """Traces a function that reorders axes. It finds their order from a small array's shape."""
-    sample = np.broadcast_to(False, range(_viewable(trace, a).ndim))
+    sample = np.broadcast_to(False, range(viewable(trace, a).ndim))
     args, kwargs = specialised((args, kwargs), "an axis")
     return transpose(trace, a, function(sample, *args, **kwargs).shape)
 
 
 def _reshaping(function: Function, trace: Trace, a: Any, *args: Any, **kwargs: Any) -> Any:
     """Traces a function that adds or drops axes of length 1."""
-    array = _viewable(trace, a)
+    array = viewable(trace, a)
     args, kwargs = specialised((args, kwargs), "an axis")
     return reshape(
         trace, array, function(np.broadcast_to(False, array.shape), *args, **kwargs).shape
@@ -250,7 +260,7 @@ HANDLERS |= {
 
 @handles(np.flip)
 def flip(trace: Trace, m: Any, axis: Any = None) -> Any:
-    array = _viewable(trace, m)
+    array = viewable(trace, m)
     axes = normalize_axis_tuple(range(array.ndim) if axis is None else shape_of(axis), array.ndim)
     index = [slice(None, None, -1) if k in axes else ALL for k in range(array.ndim)]
     return indexing.read(array, tuple(index))
@@ -258,7 +268,7 @@ def flip(trace: Trace, m: Any, axis: Any = None) -> Any:
 
 @handles(np.broadcast_to)
 def broadcast_to(trace: Trace, array: Any, shape: Any) -> Any:
-    return operators.moved(_viewable(trace, array), np.broadcast_to, shape_of(shape), None)
+    return operators.moved(viewable(trace, array), np.broadcast_to, shape_of(shape), None)
 
 
 def _join_parts(real: Any, imaginary: Any) -> Any:

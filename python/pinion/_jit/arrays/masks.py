@@ -130,7 +130,7 @@ def reduce(name: str, picked: Masked) -> Any:
     return size if name == "size" else None
 
 
-def _with_masks_restored(index: Any) -> tuple[Any, ...]:
+def with_masks_restored(index: Any) -> tuple[Any, ...]:
     """Replaces the positions from `np.nonzero(mask)` by the mask."""
     items = list(index) if isinstance(index, tuple) else [index]
     for start, item in enumerate(items):
@@ -149,7 +149,7 @@ def _with_masks_restored(index: Any) -> tuple[Any, ...]:
 def _split(array: Array, index: Any) -> tuple[Index, Node | None, int]:
     """Returns an index without a mask, and a mask for the result's axes from some axis on."""
     trace = array.trace
-    items = indexing.normalised(trace, array.ndim, _with_masks_restored(index))
+    items = indexing.normalised(trace, array.ndim, with_masks_restored(index))
     masks = [place for place, item in enumerate(items) if is_mask(item)]
     if not masks:
         return items, None, 0

@@ -31,6 +31,9 @@ UFUNC_METHODS: dict[Function, Function] = {
     np.add.accumulate: np.cumsum,
     np.multiply.accumulate: np.cumprod,
 }
+# Like the filters, these need a shape, which only the host has for the cells of a changing mask.
+NEED_SHAPES = {np.nonzero, np.median, np.full, np.full_like}
+NEED_SHAPES |= {np.zeros_like, np.ones_like, np.empty_like}
 making.handles(np.nonzero)(masks.nonzero)
 
 
@@ -53,13 +56,18 @@ def call(trace: Trace, function: Function, args: tuple[Any, ...], kwargs: dict[s
         if result is not None:
             return result
     handler = _handler_of(function)
-    if handler is None:
+    needs_shapes = function in NEED_SHAPES or filters.public_name(function) in filters.BY_NAME
+    if handler is None or (needs_shapes and _has_changing_mask((args, kwargs))):
         return on_host(trace, function, args, kwargs)
     try:
         inspect.signature(handler).bind(trace, *args, **kwargs)
     except TypeError as error:
         return on_host(trace, function, args, kwargs, f" with these arguments ({error})")
     return handler(trace, *args, **kwargs)
+
+
+def _has_changing_mask(values: Any) -> bool:
+    return any(isinstance(x, Masked) and not x.mask.is_known for x in leaves_of(values))
 
 
 def _handler_of(function: Function) -> Function | None:
@@ -90,7 +98,7 @@ def _from_table(function: Function, trace: Trace, *args: Any, **kwargs: Any) -> 
     if function in operators.JOINING and isinstance(args[0], Array):
         args = (list(args[0]), *args[1:])
     arrays = leaves_of(args[0]) if function in operators.JOINING else args[:1]
-    if any(isinstance(x, Masked) and x.node.type is None for x in arrays):
+    if _has_changing_mask(arrays):
         return on_host(trace, function, args, kwargs)
     result = operators.numpy_call(trace, function, *args, **kwargs)
     return map_leaves(lambda node: wrap(trace, node), result)

@@ -165,6 +165,8 @@ def numpy_call(trace: Trace, function: Function, *args: Any, **kwargs: Any) -> A
         largest = float(np.finfo(np.float16).max)
         for key, limit in [("posinf", largest), ("neginf", -largest)][max(len(args) - 3, 0) :]:
             kwargs[key] = limit if kwargs.get(key) is None else kwargs[key]
+    # The check may replace known numbers by their values, which have no dtype.
+    joined = [node.dtype for node in args[0]] if function in JOINING else []
     args, kwargs, fields = checked_call(trace, name, args, kwargs)
     nodes = [leaf for leaf in leaves_of(args) if isinstance(leaf, Node)]
     sample: Any = np.zeros(1, nodes[0].dtype if nodes else float)
@@ -173,7 +175,7 @@ def numpy_call(trace: Trace, function: Function, *args: Any, **kwargs: Any) -> A
         with np.errstate(all="ignore"):
             sample = leaves_of(function(*small_args, **small_kwargs))[0]
     elif function in JOINING:
-        sample = sample.astype(kwargs.get("dtype") or np.result_type(*(x.dtype for x in nodes)))
+        sample = sample.astype(kwargs.get("dtype") or np.result_type(*joined))
     like = Type.of(sample)
     if like is None:
         trace.refuse(f"{name} gives a dtype that Pinion lacks", "Use .astype(np.float32) first.")

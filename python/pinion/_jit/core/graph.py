@@ -101,6 +101,9 @@ class Op(enum.Enum):
 
 # The `detail` of an effect that draws random numbers.
 DRAW = "draw"
+# The details of the effects that `vmap` runs once for all members. They make an item of a list,
+# show values as `print` does, or make what the caller gets. Any other runs for each member.
+KEEP, SHOW, EXPORT = "keep", "show", "export"
 # The detail of a call of `pinion.stop_gradient`.
 STOP_GRADIENT = ("stop_gradient", None)
 Condition = tuple["Node", ...]

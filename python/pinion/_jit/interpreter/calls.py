@@ -26,7 +26,7 @@ from pinion._jit.arrays import (
 from pinion._jit.arrays.masks import Masked
 from pinion._jit.arrays.methods import Method
 from pinion._jit.core.builder import Border
-from pinion._jit.core.graph import FLOAT, Form
+from pinion._jit.core.graph import FLOAT, SHOW, Form
 from pinion._jit.core.journal import MISSING
 from pinion._jit.core.memory import Stale
 from pinion._jit.core.values import (
@@ -137,7 +137,8 @@ class Calls:
         package = name.partition(".")[0]
         if function in (print, warnings.warn) or package == "logging":
             exported, named = Exporter(self.outside).export((args, tuple(kwargs.values())))
-            trace.effect(function, *exported, kwargs=dict(zip(kwargs, named, strict=True)))
+            named = dict(zip(kwargs, named, strict=True))
+            trace.effect(function, *exported, kwargs=named, detail=SHOW)
             return None
         if name == "pinion.vmap":
             return self._vmap(*args, **kwargs)

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
 
 from pinion._device_array import DeviceArray, Stored, on_host
-from pinion._jit.core.graph import Node, map_leaves
+from pinion._jit.core.graph import EXPORT, KEEP, Node, Op, Type, map_leaves
 from pinion._jit.core.journal import MISSING
+from pinion._jit.core.members import join_members
 from pinion._jit.core.memory import ArrayMemory, Forward, Stale
 from pinion._jit.core.trace import Trace, choose
-from pinion._jit.core.values import Array, Traced, is_scalar, node_of, type_of
+from pinion._jit.core.values import Array, Traced, is_scalar, node_of
 from pinion._jit.interpreter.objects import Function, Instance, Producer, Sequence
 from pinion._jit.interpreter.outside import Outside
 from pinion._jit.interpreter.overlaps import overlap
@@ -50,7 +52,7 @@ def view_of(array: Any, function: Any, *args: Any) -> Any:
     return function(array, *args)
 
 
-def _new_instance(cls: type, attributes: dict[str, Any]) -> Any:
+def new_instance(cls: type, attributes: dict[str, Any]) -> Any:
     instance: Any = cls.__new__(cls)  # type: ignore[call-overload]
     for name, value in attributes.items():
         object.__setattr__(instance, name, value)
@@ -77,7 +79,7 @@ def _can_assign(array: Any, *others: Any) -> bool:
 
 
 # These only put their arguments into an object, and so can take any value as it is.
-CONTAINERS = {_built, _new_instance, choose}
+CONTAINERS = {_built, new_instance, choose}
 # These take a device's values as they are. Any other host function gets a NumPy array.
 TAKE_STORED = {_built, new_array, new_device_array, settled, assign, choose, with_members}
 
@@ -97,6 +99,11 @@ class Exporter:
             node.detail is DeviceArray for _, node in outside.memories
         )
 
+    def _effect(self, function: Any, *args: Any, type: Type | None = None) -> Node:
+        return self.trace.effect(
+            function, *args, type=type, detail=KEEP if self.is_kept else EXPORT
+        )
+
     def export(self, value: Any) -> Any:
         """Returns a structure of nodes and constants."""
         if isinstance(value, Stale):
@@ -108,12 +115,14 @@ class Exporter:
             self.is_final
             and members is not None
             and (isinstance(value, Traced) or is_scalar(value))
-            and type_of(value)
         ):
             node = node_of(self.trace, value)
+            if node.type is None:
+                join = functools.partial(join_members, count=members, place=self.trace.place)
+                return node if node.op is Op.INPUT else self._effect(join, node)
             if not isinstance(value, Array) or value.views or not value.memory.is_mapped:
                 return self._new(
-                    self.trace.effect(with_members, node, members, len(node.shape), type=node.type)
+                    self._effect(with_members, node, members, len(node.shape), type=node.type)
                 )
         if (
             isinstance(value, Array)
@@ -149,7 +158,7 @@ class Exporter:
                 "Return the same on every path.",
             )
         *earlier, (_, node) = [
-            (condition, self.trace.effect(_built, self.export(value)))
+            (condition, self._effect(_built, self.export(value)))
             for condition, value in choice.options
         ]
         for condition, other in reversed(earlier):
@@ -163,19 +172,19 @@ class Exporter:
 
     def _container(self, value: Any) -> Node:
         if isinstance(value, list):
-            return self.trace.effect(_built, [self.export(item) for item in value])
+            return self._effect(_built, [self.export(item) for item in value])
         entries = value.attributes if isinstance(value, Instance) else value
         exported = {
             key.specialised() if isinstance(key, Traced) else key: self.export(item)
             for key, item in entries.items()
         }
         if isinstance(value, Instance):
-            return self.trace.effect(_new_instance, value.cls, exported)
-        return self.trace.effect(_built, exported)
+            return self._effect(new_instance, value.cls, exported)
+        return self._effect(_built, exported)
 
     def _new(self, contents: Node) -> Node:
         new = new_device_array if self._stays_on_device and contents.shape else new_array
-        return self.trace.effect(new, self.trace.rounded(contents))
+        return self._effect(new, self.trace.rounded(contents))
 
     def _memory(self, memory: ArrayMemory) -> Node:
         trace = self.trace
@@ -216,7 +225,7 @@ class Exporter:
         for memory, first in self.outside.memories:
             if memory["contents"] is not first:
                 self._check_assignable(memory)
-                changes.append((assign, memory.origin, trace.effect(settled, memory.read())))
+                changes.append((assign, memory.origin, self._effect(settled, memory.read())))
         for namespace, put, node in self.outside.namespaces:
             for name, first in namespace.fetched.items():
                 value = namespace.get(name, MISSING)
@@ -235,9 +244,9 @@ class Exporter:
             trace.guard(_are_distinct, *self.outside.objects)
         if changes:
             # The host computes a number when it is first needed, which must be before any change.
-            trace.effect(_built, (exported, [args for _, *args in changes]))
+            self._effect(_built, (exported, [args for _, *args in changes]))
         for function, *args in changes:
-            trace.effect(function, *args)
+            self._effect(function, *args)
         return exported
 
     def _check_assignable(self, memory: ArrayMemory) -> None:

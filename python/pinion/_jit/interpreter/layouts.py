@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +11,7 @@ from pinion._jit.core.graph import Type
 from pinion._jit.core.memory import Stale
 from pinion._jit.core.trace import Trace
 from pinion._jit.core.values import Array, is_scalar, type_of
+from pinion._jit.interpreter.objects import Instance
 from pinion._jit.interpreter.paths import common_type, is_same, parts_of, rebuilt
 
 
@@ -31,6 +33,9 @@ class Layout:
         if is_scalar(value):
             return Layout(value, type_of(value))
         parts = parts_of(value)
+        if parts and isinstance(value, Instance):
+            # The journal takes back the attributes of an object that the loop's body has made.
+            value = Instance(value.cls, copy.copy(value.attributes))
         return (
             Layout(value, None, parts[0], list(map(Layout.of, parts[1])))
             if parts

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from pinion._jit.core.graph import Node, leaves_of, map_leaves
+from pinion._jit.core.graph import KEEP, Node, Reads, leaves_of, map_leaves
 from pinion._jit.core.journal import MISSING
 from pinion._jit.core.memory import Stale
 from pinion._jit.core.trace import Trace
@@ -107,7 +107,7 @@ class GrowingList(Opaque):
 
     @staticmethod
     def of(trace: Trace, items: list[Any], exported: list[Any]) -> GrowingList:
-        node = trace.effect(list, exported)
+        node = trace.effect(list, exported, detail=KEEP)
         made = GrowingList(
             trace, node, len(items), _copy_of(trace, items[-1]) if items else MISSING
         )
@@ -120,10 +120,12 @@ class GrowingList(Opaque):
         unknown = Stale(
             "this item of the list was appended before the call", "Pass it as an argument."
         )
+        # The run appends to it, so nothing that reads it can be computed as set-up.
+        node.reads |= Reads.RUN
         return GrowingList(trace, node, length, unknown)
 
     def append(self, item: Any, exported: Any) -> None:
-        self.trace.effect(list.append, self.node, exported)
+        self.trace.effect(list.append, self.node, exported, detail=KEEP)
         self.state.bind(self.trace, "length", self.state["length"] + 1)
         self.state.bind(self.trace, "last", _copy_of(self.trace, item))
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from pinion._errors import Place, UnsupportedError
+from pinion._jit.core.graph import SHOW
 from pinion._jit.core.journal import MISSING
 from pinion._jit.core.memory import Stale
 from pinion._jit.core.values import Array, node_of, specialised, wrap
@@ -260,7 +261,7 @@ class Interpreter(Expressions):
 
     def _fail(self, kind: Any, args: Any) -> NoReturn:
         """Makes the run raise an error at this point, before any argument has changed."""
-        self.trace.effect(_raise, kind, *Exporter(self.outside).export(tuple(args)))
+        self.trace.effect(_raise, kind, *Exporter(self.outside).export(tuple(args)), detail=SHOW)
         raise Left
 
     def _Raise(self, statement: ast.Raise, frame: Frame) -> None:

@@ -70,7 +70,9 @@ class Splitter:
         self.sliced: set[int] = set()
         self.indexed: set[int] = set()
         for node in self.body:
-            self._survey(node)
+            # The host may call the same functions on a list, which has no shape.
+            if node.type is not None:
+                self._survey(node)
 
     def _survey(self, node: Node) -> None:
         if node.op in (Op.GET, Op.SET):

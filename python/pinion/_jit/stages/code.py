@@ -44,7 +44,7 @@ def add_generated_place(error: BaseException) -> None:
         add_place(error, place)
 
 
-# Returns what computes a node in place of its own function, if it needs to be taped.
+# Returns what computes a node in place of its own function, for a tape or for `vmap`.
 Taper = Callable[[Node], Callable[..., Any] | None]
 
 
@@ -121,7 +121,7 @@ class Code:
         taped = self._taper(node)
         if node.function in INFIX and not taped:
             return f" {INFIX[node.function]} ".join(args)
-        if node.op is Op.SELECT:
+        if node.op is Op.SELECT and not taped:
             return f"{args[1]} if {args[0]} else {args[2]}"
         named = [f"**{self.value(node.kwargs)}"] if node.kwargs else []
         return f"{self.object(taped or node.function)}({', '.join(args + named)})"

@@ -58,7 +58,8 @@ class Writer:
         if node.op is Op.EFFECT:
             return list(node.when)
         in_scope = (x for x in node.when if x.loop is None or x.loop.contains(node.loop))
-        return [x for x in in_scope if x in self.placement.on_host]
+        placement = self.placement
+        return [x for x in in_scope if x in placement.on_host and x not in placement.batched]
 
     def need(self, root: Node, by_host: bool = False, is_guard: bool = False) -> None:
         """Makes a node available. With `by_host`, NumPy computes it if it does not need the run."""

@@ -145,6 +145,10 @@ class Circuit:
         is_large = port.type.size * (self.members or 1) > MAX_FETCHED_SIZE
         return bool(port.type.shape) and (is_large or (is_final and self.placement.stays_on_device))
 
+    def is_shared(self, node: Node) -> bool:
+        """Whether an ensemble gives a node's value for each member, though all are the same."""
+        return self.members is not None and node not in self.placement.batched
+
     def received(
         self, ports: Sequence[Port], reads: list[Any], kept: list[Any], is_final: bool = True
     ) -> list[Any]:
@@ -162,6 +166,11 @@ class Circuit:
 def converted(port: Port, reals: Any) -> Any:
     values = from_reals(reals, port.type.dtype)
     return values if port.type.is_array or port.has_members else port.type.convert(values[()])
+
+
+def shared_value(port: Port, values: Any) -> Any:
+    """Drops the axis of members from a value that they all share."""
+    return port.type.convert(on_host(values)[0])
 
 
 class Stage:

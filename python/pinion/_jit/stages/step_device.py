@@ -10,7 +10,7 @@ import numpy as np
 from pinion._device_array import from_reals, on_host, real_dtype, to_reals
 from pinion._jit.core.graph import Form
 from pinion._jit.stages.pool import Launched
-from pinion._jit.stages.stages import Port, converted
+from pinion._jit.stages.stages import Port, converted, shared_value
 from pinion._jit.stages.step_circuit import StepCircuit
 from pinion._jit.stages.step_plan import Sample, Timing
 from pinion._progress import Progress
@@ -126,7 +126,12 @@ class StepDevice:
 
     def _by_iteration(self, sample: Sample, found: Any, taken: int) -> Any:
         port = self.circuit.samples[sample][0]
+        is_shared = self.circuit.is_shared(sample.node)
+        if sample.timing is Timing.SPARSE and is_shared:
+            return {offset: shared_value(port, value) for offset, value in found.items()}
         if sample.timing is not Timing.DENSE:
             return _Held(self, port) if sample.timing is Timing.HELD else found
         values = from_reals(np.concatenate(found)[:taken], port.type.dtype)
+        if is_shared:
+            return [shared_value(port, value) for value in values]
         return values.tolist() if port.type.form == Form.PYTHON and not port.has_members else values

@@ -17,7 +17,7 @@ from pinion._device_array import on_host
 from pinion._jit.core.graph import Loop, Node, Op
 from pinion._jit.passes.placement import Placement
 from pinion._jit.stages.code import Taper
-from pinion._jit.stages.stages import Settings, Stage, lines_of
+from pinion._jit.stages.stages import Settings, Stage, lines_of, shared_value
 from pinion._jit.stages.step_circuit import StepCircuit, made_inputs
 from pinion._jit.stages.step_code import Ahead, Lists, write_ahead, write_deferred
 from pinion._jit.stages.step_device import StepDevice
@@ -144,7 +144,11 @@ class SteppedStage(Stage):
                 observer.steps += steps
             finally:
                 launched.give_back()
-        return [*numbers, *self.circuit.received(self.ports, reads, kept)]
+        states = self.circuit.received(self.ports, reads, kept)
+        for k, slot in enumerate(self.wanted):
+            if self.circuit.is_shared(slot.result):
+                states[k] = shared_value(self.ports[k], states[k])
+        return [*numbers, *states]
 
 
 def _state_of(generator: Any) -> Any:

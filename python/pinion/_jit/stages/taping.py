@@ -1,4 +1,4 @@
-"""Chooses how the host computes each node that a gradient reaches."""
+"""Chooses how the host computes each node that a gradient or `vmap` reaches."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from pinion._jit.passes import histories
 from pinion._jit.passes.activity import stores_inside
 from pinion._jit.passes.placement import Placement
 from pinion._jit.stages import host_rules
+from pinion._jit.stages.member_calls import member_call
 from pinion._jit.stages.stages import FusedStage, Settings
 from pinion._jit.stages.taped_stages import TapedFusedStage
 from pinion._process import process
@@ -55,6 +56,8 @@ class Taping:
 
     def __call__(self, node: Node) -> Function | None:
         """Returns what computes a node in place of its own function, if that is needed."""
+        if self._placement.members is not None:
+            return member_call(self._placement, node)
         active, function = self._placement.active, node.function
         if active.isdisjoint(node.operands) or node.op in (Op.SELECT, Op.SAME):
             return None
