@@ -6,6 +6,7 @@
 #include "actors/supervisor/supervisor_link.hpp"
 #include "allocation/describe.hpp"
 #include "allocation/draw.hpp"
+#include "core/circuit/rounding.hpp"
 #include "opencl/device/cache.hpp"
 
 namespace pinion {
@@ -41,6 +42,18 @@ std::string describe_storage(const optimizer::KernelCircuit& circuit, const std:
   return formats.size() == 1
              ? ", stored as " + to_string(last)
              : fmt::format(", stored as {} with a format for each component", name_of(last.kind));
+}
+
+std::string describe_constants(const Circuit& circuit) {
+  const Circuit rounded = detail::copy_of(circuit);
+  detail::apply_rounding(*detail::Access::data(rounded));
+  std::string text;
+  for (const detail::RangeCheck& field : detail::Access::data(rounded)->range_checks) {
+    if (field.is_sensor) continue;
+    text += fmt::format("  {}, stored as {}\n", field.name.empty() ? "(no name)" : field.name,
+                        to_string(field.format));
+  }
+  return text.empty() ? text : "constant fields:\n" + text;
 }
 
 std::string list_switches(const Config& config) {
@@ -86,7 +99,8 @@ std::string Runtime::describe(const Circuit& circuit) const {
         fmt::format("  {:6} {:{}}  {}{}\n", to_string(field.role), field.name, longest_name,
                     to_string(field.type), describe_storage(compiled.plan->circuit, field.name));
   }
-  text += describe_plan(*compiled.plan, *detail::Access::data(circuit)) + '\n';
+  text += describe_constants(circuit) +
+          describe_plan(*compiled.plan, *detail::Access::data(circuit)) + '\n';
   return compiled.partition.empty() ? text : text + compiled.partition + '\n';
 }
 

@@ -32,6 +32,21 @@ std::string describe(const RunResult::NonFinite& found) {
                      found.position.empty() ? "" : " at " + to_string(found.position));
 }
 
+std::string describe_range(const NumberFormat& format) {
+  const auto [least, greatest] = range_of(format);
+  return fmt::format("its storage as {}, which holds {:g} to {:g}", name_of(format.kind), least,
+                     greatest);
+}
+
+std::string describe(const detail::RangeCheck& check) {
+  const std::string name =
+      check.name.empty()
+          ? "a constant field"
+          : fmt::format("the {} '{}'", check.is_sensor ? "sensor" : "constant field", check.name);
+  return fmt::format("{} has {} {}", name, check.format.saturates() ? "saturated" : "overflowed",
+                     describe_range(check.format));
+}
+
 /// Returns what a state's storage format has to do with an infinity, if it has such a format.
 std::string describe_range(const RunResult::NonFinite& found, const detail::CircuitData& circuit) {
   if (!std::isinf(found.value)) return {};
@@ -44,10 +59,8 @@ std::string describe_range(const RunResult::NonFinite& found, const detail::Circ
   const NumberFormat& format =
       circuit.slots[circuit.graph[state.planes[component]].as<ir::Input>().slot].storage.format;
   if (!format.rounds()) return {};
-  const auto [least, greatest] = range_of(format);
-  return fmt::format("; it {} its storage as {}, which holds {:g} to {:g}",
-                     format.saturates() ? "would saturate" : "overflows", name_of(format.kind),
-                     least, greatest);
+  return fmt::format("; it {} {}", format.saturates() ? "would saturate" : "overflows",
+                     describe_range(format));
 }
 
 }  // namespace
@@ -57,13 +70,23 @@ FiniteCheck::FiniteCheck(Circuit& circuit, Guard guard, Replay& replay)
   add_finite_guard(circuit, guard);
 }
 
-void FiniteCheck::add_guard_state(Checkpoint& checkpoint) const {
-  if (guard_ == Guard::freeze) checkpoint.fields.push_back({{guard_counter, FieldRole::state, {}}});
+std::vector<std::string> FiniteCheck::guard_states() const {
+  std::vector<std::string> names;
+  if (guard_ == Guard::freeze) names.emplace_back(guard_counter);
+  for (std::size_t k = 0; k < circuit_->range_checks.size(); ++k) names.push_back(range_state(k));
+  return names;
 }
 
-void FiniteCheck::remove_guard_state(Checkpoint& checkpoint) {
-  std::erase_if(checkpoint.fields,
-                [](const Checkpoint::Entry& entry) { return entry.info.name == guard_counter; });
+void FiniteCheck::add_guard_states(Checkpoint& checkpoint) const {
+  for (const std::string& name : guard_states())
+    checkpoint.fields.push_back({{name, FieldRole::state, {}}});
+}
+
+void FiniteCheck::remove_guard_states(Checkpoint& checkpoint) const {
+  const std::vector<std::string> names = guard_states();
+  std::erase_if(checkpoint.fields, [&](const Checkpoint::Entry& entry) {
+    return std::ranges::count(names, entry.info.name) > 0;
+  });
 }
 
 bool FiniteCheck::passes(const Simulation& simulation, std::int64_t max_steps) {
@@ -108,6 +131,13 @@ RunResult FiniteCheck::locate(const Simulation& simulation) const {
       guard_ == Guard::persist
           ? first_bad_time(simulation)
           : simulation.time() - std::llround(simulation.read(guard_counter).scalar());
+  for (std::size_t k = 0; k < circuit_->range_checks.size(); ++k) {
+    const detail::RangeCheck& check = circuit_->range_checks[k];
+    if (simulation.read(range_state(k)).scalar() == 0) continue;
+    return {time, RunResult::End::non_finite,
+            RunResult::NonFinite{.field = check.name, .value = INFINITY},
+            fmt::format("at step {}, {}", time, describe(check))};
+  }
   std::optional<RunResult::NonFinite> found;
   for (const FieldInfo& field : simulation.fields()) {
     if (field.role == FieldRole::state && !found)

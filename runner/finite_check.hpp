@@ -17,10 +17,10 @@ class FiniteCheck {
 
   Guard guard() const { return guard_; }
 
-  /// Adds the guard's own state to a checkpoint from a file, so that it fits the guarded circuit.
-  void add_guard_state(Checkpoint& checkpoint) const;
-  /// Removes the guard's own state, so that the checkpoint fits the circuit without a guard too.
-  static void remove_guard_state(Checkpoint& checkpoint);
+  /// Adds the guard's own states to a checkpoint from a file, so that it fits the guarded circuit.
+  void add_guard_states(Checkpoint& checkpoint) const;
+  /// Removes the guard's own states, so that the checkpoint fits the circuit without a guard too.
+  void remove_guard_states(Checkpoint& checkpoint) const;
 
   /// The time by which `passes` should be called again.
   std::int64_t next_check() const { return next_check_; }
@@ -36,6 +36,7 @@ class FiniteCheck {
   RunResult locate(const Simulation& simulation) const;
 
  private:
+  std::vector<std::string> guard_states() const;
   std::int64_t first_bad_time(const Simulation& simulation) const;
 
   std::shared_ptr<const detail::CircuitData> circuit_;

@@ -170,13 +170,13 @@ void Runner::Impl::start_forcings() {
 }
 
 void Runner::Impl::fit_to_circuit(Checkpoint& checkpoint) const {
-  if (finite) finite->add_guard_state(checkpoint);
+  if (finite) finite->add_guard_states(checkpoint);
   for (const runner::Forcing& forcing : forcings) forcing.fit_to_circuit(checkpoint);
 }
 
 Checkpoint Runner::Impl::take_checkpoint() const {
   Checkpoint checkpoint = simulation->checkpoint_in_place();
-  runner::FiniteCheck::remove_guard_state(checkpoint);
+  if (finite) finite->remove_guard_states(checkpoint);
   for (const runner::Forcing& forcing : forcings) forcing.fit_to_model(checkpoint, *simulation);
   return checkpoint;
 }

@@ -27,13 +27,13 @@ Model load_model_from_flags(const CommandLine& line, const Words& separate) {
     auto [name, value] = split_assignment(text, "--set NAME=VALUE");
     overrides[name] = std::move(value);
   }
-  Model model = load_model(line.operand(), overrides);
+  StorageFormats storage;
   for (const std::string& text : line.repeated("storage")) {
-    const auto [name, format] = split_assignment(text, "--storage FIELD=FORMAT");
-    with_context("--storage " + text, [&, &name = name, &format = format] {
-      model.circuit.set_storage(name, parse_storage_format(format));
-    });
+    const auto choice = split_assignment(text, "--storage FIELD=FORMAT");
+    storage[choice.first] =
+        with_context("--storage " + text, [&] { return parse_storage_format(choice.second); });
   }
+  Model model = load_model(line.operand(), overrides, {}, storage);
   std::optional<Ensemble> ensemble = parse_ensemble(line, model);
   if (ensemble) ensemble->separate = separate;
   const auto load = [&](const std::string& text) {

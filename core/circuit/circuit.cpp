@@ -114,6 +114,7 @@ void detail::rewrite_values(CircuitData& circuit, const ir::Rule& rule) {
   };
   std::ranges::for_each(circuit.declarations, add);
   for (auto& label : circuit.labels) add(label.second);
+  for (RangeCheck& check : circuit.range_checks) values.push_back(&check.flag);
   ir::NodeIds roots;
   roots.reserve(values.size());
   for (const ir::NodeId* id : values) roots.push_back(*id);

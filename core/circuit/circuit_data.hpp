@@ -40,6 +40,15 @@ struct PlaneStorage {
   std::optional<Precision> precision{};
 };
 
+/// A narrow field that is no state, and so cannot keep an infinity for the finite guard to find.
+struct RangeCheck {
+  std::string name;
+  bool is_sensor;
+  NumberFormat format;
+  /// A 0-D node that is 0, or NaN if the field overflows or saturates.
+  ir::NodeId flag;
+};
+
 /// What an input slot of the graph stands for.
 struct Slot {
   std::size_t declaration;
@@ -94,6 +103,8 @@ struct CircuitData {
   std::vector<Slot> slots;
   /// The planes of constant fields that have a format, until `apply_rounding` has rounded them.
   std::map<ir::NodeId, PlaneStorage> stored_constants;
+  /// One for each plane of such a field, or of forcing data, that has been rounded.
+  std::vector<RangeCheck> range_checks;
   std::vector<Requirement> requirements;
   /// A model's other named fields, which become probes when the optimizer is off.
   std::map<std::string, Declaration> labels;

@@ -32,8 +32,9 @@ bool is_rotation(const ir::Graph& graph, const ir::Node& load) {
 
 /// The operands of which any element that is not finite makes some element of the node so.
 NodeIds carried_by(const ir::Graph& graph, const ir::Node& node) {
-  // `check_saturation` has made every `quantize` keep what is not finite.
-  if (node.op == Op::divide || node.op == Op::quantize) return {node.operands[0]};
+  if (node.op == Op::quantize)
+    return node.format.is_narrow() && node.format.saturates() ? NodeIds{} : node.operands;
+  if (node.op == Op::divide) return {node.operands[0]};
   const bool carries = node.op == Op::load ? is_rotation(graph, node)
                                            : info_of(node.op).has(ir::OpInfo::keeps_non_finite);
   return carries ? node.operands : NodeIds{};
@@ -57,20 +58,48 @@ void for_each_changing_plane(CircuitData& circuit, const Visit& visit) {
   }
 }
 
-/// Makes a value that would saturate infinite, so that the guard sees it.
+/// Makes a state or a sensor infinite where it would saturate. The circuit could turn a sensor's
+/// infinity into a wrong finite number, so it reads the saturated values.
 void check_saturation(CircuitData& circuit) {
-  detail::apply_rounding(circuit);
-  bool has_any = false;
-  for (NodeId id = 0; id < circuit.graph.size(); ++id)
-    has_any = has_any || circuit.graph[id].format.saturates();
-  for (detail::Slot& slot : circuit.slots)
-    slot.storage.format.is_checked = slot.storage.format.saturates();
-  if (!has_any) return;
-  detail::rewrite_values(circuit, [](ir::Graph& graph, NodeId id, const NodeIds& operands) {
-    NumberFormat format = graph[id].format;
-    format.is_checked = format.saturates();
-    return format.is_checked ? std::optional(graph.quantize(operands[0], format)) : std::nullopt;
-  });
+  ir::Graph& graph = circuit.graph;
+  std::map<NodeId, NodeId> saturated;
+  std::vector<detail::RangeCheck> checks;
+  for (auto& [declaration, plane, storage] : circuit.slots) {
+    const NumberFormat unchecked = storage.format;
+    if (!unchecked.rounds()) continue;
+    storage.format.is_checked = unchecked.saturates();
+    const Declaration& owner = circuit.declarations[declaration];
+    // A sensor that forcing data has replaced is hidden, and has its check already.
+    if (owner.info.role != FieldRole::sensor || owner.info.name.empty()) continue;
+    const NodeId frame = owner.planes[plane];
+    checks.push_back(
+        {owner.info.name, true, unchecked, detail::range_flag(graph, frame, unchecked)});
+    if (unchecked.saturates()) saturated[frame] = graph.quantize(frame, unchecked);
+  }
+  if (!saturated.empty()) {
+    detail::rewrite_values(circuit, [&](ir::Graph&, NodeId id, const NodeIds&) {
+      return saturated.contains(id) ? std::optional(saturated.at(id)) : std::nullopt;
+    });
+  }
+  std::ranges::move(checks, std::back_inserter(circuit.range_checks));
+  for (const auto& [declaration, plane, storage] : circuit.slots) {
+    if (!storage.format.is_checked) continue;
+    Declaration& owner = circuit.declarations[declaration];
+    for (NodeIds* values : {&owner.initial, &owner.next}) {
+      if (values->empty() || graph[(*values)[plane]].op != Op::quantize) continue;
+      (*values)[plane] = graph.quantize(graph[(*values)[plane]].operands[0], storage.format);
+    }
+  }
+}
+
+void add_range_states(Circuit& circuit) {
+  const auto& data = Access::data(circuit);
+  for (std::size_t k = 0; k < data->range_checks.size(); ++k) {
+    const Field flag = Access::field(data, {}, {data->range_checks[k].flag});
+    const State state = circuit.state(
+        range_state(k), data->range_checks[k].is_sensor ? Operand(0.0) : Operand(flag));
+    state.set_next(state + flag);
+  }
 }
 
 void make_non_finite_persist(CircuitData& circuit) {
@@ -114,9 +143,13 @@ Field sum_of_zeros(Circuit& circuit) {
 
 }  // namespace
 
+std::string range_state(std::size_t check) { return fmt::format("(range {})", check); }
+
 void add_finite_guard(Circuit& circuit, Guard guard) {
   CircuitData& data = *Access::data(circuit);
+  detail::apply_rounding(data);
   check_saturation(data);
+  add_range_states(circuit);
   const Field sum = sum_of_zeros(circuit);
   circuit.probe(guard_probe, sum);
   if (guard == Guard::persist) return make_non_finite_persist(data);

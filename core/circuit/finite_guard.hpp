@@ -10,6 +10,9 @@ constexpr const char* guard_probe = "(guard)";
 /// The name of the 0-D state in which `Guard::freeze` counts the steps since the probe became NaN.
 constexpr const char* guard_counter = "(frozen for)";
 
+/// Returns the name of the 0-D state that becomes NaN once one of a circuit's `range_checks` fails.
+std::string range_state(std::size_t check);
+
 enum class Guard : std::uint8_t {
   /// Once a state holds a NaN or an infinity, some state holds one at every later time. This needs
   /// no reduction in the feedback loop, and so keeps time blocking, but a replay must find the
@@ -19,7 +22,7 @@ enum class Guard : std::uint8_t {
   freeze,
 };
 
-/// Adds the guard. A value that would saturate its storage format becomes infinite instead. While
+/// Adds the guard. A state that would saturate its storage format becomes infinite instead. While
 /// all states are finite, the guard changes no bit of any field.
 void add_finite_guard(Circuit& circuit, Guard guard);
 

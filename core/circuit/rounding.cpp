@@ -55,9 +55,13 @@ NodeId round_at_random(ir::Graph& graph, NodeId x, const NumberFormat& format, N
   const NodeId toward_x = graph.scalar(Op::copysign, {about_one_gap(graph, x, format), error});
   const NodeId other = graph.quantize(graph.scalar(Op::add, {nearest, toward_x}), format);
   const NodeId gap = graph.scalar(Op::abs, {graph.scalar(Op::subtract, {other, nearest})});
-  const NodeId takes_other = graph.scalar(
-      Op::less, {graph.scalar(Op::multiply, {noise, gap}), graph.scalar(Op::abs, {error})});
-  const NodeId chosen = graph.scalar(Op::select, {takes_other, other, nearest});
+  const NodeId distance = graph.scalar(Op::abs, {error});
+  const NodeId takes_other =
+      graph.scalar(Op::less, {graph.scalar(Op::multiply, {noise, gap}), distance});
+  NodeId chosen = graph.scalar(Op::select, {takes_other, other, nearest});
+  // A value that saturates reaches the last rounding as it is, which is where the guard looks.
+  if (format.saturates())
+    chosen = graph.scalar(Op::select, {graph.scalar(Op::less_equal, {distance, gap}), chosen, x});
   // The last rounding changes nothing, but says that a buffer can hold the result as a code.
   return graph.quantize(ir::with_surrogate(graph, chosen, x), format);
 }
@@ -70,22 +74,29 @@ bool has_format(const CircuitData& circuit, NodeId id, const NumberFormat& forma
 }
 
 void round_constants(CircuitData& circuit) {
-  const auto rounds = [](const auto& constant) { return constant.second.format.rounds(); };
-  if (std::ranges::none_of(circuit.stored_constants, rounds)) return;
   const auto& constants = circuit.stored_constants;
+  if (constants.empty()) return;
+  std::vector<RangeCheck> checks;
   rewrite_values(
       circuit,
       [&](ir::Graph& graph, NodeId id, const ir::NodeIds& operands) -> std::optional<NodeId> {
         const auto found = constants.find(id);
         if (found == constants.end()) return std::nullopt;
         const PlaneStorage& storage = found->second;
-        const NodeId exact = graph.copy(graph, graph[id], operands);
+        // The copy of `distinct_constant` has done its work, and would hide a table from the
+        // optimizer.
+        const NodeId exact =
+            graph[id].op == Op::copy ? operands[0] : graph.copy(graph, graph[id], operands);
+        if (!storage.format.rounds()) return exact;
+        const NodeId flag = range_flag(graph, exact, storage.format);
+        checks.push_back({graph.debug_info(id).name, false, storage.format, flag});
         if (!storage.is_stochastic) return graph.quantize(exact, storage.format);
         const std::uint64_t key = constant_noise | std::distance(constants.begin(), found);
         return round_at_random(graph, exact, storage.format,
                                draw(graph, graph[id].shape, key, ir::Variability::never));
       });
-  std::erase_if(circuit.stored_constants, rounds);
+  std::ranges::move(checks, std::back_inserter(circuit.range_checks));
+  circuit.stored_constants.clear();
 }
 
 }  // namespace
@@ -117,6 +128,18 @@ void apply_rounding(CircuitData& circuit) {
     }
   }
   graph.current_debug_info() = outer;
+}
+
+NodeId range_flag(ir::Graph& graph, NodeId values, NumberFormat format) {
+  const NodeId zero = graph.constant(0, ir::field_element);
+  format.is_checked = format.saturates();
+  NodeId rounded = graph.quantize(values, format);
+  // A floating-point format holds NaN as it is.
+  if (!format.saturates())
+    rounded =
+        graph.scalar(Op::select, {graph.scalar(Op::equal, {rounded, rounded}), rounded, zero});
+  const NodeId flags = graph.scalar(Op::multiply, {rounded, zero});
+  return graph[flags].is_uniform() ? flags : graph.reduce(flags, 0, Op::add);
 }
 
 void check_formats(const CircuitData& circuit, Precision precision) {

@@ -12,6 +12,9 @@ bool has_rounding(const CircuitData& circuit);
 /// adds nothing, unless one of those values has been replaced.
 void apply_rounding(CircuitData& circuit);
 
+/// Returns the flag of a `RangeCheck` for values that are to be rounded to a format.
+ir::NodeId range_flag(ir::Graph& graph, ir::NodeId values, NumberFormat format);
+
 /// Refuses a precision that does not suit one of the circuit's formats.
 void check_formats(const CircuitData& circuit, Precision precision);
 

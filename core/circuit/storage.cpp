@@ -5,7 +5,7 @@
 #include <pinion/storage.hpp>
 
 #include "core/circuit/building.hpp"
-#include "core/circuit/storage_words.hpp"
+#include "core/circuit/storage.hpp"
 #include "core/support/text.hpp"
 
 namespace pinion {
@@ -56,15 +56,24 @@ PlaneStorage storage_for(const StorageFormat& format, const FieldType& type, std
           format.rounding == StorageFormat::stochastic};
 }
 
-/// Returns the node of which this one is a reshape or a broadcast, or else the node itself. The
-/// users of such a view may read its source directly.
-ir::NodeId source_of_view(const ir::Graph& graph, ir::NodeId id) {
-  const ir::Node& node = graph[id];
-  if (!node.gathers()) return id;
+/// Whether a node is a reshape or a broadcast of a grid. Its users may read that grid directly.
+bool is_view(const ir::Graph& graph, const ir::Node& node) {
+  if (!node.gathers()) return false;
   const Shape& source = graph[node.operands[0]].shape;
-  const bool is_view = node.is_reshape() || (common_shape(source, node.shape) == node.shape &&
-                                             node.indices() == ir::stretching(source, node.shape));
-  return is_view && !source.empty() ? source_of_view(graph, node.operands[0]) : id;
+  return !source.empty() &&
+         (node.is_reshape() || (common_shape(source, node.shape) == node.shape &&
+                                node.indices() == ir::stretching(source, node.shape)));
+}
+
+ir::NodeId source_of_view(const ir::Graph& graph, ir::NodeId id) {
+  while (is_view(graph, graph[id])) id = graph[id].operands[0];
+  return id;
+}
+
+ir::NodeId with_distinct_source(ir::Graph& graph, ir::NodeId id) {
+  const ir::Node node = graph[id];
+  if (!is_view(graph, node)) return graph.distinct_copy(id);
+  return graph.copy(graph, node, {with_distinct_source(graph, node.operands[0])});
 }
 
 }  // namespace
@@ -81,6 +90,10 @@ StorageFormat::Rounding parse_rounding(std::string_view word) {
 
 StorageFormat parse_storage_format(std::string_view text) {
   std::vector<std::string> parts;
+  if (text.find('[') != std::string::npos)
+    reject(
+        "this takes one scale and one offset; for one for each component, call storage in the "
+        "model");
   boost::split(parts, text, [](char letter) { return letter == ','; });
   StorageFormat format{parse_storage_kind(trimmed(parts[0]))};
   std::set<std::size_t> given;
@@ -103,6 +116,29 @@ StorageFormat parse_storage_format(std::string_view text) {
   return format;
 }
 
+void expect_no_declared_values(const Field& x) {
+  const detail::CircuitData& circuit = *detail::Access::data(x);
+  const ir::NodeId first = detail::planes_of(x)[0];
+  if (circuit.graph[first].op != ir::Op::input) return;
+  const FieldInfo& owner = circuit.owner_of(first).info;
+  reject(
+      "this field only has the values of the {0} '{1}', and no memory of its own; give the format "
+      "to '{1}'",
+      to_string(owner.role), owner.name);
+}
+
+Field distinct_constant(const Field& x) {
+  ir::Graph& graph = detail::graph_of(x);
+  const auto is_constant = [&](ir::NodeId id) {
+    return !graph[id].varies() && !graph[id].is_uniform() && graph[id].op != ir::Op::input;
+  };
+  if (!std::ranges::all_of(detail::planes_of(x), is_constant)) return x;
+  const Field distinct = detail::make_field(x, x.type(), [&](std::size_t plane) {
+    return with_distinct_source(graph, detail::planes_of(x)[plane]);
+  });
+  return detail::Access::with_dtype(distinct, detail::Access::dtype(x));
+}
+
 Field quantize(const Field& x, const StorageFormat& format) {
   if (format.rounding == StorageFormat::stochastic)
     reject("quantize rounds to the nearest value; only a stored field can be rounded at random");
@@ -122,6 +158,10 @@ void Circuit::set_storage(const Field& field, const StorageFormat& format) {
     if (node.op == ir::Op::input && data_->owner_of(id).info.role == FieldRole::param)
       reject("'{}' is a param, and only a state, a sensor or a constant field has a storage format",
              data_->owner_of(id).info.name);
+    if (node.op == ir::Op::input && data_->owner_of(id).info.role == FieldRole::sensor &&
+        format.rounding == StorageFormat::stochastic)
+      reject("'{}' is a sensor, whose frames can only be rounded to the nearest value",
+             data_->owner_of(id).info.name);
     if (node.op != ir::Op::input && node.varies())
       reject(
           "only a whole state, a sensor or a constant field has a storage format, but this field "
@@ -131,18 +171,23 @@ void Circuit::set_storage(const Field& field, const StorageFormat& format) {
     chosen.push_back(storage_for(format, field.type(), chosen.size()));
   }
   for (std::size_t k = 0; k < planes.size(); ++k) {
-    const auto* input = std::get_if<ir::Input>(&data_->graph[planes[k]].payload);
-    (input != nullptr ? data_->slots[input->slot].storage
-                      : data_->stored_constants[source_of_view(data_->graph, planes[k])]) =
-        chosen[k];
+    if (const auto* input = std::get_if<ir::Input>(&data_->graph[planes[k]].payload)) {
+      data_->slots[input->slot].storage = chosen[k];
+      continue;
+    }
+    const ir::NodeId source = source_of_view(data_->graph, planes[k]);
+    data_->graph.name(source, data_->graph.debug_info(planes[k]).name);
+    data_->stored_constants[source] = chosen[k];
   }
 }
 
 void Circuit::set_storage(const std::string& name, const StorageFormat& format) {
   if (data_->declaration_named.contains(name)) return set_storage(find(name), format);
-  if (const auto label = data_->labels.find(name); label != data_->labels.end())
-    return set_storage(detail::Access::field(data_, label->second.info.type, label->second.planes),
-                       format);
+  if (const auto label = data_->labels.find(name); label != data_->labels.end()) {
+    const Field field = detail::Access::field(data_, label->second.info.type, label->second.planes);
+    expect_no_declared_values(field);
+    return set_storage(field, format);
+  }
   std::vector<std::string> names;
   for (const auto& named : data_->declaration_named) names.push_back(named.first);
   for (const auto& label : data_->labels) names.push_back(label.first);

@@ -119,6 +119,13 @@ bool Value::is_build_time() const {
   return number() != nullptr || complex() != nullptr || text() != nullptr;
 }
 
+bool Value::is_unshared() const {
+  if (const auto* held = std::get_if<std::shared_ptr<ArrayRef>>(&held_))
+    return held->use_count() == 1 && (*held)->memory().use_count() == 1 && !(*held)->is_view();
+  const auto* held = std::get_if<std::shared_ptr<Container>>(&held_);
+  return held != nullptr && held->use_count() == 1;
+}
+
 std::string Value::describe() const {
   if (number() != nullptr) return "the number " + literal();
   if (complex() != nullptr) return "the complex number " + literal();

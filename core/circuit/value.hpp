@@ -68,6 +68,8 @@ class Value {
   const std::string* text() const { return std::get_if<std::string>(&held_); }
   ArrayRef* array() const { return shared<ArrayRef>(); }
   const State* state() const;
+  /// Whether this is an array or a container that no name, container or view holds too.
+  bool is_unshared() const;
   const Field* field() const { return array() != nullptr ? &array()->field() : nullptr; }
   Container* container() const { return shared<Container>(); }
   /// Returns the items of a list, a tuple or a range.

@@ -35,6 +35,11 @@ Model load_model(const std::filesystem::path& path, const Overrides& overrides) 
 
 Model load_model(const std::filesystem::path& path, const Overrides& overrides,
                  const ModelFunctions& functions) {
+  return load_model(path, overrides, functions, {});
+}
+
+Model load_model(const std::filesystem::path& path, const Overrides& overrides,
+                 const ModelFunctions& functions, const StorageFormats& storage) {
   std::vector<std::string> model_files;
   std::vector<std::string> array_files;
   const auto read_text = [&](const std::filesystem::path& file) {
@@ -43,7 +48,7 @@ Model load_model(const std::filesystem::path& path, const Overrides& overrides,
   const auto read_array = [&](const std::filesystem::path& file) {
     return load_for_a_model(array_files.emplace_back(file));
   };
-  Model model = language::build_model(path, overrides, {read_text, read_array}, functions);
+  Model model = language::build_model(path, overrides, {read_text, read_array}, functions, storage);
   detail::Access::data(model.circuit)->model_files = std::move(model_files);
   detail::Access::data(model.circuit)->array_files = std::move(array_files);
   return model;

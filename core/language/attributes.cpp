@@ -73,6 +73,7 @@ Value member_of(const Container& module, const std::string& name) {
       {"random",
        "; use uniform or normal for fixed values, and uniform_noise or noise for fresh ones at "
        "each step"},
+      {"float16", "; to store a field in 16 bits, write storage(u, \"f16\")"},
       {"trapz", "; use np.trapezoid"},
       {"load", "; use load"},
       {"loadtxt", "; use load"},

@@ -6,13 +6,13 @@
 
 #include "core/circuit/building.hpp"
 #include "core/circuit/requirements.hpp"
-#include "core/circuit/storage_words.hpp"
 #include "core/language/builtins.hpp"
 #include "core/language/descriptions.hpp"
 #include "core/language/evaluator.hpp"
 #include "core/language/operations.hpp"
 #include "core/language/solver_helpers.hpp"
 #include "core/language/solver_library.hpp"
+#include "core/language/storage_calls.hpp"
 #include "core/support/stopwatch.hpp"
 #include "core/support/text.hpp"
 
@@ -40,22 +40,6 @@ Value call_given(const ModelFunctions::value_type& given, const Arguments& argum
   return {Value::List(results.begin(), results.end()), ContainerKind::tuple};
 }
 
-/// Carries out `storage(field, format, scale, offset, rounding)`, and returns the field.
-Value choose_storage(const Arguments& arguments, Circuit& circuit) {
-  const std::vector<const Value*> given =
-      bind_arguments("storage", {"field", "format", "scale", "offset", "rounding"}, 2, arguments);
-  with_context("storage", [&] {
-    if (given[0]->field() == nullptr)
-      reject("it takes a state, a sensor or a constant field, but got {}", given[0]->describe());
-    StorageFormat format{parse_storage_kind(to_text(*given[1]))};
-    if (given[2] != nullptr) format.scale = to_array(*given[2]);
-    if (given[3] != nullptr) format.offset = to_array(*given[3]);
-    if (given[4] != nullptr) format.rounding = parse_rounding(to_text(*given[4]));
-    circuit.set_storage(*given[0]->field(), format);
-  });
-  return *given[0];
-}
-
 /// Gives a single row or column one axis, since MATLAB stores every vector with two.
 Field as_line(const Field& field) {
   return field.shape().size() == 2 && std::ranges::count(field.shape(), 1) > 0
@@ -67,13 +51,21 @@ Field as_line(const Field& field) {
 class ModelBuilder {
  public:
   ModelBuilder(std::filesystem::path path, const Overrides& overrides, const Readers& readers,
-               const ModelFunctions& functions)
-      : path_(std::move(path)), overrides_(overrides), readers_(readers), functions_(functions) {}
+               const ModelFunctions& functions, const StorageFormats& storage)
+      : path_(std::move(path)),
+        overrides_(overrides),
+        readers_(readers),
+        functions_(functions),
+        storage_(storage) {}
 
   Model build() {
     const Stopwatch stopwatch;
     const Block& file = parse_file(path_);
     collect_imports(file);
+    std::set<std::string> stored;
+    if (!functions_.contains("storage")) stored = find_stored_names(file);
+    for (const auto& [name, format] : storage_) stored.insert(name);
+    evaluator_.expect_storage(std::move(stored));
     const auto top = std::make_shared<Scope>(builtins_);
     evaluator_.run(file, top);
     for (const auto& [name, text] : overrides_) {
@@ -83,6 +75,10 @@ class ModelBuilder {
       }
     }
     keep_labels(*top);
+    for (const auto& chosen : storage_) {
+      with_context(fmt::format("the storage of '{}'", chosen.first),
+                   [&] { model_.circuit.set_storage(chosen.first, chosen.second); });
+    }
     data().model_text = sources_.front().text;
     data().warnings = evaluator_.warnings();
     std::ranges::copy(descriptions_.warnings(), std::back_inserter(data().warnings));
@@ -174,7 +170,14 @@ class ModelBuilder {
     const std::string& role = statement.token.text;
     const Token& name = statement.parts[0].token;
     Circuit& circuit = model_.circuit;
+    const std::size_t stored_before = data().stored_constants.size();
     Value value = evaluator_.evaluate(statement.parts.back(), scope);
+    if (role != "probe" && calls_storage(statement.parts.back()) &&
+        data().stored_constants.size() > stored_before)
+      reject(
+          "this would round only the initial value of '{0}'; write storage({0}, ...) on a line "
+          "after this one",
+          name.text);
     if (role == "probe") {
       circuit.probe(name.text, to_field(value, circuit));
       value = descriptions_.add_name(name.text, value);
@@ -375,6 +378,7 @@ class ModelBuilder {
   const Overrides& overrides_;
   const Readers& readers_;
   const ModelFunctions& functions_;
+  const StorageFormats& storage_;
   Model model_;
   std::deque<Source> sources_;
   std::deque<Block> files_;
@@ -396,8 +400,9 @@ class ModelBuilder {
 }  // namespace
 
 Model build_model(const std::filesystem::path& path, const Overrides& overrides,
-                  const Readers& readers, const ModelFunctions& functions) {
-  return ModelBuilder(path, overrides, readers, functions).build();
+                  const Readers& readers, const ModelFunctions& functions,
+                  const StorageFormats& storage) {
+  return ModelBuilder(path, overrides, readers, functions, storage).build();
 }
 
 }  // namespace pinion::language

@@ -17,6 +17,7 @@ struct Readers {
 
 /// Evaluates the model at `path`, with `overrides` replacing the values of its consts and params.
 Model build_model(const std::filesystem::path& path, const Overrides& overrides,
-                  const Readers& readers, const ModelFunctions& functions = {});
+                  const Readers& readers, const ModelFunctions& functions = {},
+                  const StorageFormats& storage = {});
 
 }  // namespace pinion::language

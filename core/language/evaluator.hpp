@@ -21,6 +21,8 @@ class Evaluator {
   Evaluator(const Evaluator&) = delete;
   Evaluator& operator=(const Evaluator&) = delete;
 
+  /// Gives the names whose fields may get a storage format later.
+  void expect_storage(std::set<std::string> names) { stored_names_ = std::move(names); }
   void run(const Block& file, const ScopePtr& scope) { execute(file, scope); }
   Value evaluate(const Expression& expression, const ScopePtr& scope);
   /// Returns a message for each `+=` whose meaning differs from NumPy's, in a model that uses
@@ -153,6 +155,7 @@ class Evaluator {
   Circuit& circuit_;
   Journal& journal_;
   Declare declare_;
+  std::set<std::string> stored_names_;
   /// The scopes that closures have captured. A function and the scope that holds it keep each other
   /// alive, so the destructor clears these scopes to break the cycles.
   std::vector<ScopePtr> captured_;

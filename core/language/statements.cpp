@@ -1,6 +1,7 @@
 // The members of `Evaluator` for blocks and assignments.
 #include "core/language/evaluator.hpp"
 #include "core/language/operations.hpp"
+#include "core/language/storage_calls.hpp"
 #include "core/numpy/table.hpp"
 
 namespace pinion::language {
@@ -42,6 +43,8 @@ Evaluator::Outcome Evaluator::execute(const Statement& statement, const ScopePtr
     case Statement::update: update(statement, scope); break;
     case Statement::assignment: {
       const Value value = evaluate(parts.back(), scope);
+      for (std::size_t i = 0; i + 1 < parts.size(); ++i)
+        prepare_for_storage(parts[i], value, stored_names_);
       for (std::size_t i = 0; i + 1 < parts.size(); ++i) assign(parts[i], value, scope);
       break;
     }

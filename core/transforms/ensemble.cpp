@@ -109,6 +109,10 @@ class EnsembleBuilder {
           graph.convert(graph.convert(condition, ir::Type::boolean), ir::field_element);
       requirement.condition = has_members ? graph.reduce(holds, 0, ir::Op::min) : condition;
     }
+    for (detail::RangeCheck& check : into_.range_checks) {
+      const auto [flag, has_members] = axis_.copy(check.flag);
+      check.flag = has_members ? graph.reduce(flag, 0, ir::Op::add) : flag;
+    }
   }
 
  private:

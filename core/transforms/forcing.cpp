@@ -5,6 +5,7 @@
 #include <pinion/numpy.hpp>
 
 #include "core/circuit/building.hpp"
+#include "core/circuit/rounding.hpp"
 #include "core/ir/rewrite.hpp"
 
 namespace pinion {
@@ -72,8 +73,12 @@ void replace_sensor(Circuit& circuit, const std::string& sensor, const TimedValu
     return graph[detail::planes_of(old)[plane]].as<ir::Input>().slot;
   };
   const Field value = detail::make_field(exact, exact.type(), [&](std::size_t plane) {
-    return graph.quantize(detail::planes_of(exact)[plane],
-                          data.slots[slot_of(plane)].storage.format);
+    const ir::NodeId values = detail::planes_of(exact)[plane];
+    const NumberFormat& format = data.slots[slot_of(plane)].storage.format;
+    if (format.rounds())
+      data.range_checks.push_back(
+          {sensor, true, format, detail::range_flag(graph, values, format)});
+    return graph.quantize(values, format);
   });
   const std::set<std::uint32_t> needed = ir::slots_read(graph, detail::planes_of(value));
   std::map<ir::NodeId, ir::NodeId> replacements;

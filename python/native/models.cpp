@@ -97,9 +97,9 @@ auto read_model(const std::filesystem::path& path, const Overrides& overrides,
   for (const auto& [name, values] : sweeps) ensemble.sweeps.push_back({name, values});
   Model model = [&] {
     const WithoutGil released;
-    Model loaded = load_model(path, overrides, functions);
-    for (const auto& [name, format] : storage)
-      loaded.circuit.set_storage(name, format_for(name, format));
+    StorageFormats formats;
+    for (const auto& [name, format] : storage) formats[name] = format_for(name, format);
+    Model loaded = load_model(path, overrides, functions, formats);
     if (!sweeps.empty()) loaded.circuit = make_ensemble(loaded.circuit, ensemble);
     return loaded;
   }();

@@ -334,6 +334,48 @@ class Checks(StorageTest):
         self.model("state u = field([0, 255.4, -0.4])\nstorage(u, 'u8')\nu <== u + 0.4")
         self.assert_same(self.results(3, "u", DEVICE, "--check-finite"), [[0, 255, 0]])
 
+    def test_check_finite_names_a_constant_or_a_sensor_even_if_no_state_shows_it(self):
+        np.save(self.folder / "s.npy", np.outer([1, 1, 1, 7e4, 1, 1, 1, 1], [1.0, 1, 1]))
+        self.model(
+            "const top = 2\nk = np.array([1, 2, top])\nsensor s = zeros([3])\n"
+            "state u = zeros([3])\nu <== u + 1 / k + np.clip(s, 0, 5)"
+        )
+        run = ["run", "model.pin", "--sensor=s=s.npy", "--check-finite", "--print=u"]
+        for flags, words in (
+            (["--storage=k=u8", "--set=top=256"], "0, the constant field 'k' has saturated"),
+            (["--storage=k=u8,rounding=stochastic", "--set=top=256"], "'k' has saturated"),
+            (["--storage=k=f16", "--set=top=7e4"], "'k' has overflowed its storage as f16"),
+            (["--storage=s=u8", "--members=2"], "4, the sensor 's' has saturated"),
+            (["--storage=s=f16"], "4, the sensor 's' has overflowed"),
+        ):
+            for way in WAYS[:2]:
+                self.assertIn(words, self.pinion(*run, *flags, *way, status=1).stderr)
+        fitting = ["--storage=k=u8,rounding=stochastic", "--storage=s=u16,scale=0.75"]
+        run += [*fitting, "--set=top=254.5", DEVICE]
+        self.pinion(*run, "--steps=2", "--checkpoint=c.h5")
+        unchecked = [word for word in run if word != "--check-finite"]
+        for words in run, unchecked:
+            resumed = self.pinion(*words, "--resume=c.h5")
+            self.assertEqual(resumed.stdout, self.pinion(*unchecked).stdout)
+
+    def test_a_format_belongs_to_one_constant_field_and_all_of_its_uses(self):
+        text = (
+            "a = np.full(4, 0.3)\nb, c = a.copy(), np.full(4, 0.3)\nstate u = np.full(4, 0.3)\n"
+            "line = np.linspace(0.3, 0.3, 4)\nwide = np.broadcast_to(line, (2, 4)).copy()\n"
+            "unnamed = storage(np.full(4, 0.3), 'u8', scale=5)\n"
+            "probe y = np.array([a[0], b[1:][0], c[0], u[0], wide[1, 2], line[0], unnamed[0]])\n"
+        )
+        expected = [np.float32([0.3, 0.25, 0.5, 0.3, 0.25, 0.3, 0.4])]
+        scales = {"b": 4, "c": 2, "wide": 8}
+        calls = "".join(f"storage({name}, 'u8', scale={k})\n" for name, k in scales.items())
+        flags = [f"--storage={name}=u8,scale={k}" for name, k in scales.items()]
+        for model, more in (text + calls, []), (text, flags):
+            self.model(model)
+            for way in WAYS[:2]:
+                self.assert_same(self.results(0, "y", *way, *more), expected)
+            plan = self.pinion("check", "model.pin", HOST, *more).stdout
+            self.assertIn("  b, stored as u8, scale 4", plan)
+
     def test_the_flag_wins_and_a_model_may_have_its_own_storage(self):
         self.model("state u = full([2], 0.1)\nstorage(u, 'u8', scale=4)")
         self.assert_same(self.results(0, "u", HOST), [[0, 0]])
@@ -351,6 +393,10 @@ class Checks(StorageTest):
             "storage(a, 'f16')": "'a' is a param",
             "storage(w, 'f16')": "computed at each step",
             "storage(u[1:], 'f16')": "only a whole state",
+            "storage(u.copy(), 'f16')": "only has the values of the state 'u'",
+            "state x = storage(zeros([4]), 'f16')": "write storage(x, ...) on a line after",
+            "sensor s = zeros([4])\nstorage(s, 'u8', rounding='stochastic')": "'s' is a sensor",
+            "storage(u, np.float16)": 'write storage(u, "f16")',
             "storage(2 * a, 'f16')": "a constant without axes",
             "storage(u, 'u8', scale=0)": "the scale must be between",
             "storage(u, 'u8', offset=np.nan)": "the offset must be between",
@@ -368,6 +414,7 @@ class Checks(StorageTest):
             "u=u8,scale": "the scale needs a value",
             "u=u8,scale=x": "the scale must be a number",
             "u=u8,scale=2,scale=3": "given twice",
+            "v=u8,scale=[1,2]": "call storage in the model",
             "u=u8,size=2": "'size' is not an option",
         }.items():
             with self.subTest(flag):

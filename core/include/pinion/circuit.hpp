@@ -137,7 +137,8 @@ class Circuit {
   /// Replaces the initial value of a state or sensor.
   void set_initial(const std::string& name, const Array& value);
   /// Chooses the format of a state, a sensor or a constant field, in place of any earlier choice.
-  /// Every use of the field sees the rounded values, and a state is rounded at every step.
+  /// Every use of the field sees the rounded values, and a state is rounded at every step. Constant
+  /// fields with one formula are one field; `quantize` rounds only one of them.
   void set_storage(const Field& field, const StorageFormat& format);
   /// Does the same for a field by its name, which may be one that a model gives with `=`.
   void set_storage(const std::string& name, const StorageFormat& format);

@@ -17,6 +17,9 @@ using Overrides = std::map<std::string, std::string>;
 using ModelFunctions =
     std::map<std::string, std::function<std::vector<Field>(const std::vector<Field>& arguments)>>;
 
+/// Formats for a model's states, sensors and constant fields, by name. They win over the model's.
+using StorageFormats = std::map<std::string, StorageFormat>;
+
 /// The result of loading a model file.
 struct Model {
   Circuit circuit;

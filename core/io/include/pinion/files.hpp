@@ -15,6 +15,9 @@ Model load_model(const std::filesystem::path& path, const Overrides& overrides =
 /// Reads a model file that may also call `functions`.
 Model load_model(const std::filesystem::path& path, const Overrides& overrides,
                  const ModelFunctions& functions);
+/// Reads a model file, and gives some of its fields storage formats.
+Model load_model(const std::filesystem::path& path, const Overrides& overrides,
+                 const ModelFunctions& functions, const StorageFormats& storage);
 
 /// Reads an array, a table, an image, a sequence or a video. `file.nc:name` and `file.csv:column`
 /// pick a part, and `file.nc:name[3, 10:20]` a window of it. An image is scaled to [0, 1]: (rows,
