@@ -77,11 +77,8 @@ ModelFunctions::mapped_type kernel_function(const std::string& name, const Queue
 }
 
 StorageFormat format_for(const std::string& name, const std::string& text) {
-  try {
-    return parse_storage_format(text);
-  } catch (const InputError& error) {
-    reject("the storage of '{}': {}", name, error.what());
-  }
+  return with_context(fmt::format("the storage of '{}'", name),
+                      [&] { return parse_storage_format(text); });
 }
 
 using Kernels = std::map<std::string, std::pair<const HeldQueue*, std::vector<ArrayType>>>;
