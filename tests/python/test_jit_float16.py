@@ -120,6 +120,30 @@ class Rounding(unittest.TestCase):
         ):
             np.testing.assert_array_equal(got, want)
 
+    def test_picking_from_stored_values_gives_stored_values(self):
+        def compare(u):
+            picked = np.max(u), u.min(0), np.abs(u), abs(u), np.negative(-u), np.maximum(u, u.T)
+            moved = np.concatenate([u, u]), np.pad(u, 1), np.pad(u, 1, "edge"), np.tile(u, 2)
+            return [x == 0.1 for x in picked + moved], np.isclose(u, 0.1), np.allclose(0.1, u)
+
+        def fill(u):
+            steps = 0
+            while u.max() < 0.1 and steps < 100:
+                u, steps = np.minimum(u + 2**-6, 0.1), steps + 1
+            return steps
+
+        u = np.full((3, 3), 0.1, H)
+        assert_same(on_host(compare)(u), compare(u))
+        self.assertEqual(on_host(fill)(0 * u), fill(0 * u))
+
+    def test_a_number_that_is_picked_with_stored_values_is_rounded_with_them(self):
+        def padded(u):
+            wide = np.pad(u, 1, constant_values=0.1), np.pad(u, 1, constant_values=2049)
+            return [x.astype(H).astype(S) for x in (*wide, np.maximum(u, 0.1))]
+
+        for got, want in zip(on_host(padded)(U), padded(U), strict=True):
+            assert_bits(got, want)
+
 
 class Dtypes(unittest.TestCase):
     def test_they_follow_numpy(self):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pinion._errors import InputError, UnsupportedError
+from pinion._jit.arrays.pointwise import compared_as_float16
 from pinion._jit.core.builder import Builder, Field
 from pinion._jit.core.float16 import is_float16
 from pinion._jit.core.graph import (
@@ -160,6 +161,8 @@ def numpy_call(trace: Trace, function: Function, *args: Any, **kwargs: Any) -> A
         args = ([node for node in args[0] if node.typed.size] or args[0], *args[1:])
     elif args and function is not np.einsum:
         args = (node_of(trace, args[0]), *args[1:])
+    if function in (np.isclose, np.allclose) and len(args) > 1:
+        args = (*compared_as_float16(trace, [args[0], node_of(trace, args[1])]), *args[2:])
     if function is np.nan_to_num and is_float16(args[0].type):
         # The circuit's own largest number would be rounded to infinity again.
         largest = float(np.finfo(np.float16).max)

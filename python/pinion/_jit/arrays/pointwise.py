@@ -104,14 +104,14 @@ def pointwise(trace: Trace, function: Function, name: str, operands: list[Node])
         operands = [trace.cast(node, np.dtype(complex)) for node in operands]
     if any(node.dtype.char in "fF" for node in operands):
         operands = _with_rounded_numbers(trace, operands)
-    if name in COMPARISONS and any(is_float16(x.type) for x in operands):
-        operands = _compared_as_float16(trace, operands)
+    if name in COMPARISONS:
+        operands = compared_as_float16(trace, operands)
     return trace.make(Op.POINTWISE, type, function, *operands, detail=name)
 
 
-def _compared_as_float16(trace: Trace, operands: list[Node]) -> list[Node]:
+def compared_as_float16(trace: Trace, operands: list[Node]) -> list[Node]:
     """Rounds a Python float beside stored float16, so that `u == 0.1` holds where NumPy's does."""
-    if not trace.unrounded.isdisjoint(operands):
+    if not any(is_float16(x.type) for x in operands) or not trace.unrounded.isdisjoint(operands):
         return operands
     dtype = np.dtype(np.float16)
     return [trace.cast(x, dtype, Form.NUMPY) if x.type == FLOAT else x for x in operands]
