@@ -133,7 +133,7 @@ RunResult FiniteCheck::locate(const Simulation& simulation) const {
           : simulation.time() - std::llround(simulation.read(guard_counter).scalar());
   for (std::size_t k = 0; k < circuit_->range_checks.size(); ++k) {
     const detail::RangeCheck& check = circuit_->range_checks[k];
-    if (simulation.read(range_state(k)).scalar() == 0) continue;
+    if (simulation.read(range_probe(k)).scalar() == 0) continue;
     return {time, RunResult::End::non_finite,
             RunResult::NonFinite{.field = check.name, .value = INFINITY},
             fmt::format("at step {}, {}", time, describe(check))};

@@ -37,6 +37,9 @@ struct ArrayMemory {
   /// The line of a `+=` that gave one of the array's names a new array, and left this one
   /// unchanged.
   std::string superseded_at{};
+  /// Whether the array has had nodes of its own since it was made, for the sake of a storage
+  /// format.
+  bool is_distinct = false;
   /// When the evaluator first saw the array, or 0 if it has not yet.
   std::int64_t epoch = 0;
 };

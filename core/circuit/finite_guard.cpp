@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <pinion/operators.hpp>
+#include <span>
 #include <unordered_set>
 
 #include "core/circuit/building.hpp"
@@ -102,6 +103,30 @@ void add_range_states(Circuit& circuit) {
   }
 }
 
+/// Declares the range probes, and returns their sum. A range state shows a sensor's frame a step
+/// late, and so would miss a run's last one.
+Field add_range_probes(Circuit& circuit) {
+  const auto& data = Access::data(circuit);
+  Field sum = detail::as_field(0.0, data);
+  for (std::size_t k = 0; k < data->range_checks.size(); ++k) {
+    const Field next = Access::field(
+        data, {}, data->declarations[data->declaration_named.at(range_state(k))].next);
+    circuit.probe(range_probe(k), next);
+    sum = sum + next;
+  }
+  return sum;
+}
+
+/// Makes the states of the declarations from `first` to `end` keep their values unless `sum` is 0.
+void freeze(CircuitData& circuit, const Field& sum, std::size_t first, std::size_t end) {
+  const NodeId is_finite =
+      circuit.graph.convert(detail::planes_of(equal(sum, 0.0))[0], ir::Type::boolean);
+  for (Declaration& state : std::span(circuit.declarations).subspan(first, end - first)) {
+    for (std::size_t k = 0; k < state.next.size(); ++k)
+      state.next[k] = circuit.graph.scalar(Op::select, {is_finite, state.next[k], state.planes[k]});
+  }
+}
+
 void make_non_finite_persist(CircuitData& circuit) {
   ir::Graph& graph = circuit.graph;
   // A state that only takes over another's value holds nothing that the other did not.
@@ -145,22 +170,24 @@ Field sum_of_zeros(Circuit& circuit) {
 
 std::string range_state(std::size_t check) { return fmt::format("(range {})", check); }
 
+std::string range_probe(std::size_t check) { return fmt::format("(next range {})", check); }
+
 void add_finite_guard(Circuit& circuit, Guard guard) {
   CircuitData& data = *Access::data(circuit);
   detail::apply_rounding(data);
   check_saturation(data);
+  const std::size_t first_range = data.declarations.size();
   add_range_states(circuit);
-  const Field sum = sum_of_zeros(circuit);
+  const Field of_states = sum_of_zeros(circuit);
+  // A range state must still record the frame that freezes the others.
+  if (guard == Guard::freeze) freeze(data, of_states, first_range, data.declarations.size());
+  const Field sum = of_states + add_range_probes(circuit);
   circuit.probe(guard_probe, sum);
   if (guard == Guard::persist) return make_non_finite_persist(data);
 
-  const Field is_finite = equal(sum, 0.0);
-  const NodeId condition = data.graph.convert(detail::planes_of(is_finite)[0], ir::Type::boolean);
-  for_each_changing_plane(data, [&](NodeId plane, NodeId& next) {
-    next = data.graph.scalar(Op::select, {condition, next, plane});
-  });
+  freeze(data, sum, 0, first_range);
   const State counter = circuit.state(guard_counter, 0.0);
-  counter.set_next(counter + (1.0 - is_finite));
+  counter.set_next(counter + (1.0 - equal(sum, 0.0)));
 }
 
 }  // namespace pinion

@@ -5,13 +5,17 @@
 
 namespace pinion {
 
-/// The name of a 0-D probe that is 0 while all states are finite, and NaN otherwise.
+/// The name of a 0-D probe that is 0 while all states and range probes are finite, and NaN
+/// otherwise.
 constexpr const char* guard_probe = "(guard)";
 /// The name of the 0-D state in which `Guard::freeze` counts the steps since the probe became NaN.
 constexpr const char* guard_counter = "(frozen for)";
 
 /// Returns the name of the 0-D state that becomes NaN once one of a circuit's `range_checks` fails.
 std::string range_state(std::size_t check);
+/// Returns the name of the probe of that state's next value, which is NaN as soon as the check
+/// fails.
+std::string range_probe(std::size_t check);
 
 enum class Guard : std::uint8_t {
   /// Once a state holds a NaN or an infinity, some state holds one at every later time. This needs

@@ -139,6 +139,21 @@ Field distinct_constant(const Field& x) {
   return detail::Access::with_dtype(distinct, detail::Access::dtype(x));
 }
 
+bool is_read(const Field& x) {
+  const detail::CircuitData& circuit = *detail::Access::data(x);
+  const auto has_plane = [&](const ir::NodeIds& ids) {
+    return std::ranges::find_first_of(ids, detail::planes_of(x)) != ids.end();
+  };
+  for (ir::NodeId id = 0; id < circuit.graph.size(); ++id) {
+    const ir::Node& node = circuit.graph[id];
+    // A copy belongs to another array, which only has the same formula.
+    if (node.op != ir::Op::copy && !has_plane({id}) && has_plane(node.operands)) return true;
+  }
+  return std::ranges::any_of(circuit.declarations, [&](const detail::Declaration& one) {
+    return has_plane(one.planes) || has_plane(one.initial) || has_plane(one.next);
+  });
+}
+
 Field quantize(const Field& x, const StorageFormat& format) {
   if (format.rounding == StorageFormat::stochastic)
     reject("quantize rounds to the nearest value; only a stored field can be rounded at random");

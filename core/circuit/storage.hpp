@@ -12,6 +12,9 @@ StorageFormat::Rounding parse_rounding(std::string_view word);
 /// otherwise one node, so a format for one would round them all.
 Field distinct_constant(const Field& x);
 
+/// Whether any node or declaration so far reads the field's formula.
+bool is_read(const Field& x);
+
 /// Refuses a copy of a param, a state or a sensor, since its format would become the original's.
 void expect_no_declared_values(const Field& x);
 

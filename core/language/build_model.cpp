@@ -62,10 +62,8 @@ class ModelBuilder {
     const Stopwatch stopwatch;
     const Block& file = parse_file(path_);
     collect_imports(file);
-    std::set<std::string> stored;
-    if (!functions_.contains("storage")) stored = find_stored_names(file);
-    for (const auto& [name, format] : storage_) stored.insert(name);
-    evaluator_.expect_storage(std::move(stored));
+    stored_names_ = find_stored_names(file, storage_, !functions_.contains("storage"));
+    evaluator_.expect_storage(stored_names_);
     const auto top = std::make_shared<Scope>(builtins_);
     evaluator_.run(file, top);
     for (const auto& [name, text] : overrides_) {
@@ -75,10 +73,7 @@ class ModelBuilder {
       }
     }
     keep_labels(*top);
-    for (const auto& chosen : storage_) {
-      with_context(fmt::format("the storage of '{}'", chosen.first),
-                   [&] { model_.circuit.set_storage(chosen.first, chosen.second); });
-    }
+    override_storage(storage_, stored_fields_, model_.circuit);
     data().model_text = sources_.front().text;
     data().warnings = evaluator_.warnings();
     std::ranges::copy(descriptions_.warnings(), std::back_inserter(data().warnings));
@@ -100,7 +95,9 @@ class ModelBuilder {
                  }};
     names["storage"] = Function{"storage", [this](const Arguments& arguments) {
                                   journal_.declare({.text = "storage"});
-                                  return choose_storage(arguments, model_.circuit);
+                                  Value stored = choose_storage(arguments, model_.circuit);
+                                  stored_fields_.push_back(*stored.field());
+                                  return stored;
                                 }};
     for (const auto& given : functions_) {
       if (given.first == "np") reject("'np' is the module of NumPy, so it cannot name a function");
@@ -179,6 +176,7 @@ class ModelBuilder {
           "after this one",
           name.text);
     if (role == "probe") {
+      prepare_for_storage(statement.parts[0], value, stored_names_);
       circuit.probe(name.text, to_field(value, circuit));
       value = descriptions_.add_name(name.text, value);
       if (statement.parts.size() > 1) journal_.bind(*scope, name, value);
@@ -380,6 +378,9 @@ class ModelBuilder {
   const ModelFunctions& functions_;
   const StorageFormats& storage_;
   Model model_;
+  std::set<std::string> stored_names_;
+  /// The fields that the model has passed to `storage`.
+  Fields stored_fields_;
   std::deque<Source> sources_;
   std::deque<Block> files_;
   CallContext context_{

@@ -1,6 +1,7 @@
 // The function `storage` of the model language.
 #pragma once
 
+#include <pinion/model.hpp>
 #include <set>
 
 #include "core/language/syntax.hpp"
@@ -10,8 +11,9 @@ namespace pinion::language {
 
 bool calls_storage(const Expression& expression);
 
-/// Returns the names that a file passes to `storage`, unless it has a `storage` of its own.
-std::set<std::string> find_stored_names(const Block& file);
+/// Returns the names whose arrays may get a format, from `given` or from the builtin `storage`.
+std::set<std::string> find_stored_names(const Block& file, const StorageFormats& given,
+                                        bool has_builtin);
 
 /// Lets each new array that an assignment gives one of these names have a format of its own.
 void prepare_for_storage(const Expression& target, const Value& value,
@@ -19,5 +21,9 @@ void prepare_for_storage(const Expression& target, const Value& value,
 
 /// Carries out `storage(field, format, scale, offset, rounding)`, and returns the field.
 Value choose_storage(const Arguments& arguments, Circuit& circuit);
+
+/// Sets the formats that were given from outside a model. The name of a field that the model has
+/// `chosen` a format for means that field, even if the name was local or has been bound again.
+void override_storage(const StorageFormats& given, const Fields& chosen, Circuit& circuit);
 
 }  // namespace pinion::language

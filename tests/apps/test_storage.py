@@ -345,8 +345,8 @@ class Checks(StorageTest):
             (["--storage=k=u8", "--set=top=256"], "0, the constant field 'k' has saturated"),
             (["--storage=k=u8,rounding=stochastic", "--set=top=256"], "'k' has saturated"),
             (["--storage=k=f16", "--set=top=7e4"], "'k' has overflowed its storage as f16"),
-            (["--storage=s=u8", "--members=2"], "4, the sensor 's' has saturated"),
-            (["--storage=s=f16"], "4, the sensor 's' has overflowed"),
+            (["--storage=s=u8", "--members=2"], "3, the sensor 's' has saturated"),
+            (["--storage=s=f16"], "3, the sensor 's' has overflowed"),
         ):
             for way in WAYS[:2]:
                 self.assertIn(words, self.pinion(*run, *flags, *way, status=1).stderr)
@@ -357,6 +357,70 @@ class Checks(StorageTest):
         for words in run, unchecked:
             resumed = self.pinion(*words, "--resume=c.h5")
             self.assertEqual(resumed.stdout, self.pinion(*unchecked).stdout)
+
+    def test_check_finite_reports_a_frame_at_its_own_step_even_the_last(self):
+        frames = np.outer([1, 1, 7e4, 1, 1, 1], [1, 1]).astype(np.float32)
+        np.save(self.folder / "s.npy", frames)
+        frames.tofile(self.folder / "s.raw")
+        self.model(
+            "param bad = 9\nsensor s = zeros([2])\nstate u = zeros([2])\n"
+            "u <== u + np.clip(s, 0, 5) / (time() + 1 != bad)"
+        )
+        run = ["run", "model.pin", "--check-finite", "--checkpoint=c.h5", "--print=u@1", DEVICE]
+        # Standard input cannot be replayed, so the check works in another way there.
+        for source, kind in ("s.npy", "u8"), ("s.npy", "f16"), ("-", "u8"):
+            for flags, words, last in (
+                (["--steps=2"], "at step 2, the sensor 's'", "2,2,2"),
+                (["--steps=5"], "at step 2, the sensor 's'", "2,2,2"),
+                (["--steps=2", "--set=bad=1"], "at step 1, the state 'u'", "1,inf,inf"),
+            ):
+                with self.subTest(source=source, kind=kind, flags=flags):
+                    more = [f"--sensor=s={source}", f"--storage=s={kind}", *flags]
+                    with (self.folder / "s.raw").open("rb") as raw:
+                        result = self.pinion(*run, *more, stdin=raw, status=1)
+                    self.assertIn(words, result.stderr)
+                    self.assertEqual(result.stdout.split()[-1], last)
+                    self.assertFalse((self.folder / "c.h5").exists())
+
+    def test_a_format_stays_with_its_array_under_any_name(self):
+        head = "def narrow(x):\n    storage(x, 'u8')\na = np.full(2, 0.3)\nb = np.full(2, 0.3)\n"
+        for lines, flags, expected in (
+            ("narrow(a)", [], [0, 0.3]),
+            (
+                "both = [a, b]\nstorage(both[0], 'u8')\nstorage(both[1], 'u8', scale=4)",
+                [],
+                [0, 0.25],
+            ),
+            ("c = a\nprobe p = c", ["--storage=p=u8"], [0, 0.3]),
+            ("probe p = np.full(2, 0.3)\na = p", ["--storage=p=u8"], [0, 0.3]),
+        ):
+            with self.subTest(lines):
+                self.model(f"{head}{lines}\nprobe y = np.array([a[0], b[0]])")
+                self.assert_same(self.results(0, "y", HOST, *flags), [np.float32(expected)])
+
+    def test_the_flag_finds_the_field_that_the_model_has_stored(self):
+        made = (
+            "def make():\n    a = np.full(2, 0.3)\n    storage(a, 'u8')\n    return a\nc = make()"
+        )
+        for lines, name in (
+            (made, "a"),
+            (made, "c"),
+            ("c = storage(np.full(2, 0.3), 'u8')", "c"),
+            ("probe c = storage(np.full(2, 0.3), 'u8')", "c"),
+            ("c = np.full(2, 0.15)\nstorage(c, 'u8')\nc = 2 * c", "c"),
+        ):
+            with self.subTest(lines, name=name):
+                self.model(f"{lines}\nprobe y = c")
+                self.assert_same(self.results(0, "y", HOST), [[0, 0]])
+                wide = self.results(0, "y", HOST, f"--storage={name}=f32")
+                self.assert_same(wide, [np.float32([0.3, 0.3])])
+
+    def test_a_number_that_is_taken_at_build_time_is_exact(self):
+        self.model(
+            "a = np.array([0.25, 1.75])\nstorage(a, 'u8')\nassert np.min(a) > 0\n"
+            "probe y = np.array([np.max(a), float(np.max(a))])"
+        )
+        self.assert_same(self.results(0, "y", HOST), [[2, 1.75]])
 
     def test_a_format_belongs_to_one_constant_field_and_all_of_its_uses(self):
         text = (
@@ -396,6 +460,8 @@ class Checks(StorageTest):
             "storage(u.copy(), 'f16')": "only has the values of the state 'u'",
             "state x = storage(zeros([4]), 'f16')": "write storage(x, ...) on a line after",
             "sensor s = zeros([4])\nstorage(s, 'u8', rounding='stochastic')": "'s' is a sensor",
+            "k = np.ones(4)\nstorage(k, 'u8')\nk[0] = 2": "call storage after the last assignment",
+            "k = [np.ones(4)]\nu <== u * k[0]\nstorage(k[0], 'u8')": "has been used already",
             "storage(u, np.float16)": 'write storage(u, "f16")',
             "storage(2 * a, 'f16')": "a constant without axes",
             "storage(u, 'u8', scale=0)": "the scale must be between",
