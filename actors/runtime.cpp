@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 
+#include <pinion/ranks.hpp>
 #include <pinion/runtime.hpp>
 
 #include "actors/supervisor/phase_choice.hpp"
@@ -67,10 +68,21 @@ std::string list_switches(const Config& config) {
   return fmt::to_string(fmt::join(lines, "\n"));
 }
 
+/// Joins the MPI job if the switches ask for one and the caller has not. Only rank 0 returns.
+Config with_ranks(Config config) {
+  if (!config.mpi) return config;
+  if (!config.ranks) config.ranks = std::make_shared<Ranks>(config);
+  if (config.ranks->rank() == 0) return config;
+  config.ranks->end();
+  config.ranks.reset();
+  std::exit(0);
+}
+
 }  // namespace
 
 Runtime::Runtime(Config config)
-    : config_(std::move(config)), context_(std::make_shared<actors::RuntimeContext>(config_)) {
+    : config_(with_ranks(std::move(config))),
+      context_(std::make_shared<actors::RuntimeContext>(config_)) {
   if (config_.dump_flags) context_->log().print(list_switches(config_));
   if (config_.delete_program_cache) opencl::Cache(config_, opencl::Cache::programs).clear();
 }

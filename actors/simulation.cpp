@@ -1,6 +1,7 @@
 #include <pinion/simulation.hpp>
 
 #include "actors/base/spin_wait.hpp"
+#include "actors/field_reader.hpp"
 #include "actors/gradient/loss.hpp"
 #include "actors/supervisor/supervisor_link.hpp"
 #include "allocation/draw.hpp"
@@ -79,8 +80,8 @@ const Simulation& blocking(const Simulation& simulation) {
 Window window_on_rows(const FieldInfo& field, std::int64_t first, std::int64_t count) {
   const Shape& shape = field.type.shape;
   if (shape.empty()) reject("'{}' has no axis, and so no rows", field.name);
-  return {field.name, joined({first}, Shape(shape.size() - 1)),
-          Band{first, count}.within(field.type).shape, Shape(shape.size(), 1)};
+  const Box box = Band{first, count}.within(shape);
+  return {field.name, box.first, box.counts, Shape(shape.size(), 1)};
 }
 
 void detail::prepare_to_wait(const std::function<bool()>& is_ready) {
@@ -240,16 +241,9 @@ Checkpoint Simulation::checkpoint_in_place() const {
   Checkpoint checkpoint = ask(*link_, make_message, checkpoint_of).get();
   for (Checkpoint::Entry& entry : checkpoint.fields) {
     if (!is_large_state(entry.info, checkpoint.precision)) continue;
-    entry.read_rows = [*this, field = entry.info, time = checkpoint.time](std::int64_t first,
-                                                                          std::int64_t count) {
-      if (CallbackScope::is_active())
-        reject("a checkpoint in place cannot be restored, or read in a callback; save it first");
-      Reply reply = submit({.windows = {window_on_rows(field, first, count)}}).get();
-      if (reply.time != time)
-        reject("a checkpoint in place was taken at step {}, but the simulation is now at {}", time,
-               reply.time);
-      return std::move(reply.windows[0]);
-    };
+    entry.read_rows = RowsByBoxes{
+        entry.info.type.shape,
+        actors::field_reader(*this, entry.info.name, checkpoint.time, "a checkpoint in place")};
   }
   return checkpoint;
 }

@@ -7,11 +7,6 @@
 
 namespace pinion {
 
-StridedBox StridedBox::band(const Shape& shape, const Rows& rows) {
-  return {optimizer::with_rows(Shape(shape.size()), rows.first),
-          optimizer::with_rows(shape, rows.count), Shape(shape.size(), 1)};
-}
-
 bool StridedBox::is_band_of(const Shape& shape) const {
   return shape.empty() || (strides[0] == 1 && counts == optimizer::with_rows(shape, counts[0]));
 }

@@ -12,6 +12,7 @@
 #include "allocation/plan.hpp"
 #include "allocation/span.hpp"
 #include "core/fields/stored_plane.hpp"
+#include "core/support/shared_bytes.hpp"
 
 namespace pinion {
 
@@ -20,7 +21,7 @@ using allocation::Plan;
 using allocation::RegisterId;
 using allocation::RegisterIds;
 using optimizer::ChannelId;
-using optimizer::Rows;
+using optimizer::Region;
 
 /// Runs a phase `count` times, starting at `time`. One that records also downloads its results,
 /// each time.
@@ -57,8 +58,10 @@ struct StridedBox {
   Shape counts{};
   Shape strides{};
 
-  /// Returns the box that covers `rows` of a plane, and all of its other axes.
-  static StridedBox band(const Shape& shape, const optimizer::Rows& rows);
+  /// Returns every point of a plane.
+  static StridedBox whole(const Shape& shape) {
+    return {Shape(shape.size()), shape, Shape(shape.size(), 1)};
+  }
   /// Returns whether the box consists of whole, consecutive rows of a plane of this shape.
   bool is_band_of(const Shape& shape) const;
 };
@@ -80,32 +83,24 @@ struct ReadField {
   bool is_partial() const { return !part.counts.empty(); }
 };
 
-/// Downloads some points of one plane. They must be in rows that the device stores.
+/// Downloads some points of one plane. The device must store them.
 struct ReadPlane {
   RegisterId source = 0;
   StridedBox part{};
 };
 
-/// The bytes of some rows of a plane, in C order, as they pass from one device to another.
-struct RowBytes {
-  std::shared_ptr<const std::byte> data{};
-  std::size_t size = 0;
-  /// Whether `data` is the pinned memory that the sending device wrote, from which the receiving
-  /// device can upload without another copy.
-  bool is_pinned = false;
+/// Downloads the region of a send task into pinned memory, in C order and without padding, for
+/// another device. The bytes arrive in `BatchResult::sent`.
+struct SendHalo {
+  PhaseId phase = 0;
+  std::size_t task = 0;
 };
 
-/// Downloads rows for another device. They arrive in `BatchResult::sent`.
-struct SendRows {
-  RegisterId source = 0;
-  Rows rows{};
-};
-
-/// Uploads rows that another device has sent.
-struct ReceiveRows {
-  RegisterId target = 0;
-  Rows rows{};
-  RowBytes bytes{};
+/// Uploads the region of a receive task, straight from the bytes that another device has sent.
+struct ReceiveHalo {
+  PhaseId phase = 0;
+  std::size_t task = 0;
+  SharedBytes bytes{};
 };
 
 /// Moves a field between its planes and a slot of a channel, in the channel's direction. The host
@@ -116,8 +111,8 @@ struct Transfer {
   RegisterIds planes{};
 };
 
-using Command = std::variant<RunPhase, RunTasks, WritePlane, ReadField, ReadPlane, SendRows,
-                             ReceiveRows, Transfer>;
+using Command = std::variant<RunPhase, RunTasks, WritePlane, ReadField, ReadPlane, SendHalo,
+                             ReceiveHalo, Transfer>;
 
 /// Commands that a device runs in order, and answers with one `BatchResult`.
 using Batch = std::vector<Command>;
@@ -129,8 +124,8 @@ struct BatchResult {
   std::int64_t launches = 0;
   /// The times of the batch's work. Empty unless a switch asks for timing.
   Spans spans{};
-  /// The bytes of each `SendRows` command, in the order of the commands.
-  std::vector<RowBytes> sent{};
+  /// The bytes of each `SendHalo` command, in the order of the commands.
+  std::vector<SharedBytes> sent{};
   /// The planes that were read but stay on the device, in the order of the commands.
   detail::StoredPlanes kept{};
 };

@@ -59,11 +59,11 @@ void serialize(Archive& archive, Graph& graph) {
 
 namespace pinion::optimizer {
 
-SERIALISE_MEMBERS(ShardTask, task, rows, peer)
+SERIALISE_MEMBERS(ShardTask, task, region, peer, overlaps, view)
 SERIALISE_MEMBERS(Tile, owned, streams, items, cells, before, shuffles, prefetches, unrolled)
-SERIALISE_MEMBERS(Kernel, name, graph, inputs, outputs, domain, tile, by_value, local_rows,
-                  plane_shapes)
-SERIALISE_MEMBERS(Register, shape, kind, is_by_value, local_rows, format)
+SERIALISE_MEMBERS(Kernel, name, graph, inputs, outputs, domain, tile, by_value, local_ranges,
+                  plane_shapes, takes_columns)
+SERIALISE_MEMBERS(Register, shape, kind, is_by_value, local, format)
 SERIALISE_MEMBERS(Origin, names, lines)
 SERIALISE_MEMBERS(Task, kind, subject, reads, writes, origin, shard_task, is_in_loop)
 SERIALISE_MEMBERS(BufferSwap, to, from)

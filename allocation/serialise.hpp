@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cereal/archives/portable_binary.hpp>
+#include <cereal/types/array.hpp>
 #include <cereal/types/deque.hpp>
 #include <cereal/types/memory.hpp>
 #include <cereal/types/optional.hpp>
@@ -9,7 +10,7 @@
 #include <cereal/types/variant.hpp>
 #include <cereal/types/vector.hpp>
 
-#include "optimizer/kernel/rows.hpp"
+#include "optimizer/kernel/region.hpp"
 #include "optimizer/kernel/target.hpp"
 
 // Structured bindings must name every member, so a new one cannot be forgotten here.
@@ -21,7 +22,8 @@
   }
 
 namespace pinion::optimizer {
-SERIALISE_MEMBERS(Rows, first, count)
+SERIALISE_MEMBERS(AxisRange, first, count)
+SERIALISE_MEMBERS(Region, rows, columns)
 
 /// The weights are the same in every process, so they are not sent.
 template <class Archive>

@@ -12,12 +12,3 @@ target_include_directories(pinion_caf SYSTEM PUBLIC ${caf_core} ${PROJECT_BINARY
 target_compile_options(pinion_caf PRIVATE -w)
 set_target_properties(pinion_caf PROPERTIES POSITION_INDEPENDENT_CODE ON)
 add_library(Pinion::caf ALIAS pinion_caf)
-
-set(caf_modules ${PINION_CAF_SOURCE}/libcaf_io ${PINION_CAF_SOURCE}/libcaf_openssl)
-list(TRANSFORM caf_modules APPEND /src/*.cpp OUTPUT_VARIABLE patterns)
-file(GLOB_RECURSE caf_sources ${patterns})
-add_library(pinion_caf_network STATIC ${caf_sources})
-target_include_directories(pinion_caf_network SYSTEM PUBLIC ${caf_modules})
-target_compile_options(pinion_caf_network PRIVATE -w)
-target_link_libraries(pinion_caf_network PUBLIC pinion_caf OpenSSL::SSL)
-set_target_properties(pinion_caf_network PROPERTIES POSITION_INDEPENDENT_CODE ON)

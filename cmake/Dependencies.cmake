@@ -43,8 +43,4 @@ else()
     message(FATAL_ERROR "Pinion needs CAF 0.17, which Debian has as libcaf-dev. "
                         "Install that, or give its source folder as PINION_CAF_SOURCE.")
   endif()
-  find_library(CAF_IO_LIBRARY caf_io REQUIRED)
-  find_library(CAF_OPENSSL_LIBRARY caf_openssl REQUIRED)
-  add_library(pinion_caf_network INTERFACE)
-  target_link_libraries(pinion_caf_network INTERFACE ${CAF_OPENSSL_LIBRARY} ${CAF_IO_LIBRARY})
 endif()

@@ -16,7 +16,7 @@ using Words = std::vector<std::string>;
 Words spellings(ExecutionMode /*of*/) { return {"gpu", "acc", "cpu", "threads", "seq"}; }
 Words spellings(Schedule /*of*/) { return {"auto", "gpu", "cpu"}; }
 Words spellings(Tune /*of*/) { return {"auto", "off", "full"}; }
-Words spellings(Partition /*of*/) { return {"auto", "slabs", "kernels"}; }
+Words spellings(Partition /*of*/) { return {"auto", "slabs", "kernels", "pencils"}; }
 Words spellings(Topic /*of*/) {
   return {"optimizer",        "opencl-devices",  "profiler",         "kernel-merging",
           "code-generator",   "opencl-platform", "opencl-resources", "user-operators",
@@ -186,18 +186,27 @@ const std::vector<Switch>& table() {
                                     "An OpenCL device that takes longer over one batch of work "
                                     "counts as failed. 0 waits for ever."}),
       row(&Config::partition,
-          {"partition", "auto|slabs|kernels",
-           "How several devices share a circuit: each takes a slab of the grid, or whole kernels. "
-           "auto takes what promises to be fastest, which may be one device."}),
+          {"partition", "auto|slabs|pencils|kernels",
+           "How several devices share a circuit: each takes a slab of the grid, a part of a slab, "
+           "or whole kernels. "
+           "auto takes what promises to be fastest, which without `mpi` may be one device."}),
       row(&Config::workers,
           {"workers", "HOST:PORT,...", "Uses the devices that `pinion worker` offers there."}),
+      row(&Config::mpi,
+          {"mpi", "",
+           "Runs on all ranks that mpirun or srun has started. Each lends one device, picked by "
+           "its rank on its machine, or else those that `devices` names."}),
+      row(&Config::mpi_library,
+          {"mpi-library", "FILE",
+           "The shared library of Open MPI, or of MPICH or a relative, for `mpi` to load. "
+           "The default is the one that suits the launcher."}),
       row(&Config::certificates,
           {"certificates", "FOLDER",
            "The folder that `pinion certificates` made, which workers and their clients both need. "
            "The default is `pinion/certificates` in $XDG_CONFIG_HOME or ~/.config."}),
       size_row(&Config::worker_timeout,
                {"worker-timeout", "SECONDS",
-                "A worker that is silent for so long counts as lost, and a TLS "
+                "A worker or a rank that is silent for so long counts as lost, and a TLS "
                 "handshake that takes so long is ended."}),
       row(&Config::precision, {"precision", "f32|f64",
                                "The precision of the whole circuit. Without it, the model's own, "

@@ -28,7 +28,7 @@ bool ClockFollower::has_left_window(const Forcing& forcing) const {
 }
 
 void ClockFollower::start(Recorder& recorder) const {
-  recorder.hold(outputs_.sampler().read_by_clock(simulation_, now_, [&](std::size_t output) {
+  recorder.hold(outputs_.read_by_clock(simulation_, now_, [&](std::size_t output) {
     return outputs_.begins_at(output, now_.step);
   }));
 }
@@ -77,7 +77,7 @@ std::int64_t ClockFollower::finish_segment(Recorder& recorder, double seconds) {
     recorder.restart(now_.step);
   }
   const Sampler& sampler = outputs_.sampler();
-  recorder.hold(sampler.read_by_clock(simulation_, now_, [&](std::size_t output) {
+  recorder.hold(outputs_.read_by_clock(simulation_, now_, [&](std::size_t output) {
     return sampler.is_due_between(output, before, pace_.time());
   }));
   return now_.step;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "actors/field_reader.hpp"
 #include "core/circuit/circuit_data.hpp"
 #include "core/fields/planes.hpp"
 #include "core/support/arithmetic.hpp"
@@ -23,6 +24,22 @@ std::optional<RunResult::NonFinite> first_non_finite(const FieldInfo& field, con
   return RunResult::NonFinite{field.name,
                               position_at(static_cast<std::int64_t>(at), values.shape()),
                               std::isfinite(z.real()) ? z.imag() : z.real()};
+}
+
+std::optional<RunResult::NonFinite> first_non_finite(const FieldInfo& field,
+                                                     const Simulation& simulation) {
+  const Status status = simulation.status();
+  if (!is_large(field.type, status.precision))
+    return first_non_finite(field, simulation.read(field.name));
+  const BoxReader read =
+      actors::field_reader(simulation, field.name, status.time, "the finite check");
+  for (const Box& box : boxes_of(field.type, status.precision)) {
+    std::optional<RunResult::NonFinite> found = first_non_finite(field, read(box));
+    if (!found) continue;
+    std::ranges::transform(box.first, found->position, found->position.begin(), std::plus{});
+    return found;
+  }
+  return std::nullopt;
 }
 
 std::string describe(const RunResult::NonFinite& found) {
@@ -140,8 +157,7 @@ RunResult FiniteCheck::locate(const Simulation& simulation) const {
   }
   std::optional<RunResult::NonFinite> found;
   for (const FieldInfo& field : simulation.fields()) {
-    if (field.role == FieldRole::state && !found)
-      found = first_non_finite(field, simulation.read(field.name));
+    if (field.role == FieldRole::state && !found) found = first_non_finite(field, simulation);
   }
   if (!found) found = RunResult::NonFinite{.value = NAN};
   return {

@@ -135,7 +135,7 @@ class GradientOutputs {
       printer_.print_rows_before(gradient.time + 1);
     }
     for (const auto& [name, file] : files_)
-      saver_.save(file, gradient.wrt.at(name), {gradient.time});
+      saver_.save(file, view_of(gradient.wrt.at(name), file.field.type), {gradient.time});
     saver_.commit();
     for (const RunOptions::Output& spec : options_.outputs) {
       if (spec.receive) spec.receive({gradient.time, gradient.wrt.at(spec.field)});

@@ -6,9 +6,8 @@
 #include <utility>
 
 #include "core/circuit/circuit_data.hpp"
-#include "core/fields/bands.hpp"
+#include "core/fields/box.hpp"
 #include "core/fields/planes.hpp"
-#include "core/io/base/npy.hpp"
 #include "core/io/reading/source.hpp"
 #include "core/support/arithmetic.hpp"
 #include "core/support/first_failure.hpp"
@@ -16,19 +15,6 @@
 
 namespace pinion::runner {
 namespace {
-
-/// Writes a `.npy` file a few rows at a time, so that a large field need not fit in host memory.
-void save_in_bands(const io::Output& output, const Simulation& simulation, Durability durability) {
-  const FieldType& type = output.field.type;
-  AtomicFile file(output.destination.path);
-  file.append(io::npy_header(type.array_shape(), io::npy_type(type, output.frame_encoding())));
-  for (const auto& [first, rows] : bands_of(type, output.precision)) {
-    const Reply reply =
-        simulation.submit({.windows = {window_on_rows(output.field, first, rows)}}).get();
-    file.append(io::as_text(reply.windows[0].bytes()));
-  }
-  file.commit(durability);
-}
 
 /// Warns of what a user may have meant as a place for the time, such as `{t}` or `%04d`.
 void warn_of_placeholder(const io::Destination& file, const OutputSpec& spec, const Log& log) {
@@ -50,7 +36,8 @@ Outputs::Outputs(const RunOptions& options, const Simulation& simulation, io::Ru
                  const Log& log)
     : run_(std::make_shared<io::RunInfo>(std::move(run))),
       clock_(clock),
-      sampler_(options.outputs, clock),
+      is_large_(find_large(options.outputs, simulation, shared)),
+      sampler_(options.outputs, is_large_, clock),
       precision_(simulation.status().precision),
       durability_(resumed != nullptr || options.checkpoint.path ? Durability::synced
                                                                 : Durability::cached),
@@ -65,7 +52,8 @@ Outputs::Outputs(const RunOptions& options, const Simulation& simulation, io::Ru
     FieldInfo field = find_readable(spec.field, simulation.fields());
     const bool is_shared = shared.contains(field.name);
     if (is_shared) field.type = detail::with_members(field.type, run_->metadata.members->count);
-    Output& output = outputs_.emplace_back(Output{spec, field, is_shared});
+    Output& output =
+        outputs_.emplace_back(Output{spec, field, is_shared, is_large_[outputs_.size()]});
     if (spec.path.empty()) continue;
     const io::Output& file = files.emplace_back(file_of(output, 0));
     check_output(file, is_series(spec));
@@ -161,7 +149,7 @@ void Outputs::write_samples(const Reply& reply, bool is_by_clock, std::int64_t l
   const std::int64_t latest = std::min(reply.time, last_time);
   const bool may_get_more = std::ranges::any_of(outputs_, [&](const Output& one) {
     return (is_printed(one.spec) || one.shares_files) &&
-           (!has_interval(one.spec) || (one.spec.every_time && !is_by_clock) ||
+           (!has_interval(one.spec) || one.is_large || (one.spec.every_time && !is_by_clock) ||
             may_get_final_sample(one, latest));
   });
   complete_before(latest + (may_get_more ? 0 : 1));
@@ -204,16 +192,11 @@ void Outputs::add_final_samples(const Simulation& simulation, std::int64_t time)
   for (Output& output : outputs_) {
     if (may_get_final_sample(output, time) && !output.has_failed)
       failure.attempt([&] {
+        if (output.is_large) return write_in_parts(output, simulation, time);
         write(output, moment_at(simulation, time), {time, simulation.read(output.spec.field)});
       });
   }
   failure.throw_any();
-}
-
-bool Outputs::is_saved_in_bands(const Output& output) const {
-  return !output.spec.path.empty() && !output.is_shared &&
-         is_banded(output.field.type, precision_) &&
-         file_of(output, 0).destination.format == io::Format::npy;
 }
 
 void Outputs::write_final(const Simulation& simulation, std::int64_t time) {
@@ -226,11 +209,11 @@ void Outputs::write_final(const Simulation& simulation, std::int64_t time) {
 }
 
 void Outputs::write_final(Output& output, const Simulation& simulation, std::int64_t time) {
-  if (is_saved_in_bands(output) && simulation.time() == time) {
-    save_in_bands(file_of(output, time), simulation, durability_);
-    output.next = time + 1;
-    return;
-  }
+  // Even from one device, a large `.npy` file is written in parts, which needs less memory.
+  const bool is_large_npy = !output.spec.path.empty() && !output.is_shared &&
+                            is_large(output.field.type, precision_) &&
+                            file_of(output, 0).destination.format == io::Format::npy;
+  if (output.is_large || is_large_npy) return write_in_parts(output, simulation, time);
   Reply reply = simulation.submit({.reads = {output.spec.field}}).get();
   if (reply.time == time || output.field.role == FieldRole::state)
     write(output, moment_at(simulation, time), {time, std::move(reply.reads[0])});
@@ -247,22 +230,27 @@ void Outputs::write(Output& output, const io::Moment& moment, const Sample& samp
     if (clock_column_) printer_.add_sample(*clock_column_, time, moment.clock, precision_);
     return printer_.add_sample(output.column, time, value);
   }
+  write_to_file(output, moment, view_of(value, output.field.type));
+}
+
+void Outputs::write_to_file(Output& output, const io::Moment& moment, const io::Frame& frame) {
+  const std::int64_t time = moment.step;
   const io::Output file = file_of(output, time);
   output.has_failed = true;
   Image picture;
   if (output.journal) {
-    output.journal->append(file.frame_of(value, picture), moment);
+    output.journal->append(file.frame_of(frame, picture), moment);
     if (output.spec.every_time) output.times.push_back(time);
   } else if (output.series) {
-    output.series->append(file.frame_of(value, picture), moment);
+    output.series->append(file.frame_of(frame, picture), moment);
   } else if (output.shares_files) {
-    saver_of_time(time).save(file, value, moment);
+    saver_of_time(time).save(file, frame, moment);
   } else if (has_file_for_each_time(output.spec)) {
     io::Saver own(durability_);
-    own.save(file, value, moment);
+    own.save(file, frame, moment);
     own.commit();
   } else {
-    saver_.save(file, value, moment);
+    saver_.save(file, frame, moment);
   }
   output.has_failed = false;
 }

@@ -32,6 +32,21 @@ class Outputs {
     return !outputs_[output].last && outputs_[output].first == time;
   }
 
+  /// Works like `Sampler::read_by_clock`. A large output that is due is only noted.
+  SampleBatch read_by_clock(const Simulation& simulation, const io::Moment& now,
+                            const std::function<bool(std::size_t output)>& is_due);
+
+  // A large output is one whose field stays divided among the devices. No sample of it is ever
+  // whole on the host, so the run must stop at each of its times, to have it written a part at a
+  // time.
+
+  /// Returns the first time after this one at which a large output with an interval in steps is
+  /// due.
+  std::int64_t next_large_time(std::int64_t time) const;
+  bool has_large_samples(std::int64_t time) const;
+  /// Writes the large outputs that are due. All other samples up to `time` must have been written.
+  void write_large_samples(const Simulation& simulation, std::int64_t time);
+
   void print_header() const { printer_.print_header(); }
   /// Writes the samples of a `SampleBatch`, up to `last_time`. Where there are outputs by the
   /// clock, their batch must follow the others of its time, even if it is empty.
@@ -64,6 +79,9 @@ class Outputs {
     FieldInfo field;
     /// Whether the members of an ensemble share the field, so that a sample is repeated for each.
     bool is_shared = false;
+    bool is_large = false;
+    /// For a large output with an interval of the clock, the latest time at which it was due.
+    std::optional<std::int64_t> due_by_clock{};
     /// Whether it has a file for each time, which other outputs write too.
     bool shares_files = false;
     /// The field's number in the printer, if it is printed.
@@ -96,7 +114,13 @@ class Outputs {
   void keep_fields_of_inputs(const RunOptions& options);
   bool may_get_final_sample(const Output& output, std::int64_t time) const;
   static void skip_to(Output& output, std::int64_t time);
-  bool is_saved_in_bands(const Output& output) const;
+  static std::vector<bool> find_large(const std::vector<OutputSpec>& specs,
+                                      const Simulation& simulation,
+                                      const std::set<std::string>& shared);
+  static bool is_large_and_due(const Output& output, std::int64_t time);
+  /// Writes a field's present values, as those of `time`, without bringing them to the host whole.
+  void write_in_parts(Output& output, const Simulation& simulation, std::int64_t time);
+  void write_to_file(Output& output, const io::Moment& moment, const io::Frame& frame);
   void write_final(Output& output, const Simulation& simulation, std::int64_t time);
   void write(Output& output, const io::Moment& moment, const Sample& sample);
   void add_printed_fields();
@@ -109,6 +133,7 @@ class Outputs {
 
   const std::shared_ptr<io::RunInfo> run_;
   const Clock* clock_;
+  std::vector<bool> is_large_;
   Sampler sampler_;
   Precision precision_;
   Durability durability_;

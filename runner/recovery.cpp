@@ -11,7 +11,10 @@ Recovery::Recovery(const Config& config, const RunOptions& options,
     : log_(config),
       placement_{config.devices, config.workers, config.partition},
       last_checkpoint_(std::move(last_checkpoint)) {
-  if (!options.checkpoint.path) {
+  if (config.mpi) {
+    obstacle_ = options.checkpoint.path ? "start the job again, and resume its last checkpoint"
+                                        : "the job cannot go on";
+  } else if (!options.checkpoint.path) {
     obstacle_ = fmt::format("with {}, a run goes on without a lost worker",
                             option_name(options, "checkpoint"));
   } else if (!rewind_obstacle.empty()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <pinion/simulation.hpp>
 
 #include "core/support/stopwatch.hpp"
@@ -9,7 +10,12 @@ namespace pinion::runner {
 /// Takes a simulation back to an earlier time of its run, by repeating the steps from a snapshot.
 class Replay {
  public:
-  explicit Replay(const Circuit& circuit);
+  /// A snapshot with states that stay divided among devices is a file without a name, beside the
+  /// run's checkpoint or else in the folder for temporary files.
+  Replay(const Circuit& circuit, std::optional<std::filesystem::path> checkpoint);
+
+  /// Returns the present states.
+  std::shared_ptr<const Checkpoint> take_snapshot(const Simulation& simulation) const;
 
   /// Gives the states with which the run starts, or null if it starts from a reset. They serve as
   /// the snapshot until a later one has been taken.
@@ -27,6 +33,7 @@ class Replay {
   void go_to(const Simulation& simulation, std::int64_t time) const;
 
  private:
+  std::optional<std::filesystem::path> checkpoint_path_;
   /// If it is null, a replay starts from a reset.
   std::shared_ptr<const Checkpoint> snapshot_;
   std::int64_t snapshot_bytes_ = 0;

@@ -52,15 +52,18 @@ RunResult RunLoop::run_segments() {
     const std::optional<RunResult::End> end = reason_to_end();
     const bool saves =
         checkpoints_.is_enabled() && (checkpoints_.take_request() || end || is_checkpoint_due());
-    if (finite != nullptr && (end || saves || is_finite_check_due()) &&
+    const bool has_large = outputs_.has_large_samples(time_);
+    if (finite != nullptr && (end || saves || has_large || is_finite_check_due()) &&
         !finite->passes(simulation_, recorder_.max_steps_held())) {
       recorder_.cancel();
       RunResult result = finite->locate(simulation_);
       recorder_.write_held(result.time);
+      if (result.time == time_) outputs_.write_large_samples(simulation_, time_);
       return result;
     }
     if (clock_ && !end) check_clock();
-    if (end || saves) recorder_.write_held(time_);
+    if (end || saves || has_large) recorder_.write_held(time_);
+    if (has_large) outputs_.write_large_samples(simulation_, time_);
     if (saves && !end) outputs_.commit_shared_files();
     if (saves) save_checkpoint(end && end != RunResult::End::stopped);
     if (end == RunResult::End::sensor_ended && clock_) return {time_, *end, {}, clock_->problem()};
@@ -112,6 +115,7 @@ std::int64_t RunLoop::segment_end() const {
   std::int64_t end = stop_.steps.value_or(std::int64_t{1} << 62);
   if (const auto every = checkpoints_.interval()) end = std::min(end, round_up(time_ + 1, *every));
   if (stop_.until) end = std::min(end, round_up(time_ + 1, stop_.until->every));
+  end = std::min(end, outputs_.next_large_time(time_));
   if (stop_.finite != nullptr) end = std::min(end, stop_.finite->next_check());
   if (clock_)
     end = std::min(end, time_ + std::min(clock_->max_steps(), recorder_.max_steps_held()));

@@ -127,7 +127,7 @@ Runner::Impl::Impl(const Runtime& runtime, Circuit circuit, runner::Consts model
                [this] { return last_checkpoint(); }),
       can_replay(sources.rewind_obstacle().empty() &&
                  detail::Access::data(circuit)->host.actuators.empty()),
-      replay(circuit),
+      replay(circuit, options.checkpoint.path),
       checkpoints(std::make_shared<runner::CheckpointWriter>(options.checkpoint, consts)) {
   const std::shared_ptr<Checkpoint> resumed = resume_file.open();
   if (resumed) {
@@ -219,7 +219,7 @@ void Runner::Impl::begin_run() {
   const bool may_replay = finite && finite->guard() == Guard::persist;
   if (!is_exposed || !(may_replay || recovery.is_possible())) return;
   // Going back to a reset or to the resumed file would lose the caller's changes.
-  const auto present = std::make_shared<const Checkpoint>(simulation->checkpoint());
+  const std::shared_ptr<const Checkpoint> present = replay.take_snapshot(*simulation);
   if (may_replay) replay.set_start(present);
   if (recovery.is_possible()) start = present;
 }

@@ -8,10 +8,11 @@
 
 namespace pinion::runner {
 
-Sampler::Sampler(const std::vector<OutputSpec>& outputs, const Clock* clock)
+Sampler::Sampler(const std::vector<OutputSpec>& outputs, const std::vector<bool>& is_large,
+                 const Clock* clock)
     : specs_(outputs), clock_(clock) {
   for (std::size_t k = 0; k < outputs.size(); ++k) {
-    if (!has_interval(outputs[k])) continue;
+    if (!has_interval(outputs[k]) || is_large[k]) continue;
     Group& group = outputs[k].every ? by_steps_ : by_clock_;
     group.outputs.push_back(k);
     group.recordings.push_back({outputs[k].field, outputs[k].every.value_or(1)});
@@ -36,9 +37,10 @@ double Sampler::bytes_per_step(const std::vector<FieldInfo>& fields) const {
 
 double Sampler::next_clock_time(double now) const {
   double next = INFINITY;
-  for (const std::size_t output : by_clock_.outputs) {
-    const double interval = *specs_[output].every_time;
-    next = std::min(next, (clock_->intervals_reached(now, interval) + 1) * interval);
+  for (const OutputSpec& spec : specs_) {
+    if (!spec.every_time) continue;
+    next =
+        std::min(next, (clock_->intervals_reached(now, *spec.every_time) + 1) * *spec.every_time);
   }
   return next;
 }

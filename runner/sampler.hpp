@@ -24,15 +24,16 @@ struct OutputSample {
 /// clock's.
 class Sampler {
  public:
-  /// `clock` is null if the circuit has none.
-  Sampler(const std::vector<OutputSpec>& outputs, const Clock* clock);
+  /// `clock` is null if the circuit has none. It takes no samples for the outputs that `is_large`
+  /// marks.
+  Sampler(const std::vector<OutputSpec>& outputs, const std::vector<bool>& is_large,
+          const Clock* clock);
 
   /// What to subscribe to, for the outputs that have an interval in steps.
   const std::vector<Recording>& recordings() const { return by_steps_.recordings; }
   /// Returns the memory that those recordings take for each step, on average.
   double bytes_per_step(const std::vector<FieldInfo>& fields) const;
 
-  bool has_outputs_by_clock() const { return !by_clock_.outputs.empty(); }
   /// Returns the next time after `now` at which an output is due by the clock, or infinity.
   double next_clock_time(double now) const;
   /// Whether an output has an interval of the clock, of which a multiple lies between two times.

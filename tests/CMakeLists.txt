@@ -63,7 +63,7 @@ endif()
 find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 foreach(subject blow_ups checkpoints command devices earlier_results examples extremes files frames
                 ensembles gradient_kinks gradient_rows gradient_rules gradients known_answers large_grids
-                launches limits loops methods model_limits movies numpy operators outputs scaling sensors
+                launches limits loops methods model_limits movies mpi mpi_memory numpy operators outputs scaling sensors
                 serve solvers storage tables user_kernels variables viewer)
   pinion_test(apps-${subject} ${TEST_PYTHON} -B -m unittest discover -s tests/apps -p test_${subject}.py)
 endforeach()

@@ -125,8 +125,7 @@ class KernelTimer {
         launcher.built().setArg(k, buffers[k]);
     }
     std::vector<cl::Event> events(7);
-    for (cl::Event& event : events)
-      launcher.launch(queue_, 0, 0, launcher.length(), nullptr, &event);
+    for (cl::Event& event : events) launcher.launch(queue_, 0, launcher.whole(), nullptr, &event);
     queue_.finish();
     std::vector<double> seconds;
     seconds.reserve(events.size());

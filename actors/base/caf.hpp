@@ -4,6 +4,7 @@
 
 #include <caf/actor.hpp>
 #include <caf/actor_system.hpp>
+#include <caf/actor_system_config.hpp>
 #include <caf/allowed_unsafe_message_type.hpp>
 #include <caf/event_based_actor.hpp>
 #include <caf/send.hpp>
@@ -31,14 +32,28 @@ struct Prepared {
 /// Tells an actor to end.
 struct Quit {};
 
-template <class Settings>
-void configure_scheduler(Settings& settings, std::int64_t threads) {
-  // The default policy, work stealing, polls with sleeps and takes five times as long to answer.
-  settings.set("scheduler.policy", caf::atom("sharing"))
-      .set("scheduler.max-threads", threads)
-      .set("scheduler.max-throughput", 16)
-      .set("logger.verbosity", caf::atom("quiet"));
-}
+/// An actor system with its settings. Destroying it waits for its actors to end.
+class OwnedSystem {
+ public:
+  /// With 0 threads, the scheduler has one for each core.
+  explicit OwnedSystem(unsigned threads) : system_(configured(threads)) {}
+
+  caf::actor_system& system() { return system_; }
+
+ private:
+  caf::actor_system_config& configured(unsigned threads) {
+    if (threads == 0) threads = std::thread::hardware_concurrency();
+    // The default policy, work stealing, polls with sleeps and takes five times as long to answer.
+    settings_.set("scheduler.policy", caf::atom("sharing"))
+        .set("scheduler.max-threads", std::int64_t{std::max(threads, 1U)})
+        .set("scheduler.max-throughput", 16)
+        .set("logger.verbosity", caf::atom("quiet"));
+    return settings_;
+  }
+
+  caf::actor_system_config settings_;
+  caf::actor_system system_;
+};
 
 /// Starts an actor on the shared scheduler threads if `shares_threads`, and otherwise on a thread
 /// of its own.
@@ -61,6 +76,7 @@ void post(const caf::actor_addr& address, Message message) {
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::BuildAhead)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::RunCallback)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::DeviceEvent)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::DeviceFailed)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::CallbackDone)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::HaloMessages)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Prepared)

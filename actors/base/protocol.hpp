@@ -150,13 +150,14 @@ struct DeviceEvent {
 
 // Messages between the members of a device group.
 
-/// The rows that one send task passes to the receive task with this `number`.
+/// The cells that one send task passes to the receive task with this `number`.
 struct HaloMessage {
   std::uint32_t number = 0;
-  RowBytes bytes{};
+  SharedBytes bytes{};
 };
 
-/// Halos that travel together to the member `to`.
+/// Halos that travel together to the member `to`. Those to `ShardTask::table_source` have no bytes,
+/// and ask for the piece of a table that a receive needs.
 struct HaloMessages {
   std::uint32_t to = 0;
   std::vector<HaloMessage> all{};

@@ -10,33 +10,26 @@
 namespace pinion::actors {
 namespace {
 
-using optimizer::all_rows;
-using optimizer::with_rows;
-
-/// Returns the rows of `box`, numbered within the box, that lie in the given rows of its plane.
-Rows rows_within(const StridedBox& box, const Rows& rows) {
-  if (box.counts.empty()) return rows;
-  const auto index_of = [&](std::int64_t row) {
-    return std::clamp<std::int64_t>(ceil_div(row - box.origin[0], box.strides[0]), 0,
-                                    box.counts[0]);
-  };
-  return {index_of(rows.first), index_of(rows.end()) - index_of(rows.first)};
+/// Returns the points of `box`, numbered within the box, that lie in a region of its plane.
+Box points_within(const StridedBox& box, const Region& region) {
+  Box points = Box::whole(box.counts);
+  for (std::size_t axis = 0; axis < std::min(optimizer::divided_axes, box.counts.size()); ++axis) {
+    const auto index_of = [&](std::int64_t position) {
+      return std::clamp<std::int64_t>(ceil_div(position - box.origin[axis], box.strides[axis]), 0,
+                                      box.counts[axis]);
+    };
+    points.first[axis] = index_of(region.along(axis).first);
+    points.counts[axis] = index_of(region.along(axis).end()) - points.first[axis];
+  }
+  return points;
 }
 
-Array slice_rows(const Array& whole, const Rows& rows) {
-  Array part = Array::zeros(with_rows(whole.shape(), rows.count), whole.precision());
-  const std::size_t row_bytes = part.bytes().size() / rows.count;
-  std::ranges::copy(whole.bytes().subspan(rows.first * row_bytes, part.bytes().size()),
-                    part.bytes().begin());
-  return part;
-}
-
-Array concatenate_rows(std::vector<Array> parts, const Shape& shape) {
-  if (parts.size() == 1) return std::move(parts[0]);
-  Array whole = Array::zeros(shape, parts[0].precision());
-  auto next = whole.bytes().begin();
-  for (Array& part : parts) next = std::ranges::copy(std::exchange(part, {}).bytes(), next).out;
-  return whole;
+/// Returns some of a box's points, which are numbered within it, as a box of its plane.
+StridedBox part_of(StridedBox box, const Box& points) {
+  for (std::size_t axis = 0; axis < box.counts.size(); ++axis)
+    box.origin[axis] += points.first[axis] * box.strides[axis];
+  box.counts = points.counts;
+  return box;
 }
 
 }  // namespace
@@ -50,8 +43,10 @@ DeviceGroup::DeviceGroup(const Plan& whole, const Distribution& distribution)
 std::vector<Batch> DeviceGroup::divide(Batch batch) {
   parts_.assign(results_.size(), {});
   pending_fields_.emplace_back();
-  for (Command& command : batch)
+  for (Command& command : batch) {
+    if (!std::holds_alternative<ReadField>(command)) observed_.reset();
     std::visit([&](const auto& one) { divide(one); }, std::exchange(command, {}));
+  }
   return std::move(parts_);
 }
 
@@ -65,18 +60,20 @@ void DeviceGroup::divide(const WritePlane& write) {
   const StridedBox box{write.origin.empty() ? Shape(sides.size()) : write.origin, sides,
                        Shape(sides.size(), 1)};
   for (std::size_t member = 0; member < parts_.size(); ++member) {
-    const Rows rows =
-        rows_within(box, distribution_.partitioning.layout.owners[write.target][member]);
-    if (rows.count == 0) continue;
-    Shape origin = box.origin;
-    if (!origin.empty()) origin[0] += rows.first;
+    const Region& own = distribution_.partitioning.layout.owners[write.target][member];
+    const Box points = points_within(box, own);
+    if (own.is_empty() || element_count(points.counts) == 0) continue;
     parts_[member].emplace_back(
-        WritePlane{write.target, slice_rows(write.values, rows), std::move(origin)});
+        WritePlane{write.target, values_in(points, write.values), part_of(box, points).origin});
   }
 }
 
 void DeviceGroup::divide(const ReadField& read) {
-  if (const std::optional<RunPhase> observe = run_of(read, whole_)) add_to_all(*observe);
+  // A large probe is read in many windows, and computed only for the first.
+  const std::pair wanted(read.field, read.time);
+  if (const std::optional<RunPhase> observe = run_of(read, whole_);
+      observe && std::exchange(observed_, wanted) != wanted)
+    add_to_all(*observe);
   PendingField& field = pending_fields_.back().emplace_back();
   for (RegisterId id : whole_.circuit.fields[read.field].planes)
     field.planes.push_back(add_plane_reads(id, read.part));
@@ -93,18 +90,17 @@ void DeviceGroup::divide(const Transfer& transfer) {
   for (RegisterId id : transfer.planes) field.planes.push_back(add_plane_reads(id, {}));
 }
 
-/// Adds a read for each member that owns rows of `part`. A box without axes means the whole plane.
+/// Adds a read for each member that owns points of `part`. A box without axes means the whole
+/// plane.
 DeviceGroup::PendingRead DeviceGroup::add_plane_reads(RegisterId id, StridedBox part) {
-  const Shape& shape = whole_.circuit.registers[id].shape;
-  if (part.counts.empty()) part = StridedBox::band(shape, all_rows(shape));
+  if (part.counts.empty()) part = StridedBox::whole(whole_.circuit.registers[id].shape);
   PendingRead pending{part.counts};
   for (std::size_t member = 0; member < parts_.size(); ++member) {
-    const Rows rows = rows_within(part, distribution_.partitioning.layout.owners[id][member]);
-    if (rows.count == 0) continue;
-    StridedBox own{part.origin, with_rows(part.counts, rows.count), part.strides};
-    if (!shape.empty()) own.origin[0] += rows.first * part.strides[0];
-    parts_[member].emplace_back(ReadPlane{id, std::move(own)});
-    pending.members.push_back(member);
+    const Region& own = distribution_.partitioning.layout.owners[id][member];
+    const Box points = points_within(part, own);
+    if (own.is_empty() || element_count(points.counts) == 0) continue;
+    parts_[member].emplace_back(ReadPlane{id, part_of(part, points)});
+    pending.parts.emplace_back(member, points.first);
   }
   return pending;
 }
@@ -135,11 +131,17 @@ std::optional<BatchDone> DeviceGroup::join(std::size_t member, BatchDone done) {
   std::vector<std::size_t> taken(results.size());
   for (const PendingField& field : pending_fields_.front()) {
     std::vector<Array> planes;
-    for (const auto& [counts, members] : field.planes) {
-      std::vector<Array> parts;
-      for (std::size_t one : members)
-        parts.push_back(std::move(results[one].result.planes.at(taken[one]++)));
-      planes.push_back(concatenate_rows(std::move(parts), counts));
+    for (const auto& [counts, parts] : field.planes) {
+      Array& plane = planes.emplace_back(
+          parts.size() > 1 ? Array::zeros(counts, whole_.circuit.target.precision) : Array{});
+      for (const auto& [one, first] : parts) {
+        Array part = std::move(results[one].result.planes.at(taken[one]++));
+        if (parts.size() > 1) {
+          copy_into(plane, first, part);
+        } else {
+          plane = std::move(part);
+        }
+      }
     }
     if (field.transfer) {
       join_planes(planes, view_of(*field.transfer));

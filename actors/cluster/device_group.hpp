@@ -23,11 +23,11 @@ class DeviceGroup {
   std::optional<BatchDone> join(std::size_t member, BatchDone done);
 
  private:
-  /// A read of one plane, whose parts will come from the members that own the rows.
+  /// A read of one plane, whose parts will come from the members that own the cells.
   struct PendingRead {
     Shape counts{};
-    /// The members that supply a part, in the order of their rows.
-    std::vector<std::size_t> members{};
+    /// The members that supply a part, each with the position of its part among the points read.
+    std::vector<std::pair<std::size_t, Shape>> parts{};
   };
 
   /// The reads of one field's planes. They go to the channel of `transfer` if that is set, and
@@ -56,6 +56,8 @@ class DeviceGroup {
   ChannelMemory memory_;
   /// Each member's commands, while `divide` runs.
   std::vector<Batch> parts_;
+  /// The probe whose planes are up to date because nothing has run since, and its time.
+  std::optional<std::pair<std::uint32_t, std::int64_t>> observed_;
   /// The fields that each unfinished batch reads, oldest batch first.
   std::deque<std::vector<PendingField>> pending_fields_;
   /// For each member, the results that have not been joined yet.

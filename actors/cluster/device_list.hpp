@@ -6,18 +6,18 @@
 
 namespace pinion::actors {
 
-class Network;
-
-/// The devices among which a circuit may be divided. The list is empty unless the switches name a
-/// worker, or several devices of this process.
+/// The devices among which a circuit may be divided. The list is empty unless the switches name
+/// MPI, a worker, or several devices of this process.
 struct DeviceList {
   std::vector<ClusterDevice> devices{};
-  /// The network that reaches the workers, or null if there are none.
+  /// The network that reaches the other nodes, or null if there are none.
   std::shared_ptr<Network> network{};
+  /// Whether all devices must take part, as the ranks that a job has been given do.
+  bool uses_all = false;
 };
 
-/// Lists the devices that the switches name, and blocks while it asks the workers. Throws
-/// `WorkerLost` if a worker cannot be used.
+/// Lists the devices that the switches name, and blocks while it asks the other nodes. Throws
+/// if one cannot be used.
 DeviceList discover_devices(const Config& config, const Log& log);
 
 }  // namespace pinion::actors

@@ -1,30 +1,52 @@
 #include "actors/cluster/device_query.hpp"
 
-#include <fmt/format.h>
+#include <condition_variable>
 
-#include <caf/scoped_actor.hpp>
-
-#include "actors/cluster/messaging.hpp"
+#include "core/support/messages.hpp"
 
 namespace pinion::actors {
 
-std::vector<ClusterDevice> query_worker_devices(Network& network, const std::string& worker,
-                                                const DeviceQuery& query, unsigned timeout) {
-  const caf::scoped_actor self(system_of(network));
-  const caf::actor connection =
-      connect_to_node(network, self->address(), {new_session_id(), 0, timeout}, 1, worker);
-  caf::anon_send(connection, to_send(query));
-  DeviceReply reply;
-  self->receive(
-      [&](Received& received) {
-        if (auto* answer = std::get_if<DeviceReply>(&received.message)) reply = std::move(*answer);
-      },
-      [&](const Disconnected& lost) { reply.failure = "it " + lost.reason; });
-  caf::anon_send(connection, Quit{});
-  if (reply.devices.empty())
-    throw WorkerLost(fmt::format("cannot use the worker {}: {}", worker, reply.failure), worker);
-  for (ClusterDevice& device : reply.devices) device.worker = worker;
-  return reply.devices;
+std::vector<ClusterDevice> query_devices(Network& network, DeviceQuery query,
+                                         const std::function<std::vector<ClusterDevice>()>& local) {
+  std::mutex mutex;
+  std::condition_variable has_reply;
+  std::map<Node, DeviceReply> replies;
+  const auto add = [&](DeviceReply reply) {
+    const std::scoped_lock lock(mutex);
+    replies.try_emplace(reply.node, std::move(reply));
+    has_reply.notify_one();
+  };
+  const std::shared_ptr<Transport> transport =
+      network.open({{},
+                    [&](Message message) {
+                      add(std::get<DeviceReply>(deserialise_message(std::move(message.header))));
+                    },
+                    [&](Node node, const std::string& reason) {
+                      add({node, {}, "it " + reason});
+                    }});
+  const std::vector<std::string>& addresses = network.addresses();
+  for (query.node = 1; query.node < addresses.size(); ++query.node) {
+    transport->connect(0, query.node, addresses[query.node]);
+    transport->send(query.node, {serialise(query)});
+  }
+
+  std::vector<ClusterDevice> devices = local();
+  for (ClusterDevice& device : devices) device.worker = addresses[0];
+  std::unique_lock lock(mutex);
+  for (Node node = 1; node < addresses.size(); ++node) {
+    has_reply.wait(lock, [&] { return replies.contains(node); });
+    DeviceReply& reply = replies.at(node);
+    const std::string failure =
+        fmt::format("cannot use {}: {}", describe_node(addresses[node]), reply.failure);
+    if (reply.is_bad_input && is_rank(addresses[node])) throw InputError(failure);
+    if (reply.devices.empty()) throw WorkerLost(failure, addresses[node]);
+    for (ClusterDevice& device : reply.devices) {
+      device.worker = addresses[node];
+      device.node = node;
+      devices.push_back(std::move(device));
+    }
+  }
+  return devices;
 }
 
 }  // namespace pinion::actors

@@ -1,14 +1,13 @@
-// Asks a worker for its devices. This header does not include CAF.
 #pragma once
 
 #include "actors/cluster/wire_messages.hpp"
-#include "actors/transport/network.hpp"
 
 namespace pinion::actors {
 
-/// Returns the devices of the worker at the address `worker`, and blocks until it answers. Throws
-/// `WorkerLost` if the worker cannot be used, or is silent for `timeout` seconds.
-std::vector<ClusterDevice> query_worker_devices(Network& network, const std::string& worker,
-                                                const DeviceQuery& query, unsigned timeout);
+/// Returns the devices that `local` finds, and then those of each other node, which look for theirs
+/// meanwhile. It blocks. If a node cannot be used it throws `WorkerLost`, or for a mistake in a
+/// rank's switches an InputError.
+std::vector<ClusterDevice> query_devices(Network& network, DeviceQuery query,
+                                         const std::function<std::vector<ClusterDevice>()>& local);
 
 }  // namespace pinion::actors

@@ -52,9 +52,12 @@ Distribution distribute(const DeviceList& device_list, Partition kind,
                         const DistributionOptions& options) {
   const allocation::Members members = members_of(device_list.devices, options.precision);
   optimizer::Target target = common_target(members);
+  // The blocks of a GPU's reductions, and so their bits, depend on all of its compute units.
+  target.compute_units = device_list.devices[primary_of(members)].for_f32.compute_units;
   target.keeps_branches_apart = kind == Partition::kernels;
   Distribution distribution{device_list, std::make_shared<const Plan>(options.make_plan(target))};
-  distribution.partitioning = partition(*distribution.whole, members, kind, options.allocator);
+  distribution.partitioning =
+      partition(*distribution.whole, members, kind, options.allocator, options.ensemble_size);
   distribution.partitioning.seconds *= contention_of(distribution.primary(), device_list.devices);
   return distribution;
 }
@@ -91,7 +94,7 @@ std::optional<Distribution> distribute_kernels(DeviceList device_list,
       "devices\n{}",
       slabs.devices[k].name(), size(need.peak), size(need.largest), size(members[k].memory_bytes),
       size(members[k].largest_buffer_bytes),
-      slabs.devices[k].worker.empty() && members[k].target.is_cpu() ? describe_memory_limit() : "",
+      slabs.devices[k].node == 0 && members[k].target.is_cpu() ? describe_memory_limit() : "",
       describe(slabs.partitioning, *slabs.whole, slabs.names()));
 }
 
@@ -113,15 +116,23 @@ Distribution choose_distribution(const DeviceList& device_list,
     distribution.reason = "as asked";
     return distribution;
   };
-  const Distribution slabs = distribute(device_list, Partition::slabs, options);
-  if (slabs.partitioning.fits &&
-      (options.partition == Partition::slabs || device_list.devices.size() == 1))
+  const bool cuts_grids =
+      options.partition == Partition::slabs || options.partition == Partition::pencils;
+  const Distribution slabs =
+      distribute(device_list, cuts_grids ? options.partition : Partition::automatic, options);
+  if (slabs.partitioning.fits && (cuts_grids || device_list.devices.size() == 1))
     return as_requested(slabs);
+  if (slabs.partitioning.fits && device_list.uses_all &&
+      options.partition == Partition::automatic) {
+    Distribution chosen = slabs;
+    chosen.reason = "so that every rank takes part";
+    return chosen;
+  }
   const std::optional<Distribution> kernels = distribute_kernels(device_list, options);
   if (kernels && kernels->partitioning.fits && options.partition == Partition::kernels)
     return as_requested(*kernels);
   const auto rank = [](const ClusterDevice& one) {
-    return std::tuple(one.speed, one.device.info.memory_bytes, one.worker.empty());
+    return std::tuple(one.speed, one.device.info.memory_bytes, one.node == 0);
   };
   const Distribution alone =
       distribute({{std::ranges::max(device_list.devices, {}, rank)}, device_list.network},
@@ -141,7 +152,7 @@ Distribution choose_distribution(const DeviceList& device_list,
   };
   consider("one device", alone);
   if (kernels) consider("kernels", *kernels);
-  consider("slabs", slabs);
+  consider(slabs.partitioning.kind == Partition::pencils ? "pencils" : "slabs", slabs);
   if (best == nullptr) reject_as_too_big(slabs, options.precision);
   Distribution chosen = *best;
   chosen.reason = fmt::format("by the estimates for a step: {}{}", fmt::join(estimates, ", "),

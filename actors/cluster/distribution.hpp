@@ -26,6 +26,8 @@ struct DistributionOptions {
   Precision precision;
   std::function<allocation::Plan(const optimizer::Target&)> make_plan;
   const allocation::LatchAllocator& allocator;
+  /// It is 0 for a circuit that is no ensemble.
+  std::int64_t ensemble_size = 0;
 };
 
 /// Returns the requested partition if it is possible, and otherwise the fastest one that fits in

@@ -3,16 +3,31 @@
 #include <fmt/format.h>
 
 #include "actors/cluster/device_group.hpp"
-#include "actors/cluster/messaging.hpp"
-#include "actors/device/device_actor.hpp"
+#include "actors/cluster/router.hpp"
+#include "actors/cluster/table_pieces.hpp"
 
 namespace pinion::actors {
 namespace {
 
-/// Drops the distribution on a thread of its own, because the last owner of its network waits for
-/// the connections to close.
-void release_distribution(caf::event_based_actor* /*self*/,
-                          const std::shared_ptr<const Distribution>& /*distribution*/) {}
+/// Drops a transport and its network on a thread of its own, because they wait for their threads.
+void release_transport(caf::event_based_actor* /*self*/,
+                       const std::shared_ptr<Transport>& /*transport*/,
+                       const std::shared_ptr<const Distribution>& /*distribution*/) {}
+
+/// The body of the actor that reads the pieces of tables. It has a thread of its own, since a read
+/// of a file blocks.
+caf::behavior serve_tables(caf::event_based_actor* self,
+                           const std::shared_ptr<const TablePieces>& pieces,
+                           const std::shared_ptr<Router>& router, const caf::actor_addr& group) {
+  return {[=](std::uint32_t number) {
+            try {
+              router->send(pieces->read(number));
+            } catch (const std::exception& error) {
+              post(group, DeviceFailed{error.what()});
+            }
+          },
+          [self](const Quit&) { self->quit(); }};
+}
 
 class GroupActor final : public caf::event_based_actor, private GroupSetup {
  public:
@@ -31,20 +46,25 @@ class GroupActor final : public caf::event_based_actor, private GroupSetup {
             },
             [this](Received& received) {
               react([&] {
-                std::visit([&](auto& message) { handle(std::move(message)); }, received.message);
+                std::visit([&](auto message) { handle(std::move(message)); },
+                           deserialise_message(std::move(received.bytes)));
               });
             },
             [this](const Disconnected& lost) {
-              const std::string& worker = addresses_[lost.node];
-              fail({fmt::format("the worker {} was lost: it {}", worker, lost.reason), worker});
+              const std::string& worker = distribution->network->addresses().at(lost.node);
+              fail({fmt::format("{} was lost: it {}", describe_node(worker), lost.reason), worker});
             },
+            [this](DeviceFailed& failure) { fail(std::move(failure)); },
             [this](const Quit&) { quit(); }};
   }
 
   void on_exit() override {
-    for (const caf::actor& actor : std::exchange(destinations_, {})) caf::anon_send(actor, Quit{});
+    for (const auto& [member, actor] : std::exchange(local_members_, {}))
+      caf::anon_send(actor, Quit{});
+    if (table_reader_) caf::anon_send(std::exchange(table_reader_, nullptr), Quit{});
     group_.reset();
-    system().spawn<caf::detached>(release_distribution, std::move(distribution));
+    system().spawn<caf::detached>(release_transport, std::move(transport_),
+                                  std::move(distribution));
   }
 
  private:
@@ -69,46 +89,30 @@ class GroupActor final : public caf::event_based_actor, private GroupSetup {
   void start_members() {
     group_.emplace(*distribution->whole, *distribution);
     post(supervisor, DeviceEvent{generation, ChannelsReady{group_->channel_memory()}});
-    const std::uint64_t session = new_session_id();
+    const auto router = std::make_shared<Router>(address());
+    if (distribution->network) transport_ = distribution->network->open(router->receiver());
+    for (const ClusterDevice& cluster_device : distribution->devices)
+      nodes_.push_back(cluster_device.node);
+    router->set_nodes(transport_, 0, nodes_);
+
     const auto contexts = opencl::make_contexts();
-    for (std::uint32_t member = 0; const ClusterDevice& cluster_device : distribution->devices) {
-      // The devices of one worker are adjacent in the list, and share one connection.
-      if (cluster_device.worker.empty()) {
-        destinations_.push_back(spawn_member(
-            system(),
-            {switches, log, address(), member, shard_of(member), cluster_device.device, contexts}));
-      } else if (cluster_device.worker == addresses_.back()) {
-        destinations_.push_back(destinations_.back());
-      } else {
-        const auto node = static_cast<std::uint32_t>(addresses_.size());
-        addresses_.push_back(cluster_device.worker);
-        destinations_.push_back(connect_to_node(*distribution->network, address(),
-                                                {session, 0, switches.worker_timeout}, node,
-                                                cluster_device.worker));
-      }
-      nodes_.push_back(cluster_device.worker.empty() ? 0 : addresses_.size() - 1);
-      ++member;
-    }
-    for (std::size_t member = 0; member < destinations_.size(); ++member) {
-      if (nodes_[member] == 0) {
-        caf::anon_send(destinations_[member], halo_routes());
-      } else if (member == 0 || nodes_[member] != nodes_[member - 1]) {
-        caf::anon_send(destinations_[member], to_send(start_shards_for(nodes_[member])));
+    for (std::uint32_t member = 0; member < nodes_.size(); ++member) {
+      const ClusterDevice& own = distribution->devices[member];
+      if (own.node == 0) {
+        local_members_[member] = router->start_member(
+            system(), {switches, log, address(), member, shard_of(member), own.device, contexts});
+      } else if (std::ranges::find(nodes_, own.node) == nodes_.begin() + member) {
+        transport_->connect(0, own.node, own.worker);
+        transport_->send(own.node, {serialise(start_shards_for(own.node))});
       }
     }
+    if (const auto pieces = std::make_shared<const TablePieces>(distribution); !pieces->is_empty())
+      table_reader_ = system().spawn<caf::detached>(serve_tables, pieces, router, address());
   }
 
-  HaloRoutes halo_routes() const {
-    HaloRoutes routes;
-    for (std::size_t member = 0; member < destinations_.size(); ++member) {
-      const caf::actor& actor = destinations_[member];
-      routes.by_member.push_back(nodes_[member] == 0 ? local_route(actor) : remote_route(actor));
-    }
-    return routes;
-  }
-
-  StartShards start_shards_for(std::uint32_t node) const {
-    StartShards start{switches_for_workers(switches), addresses_, node, nodes_};
+  StartShards start_shards_for(Node node) const {
+    StartShards start{switches_for_workers(switches), distribution->network->addresses(), node,
+                      nodes_};
     for (std::uint32_t member = 0; member < nodes_.size(); ++member) {
       if (nodes_[member] == node)
         start.assignments.push_back(
@@ -120,9 +124,9 @@ class GroupActor final : public caf::event_based_actor, private GroupSetup {
   void divide(Batch batch) {
     for (std::uint32_t member = 0; Batch & part : group_->divide(std::move(batch))) {
       if (nodes_[member] == 0) {
-        caf::anon_send(destinations_[member], RunBatch{std::move(part)});
+        caf::anon_send(local_members_.at(member), RunBatch{std::move(part)});
       } else {
-        caf::anon_send(destinations_[member], to_send(MemberBatch{member, std::move(part)}));
+        transport_->send(nodes_[member], {serialise(MemberBatch{member, std::move(part)})});
       }
       ++member;
     }
@@ -134,7 +138,8 @@ class GroupActor final : public caf::event_based_actor, private GroupSetup {
   }
 
   void on_member_event(std::size_t member, DeviceFailed failure) {
-    if (failure.lost_worker.empty())
+    // Every member meets an endless loop, so it is no fault of the one that reports it first.
+    if (failure.lost_worker.empty() && !failure.is_endless_loop)
       failure.reason = distribution->devices.at(member).name() + ": " + failure.reason;
     fail(std::move(failure));
   }
@@ -156,21 +161,17 @@ class GroupActor final : public caf::event_based_actor, private GroupSetup {
                message.event);
   }
 
-  void handle(HaloMessages halos) {
-    const caf::actor& member = destinations_.at(halos.to);
-    caf::anon_send(member, std::move(halos));
-  }
+  void handle(TableRequest request) { caf::anon_send(table_reader_, request.number); }
 
   template <class Other>
   void handle(const Other& /*message*/) {}
 
   std::optional<DeviceGroup> group_;
-
-  /// The address of each node. Node 0 is this process.
-  std::vector<std::string> addresses_{""};
-  // For each member: its node, and its device actor or the connection to its worker.
-  std::vector<std::uint32_t> nodes_;
-  std::vector<caf::actor> destinations_;
+  std::shared_ptr<Transport> transport_;
+  /// The node of each member.
+  std::vector<Node> nodes_;
+  std::map<std::uint32_t, caf::actor> local_members_;
+  caf::actor table_reader_;
 };
 
 }  // namespace

@@ -4,13 +4,12 @@
 
 #include <set>
 
-#include "actors/cluster/messaging.hpp"
-#include "actors/device/device_actor.hpp"
+#include "actors/cluster/router.hpp"
 
 namespace pinion::actors {
 namespace {
 
-/// Returns the members with which a shard exchanges rows.
+/// Returns the members with which a shard exchanges halos.
 std::set<std::uint32_t> peers_of(const Plan& shard) {
   std::set<std::uint32_t> peers;
   for (const optimizer::Phase& phase : shard.circuit.phases) {
@@ -18,29 +17,37 @@ std::set<std::uint32_t> peers_of(const Plan& shard) {
       if (task.is_exchange()) peers.insert(task.shard_task->peer);
     }
   }
+  peers.erase(optimizer::ShardTask::table_source);
   return peers;
 }
 
 class Session final : public caf::event_based_actor {
  public:
-  Session(caf::actor_config& config, WorkerContext worker, Handshake handshake)
-      : caf::event_based_actor(config), worker_(std::move(worker)), handshake_(handshake) {}
+  /// `router` is set to the session's own, for its transport.
+  Session(caf::actor_config& config, SessionSetup setup, std::shared_ptr<Transport> transport,
+          std::shared_ptr<Router>* router)
+      : caf::event_based_actor(config),
+        setup_(std::move(setup)),
+        transport_(std::move(transport)),
+        router_(*router = std::make_shared<Router>(address())),
+        self_(caf::actor_cast<caf::actor>(this)) {}
 
   caf::behavior make_behavior() override {
-    connection_to(0);
-    return {[this](const IncomingConnection& incoming) {
-              caf::anon_send(connection_to(incoming.node), Accepted{incoming.connection});
-            },
-            [this](Received& received) {
+    return {[this](Received& received) {
               try {
-                std::visit([&](auto& message) { handle(std::move(message)); }, received.message);
+                std::visit([&](auto message) { handle(std::move(message)); },
+                           deserialise_message(std::move(received.bytes)));
               } catch (const std::exception& error) {
                 report(first_member_, DeviceFailed{error.what()});
               }
             },
             [this](DeviceEvent& message) {
-              if (auto* done = std::get_if<BatchDone>(&message.event))
-                report(message.generation, std::move(*done));
+              try {
+                if (auto* done = std::get_if<BatchDone>(&message.event))
+                  report(message.generation, std::move(*done));
+              } catch (const std::bad_alloc&) {
+                report(message.generation, DeviceFailed{"the host is out of memory"});
+              }
               if (auto* failure = std::get_if<DeviceFailed>(&message.event))
                 report(message.generation, std::move(*failure));
             },
@@ -50,114 +57,120 @@ class Session final : public caf::event_based_actor {
 
   void on_exit() override {
     for (const auto& [number, actor] : std::exchange(members_, {})) caf::anon_send(actor, Quit{});
-    for (const auto& [node, actor] : std::exchange(connections_, {})) caf::anon_send(actor, Quit{});
+    transport_.reset();
+    router_.reset();
+    self_ = nullptr;
   }
 
  private:
-  const caf::actor& connection_to(std::uint32_t node, const std::string& address_to_dial = {}) {
-    caf::actor& connection = connections_[node];
-    if (!connection)
-      connection = connect_to_node(*worker_.network, address(), handshake_, node, address_to_dial);
-    return connection;
-  }
-
   void report(std::uint64_t member, std::variant<BatchDone, DeviceFailed> event) {
-    caf::anon_send(connection_to(0), to_send(MemberEvent{static_cast<std::uint32_t>(member),
-                                                         std::move(event), clock_seconds()}));
+    transport_->send(0, {serialise(MemberEvent{static_cast<std::uint32_t>(member), std::move(event),
+                                               clock_seconds()})});
   }
 
-  /// Losing the supervisor ends the session. Losing another worker is only reported, so that the
-  /// remaining peers do not take this worker for lost as well.
+  /// Losing the supervisor ends the session. Losing another node is only reported, so that the
+  /// remaining peers do not take this one for lost as well.
   void on_disconnected(const Disconnected& lost) {
     if (lost.node == 0 || lost.node >= addresses_.size()) {
       if (!members_.empty())
-        worker_.log.explain(Topic::opencl_devices,
-                            "a simulation has ended: its supervisor " + lost.reason);
+        setup_.log.explain(Topic::opencl_devices,
+                           "a simulation has ended: its supervisor " + lost.reason);
       return quit();
     }
     const std::string& peer = addresses_[lost.node];
-    report(first_member_, DeviceFailed{fmt::format("the worker {} was lost: toward {}, it {}", peer,
-                                                   addresses_[handshake_.node], lost.reason),
-                                       peer});
+    report(first_member_,
+           DeviceFailed{fmt::format("{} was lost: toward {}, it {}", describe_node(peer),
+                                    addresses_[node_], lost.reason),
+                        peer});
   }
 
   void handle(const DeviceQuery& query) {
-    Config config = worker_.config;
+    Config config = setup_.config;
     config.schedule = query.schedule;
-    DeviceReply reply;
+    DeviceReply reply{query.node};
     try {
-      for (const opencl::Device& device : worker_.devices)
+      for (const opencl::Device& device : setup_.devices())
         reply.devices.push_back(
-            make_cluster_device(device, config, worker_.log, query.wants_speeds));
-    } catch (const Error& error) {
-      reply = {.failure = error.what()};
+            make_cluster_device(device, config, setup_.log, query.wants_speeds));
+    } catch (const std::exception& error) {
+      reply = {query.node, {}, error.what(), dynamic_cast<const InputError*>(&error) != nullptr};
     }
-    caf::anon_send(connection_to(0), to_send(std::move(reply)));
+    transport_->send(0, {serialise(reply)});
   }
 
   void handle(const StartShards& start) {
     addresses_ = start.addresses;
-    handshake_.node = start.node;
+    node_ = start.node;
     first_member_ = start.assignments.at(0).member;
-    Config config = worker_.config;
+    Config config = setup_.config;
     for (const auto& [name, value] : start.switches) config.set(name, value);
+    router_->set_nodes(transport_, node_, start.nodes);
 
     const auto contexts = opencl::make_contexts();
-    std::vector<HaloRoute> routes(start.nodes.size());
+    const std::vector<opencl::Device> devices = setup_.devices();
     for (const auto& [member, number, shard] : start.assignments) {
       const auto device = std::ranges::find(
-          worker_.devices, number, [](const opencl::Device& one) { return one.info.number; });
-      if (device == worker_.devices.end()) throw Error("the worker no longer offers this device");
-      members_[member] = spawn_member(
-          system(), {config, worker_.log, address(), member, shard, *device, contexts});
-      routes.at(member) = local_route(members_[member]);
+          devices, number, [](const opencl::Device& one) { return one.info.number; });
+      if (device == devices.end()) throw Error("the worker no longer offers this device");
       for (const std::uint32_t peer : peers_of(*shard)) {
-        const std::uint32_t node = start.nodes.at(peer);
-        // Only the node with the greater address dials. If both dialled at once, CAF would close
-        // both connections as redundant.
-        const bool dials = node != 0 && addresses_.at(node) < addresses_.at(start.node);
-        if (node != start.node)
-          routes[peer] = remote_route(connection_to(node, dials ? addresses_[node] : ""));
+        const Node node = start.nodes.at(peer);
+        if (node != node_) transport_->connect(node_, node, addresses_.at(node));
       }
+      members_[member] = router_->start_member(
+          system(), {config, setup_.log, address(), member, shard, *device, contexts});
     }
-    for (const auto& [member, actor] : members_) caf::anon_send(actor, HaloRoutes{routes});
-    for (HaloMessages& halos : std::exchange(early_halos_, {})) handle(std::move(halos));
-    worker_.log.explain(Topic::opencl_devices,
-                        fmt::format("a simulation has begun, with {} of its {} shares here",
-                                    members_.size(), routes.size()));
+    setup_.log.explain(Topic::opencl_devices,
+                       fmt::format("a simulation has begun, with {} of its {} shares here",
+                                   members_.size(), start.nodes.size()));
   }
 
   void handle(MemberBatch message) {
     caf::anon_send(members_.at(message.member), RunBatch{std::move(message.batch)});
   }
 
-  void handle(HaloMessages halos) {
-    if (members_.empty()) return early_halos_.push_back(std::move(halos));
-    const caf::actor& member = members_.at(halos.to);
-    caf::anon_send(member, std::move(halos));
-  }
-
   template <class Other>
   void handle(const Other& /*message*/) {}
 
-  WorkerContext worker_;
-  Handshake handshake_;
+  SessionSetup setup_;
+  std::shared_ptr<Transport> transport_;
+  std::shared_ptr<Router> router_;
+  /// CAF would end an actor to which there is no handle.
+  caf::actor self_;
+  Node node_ = 0;
   /// The address of each node.
   std::vector<std::string> addresses_;
-  std::map<std::uint32_t, caf::actor> connections_;
   std::map<std::uint32_t, caf::actor> members_;
   /// The member under whose number the session reports failures that belong to no device.
   std::uint32_t first_member_ = 0;
-  /// Halos that arrived before `StartShards`, from peers that started sooner.
-  std::vector<HaloMessages> early_halos_;
 };
 
 }  // namespace
 
-caf::actor spawn_session(WorkerContext worker, const Handshake& handshake) {
-  // The session has a thread of its own, because measuring a device's speed blocks.
-  caf::actor_system& system = system_of(*worker.network);
-  return system.spawn<Session, caf::detached>(std::move(worker), handshake);
+struct Sessions::Impl {
+  SessionSetup setup;
+  OwnedSystem actors{setup.config.scheduler_threads};
+  std::mutex mutex{};
+  std::vector<caf::actor_addr> sessions{};
+};
+
+Sessions::Sessions(SessionSetup setup) : impl_(new Impl{std::move(setup)}) {}
+
+Sessions::~Sessions() {
+  for (const caf::actor_addr& session : impl_->sessions) post(session, Quit{});
+}
+
+AcceptSession Sessions::acceptor() {
+  return [&own = *impl_](std::shared_ptr<Transport> transport) {
+    std::shared_ptr<Router> router;
+    // A session has a thread of its own, because finding devices and measuring them blocks.
+    const caf::actor session =
+        own.actors.system().spawn<Session, caf::detached>(own.setup, std::move(transport), &router);
+    const std::scoped_lock lock(own.mutex);
+    std::erase_if(own.sessions,
+                  [](const caf::actor_addr& one) { return !caf::actor_cast<caf::actor>(one); });
+    own.sessions.push_back(session.address());
+    return router->receiver();
+  };
 }
 
 }  // namespace pinion::actors

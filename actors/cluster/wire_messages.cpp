@@ -30,21 +30,12 @@ SERIALISE_MEMBERS(Transfer, channel, slot, planes)
 SERIALISE_MEMBERS(TaskRun, phase, task, time)
 SERIALISE_MEMBERS(Span, track, label, task, start, end)
 SERIALISE_MEMBERS(BatchResult, planes, launches, spans, sent, kept)
-SERIALISE_MEMBERS(SendRows, source, rows)
-SERIALISE_MEMBERS(ReceiveRows, target, rows, bytes)
+SERIALISE_MEMBERS(SendHalo, phase, task)
+SERIALISE_MEMBERS(ReceiveHalo, phase, task, bytes)
 
+/// Only the commands and results between a shard and its own device have such bytes.
 template <class Archive>
-void save(Archive& archive, const RowBytes& rows) {
-  archive(rows.size, cereal::binary_data(rows.data.get(), rows.size));
-}
-
-template <class Archive>
-void load(Archive& archive, RowBytes& rows) {
-  archive(rows.size);
-  const auto bytes = std::make_shared<std::vector<std::byte>>(rows.size);
-  archive(cereal::binary_data(bytes->data(), rows.size));
-  rows.data = {bytes, bytes->data()};
-}
+void serialize(Archive& /*archive*/, SharedBytes& /*bytes*/) {}
 
 // The only arrays that are sent are planes, so their elements are always real.
 template <class Archive>
@@ -64,11 +55,10 @@ void load(Archive& archive, Array& plane) {
 
 namespace actors {
 
-SERIALISE_MEMBERS(HaloMessage, number, bytes)
-SERIALISE_MEMBERS(HaloMessages, to, all)
+SERIALISE_MEMBERS(TableRequest, number)
 SERIALISE_MEMBERS(DeviceFailed, reason, lost_worker, is_endless_loop)
-SERIALISE_MEMBERS(DeviceQuery, schedule, wants_speeds)
-SERIALISE_MEMBERS(DeviceReply, devices, failure)
+SERIALISE_MEMBERS(DeviceQuery, node, schedule, wants_speeds)
+SERIALISE_MEMBERS(DeviceReply, node, devices, failure, is_bad_input)
 SERIALISE_MEMBERS(StartShards, switches, addresses, node, nodes, assignments)
 SERIALISE_MEMBERS(MemberBatch, member, batch)
 SERIALISE_MEMBERS(MemberEvent, member, event, clock)
@@ -97,7 +87,7 @@ void load(Archive& archive, ShardAssignment& assignment) {
   assignment.shard = std::make_shared<const Plan>(allocation::deserialise(shard));
 }
 
-std::string protocol_version() { return fmt::format("7 (Pinion {})", version()); }
+std::string protocol_version() { return fmt::format("8 (Pinion {})", version()); }
 
 std::map<std::string, std::string> switches_for_workers(const Config& config) {
   std::map<std::string, std::string> switches{{"profile", is_timed(config) ? "true" : "false"}};

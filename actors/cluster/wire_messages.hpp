@@ -1,11 +1,11 @@
-// The messages between the processes of one simulation. Each process is a node, and the
-// supervisor's is node 0.
+// The messages between the nodes of a session, apart from halos, which are never serialised.
 #pragma once
 
 #include <map>
 
 #include "actors/base/protocol.hpp"
 #include "actors/cluster/cluster_device.hpp"
+#include "actors/transport/transport.hpp"
 
 namespace pinion::actors {
 
@@ -15,14 +15,19 @@ namespace pinion::actors {
 std::string protocol_version();
 
 struct DeviceQuery {
+  /// The node that is asked, which the reply repeats.
+  Node node = 0;
   Schedule schedule = Schedule::automatic;
   bool wants_speeds = false;
 };
 
 struct DeviceReply {
+  Node node = 0;
   std::vector<ClusterDevice> devices{};
   /// The error message, if the worker could not query its devices.
   std::string failure{};
+  /// Whether the cause is in what the user has given the worker.
+  bool is_bad_input = false;
 };
 
 struct ShardAssignment {
@@ -38,9 +43,9 @@ struct StartShards {
   /// The address of each node.
   std::vector<std::string> addresses{};
   /// The node number of the receiving worker.
-  std::uint32_t node = 0;
+  Node node = 0;
   /// The node of each member.
-  std::vector<std::uint32_t> nodes{};
+  std::vector<Node> nodes{};
   std::vector<ShardAssignment> assignments{};
 };
 
@@ -60,8 +65,13 @@ struct MemberEvent {
   double clock = 0;
 };
 
+/// Asks node 0 for the piece of a table that the receive with this number needs.
+struct TableRequest {
+  std::uint32_t number = 0;
+};
+
 using WireMessage =
-    std::variant<DeviceQuery, DeviceReply, StartShards, MemberBatch, MemberEvent, HaloMessages>;
+    std::variant<DeviceQuery, DeviceReply, StartShards, MemberBatch, MemberEvent, TableRequest>;
 
 std::string serialise(const WireMessage& message);
 WireMessage deserialise_message(std::string bytes);

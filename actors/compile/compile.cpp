@@ -241,8 +241,10 @@ Compiled compile_for(const DeviceList& device_list, const Circuit& circuit, cons
     return make_plan(circuit, target, planning, 0, true);
   };
   const Precision precision = precision_at(candidate_for(device_list.devices[0]), circuit, config);
+  const std::optional<detail::EnsembleInfo>& ensemble = detail::Access::data(circuit)->ensemble;
   Distribution distribution = choose_distribution(
-      device_list, {config.partition, precision, plan_for, *allocator_for(planning)});
+      device_list, {config.partition, precision, plan_for, *allocator_for(planning),
+                    ensemble ? ensemble->members : 0});
   timer.finish("partition");
 
   const DeviceCandidate primary = candidate_for(distribution.primary());
@@ -251,7 +253,7 @@ Compiled compile_for(const DeviceList& device_list, const Circuit& circuit, cons
   if (distribution.devices.size() > 1)
     partition = describe(distribution.partitioning, *distribution.whole, distribution.names());
   if (device_list.devices.size() > 1) partition += "\n  chosen " + distribution.reason;
-  if (distribution.devices.size() == 1 && distribution.primary().worker.empty())
+  if (distribution.devices.size() == 1 && distribution.primary().node == 0)
     return compile_for(std::vector{primary}, circuit, config, log, std::move(timer), partition);
 
   for (std::size_t k = 0; k < distribution.devices.size(); ++k) {

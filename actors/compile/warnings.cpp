@@ -54,7 +54,7 @@ std::string places_of(const Compiled& compiled, PhaseId phase, std::size_t task)
     return fmt::format("{} ({})", compiled.candidate.name(), to_string(compiled.candidate.mode));
   std::vector<std::string> names;
   for (std::size_t member = 0; member < compiled.distribution->devices.size(); ++member) {
-    if (compiled.distribution->partitioning.layout.tasks[phase][task][member].count > 0)
+    if (!compiled.distribution->partitioning.layout.tasks[phase][task][member].is_empty())
       names.push_back(compiled.distribution->devices[member].name());
   }
   return fmt::to_string(fmt::join(names, " + "));

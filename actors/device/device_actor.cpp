@@ -44,14 +44,7 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
         [this](const BuildAhead& message) {
           react([&] { phase_to_build_ahead_ = message.phase; });
         },
-        [this](const HaloRoutes& routes) {
-          shard_executor->connect(
-              [routes](HaloMessages halos) {
-                const HaloRoute& route = routes.by_member.at(halos.to);
-                route(std::move(halos));
-              },
-              waker());
-        },
+        [this](const HaloRoutes& routes) { shard_executor->connect(routes.send, waker()); },
         [this](HaloMessages& halos) { react([&] { shard_executor->receive(std::move(halos)); }); },
         [this](const Prepared& done) { react([&] { on_prepared(done); }); },
         [this](const Wake& wake) {
@@ -198,10 +191,6 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
 caf::actor spawn_device(caf::actor_system& system, DeviceSetup setup) {
   const bool shares_threads = setup.shares_threads;
   return spawn<DeviceActor>(system, shares_threads, std::move(setup));
-}
-
-HaloRoute local_route(const caf::actor& member) {
-  return [address = member.address()](HaloMessages halos) { post(address, std::move(halos)); };
 }
 
 caf::actor spawn_member(caf::actor_system& system, const MemberSetup& setup) {

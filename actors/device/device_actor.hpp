@@ -33,16 +33,10 @@ struct MemberSetup {
   std::shared_ptr<opencl::Contexts> contexts;
 };
 
-/// Delivers halos to one member. Any thread may call it, and it never waits.
-using HaloRoute = std::function<void(HaloMessages)>;
-
-/// Returns the route to a member's device actor in this process.
-HaloRoute local_route(const caf::actor& member);
-
 /// Tells a member's device actor how to reach the other members.
 struct HaloRoutes {
-  /// The route to a member with which it exchanges no rows may be empty.
-  std::vector<HaloRoute> by_member;
+  /// Any thread may call it, and it never waits.
+  std::function<void(HaloMessages)> send;
 };
 
 /// Starts the device actor of a group's member. The actor needs `HaloRoutes` before its first

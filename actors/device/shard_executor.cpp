@@ -98,15 +98,18 @@ bool ShardExecutor::take_action(Action& action, Batch& batch, SubBatch& sub_batc
 bool ShardExecutor::take_task(allocation::TaskCursor& cursor, Batch& batch, SubBatch& sub_batch) {
   const Task& task = cursor.task();
   if (task.kind == Task::send) {
-    batch.emplace_back(SendRows{task.reads[0], task.shard_task->rows});
+    batch.emplace_back(SendHalo{cursor.phase(), cursor.place()});
     sub_batch.sends.push_back(&task);
   } else if (!sub_batch.sends.empty()) {
     return false;
   } else if (task.kind == Task::receive) {
-    std::deque<RowBytes>& arrived = arrived_[task.subject];
+    std::deque<SharedBytes>& arrived = arrived_[task.subject];
+    const std::uint32_t peer = task.shard_task->peer;
+    if (peer == optimizer::ShardTask::table_source && arrived.empty() && !has_asked_for_table_)
+      send_({peer, {{task.subject}}});
+    if (peer == optimizer::ShardTask::table_source) has_asked_for_table_ = arrived.empty();
     if (arrived.empty()) return false;
-    batch.emplace_back(
-        ReceiveRows{task.writes[0], task.shard_task->rows, std::move(arrived.front())});
+    batch.emplace_back(ReceiveHalo{cursor.phase(), cursor.place(), std::move(arrived.front())});
     arrived.pop_front();
   } else if (task.kind != Task::repeat) {
     batch.emplace_back(RunTasks{cursor.phase(), cursor.time(), {cursor.place()}});

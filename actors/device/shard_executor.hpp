@@ -10,8 +10,8 @@ namespace pinion::actors {
 
 /// Runs one member's shard. The batches that it takes name the phases and tasks of the whole plan.
 /// It cuts them into sub-batches for the device, each of which ends after a send or the read of a
-/// loop's condition, or before a receive whose rows have not arrived. The device thus runs whatever
-/// is ready, and no call waits.
+/// loop's condition, or before a receive whose cells have not arrived. The device thus runs
+/// whatever is ready, and no call waits.
 class ShardExecutor final : public Executor {
  public:
   ShardExecutor(std::shared_ptr<const Plan> shard, std::unique_ptr<Executor> device);
@@ -57,9 +57,10 @@ class ShardExecutor final : public Executor {
   /// The actions of each batch that have not been started.
   std::deque<Actions> batches_;
   std::deque<SubBatch> sub_batches_;
-  /// The rows that have arrived for each receive, by its number. They are queued because a peer may
-  /// be several steps ahead.
-  std::map<std::uint32_t, std::deque<RowBytes>> arrived_;
+  /// The cells that have arrived for each receive, by its number. They are queued because a peer
+  /// may be several steps ahead.
+  std::map<std::uint32_t, std::deque<SharedBytes>> arrived_;
+  bool has_asked_for_table_ = false;
   bool is_reading_for_loop_ = false;
   std::optional<double> value_for_loop_;
   BatchResult partial_result_;

@@ -100,7 +100,7 @@ RunBatch Batcher::take_batch(PendingBatch& pending) {
   if (!std::exchange(job.has_begun, true)) begin(builder);
   // The frames for time 0 can be read only once the device has allocated their memory, so with
   // ports the reset ends in a later batch.
-  if (request.reset && !add_band(builder) && (ports_.is_empty() || builder.batch.empty()))
+  if (request.reset && !add_part(builder) && (ports_.is_empty() || builder.batch.empty()))
     finish_reset(builder);
   if (!request.reset) {
     is_primed_ = is_primed_ && request.writes.empty() && !request.time;
@@ -156,14 +156,14 @@ void Batcher::begin(BatchBuilder& builder) {
   }
 }
 
-/// Adds the writes for the next band of a checkpoint that is being restored. Returns false if there
-/// is no such band.
-bool Batcher::add_band(BatchBuilder& builder) const {
+/// Adds the writes for the next part of a checkpoint that is being restored. Returns false if there
+/// is no such part.
+bool Batcher::add_part(BatchBuilder& builder) const {
   std::optional<RestorePoint>& start = builder.request.restore_point;
-  if (!start || start->bands.empty()) return false;
-  std::ranges::move(patch_writes(start->bands.front()(), *plan_),
+  if (!start || start->parts.empty()) return false;
+  std::ranges::move(patch_writes(start->parts.front()(), *plan_),
                     std::back_inserter(builder.batch));
-  start->bands.pop_front();
+  start->parts.pop_front();
   return true;
 }
 

@@ -58,7 +58,7 @@ class Batcher {
   void begin(BatchBuilder& builder);
   void build_steps(Batch& batch) const;
   void build_all(Batch& batch) const;
-  bool add_band(BatchBuilder& builder) const;
+  bool add_part(BatchBuilder& builder) const;
   void finish_reset(BatchBuilder& builder);
   void add_steps(BatchBuilder& builder);
   void add_time_blocks(BatchBuilder& builder, std::int64_t max_steps);

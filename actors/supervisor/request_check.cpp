@@ -66,15 +66,12 @@ void add_checkpoint_reads(const optimizer::KernelCircuit& circuit, bool omits_la
   }
 }
 
-void add_bands(const std::shared_ptr<const Checkpoint::Entry>& entry, Precision precision,
+void add_parts(const std::shared_ptr<const Checkpoint::Entry>& entry, Precision precision,
                RestorePoint& start) {
-  const FieldType& type = entry->info.type;
-  for (const Band band : bands_of(type, precision)) {
-    const Shape origin = joined({band.first}, Shape(type.shape.size() - 1));
-    start.bands.emplace_back([=] {
-      return Patch{entry->info.name, origin, read_band(*entry, band)};
+  for (const Box& box : boxes_of(entry->info.type, precision))
+    start.parts.emplace_back([=] {
+      return Patch{entry->info.name, box.first, read_box(*entry, box)};
     });
-  }
 }
 
 void add_restore(const std::shared_ptr<const Checkpoint>& checkpoint, const Plan& plan,
@@ -90,7 +87,7 @@ void add_restore(const std::shared_ptr<const Checkpoint>& checkpoint, const Plan
     if (info.role == FieldRole::param) {
       checked.sets.emplace(info.name, value);
     } else if (read_rows) {
-      add_bands({checkpoint, &entry}, checkpoint->precision, start);
+      add_parts({checkpoint, &entry}, checkpoint->precision, start);
     } else {
       add_writes(plan.circuit.fields[number], value, plan, start.writes);
     }

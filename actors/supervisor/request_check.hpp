@@ -22,9 +22,9 @@ struct RestorePoint {
   /// The number of frames that each of the plan's sensors had given.
   std::vector<std::int64_t> positions{};
   std::vector<WritePlane> writes{};
-  /// Functions that read the states which are not in memory, one band each. A band is read when a
+  /// Functions that read the states which are not in memory, one part each. A part is read when a
   /// batch has room for it.
-  std::deque<std::function<Patch()>> bands{};
+  std::deque<std::function<Patch()>> parts{};
 };
 
 /// A valid request, with its field names resolved to numbers.

@@ -1,28 +1,9 @@
 #include "actors/supervisor/supervisor_link.hpp"
 
-#include <caf/actor_system_config.hpp>
-
 #include "actors/supervisor/supervisor_actor.hpp"
 
 namespace pinion::actors {
 namespace {
-
-class OwnedSystem {
- public:
-  explicit OwnedSystem(unsigned threads) : system(configured(threads)) {}
-
- private:
-  caf::actor_system_config& configured(unsigned threads) {
-    if (threads == 0) threads = std::thread::hardware_concurrency();
-    configure_scheduler(settings_, std::max(threads, 1U));
-    return settings_;
-  }
-
-  caf::actor_system_config settings_;
-
- public:
-  caf::actor_system system;
-};
 
 /// Destroying an actor system waits for its actors to end. A callback runs inside one of them, so
 /// there the destruction is left to another thread.
@@ -43,7 +24,7 @@ Config placed(Config config, const Placement& placement) {
 std::shared_ptr<caf::actor_system> RuntimeContext::system() {
   std::call_once(has_started_, [&] {
     const std::shared_ptr<OwnedSystem> own(new OwnedSystem(scheduler_threads_), shut_down);
-    system_ = {own, &own->system};
+    system_ = {own, &own->system()};
   });
   return system_;
 }

@@ -3,12 +3,13 @@
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/rand.h>
+#include <openssl/ssl.h>
 #include <openssl/x509v3.h>
-#include <sys/mman.h>
 
 #include <memory>
 #include <pinion/worker.hpp>
 
+#include "core/support/files.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion {
@@ -87,10 +88,8 @@ void write_pem(const fs::path& path, const Write& write) {
 
 /// Copies the file into memory behind `copy`, and returns the object that `parse` reads from it.
 template <class Parse>
-auto* read_pem(const fs::path& path, Descriptor& copy, const Parse& parse) {
+auto* read_pem(const fs::path& path, const Parse& parse) {
   const std::string text = read_text_file(path);
-  copy.reset(::memfd_create("pinion", MFD_CLOEXEC));
-  if (!copy.is_open() || !copy.write(text)) fail_to_write("a copy in memory of " + path.string());
   const Bio source(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())));
   pem_password_cb* const no_password = [](char*, int, int, void*) { return -1; };
   auto* parsed = parse(source.get(), nullptr, no_password, nullptr);
@@ -132,7 +131,7 @@ fs::path make_certificates(const fs::path& wanted_folder) {
 
 namespace actors {
 
-Credentials::Credentials(const fs::path& wanted_folder) {
+TlsContext load_certificates(const fs::path& wanted_folder) {
   const fs::path folder = folder_or_default(wanted_folder);
   for (const char* name : {authority_file, certificate_file, key_file}) {
     if (std::error_code ignored; fs::exists(folder / name, ignored)) continue;
@@ -141,18 +140,16 @@ Credentials::Credentials(const fs::path& wanted_folder) {
         "and copy that folder to each machine",
         (folder / name).string());
   }
-  const Certificate authority(read_pem(folder / authority_file, authority_, PEM_read_bio_X509));
-  const Certificate certificate(
-      read_pem(folder / certificate_file, certificate_, PEM_read_bio_X509));
-  const Key key(read_pem(folder / key_file, key_, PEM_read_bio_PrivateKey));
+  const Certificate authority(read_pem(folder / authority_file, PEM_read_bio_X509));
+  const Certificate certificate(read_pem(folder / certificate_file, PEM_read_bio_X509));
+  const Key key(read_pem(folder / key_file, PEM_read_bio_PrivateKey));
   const bool is_pair = X509_check_private_key(certificate.get(), key.get()) == 1;
 
   const Owned<X509_STORE, X509_STORE_free> trusted(X509_STORE_new());
   const Owned<X509_STORE_CTX, X509_STORE_CTX_free> check(X509_STORE_CTX_new());
   X509_STORE_add_cert(trusted.get(), authority.get());
   X509_STORE_CTX_init(check.get(), trusted.get(), certificate.get(), nullptr);
-  // CAF's TLS contexts use the system's security level and refuse weak keys, so this check does
-  // too.
+  // A TLS context uses the system's security level and refuses weak keys, so this check does too.
   X509_VERIFY_PARAM_set_auth_level(X509_STORE_CTX_get0_param(check.get()), 2);
   const bool is_trusted = X509_verify_cert(check.get()) == 1;
   ERR_clear_error();
@@ -161,6 +158,17 @@ Credentials::Credentials(const fs::path& wanted_folder) {
     reject("{} is not valid under {}: {}", (folder / certificate_file).string(), authority_file,
            X509_verify_cert_error_string(X509_STORE_CTX_get_error(check.get())));
   }
+
+  TlsContext context(SSL_CTX_new(TLS_method()), SSL_CTX_free);
+  if (!context || SSL_CTX_load_verify_file(context.get(), (folder / authority_file).c_str()) != 1 ||
+      SSL_CTX_use_certificate_chain_file(context.get(), (folder / certificate_file).c_str()) != 1 ||
+      SSL_CTX_use_PrivateKey(context.get(), key.get()) != 1)
+    reject("cannot use the certificates in {}: {}", folder.string(),
+           ERR_error_string(ERR_get_error(), nullptr));
+  SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
+  SSL_CTX_set_min_proto_version(context.get(), TLS1_3_VERSION);
+  SSL_CTX_set_num_tickets(context.get(), 0);
+  return context;
 }
 
 }  // namespace actors

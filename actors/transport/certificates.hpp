@@ -1,32 +1,18 @@
-// Makes and checks the TLS certificates, with OpenSSL. The connections themselves are left to CAF.
+// Makes and checks the TLS certificates, with OpenSSL.
 #pragma once
 
 #include <filesystem>
-#include <string>
+#include <memory>
 
-#include "core/support/files.hpp"
+struct ssl_ctx_st;
 
 namespace pinion::actors {
 
-/// The files that `make_certificates` wrote, checked and copied into memory. CAF reads them again
-/// for each connection and ends the process if that fails, so it is given the copies.
-class Credentials {
- public:
-  /// An empty path means the default folder.
-  explicit Credentials(const std::filesystem::path& wanted_folder);
+/// The settings of TLS connections, on which both ends must present a trusted certificate.
+using TlsContext = std::shared_ptr<ssl_ctx_st>;
 
-  std::string authority_path() const { return path_of(authority_); }
-  std::string certificate_path() const { return path_of(certificate_); }
-  std::string key_path() const { return path_of(key_); }
-
- private:
-  static std::string path_of(const Descriptor& file) {
-    return "/proc/self/fd/" + std::to_string(file.get());
-  }
-
-  Descriptor authority_;
-  Descriptor certificate_;
-  Descriptor key_;
-};
+/// Reads and checks the files that `make_certificates` wrote. An empty path means the default
+/// folder.
+TlsContext load_certificates(const std::filesystem::path& wanted_folder);
 
 }  // namespace pinion::actors

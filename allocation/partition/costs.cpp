@@ -19,7 +19,7 @@ struct LinkCost {
 };
 
 constexpr LinkCost within_process{100e-6, 3e9};
-constexpr LinkCost over_network{300e-6, 0.25e9};
+constexpr LinkCost over_network{300e-6, 1e9};
 
 }  // namespace
 
@@ -41,9 +41,9 @@ double Costs::on_primary(const Task& task) {
   return bytes / bytes_per_second;
 }
 
-double Costs::of_task(const Task& task, const Rows& rows, std::size_t member) {
+double Costs::of_task(const Task& task, const Region& region, std::size_t member) {
   const double fraction =
-      static_cast<double>(rows.count) / static_cast<double>(rows_of(circuit_, task).count);
+      static_cast<double>(region.area()) / static_cast<double>(region_of(circuit_, task).area());
   const double slowness = members_[primary_of(members_)].speed / members_[member].speed;
   return task.computes() && !circuit_.calls_host(task)
              ? command_seconds + on_primary(task) * fraction * slowness
@@ -65,17 +65,18 @@ double Costs::of_step(const std::vector<Plan>& shards) {
     const std::vector<Task>& tasks = shards[member].circuit.phases[id].tasks;
     if (done[member] == tasks.size()) return false;
     const Task& task = tasks[done[member]];
-    const auto& [whole, rows, peer] = *task.shard_task;
+    const optimizer::ShardTask& part = *task.shard_task;
     double& clock = clocks[member];
     if (task.kind == Task::receive) {
-      if (!arrivals.contains(task.subject)) return false;
+      if (part.peer != optimizer::ShardTask::table_source && !arrivals.contains(task.subject))
+        return false;
       clock = std::max(clock, arrivals[task.subject]) + command_seconds;
     } else if (task.kind == Task::send) {
-      const double bytes = bytes_of(circuit_, task.reads[0], rows.count);
-      arrivals[task.subject] = clock + of_exchange(bytes, member, peer);
+      const double bytes = exchanged_bytes(circuit_, task);
+      arrivals[task.subject] = clock + of_exchange(bytes, member, part.peer);
       clock += command_seconds + bytes / within_process.bytes_per_second / 2;
     } else {
-      clock += of_task(circuit_.phases[id].tasks[whole], rows, member);
+      clock += of_task(circuit_.phases[id].tasks[part.task], part.region, member);
     }
     ++done[member];
     return true;

@@ -12,8 +12,8 @@ class Costs {
   Costs(const optimizer::KernelCircuit& circuit, const Members& members)
       : circuit_(circuit), members_(members) {}
 
-  /// Returns the time that a member takes for `rows` of a task of the whole circuit.
-  double of_task(const optimizer::Task& task, const Rows& rows, std::size_t member);
+  /// Returns the time that a member takes for a region of a task of the whole circuit.
+  double of_task(const optimizer::Task& task, const Region& region, std::size_t member);
   /// Returns the time from the start of a send to the end of its receive.
   double of_exchange(double bytes, std::size_t from, std::size_t to) const;
   /// Returns the time for one step, by simulating each member running its shard.

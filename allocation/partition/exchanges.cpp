@@ -11,13 +11,12 @@
 namespace pinion::allocation {
 namespace {
 
-using optimizer::all_rows;
 using optimizer::KernelCircuit;
 using optimizer::ShardTask;
 using optimizer::Task;
 using TaskList = std::vector<Task>;
 
-/// Moves each send to just after the task that writes its rows, but not into or out of a loop.
+/// Moves each send to just after the task that writes its cells, but not into or out of a loop.
 void send_early(TaskList& tasks) {
   std::vector<TaskList> groups(1);
   std::map<RegisterId, std::size_t> written_in;
@@ -87,12 +86,13 @@ class ExchangePlanner {
   using MemberRegister = std::pair<std::size_t, RegisterId>;
 
   /// A send and its matching receive. `number` identifies the pair.
-  struct RowTransfer {
+  struct Exchange {
     RegisterId plane;
-    Rows rows;
+    Region region;
     std::uint32_t from;
     std::uint32_t to;
     std::uint32_t number;
+    Shape view{};
   };
 
   /// The position of a task in the whole circuit.
@@ -111,15 +111,27 @@ class ExchangePlanner {
       const Task& task = phase.tasks[number];
       if (task.kind == Task::upload) {
         for (std::size_t member = 0; member < members_; ++member)
-          add({id, number}, member, layout_.owners[task.writes[0]][member]);
+          plan_upload({id, number}, task.writes[0], member);
       } else if (task.bounds_loop()) {
         plan_loop_bound({id, number}, task);
       } else if (whole_.calls_host(task)) {
-        for (std::size_t member = 0; member < members_; ++member) add({id, number}, member, {0, 1});
+        for (std::size_t member = 0; member < members_; ++member)
+          add({id, number}, member, Region::whole({}));
       } else {
         plan_task({id, number}, task, layout_.tasks[id][number]);
       }
     }
+  }
+
+  void plan_upload(TaskPosition position, RegisterId id, std::size_t member) {
+    constexpr double max_piece_bytes = 2 << 20;
+    const Region& own = layout_.owners[id][member];
+    const auto max_area = static_cast<std::int64_t>(max_piece_bytes / bytes_of(whole_, id, 1));
+    if (own.area() <= max_area) return add(position, member, own);
+    const Box all{{own.rows.first, own.columns.first}, {own.rows.count, own.columns.count}};
+    for (const Box& piece : contiguous_parts(all, max_area))
+      add_receives(position, {{id, Region::of(piece), ShardTask::table_source,
+                               static_cast<std::uint32_t>(member), exchange_count_++}});
   }
 
   /// Every member decides for itself whether to repeat, and so gets the values that decide it.
@@ -129,39 +141,40 @@ class ExchangePlanner {
     for (const auto& [to, from] : loop.buffer_swaps) {
       if (task.kind == Task::end_repeat && to == loop.condition) deciding.push_back(from);
     }
-    std::vector<RowTransfer> transfers;
+    std::vector<Exchange> exchanges;
     for (std::uint32_t member = 0; member < members_; ++member) {
       for (RegisterId id : deciding) {
         if (!whole_.registers[id].is_by_value)
-          fetch(id, set_of({0, 1}), member, fetched_, transfers);
+          fetch(id, set_of(Region::whole({})), member, fetched_, exchanges);
       }
     }
-    add_sends(position, transfers);
-    add_receives(position, transfers);
-    for (std::size_t member = 0; member < members_; ++member) add(position, member, {0, 1});
+    add_sends(position, exchanges);
+    add_receives(position, exchanges);
+    for (std::size_t member = 0; member < members_; ++member)
+      add(position, member, Region::whole({}));
     // A pass changes what the loop carries, and there may be no pass at all.
     fetched_.clear();
   }
 
-  void plan_task(TaskPosition position, const Task& task, const RowRanges& ranges) {
-    std::vector<RowTransfer> fetches;
-    std::vector<RowTransfer> to_owners;
-    RowRanges interiors = ranges;
+  void plan_task(TaskPosition position, const Task& task, const Regions& regions) {
+    std::vector<Exchange> fetches;
+    std::vector<Exchange> to_owners;
+    Regions interiors = regions;
     for (std::uint32_t member = 0; member < members_; ++member) {
-      if (ranges[member].count == 0) continue;
-      const std::vector<RowSet> read = rows_read(whole_, task, ranges[member]);
+      if (regions[member].is_empty()) continue;
+      const std::vector<RegionSet> read = footprints_.read(task, regions[member]);
       if (whole_.phases[position.phase].steps > 0) fetch_once(task, read, member);
-      interiors[member] = interior_of(task, ranges[member], member);
+      interiors[member] = interior_of(task, regions[member], member);
       for (std::size_t k = 0; k < read.size(); ++k)
         fetch(task.reads[k], read[k], member, fetched_, fetches);
-      send_to_owners(task, ranges[member], member, to_owners);
+      send_to_owners(task, regions[member], member, to_owners);
     }
     add_sends(position, fetches);
     for (std::size_t member = 0; member < members_; ++member)
-      add(position, member, interiors[member]);
-    add_receives(position, fetches);
+      add(position, member, interiors[member], interiors[member] != regions[member]);
+    add_receives(position, fetches, true);
     for (std::size_t member = 0; member < members_; ++member) {
-      for (const Rows& edge : runs_of(set_of(ranges[member]) - set_of(interiors[member])))
+      for (const Region& edge : regions_of(set_of(regions[member]) - set_of(interiors[member])))
         add(position, member, edge);
     }
     add_sends(position, to_owners);
@@ -169,47 +182,64 @@ class ExchangePlanner {
   }
 
   /// Fetches the inputs that no step changes in the `refresh` phase, instead of in every step.
-  void fetch_once(const Task& task, const std::vector<RowSet>& read, std::uint32_t member) {
-    std::vector<RowTransfer> transfers;
+  void fetch_once(const Task& task, const std::vector<RegionSet>& read, std::uint32_t member) {
+    std::vector<Exchange> exchanges;
     for (std::size_t k = 0; k < read.size(); ++k) {
       const RegisterId id = task.reads[k];
       if (whole_.registers[id].kind != optimizer::Register::lasting || changing_.contains(id))
         continue;
-      fetch(id, read[k], member, kept_, transfers);
+      fetch(id, read[k], member, kept_, exchanges);
       fetched_[{member, id}] += read[k];
     }
     const TaskPosition end{KernelCircuit::refresh, ShardTask::phase_end};
-    add_sends(end, transfers);
-    add_receives(end, transfers);
+    add_sends(end, exchanges);
+    add_receives(end, exchanges);
   }
 
-  void fetch(RegisterId id, const RowSet& needed, std::uint32_t member,
-             std::map<MemberRegister, RowSet>& present, std::vector<RowTransfer>& transfers) {
-    const RowSet missing = needed - present[{member, id}];
+  void fetch(RegisterId id, const RegionSet& needed, std::uint32_t member,
+             std::map<MemberRegister, RegionSet>& present, std::vector<Exchange>& exchanges) {
+    const RegionSet missing = needed - present[{member, id}];
     present[{member, id}] += needed;
     touched_[{member, swap_groups_[id]}] += needed;
-    for (std::uint32_t peer = 0; peer < members_; ++peer) {
-      if (peer == member) continue;
-      for (const Rows& rows : runs_of(missing & set_of(layout_.owners[id][peer])))
-        transfers.push_back({id, rows, peer, member, transfer_count_++});
-    }
+    for (const auto& [owner, region] : owned_by_others(id, missing, member))
+      exchanges.push_back({id, region, owner, member, exchange_count_++});
   }
 
-  void send_to_owners(const Task& task, const Rows& rows, std::uint32_t member,
-                      std::vector<RowTransfer>& transfers) {
-    const std::vector<Rows> written = rows_written(whole_, task, rows);
+  /// Lists the parts of a set that other members own, each with its owner.
+  std::vector<std::pair<std::uint32_t, Region>> owned_by_others(RegisterId id,
+                                                                const RegionSet& cells,
+                                                                std::uint32_t member) const {
+    std::vector<std::pair<std::uint32_t, Region>> parts;
+    const std::vector<Region> regions = regions_of(cells - set_of(layout_.owners[id][member]));
+    for (std::uint32_t owner = 0; owner < members_; ++owner) {
+      RegionSet owned;
+      for (const Region& region : regions) {
+        const Region shared = overlap_of(region, layout_.owners[id][owner]);
+        if (!shared.is_empty()) owned += set_of(shared);
+      }
+      for (const Region& region : regions_of(owned)) parts.emplace_back(owner, region);
+    }
+    return parts;
+  }
+
+  void send_to_owners(const Task& task, const Region& region, std::uint32_t member,
+                      std::vector<Exchange>& exchanges) {
+    const std::vector<Written> written = footprints_.written(task, region);
     for (std::size_t k = 0; k < written.size(); ++k) {
       const RegisterId id = task.writes[k];
+      const Region plane = Region::whole(whole_.registers[id].shape);
       const bool is_reduced =
           task.kind == Task::launch && is_reduction(whole_.kernels[task.subject], k);
       // A reduction's block results are few, and are stored by block number, so each member has
       // room for all of them.
-      touched_[{member, swap_groups_[id]}] +=
-          set_of(is_reduced ? all_rows(whole_.registers[id].shape) : written[k]);
-      for (std::uint32_t peer = 0; peer < members_; ++peer) {
-        if (peer == member) continue;
-        for (const Rows& run : runs_of(set_of(written[k]) & set_of(layout_.owners[id][peer])))
-          transfers.push_back({id, run, member, peer, transfer_count_++});
+      touched_[{member, swap_groups_[id]}] += is_reduced ? set_of(plane) : written[k].cells();
+      for (const auto& [owner, part] : owned_by_others(id, written[k].cells(), member)) {
+        if (!written[k].view.empty() && layout_.owners[id][owner] == plane) {
+          exchanges.push_back(
+              {id, written[k].region, member, owner, exchange_count_++, written[k].view});
+          break;
+        }
+        exchanges.push_back({id, part, member, owner, exchange_count_++});
       }
     }
   }
@@ -218,60 +248,88 @@ class ExchangePlanner {
     return kernel.graph[kernel.outputs[output]].op == ir::Op::reduce;
   }
 
-  /// Returns the interior: the middle rows that a member can compute without fetching any. It is
-  /// empty if those rows are too few to be worth a launch.
-  Rows interior_of(const Task& task, const Rows& rows, std::size_t member) {
-    const auto is_available = [&](std::int64_t first, std::int64_t end) {
-      const std::vector<RowSet> read =
-          rows_read(whole_, task, {first, std::min(end, rows.end()) - first});
-      for (std::size_t k = 0; k < read.size(); ++k) {
-        const RegisterId id = task.reads[k];
-        if (!(read[k] - set_of(layout_.owners[id][member]) - fetched_[{member, id}]).empty())
-          return false;
-      }
-      return true;
-    };
-    if (is_available(rows.first, rows.end())) return rows;
-    if (task.kind != Task::launch) return {};
-    const optimizer::Kernel& kernel = whole_.kernels[task.subject];
-    const std::int64_t granule = std::max(region_granule(kernel, whole_.target),
-                                          kernel.domain.size() == 1 ? optimizer::max_lanes : 1);
-    const auto row = [&](std::int64_t part) { return rows.first + part * granule; };
-    const std::int64_t parts = ceil_div(rows.count, granule);
-    const std::int64_t middle = parts / 2;
-    const std::int64_t first = first_where(
-        0, middle, [&](std::int64_t part) { return is_available(row(part), row(middle)); });
-    const std::int64_t end = first_where(middle, parts, [&](std::int64_t part) {
-      return !is_available(row(middle), row(part + 1));
-    });
-    if (2 * (end - first) < parts) return {};
-    return {row(first), std::min(row(end), rows.end()) - row(first)};
+  /// Whether a member can compute a region of a task without fetching anything.
+  bool is_available(const Task& task, const Region& region, std::size_t member) {
+    const std::vector<RegionSet> read = footprints_.read(task, region);
+    for (std::size_t k = 0; k < read.size(); ++k) {
+      const RegisterId id = task.reads[k];
+      if (!(read[k] - set_of(layout_.owners[id][member]) - fetched_[{member, id}]).empty())
+        return false;
+    }
+    return true;
   }
 
-  void add(TaskPosition position, std::size_t member, const Rows& rows) {
-    if (rows.count == 0) return;
+  /// Returns the interior: the middle cells that a member can compute without fetching any. It is
+  /// empty if those cells are too few to be worth a launch.
+  Region interior_of(const Task& task, const Region& region, std::size_t member) {
+    if (is_available(task, region, member)) return region;
+    if (task.kind != Task::launch) return {};
+    const optimizer::Kernel& kernel = whole_.kernels[task.subject];
+    const auto granule = [&](std::size_t axis) {
+      return std::lcm(region_granule(kernel, whole_.target, axis),
+                      optimizer::is_last_axis(kernel.domain, axis) ? optimizer::max_lanes : 1);
+    };
+    // Two launches must not write one vector, since they may run in any order.
+    if (region.rows.first % granule(0) != 0) return {};
+    const auto parts = [&](std::size_t axis) {
+      return ceil_div(region.along(axis).count, granule(axis));
+    };
+    const auto with_parts = [&](Region other, std::size_t axis, std::int64_t first,
+                                std::int64_t end) {
+      const AxisRange& all = region.along(axis);
+      other.along(axis) = {all.first + first * granule(axis),
+                           std::min(end * granule(axis), all.count) - first * granule(axis)};
+      return other;
+    };
+    // The interior starts as the middle part, and grows along one axis and then the other.
+    const std::size_t axes = layout_.has_columns ? optimizer::divided_axes : 1;
+    Region interior = region;
+    for (std::size_t axis = 0; axis < axes; ++axis)
+      interior = with_parts(interior, axis, parts(axis) / 2, parts(axis) / 2 + 1);
+    if (!is_available(task, interior, member)) return {};
+    for (std::size_t axis = 0; axis < axes; ++axis) {
+      const std::int64_t middle = parts(axis) / 2;
+      const std::int64_t first = first_where(0, middle, [&](std::int64_t part) {
+        return is_available(task, with_parts(interior, axis, part, middle + 1), member);
+      });
+      const std::int64_t end = first_where(middle + 1, parts(axis), [&](std::int64_t part) {
+        return !is_available(task, with_parts(interior, axis, first, part + 1), member);
+      });
+      interior = with_parts(interior, axis, first, end);
+    }
+    return 2 * interior.area() < region.area() ? Region{} : interior;
+  }
+
+  void add(TaskPosition position, std::size_t member, const Region& region, bool overlaps = false) {
+    if (region.is_empty()) return;
     Task task = whole_.phases[position.phase].tasks[position.task];
-    task.shard_task = {position.task, rows};
+    task.shard_task = {.task = position.task, .region = region, .overlaps = overlaps};
     shards_[member].phases[position.phase].tasks.push_back(std::move(task));
   }
 
-  void add_sends(TaskPosition position, const std::vector<RowTransfer>& transfers) {
-    for (const auto& [plane, rows, from, to, number] : transfers)
+  void add_sends(TaskPosition position, const std::vector<Exchange>& exchanges) {
+    for (const auto& [plane, region, from, to, number, view] : exchanges)
       shards_[from].phases[position.phase].tasks.push_back(
-          {Task::send, number, {plane}, {}, {}, ShardTask{position.task, rows, to}});
+          {Task::send, number, {plane}, {}, {}, ShardTask{position.task, region, to, false, view}});
   }
 
-  void add_receives(TaskPosition position, const std::vector<RowTransfer>& transfers) {
-    for (const auto& [plane, rows, from, to, number] : transfers)
+  void add_receives(TaskPosition position, const std::vector<Exchange>& exchanges,
+                    bool overlaps = false) {
+    for (const auto& [plane, region, from, to, number, view] : exchanges)
       shards_[to].phases[position.phase].tasks.push_back(
-          {Task::receive, number, {}, {plane}, {}, ShardTask{position.task, rows, from}});
+          {Task::receive,
+           number,
+           {},
+           {plane},
+           {},
+           ShardTask{position.task, region, from, overlaps, view}});
   }
 
   void size_buffers(std::size_t member) {
     for (RegisterId id = 0; id < whole_.registers.size(); ++id) {
       optimizer::Register& plane = shards_[member].registers[id];
       if (!plane.is_by_value)
-        plane.local_rows = enclose(
+        plane.local = enclose(
             touched_[{member, swap_groups_[id]}] + set_of(layout_.owners[id][member]), plane.shape);
     }
   }
@@ -279,16 +337,17 @@ class ExchangePlanner {
   const KernelCircuit& whole_;
   const Layout& layout_;
   std::size_t members_;
+  Footprints footprints_{whole_, layout_.has_columns};
   RegisterIds swap_groups_ = swap_groups_of(whole_);
   std::set<RegisterId> changing_;
   std::vector<KernelCircuit> shards_;
-  std::uint32_t transfer_count_ = 0;
-  /// The rows that each member has fetched in the current phase.
-  std::map<MemberRegister, RowSet> fetched_;
-  /// The rows that each member fetches in `refresh`, and keeps through all steps.
-  std::map<MemberRegister, RowSet> kept_;
-  /// The rows that each member reads or writes, by member and swap group.
-  std::map<MemberRegister, RowSet> touched_;
+  std::uint32_t exchange_count_ = 0;
+  /// The cells that each member has fetched in the current phase.
+  std::map<MemberRegister, RegionSet> fetched_;
+  /// The cells that each member fetches in `refresh`, and keeps through all steps.
+  std::map<MemberRegister, RegionSet> kept_;
+  /// The cells that each member reads or writes, by member and swap group.
+  std::map<MemberRegister, RegionSet> touched_;
 };
 
 }  // namespace

@@ -1,38 +1,51 @@
-// Works out which rows of its planes a task reads and writes when it computes only some rows.
+// Works out which cells of its planes a task reads and writes when it computes only a region.
 #pragma once
 
-#include <boost/icl/interval_set.hpp>
+#include <map>
 
+#include "allocation/partition/region_set.hpp"
 #include "optimizer/kernel/kernel_circuit.hpp"
 
 namespace pinion::allocation {
 
-using optimizer::Rows;
+/// Returns what can be divided among devices: a kernel's domain. Any other task has only one cell.
+Region region_of(const optimizer::KernelCircuit& circuit, const optimizer::Task& task);
 
-using RowSet = boost::icl::interval_set<std::int64_t, std::less,
-                                        boost::icl::right_open_interval<std::int64_t>>;
-
-RowSet set_of(const Rows& rows);
-std::vector<Rows> runs_of(const RowSet& set);
-std::int64_t count_of(const RowSet& set);
-
-/// Returns the rows that can be divided among devices: those of a kernel's domain. Any other task
-/// has only row 0.
-Rows rows_of(const optimizer::KernelCircuit& circuit, const optimizer::Task& task);
-
-/// Returns the rows read from each of `task.reads`. The set is empty for a param passed by value.
-std::vector<RowSet> rows_read(const optimizer::KernelCircuit& circuit, const optimizer::Task& task,
-                              const Rows& rows);
-
-/// Returns the rows written to each of `task.writes`.
-std::vector<Rows> rows_written(const optimizer::KernelCircuit& circuit, const optimizer::Task& task,
-                               const Rows& rows);
-
-/// Returns the shortest range of rows that contains the set. It may wrap round the plane's end.
-optimizer::LocalRows enclose(const RowSet& set, const Shape& shape);
-
-/// Returns the size in bytes of this many rows of a register.
+/// Returns the size in bytes of the cells of a register that lie in a region of this area.
 double bytes_of(const optimizer::KernelCircuit& circuit, optimizer::RegisterId id,
-                std::int64_t rows);
+                std::int64_t area);
+/// Returns the size in bytes of what a send or a receive carries.
+double exchanged_bytes(const optimizer::KernelCircuit& circuit, const optimizer::Task& task);
+
+/// The cells of a plane that a task writes.
+struct Written {
+  Region region{};
+  /// If given, the region counts in this shape of two axes, and the plane has only one.
+  Shape view{};
+
+  RegionSet cells() const;
+};
+
+class Footprints {
+ public:
+  /// Unless `has_columns`, a task is taken to read whole rows.
+  Footprints(const optimizer::KernelCircuit& circuit, bool has_columns)
+      : circuit_(circuit), has_columns_(has_columns) {}
+
+  /// Returns the cells read from each of `task.reads`, and none of a param passed by value. Each
+  /// axis is followed by itself, so a set has every needed column in every needed row.
+  std::vector<RegionSet> read(const optimizer::Task& task, const Region& region);
+  /// Returns the cells written to each of `task.writes`.
+  std::vector<Written> written(const optimizer::Task& task, const Region& region) const;
+
+ private:
+  /// Returns the positions on one axis of each of a kernel's inputs that a range of it needs.
+  const std::vector<PositionSet>& needs_of(std::uint32_t kernel, std::size_t axis,
+                                           const AxisRange& range);
+
+  const optimizer::KernelCircuit& circuit_;
+  bool has_columns_;
+  std::map<std::tuple<std::uint32_t, std::size_t, AxisRange>, std::vector<PositionSet>> needs_;
+};
 
 }  // namespace pinion::allocation

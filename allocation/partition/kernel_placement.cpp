@@ -9,7 +9,6 @@
 namespace pinion::allocation {
 namespace {
 
-using optimizer::all_rows;
 using optimizer::KernelCircuit;
 using optimizer::Task;
 
@@ -28,13 +27,13 @@ class KernelPlacer {
       for (const Task& task : circuit_.phases[id].tasks) {
         const bool is_placed = task.computes() && !circuit_.calls_host(task);
         layout.tasks[id].push_back(
-            is_placed ? all_on(place(task), rows_of(circuit_, task), members_.size())
-                      : RowRanges{});
+            is_placed ? all_on(place(task), region_of(circuit_, task), members_.size())
+                      : Regions{});
       }
     }
     for (RegisterId id = 0; id < swap_groups_.size(); ++id) {
       layout.owners.push_back(all_on(owner_of(id).value_or(primary_of(members_)),
-                                     all_rows(circuit_.registers[id].shape), members_.size()));
+                                     Region::whole(circuit_.registers[id].shape), members_.size()));
     }
     return layout;
   }
@@ -52,7 +51,7 @@ class KernelPlacer {
     double start = free_at_[member];
     for (RegisterId id : task.reads)
       start = std::max(start, written_at_[id] + transfer_seconds(id, member));
-    double end = start + costs_.of_task(task, rows_of(circuit_, task), member);
+    double end = start + costs_.of_task(task, region_of(circuit_, task), member);
     for (RegisterId id : task.writes) end += transfer_seconds(id, member);
     return end;
   }

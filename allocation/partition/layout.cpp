@@ -27,10 +27,10 @@ optimizer::Target common_target(const Members& members) {
   return common;
 }
 
-RowRanges all_on(std::size_t member, const Rows& rows, std::size_t members) {
-  RowRanges ranges(members);
-  ranges[member] = rows;
-  return ranges;
+Regions all_on(std::size_t member, const Region& region, std::size_t members) {
+  Regions regions(members);
+  regions[member] = region;
+  return regions;
 }
 
 RegisterIds swap_groups_of(const optimizer::KernelCircuit& circuit) {

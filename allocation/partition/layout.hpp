@@ -1,11 +1,11 @@
-// Which device computes each row of each task, and which device owns each row of each register.
+// Which device computes each cell of each task, and which device owns each cell of each register.
 #pragma once
 
 #include "allocation/plan.hpp"
 
 namespace pinion::allocation {
 
-using optimizer::Rows;
+using optimizer::Region;
 
 /// What the planner knows about one device of a group.
 struct Member {
@@ -26,21 +26,23 @@ std::size_t primary_of(const Members& members);
 /// Returns the primary member's target, with each limit lowered to what all members support.
 optimizer::Target common_target(const Members& members);
 
-/// A range of rows for each member, indexed by member. Each row is in exactly one range.
-using RowRanges = std::vector<Rows>;
+/// A region for each member, indexed by member. Each cell is in exactly one region.
+using Regions = std::vector<Region>;
 
-/// Returns the ranges that give all of `rows` to one member, and none to the others.
-RowRanges all_on(std::size_t member, const Rows& rows, std::size_t members);
+/// Returns the regions that give all of `region` to one member, and nothing to the others.
+Regions all_on(std::size_t member, const Region& region, std::size_t members);
 
 struct Layout {
-  /// The rows that each member computes, by phase and task. The entry is empty for a CPU kernel,
+  /// The region that each member computes, by phase and task. The entry is empty for a CPU kernel,
   /// and for an upload, which goes to the owners of its register.
-  std::vector<std::vector<RowRanges>> tasks{};
-  /// The rows that each member owns, by register. A row is always valid on its owner, and other
+  std::vector<std::vector<Regions>> tasks{};
+  /// The region that each member owns, by register. A cell is always valid on its owner, and other
   /// members that need it fetch it from there.
-  std::vector<RowRanges> owners{};
+  std::vector<Regions> owners{};
   /// The tasks for which one device has to gather a large plane, each as a phase and a task index.
   std::vector<std::pair<PhaseId, std::size_t>> gathered{};
+  /// Whether any plane is cut along its second axis.
+  bool has_columns = false;
 };
 
 /// Returns, for each register, the representative of its swap group: the registers with which it

@@ -9,7 +9,7 @@
 namespace pinion::allocation {
 
 struct Partitioning {
-  /// Either `slabs` or `kernels`, and never `automatic`.
+  /// It is never `automatic`.
   Partition kind = Partition::slabs;
   Layout layout{};
   /// The plan of each member.
@@ -20,10 +20,11 @@ struct Partitioning {
   bool fits = false;
 };
 
-/// Divides `whole`, which must have been planned for `common_target(members)`. The thickness of a
-/// slab is proportional to its member's speed, as far as memory allows.
+/// Divides `whole`, which must have been planned for `common_target(members)`. A member's part of a
+/// grid is proportional to its speed, as far as memory allows. `automatic` chooses between slabs
+/// and pencils. `ensemble_size` is 0 for a circuit that is no ensemble.
 Partitioning partition(const Plan& whole, const Members& members, Partition kind,
-                       const LatchAllocator& allocator);
+                       const LatchAllocator& allocator, std::int64_t ensemble_size);
 
 /// Returns the fraction of a member's memory that a plan uses, or the fraction of the member's
 /// buffer size limit if that is larger. Above 1, the plan does not fit.

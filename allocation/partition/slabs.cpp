@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <span>
 
 #include "allocation/partition/footprint.hpp"
 #include "optimizer/tiling/tiles.hpp"
@@ -11,150 +12,203 @@
 namespace pinion::allocation {
 namespace {
 
-using optimizer::all_rows;
 using optimizer::KernelCircuit;
 using optimizer::Task;
 
+/// For the rows and the columns, the number of which a cut must be a multiple.
+using Granules = std::array<std::int64_t, optimizer::divided_axes>;
+
+/// Cuts a range, which starts at a multiple of `granule`, into parts in proportion to the weights.
+std::vector<AxisRange> cut_range(const AxisRange& range, std::span<const double> weights,
+                                 std::int64_t granule) {
+  const double granules = static_cast<double>(range.count) / static_cast<double>(granule);
+  const double total = std::reduce(weights.begin(), weights.end());
+  std::vector<AxisRange> parts;
+  double cumulative = 0;
+  for (const double weight : weights) {
+    cumulative += weight;
+    const std::int64_t first = parts.empty() ? range.first : parts.back().end();
+    const std::int64_t end = range.first + granule * std::llround(cumulative / total * granules);
+    parts.push_back({first, std::min(end, range.end()) - first});
+  }
+  parts.back().count = range.end() - parts.back().first;
+  return parts;
+}
+
 class SlabCutter {
  public:
-  SlabCutter(const KernelCircuit& circuit, const Members& members,
-             const std::vector<double>& fractions)
-      : circuit_(circuit), fractions_(fractions), primary_(primary_of(members)) {
+  SlabCutter(const KernelCircuit& circuit, const Members& members, const GridCut& cut)
+      : circuit_(circuit), cut_(cut), primary_(primary_of(members)) {
     for (RegisterId id = 0; id < circuit.registers.size(); ++id)
       largest_ = std::max(largest_, size_of(id));
-    // If the cuts fall between a reduction's blocks, the reduction needs no rows from a neighbour.
+    for (std::size_t first = 0; first < members.size(); first += cut.pencils_per_slab) {
+      const std::span<const double> slab = fractions_in_slab(first);
+      slab_fractions_.push_back(std::reduce(slab.begin(), slab.end()));
+    }
+    // If the cuts fall between a reduction's blocks, the reduction needs no cells from a neighbour.
+    const std::array parts{slab_fractions_.size(), cut.pencils_per_slab};
     for (const optimizer::Kernel& kernel : circuit.kernels) {
-      const std::int64_t granule = granule_of(kernel);
-      if (4 * granule * std::ssize(fractions) <= all_rows(kernel.domain).count)
-        granules_[kernel.domain] = std::lcm(granule, granule_of(kernel.domain));
+      Granules granules = granules_of(kernel.domain);
+      for (std::size_t axis = has_runs(kernel.domain) ? 1 : 0; axis < granules.size(); ++axis) {
+        const std::int64_t own = region_granule(kernel, circuit.target, axis);
+        if (4 * own * static_cast<std::int64_t>(parts[axis]) <=
+            optimizer::all_along(kernel.domain, axis).count)
+          granules[axis] = std::lcm(granules[axis], own);
+      }
+      granules_[kernel.domain] = granules;
     }
   }
 
   Layout lay_out() {
     const RegisterIds swap_groups = swap_groups_of(circuit_);
-    Layout layout;
+    Layout layout{.has_columns = cut_.pencils_per_slab > 1};
     layout.tasks.resize(circuit_.phases.size());
     layout.owners.resize(swap_groups.size());
     for (PhaseId id : phases_in_layout_order(circuit_)) {
       for (const Task& task : circuit_.phases[id].tasks) {
-        RowRanges& ranges = layout.tasks[id].emplace_back();
+        Regions& regions = layout.tasks[id].emplace_back();
         if (!task.computes() || circuit_.calls_host(task)) continue;
         const bool is_gathered = needs_gathering(task);
         if (is_gathered) layout.gathered.emplace_back(id, layout.tasks[id].size() - 1);
-        ranges = is_gathered || task.kind == Task::call ? on(primary_, rows_of(circuit_, task))
-                                                        : divide(task);
+        regions = is_gathered || task.kind == Task::call ? on(primary_, region_of(circuit_, task))
+                                                         : divide(task);
         for (std::size_t k = 0; k < task.writes.size(); ++k) {
-          RowRanges& owners = layout.owners[swap_groups[task.writes[k]]];
-          if (owners.empty()) owners = written_by(task, k, ranges);
+          Regions& owners = layout.owners[swap_groups[task.writes[k]]];
+          if (owners.empty()) owners = written_by(task, k, regions);
         }
       }
     }
     for (RegisterId id = 0; id < swap_groups.size(); ++id) {
-      const RowRanges& owners = layout.owners[swap_groups[id]];
+      const Regions& owners = layout.owners[swap_groups[id]];
       layout.owners[id] = owners.empty() ? default_owners(id) : owners;
     }
     return layout;
   }
 
  private:
+  const Shape& shape_of(RegisterId id) const { return circuit_.registers[id].shape; }
   double size_of(RegisterId id) const {
-    return bytes_of(circuit_, id, all_rows(circuit_.registers[id].shape).count);
+    return bytes_of(circuit_, id, Region::whole(shape_of(id)).area());
   }
   /// Returns whether work on this many bytes would gain less from being divided than its exchanges
   /// would cost.
   bool is_small(double bytes) const { return 64 * bytes <= largest_; }
-  RowRanges on(std::size_t member, const Rows& rows) const {
-    return all_on(member, rows, fractions_.size());
+  /// Whether the rows of a shape are the runs of an ensemble.
+  bool has_runs(const Shape& shape) const {
+    return !shape.empty() && shape[0] == cut_.ensemble_size;
+  }
+  Regions on(std::size_t member, const Region& region) const {
+    return all_on(member, region, cut_.fractions.size());
+  }
+  std::span<const double> fractions_in_slab(std::size_t first_member) const {
+    return std::span(cut_.fractions).subspan(first_member, cut_.pencils_per_slab);
   }
 
-  std::int64_t granule_of(const optimizer::Kernel& kernel) const {
-    return region_granule(kernel, circuit_.target);
-  }
-  std::int64_t granule_of(const Shape& shape) const {
+  Granules granules_of(const Shape& shape) const {
     if (granules_.contains(shape)) return granules_.at(shape);
-    return shape.size() == 1 ? optimizer::max_lanes : 1;
+    return {shape.size() == 1 && !has_runs(shape) ? optimizer::max_lanes : 1,
+            shape.size() == 2 ? optimizer::max_lanes : 1};
   }
 
-  RowRanges cut(const Shape& shape, std::int64_t granule) const {
-    const std::int64_t rows = all_rows(shape).count;
-    granule = std::lcm(granule, granule_of(shape));
-    if (rows <= granule) return on(primary_, {0, rows});
-    RowRanges ranges;
-    double cumulative = 0;
-    for (const double fraction : fractions_) {
-      cumulative += fraction;
-      const std::int64_t first = ranges.empty() ? 0 : ranges.back().end();
-      const std::int64_t end = granule * std::llround(cumulative * static_cast<double>(rows) /
-                                                      static_cast<double>(granule));
-      ranges.push_back({first, std::min(end, rows) - first});
+  /// A launch can start within a vector of a single axis, but not within a block or a patch.
+  Granules granules_of(const optimizer::Kernel& kernel) const {
+    Granules granules = granules_of(kernel.domain);
+    if (kernel.domain.size() == 1 && find_reduction(kernel) == nullptr && !pool_patch(kernel))
+      return granules;
+    for (std::size_t axis = 0; axis < granules.size(); ++axis)
+      granules[axis] = std::lcm(granules[axis], region_granule(kernel, circuit_.target, axis));
+    return granules;
+  }
+
+  /// If a shape has too few columns for pencils, the members of a slab divide its rows.
+  Regions cut(const Shape& shape, const Granules& granules) const {
+    const Region whole = Region::whole(shape);
+    const bool has_pencils = cut_.pencils_per_slab > 1 && whole.columns.count > granules[1];
+    if (!has_pencils && whole.rows.count <= granules[0]) return on(primary_, whole);
+    const std::size_t axis = has_pencils ? 1 : 0;
+    Regions regions;
+    for (const AxisRange& rows : cut_range(whole.rows, slab_fractions_, granules[0])) {
+      const Region slab{rows, whole.columns};
+      for (const AxisRange& part :
+           cut_range(slab.along(axis), fractions_in_slab(regions.size()), granules[axis]))
+        regions.emplace_back(slab).along(axis) = part;
     }
-    ranges.back().count = rows - ranges.back().first;
-    return ranges;
+    return regions;
   }
 
-  RowRanges default_owners(RegisterId id) const {
-    const Shape& shape = circuit_.registers[id].shape;
-    return is_small(size_of(id)) ? on(primary_, all_rows(shape)) : cut(shape, 1);
+  Regions default_owners(RegisterId id) const {
+    const Shape& shape = shape_of(id);
+    return is_small(size_of(id)) && !has_runs(shape) ? on(primary_, Region::whole(shape))
+                                                     : cut(shape, granules_of(shape));
   }
 
-  /// Returns whether even one row of the task reads all of a plane that is about as large as the
+  /// Returns whether even one cell of the task reads all of a plane that is about as large as the
   /// largest that the task touches. A call cannot be divided, so it needs gathering unless it is
   /// small.
-  bool needs_gathering(const Task& task) const {
+  bool needs_gathering(const Task& task) {
     double largest = 0;
     for (RegisterId id : task.reads) largest = std::max(largest, size_of(id));
     for (RegisterId id : task.writes) largest = std::max(largest, size_of(id));
     if (is_small(largest)) return false;
     if (task.kind == Task::call) return true;
-    const std::vector<RowSet> read =
-        rows_read(circuit_, task, {rows_of(circuit_, task).count / 2, 1});
+    const Region whole = region_of(circuit_, task);
+    const std::vector<RegionSet> read =
+        footprints_.read(task, {{whole.rows.count / 2, 1}, {whole.columns.count / 2, 1}});
     for (std::size_t k = 0; k < read.size(); ++k) {
-      const std::int64_t rows = all_rows(circuit_.registers[task.reads[k]].shape).count;
-      if (rows > 1 && count_of(read[k]) == rows && 2 * size_of(task.reads[k]) >= largest)
+      const Region plane = Region::whole(shape_of(task.reads[k]));
+      if (plane.rows.count > 1 && area_of(read[k]) == plane.area() &&
+          2 * size_of(task.reads[k]) >= largest)
         return true;
     }
     return false;
   }
 
-  /// Divides a launch into slabs. A small launch goes whole to the member that owns most of its
-  /// input.
-  RowRanges divide(const Task& task) const {
+  /// Cuts a launch. A small launch goes whole to the member that owns most of its input.
+  Regions divide(const Task& task) {
     const optimizer::Kernel& kernel = circuit_.kernels[task.subject];
-    const Rows rows = all_rows(kernel.domain);
-    const std::vector<RowSet> read = rows_read(circuit_, task, rows);
+    const Region whole = Region::whole(kernel.domain);
+    const std::vector<RegionSet> read = footprints_.read(task, whole);
     auto max_bytes = static_cast<double>(circuit_.target.buffer_bytes(kernel.domain));
-    std::vector<double> owned_bytes(fractions_.size());
+    std::vector<double> owned_bytes(cut_.fractions.size());
     for (std::size_t k = 0; k < read.size(); ++k) {
       const RegisterId id = task.reads[k];
-      max_bytes = std::max(max_bytes, bytes_of(circuit_, id, count_of(read[k])));
-      const RowRanges owners = default_owners(id);
+      max_bytes = std::max(max_bytes, bytes_of(circuit_, id, area_of(read[k])));
+      const Regions owners = default_owners(id);
       for (std::size_t member = 0; member < owners.size(); ++member)
-        owned_bytes[member] += bytes_of(circuit_, id, count_of(read[k] & set_of(owners[member])));
+        owned_bytes[member] += bytes_of(circuit_, id, area_of(read[k] & set_of(owners[member])));
     }
-    if (!is_small(max_bytes) && rows.count > 1) return cut(kernel.domain, granule_of(kernel));
+    const std::int64_t divisible = cut_.pencils_per_slab > 1 ? whole.area() : whole.rows.count;
+    if ((!is_small(max_bytes) || has_runs(kernel.domain)) && divisible > 1)
+      return cut(kernel.domain, granules_of(kernel));
     const auto best = std::ranges::max_element(owned_bytes);
-    return on(*best > owned_bytes[primary_] ? best - owned_bytes.begin() : primary_, rows);
+    return on(*best > owned_bytes[primary_] ? best - owned_bytes.begin() : primary_, whole);
   }
 
-  RowRanges written_by(const Task& task, std::size_t output, RowRanges ranges) const {
-    for (Rows& rows : ranges) {
-      if (rows.count > 0) rows = rows_written(circuit_, task, rows)[output];
+  /// Returns the region of a task's output that each member writes. If those are no regions of the
+  /// plane, the primary member gets it all.
+  Regions written_by(const Task& task, std::size_t output, Regions regions) const {
+    for (Region& region : regions) {
+      if (region.is_empty()) continue;
+      const Written written = footprints_.written(task, region)[output];
+      if (!written.view.empty()) return on(primary_, Region::whole(shape_of(task.writes[output])));
+      region = written.region;
     }
-    return ranges;
+    return regions;
   }
 
   const KernelCircuit& circuit_;
-  const std::vector<double>& fractions_;
+  const GridCut& cut_;
   std::size_t primary_;
+  Footprints footprints_{circuit_, cut_.pencils_per_slab > 1};
+  std::vector<double> slab_fractions_;
   double largest_ = 0;
-  std::map<Shape, std::int64_t> granules_;
+  std::map<Shape, Granules> granules_;
 };
 
 }  // namespace
 
-Layout lay_out_slabs(const KernelCircuit& circuit, const Members& members,
-                     const std::vector<double>& fractions) {
-  return SlabCutter(circuit, members, fractions).lay_out();
+Layout lay_out_slabs(const KernelCircuit& circuit, const Members& members, const GridCut& cut) {
+  return SlabCutter(circuit, members, cut).lay_out();
 }
 
 }  // namespace pinion::allocation

@@ -116,7 +116,8 @@ std::string Command::help() const {
   return text.str();
 }
 
-CommandLine::CommandLine(const Command& command, const Words& words) {
+CommandLine::CommandLine(const Command& command, const Words& words, std::shared_ptr<Ranks> ranks)
+    : ranks_(std::move(ranks)) {
   const po::options_description options = describe_options(command);
   Words names;
   for (const auto& option : options.options()) names.push_back("--" + option->long_name());
@@ -190,21 +191,26 @@ std::optional<std::int64_t> CommandLine::count(const std::string& option, std::i
 }
 
 Config CommandLine::config() const {
+  Words warnings;
+  Config config = read_config(warnings);
+  for (const std::string& warning : warnings) Log(config).warn(warning);
+  return config;
+}
+
+Config CommandLine::read_config(Words& warnings) const {
   std::vector<Setting> settings;
   if (const auto path = single("config")) settings = settings_in_file(*path);
-  Words warnings;
   std::ranges::move(settings_in_environment(warnings), std::back_inserter(settings));
   for (const SwitchInfo& info : switches()) {
     if (const auto value = single(info.name))
       settings.push_back({info.name, *value, "the command line"});
   }
 
-  Config config;
+  Config config{.ranks = ranks_};
   for (const Setting& setting : settings) {
     with_context("in " + setting.origin, [&] { config.set(setting.name, setting.value); });
     config.origins[setting.name] = setting.origin;
   }
-  for (const std::string& warning : warnings) Log(config).warn(warning);
   return config;
 }
 

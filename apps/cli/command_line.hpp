@@ -43,7 +43,7 @@ struct Command {
 /// The parsed words that follow a command's name.
 class CommandLine {
  public:
-  CommandLine(const Command& command, const Words& words);
+  CommandLine(const Command& command, const Words& words, std::shared_ptr<Ranks> ranks = nullptr);
 
   bool has(const std::string& option) const { return values_.contains(option); }
   std::optional<std::string> single(const std::string& option) const;
@@ -56,10 +56,15 @@ class CommandLine {
 
   /// Returns the switches. A flag overrides the environment, which overrides the `--config` file.
   Config config() const;
+  /// Returns the same, but leaves it to the caller to give the warnings.
+  Config read_config(Words& warnings) const;
+  /// Returns the MPI job, or null.
+  const std::shared_ptr<Ranks>& ranks() const { return ranks_; }
 
  private:
   std::map<std::string, Words> values_;
   std::string operand_;
+  std::shared_ptr<Ranks> ranks_;
 };
 
 /// Splits NAME=VALUE. The error for any other text shows `form` as the way to write it.

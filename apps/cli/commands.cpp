@@ -33,13 +33,14 @@ Model load_model_from_flags(const CommandLine& line, const Words& separate) {
     storage[choice.first] =
         with_context("--storage " + text, [&] { return parse_storage_format(choice.second); });
   }
-  Model model = load_model(line.operand(), overrides, {}, storage);
+  const LargeArrays large = line.ranks() ? LargeArrays::left_in_file : LargeArrays::loaded;
+  Model model = load_model(line.operand(), overrides, {}, storage, large);
   std::optional<Ensemble> ensemble = parse_ensemble(line, model);
   if (ensemble) ensemble->separate = separate;
   const auto load = [&](const std::string& text) {
     const auto [name, path] = split_assignment(text, "--load STATE=FILE");
     with_context("--load " + text, [&, &name = name, &path = path] {
-      model.circuit.set_initial(name, load_array(path, model.circuit, name));
+      load_initial(model.circuit, name, path, large);
     });
   };
   // In an ensemble, a file has either one member's values, which all start from, or each one's own.

@@ -33,7 +33,7 @@ class GradientBar {
 };
 
 int grad(const CommandLine& line) {
-  Interruption interruption;
+  Interruption interruption(line);
   RunOptions options = initial_run_options(line);
   options.steps = line.count("steps", 0);
   const std::optional<std::string> loss = line.single("loss");

@@ -20,7 +20,7 @@ sigset_t signal_set(std::initializer_list<int> signals) {
 
 }  // namespace
 
-Interruption::Interruption() {
+Interruption::Interruption(Repeats repeats) : repeats_(repeats) {
   // Blocking SIGPIPE and SIGXFSZ turns a closed pipe or a file size limit into an error of `write`.
   const sigset_t blocked = signal_set({SIGINT, SIGTERM, SIGPIPE, SIGXFSZ});
   pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
@@ -44,8 +44,8 @@ void Interruption::watch() {
     const int signal = sigtimedwait(&watched, nullptr, has_happened() ? &poll_interval : nullptr);
     if (is_closing_) return;
     if (signal > 0 && stop_.request_stop()) first = Clock::now();
-    if (signal > 0 ? !is_deferred_ || Clock::now() - first > repeat_window
-                   : has_happened() && can_end_at_once())
+    const bool is_repeat = repeats_ == Repeats::end_process && Clock::now() - first > repeat_window;
+    if (signal > 0 ? !is_deferred_ || is_repeat : has_happened() && can_end_at_once())
       std::_Exit(interrupted);
   }
 }

@@ -7,6 +7,8 @@
 #include <stop_token>
 #include <thread>
 
+#include "apps/cli/command_line.hpp"
+
 namespace pinion::cli {
 
 /// Waits for SIGINT and SIGTERM on a thread of its own. A signal handler would not do, because PoCL
@@ -15,7 +17,13 @@ class Interruption {
  public:
   using Deferral = std::shared_ptr<void>;
 
-  Interruption();
+  /// What a second signal does. In an MPI job, both the scheduler and the launcher may send one.
+  enum class Repeats : std::uint8_t { end_process, ignored };
+
+  explicit Interruption(Repeats repeats = Repeats::end_process);
+  /// Ignores repeats if the command is part of an MPI job.
+  explicit Interruption(const CommandLine& line)
+      : Interruption(line.ranks() ? Repeats::ignored : Repeats::end_process) {}
   ~Interruption();
   Interruption(const Interruption&) = delete;
   Interruption& operator=(const Interruption&) = delete;
@@ -34,6 +42,7 @@ class Interruption {
   void watch();
   bool can_end_at_once();
 
+  Repeats repeats_;
   std::atomic<bool> is_deferred_ = false;
   std::mutex mutex_;
   std::function<bool()> can_end_at_once_;

@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <new>
 #include <pinion/files.hpp>
+#include <pinion/ranks.hpp>
 #include <pinion/version.hpp>
 
 #include "apps/cli/commands.hpp"
+#include "apps/cli/mpi_job.hpp"
 #include "core/support/host_memory.hpp"
 #include "core/support/messages.hpp"
 
@@ -19,7 +21,8 @@ std::string overview(const std::vector<Command>& commands) {
   return text + "  pinion --version\n\n`pinion COMMAND --help` lists a command's options.\n";
 }
 
-int dispatch(const Words& words) {
+/// Sets `ranks` if the command is part of an MPI job.
+int dispatch(const Words& words, std::shared_ptr<Ranks>& ranks) {
   const std::vector<Command> commands{run_command(),     grad_command(),   check_command(),
                                       serve_command(),   worker_command(), certificates_command(),
                                       devices_command(), ops_command(),    switches_command()};
@@ -36,7 +39,10 @@ int dispatch(const Words& words) {
   for (const Command& command : commands) {
     names.emplace_back(command.name);
     if (words[0] != command.name) continue;
-    const CommandLine line(command, {words.begin() + 1, words.end()});
+    const Words rest(words.begin() + 1, words.end());
+    ranks = join_job(command, rest);
+    if (ranks && ranks->rank() > 0) return done;
+    const CommandLine line(command, rest, ranks);
     if (!line.has("help")) return command.run(line);
     write_stdout(command.help());
     return done;
@@ -44,21 +50,28 @@ int dispatch(const Words& words) {
   reject("there is no command '{}'{}", words[0], suggestion(words[0], names));
 }
 
+int dispatch_and_report(const Words& words, std::shared_ptr<Ranks>& ranks) {
+  try {
+    return dispatch(words, ranks);
+  } catch (const InputError& error) {
+    return print_error(error.what(), bad_input);
+  } catch (const std::bad_alloc&) {
+    return print_error("the host is out of memory", failed);
+  } catch (const std::exception& error) {
+    return print_error(error.what(), failed);
+  }
+}
+
 }  // namespace
 }  // namespace pinion::cli
 
 int main(int argc, char** argv) {
   using namespace pinion;
-  using cli::print_error;
   skip_hdf5_cleanup();
   share_heap_if_limited();
-  try {
-    return cli::dispatch({argv + 1, argv + argc});
-  } catch (const InputError& error) {
-    return print_error(error.what(), cli::bad_input);
-  } catch (const std::bad_alloc&) {
-    return print_error("the host is out of memory", cli::failed);
-  } catch (const std::exception& error) {
-    return print_error(error.what(), cli::failed);
-  }
+  std::shared_ptr<Ranks> ranks;
+  const int status = cli::dispatch_and_report({argv + 1, argv + argc}, ranks);
+  // The job ends only after any error has been printed, since its end may abort the process.
+  if (ranks) ranks->end();
+  return status;
 }

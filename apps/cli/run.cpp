@@ -1,3 +1,4 @@
+#include <pinion/ranks.hpp>
 #include <pinion/runner.hpp>
 #include <ranges>
 
@@ -98,7 +99,7 @@ ExitStatus step_to_the_end(Runner& runner, const CommandLine& line,
 }
 
 int run(const CommandLine& line) {
-  Interruption interruption;
+  Interruption interruption(line);
   ProgressBar bar(line.count("steps", 0));
   const Runtime runtime(with_log_around(bar, line.config()));
   Runner runner = make_runner(line, runtime, bar);
@@ -112,8 +113,9 @@ int run(const CommandLine& line) {
   const bool reports_on_release =
       config.profile || config.dump_profiles_on_exit || !config.trace.empty();
   // Releasing the simulation would wait for the tuner's builds and for the program cache.
-  if (interruption.has_happened() && !reports_on_release) std::_Exit(status);
-  return status;
+  if (!interruption.has_happened() || reports_on_release) return status;
+  if (config.ranks) config.ranks->end();
+  std::_Exit(status);
 }
 
 }  // namespace

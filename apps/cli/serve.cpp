@@ -42,7 +42,7 @@ void wait_for_the_end(const Interruption& interruption, const serve::Listener& l
 }
 
 int serve_model(const CommandLine& line) {
-  Interruption interruption;
+  Interruption interruption(line);
   const serve::Access access(line.single("host").value_or("127.0.0.1"), token_of(line),
                              line.repeated("allow-host"));
   const int port = port_of(line);

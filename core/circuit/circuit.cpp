@@ -194,19 +194,25 @@ void Circuit::require(const Field& condition, const std::string& message) {
   data_->requirements.push_back({node, message});
 }
 
-void Circuit::set_initial(const std::string& name, const Array& value) {
+void detail::set_initial(Circuit& circuit, const std::string& name,
+                         const std::function<Field(const FieldType&)>& make) {
   std::vector<std::string> choices;
-  for (Declaration& declaration : data_->declarations) {
+  for (Declaration& declaration : Access::data(circuit)->declarations) {
     if (declaration.initial.empty() || declaration.info.name.empty()) continue;
     const FieldInfo& info = declaration.info;
     choices.push_back(info.name);
     if (info.name != name) continue;
-    expect_array("'" + name + "'", info.type, value);
-    declaration.initial = detail::planes_of(
-        detail::broadcast(field(value, static_cast<int>(info.type.tensor.size())), info.type));
+    declaration.initial = planes_of(broadcast(make(info.type), info.type));
     return;
   }
   reject("there is no state called '{}'{}", name, suggestion(name, choices));
+}
+
+void Circuit::set_initial(const std::string& name, const Array& value) {
+  detail::set_initial(*this, name, [&](const FieldType& type) {
+    expect_array("'" + name + "'", type, value);
+    return field(value, static_cast<int>(type.tensor.size()));
+  });
 }
 
 void Circuit::set_precision(Precision precision) { data_->precision = precision; }

@@ -175,6 +175,10 @@ Circuit copy_of(const Circuit& circuit);
 [[noreturn]] void reject_unknown_field(const std::string& name,
                                        const std::vector<FieldInfo>& fields);
 
+/// Gives a state the initial value that `make` returns for its type.
+void set_initial(Circuit& circuit, const std::string& name,
+                 const std::function<Field(const FieldType&)>& make);
+
 /// Declares a hidden state that follows a field by one step, and returns its number.
 std::size_t declare_delay(const Field& field, const Operand& initial);
 

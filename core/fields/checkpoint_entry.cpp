@@ -9,13 +9,21 @@ void check_entry(const Checkpoint::Entry& entry) {
   if (!entry.read_rows) return expect_array("'" + field.name + "'", field.type, entry.value);
   if (field.role != FieldRole::state || field.type.shape.empty())
     reject("read_rows is for a state with at least one axis, which '{}' is not", field.name);
-  read_band(entry, {0, 1});
+  read_box(entry, {Shape(field.type.shape.size()), Shape(field.type.shape.size(), 1)});
 }
 
-Array read_band(const Checkpoint::Entry& entry, Band band) {
-  Array rows = entry.read_rows(band.first, band.rows);
-  expect_array("a band of '" + entry.info.name + "'", band.within(entry.info.type), rows);
-  return rows;
+Array read_box(const Checkpoint::Entry& entry, const Box& box) {
+  if (const auto* by_boxes = entry.read_rows.target<RowsByBoxes>();
+      by_boxes != nullptr && by_boxes->shape == entry.info.type.shape)
+    return by_boxes->read(box);
+  FieldType band = entry.info.type;
+  band.shape[0] = box.counts[0];
+  Array rows = entry.read_rows(box.first[0], box.counts[0]);
+  expect_array("a band of '" + entry.info.name + "'", band, rows);
+  if (box.counts == band.shape) return rows;
+  Box in_rows = box.with_axes(band.tensor);
+  in_rows.first[0] = 0;
+  return values_in(in_rows, rows);
 }
 
 }  // namespace pinion

@@ -71,6 +71,18 @@ void check_type(const FieldType& type) {
   }
 }
 
+FieldType type_of_array(const Shape& whole, bool is_complex, int tensor_axes) {
+  if (tensor_axes < 0 || tensor_axes > std::ssize(whole)) {
+    reject("tensor_axes must be between 0 and {} for an array of shape {}, but got {}",
+           whole.size(), to_string(whole), tensor_axes);
+  }
+  FieldType type{Shape(whole.begin(), whole.end() - tensor_axes),
+                 Shape(whole.end() - tensor_axes, whole.end()),
+                 is_complex ? Element::complex : Element::real};
+  check_type(type);
+  return type;
+}
+
 std::vector<Array> split_planes(const ConstView& whole, Precision precision) {
   std::vector<Array> planes;
   while (planes.size() < plane_count(whole.type()))

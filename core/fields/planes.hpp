@@ -24,6 +24,9 @@ Shape plane_shape(const FieldType& type);
 /// Throws an InputError for a type that no field can have.
 void check_type(const FieldType& type);
 
+/// Returns the type of a field whose array has this shape, and checks it.
+FieldType type_of_array(const Shape& whole, bool is_complex, int tensor_axes);
+
 /// Returns an array of a type that has one more axis in front, with `value` at each position there.
 Array repeated(const Array& value, const FieldType& type);
 

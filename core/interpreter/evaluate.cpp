@@ -156,7 +156,7 @@ class Evaluator {
     if (node.op == Op::place) return place(node);
     ir::Numbers result;
     if (node.op == Op::table || node.op == Op::call) {
-      result = node.op == Op::table ? *graph_.table_of(id) : take_output(id);
+      result = node.op == Op::table ? graph_.table_of(id)->all(node.shape) : take_output(id);
       for (double& value : result) value = ir::convert(value, node.type);
     } else if (node.op == Op::reduce) {
       result = reduce(node);

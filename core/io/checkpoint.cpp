@@ -112,11 +112,12 @@ Checkpoint read_checkpoint(const std::filesystem::path& path, LargeStates large_
   for (const std::string& dataset : file->datasets()) {
     Checkpoint::Entry& entry = checkpoint.fields.emplace_back(read_entry(*file, dataset));
     if (large_states == LargeStates::left && is_large_state(entry.info, checkpoint.precision)) {
-      entry.read_rows = [=](std::int64_t first, std::int64_t count) {
-        return with_context(context_for(path), [&] {
-          return file->read_band(dataset, {first, count});
-        });
+      const auto read = [=, tensor = entry.info.type.tensor](const Box& points) {
+        const Box box = points.with_axes(tensor);
+        return with_context(context_for(path),
+                            [&] { return file->read(dataset, box.first, box.counts); });
       };
+      entry.read_rows = RowsByBoxes{entry.info.type.shape, read};
     } else {
       entry.value = file->read(dataset);
     }
@@ -139,20 +140,24 @@ io::UncommittedCheckpoint::UncommittedCheckpoint(const std::filesystem::path& pa
   file_.set("/", "written_by", std::string(version()));
   file_.set("/", "time", checkpoint.time);
   file_.set("/", "precision", to_string(checkpoint.precision));
-  for (const Checkpoint::Entry& entry : checkpoint.fields) add(entry, checkpoint.precision);
+  for (const Checkpoint::Entry& entry : checkpoint.fields) add(entry);
   file_.add_group("/notes");
   for (const auto& [key, text] : checkpoint.notes) file_.set("/notes", key, text);
 }
 
-void io::UncommittedCheckpoint::add(const Checkpoint::Entry& entry, Precision precision) {
+void io::UncommittedCheckpoint::add(const Checkpoint::Entry& entry) {
   const FieldInfo& info = entry.info;
   if (info.role == FieldRole::probe)
     reject("a checkpoint holds no probes, but has '{}'", info.name);
   check_entry(entry);
   const std::string dataset = path_of(info);
   if (entry.read_rows) {
-    for (const Band band : bands_of(info.type, precision))
-      file_.write_band(dataset, info.type.array_shape(), band, numbers_of(read_band(entry, band)));
+    const Shape& shape = info.type.shape;
+    const Array point = read_box(entry, {Shape(shape.size()), Shape(shape.size(), 1)});
+    const ConstView numbers = numbers_of(point);
+    file_.write(dataset,
+                {numeric_of(numbers.encoding(), numbers.type().element), info.type.array_shape()},
+                {shape, std::ssize(point.bytes()), std::bind_front(read_box, std::cref(entry))});
   } else {
     file_.write(dataset, numbers_of(entry.value));
   }

@@ -16,7 +16,7 @@ class UncommittedCheckpoint {
   void commit();
 
  private:
-  void add(const Checkpoint::Entry& entry, Precision precision);
+  void add(const Checkpoint::Entry& entry);
 
   Hdf5Writer file_;
 };

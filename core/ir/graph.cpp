@@ -103,16 +103,16 @@ NodeId Graph::constant(double value, Type type, Shape shape) {
   return add({Op::constant, type, std::move(shape), {}, Constant{value}});
 }
 
-NodeId Graph::table(std::shared_ptr<const Numbers> numbers, Type type, Shape shape) {
+NodeId Graph::table(std::shared_ptr<const TableValues> values, Type type, Shape shape) {
   // A table's first node is also filed under the table's address, which spares a search.
-  const std::size_t address = std::hash<const Numbers*>{}(numbers.get());
+  const std::size_t address = std::hash<const TableValues*>{}(values.get());
   for (auto [match, end] = by_hash_.equal_range(address); match != end; ++match) {
     const Node& known = nodes_[match->second];
-    if (known.op == Op::table && table_of(match->second) == numbers)
+    if (known.op == Op::table && table_of(match->second) == values)
       return add({Op::table, type, std::move(shape), {}, known.payload});
   }
   const Table table{static_cast<std::uint32_t>(tables_.size())};
-  tables_.push_back(std::move(numbers));
+  tables_.push_back(std::move(values));
   const NodeId first = add({Op::table, type, std::move(shape), {}, table});
   by_hash_.emplace(address, first);
   return first;

@@ -11,11 +11,9 @@
 
 #include "core/ir/call.hpp"
 #include "core/ir/node.hpp"
+#include "core/ir/table_values.hpp"
 
 namespace pinion::ir {
-
-/// The elements of a node, in C order.
-using Numbers = std::vector<double>;
 
 /// Where a node came from, for reports and generated code. It is no part of the node's identity.
 struct DebugInfo {
@@ -36,7 +34,10 @@ class Graph {
   NodeId add(Node node);
 
   NodeId constant(double value, Type type, Shape shape = {});
-  NodeId table(std::shared_ptr<const Numbers> numbers, Type type, Shape shape);
+  NodeId table(std::shared_ptr<const TableValues> values, Type type, Shape shape);
+  NodeId table(Numbers numbers, Type type, Shape shape) {
+    return table(std::make_shared<const TableValues>(std::move(numbers)), type, std::move(shape));
+  }
   NodeId input(std::uint32_t slot, Type type, Shape shape, Variability variability);
   /// Makes an input with the type, shape, variability and format of `like`, a node of any graph.
   NodeId input(std::uint32_t slot, const Node& like) {
@@ -74,7 +75,7 @@ class Graph {
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
   /// Counts all nodes except conversions, which cost nothing. Limits on size use this count.
   NodeId operation_count() const { return size() - conversions_; }
-  const std::shared_ptr<const Numbers>& table_of(NodeId id) const {
+  const std::shared_ptr<const TableValues>& table_of(NodeId id) const {
     return tables_.at(nodes_[id].as<Table>().number);
   }
   const Call& call_of(NodeId id) const { return *calls_.at(nodes_[id].as<CallResult>().call); }
@@ -106,7 +107,7 @@ class Graph {
 
   std::deque<Node> nodes_;  // A deque, so that references survive additions.
   std::deque<DebugInfo> debug_info_;
-  std::vector<std::shared_ptr<const Numbers>> tables_;
+  std::vector<std::shared_ptr<const TableValues>> tables_;
   std::vector<std::shared_ptr<const Call>> calls_;
   NodeId conversions_ = 0;
   std::unordered_multimap<std::size_t, NodeId> by_hash_;

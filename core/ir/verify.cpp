@@ -129,7 +129,7 @@ class NodeVerifier {
   void check_table() const {
     payload<Table>();
     require_storable(node_);
-    require(std::ssize(*graph_.table_of(id_)) == element_count(node_.shape),
+    require(graph_.table_of(id_)->size() == element_count(node_.shape),
             "a table has a number for each element");
   }
 

@@ -175,13 +175,13 @@ Field repeat(const Field& x, const Shape& repeats, Axis axis) {
       return k == along ? p[k] / repeats[0] : p[k];
     });
   }
-  const auto positions = std::make_shared<ir::Numbers>();
-  for (std::size_t k = 0; k < repeats.size() && std::ssize(*positions) <= max_listed; ++k)
-    positions->insert(positions->end(), repeats[k], static_cast<double>(k));
-  if (positions->empty() || std::ssize(*positions) > max_listed)
+  ir::Numbers positions;
+  for (std::size_t k = 0; k < repeats.size() && std::ssize(positions) <= max_listed; ++k)
+    positions.insert(positions.end(), repeats[k], static_cast<double>(k));
+  if (positions.empty() || std::ssize(positions) > max_listed)
     reject("np.repeat: the counts must add up to between 1 and 2**26");
-  const ir::NodeId table =
-      graph_of(x).table(positions, ir::field_element, {std::ssize(*positions)});
+  const Shape listed{std::ssize(positions)};
+  const ir::NodeId table = graph_of(x).table(std::move(positions), ir::field_element, listed);
   return np::get(x, at_axis(along, with_dtype(field_of(Access::data(x), table), integers)));
 }
 

@@ -40,8 +40,7 @@ std::vector<Field> positions_of_mask(const Field& mask) {
   std::vector<Field> arrays;
   for (ir::Numbers& numbers : positions) {
     const Shape shape{std::ssize(numbers)};
-    const ir::NodeId table = graph_of(mask).table(
-        std::make_shared<const ir::Numbers>(std::move(numbers)), ir::field_element, shape);
+    const ir::NodeId table = graph_of(mask).table(std::move(numbers), ir::field_element, shape);
     arrays.push_back(with_dtype(field_of(Access::data(mask), table), integers));
   }
   return arrays;

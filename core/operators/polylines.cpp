@@ -39,11 +39,12 @@ Knots sorted_now(const Knots& knots, const std::vector<double>& xs) {
   if (std::ranges::any_of(xs, [](double x) { return std::isnan(x); }))
     reject("interp: xs has a NaN, which has no place in their order");
   if (std::ranges::is_sorted(xs)) return knots;
-  auto order = std::make_shared<ir::Numbers>(xs.size());
-  std::iota(order->begin(), order->end(), 0.0);
-  if (xs.front() > xs.back()) std::ranges::reverse(*order);
-  std::ranges::stable_sort(*order, {}, [&](double k) { return xs[static_cast<std::size_t>(k)]; });
-  const ir::NodeId table = graph_of(knots.xs).table(order, ir::field_element, knots.xs.shape());
+  ir::Numbers order(xs.size());
+  std::iota(order.begin(), order.end(), 0.0);
+  if (xs.front() > xs.back()) std::ranges::reverse(order);
+  std::ranges::stable_sort(order, {}, [&](double k) { return xs[static_cast<std::size_t>(k)]; });
+  const ir::NodeId table =
+      graph_of(knots.xs).table(std::move(order), ir::field_element, knots.xs.shape());
   return knots.picked(field_of(Access::data(knots.xs), table));
 }
 

@@ -4,6 +4,7 @@
 #include <pinion/reference.hpp>
 #include <utility>
 
+#include "core/circuit/large_array.hpp"
 #include "core/circuit/value.hpp"
 #include "core/support/messages.hpp"
 
@@ -13,6 +14,8 @@ struct LoadedArray {
   Array values;
   /// Whether the array's last axis is RGB.
   bool is_color = false;
+  /// If given, it takes the place of `values`.
+  std::optional<detail::LargeArray> large{};
 };
 
 /// The circuit and the files that an operator can use when a model calls it.

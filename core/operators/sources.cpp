@@ -45,6 +45,8 @@ Field load_field(const Registry::Call& call) {
   if (!column.is_none())
     name += ':' + (column.text() != nullptr ? *column.text() : fmt::to_string(call.get<int>(2)));
   const LoadedArray loaded = call.context().read(name);
+  if (loaded.large)
+    return detail::field_of(call.context().circuit, *loaded.large, call.get<int>(1));
   Field field = call.context().circuit.field(loaded.values, loaded.is_color ? 1 : call.get<int>(1));
   if (!loaded.is_color || field.shape().size() != 2) return field;
   // A colour field would cut a picture of 16 bits to 8.
@@ -71,22 +73,12 @@ Field Circuit::full(const Shape& shape, const Operand& value, const Shape& tenso
 }
 
 Field Circuit::field(const Array& values, int tensor_axes) {
-  const Shape& whole = values.shape();
-  if (tensor_axes < 0 || tensor_axes > std::ssize(whole)) {
-    reject("tensor_axes must be between 0 and {} for an array of shape {}, but got {}",
-           whole.size(), to_string(whole), tensor_axes);
-  }
-  const FieldType type{Shape(whole.begin(), whole.end() - tensor_axes),
-                       Shape(whole.end() - tensor_axes, whole.end()),
-                       values.is_complex() ? Element::complex : Element::real};
-  check_type(type);
+  const FieldType type = type_of_array(values.shape(), values.is_complex(), tensor_axes);
   ir::NodeIds planes;
   for (const Array& plane : split_planes(values, type, values.precision())) {
-    planes.push_back(
-        plane.size() == 1
-            ? data_->graph.constant(plane[0], ir::field_element, plane.shape())
-            : data_->graph.table(std::make_shared<const ir::Numbers>(plane.to_vector()),
-                                 ir::field_element, plane.shape()));
+    planes.push_back(plane.size() == 1
+                         ? data_->graph.constant(plane[0], ir::field_element, plane.shape())
+                         : data_->graph.table(plane.to_vector(), ir::field_element, plane.shape()));
   }
   return Access::field(data_, type, std::move(planes));
 }

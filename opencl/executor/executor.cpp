@@ -229,23 +229,15 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
   }
 
   /// Lets halo uploads overlap a slab's interior, and makes any other task wait for the halo queue.
-  /// An interior comes just before the receives of its task, and needs none of their rows.
-  void order_halos(const TaskRun& run, PendingBatch& pending) {
-    const std::vector<Task>& tasks = circuit_.phases[run.phase].tasks;
-    const Task& task = tasks[run.task];
-    const Task* next = run.task + 1 < tasks.size() ? &tasks[run.task + 1] : nullptr;
-    const bool is_interior = next != nullptr && task.kind == Task::launch &&
-                             next->kind == Task::receive &&
-                             next->shard_task->task == task.shard_task->task;
-    if (!is_interior) return halos_->join();
+  void order_halos(const Task& task, PendingBatch& pending) {
+    if (!task.shard_task->overlaps) return halos_->join();
     halos_->open_for_uploads(values_->buffers_of(task.writes, *pending.transfers));
   }
 
-  /// Converts a position in a plane to a position in its buffer, which may store only some rows.
+  /// Converts a position in a plane to a position in its buffer, which may store only a part.
   Shape within_buffer(RegisterId id, Shape position) const {
     const Register& plane = circuit_.registers[id];
-    if (!position.empty()) position[0] = local_row(plane.shape, plane.local_rows, position[0]);
-    return position;
+    return local_position(plane.shape, plane.local, std::move(position));
   }
 
   void upload(const WritePlane& write, PendingBatch& pending) const {
@@ -254,12 +246,12 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
     if (write.origin.empty())
       return pending.transfers->upload(values_->formatted(write.target), write.values);
     pending.transfers->upload(values_->formatted(write.target),
-                              circuit_.registers[write.target].shape,
+                              circuit_.registers[write.target].buffer_shape(),
                               within_buffer(write.target, write.origin), write.values);
   }
 
   void download(const ReadPlane& read, PendingBatch& pending) {
-    const Shape& shape = circuit_.registers[read.source].shape;
+    const Shape shape = circuit_.registers[read.source].buffer_shape();
     const NumberFormat& format = circuit_.registers[read.source].format;
     const cl::Buffer plane = values_->buffers_of({read.source}, *pending.transfers)[0];
     const StridedBox part{within_buffer(read.source, read.part.origin), read.part.counts,
@@ -267,6 +259,9 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
     if (part.is_band_of(shape))
       return pending.transfers->download({plane, format}, part.counts,
                                          shape.empty() ? 0 : part.origin[0]);
+    if (part.strides == Shape(shape.size(), 1) &&
+        !pending.transfers->suits_staging(part.counts, format))
+      return pending.transfers->download({plane, format}, shape, {part.origin, part.counts});
     pending.transfers->download(
         {kernels_->gatherer().gather(queues_->in_order(), plane, shape, format, part), format},
         part.counts);
@@ -335,10 +330,8 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
 
   void download_whole(const RegisterIds& ids, PendingBatch& pending) {
     queues_->transfer("read", [&] {
-      for (RegisterId id : ids) {
-        const Shape& shape = circuit_.registers[id].shape;
-        download({id, StridedBox::band(shape, optimizer::all_rows(shape))}, pending);
-      }
+      for (RegisterId id : ids)
+        download({id, StridedBox::whole(circuit_.registers[id].shape)}, pending);
     });
   }
 
@@ -397,40 +390,45 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
     queues_->transfer("read", [&] { download(read, pending); });
   }
 
-  /// Sends or receives rows of a plane, by calling `copy(shape, first row in the buffer, halo queue
-  /// or null)`.
-  template <class Copy>
-  void exchange(RegisterId id, const Rows& rows, bool may_overlap, PendingBatch& pending,
-                const Copy& copy) {
+  /// Returns the cells that a send or a receive copies.
+  BufferBox halo_of(const Task& task, const PendingBatch& pending) const {
+    const RegisterId id = task.kind == Task::send ? task.reads[0] : task.writes[0];
     const Register& plane = circuit_.registers[id];
-    const Shape shape = optimizer::with_rows(plane.shape, rows.count);
-    const std::int64_t first = local_row(plane.shape, plane.local_rows, rows.first);
-    if (may_overlap && pending.transfers->suits_halo_queue(shape, plane.format))
-      return copy(shape, first, &*halos_);
+    const auto& [number, region, peer, overlaps, view] = *task.shard_task;
+    const FormattedBuffer buffer = values_->formatted(id);
+    if (!view.empty())
+      return {buffer.buffer, view, region.within(view),
+              circuit_.target.element_bytes(plane.format)};
+    const Box box = region.within(plane.shape);
+    return pending.transfers->box_of(buffer, plane.buffer_shape(),
+                                     {within_buffer(id, box.first), box.counts});
+  }
+
+  void enqueue(const SendHalo& send, PendingBatch& pending) {
+    const BufferBox from = halo_of(circuit_.phases[send.phase].tasks[send.task], pending);
+    const SharedBytes to = take_halo_memory(*contexts_, device_, from.bytes());
+    pending.transfers->add_sent(to);
+    if (halos_ && !halos_->is_open_for_uploads()) return halos_->download(from, to.data.get());
     join_halos();
-    queues_->transfer("exchange", [&] { copy(shape, first, nullptr); });
+    queues_->transfer("exchange", [&] { enqueue_read(queues_->in_order(), from, to.data.get()); });
   }
 
-  void enqueue(const SendRows& send, PendingBatch& pending) {
-    exchange(send.source, send.rows, halos_ && !halos_->is_open_for_uploads(), pending,
-             [&](const Shape& shape, std::int64_t first, HaloQueue* halos) {
-               pending.transfers->send(values_->formatted(send.source), shape, first, halos);
-             });
-  }
-
-  void enqueue(const ReceiveRows& receive, PendingBatch& pending) {
-    exchange(receive.target, receive.rows, halos_ && halos_->is_open_for_uploads(), pending,
-             [&](const Shape& shape, std::int64_t first, HaloQueue* halos) {
-               pending.transfers->receive(values_->formatted(receive.target), shape, first,
-                                          receive.bytes, halos);
-             });
+  void enqueue(const ReceiveHalo& receive, PendingBatch& pending) {
+    const Task& task = circuit_.phases[receive.phase].tasks[receive.task];
+    const BufferBox to = halo_of(task, pending);
+    const std::byte* const from = receive.bytes.data.get();
+    pending.transfers->add_received(receive.bytes);
+    if (halos_ && halos_->is_open_for_uploads() && task.shard_task->overlaps)
+      return halos_->upload(to, from);
+    join_halos();
+    queues_->transfer("exchange", [&] { enqueue_write(queues_->in_order(), to, from); });
   }
 
   /// Enqueues one task, and returns the number of launches.
   std::int64_t enqueue(const TaskRun& run, PendingBatch& pending) {
     const Task& task = circuit_.phases[run.phase].tasks[run.task];
     try {
-      if (halos_) order_halos(run, pending);
+      if (halos_) order_halos(task, pending);
       if (task.kind == Task::end_repeat) {
         queues_->join();
         values_->buffers().swap(circuit_.loops[task.subject]);
@@ -442,7 +440,7 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
         if (task.kind == Task::upload) {
           const Shape& shape = circuit_.registers[task.writes[0]].shape;
           const Shape origin =
-              task.shard_task ? StridedBox::band(shape, task.shard_task->rows).origin : Shape{};
+              task.shard_task ? task.shard_task->region.within(shape).first : Shape{};
           return upload({task.writes[0], circuit_.uploaded_by(task), origin}, pending);
         }
         kernels_->routine(task).enqueue(queues_->in_order(),
@@ -488,18 +486,20 @@ class OpenClExecutor final : public Executor, public BlockingExecutor {
     Launcher& launcher = kernels_->launcher(task);
     values_->bind(launcher.built(), 0, task.reads);
     values_->bind(launcher.built(), task.reads.size(), task.writes);
-    const Rows rows = task.shard_task ? task.shard_task->rows : Rows{0, launcher.length()};
-    const std::int64_t part =
-        round_up(ceil_div(rows.count, regions_),
-                 region_granule(circuit_.kernels[task.subject], circuit_.target));
-    for (std::int64_t first = rows.first; first < rows.end(); first += part) {
+    const Region whole = task.shard_task ? task.shard_task->region : launcher.whole();
+    const std::int64_t granule = region_granule(circuit_.kernels[task.subject], circuit_.target, 0);
+    const std::int64_t end = whole.rows.end();
+    // A region of a plane with one axis may start within a vector, whose other lanes are not used.
+    const std::int64_t start = whole.rows.first / granule * granule;
+    const std::int64_t part = round_up(ceil_div(end - start, regions_), granule);
+    for (std::int64_t first = start; first < end; first += part) {
+      const Region region{{first, std::min(part, end - first)}, whole.columns};
       queues_->launch(task, run,
                       [&](const cl::CommandQueue& queue, const Events* after, cl::Event* done) {
-                        launcher.launch(queue, run.time, first, std::min(first + part, rows.end()),
-                                        after, done);
+                        launcher.launch(queue, run.time, region, after, done);
                       });
     }
-    return ceil_div(rows.count, part);
+    return ceil_div(end - start, part);
   }
 
   std::shared_ptr<const Plan> plan_;
@@ -546,6 +546,11 @@ std::unique_ptr<Executor> make_shard_executor(std::shared_ptr<const Plan> plan,
                                               const Log& log, std::shared_ptr<Contexts> contexts) {
   return std::make_unique<OpenClExecutor>(std::move(plan), device, config, log, 1,
                                           std::move(contexts));
+}
+
+SharedBytes take_halo_memory(Contexts& contexts, const Device& device, std::size_t bytes) {
+  return attempt("pinning memory for a halo",
+                 [&] { return contexts.halo_memory_of(device)->take(bytes); });
 }
 
 std::shared_ptr<Contexts> make_contexts() { return std::make_shared<Contexts>(); }

@@ -19,6 +19,9 @@ std::shared_ptr<Contexts> make_contexts();
 /// buffers that those free are used again, and are released only with the result.
 std::shared_ptr<Contexts> with_spare_buffers(std::shared_ptr<Contexts> contexts);
 
+/// Returns pinned memory, from which a device uploads a halo without another copy.
+SharedBytes take_halo_memory(Contexts& contexts, const Device& device, std::size_t bytes);
+
 /// Returns an executor whose first `prepare` takes its context from `contexts`. `regions` cuts
 /// every launch into that many parts along the first axis, which changes no bits.
 std::unique_ptr<Executor> make_executor(std::shared_ptr<const Plan> plan, const Device& device,

@@ -98,7 +98,7 @@ std::string KernelSet::source_of(const Contents& contents) const {
       log.print(fmt::format(
           "  {}: {} in, {} out, {} of {}", entry_point(*kernel), kernel->inputs.size(),
           kernel->outputs.size(),
-          counted(group_count(*kernel, kernel->domain.empty() ? 1 : kernel->domain[0]), "group"),
+          counted(group_count(*kernel, optimizer::Region::whole(kernel->domain)), "group"),
           counted(group_size(*kernel), "work-item")));
     }
   }

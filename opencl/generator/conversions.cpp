@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "optimizer/kernel/rows.hpp"
+#include "optimizer/kernel/region.hpp"
 
 namespace pinion::opencl {
 namespace {

@@ -71,9 +71,8 @@ void KernelWriter::name_buffers() {
     buffers_.push_back(code_.fresh_name("out_" + expressions_.hint_for(output)));
   for (std::size_t k = 0; k < buffers_.size(); ++k)
     addressing_.set_format(buffers_[k], kernel_.node_of(k).format);
-  for (std::size_t k = 0; k < kernel_.local_rows.size(); ++k) {
-    if (kernel_.local_rows[k]) addressing_.set_local_rows(buffers_[k], *kernel_.local_rows[k]);
-  }
+  for (std::size_t k = 0; k < kernel_.local_ranges.size(); ++k)
+    addressing_.set_local_ranges(buffers_[k], kernel_.local_ranges[k]);
 }
 
 void KernelWriter::write_signature(KernelForm form) {
@@ -102,15 +101,17 @@ void KernelWriter::write_signature(KernelForm form) {
   if (form != KernelForm::launched)
     code_.line("    const uint group, const int item, local {}* const{} local_memory,",
                dialect_.real(), alone);
-  code_.open("    const long time, const long first, const long last)");
+  code_.open(fmt::format("    const long time, const long first, const long last{})",
+                         kernel_.takes_columns ? ", const long first1, const long last1" : ""));
 }
 
 void KernelWriter::write_wrapper() {
   write_signature(KernelForm::launched);
   code_.line("local {} local_memory[{}] __attribute__((aligned(64)));", dialect_.real(),
              std::max<std::int64_t>(local_reals_, 1));
-  code_.line("if (first < last) {}({}, get_group_id(0), 0, local_memory, time, first, last);",
-             own_function_name(), fmt::join(buffers_, ", "));
+  code_.line("if (first < last) {}({}, get_group_id(0), 0, local_memory, time, first, last{});",
+             own_function_name(), fmt::join(buffers_, ", "),
+             kernel_.takes_columns ? ", first1, last1" : "");
   code_.close();
 }
 
@@ -131,18 +132,27 @@ void KernelWriter::locate_tile() {
   const Shape counts = optimizer::tile_counts(domain_, tile_.owned);
   if (is_launched) code_.line("const uint group = get_group_id(0);");
   if (is_launched && !tile_.items.empty()) code_.line("const int item = get_local_id(0);");
+  if (kernel_.takes_columns)
+    code_.line("const uint tiles1 = (uint)(last1 - first1 + {}) / {};", tile_.owned[1] - 1,
+               tile_.owned[1]);
   std::int64_t faster = 1;
-  for (std::size_t axis = domain_.size(); axis-- > 0; faster *= counts[axis]) {
-    const std::string number = faster == 1 ? "group" : fmt::format("group / {}", faster);
-    if (axis == 0) {
-      code_.line("const {0} begin0 = ({0})first + ({0})({1}) * {2};", index, number,
-                 tile_.owned[0]);
+  std::string number = "group";
+  for (std::size_t axis = domain_.size(); axis-- > 0;) {
+    const bool has_range = axis == 0 || (axis == 1 && kernel_.takes_columns);
+    const char* const suffix = axis == 0 ? "" : "1";
+    if (has_range) {
+      code_.line("const {0} {1} = ({0})first{2} + ({0})({3}{4}) * {5};", index, begin(axis), suffix,
+                 number, axis == 0 ? "" : " % tiles1", tile_.owned[axis]);
+      number += " / tiles1";
     } else {
       code_.line("const {0} {1} = ({0})({2} % {3}) * {4};", index, begin(axis), number,
                  counts[axis], tile_.owned[axis]);
+      faster *= counts[axis];
+      if (faster > 1) number = fmt::format("group / {}", faster);
     }
     code_.line("const {0} {1} = min({2} + {3}, ({0}){4});", index, end(axis), begin(axis),
-               tile_.owned[axis], axis == 0 ? "last" : fmt::to_string(domain_[axis]));
+               tile_.owned[axis],
+               has_range ? fmt::format("last{}", suffix) : fmt::to_string(domain_[axis]));
   }
   if (is_launched || is_wrapped_) code_.line("if (begin0 >= end0) return;");
 }

@@ -19,10 +19,9 @@ std::int64_t group_size(const optimizer::Kernel& kernel) {
   return element_count(kernel.tile.items);
 }
 
-std::int64_t group_count(const optimizer::Kernel& kernel, std::int64_t length) {
-  Shape region = kernel.domain;
-  if (!region.empty()) region[0] = length;
-  return element_count(optimizer::tile_counts(region, kernel.tile.owned));
+std::int64_t group_count(const optimizer::Kernel& kernel, const optimizer::Region& region) {
+  return element_count(
+      optimizer::tile_counts(region.within(kernel.domain).counts, kernel.tile.owned));
 }
 
 }  // namespace pinion::opencl

@@ -196,7 +196,7 @@ class ResidentWriter {
     code_.line("{}{}({}, {}, item % {}, local_memory, {}, first, {});",
                has_idle_items ? fmt::format("if (item < {}) ", items) : "", function_name(part),
                fmt::join(buffers, ", "), is_divided ? "group" : "0", items, times_.back(),
-               optimizer::all_rows(part.domain).count);
+               optimizer::all_along(part.domain, 0).count);
     if (is_divided && uses_local_memory_[k]) wait_for_group();
     if (is_divided) code_.close();
     wait_for_group();

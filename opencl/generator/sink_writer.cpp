@@ -42,15 +42,13 @@ void KernelWriter::store_partial(NodeId reduction, const std::string& value) {
   const ir::Node& node = graph_[reduction];
   const Shape counts = optimizer::tile_counts(domain_, tile_.owned);
   const std::size_t kept_axes = node.as<ir::Reduce>().kept_axes;
-  if (kept_axes == 0) {
-    return code_.line("{0}[begin0 / {1} * {2} + group % {2}] = {3};", buffer_of(reduction),
-                      tile_.owned[0], element_count(counts) / counts[0], value);
-  }
-  // A kept axis has tiles one cell long.
+  // A kept axis has tiles one cell long. The blocks along the others are numbered in C order.
   std::vector<std::string> positions;
   while (positions.size() < kept_axes) positions.push_back(begin(positions.size()));
-  if (node.shape.size() > kept_axes)
-    positions.push_back(fmt::format("group % {}", node.shape.back()));
+  std::string block = "0";
+  for (std::size_t axis = kept_axes; axis < domain_.size(); ++axis)
+    block = fmt::format("({}) * {} + {} / {}", block, counts[axis], begin(axis), tile_.owned[axis]);
+  if (node.shape.size() > kept_axes) positions.push_back(block);
   code_.line("{} = {};", addressing_.element(buffer_of(reduction), node.shape, positions), value);
 }
 

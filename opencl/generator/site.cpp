@@ -138,22 +138,28 @@ Condition Addressing::mask_of(const std::vector<std::string>& tests, const std::
           true};
 }
 
-/// A tile reads past the rows that it needs, and discards what it gets there, so such reads are
-/// clamped to the last local row.
-std::string Addressing::local_row(const Shape& shape, const optimizer::Rows& local,
-                                  const std::string& row) {
-  const std::int64_t period = optimizer::row_period(shape);
-  std::string place = name("i", plus(name("i", row), -local.first));
+/// A tile reads past the cells that it needs, and discards what it gets there, so such reads are
+/// clamped to the end of the local range.
+std::string Addressing::local_position(const Shape& shape, std::size_t axis,
+                                       const optimizer::AxisRange& local,
+                                       const std::string& position) {
+  const std::int64_t period = optimizer::period_of(shape, axis);
+  std::string place = name("i", plus(name("i", position), -local.first));
   if (local.end() > period) place = fmt::format("{0} < 0 ? {0} + {1} : {0}", place, period);
-  return name("held", fmt::format("({0})min((u{0})({1}), (u{0}){2})", index_type_, place,
-                                  shape.size() == 1 ? local.count : local.count - 1));
+  return name("held",
+              fmt::format("({0})min((u{0})({1}), (u{0}){2})", index_type_, place,
+                          optimizer::is_last_axis(shape, axis) ? local.count : local.count - 1));
 }
 
-std::string Addressing::offset(const std::string& buffer, const Shape& shape, const Shape& view,
+std::string Addressing::offset(const std::string& buffer, Shape shape, Shape view,
                                std::vector<std::string> positions) {
   if (shape.empty()) return "0";
-  if (const auto local = local_rows_.find(buffer); local != local_rows_.end())
-    positions[0] = local_row(shape, local->second, positions[0]);
+  const optimizer::LocalRanges& local = local_ranges_[buffer];
+  for (std::size_t axis = 0; axis < local.size(); ++axis) {
+    if (local[axis]) positions[axis] = local_position(shape, axis, *local[axis], positions[axis]);
+  }
+  // A buffer that lacks columns is never viewed as another shape.
+  if (local[1]) view = shape = optimizer::local_shape(shape, {std::nullopt, local[1]});
   const std::int64_t pitch = target_.padded(shape).back();
   std::vector<std::string> terms;
   std::int64_t stride = 1;

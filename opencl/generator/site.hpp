@@ -9,7 +9,7 @@
 #include "core/ir/node.hpp"
 #include "opencl/generator/code.hpp"
 #include "opencl/generator/dialect.hpp"
-#include "optimizer/kernel/rows.hpp"
+#include "optimizer/kernel/region.hpp"
 
 namespace pinion::opencl {
 
@@ -55,10 +55,9 @@ class Addressing {
       : code_(code), dialect_(dialect), target_(target), index_type_(std::move(index_type)) {}
 
   const std::string& index_type() const { return index_type_; }
-  /// Records that a buffer has only some rows of its plane. Positions still count in the whole
-  /// plane.
-  void set_local_rows(const std::string& buffer, const optimizer::Rows& rows) {
-    local_rows_[buffer] = rows;
+  /// Records which part of its plane a buffer has. Positions still count in the whole plane.
+  void set_local_ranges(const std::string& buffer, const optimizer::LocalRanges& local) {
+    local_ranges_[buffer] = local;
   }
   /// Records that a buffer holds the codes of a format. They are read and written as they are.
   void set_format(const std::string& buffer, const NumberFormat& format) {
@@ -107,13 +106,14 @@ class Addressing {
   Dialect dialect_of(const std::string& buffer) const;
   std::string clamping_zero();
   /// Returns an element's offset in a buffer. The positions count in the shape `view`.
-  std::string offset(const std::string& buffer, const Shape& shape, const Shape& view,
+  std::string offset(const std::string& buffer, Shape shape, Shape view,
                      std::vector<std::string> positions);
   std::string offset(const std::string& buffer, const Shape& shape, const ir::Indices& indices,
                      const Site& site, std::int64_t lane);
   std::vector<std::string> positions(const ir::Indices& indices, const Site& site,
                                      std::int64_t lane);
-  std::string local_row(const Shape& shape, const optimizer::Rows& local, const std::string& row);
+  std::string local_position(const Shape& shape, std::size_t axis,
+                             const optimizer::AxisRange& local, const std::string& position);
   /// Takes the lanes of a shifted vector from aligned ones, if the border allows that.
   std::optional<std::string> read_from_vectors(const std::string& buffer, const Shape& shape,
                                                const ir::Indices& indices, const Site& site);
@@ -129,7 +129,7 @@ class Addressing {
   const Dialect& dialect_;
   const optimizer::Target& target_;
   std::string index_type_;
-  std::map<std::string, optimizer::Rows> local_rows_;
+  std::map<std::string, optimizer::LocalRanges> local_ranges_;
   std::map<std::string, NumberFormat> formats_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "opencl/queue/buffer_pool.hpp"
+#include "opencl/queue/halo_memory.hpp"
 
 namespace pinion::opencl {
 
@@ -21,10 +22,19 @@ class Contexts {
     return pool;
   }
 
+  std::shared_ptr<HaloMemory> halo_memory_of(const Device& device) {
+    const cl::Context context = of(device)->context();
+    const std::scoped_lock lock(mutex_);
+    std::shared_ptr<HaloMemory>& memory = halo_memory_[device.handle->device()];
+    if (!memory) memory = std::make_shared<HaloMemory>(context, device.handle->device);
+    return memory;
+  }
+
  private:
   std::shared_ptr<Contexts> parent_;
   std::mutex mutex_;
   std::map<cl_device_id, std::shared_ptr<BufferPool>> all_;
+  std::map<cl_device_id, std::shared_ptr<HaloMemory>> halo_memory_;
 };
 
 }  // namespace pinion::opencl

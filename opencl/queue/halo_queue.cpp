@@ -1,15 +1,12 @@
 #include "opencl/queue/halo_queue.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <utility>
 
 namespace pinion::opencl {
 
 HaloQueue::HaloQueue(const cl::Context& context, const cl::Device& device, Queues& queues)
-    : context_(context),
-      mapping_queue_(context, device),
-      compute_queue_(queues.in_order()),
+    : compute_queue_(queues.in_order()),
       queue_(context, device, compute_queue_.getInfo<CL_QUEUE_PROPERTIES>()),
       timer_(queues.timer()) {}
 
@@ -27,34 +24,18 @@ void HaloQueue::record_copy(const char* label, const cl::Event& copy) {
   if (timer_ != nullptr) timer_->add({{"halo queue", label}, copy});
 }
 
-std::shared_ptr<PinnedMemory> HaloQueue::unused_memory(std::size_t bytes) {
-  const auto found = std::ranges::find_if(
-      memory_, [&](const auto& one) { return one.use_count() == 1 && one->size() == bytes; });
-  // The memory's last reader may have been another thread.
-  std::atomic_thread_fence(std::memory_order_acquire);
-  return found != memory_.end() ? *found
-                                : memory_.emplace_back(std::make_shared<PinnedMemory>(
-                                      context_, mapping_queue_, bytes));
-}
-
-std::shared_ptr<PinnedMemory> HaloQueue::download(const cl::Buffer& from,
-                                                  const cl_buffer_region& region) {
-  std::shared_ptr<PinnedMemory> to = unused_memory(region.size);
+void HaloQueue::download(const BufferBox& from, std::byte* to) {
   const bool is_first = before_downloads_.empty();
   if (is_first) before_downloads_ = enqueue_marker();
   cl::Event copy;
-  queue_.enqueueReadBuffer(from, CL_FALSE, region.origin, region.size, to->data(),
-                           is_first ? &before_downloads_ : nullptr, &copy);
-  being_read_.insert(from());
+  enqueue_read(queue_, from, to, is_first ? &before_downloads_ : nullptr, &copy);
+  being_read_.insert(from.buffer());
   record_copy("download", copy);
-  return to;
 }
 
-void HaloQueue::upload(const cl::Buffer& to, const cl_buffer_region& region,
-                       const std::byte* from) {
+void HaloQueue::upload(const BufferBox& to, const std::byte* from) {
   cl::Event copy;
-  queue_.enqueueWriteBuffer(to, CL_FALSE, region.origin, region.size, from, &before_interior_,
-                            &copy);
+  enqueue_write(queue_, to, from, &before_interior_, &copy);
   record_copy("upload", copy);
 }
 

@@ -1,25 +1,23 @@
 #pragma once
 
-#include <memory>
 #include <set>
 
-#include "opencl/queue/pinned_memory.hpp"
+#include "opencl/queue/box_copy.hpp"
 #include "opencl/queue/queues.hpp"
 
 namespace pinion::opencl {
 
 /// A separate queue that copies a slab's halos while its interior is computed. The halos are other
-/// rows of the same buffers. On a GPU, even a copy within the device would hold up the compute
+/// cells of the same buffers. On a GPU, even a copy within the device would hold up the compute
 /// queue.
 class HaloQueue {
  public:
   HaloQueue(const cl::Context& context, const cl::Device& device, Queues& queues);
 
-  /// Downloads a region after all work already on the compute queue. The returned memory is reused
-  /// once the last outside reference to it is dropped.
-  std::shared_ptr<PinnedMemory> download(const cl::Buffer& from, const cl_buffer_region& region);
-  /// Uploads a region after the work that was on the compute queue at `open_for_uploads`.
-  void upload(const cl::Buffer& to, const cl_buffer_region& region, const std::byte* from);
+  /// Downloads a box after all work already on the compute queue.
+  void download(const BufferBox& from, std::byte* to);
+  /// Uploads a box after the work that was on the compute queue at `open_for_uploads`.
+  void upload(const BufferBox& to, const std::byte* from);
 
   /// Call this before launching an interior that writes `written`. Downloads continue during the
   /// launch, unless it writes the buffers that they read.
@@ -34,12 +32,7 @@ class HaloQueue {
 
  private:
   Events enqueue_marker() const;
-  std::shared_ptr<PinnedMemory> unused_memory(std::size_t bytes);
   void record_copy(const char* label, const cl::Event& copy);
-
-  cl::Context context_;
-  cl::CommandQueue mapping_queue_;
-  std::vector<std::shared_ptr<PinnedMemory>> memory_;
 
   cl::CommandQueue compute_queue_;
   cl::CommandQueue queue_;

@@ -14,14 +14,17 @@ Launcher::Launcher(const cl::Program& program, const optimizer::Kernel& kernel,
   check_local_memory(built_, kernel.name, device);
 }
 
-void Launcher::launch(const cl::CommandQueue& queue, cl_long time, cl_long first, cl_long last,
+void Launcher::launch(const cl::CommandQueue& queue, cl_long time, const optimizer::Region& region,
                       const std::vector<cl::Event>* after, cl::Event* done) {
-  built_.setArg(buffers_, time);
-  built_.setArg(buffers_ + 1, first);
-  built_.setArg(buffers_ + 2, last);
+  cl_uint argument = buffers_;
+  built_.setArg(argument++, time);
+  for (std::size_t axis = 0; axis < (kernel_.takes_columns ? 2 : 1); ++axis) {
+    built_.setArg(argument++, cl_long{region.along(axis).first});
+    built_.setArg(argument++, cl_long{region.along(axis).end()});
+  }
   const auto items = static_cast<std::size_t>(group_size(kernel_));
   const auto groups =
-      static_cast<std::size_t>(group_count(kernel_, first < last ? last - first : length()));
+      static_cast<std::size_t>(group_count(kernel_, region.is_empty() ? whole() : region));
   queue.enqueueNDRangeKernel(built_, cl::NullRange, {groups * items}, {items}, after, done);
 }
 
@@ -29,7 +32,7 @@ void Launcher::warm_up(const cl::CommandQueue& queue, const cl::Buffer& any, Pre
   std::vector<bool> by_value = kernel_.by_value;
   by_value.resize(buffers_);
   bind_placeholders(built_, by_value, any, precision);
-  launch(queue, 0, 0, 0);
+  launch(queue, 0, {{}, whole().columns});
 }
 
 void bind_placeholders(cl::Kernel& kernel, const std::vector<bool>& by_value, const cl::Buffer& any,

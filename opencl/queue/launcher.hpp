@@ -7,17 +7,18 @@
 
 namespace pinion::opencl {
 
-/// A generated kernel that has been built, ready to launch over a range of its first axis.
+/// A generated kernel that has been built, ready to launch over a region of its domain.
 class Launcher {
  public:
   /// Throws if the kernel does not fit the device.
   Launcher(const cl::Program& program, const optimizer::Kernel& kernel, const cl::Device& device);
 
-  std::int64_t length() const { return kernel_.domain.empty() ? 1 : kernel_.domain[0]; }
+  optimizer::Region whole() const { return optimizer::Region::whole(kernel_.domain); }
 
   cl::Kernel& built() { return built_; }
 
-  void launch(const cl::CommandQueue& queue, cl_long time, cl_long first, cl_long last,
+  /// The region must have all columns, unless the kernel takes a range of them.
+  void launch(const cl::CommandQueue& queue, cl_long time, const optimizer::Region& region,
               const std::vector<cl::Event>* after = nullptr, cl::Event* done = nullptr);
   /// Launches the kernel over an empty range, because some drivers finish compiling only at the
   /// first launch. `any` stands in for every buffer argument.

@@ -4,14 +4,13 @@
 #include <cstring>
 
 #include "opencl/queue/buffer_plane.hpp"
-#include "optimizer/kernel/rows.hpp"
+#include "optimizer/kernel/region.hpp"
 
 namespace pinion::opencl {
 namespace {
 
 constexpr std::size_t staging_bytes = optimizer::max_sample_bytes;
 constexpr std::size_t max_staged_bytes = 64 << 10;
-constexpr std::size_t min_halo_queue_bytes = 16 << 10;
 constexpr std::size_t min_block_bytes = 64 << 10;
 /// Pinned memory beyond this size is freed after each batch.
 constexpr std::size_t max_kept_bytes = 64 << 20;
@@ -62,7 +61,7 @@ cl_buffer_region Transfers::region_of(const Shape& shape, const NumberFormat& fo
   // The size is counted in rows, because with one axis the padding after a part would overwrite the
   // next part.
   const std::size_t row = bytes_of(optimizer::with_rows(shape, 1), format);
-  return {row * first_row, row * optimizer::all_rows(shape).count};
+  return {row * first_row, row * optimizer::all_along(shape, 0).count};
 }
 
 const std::byte* Transfers::pinned_copy(const Shape& shape, const NumberFormat& format,
@@ -98,46 +97,15 @@ void Transfers::keep(SharedBuffer buffer, const Shape& shape, const NumberFormat
       std::make_shared<BufferPlane>(std::move(buffer), shape, format, target_, mapping_queue_));
 }
 
-bool Transfers::suits_halo_queue(const Shape& shape, const NumberFormat& format) const {
-  return bytes_of(shape, format) > min_halo_queue_bytes && ir::is_dense(shape);
-}
-
-void Transfers::receive(const FormattedBuffer& to, const Shape& shape, std::int64_t first_row,
-                        const RowBytes& bytes, HaloQueue* halos) {
-  const cl_buffer_region region = region_of(shape, to.format, first_row);
-  const std::byte* from = bytes.is_pinned ? peer_memory_.emplace_back(bytes).data.get()
-                                          : pinned_copy(shape, to.format, bytes.data.get());
-  if (halos != nullptr) return halos->upload(to.buffer, region, from);
-  queue_.enqueueWriteBuffer(to.buffer, CL_FALSE, region.origin, region.size, from);
-}
-
-void Transfers::send(const FormattedBuffer& from, const Shape& shape, std::int64_t first_row,
-                     HaloQueue* halos) {
-  if (halos == nullptr) {
-    download(from, shape, first_row);
-  } else {
-    downloads_.push_back(
-        {.data = nullptr,
-         .shape = shape,
-         .halo_memory = halos->download(from.buffer, region_of(shape, from.format, first_row))});
-  }
-  downloads_.back().is_sent = true;
-}
-
 void Transfers::upload(const FormattedBuffer& to, const Shape& shape, const Shape& origin,
                        const Array& values) {
   if (values.shape() == optimizer::with_rows(shape, values.shape()[0]))
     return upload(to, values, origin[0]);
-  const std::int64_t each = target_.element_bytes(to.format);
-  std::byte* copy = allocate_pinned(values.size() * each);
+  const BufferBox part = box_of(to, shape, {origin, values.shape()});
+  std::byte* copy = allocate_pinned(part.bytes());
   std::memcpy(copy, to.format.rounds() ? encode(values, to.format).data() : values.bytes().data(),
-              values.size() * each);
-  for_each_row_of_box(target_.padded(shape), origin, values.shape(),
-                      [&](std::int64_t in_box, std::int64_t in_whole) {
-                        queue_.enqueueWriteBuffer(to.buffer, CL_FALSE, in_whole * each,
-                                                  values.shape().back() * each,
-                                                  copy + in_box * each);
-                      });
+              part.bytes());
+  enqueue_write(queue_, part, copy);
 }
 
 bool Transfers::suits_staging(const Shape& shape, const NumberFormat& format) const {
@@ -168,6 +136,13 @@ void Transfers::download(const FormattedBuffer& from, const Shape& shape, std::i
   std::byte* to = allocate_pinned(bytes);
   downloads_.push_back({to, shape, from.format});
   queue_.enqueueReadBuffer(from.buffer, CL_FALSE, offset, bytes, to);
+}
+
+void Transfers::download(const FormattedBuffer& from, const Shape& shape, const Box& box) {
+  const BufferBox part = box_of(from, shape, box);
+  std::byte* to = allocate_pinned(part.bytes());
+  downloads_.push_back({to, box.counts, from.format, false});
+  enqueue_read(queue_, part, to);
 }
 
 cl::Buffer Transfers::reserve(const Shape& shape, const NumberFormat& format) {
@@ -203,6 +178,11 @@ cl::Event Transfers::close() {
 }
 
 void Transfers::unpad(const Download& download, std::byte* into) const {
+  if (!download.is_padded) {
+    std::memcpy(into, download.data,
+                element_count(download.shape) * target_.element_bytes(download.format));
+    return;
+  }
   for_each_row(download.shape, download.format, target_,
                [&](std::size_t in_array, std::size_t in_buffer, std::size_t count) {
                  std::memcpy(into + in_array, download.data + in_buffer, count);
@@ -210,30 +190,21 @@ void Transfers::unpad(const Download& download, std::byte* into) const {
 }
 
 BatchResult Transfers::collect() {
-  BatchResult result{.kept = std::exchange(kept_, {})};
+  BatchResult result{.sent = std::exchange(sent_, {}), .kept = std::exchange(kept_, {})};
   for (const Download& download : downloads_) {
-    if (const std::shared_ptr<PinnedMemory>& halo_memory = download.halo_memory) {
-      result.sent.push_back({{halo_memory, halo_memory->data()}, halo_memory->size(), true});
+    std::byte* const plane =
+        result.planes.emplace_back(Array::zeros(download.shape, target_.precision)).bytes().data();
+    if (!download.format.is_narrow()) {
+      unpad(download, plane);
       continue;
     }
-    if (!download.is_sent && !download.format.is_narrow()) {
-      unpad(download, result.planes.emplace_back(Array::zeros(download.shape, target_.precision))
-                          .bytes()
-                          .data());
-      continue;
-    }
-    const auto elements = std::make_shared<std::vector<std::byte>>(
-        element_count(download.shape) * target_.element_bytes(download.format));
-    unpad(download, elements->data());
-    if (download.is_sent) {
-      result.sent.push_back({{elements, elements->data()}, elements->size()});
-    } else {
-      Array& plane = result.planes.emplace_back(Array::zeros(download.shape, target_.precision));
-      decode(*elements, download.format, target_.precision, plane.bytes().data());
-    }
+    std::vector<std::byte> codes(element_count(download.shape) *
+                                 target_.element_bytes(download.format));
+    unpad(download, codes.data());
+    decode(codes, download.format, target_.precision, plane);
   }
   downloads_.clear();
-  peer_memory_.clear();
+  received_.clear();
   sources_.clear();
   held_.clear();
   current_staging_ = current_block_ = block_used_ = 0;

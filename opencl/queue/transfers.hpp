@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "allocation/batch.hpp"
+#include "opencl/queue/box_copy.hpp"
 #include "opencl/queue/buffer_pool.hpp"
-#include "opencl/queue/halo_queue.hpp"
 #include "opencl/queue/pinned_memory.hpp"
 #include "opencl/queue/resident_launcher.hpp"
 #include "optimizer/kernel/target.hpp"
@@ -31,7 +31,7 @@ class Transfers {
             const optimizer::Target& target);
 
   void upload(const FormattedBuffer& to, const Array& values, std::int64_t first_row = 0);
-  /// Uploads `values` into the box at `origin` of a plane that has this shape.
+  /// Uploads `values` into the box at `origin` of a buffer that has this shape.
   void upload(const FormattedBuffer& to, const Shape& shape, const Shape& origin,
               const Array& values);
   void upload(const FormattedBuffer& to, const std::shared_ptr<const detail::StoredPlane>& plane);
@@ -41,15 +41,16 @@ class Transfers {
   void hold(SharedBuffer buffer) { held_.push_back(std::move(buffer)); }
   /// Downloads as many rows as `shape` has, starting at `first_row`.
   void download(const FormattedBuffer& from, const Shape& shape, std::int64_t first_row = 0);
-  // These download and upload rows that pass between devices, which stay in their format. They use
-  // `halos` unless it is null.
-  void send(const FormattedBuffer& from, const Shape& shape, std::int64_t first_row,
-            HaloQueue* halos);
-  void receive(const FormattedBuffer& to, const Shape& shape, std::int64_t first_row,
-               const RowBytes& bytes, HaloQueue* halos);
-  /// Returns whether rows of this shape can use the halo queue: they must be large enough to be
-  /// worth it, and have no padding on any device.
-  bool suits_halo_queue(const Shape& shape, const NumberFormat& format) const;
+  /// Downloads a box of a buffer that has this shape.
+  void download(const FormattedBuffer& from, const Shape& shape, const Box& box);
+  BufferBox box_of(const FormattedBuffer& buffer, const Shape& shape, Box box) const {
+    return {buffer.buffer, target_.padded(shape), std::move(box),
+            target_.element_bytes(buffer.format)};
+  }
+  /// Makes the memory into which a halo is being downloaded a part of the batch's result.
+  void add_sent(SharedBytes bytes) { sent_.push_back(std::move(bytes)); }
+  /// Stays an owner of the memory from which a halo is being uploaded, until the batch has ended.
+  void add_received(SharedBytes bytes) { received_.push_back(std::move(bytes)); }
   /// Returns whether a plane of this shape is small enough for a staging buffer.
   bool suits_staging(const Shape& shape, const NumberFormat& format) const;
   /// Returns a part of a staging buffer for a kernel to write. It is downloaded with the rest.
@@ -70,9 +71,7 @@ class Transfers {
     const std::byte* data;
     Shape shape;
     NumberFormat format{};
-    bool is_sent = false;
-    /// The pinned memory of a send through the halo queue, which is passed on without a copy.
-    std::shared_ptr<PinnedMemory> halo_memory{};
+    bool is_padded = true;
   };
 
   struct Staging {
@@ -118,8 +117,8 @@ class Transfers {
   std::size_t current_block_ = 0;
   std::size_t block_used_ = 0;
   std::vector<Download> downloads_;
-  /// Keeps alive the pinned memory of other devices while this batch uploads from it.
-  std::vector<RowBytes> peer_memory_;
+  std::vector<SharedBytes> sent_;
+  std::vector<SharedBytes> received_;
   /// Keeps alive the stored planes that this batch copies from.
   detail::StoredPlanes sources_;
   detail::StoredPlanes kept_;

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "core/ir/graph.hpp"
-#include "optimizer/kernel/rows.hpp"
+#include "optimizer/kernel/region.hpp"
 
 namespace pinion::optimizer {
 
@@ -42,12 +42,14 @@ struct Kernel {
   Tile tile{};
   /// For each input, whether it is a single number that is passed by value, instead of a buffer.
   std::vector<bool> by_value{};
-  /// The rows in the buffer of each input and then each output. It is empty if every buffer has its
+  /// What the buffer of each input and then each output holds. It is empty if every buffer has its
   /// whole plane.
-  std::vector<LocalRows> local_rows{};
+  std::vector<LocalRanges> local_ranges{};
   /// The shape of the plane of each input and then each output. A plane can be smaller than its
   /// node, whose other cells then have no meaning. It is empty until the kernel is in a plan.
   std::vector<Shape> plane_shapes{};
+  /// Whether a launch is also given a range of the second axis.
+  bool takes_columns = false;
 
   const ir::Node& node_of(std::size_t argument) const {
     return graph[argument < inputs.size() ? inputs[argument] : outputs[argument - inputs.size()]];

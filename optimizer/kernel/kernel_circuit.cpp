@@ -101,9 +101,9 @@ Array KernelCircuit::array_of(const Shape& shape, const ir::Numbers& numbers) co
 }
 
 Array KernelCircuit::uploaded_by(const Task& task) const {
-  const Shape& shape = registers[task.writes[0]].shape;
-  return array_of(task.shard_task ? with_rows(shape, task.shard_task->rows.count) : shape,
-                  *tables[task.subject]);
+  const Shape& whole = registers[task.writes[0]].shape;
+  const Shape shape = task.shard_task ? task.shard_task->region.within(whole).counts : whole;
+  return array_of(shape, tables[task.subject]->all(shape));
 }
 
 }  // namespace pinion::optimizer

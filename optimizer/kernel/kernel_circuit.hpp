@@ -34,10 +34,10 @@ struct Register {
   /// Whether the register is one number of a param. Kernels take that as an argument, so a set
   /// needs no copy to the device.
   bool is_by_value = false;
-  LocalRows local_rows{};
+  LocalRanges local{};
   NumberFormat format{};
 
-  Shape buffer_shape() const { return local_shape(shape, local_rows); }
+  Shape buffer_shape() const { return local_shape(shape, local); }
 };
 
 /// The formats of the registers whose values are rounded.
@@ -58,15 +58,21 @@ class RegisterFormats {
 /// The part of a task of the whole circuit that one device does.
 struct ShardTask {
   static constexpr std::size_t phase_end = -1;
+  /// The peer of a receive that takes a part of a table. The receiver asks for it when it is due.
+  static constexpr std::uint32_t table_source = -1;
 
   /// The whole task's place in its phase, or `phase_end` for an exchange after the last task.
   std::size_t task = 0;
-  Rows rows{};
+  Region region{};
   /// The device at the other end of a send or a receive.
   std::uint32_t peer = 0;
+  /// Whether this is an interior, or a receive that may proceed while the interior before it runs.
+  bool overlaps = false;
+  /// If given, the region of a send or a receive counts in this shape, and its plane has one axis.
+  Shape view{};
 };
 
-/// One launch, upload or call, one end of an exchange of rows between devices, or one end of the
+/// One launch, upload or call, one end of an exchange of cells between devices, or one end of the
 /// tasks that a loop repeats. An `end_repeat` reads all that the next pass will need.
 struct Task {
   enum Kind : std::uint8_t { launch, upload, call, send, receive, repeat, end_repeat };
@@ -235,7 +241,7 @@ struct KernelCircuit {
   Target target{};
   std::vector<Register> registers{};
   std::vector<Kernel> kernels{};
-  std::vector<std::shared_ptr<const ir::Numbers>> tables{};
+  std::vector<std::shared_ptr<const ir::TableValues>> tables{};
   std::vector<CallSite> calls{};
   std::vector<Repeat> loops{};
   std::int64_t max_iterations = 0;
@@ -282,7 +288,7 @@ struct KernelCircuit {
   Array array_for(RegisterId id, const ir::Numbers& numbers) const {
     return array_of(registers[id].shape, numbers);
   }
-  /// Returns the values that an upload task writes. In a shard, they are only the task's rows.
+  /// Returns the values that an upload task writes. In a shard, they are only the task's region.
   Array uploaded_by(const Task& task) const;
 };
 

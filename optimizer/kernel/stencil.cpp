@@ -4,7 +4,7 @@
 #include <set>
 
 #include "core/support/arithmetic.hpp"
-#include "optimizer/kernel/rows.hpp"
+#include "optimizer/kernel/region.hpp"
 
 namespace pinion::optimizer {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 #include <ranges>
 
-#include "optimizer/kernel/rows.hpp"
+#include "optimizer/kernel/region.hpp"
 #include "optimizer/kernel/stencil.hpp"
 
 namespace pinion::optimizer {

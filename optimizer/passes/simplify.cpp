@@ -48,7 +48,9 @@ class Simplifier {
     if (graph_[source].op != Op::table || !load.is_uniform()) return std::nullopt;
     std::int64_t offset = 0;
     for (const ir::Index& index : load.indices()) offset = offset * index.extent + index.offset;
-    return constant((*graph_.table_of(source))[offset]);
+    const Shape& shape = graph_[source].shape;
+    const Box cell{position_at(offset, shape), Shape(shape.size(), 1)};
+    return constant(graph_.table_of(source)->in_box(shape, cell)[0]);
   }
 
   NodeId constant(double value) { return graph_.constant(ir::convert(value, type_), type_); }

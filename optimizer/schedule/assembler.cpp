@@ -281,7 +281,7 @@ std::uint32_t Assembler::add_call(const ir::Call& call) {
   return static_cast<std::uint32_t>(number);
 }
 
-std::uint32_t Assembler::add_table(const std::shared_ptr<const ir::Numbers>& table) {
+std::uint32_t Assembler::add_table(const std::shared_ptr<const ir::TableValues>& table) {
   const auto number = std::ranges::find(circuit_.tables, table) - circuit_.tables.begin();
   if (number == std::ssize(circuit_.tables)) circuit_.tables.push_back(table);
   return static_cast<std::uint32_t>(number);

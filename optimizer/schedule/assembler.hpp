@@ -21,7 +21,7 @@ class Assembler {
   // These return a task's subject. The first three reuse an equal one.
   std::uint32_t add_kernel(Kernel kernel, const std::string& phase);
   std::uint32_t add_call(const ir::Call& call);
-  std::uint32_t add_table(const std::shared_ptr<const ir::Numbers>& table);
+  std::uint32_t add_table(const std::shared_ptr<const ir::TableValues>& table);
   std::uint32_t add_loop(Repeat loop);
   const Register& plane(RegisterId id) const { return circuit_.registers[id]; }
 

@@ -82,13 +82,14 @@ std::vector<Tile> patches(const Shape& domain, const Target& target) {
 }
 
 /// Sets the owned cells and the halo on one axis. False if the halo leaves none to own.
-bool fit_halo(Tile& tile, std::size_t axis, const Shape& domain, const Pipeline& pipeline,
+bool fit_halo(Tile& tile, std::size_t axis, const Kernel& kernel, const Pipeline& pipeline,
               const Shape& pooled) {
+  const Shape& domain = kernel.domain;
   const std::int64_t span = tile.items[axis] * tile.cells[axis];
   // Work-items form a ring, so a tile that spans the field needs no halo.
-  // On the first axis it does, since a region may start anywhere.
-  const bool spans_field =
-      axis > 0 && (pipeline.wraps[axis] ? span == domain[axis] : span >= domain[axis]);
+  // On an axis of which a launch gets a range it does, since that may start anywhere.
+  const bool spans_field = axis > (kernel.takes_columns ? 1U : 0U) &&
+                           (pipeline.wraps[axis] ? span == domain[axis] : span >= domain[axis]);
   const std::int64_t granule = axis + 1 == domain.size() ? tile.cells[axis] : pooled[axis];
   tile.before[axis] = spans_field ? 0 : round_up(-pipeline.halo[axis].low, granule);
   tile.owned[axis] =
@@ -97,9 +98,9 @@ bool fit_halo(Tile& tile, std::size_t axis, const Shape& domain, const Pipeline&
 }
 
 /// The work-groups that can be made of a patch. A streaming one has no length yet.
-std::vector<Tile> groups_of(const Tile& patch, const Shape& domain, const Pipeline& pipeline,
+std::vector<Tile> groups_of(const Tile& patch, const Kernel& kernel, const Pipeline& pipeline,
                             const Target& target, const Shape& pooled) {
-  const std::size_t rank = domain.size();
+  const std::size_t rank = kernel.domain.size();
   const std::size_t first_axis = patch.streams ? 1 : 0;
   const bool has_rows = rank > first_axis + 1;
   Shape widths = has_rows ? Shape{8, 16, 32, 64} : Shape{32, 64, 128, 256};
@@ -114,7 +115,7 @@ std::vector<Tile> groups_of(const Tile& patch, const Shape& domain, const Pipeli
       if (has_rows) tile.items[rank - 2] = height;
       bool fits = width * height <= target.max_group_items && width * height % 32 == 0;
       for (std::size_t axis = first_axis; axis < rank; ++axis)
-        fits = fits && fit_halo(tile, axis, domain, pipeline, pooled);
+        fits = fits && fit_halo(tile, axis, kernel, pipeline, pooled);
       if (fits) all.push_back(std::move(tile));
     }
   }
@@ -187,7 +188,7 @@ std::vector<RatedTile> rate_windowed_tiles(const Kernel& kernel, const Pipeline&
     // More addresses than this cost registers and instructions that the prefetch does not repay.
     constexpr double max_prefetches = 6;
     patch.prefetches = target.has_ptx && patch.streams && work.fetches <= max_prefetches;
-    for (Tile& tile : groups_of(patch, kernel.domain, pipeline, target, granules)) {
+    for (Tile& tile : groups_of(patch, kernel, pipeline, target, granules)) {
       if (!cost.fits_registers(tile, work, element_count(tile.items))) continue;
       const Exchange exchange = plan_exchange(pipeline, reads, tile, target);
       if (exchange.local_bytes(tile, target) >= target.local_bytes) continue;

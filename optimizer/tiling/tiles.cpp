@@ -11,10 +11,11 @@ Shape tile_counts(const Shape& domain, const Shape& owned) {
   return counts;
 }
 
-std::int64_t region_granule(const Kernel& kernel, const Target& target) {
-  if (const ir::Reduce* reduction = find_reduction(kernel)) return reduction->block[0];
-  if (const std::optional<Shape> patch = pool_patch(kernel)) return patch->at(0);
-  return kernel.domain.size() == 1 ? target.lanes(kernel.domain) : 1;
+std::int64_t region_granule(const Kernel& kernel, const Target& target, std::size_t axis) {
+  if (axis >= kernel.domain.size()) return 1;
+  if (const ir::Reduce* reduction = find_reduction(kernel)) return reduction->block[axis];
+  if (const std::optional<Shape> patch = pool_patch(kernel)) return patch->at(axis);
+  return is_last_axis(kernel.domain, axis) ? target.lanes(kernel.domain) : 1;
 }
 
 const ir::Reduce* find_reduction(const Kernel& kernel) {

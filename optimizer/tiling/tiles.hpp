@@ -17,8 +17,8 @@ struct RatedTile {
 /// Returns how many tiles cover each axis.
 Shape tile_counts(const Shape& domain, const Shape& owned);
 
-/// Returns the number at whose multiples the first axis may be cut without changing any bits.
-std::int64_t region_granule(const Kernel& kernel, const Target& target);
+/// Returns the number at whose multiples an axis may be cut without changing any bits.
+std::int64_t region_granule(const Kernel& kernel, const Target& target, std::size_t axis);
 
 /// Returns the kernel's first reduction, or null if it has none.
 const ir::Reduce* find_reduction(const Kernel& kernel);

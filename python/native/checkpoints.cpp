@@ -12,6 +12,8 @@ void bind_checkpoints(nb::module_& module) {
   nb::class_<Checkpoint>(module, "Checkpoint")
       .def_static(
           "load", [](const Path& path) { return load_checkpoint(path); }, Released())
+      .def_static(
+          "open", [](const Path& path) { return open_checkpoint(path); }, Released())
       .def_rw("notes", &Checkpoint::notes)
       .def(
           "save",

@@ -86,7 +86,7 @@ using Kernels = std::map<std::string, std::pair<const HeldQueue*, std::vector<Ar
 auto read_model(const std::filesystem::path& path, const Overrides& overrides,
                 const Kernels& kernels, const std::map<std::string, const HeldQueue*>& sensors,
                 const std::vector<std::pair<std::string, std::vector<double>>>& sweeps,
-                const std::map<std::string, std::string>& storage) {
+                const std::map<std::string, std::string>& storage, bool leaves_large_arrays) {
   ModelFunctions functions;
   for (const auto& [name, kernel] : kernels)
     functions[name] = kernel_function(name, kernel.first->get(), kernel.second);
@@ -96,7 +96,9 @@ auto read_model(const std::filesystem::path& path, const Overrides& overrides,
     const WithoutGil released;
     StorageFormats formats;
     for (const auto& [name, format] : storage) formats[name] = format_for(name, format);
-    Model loaded = load_model(path, overrides, functions, formats);
+    Model loaded =
+        load_model(path, overrides, functions, formats,
+                   leaves_large_arrays ? LargeArrays::left_in_file : LargeArrays::loaded);
     if (!sweeps.empty()) loaded.circuit = make_ensemble(loaded.circuit, ensemble);
     return loaded;
   }();

@@ -62,16 +62,51 @@ Future<Reply> restore(const Waiting<Simulation>& simulation, Checkpoint& checkpo
       {.restore = std::make_shared<const Checkpoint>(std::move(checkpoint))});
 }
 
-Waiting<Runtime> make_runtime(const std::map<std::string, std::string>& settings) {
+Config config_of(const std::map<std::string, std::string>& settings) {
   check_not_forked();
   Config config;
   for (const auto& [name, value] : settings) config.set(name, value);
+  return config;
+}
+
+Waiting<Runtime> make_runtime(const std::map<std::string, std::string>& settings,
+                              const Waiting<Ranks>* ranks) {
+  Config config = config_of(settings);
+  if (ranks != nullptr) config.ranks = ranks->get();
   return Waiting(Runtime(std::move(config)));
+}
+
+void bind_ranks(nb::module_& module) {
+  nb::class_<Waiting<Ranks>>(module, "Ranks")
+      .def(nb::new_([](const std::map<std::string, std::string>& settings) {
+        const Config config = config_of(settings);
+        const WithoutGil released;
+        return Waiting(std::make_shared<Ranks>(config));
+      }))
+      .def_prop_ro("rank", [](const Waiting<Ranks>& own) { return own.get()->rank(); })
+      .def("wait_for_end",
+           [](const Waiting<Ranks>& own, double seconds) {
+             const std::shared_ptr<Ranks> ranks = own.get();
+             const WithoutGil released;
+             return ranks->wait_for_end(std::chrono::milliseconds(std::lround(1000 * seconds)));
+           })
+      .def("interrupt", [](const Waiting<Ranks>& own) { own.get()->interrupt(); })
+      .def("close", [](Waiting<Ranks>& own) {
+        if (const std::shared_ptr<Ranks> ranks = own.get()) {
+          const WithoutGil released;
+          ranks->end();
+        }
+        own.close();
+      });
+  module.def("uses_mpi", [](const std::map<std::string, std::string>& settings) {
+    return config_of(settings).mpi;
+  });
 }
 
 void bind_runtime(nb::module_& module) {
   nb::class_<Waiting<Runtime>>(module, "Runtime")
-      .def(nb::new_(&make_runtime))
+      .def(nb::new_(&make_runtime), nb::arg("settings"), nb::arg("ranks").none())
+      .def_prop_ro("uses_mpi", [](const Waiting<Runtime>& own) { return own.get()->config().mpi; })
       .def("launch",
            [](const Waiting<Runtime>& own, const Circuit& circuit) {
              const Runtime runtime = *own.get();
@@ -149,6 +184,12 @@ void bind_simulations(nb::module_& module) {
            nb::arg("keeps") = nb::list())
       .def("checkpoint",
            [](const Waiting<Simulation>& own) { return own.get()->submit({.checkpoint = true}); })
+      .def("checkpoint_in_place",
+           [](const Waiting<Simulation>& own) {
+             const Simulation simulation = *own.get();
+             const WithoutGil released;
+             return simulation.checkpoint_in_place();
+           })
       .def("restore", restore)
       .def("stop", [](const Waiting<Simulation>& own) { own.get()->stop_async(); })
       .def("status",
@@ -161,6 +202,7 @@ void bind_simulations(nb::module_& module) {
       .def("metadata", metadata_of)
       .def("close", &Waiting<Simulation>::close);
   module.attr("member_axis") = Metadata::member_axis;
+  bind_ranks(module);
   bind_runtime(module);
 }
 

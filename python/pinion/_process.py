@@ -45,6 +45,7 @@ class Process:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._runtimes: dict[frozenset[tuple[str, str]], _native.Runtime] = {}
+        self._ranks: _native.Ranks | None = None
         self._closers: weakref.WeakSet[Closing] = weakref.WeakSet()
         self._threads: weakref.WeakSet[threading.Thread] = weakref.WeakSet()
         self._has_looked_for_driver = False
@@ -83,11 +84,26 @@ class Process:
         key = frozenset(settings.items())
         with self._lock:
             if key not in self._runtimes:
-                self._runtimes[key] = _native.Runtime(settings)
+                ranks = self._join_job(settings) if _native.uses_mpi(settings) else None
+                self._runtimes[key] = _native.Runtime(settings, ranks)
             runtime = self._runtimes[key]
-        if not self._has_looked_for_driver and not settings.keys() & {"execution-mode", "workers"}:
+        needs_driver = not (runtime.uses_mpi or settings.keys() & {"execution-mode", "workers"})
+        if needs_driver and not self._has_looked_for_driver:
             self._warn_without_driver()
         return runtime
+
+    def _join_job(self, settings: Mapping[str, str]) -> _native.Ranks:
+        """Returns the MPI job on rank 0. Any other rank lends its devices, and then exits."""
+        self._ranks = ranks = self._ranks or _native.Ranks(settings)
+        if ranks.rank == 0:
+            return ranks
+        # Rank 0 may need this rank's values for a checkpoint, so a signal is only passed on.
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, lambda *_: ranks.interrupt())
+        while not ranks.wait_for_end(SLICE_SECONDS):
+            pass
+        raise SystemExit(0)
 
     def _warn_without_driver(self) -> None:
         has_driver = bool(self.interruptibly(_native.list_devices))
@@ -169,6 +185,8 @@ class Process:
                 thread.join()
             for runtime in self._runtimes.values():
                 runtime.close()
+            if self._ranks:
+                self._ranks.close()
 
 
 @contextlib.contextmanager

@@ -151,6 +151,7 @@ class Simulation(Closing):
             {name: sensor.queue for name, sensor in sensors.items()},
             list(sweeps.items()),
             storage,
+            runtime.uses_mpi,
         )
         try:
             circuit, self._consts = _with_notice(f"reading {path}", read)
@@ -275,9 +276,12 @@ class Simulation(Closing):
         it is complete.
         """
         path = as_path(path)
-        with Progress(None) as progress:
-            pending = self._wait(self._handle.checkpoint, progress, self._known_time)
-        checkpoint = self._checked(pending.take_checkpoint)
+        if self._runtime.uses_mpi:
+            checkpoint = self._checked(self._handle.checkpoint_in_place)
+        else:
+            with Progress(None) as progress:
+                pending = self._wait(self._handle.checkpoint, progress, self._known_time)
+            checkpoint = self._checked(pending.take_checkpoint)
         checkpoint.notes = {f"const {name}": value for name, value in self._consts.items()}
         _with_notice(f"writing {path}", functools.partial(checkpoint.save, path))
 
@@ -285,9 +289,8 @@ class Simulation(Closing):
         """Returns to the time and values of a checkpoint, including its params."""
         path = as_path(path)
         restore = self._handle.restore
-        checkpoint = _with_notice(
-            f"reading {path}", functools.partial(_native.Checkpoint.load, path)
-        )
+        read = _native.Checkpoint.open if self._runtime.uses_mpi else _native.Checkpoint.load
+        checkpoint = _with_notice(f"reading {path}", functools.partial(read, path))
         notes = checkpoint.notes
         with Progress(None) as progress:
             pending = self._wait(lambda: restore(checkpoint), progress, self._known_time)

@@ -24,18 +24,19 @@ actors::DeviceList gpus(const Numbers& speeds, std::int64_t memory_bytes = 80 * 
                                    device,
                                    gpu_target(),
                                    {},
-                                   speed});
+                                   speed,
+                                   static_cast<actors::Node>(device_list.devices.size() + 1)});
   }
   return device_list;
 }
 
 actors::Distribution distribution_of(const Circuit& circuit, const actors::DeviceList& device_list,
-                                     Partition partition) {
+                                     Partition partition, std::int64_t ensemble_size = 0) {
   const auto make_plan = [&](const optimizer::Target& target) {
     return allocation::make_plan(circuit, target, {.steps_per_launch = 4}, 0, true);
   };
-  return choose_distribution(device_list,
-                             {partition, Precision::f32, make_plan, allocation::InOrderLatches()});
+  return choose_distribution(device_list, {partition, Precision::f32, make_plan,
+                                           allocation::InOrderLatches(), ensemble_size});
 }
 
 const std::vector<Task>& step_of(const actors::Distribution& distribution, std::size_t member) {
@@ -54,7 +55,7 @@ Numbers rows_of_states(const actors::Distribution& distribution) {
   const RegisterId plane =
       distribution.whole->circuit.fields[actors::find_field("u", *distribution.whole)].planes[0];
   Numbers counts;
-  for (const Rows& rows : distribution.partitioning.layout.owners[plane])
+  for (const auto& [rows, columns] : distribution.partitioning.layout.owners[plane])
     counts.push_back(static_cast<double>(rows.count));
   return counts;
 }
@@ -72,12 +73,12 @@ TEST_CASE("a slab swaps halos of T rows around the torus, and computes its inter
           4);
   const std::vector<Task>& tasks = step_of(distribution, 0);
   REQUIRE(kinds_of(tasks) == "SSSSLRRRRLL");
-  CHECK(tasks[4].shard_task->rows == Rows{4, 2040});
-  CHECK(tasks[5].shard_task->rows == Rows{2048, 4});
+  CHECK(tasks[4].shard_task->region.rows == optimizer::AxisRange{4, 2040});
+  CHECK(tasks[5].shard_task->region.rows == optimizer::AxisRange{2048, 4});
   CHECK(tasks[5].shard_task->peer == 1);
-  CHECK(tasks[6].shard_task->rows == Rows{6140, 4});
+  CHECK(tasks[6].shard_task->region.rows == optimizer::AxisRange{6140, 4});
   CHECK(tasks[6].shard_task->peer == 2);
-  CHECK(tasks[9].shard_task->rows == Rows{0, 4});
+  CHECK(tasks[9].shard_task->region.rows == optimizer::AxisRange{0, 4});
   for (const Plan& shard : distribution.partitioning.shards)
     CHECK(allocation::device_bytes(shard) <
           0.34 * static_cast<double>(allocation::device_bytes(*distribution.whole)));
@@ -96,7 +97,7 @@ TEST_CASE("only the rows that a stencil reaches are sent, and those of a fixed f
     for (const Task& task : step_of(distribution, member)) {
       const bool is_grid = task.kind == Task::receive &&
                            distribution.whole->circuit.registers[task.writes[0]].shape.size() == 2;
-      if (is_grid) rows += task.shard_task->rows.count;
+      if (is_grid) rows += task.shard_task->region.rows.count;
     }
   }
   CHECK(rows == 2);
@@ -132,6 +133,46 @@ TEST_CASE("what cannot be split is gathered and named, and a picked point is not
   check_mentions(text, {"(model.pin:4) in probe_middle cannot be split, and is gathered on device "
                         "0 (GPU) of node1:1"});
   CHECK(text.find("probe_point") == std::string::npos);
+}
+
+TEST_CASE("ranks get slabs, and pencils where slabs would be too thin") {
+  const auto on_ranks = [](const std::string& shape, std::size_t ranks) {
+    actors::DeviceList device_list = gpus(Numbers(ranks, 1));
+    device_list.uses_all = true;
+    return distribution_of(model_from("state u = uniform(" + shape +
+                                      ", seed=1)\n"
+                                      "u <== u + 0.1 * laplacian(u, border='cyclic')\n"
+                                      "probe total = field_reduce_sum(u)\n")
+                               .circuit,
+                           device_list, Partition::automatic);
+  };
+  CHECK(on_ranks("[4096, 4096]", 16).partitioning.kind == Partition::slabs);
+  check_mentions(text_of(on_ranks("[2, 65536]", 4)),
+                 {"pencils", "rows 0 to 1 and columns 16384 to 32767"});
+  const actors::Distribution cube = on_ranks("[64, 256, 512]", 16);
+  check_mentions(text_of(cube), {"pencils", "rows 32 to 63 and columns 32 to 63"});
+  for (const Plan& shard : cube.partitioning.shards)
+    CHECK(allocation::device_bytes(shard) <
+          0.1 * static_cast<double>(allocation::device_bytes(*cube.whole)));
+  CHECK(cube.partitioning.layout.gathered.empty());
+}
+
+TEST_CASE("the members of an ensemble exchange nothing, even with sums and numbers of their own") {
+  const Model model = model_from(
+      "param rate = 0.1\n"
+      "state u = uniform([256, 256], seed=1)\n"
+      "state level = 1.0\n"
+      "walls = uniform([256, 256], seed=2) > 0.1\n"
+      "u <== walls * (u + rate * level * laplacian(u)) - field_reduce_mean(u)\n"
+      "level <== 0.5 * level + field_reduce_max(u)\n");
+  const Circuit circuit = make_ensemble(model.circuit, {.sweeps = {{"rate", Numbers(10, 0.1)}}});
+  const actors::Distribution distribution =
+      distribution_of(circuit, gpus({1, 1, 1, 1}), Partition::slabs, 10);
+  for (std::size_t member = 0; member < 4; ++member) {
+    const std::string kinds = kinds_of(step_of(distribution, member));
+    CHECK(kinds.find_first_not_of('L') == std::string::npos);
+    CHECK(kinds == kinds_of(step_of(distribution, 0)));
+  }
 }
 
 TEST_CASE("independent branches go to different devices, and exchange nothing") {

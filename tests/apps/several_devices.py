@@ -1,7 +1,9 @@
-"""What the tests of several devices and of workers share."""
+"""What the tests of several devices, of workers and of MPI ranks share."""
 
+import os
 import re
 import subprocess
+from pathlib import Path
 
 from harness import DEVICE, PINION, CommandTest
 
@@ -33,6 +35,48 @@ class ScalingTest(CommandTest):
             lines.append(process.stdout.readline())
             self.assertTrue(lines[-1], "the run has ended")
         return "".join(lines)
+
+
+def mpirun(ranks, launcher="openmpi"):
+    """The words that start so many ranks, on a machine that may have fewer cores."""
+    flags = ["--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--quiet"]
+    return [f"mpirun.{launcher}", *flags * (launcher == "openmpi"), "-n", str(ranks)]
+
+
+def processes_of_ranks(launcher):
+    """The process IDs of the ranks that Open MPI's launcher has started, by rank."""
+    found = {}
+    for child in Path(f"/proc/{launcher.pid}/task/{launcher.pid}/children").read_text().split():
+        environment = Path(f"/proc/{child}/environ").read_bytes()
+        found[int(re.search(rb"OMPI_COMM_WORLD_RANK=(\d+)", environment)[1])] = int(child)
+    return found
+
+
+class RanksTest(ScalingTest):
+    def start_job(self, *words, env=None):
+        """A launcher with pipes. Its ranks end when it does, which is with the test."""
+        process = subprocess.Popen(
+            list(map(str, words)),
+            cwd=self.folder,
+            env=os.environ | (env or {}),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        self.enterContext(process)
+        self.addCleanup(process.terminate)
+        return process
+
+    def finish(self, process, status=0):
+        """Returns the output and the messages."""
+        output, messages = process.communicate(timeout=600)
+        self.assertEqual(process.returncode, status, messages)
+        return output, messages
+
+    def on_ranks(self, ranks, *words, status=0, launcher="openmpi", env=None):
+        process = self.start_job(*mpirun(ranks, launcher), PINION, *words, "--mpi", env=env)
+        return self.finish(process, status)
 
 
 class WorkersTest(ScalingTest):

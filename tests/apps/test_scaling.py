@@ -109,13 +109,13 @@ class Workers(WorkersTest):
 
     def test_another_protocol_version_is_refused(self):
         program = Path(PINION).read_bytes()
-        self.assertIn(b"7 (Pinion {})", program)
+        self.assertIn(b"8 (Pinion {})", program)
         later = self.folder / "later"
-        later.write_bytes(program.replace(b"7 (Pinion {})", b"9 (Pinion {})"))
+        later.write_bytes(program.replace(b"8 (Pinion {})", b"9 (Pinion {})"))
         later.chmod(0o700)
         workers = [self.worker(program=later)]
         message = self.pinion(*self.on(workers), status=1).stderr
-        self.assertRegex(message, r"protocol version 9 \(Pinion .*this program 7 \(Pinion")
+        self.assertRegex(message, r"protocol version 9 \(Pinion .*this program 8 \(Pinion")
 
     def test_mistakes_are_named(self):
         self.assertEqual((self.folder / "keys/key.pem").stat().st_mode & 0o077, 0)

@@ -97,7 +97,7 @@ ir::Graph graph_of_places(const Shape& shape) {
   while (std::ssize(places) < element_count(shape))
     places.push_back(static_cast<double>(places.size()));
   ir::Graph graph;
-  graph.table(std::make_shared<const ir::Numbers>(places), ir::Type::f64, shape);
+  graph.table(places, ir::Type::f64, shape);
   return graph;
 }
 

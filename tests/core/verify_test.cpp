@@ -79,7 +79,7 @@ TEST_CASE_FIXTURE(SmallGraph, "the verifier refuses wrong shapes and indices") {
   check_refused(load(row, {Index::along(0, 1, 6)}), "a scale for each axis");
   check_refused(load(row, {Index::fixed(6, 2, 6)}), "a fixed index lies inside");
 
-  const NodeId short_table = graph.table(std::make_shared<const ir::Numbers>(3), Type::f32, {4});
+  const NodeId short_table = graph.table(ir::Numbers(3), Type::f32, {4});
   check_mentions(fault_in({short_table}), {"a number for each element"});
   const ir::Call median{"median", ir::Median{}, {FieldType{}}, {FieldType{shape}}};
   check_mentions(fault_in(graph.call(std::make_shared<const ir::Call>(median), {row})),
@@ -95,8 +95,7 @@ TEST_CASE_FIXTURE(SmallGraph, "the verifier checks a postcondition only where it
   check_promise({x}, {.real_type = Type::f64}, "the run's precision");
   check_promise({graph.add({Op::choice, Type::f32, shape, {x, x}, ir::Choice{}})},
                 {.has_no_choices = true}, "no choice");
-  check_promise({graph.table(std::make_shared<const ir::Numbers>(3), Type::f32, {3})},
-                {.has_no_tables = true}, "no table");
+  check_promise({graph.table(ir::Numbers(3), Type::f32, {3})}, {.has_no_tables = true}, "no table");
   check_promise({graph.scalar(Op::add, {two, two})}, {.has_folded_constants = true}, "are folded");
   check_promise({graph.constant(0.1, Type::f32)}, {.has_folded_constants = true}, "are rounded");
   check_promise({graph.reduce(x, 0, Op::add)}, {.has_blocked_reductions = true}, "has a block");
@@ -107,7 +106,7 @@ TEST_CASE_FIXTURE(SmallGraph, "the verifier checks a postcondition only where it
 TEST_CASE("the interpreter rounds each node to its own type") {
   ir::Graph graph;
   const Numbers given{-2.75, -0.5, 1e-60, 16'777'217, 1e300, NAN};
-  const NodeId x = graph.table(std::make_shared<const ir::Numbers>(given), Type::f64, {6});
+  const NodeId x = graph.table(given, Type::f64, {6});
   const auto values = [&](NodeId node) { return *interpreter::evaluate(graph, {node}, {})[0]; };
   const NodeId single = graph.convert(x, Type::f32);
   CHECK(same_bits(values(single), {-2.75, -0.5, 0, 16'777'216, INFINITY, NAN}));

@@ -12,9 +12,10 @@ namespace {
 
 class Generator {
  public:
-  Generator(unsigned seed, Reach reach, std::int64_t more_rows)
+  Generator(unsigned seed, Reach reach, std::int64_t more_rows, std::int64_t more_columns)
       : random_(seed), reach_(reach), has_integers_(seed % 3 == 1), shape_(pick_shape(seed)) {
     shape_[0] += more_rows * (shape_.size() == 1 ? 16 : 1);
+    if (shape_.size() > 1) shape_[1] += more_columns * (shape_.size() == 2 ? 8 : 1);
   }
 
   Circuit build() {
@@ -313,8 +314,9 @@ class Generator {
 
 }  // namespace
 
-Circuit random_circuit(unsigned seed, Reach reach, std::int64_t more_rows) {
-  return Generator(seed, reach, more_rows).build();
+Circuit random_circuit(unsigned seed, Reach reach, std::int64_t more_rows,
+                       std::int64_t more_columns) {
+  return Generator(seed, reach, more_rows, more_columns).build();
 }
 
 Circuit with_random_storage(Circuit circuit, unsigned seed) {

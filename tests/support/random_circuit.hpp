@@ -11,7 +11,8 @@ enum class Reach : std::uint8_t {
 
 /// A circuit with feedback, of an awkward size. Its values stay bounded and depend smoothly on each
 /// other, so that rounding errors stay small.
-Circuit random_circuit(unsigned seed, Reach reach, std::int64_t more_rows = 0);
+Circuit random_circuit(unsigned seed, Reach reach, std::int64_t more_rows = 0,
+                       std::int64_t more_columns = 0);
 
 /// Gives most states and some constant tables of such a circuit a narrow format.
 Circuit with_random_storage(Circuit circuit, unsigned seed);

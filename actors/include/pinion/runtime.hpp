@@ -17,6 +17,8 @@ class RuntimeContext;
 /// device's time. Copies share all three. Any thread may call it.
 class Runtime {
  public:
+  /// With the `mpi` switch, this returns only on rank 0. Any other rank lends its devices until the
+  /// job ends, and then exits.
   explicit Runtime(Config config = {});
 
   /// Compiles a circuit and resets it. Later changes to the circuit do not reach the simulation.

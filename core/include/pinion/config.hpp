@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <limits>
 #include <map>
+#include <memory>
 #include <optional>
 #include <pinion/diagnostics.hpp>
 #include <pinion/field_type.hpp>
@@ -13,10 +14,12 @@
 
 namespace pinion {
 
+class Ranks;
+
 enum class ExecutionMode : std::uint8_t { gpu, acc, cpu, threads, seq };
 enum class Schedule : std::uint8_t { automatic, gpu, cpu };
 enum class Tune : std::uint8_t { automatic, off, full };
-enum class Partition : std::uint8_t { automatic, slabs, kernels };
+enum class Partition : std::uint8_t { automatic, slabs, kernels, pencils };
 enum class Topic : std::uint8_t {
   optimizer,
   opencl_devices,
@@ -36,8 +39,8 @@ std::string to_string(ExecutionMode mode);
 /// The value that stands for every device in `Config::devices`.
 inline constexpr unsigned all_devices = std::numeric_limits<unsigned>::max();
 
-/// The settings of a runtime. Each member but `log_sink`, `pass_observer` and `origins` is a switch
-/// of docs/reference/switches.md, with `_` for `-`. The defaults ignore the environment.
+/// The settings of a runtime. Each member but `log_sink`, `pass_observer`, `origins` and `ranks` is
+/// a switch of docs/reference/switches.md, with `_` for `-`. The defaults ignore the environment.
 struct Config {
   bool thread_sharing = false;
   bool cpu_kernel_thread_sharing = false;
@@ -118,6 +121,12 @@ struct Config {
   bool eager_build = false;
   /// The most bytes that the snapshots of a gradient may take. Without a value, Pinion chooses.
   std::optional<std::int64_t> gradient_memory{};
+
+  bool mpi = false;
+  /// An empty path means the library that suits the launcher.
+  std::filesystem::path mpi_library{};
+  /// The MPI job, for runtimes that share one. Without it, a runtime with `mpi` starts its own.
+  std::shared_ptr<Ranks> ranks{};
 
   /// Sets a switch from text, as a flag does: `set("thread-sharing", "true")`.
   void set(std::string_view name, std::string_view value);

@@ -1,8 +1,6 @@
 #include "core/io/hdf5/array_spec.hpp"
 
-#include <algorithm>
-
-#include "core/support/arithmetic.hpp"
+#include "core/fields/box.hpp"
 
 namespace pinion::io {
 
@@ -18,13 +16,7 @@ Numeric numeric_of(Encoding encoding, Element element) {
 }
 
 Shape ArraySpec::chunk(std::int64_t max_bytes) const {
-  Shape sides = shape;
-  for (std::int64_t& side : sides) {
-    const std::int64_t bytes_per_position = element_count(sides) / side * bytes_of(numeric);
-    const std::int64_t longest = std::max<std::int64_t>(max_bytes / bytes_per_position, 1);
-    side = ceil_div(side, ceil_div(side, longest));
-  }
-  return sides;
+  return contiguous_sides(shape, max_bytes / bytes_of(numeric));
 }
 
 }  // namespace pinion::io

@@ -60,13 +60,4 @@ hid_t make_space(const Shape& shape) {
                           nullptr);
 }
 
-void select_band(hid_t space, Band band) {
-  Sizes count(checked(H5Sget_simple_extent_ndims(space)));
-  Sizes start(count.size());
-  H5Sget_simple_extent_dims(space, count.data(), nullptr);
-  start.at(0) = band.first;
-  count[0] = band.rows;
-  checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
-}
-
 }  // namespace pinion::io::hdf5

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/fields/bands.hpp"
+#include "core/fields/encoding.hpp"
 
 namespace pinion::io::hdf5 {
 
@@ -63,6 +63,5 @@ hid_t make_access();
 hid_t make_type(bool is_single, const std::vector<std::string>& parts);
 hid_t make_text_type(std::size_t bytes);
 hid_t make_space(const Shape& shape);
-void select_band(hid_t space, Band band);
 
 }  // namespace pinion::io::hdf5

@@ -182,11 +182,8 @@ Array Hdf5Reader::read(const std::string& dataset) const {
 }
 
 Array Hdf5Reader::read_band(const std::string& dataset, Band band) const {
-  Shape counts = shape_of(dataset);
-  Shape first(counts.size());
-  counts.at(0) = band.rows;
-  first[0] = band.first;
-  return read(dataset, first, counts);
+  const Box box = band.within(shape_of(dataset));
+  return read(dataset, box.first, box.counts);
 }
 
 Array Hdf5Reader::read(const std::string& dataset, const Shape& first, const Shape& counts) const {

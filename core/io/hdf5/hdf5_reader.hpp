@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "core/fields/bands.hpp"
+#include "core/fields/box.hpp"
 #include "core/io/base/attribute.hpp"
 
 namespace pinion::io {

@@ -78,20 +78,24 @@ hid_t make_space_for(const ArraySpec& spec) {
   return H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), max_sizes.data());
 }
 
-void write_into(hid_t dataset, Band band, Numeric numeric, const Shape& shape, const void* values) {
+void write_into(hid_t dataset, const Box& box, Numeric numeric, const void* values) {
   const Handle space(H5Dget_space(dataset));
-  select_band(space, band);
-  checked(H5Dwrite(dataset, Handle(make_type_of(numeric)), Handle(make_space(shape)), space,
+  if (!box.counts.empty())
+    checked(H5Sselect_hyperslab(space, H5S_SELECT_SET,
+                                Sizes(box.first.begin(), box.first.end()).data(), nullptr,
+                                Sizes(box.counts.begin(), box.counts.end()).data(), nullptr));
+  checked(H5Dwrite(dataset, Handle(make_type_of(numeric)), Handle(make_space(box.counts)), space,
                    H5P_DEFAULT, values));
 }
 
-void append_frames(hid_t dataset, const ArraySpec& spec, std::span<const std::byte> bytes) {
+/// Lengthens a series, and returns the box of its new frames.
+Box add_frames(hid_t dataset, const ArraySpec& spec, std::int64_t frames) {
   Sizes sizes(spec.shape.size() + 1);
   checked(H5Sget_simple_extent_dims(Handle(H5Dget_space(dataset)), sizes.data(), nullptr));
-  const Band band{static_cast<std::int64_t>(sizes[0]), std::ssize(bytes) / spec.frame_bytes()};
-  sizes[0] += band.rows;
+  const Box added{{static_cast<std::int64_t>(sizes[0])}, {frames}};
+  sizes[0] += frames;
   checked(H5Dset_extent(dataset, sizes.data()));
-  write_into(dataset, band, spec.numeric, joined({band.rows}, spec.shape), bytes.data());
+  return added.with_axes(spec.shape);
 }
 
 void write_attribute(hid_t object, const std::string& name, hid_t type, const Shape& shape,
@@ -203,30 +207,29 @@ hid_t Hdf5Writer::create(const std::string& dataset, const ArraySpec& spec) {
   return datasets_[dataset] = created;
 }
 
-void Hdf5Writer::write(const std::string& dataset, const ArraySpec& spec,
-                       std::span<const std::byte> bytes) {
+void Hdf5Writer::write(const std::string& dataset, const ArraySpec& spec, const ByteSource& bytes) {
+  Box all = Box::whole(spec.shape);
   attempt([&] {
     const auto found = datasets_.find(dataset);
     const hid_t opened = found != datasets_.end() ? found->second : create(dataset, spec);
-    if (spec.is_series) return append_frames(opened, spec, bytes);
-    checked(H5Dwrite(opened, Handle(make_type_of(spec.numeric)), H5S_ALL, H5S_ALL, H5P_DEFAULT,
-                     bytes.data()));
+    if (spec.is_series) all = add_frames(opened, spec, bytes.size() / spec.frame_bytes());
   });
+  const std::int64_t each = bytes_of(spec.numeric);
+  std::vector<std::byte> buffer;
+  std::int64_t offset = 0;
+  for (const Box& box :
+       bytes.is_in_memory() ? std::vector{all} : contiguous_parts(all, part_bytes / each)) {
+    // The source may need the library too, so it is read without the library's lock.
+    const std::span<const std::byte> part =
+        bytes.part(offset, element_count(box.counts) * each, buffer);
+    attempt([&] { write_into(datasets_.at(dataset), box, spec.numeric, part.data()); });
+    offset += std::ssize(part);
+  }
 }
 
 void Hdf5Writer::write(const std::string& dataset, const ConstView& values) {
   const FieldType& type = values.type();
   write(dataset, {numeric_of(values.encoding(), type.element), type.array_shape()}, values.bytes());
-}
-
-void Hdf5Writer::write_band(const std::string& dataset, const Shape& shape, Band band,
-                            const ConstView& values) {
-  attempt([&] {
-    const Numeric numeric = numeric_of(values.encoding(), values.type().element);
-    if (band.first == 0) create(dataset, {numeric, shape});
-    write_into(datasets_.at(dataset), band, numeric, values.type().array_shape(),
-               values.bytes().data());
-  });
 }
 
 void Hdf5Writer::remove(const std::string& dataset) {

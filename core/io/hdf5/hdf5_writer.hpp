@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "core/fields/bands.hpp"
+#include "core/fields/byte_source.hpp"
 #include "core/io/hdf5/array_spec.hpp"
 #include "core/support/files.hpp"
 
@@ -33,13 +33,11 @@ class Hdf5Writer {
 
   void add_group(const std::string& name);
   /// Writes a whole dataset, or adds whole frames to a series. The first call for a dataset
-  /// replaces any that the file had under that name.
-  void write(const std::string& dataset, const ArraySpec& spec, std::span<const std::byte> bytes);
+  /// replaces any that the file had under that name. Bytes that are not in memory must be one
+  /// frame.
+  void write(const std::string& dataset, const ArraySpec& spec, const ByteSource& bytes);
   /// Writes a whole dataset. The view must hold floats.
   void write(const std::string& dataset, const ConstView& values);
-  /// Writes a band of rows of a dataset of this shape. The band at row 0 creates the dataset.
-  void write_band(const std::string& dataset, const Shape& shape, Band band,
-                  const ConstView& values);
   void remove(const std::string& dataset);
   /// Copies the datasets that another writer, which has finished, has written.
   void copy_datasets_from(const Hdf5Writer& other);

@@ -1,5 +1,7 @@
 #include "core/io/reading/loading.hpp"
 
+#include <mutex>
+
 #include "core/io/base/input_checks.hpp"
 #include "core/io/reading/opening.hpp"
 #include "core/io/variables/chunks.hpp"
@@ -25,10 +27,46 @@ bool is_grey(const Array& colors) {
   return true;
 }
 
+/// Returns a box of an array as one of another shape, which differs only in axes of length 1.
+Box reshaped(const Box& box, const Shape& from, const Shape& to) {
+  Box other = Box::whole(to);
+  for (std::size_t axis = 0, source = 0; axis < to.size(); ++axis) {
+    if (to[axis] == 1) continue;
+    while (from[source] == 1) ++source;
+    other.first[axis] = box.first[source];
+    other.counts[axis] = box.counts[source++];
+  }
+  return other;
+}
+
+/// Returns nothing if the values are few, or need more than reading to fit the field.
+std::optional<detail::LargeArray> left_in_file(const std::shared_ptr<const Variable>& variable,
+                                               const FieldType* type) {
+  const Shape stored = variable->shape();
+  const double count = claimed_count(stored);
+  if (count < large_bytes / sizeof(double) || count > 0x1p48 ||
+      variable->origin() > Origin::bytes ||
+      (type != nullptr &&
+       (type->element == Element::color || !fits_without_extra_axes(stored, *type))))
+    return std::nullopt;
+  const bool is_complex =
+      variable->read({Shape(stored.size()), Shape(stored.size(), 1)}).is_complex();
+  if (is_complex && type != nullptr && type->element != Element::complex) return std::nullopt;
+  const Shape shape = type != nullptr ? type->array_shape() : stored;
+  return detail::LargeArray{
+      shape, is_complex, [=, mutex = std::make_shared<std::mutex>()](const Box& box) {
+        const std::scoped_lock lock(*mutex);
+        return with_shape(variable->read(reshaped(box, shape, stored)), box.counts);
+      }};
+}
+
 }  // namespace
 
-Loaded load(const Source& source, const FieldType* type) {
-  const std::unique_ptr<Variable> variable = open_variable(source, {type});
+Loaded load(const Source& source, const FieldType* type, LargeArrays large) {
+  const std::shared_ptr<Variable> variable = open_variable(source, {type});
+  if (large == LargeArrays::left_in_file) {
+    if (auto array = left_in_file(variable, type)) return {.large = std::move(array)};
+  }
   const Shape shape = variable->shape();
   const double count = claimed_count(shape);
   check_memory_for(count * sizeof(float));

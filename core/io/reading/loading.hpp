@@ -1,8 +1,9 @@
-// Loads whole arrays from files of any format.
+// Loads arrays from files of any format.
 #pragma once
 
-#include <pinion/array.hpp>
+#include <pinion/files.hpp>
 
+#include "core/circuit/large_array.hpp"
 #include "core/io/reading/source.hpp"
 #include "core/io/variables/variable.hpp"
 
@@ -12,10 +13,13 @@ namespace pinion::io {
 struct Loaded {
   Array values{};
   Origin origin = Origin::numbers;
+  /// If given, it takes the place of `values`, and has the shape of the field if there is one.
+  std::optional<detail::LargeArray> large{};
 };
 
 /// `type` is the field that the values are for, if there is one. Raw numbers take its shape.
-Loaded load(const Source& source, const FieldType* type = nullptr);
+Loaded load(const Source& source, const FieldType* type = nullptr,
+            LargeArrays large = LargeArrays::loaded);
 
 /// Whether a shape is that of the field's array, perhaps with more axes of length 1.
 bool fits_without_extra_axes(const Shape& shape, const FieldType& type);

@@ -52,17 +52,6 @@ Array zeros_like(const Array& model, const Shape& shape) {
                       model.is_complex() ? Element::complex : Element::real);
 }
 
-Box overlap_of(const Box& one, const Box& other) {
-  Box shared = one;
-  for (std::size_t axis = 0; axis < one.first.size(); ++axis) {
-    shared.first[axis] = std::max(one.first[axis], other.first[axis]);
-    const std::int64_t end =
-        std::min(one.first[axis] + one.counts[axis], other.first[axis] + other.counts[axis]);
-    shared.counts[axis] = std::max<std::int64_t>(end - shared.first[axis], 0);
-  }
-  return shared;
-}
-
 void copy_overlap(const Block& from, const Box& from_box, Array& to, const Box& to_box) {
   const Box shared = overlap_of(from_box, to_box);
   if (element_count(shared.counts) == 0) return;

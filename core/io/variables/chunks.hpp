@@ -25,9 +25,6 @@ double claimed_count(const Shape& shape);
 /// Returns zeros with the type of number that `model` has. Throws if they would not fit in memory.
 Array zeros_like(const Array& model, const Shape& shape);
 
-/// Returns the positions that two boxes share. Some count is 0 if there are none.
-Box overlap_of(const Box& one, const Box& other);
-
 /// Copies the values that two boxes share, from a block that fills the first to an array that fills
 /// the second. Both must have the same type of number.
 void copy_overlap(const Block& from, const Box& from_box, Array& to, const Box& to_box);

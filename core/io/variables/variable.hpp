@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/fields/box.hpp"
+
 namespace pinion::io {
 
 /// The kind of data that a file's values came from, which decides how they fit a field.
@@ -15,12 +17,6 @@ enum class Origin : std::uint8_t {
   table,  ///< Its shape is [rows, columns].
   grey_image,
   color_image,  ///< Its last axis is RGB.
-};
-
-/// A block of an array: along each axis, `counts` positions from `first` on.
-struct Box {
-  Shape first{};
-  Shape counts{};
 };
 
 /// The positions that a selection takes along one axis.

@@ -42,7 +42,7 @@ bool repeats_coordinate(const FieldLayout& field, const Layout& layout) {
 
 }  // namespace
 
-void CfFile::store(Record& record, const ConstView& frame) {
+void CfFile::store(Record& record, const Frame& frame) {
   if (record.array.empty()) {
     const Output& output = record.output;
     const bool gives_way = is_named_as_coordinate(output);
@@ -51,7 +51,7 @@ void CfFile::store(Record& record, const ConstView& frame) {
     });
     arrays_.insert(record.array);
   }
-  write_array(record.array, record.spec(), frame.bytes());
+  write_array(record.array, record.spec(), frame.bytes);
 }
 
 CfVariable CfFile::variable_of(const FieldLayout& field) const {

@@ -20,13 +20,13 @@ class CfFile : public SharedFile {
   using SharedFile::SharedFile;
 
  private:
-  void store(Record& record, const ConstView& frame) final;
+  void store(Record& record, const Frame& frame) final;
   void complete(Durability durability) final;
   CfVariable variable_of(const FieldLayout& field) const;
 
   /// Writes a whole array, or adds whole frames to a series.
   virtual void write_array(const std::string& name, const ArraySpec& spec,
-                           std::span<const std::byte> bytes) = 0;
+                           const ByteSource& bytes) = 0;
   virtual void remove_array(const std::string& name) = 0;
   /// Describes the arrays and the file, and puts it in place.
   virtual void publish(const Layout& layout, const std::vector<CfVariable>& variables,

@@ -133,6 +133,17 @@ Array FinishedFile::read_array(const std::string& array, std::optional<Band> ban
   return band ? hdf5_->read_band(array, *band) : hdf5_->read(array);
 }
 
+ByteSource FinishedFile::bytes_of(const FinishedField& field) const {
+  const Shape shape = shape_of(field.array);
+  const std::int64_t bytes =
+      field.frames * array_bytes(stored_type_of(field), field.output.precision);
+  const std::shared_ptr<const Variable> zarr = hdf5_ ? nullptr : open_zarr(file_.path, field.array);
+  return {shape, bytes / element_count(shape),
+          [hdf5 = hdf5_, zarr, array = field.array](const Box& box) {
+            return hdf5 ? hdf5->read(array, box.first, box.counts) : zarr->read(box);
+          }};
+}
+
 /// An array of one frame may lack the axis of time.
 FrameBlocks FinishedFile::frames_of(const std::string& array, std::int64_t frames,
                                     std::int64_t elements) const {
@@ -176,7 +187,7 @@ void FinishedFile::check_is_unchanged() const {
 }
 
 void FinishedFile::read(const FinishedField& field, std::int64_t frames,
-                        const std::function<void(const ConstView&, const Moment&)>& visit) const {
+                        const std::function<void(const Frame&, const Moment&)>& visit) const {
   check_shape_of(field);
   const Output& output = field.output;
   const FieldType type = stored_type_of(field);
@@ -185,17 +196,17 @@ void FinishedFile::read(const FinishedField& field, std::int64_t frames,
   FrameBlocks clock = frames_of(field.clock, field.frames, output.clock_values());
   const bool is_reordered =
       file_.format == Format::vtkhdf && field.array.starts_with(vtkhdf_points);
+  const std::int64_t frame_bytes = array_bytes(type, output.precision);
   for (std::int64_t k = 0; k < frames; ++k) {
     Moment moment = field.first;
     if (field.is_series) moment.step = std::llround(steps.values(k)[0]);
     if (!field.clock.empty()) moment.clock = clock.values(k);
-    const ConstView frame = values.view(k, type);
-    if (frame.encoding() != output.frame_encoding()) reject("it holds another kind of number");
-    if (is_reordered) {
-      visit(view_of(from_vtk_order(frame, output), output.field.type), moment);
-    } else {
-      visit(frame, moment);
-    }
+    const Frame frame = is_large(type, output.precision)
+                            ? Frame(type, output.frame_encoding(),
+                                    bytes_of(field).slice(k * frame_bytes, frame_bytes))
+                            : values.view(k, type);
+    if (frame.encoding != output.frame_encoding()) reject("it holds another kind of number");
+    visit(is_reordered ? from_vtk_order(frame, output) : frame, moment);
   }
 }
 

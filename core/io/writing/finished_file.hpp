@@ -1,7 +1,7 @@
 // Reads back a NetCDF, Zarr or VTKHDF file that an earlier run has written.
 #pragma once
 
-#include "core/fields/bands.hpp"
+#include "core/fields/box.hpp"
 #include "core/io/writing/attributes.hpp"
 #include "core/io/writing/manifest.hpp"
 #include "core/io/writing/stored_attributes.hpp"
@@ -49,7 +49,7 @@ class FinishedFile {
 
   /// Visits a field's first `frames` frames, as the run had them.
   void read(const FinishedField& field, std::int64_t frames,
-            const std::function<void(const ConstView&, const Moment&)>& visit) const;
+            const std::function<void(const Frame&, const Moment&)>& visit) const;
 
  private:
   AttributeList added_to(const std::string& array, const AttributeList& own,
@@ -60,6 +60,8 @@ class FinishedFile {
   Shape shape_of(const std::string& array) const;
   /// Reads a band of an array's first axis, or without one the whole array.
   Array read_array(const std::string& array, std::optional<Band> band = {}) const;
+  /// Returns the bytes of all frames of a field, which are read only when they are asked for.
+  ByteSource bytes_of(const FinishedField& field) const;
   FrameBlocks frames_of(const std::string& array, std::int64_t frames, std::int64_t elements) const;
   FieldType stored_type_of(const FinishedField& field) const;
   void check_shape_of(const FinishedField& field) const;

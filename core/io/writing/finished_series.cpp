@@ -6,6 +6,7 @@
 #include "core/io/hdf5/hdf5_reader.hpp"
 #include "core/io/reading/frames.hpp"
 #include "core/io/reading/loading.hpp"
+#include "core/io/reading/opening.hpp"
 #include "core/io/writing/finished_file.hpp"
 #include "core/support/messages.hpp"
 
@@ -85,6 +86,34 @@ class ScaleMoments {
   std::optional<FrameBlocks> clock_;
 };
 
+bool has_large_frames(const Output& output) {
+  return is_written_in_parts(output.destination.format) &&
+         is_large(output.field.type, output.precision);
+}
+
+/// Opens a series in a `.npy` or plain HDF5 file, and reads none of its frames.
+std::shared_ptr<const Variable> open_series(const Output& output) {
+  std::shared_ptr<const Variable> series = open_variable(Source(finished_name(output)), {});
+  const Shape shape = series->shape();
+  if (shape.empty() || shape != joined({shape[0]}, output.field.type.array_shape()))
+    reject("it has the shape {}, and so is no series of a {}", to_string(shape),
+           to_string(output.field.type));
+  return series;
+}
+
+void read_large_frames(const Output& output, std::int64_t frames, const FrameVisitor& visit) {
+  const std::shared_ptr<const Variable> series = open_series(output);
+  if (series->shape()[0] < frames) refuse_as_too_short(series->shape()[0]);
+  ScaleMoments moments(output, frames);
+  for (std::int64_t k = 0; k < frames; ++k) {
+    const auto read = [&](const Box& points) {
+      const Box box = points.with_axes(output.field.type.tensor);
+      return series->read({joined({k}, box.first), joined({1}, box.counts)});
+    };
+    visit({output.field.type, output.precision, read}, moments.at(k));
+  }
+}
+
 void read_as_sensor(const Output& output, std::int64_t frames, const FrameVisitor& visit) {
   const FieldType type = output.frame_type();
   const Encoding encoding = output.frame_encoding();
@@ -119,7 +148,7 @@ std::string finished_name(const Output& output) {
 void read_finished_series(const Output& output, std::int64_t frames, const FrameVisitor& visit) {
   if (has_manifest(output)) return read_by_manifest(output, frames, visit);
   if (output.destination.format == Format::csv) return read_csv_series(output, frames, visit);
-  read_as_sensor(output, frames, visit);
+  (has_large_frames(output) ? read_large_frames : read_as_sensor)(output, frames, visit);
 }
 
 bool has_finished_frame(const Output& output, std::int64_t frame) {
@@ -132,6 +161,7 @@ bool has_finished_frame(const Output& output, std::int64_t frame) {
       const Shape shape = load(Source(output.destination.path)).values.shape();
       return !shape.empty() && frame < shape[0];
     }
+    if (has_large_frames(output)) return frame < open_series(output)->shape()[0];
     const FieldType type = output.frame_type();
     const std::unique_ptr<FrameReader> reader = open_frames(finished_name(output), type);
     const Encoding encoding =

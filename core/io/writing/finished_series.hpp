@@ -12,7 +12,7 @@ namespace pinion::io::writing {
 std::string finished_name(const Output& output);
 
 /// Takes a frame, and its moment if the file records that.
-using FrameVisitor = std::function<void(const ConstView&, const std::optional<Moment>&)>;
+using FrameVisitor = std::function<void(const Frame&, const std::optional<Moment>&)>;
 
 /// Visits the first `frames` frames, in the output's own type and encoding.
 void read_finished_series(const Output& output, std::int64_t frames, const FrameVisitor& visit);

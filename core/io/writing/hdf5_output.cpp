@@ -137,9 +137,9 @@ class Hdf5File final : public SharedFile {
   using SharedFile::SharedFile;
 
  private:
-  void store(Record& record, const ConstView& frame) override {
+  void store(Record& record, const Frame& frame) override {
     if (record.array.empty()) record.array = record.output.dataset();
-    file_.write(record.array, record.spec(), frame.bytes());
+    file_.write(record.array, record.spec(), frame.bytes);
   }
 
   void complete(Durability durability) override {

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/fields/encoding.hpp"
 #include "core/io/base/input_stream.hpp"
@@ -105,7 +106,7 @@ void Journal::copy_from_finished_file(std::int64_t frames) {
   open_moments();
   write_at(moments_, 0, Timeline::encoded({clock_values_}, 0));
   if (frames == 0) return;
-  const auto copy = [&](const ConstView& frame, const std::optional<Moment>& moment) {
+  const auto copy = [&](const Frame& frame, const std::optional<Moment>& moment) {
     if (moment && output_.every) {
       const std::int64_t step = assumed_moment(frames_).step;
       // A run that ended early may have added a last frame between two multiples.
@@ -173,9 +174,12 @@ void Journal::write_moment(std::int64_t frame, const Moment& moment) const {
            Timeline::encoded(moment, clock_values_));
 }
 
-void Journal::append(const ConstView& frame, const Moment& moment) {
+void Journal::append(const Frame& frame, const Moment& moment) {
   write_moment(frames_, moment);
-  write_at(file_, offset_of(frames_), as_text(frame.bytes()));
+  std::int64_t offset = offset_of(frames_);
+  frame.bytes.for_each_part([&](auto part) {
+    write_at(file_, std::exchange(offset, offset + std::ssize(part)), as_text(part));
+  });
   ++frames_;
 }
 
@@ -193,13 +197,13 @@ void Journal::finish(Saver& saver) {
     return sync_folder_of(target);
   }
   const std::unique_ptr<Series> series = saver.open(output_);
-  InputStream stream(path_);
-  stream.take(header().size());
-  std::vector<std::byte> bytes(frame_bytes_);
-  for (std::int64_t frame = 0; frame < frames_; ++frame) {
-    check(stream.read(bytes) == bytes.size());
-    series->append({type_, output_.frame_encoding(), bytes.data()},
-                   read_moment(frame, clock_values_));
+  const ByteSource all = bytes_of_file(path_);
+  std::vector<std::byte> buffer;
+  for (std::int64_t frame = 0, offset = offset_of(0); frame < frames_;
+       ++frame, offset += frame_bytes_) {
+    const ByteSource bytes = frame_bytes_ >= large_bytes ? all.slice(offset, frame_bytes_)
+                                                         : all.part(offset, frame_bytes_, buffer);
+    series->append({type_, output_.frame_encoding(), bytes}, read_moment(frame, clock_values_));
   }
   series->finish();
 }

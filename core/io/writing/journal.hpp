@@ -25,7 +25,7 @@ class Journal {
   /// Whether an output's finished file has the frame with this number.
   static bool finished_file_has(const Output& output, std::int64_t frame);
 
-  void append(const ConstView& frame, const Moment& moment);
+  void append(const Frame& frame, const Moment& moment);
   std::int64_t frames() const { return frames_; }
   /// Returns a checksum by which a resumed run can tell this series from that of another run. It is
   /// empty if there is no such frame, or if the finished file would not give the frame back

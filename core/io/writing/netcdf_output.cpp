@@ -13,7 +13,7 @@ class NetcdfFile final : public CfFile {
 
  private:
   void write_array(const std::string& name, const ArraySpec& spec,
-                   std::span<const std::byte> bytes) override {
+                   const ByteSource& bytes) override {
     file_.write(name, spec, bytes);
   }
 

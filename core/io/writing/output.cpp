@@ -96,16 +96,17 @@ Encoding Output::frame_encoding() const {
   return encoding_of(precision);
 }
 
-ConstView Output::frame_of(const Array& value, Image& picture) const {
-  if (destination.format != Format::video) return view_of(value, field.type);
-  picture = render(value, field.type, style);
+Frame Output::frame_of(const Frame& values, Image& picture) const {
+  if (destination.format != Format::video) return values;
+  std::vector<std::byte> buffer;
+  picture = render(values.view(buffer).to_array(), field.type, style);
   if (picture.channels == 1) {
     picture.samples.resize(3 * picture.samples.size());
     for (std::size_t i = picture.samples.size(); i-- > 0;)
       picture.samples[i] = picture.samples[i / 3];
   }
-  return {frame_type(), frame_encoding(),
-          reinterpret_cast<const std::byte*>(picture.samples.data())};
+  return ConstView{frame_type(), frame_encoding(),
+                   reinterpret_cast<const std::byte*>(picture.samples.data())};
 }
 
 void check_output(const Output& output, bool is_series) {

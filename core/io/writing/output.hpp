@@ -7,6 +7,7 @@
 #include <pinion/image.hpp>
 #include <pinion/view.hpp>
 
+#include "core/io/writing/frame.hpp"
 #include "core/io/writing/run_info.hpp"
 
 namespace pinion::io {
@@ -15,6 +16,11 @@ enum class Format : std::uint8_t { npy, csv, hdf5, netcdf, zarr, vtkhdf, vti, pn
 
 /// Whether the format holds a drawing of a field, and not its values.
 inline bool is_picture(Format format) { return format == Format::png || format == Format::video; }
+
+/// Whether a frame can be written in the format without ever being whole in memory.
+inline bool is_written_in_parts(Format format) {
+  return format == Format::npy || (format >= Format::hdf5 && format <= Format::vtkhdf);
+}
 
 /// Whether several outputs can share a file. Each then has the place `Output::dataset` in it.
 inline bool holds_several_fields(Format format) {
@@ -70,9 +76,9 @@ struct Output {
   /// bytes.
   FieldType frame_type() const;
   Encoding frame_encoding() const;
-  /// Returns a value as a frame. For a video it is drawn into `picture`, which must outlive the
-  /// view.
-  ConstView frame_of(const Array& value, Image& picture) const;
+  /// Returns a frame of the field as one of the series. For a video it is drawn into `picture`,
+  /// which must outlive the result.
+  Frame frame_of(const Frame& values, Image& picture) const;
 };
 
 /// Throws an InputError if the output's format cannot hold its field.

@@ -30,8 +30,8 @@ class NpySeries final : public Series {
     file_.append(header());
   }
 
-  void append(const ConstView& frame, const Moment& /*moment*/) override {
-    file_.append(as_text(frame.bytes()));
+  void append(const Frame& frame, const Moment& /*moment*/) override {
+    frame.bytes.for_each_part([&](auto part) { file_.append(as_text(part)); });
     ++frames_;
   }
 
@@ -64,9 +64,11 @@ class CsvSeries final : public Series {
     file_.append(header + csv_names(output.field.name, output.field.type.array_shape()) + '\n');
   }
 
-  void append(const ConstView& frame, const Moment& moment) override {
-    file_.append(
-        fmt::format("{},{}{}\n", moment.step, cells_of_clock(moment), to_csv(frame, frame.size())));
+  void append(const Frame& frame, const Moment& moment) override {
+    std::vector<std::byte> buffer;
+    const ConstView values = frame.view(buffer);
+    file_.append(fmt::format("{},{}{}\n", moment.step, cells_of_clock(moment),
+                             to_csv(values, values.size())));
   }
 
   void finish() override { file_.commit(durability_); }
@@ -91,7 +93,7 @@ class SharedSeries final : public Series {
   SharedSeries(writing::SharedFile& file, const Output& output)
       : file_(file), record_(file.add(output, true)) {}
 
-  void append(const ConstView& frame, const Moment& moment) override {
+  void append(const Frame& frame, const Moment& moment) override {
     file_.write(record_, frame, moment);
   }
   void finish() override { record_.is_complete = true; }
@@ -107,8 +109,8 @@ class VideoSeries final : public Series {
       : video_(output.destination.path, output.frame_type().shape, output.frames_per_second),
         durability_(durability) {}
 
-  void append(const ConstView& frame, const Moment& /*moment*/) override {
-    video_.append(as_text(frame.bytes()));
+  void append(const Frame& frame, const Moment& /*moment*/) override {
+    frame.bytes.for_each_part([&](auto part) { video_.append(as_text(part)); });
   }
   void finish() override { video_.finish().commit(durability_); }
 
@@ -196,28 +198,30 @@ writing::SharedFile& Saver::shared_file_for(const Destination& destination) {
   return *shared_files_.at(key);
 }
 
-void Saver::save(const Output& output, const Array& value, const Moment& moment) {
+void Saver::save(const Output& output, const Frame& frame, const Moment& moment) {
   const Format format = output.destination.format;
-  const ConstView view = view_of(value, output.field.type);
   if (holds_several_fields(format)) {
     writing::SharedFile& shared = shared_file_for(output.destination);
     writing::Record& record = shared.add(output, false);
-    record.output.precision = value.precision();
-    shared.write(record, view, moment);
+    record.output.precision = frame.precision();
+    shared.write(record, frame, moment);
     record.is_complete = true;
     return;
   }
   if (format == Format::video)
     throw Error(output.destination.path.string() + " cannot hold a single time");
   AtomicFile file(output.destination.path);
+  const Shape shape = frame.type.array_shape();
+  std::vector<std::byte> buffer;
   if (format == Format::npy) {
-    file.append(npy_header(value.shape(), npy_type(value)));
-    file.append(as_text(value.bytes()));
+    file.append(npy_header(shape, npy_type(frame.type, frame.encoding)));
+    frame.bytes.for_each_part([&](auto part) { file.append(as_text(part)); });
   } else if (format == Format::csv) {
-    file.append(to_csv(view, value.shape().empty() ? 1 : value.size() / value.shape()[0]) + '\n');
+    file.append(to_csv(frame.view(buffer), shape.empty() ? 1 : element_count(shape) / shape[0]) +
+                '\n');
   } else {
-    file.append(writing::with_text_chunks(to_png(render(value, output.field.type, output.style)),
-                                          output, moment));
+    const Image picture = render(frame.view(buffer).to_array(), frame.type, output.style);
+    file.append(writing::with_text_chunks(to_png(picture), output, moment));
   }
   file.commit(durability_);
 }

@@ -19,7 +19,7 @@ class Series {
   virtual ~Series() = default;
 
   /// If the output has an interval, only the last frame may be at a step that is no multiple of it.
-  virtual void append(const ConstView& frame, const Moment& moment) = 0;
+  virtual void append(const Frame& frame, const Moment& moment) = 0;
   /// Completes the series. If this is never called, its file does not appear.
   virtual void finish() = 0;
 };
@@ -51,7 +51,7 @@ class Saver {
   /// and cannot be. Returns warnings for the user.
   std::vector<std::string> plan(const std::vector<Output>& outputs);
 
-  void save(const Output& output, const Array& value, const Moment& moment);
+  void save(const Output& output, const Frame& frame, const Moment& moment);
   std::unique_ptr<Series> open(const Output& output);
   /// Keeps a shared file from appearing. Its series must have been destroyed.
   void abandon(const std::filesystem::path& path);

@@ -20,7 +20,7 @@ Record& SharedFile::add(const Output& output, bool is_series) {
   return records_.emplace_back(output, is_series);
 }
 
-void SharedFile::write(Record& record, const ConstView& frame, const Moment& moment) {
+void SharedFile::write(Record& record, const Frame& frame, const Moment& moment) {
   if (failure_) std::rethrow_exception(failure_);
   try {
     store(record, frame);
@@ -82,7 +82,7 @@ void SharedFile::add_earlier_fields() {
     record.output.compression = std::max(compression, field.output.compression);
     with_context(
         fmt::format("cannot keep '{}' of {}", field.output.name(), file.path.string()), [&] {
-          earlier->read(field, field.frames, [&](const ConstView& frame, const Moment& moment) {
+          earlier->read(field, field.frames, [&](const Frame& frame, const Moment& moment) {
             write(record, frame, moment);
           });
         });

@@ -28,7 +28,7 @@ class SharedFile {
 
   Record& add(const Output& output, bool is_series);
   /// After a failure, this and `commit` throw the same error again.
-  void write(Record& record, const ConstView& frame, const Moment& moment);
+  void write(Record& record, const Frame& frame, const Moment& moment);
   /// Puts the file in place, unless it has no frame. Throws if a series was not completed.
   void commit(Durability durability);
 
@@ -47,7 +47,7 @@ class SharedFile {
 
  private:
   /// Takes a frame, whose moment is not yet in the record.
-  virtual void store(Record& record, const ConstView& frame) = 0;
+  virtual void store(Record& record, const Frame& frame) = 0;
   virtual void complete(Durability durability) = 0;
 
   Target target_;

@@ -107,8 +107,9 @@ class VtiFile final : public SharedFile {
   using SharedFile::SharedFile;
 
  private:
-  void store(Record& record, const ConstView& frame) override {
-    values_[&record] = frame.to_array();
+  void store(Record& record, const Frame& frame) override {
+    std::vector<std::byte> buffer;
+    values_[&record] = frame.view(buffer).to_array();
   }
 
   void complete(Durability durability) override {
@@ -164,8 +165,8 @@ class VtiFile final : public SharedFile {
     for (const Record* record : all) {
       const Output& output = record->output;
       Array& values = values_.at(record);
-      if (has_spatial_tensors(output))
-        values = to_vtk_order(view_of(values, output.field.type), output);
+      if (std::vector<std::byte> buffer; has_spatial_tensors(output))
+        values = to_vtk_order(view_of(values, output.field.type), output).view(buffer).to_array();
       write_array(output, output.name(), view_of(values, vtk_type_of(output)),
                   has_spatial_tensors(output));
     }

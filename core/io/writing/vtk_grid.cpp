@@ -16,28 +16,36 @@ std::int64_t spatial_rank_of(const Output& output) {
   return std::ssize(axes) - std::ranges::count(axes, std::string(Metadata::member_axis));
 }
 
-Array reordered(const ConstView& values, const Output& output, bool is_to_vtk) {
-  if (!has_spatial_tensors(output)) return values.to_array();
+Frame reordered(const Frame& values, const Output& output, bool is_to_vtk) {
+  if (!has_spatial_tensors(output)) return values;
   const FieldType& own = output.field.type;
   const FieldType vtk = vtk_type_of(output);
-  Array result = Array::zeros((is_to_vtk ? vtk : own).array_shape(),
-                              values.encoding() == Encoding::f32 ? Precision::f32 : Precision::f64);
-  const std::size_t bytes = values.bytes().size() / values.size();
-  const std::byte* from = values.bytes().data();
-  std::byte* to = result.bytes().data();
+  const std::int64_t bytes = size_of(values.precision());
   const std::int64_t rank = own.tensor[0];
   const std::int64_t own_components = own.components();
   const std::int64_t vtk_components = vtk.components();
-  for (std::int64_t k = 0; k < own_components; ++k) {
-    const std::int64_t row = own.tensor.size() == 1 ? 0 : rank - 1 - k / rank;
-    const std::int64_t place = 3 * row + rank - 1 - k % rank;
-    for (std::int64_t point = 0, points = own.points(); point < points; ++point) {
-      const std::size_t in_own = (point * own_components + k) * bytes;
-      const std::size_t in_vtk = (point * vtk_components + place) * bytes;
-      std::memcpy(to + (is_to_vtk ? in_vtk : in_own), from + (is_to_vtk ? in_own : in_vtk), bytes);
+  const std::int64_t read_bytes = bytes * (is_to_vtk ? own_components : vtk_components);
+  const std::int64_t written_bytes = bytes * (is_to_vtk ? vtk_components : own_components);
+  const auto read = [=](const Box& run) {
+    const std::int64_t points = run.counts[0];
+    Array result = Array::zeros({points * written_bytes / bytes}, values.precision());
+    std::vector<std::byte> buffer;
+    const std::byte* from =
+        values.bytes.part(run.first[0] * read_bytes, points * read_bytes, buffer).data();
+    std::byte* to = result.bytes().data();
+    for (std::int64_t k = 0; k < own_components; ++k) {
+      const std::int64_t row = own_components == rank ? 0 : rank - 1 - k / rank;
+      const std::int64_t place = 3 * row + rank - 1 - k % rank;
+      for (std::int64_t point = 0; point < points; ++point) {
+        const std::size_t in_own = (point * own_components + k) * bytes;
+        const std::size_t in_vtk = (point * vtk_components + place) * bytes;
+        std::memcpy(to + (is_to_vtk ? in_vtk : in_own), from + (is_to_vtk ? in_own : in_vtk),
+                    bytes);
+      }
     }
-  }
-  return result;
+    return result;
+  };
+  return {is_to_vtk ? vtk : own, values.encoding, {{own.points()}, written_bytes, read}};
 }
 
 /// Allows for values that were rounded to f32, or to a few digits in a table.
@@ -143,11 +151,11 @@ std::string vtk_attribute_of(const Output& output) {
   return type.tensor == Shape{3, 3} && components == 9 ? "Tensors" : "Scalars";
 }
 
-Array to_vtk_order(const ConstView& values, const Output& output) {
+Frame to_vtk_order(const Frame& values, const Output& output) {
   return reordered(values, output, true);
 }
 
-Array from_vtk_order(const ConstView& values, const Output& output) {
+Frame from_vtk_order(const Frame& values, const Output& output) {
   return reordered(values, output, false);
 }
 

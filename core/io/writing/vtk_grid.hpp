@@ -54,8 +54,9 @@ std::int64_t vtk_components_of(const FieldType& type);
 std::string vtk_attribute_of(const Output& output);
 
 /// Puts such vectors and matrices in the order (x, y, z), with zeros for the axes that the field
-/// lacks. Other fields are copied as they are.
-Array to_vtk_order(const ConstView& values, const Output& output);
-Array from_vtk_order(const ConstView& values, const Output& output);
+/// lacks. Other fields stay as they are. The result reads from `values`, whose memory must outlive
+/// it.
+Frame to_vtk_order(const Frame& values, const Output& output);
+Frame from_vtk_order(const Frame& values, const Output& output);
 
 }  // namespace pinion::io::writing

@@ -70,9 +70,9 @@ class VtkHdfFile final : public SharedFile {
  private:
   /// The arrays of a file with one step must lack the axis of time. So first frames are held back
   /// until the file has a second step, or is complete.
-  void store(Record& record, const ConstView& frame) override {
+  void store(Record& record, const Frame& frame) override {
     if (!grid_ && record.moments.size() == 0) {
-      held_.emplace_back(&record, frame.to_array());
+      held_.emplace_back(&record, lasting_copy(frame, target().destination.path));
       return;
     }
     if (!grid_) start(true);
@@ -86,8 +86,7 @@ class VtkHdfFile final : public SharedFile {
     grid_.emplace(outputs);
     for (const char* group : {"VTKHDF", "VTKHDF/PointData", "VTKHDF/FieldData", "Pinion"})
       file_.add_group(group);
-    for (const auto& [record, values] : std::exchange(held_, {}))
-      write_frame(*record, view_of(values, record->output.field.type));
+    for (const auto& [record, frame] : std::exchange(held_, {})) write_frame(*record, frame);
   }
 
   /// VTK leaves out the axes of length 1. Its earlier releases keep x, which the later ones take
@@ -108,7 +107,7 @@ class VtkHdfFile final : public SharedFile {
     return {numeric, points, has_steps_};
   }
 
-  void write_frame(Record& record, const ConstView& frame) {
+  void write_frame(Record& record, const Frame& frame) {
     const Output& output = record.output;
     if (record.array.empty())
       record.array =
@@ -116,13 +115,11 @@ class VtkHdfFile final : public SharedFile {
     const bool is_on_points = record.array.starts_with(vtkhdf_points);
     const FieldType type = is_on_points ? vtk_type_of(output) : output.field.type;
     const std::int64_t components = vtk_components_of(type);
-    ArraySpec spec = spec_of(numeric_of(frame.encoding()),
+    ArraySpec spec = spec_of(numeric_of(frame.encoding),
                              is_on_points ? shape_of_points(components) : Shape{type.points()},
                              components, is_on_points);
     spec.compression = output.compression;
-    if (!is_on_points || !has_spatial_tensors(output))
-      return file_.write(record.array, spec, frame.bytes());
-    file_.write(record.array, spec, to_vtk_order(frame, output).bytes());
+    file_.write(record.array, spec, (is_on_points ? to_vtk_order(frame, output) : frame).bytes);
   }
 
   std::string unused_field_data(const std::string& name) {
@@ -254,7 +251,7 @@ class VtkHdfFile final : public SharedFile {
   }
 
   Hdf5Writer file_{target().destination.path, Hdf5Writer::new_file};
-  std::vector<std::pair<Record*, Array>> held_;
+  std::vector<std::pair<Record*, Frame>> held_;
   std::optional<VtkGrid> grid_;
   bool has_steps_ = false;
 };

@@ -34,14 +34,14 @@ class ChunkWriter {
   ChunkWriter(AtomicFolder& store, std::string name, ArraySpec spec)
       : store_(store), name_(std::move(name)), spec_(std::move(spec)) {}
 
-  void write(std::string_view bytes) {
-    for (; !bytes.empty(); bytes.remove_prefix(frame_bytes_)) {
+  void write(const ByteSource& bytes) {
+    for (std::int64_t offset = 0; offset < bytes.size(); offset += frame_bytes_) {
       ++frames_;
       if (frames_per_chunk_ == 1) {
-        write_split(bytes.substr(0, frame_bytes_));
+        write_split(bytes.slice(offset, frame_bytes_));
         continue;
       }
-      pending_ += bytes.substr(0, frame_bytes_);
+      pending_ += as_text(bytes.part(offset, frame_bytes_, buffer_));
       if (frames_ % frames_per_chunk_ == 0) write_pending();
     }
   }
@@ -85,20 +85,21 @@ class ChunkWriter {
     pending_.clear();
   }
 
-  void write_split(std::string_view frame) {
+  void write_split(const ByteSource& frame) {
     Shape counts;
     for (std::size_t k = 0; k < chunk_.size(); ++k)
       counts.push_back(ceil_div(spec_.shape[k], chunk_[k]));
     Shape position(counts.size());
+    std::int64_t offset = 0;
     do {
       std::int64_t bytes = bytes_of(spec_.numeric);
       for (std::size_t k = 0; k < chunk_.size(); ++k)
         bytes *= std::min(chunk_[k], spec_.shape[k] - position[k] * chunk_[k]);
       // A chunk at the array's edge is stored at full size too.
-      std::string chunk(frame.substr(0, bytes));
+      std::string chunk(as_text(frame.part(offset, bytes, buffer_)));
       chunk.resize(element_count(chunk_) * bytes_of(spec_.numeric));
       write_chunk(position, chunk);
-      frame.remove_prefix(bytes);
+      offset += bytes;
     } while (next_position(position, counts));
   }
 
@@ -124,6 +125,7 @@ class ChunkWriter {
       spec_.is_series ? std::max<std::int64_t>((1 << 20) / frame_bytes_, 1) : 1;
   std::int64_t frames_ = 0;
   std::string pending_;
+  std::vector<std::byte> buffer_;
 };
 
 /// Whether an entry of a store's folder is part of the store, and no file that a user put there.
@@ -161,8 +163,8 @@ class ZarrStore final : public CfFile {
 
  private:
   void write_array(const std::string& name, const ArraySpec& spec,
-                   std::span<const std::byte> bytes) override {
-    writers_.try_emplace(name, folder_, name, spec).first->second.write(as_text(bytes));
+                   const ByteSource& bytes) override {
+    writers_.try_emplace(name, folder_, name, spec).first->second.write(bytes);
   }
 
   void remove_array(const std::string& name) override {

@@ -20,6 +20,7 @@
 #include <pinion/numpy.hpp>
 #include <pinion/operators.hpp>
 #include <pinion/pullback.hpp>
+#include <pinion/ranks.hpp>
 #include <pinion/reference.hpp>
 #include <pinion/runner.hpp>
 #include <pinion/runtime.hpp>

@@ -19,6 +19,21 @@ Model load_model(const std::filesystem::path& path, const Overrides& overrides,
 Model load_model(const std::filesystem::path& path, const Overrides& overrides,
                  const ModelFunctions& functions, const StorageFormats& storage);
 
+/// What becomes of a file's array that has 2^23 numbers or more.
+enum class LargeArrays : std::uint8_t {
+  loaded,
+  /// It is read at each reset, a part at a time if the circuit runs on several devices. The file
+  /// must not change meanwhile.
+  left_in_file,
+};
+
+/// Reads a model file, whose large arrays may stay in their files.
+Model load_model(const std::filesystem::path& path, const Overrides& overrides,
+                 const ModelFunctions& functions, const StorageFormats& storage, LargeArrays large);
+/// Makes a file the initial value of a state. It is read as by `load_array` for that state.
+void load_initial(Circuit& circuit, const std::string& state, const std::filesystem::path& path,
+                  LargeArrays large);
+
 /// Reads an array, a table, an image, a sequence or a video. `file.nc:name` and `file.csv:column`
 /// pick a part, and `file.nc:name[3, 10:20]` a window of it. An image is scaled to [0, 1]: (rows,
 /// columns) if it is grey, and (rows, columns, 3) if it has colour.

@@ -33,7 +33,9 @@ class _TypedCall:
 
     def __init__(self, placement: Placement, node: Node) -> None:
         self._node = node
-        settings = Settings(process().runtime({"execution-mode": "seq", "precision": "f64"}), True)
+        settings = Settings(
+            process().runtime({"execution-mode": "seq", "precision": "f64", "mpi": False}), True
+        )
         self._stage = TapedFusedStage(
             FusedStage(placement, settings, [node], lambda x: x is not node)
         )

@@ -1,0 +1,18 @@
+#include "core/ir/table_values.hpp"
+
+namespace pinion::ir {
+
+Numbers TableValues::in_box(const Shape& shape, const Box& box) const {
+  if (read_ && shape == shape_) return read_(box).to_vector();
+  if (read_) return TableValues(all(shape_)).in_box(shape, box);
+  if (box.counts == shape) return numbers_;
+  Numbers part;
+  part.reserve(element_count(box.counts));
+  for_each_row_of_box(shape, box.first, box.counts, [&](std::int64_t, std::int64_t in_whole) {
+    const auto row = numbers_.begin() + in_whole;
+    part.insert(part.end(), row, row + box.counts.back());
+  });
+  return part;
+}
+
+}  // namespace pinion::ir
