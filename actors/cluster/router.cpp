@@ -56,7 +56,12 @@ void Router::set_nodes(std::weak_ptr<Transport> transport, Node own, std::vector
 
 caf::actor Router::start_member(caf::actor_system& system, const MemberSetup& setup) {
   caf::actor actor = spawn_member(system, setup);
-  caf::anon_send(actor, HaloRoutes{std::bind_front(&Router::send, shared_from_this())});
+  const auto yield_cores = [weak = transport_] {
+    const std::shared_ptr<Transport> transport = weak.lock();
+    return transport ? transport->yield_cores() : nullptr;
+  };
+  caf::anon_send(actor,
+                 HaloRoutes{std::bind_front(&Router::send, shared_from_this()), yield_cores});
   const std::scoped_lock lock(mutex_);
   LocalMember& member = members_[setup.member];
   member.actor = actor.address();

@@ -44,7 +44,7 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
         [this](const BuildAhead& message) {
           react([&] { phase_to_build_ahead_ = message.phase; });
         },
-        [this](const HaloRoutes& routes) { shard_executor->connect(routes.send, waker()); },
+        [this](const HaloRoutes& routes) { shard_executor->connect(routes, waker()); },
         [this](HaloMessages& halos) { react([&] { shard_executor->receive(std::move(halos)); }); },
         [this](const Prepared& done) { react([&] { on_prepared(done); }); },
         [this](const Wake& wake) {

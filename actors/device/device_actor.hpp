@@ -33,12 +33,6 @@ struct MemberSetup {
   std::shared_ptr<opencl::Contexts> contexts;
 };
 
-/// Tells a member's device actor how to reach the other members.
-struct HaloRoutes {
-  /// Any thread may call it, and it never waits.
-  std::function<void(HaloMessages)> send;
-};
-
 /// Starts the device actor of a group's member. The actor needs `HaloRoutes` before its first
 /// batch, and also takes `HaloMessages`.
 caf::actor spawn_member(caf::actor_system& system, const MemberSetup& setup);

@@ -10,8 +10,8 @@ using optimizer::Task;
 ShardExecutor::ShardExecutor(std::shared_ptr<const Plan> shard, std::unique_ptr<Executor> device)
     : shard_(std::move(shard)), device_(std::move(device)) {}
 
-void ShardExecutor::connect(std::function<void(HaloMessages)> send, std::function<void()> wake) {
-  send_ = std::move(send);
+void ShardExecutor::connect(HaloRoutes routes, std::function<void()> wake) {
+  routes_ = std::move(routes);
   wake_ = std::move(wake);
 }
 
@@ -76,6 +76,7 @@ bool ShardExecutor::start_sub_batch() {
   if (batch.empty() && !sub_batch.ends_batch) return false;
   if (sub_batch.ends_batch) batches_.pop_front();
   sub_batches_.push_back(std::move(sub_batch));
+  if (!yielded_cores_ && shard_->circuit.target.is_cpu()) yielded_cores_ = routes_.yield_cores();
   device_->submit(batch);
   device_->when_finished(wake_);
   return true;
@@ -106,7 +107,7 @@ bool ShardExecutor::take_task(allocation::TaskCursor& cursor, Batch& batch, SubB
     std::deque<SharedBytes>& arrived = arrived_[task.subject];
     const std::uint32_t peer = task.shard_task->peer;
     if (peer == optimizer::ShardTask::table_source && arrived.empty() && !has_asked_for_table_)
-      send_({peer, {{task.subject}}});
+      routes_.send({peer, {{task.subject}}});
     if (peer == optimizer::ShardTask::table_source) has_asked_for_table_ = arrived.empty();
     if (arrived.empty()) return false;
     batch.emplace_back(ReceiveHalo{cursor.phase(), cursor.place(), std::move(arrived.front())});
@@ -132,6 +133,7 @@ std::optional<BatchResult> ShardExecutor::take_finished() {
   }
   while (start_sub_batch()) {
   }
+  if (sub_batches_.empty()) yielded_cores_.reset();
   if (finished_.empty()) return std::nullopt;
   BatchResult oldest = std::move(finished_.front());
   finished_.pop_front();
@@ -143,7 +145,7 @@ void ShardExecutor::finish_sub_batch(const SubBatch& sub_batch, BatchResult resu
   std::map<std::uint32_t, std::vector<HaloMessage>> by_peer;
   for (const Task* send : sub_batch.sends)
     by_peer[send->shard_task->peer].push_back({send->subject, std::move(*bytes++)});
-  for (auto& [peer, halos] : by_peer) send_({peer, std::move(halos)});
+  for (auto& [peer, halos] : by_peer) routes_.send({peer, std::move(halos)});
 
   if (sub_batch.reads_for_loop) {
     value_for_loop_ = result.planes.back().scalar();

@@ -8,6 +8,13 @@
 
 namespace pinion::actors {
 
+/// How a member reaches the others. Any thread may call the functions, and they never wait.
+struct HaloRoutes {
+  std::function<void(HaloMessages)> send;
+  /// Works like `Transport::yield_cores`.
+  std::function<std::shared_ptr<void>()> yield_cores;
+};
+
 /// Runs one member's shard. The batches that it takes name the phases and tasks of the whole plan.
 /// It cuts them into sub-batches for the device, each of which ends after a send or the read of a
 /// loop's condition, or before a receive whose cells have not arrived. The device thus runs
@@ -18,7 +25,7 @@ class ShardExecutor final : public Executor {
 
   /// Sets how halos are sent. `wake` may be called on any thread, to ask for a call of
   /// `take_finished`.
-  void connect(std::function<void(HaloMessages)> send, std::function<void()> wake);
+  void connect(HaloRoutes routes, std::function<void()> wake);
   void receive(HaloMessages halos);
 
   Spans prepare(const std::vector<PhaseId>& phases) override { return device_->prepare(phases); }
@@ -51,7 +58,9 @@ class ShardExecutor final : public Executor {
 
   std::shared_ptr<const Plan> shard_;
   std::unique_ptr<Executor> device_;
-  std::function<void(HaloMessages)> send_;
+  HaloRoutes routes_;
+  /// It is set while a CPU device has work.
+  std::shared_ptr<void> yielded_cores_;
   std::function<void()> wake_;
 
   /// The actions of each batch that have not been started.

@@ -1,5 +1,6 @@
 #include "actors/transport/mpi_channel.hpp"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -33,7 +34,8 @@ void MpiChannel::send(const Envelope& envelope, Message message) {
       {{envelope.kind, mpi_.place().rank, envelope.session}, prefix.size(), {}}};
   const bool fits = prefix.size() <= start[0].prefix.size();
   if (fits) std::ranges::copy(prefix, start[0].prefix.begin());
-  Departure& departure = departures_.emplace_back(Departure{{SharedBytes::of(std::move(start))}});
+  Departure& departure =
+      departures_.emplace_back(Departure{envelope.peer, {SharedBytes::of(std::move(start))}});
   departure.parts[0].size = offsetof(Start, prefix) + (fits ? prefix.size() : 0);
   if (!fits) departure.parts.push_back(SharedBytes::of(std::move(prefix)));
   std::ranges::move(message.payloads, std::back_inserter(departure.parts));
@@ -45,6 +47,7 @@ void MpiChannel::send(const Envelope& envelope, Message message) {
     });
   }
   addressees_.insert(envelope.peer);
+  has_sent_last_ = has_sent_last_ || envelope.kind == Envelope::last;
 }
 
 bool MpiChannel::poll() {
@@ -55,15 +58,28 @@ bool MpiChannel::poll() {
       handlers_.on_arrival(queue.front().envelope, std::move(*queue.front().message));
       has_moved = true;
     }
+    // With a direct copy between processes, the receiver alone completes a message in a few polls.
+    constexpr int polls_before_hurry = 16;
+    if (!queue.empty() && ++queue.front().polls == polls_before_hurry && !has_sent_last_)
+      send({Envelope::hurry, rank});
   }
   std::erase_if(arrivals_, [](const auto& one) { return one.second.empty(); });
   departures_.remove_if([&](Departure& one) { return are_done(one.requests); });
   return has_moved;
 }
 
+bool MpiChannel::needs_polling() const {
+  return is_receiving() || std::ranges::any_of(departures_, &Departure::is_urgent);
+}
+
 bool MpiChannel::take_envelope() {
   Start start{};
   if (!mpi_.try_receive(std::as_writable_bytes(std::span(&start, 1)), start_tag)) return false;
+  if (start.envelope.kind == Envelope::hurry) {
+    for (Departure& one : departures_)
+      one.is_urgent = one.is_urgent || one.to == start.envelope.peer;
+    return true;
+  }
   Arrival& arrival = arrivals_[start.envelope.peer].emplace_back(Arrival{start.envelope});
   if (start.prefix_bytes <= start.prefix.size()) {
     arrival.prefix.assign(start.prefix.data(), start.prefix_bytes);

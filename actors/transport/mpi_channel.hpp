@@ -17,6 +17,7 @@ struct Envelope {
     message,
     close_session,
     heartbeat,
+    hurry,      ///< The sender is receiving a message that moves only while both ranks poll.
     interrupt,  ///< Rank 0 is to act as on SIGTERM.
     last,       ///< The job is ending, and the sender will send nothing more.
   };
@@ -45,6 +46,8 @@ class MpiChannel {
 
   bool is_sending() const { return !departures_.empty(); }
   bool is_receiving() const { return !arrivals_.empty(); }
+  /// Whether a message is on its way that moves only as fast as `poll` is called.
+  bool needs_polling() const;
   /// Returns the ranks to which anything has been sent.
   const std::set<Node>& addressees() const { return addressees_; }
 
@@ -52,9 +55,11 @@ class MpiChannel {
   using Requests = std::deque<MpiLibrary::Request>;
 
   struct Departure {
+    Node to = 0;
     /// The memory that MPI is reading.
     std::vector<SharedBytes> parts{};
     Requests requests{};
+    bool is_urgent = false;
   };
 
   struct Arrival {
@@ -64,6 +69,8 @@ class MpiChannel {
     std::size_t missing_bytes = 0;
     std::optional<Message> message{};
     Requests requests{};
+    /// The polls that have found it incomplete.
+    int polls = 0;
   };
 
   bool take_envelope();
@@ -77,6 +84,7 @@ class MpiChannel {
   std::list<Departure> departures_;
   std::map<Node, std::deque<Arrival>> arrivals_;
   std::set<Node> addressees_;
+  bool has_sent_last_ = false;
 };
 
 }  // namespace pinion::actors

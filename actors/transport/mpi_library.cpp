@@ -111,7 +111,9 @@ class LoadedMpi final : public MpiLibrary {
 
   bool try_receive(std::span<std::byte> into, int tag) override {
     int is_there = 0;
-    probe_(constants_.any_source, tag, all_, &is_there, status_.data());
+    // A probe that finds nothing makes progress, whose result only the next one sees.
+    for (int probes = 0; probes < 2 && is_there == 0; ++probes)
+      probe_(constants_.any_source, tag, all_, &is_there, status_.data());
     if (is_there != 0)
       receive_(into.data(), size_of(into), constants_.byte, constants_.any_source, tag, all_,
                status_.data());

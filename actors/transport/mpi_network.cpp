@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "actors/transport/socket.hpp"
@@ -35,6 +36,17 @@ class MpiNetwork::SessionTransport final : public Transport {
   void send(Node peer, Message message) override {
     if (const auto network = network_.lock())
       network->enqueue({Envelope::message, peer, session_}, std::move(message));
+  }
+
+  std::shared_ptr<void> yield_cores() override {
+    const auto count = [weak = network_](int change) {
+      const auto network = weak.lock();
+      if (!network) return;
+      const std::scoped_lock lock(network->queue_mutex_);
+      if ((network->busy_devices_ += change) == 0) network->has_work_.notify_one();
+    };
+    count(1);
+    return {this, [count](void*) { count(-1); }};
   }
 
  private:
@@ -114,6 +126,7 @@ void MpiNetwork::run(MpiLibrary& mpi) {
     has_work_.wait(lock, [&] { return has_started_; });
   check_version(mpi);
   const auto on_prefix = [this](const Envelope& envelope, std::string prefix) {
+    if (envelope.kind != Envelope::heartbeat) since_message_ = {};
     const std::scoped_lock lock(sessions_mutex_);
     const Session* session =
         envelope.kind == Envelope::message ? find_session(envelope.session) : nullptr;
@@ -121,10 +134,9 @@ void MpiNetwork::run(MpiLibrary& mpi) {
   };
   MpiChannel channel(mpi, {on_prefix, std::bind_front(&MpiNetwork::on_arrival, this)});
   while (!is_ending_) {
-    const bool has_sent = send_queued(channel);
-    const bool has_received = channel.poll();
+    send_queued(channel);
     watch_peers(mpi, channel);
-    if (!has_sent && !has_received) pause(channel);
+    poll_and_pause(channel);
   }
   leave_job(mpi, channel);
 }
@@ -140,25 +152,26 @@ void MpiNetwork::check_version(MpiLibrary& mpi) const {
         version_, first));
 }
 
-bool MpiNetwork::send_queued(MpiChannel& channel) {
+void MpiNetwork::send_queued(MpiChannel& channel) {
   std::unique_lock lock(queue_mutex_);
   std::deque queued = std::exchange(queued_, {});
   lock.unlock();
   for (auto& [envelope, message] : queued) channel.send(envelope, std::move(message));
   if (!queued.empty()) since_message_ = {};
-  return !queued.empty();
 }
 
-/// MPI's own waits spin a core, which a CPU device needs. So the thread sleeps for a small part of
-/// the time since the last message, and for less while MPI has bytes to move.
-void MpiNetwork::pause(const MpiChannel& channel) {
+/// MPI's own waits spin a core, so this thread sleeps for a part of the time since the last
+/// message. Each wake-up takes time from a CPU device, so the pauses are longer while one computes.
+void MpiNetwork::poll_and_pause(MpiChannel& channel) {
+  // A transfer that takes longer than this has probably lost its peer.
+  constexpr double max_spin_seconds = 0.1;
+  if (channel.poll()) return;
   const double idle = since_message_.seconds();
-  const bool is_moving = channel.is_sending() || channel.is_receiving();
-  if (channel.is_receiving() && idle < 0.01) return std::this_thread::yield();
+  if (channel.needs_polling() && idle < max_spin_seconds) return std::this_thread::yield();
   std::unique_lock lock(queue_mutex_);
-  if (queued_.empty())
-    has_work_.wait_for(lock, std::chrono::duration<double>(
-                                 std::clamp(idle / (is_moving ? 128 : 16), 10e-6, 1e-3)));
+  const double seconds =
+      busy_devices_ > 0 ? std::clamp(idle / 2, 200e-6, 4e-3) : std::clamp(idle / 16, 10e-6, 1e-3);
+  if (queued_.empty()) has_work_.wait_for(lock, std::chrono::duration<double>(seconds));
 }
 
 /// Silence is counted in intervals, not by the clock, so that a job may be suspended as a whole.
@@ -185,11 +198,10 @@ void MpiNetwork::leave_job(MpiLibrary& mpi, MpiChannel& channel) {
   for (const auto& watched : silent_intervals_) peers.insert(watched.first);
   for (const Node peer : peers) channel.send({Envelope::last, peer});
   for (Node rank = 0; rank < place_.ranks; ++rank) report_loss(rank, "has ended");
-  since_message_ = {};
+  const Stopwatch leaving;
   const auto poll_until = [&](const auto& holds) {
-    for (; !holds(); channel.poll()) {
-      if (since_message_.seconds() > timeout_) abort_job(mpi, "another rank did not end in time");
-      pause(channel);
+    for (; !holds(); poll_and_pause(channel)) {
+      if (leaving.seconds() > timeout_) abort_job(mpi, "another rank did not end in time");
     }
   };
   poll_until([&] { return !channel.is_sending(); });

@@ -50,8 +50,8 @@ class MpiNetwork final : public Network, public std::enable_shared_from_this<Mpi
   // The rest runs on the thread that calls MPI.
   void run(MpiLibrary& mpi);
   void check_version(MpiLibrary& mpi) const;
-  bool send_queued(MpiChannel& channel);
-  void pause(const MpiChannel& channel);
+  void send_queued(MpiChannel& channel);
+  void poll_and_pause(MpiChannel& channel);
   void watch_peers(MpiLibrary& mpi, MpiChannel& channel);
   void leave_job(MpiLibrary& mpi, MpiChannel& channel);
   /// Returns null if the session has closed. The caller must hold `sessions_mutex_`.
@@ -70,6 +70,8 @@ class MpiNetwork final : public Network, public std::enable_shared_from_this<Mpi
   std::condition_variable has_work_;
   std::deque<std::pair<Envelope, Message>> queued_;
   bool has_started_ = false;
+  /// How many results of `Transport::yield_cores` exist.
+  int busy_devices_ = 0;
   std::atomic<bool> is_ending_ = false;
 
   /// It is held during each call of a receiver, so that none runs after its session has closed.

@@ -40,6 +40,9 @@ class Transport {
   virtual void connect(Node own, Node peer, const std::string& address) = 0;
   /// Queues a message. Those to one peer arrive in order.
   virtual void send(Node peer, Message message) = 0;
+  /// While the result exists, a device computes on the host's cores. A transport that has to poll
+  /// then does so less often.
+  virtual std::shared_ptr<void> yield_cores() { return nullptr; }
 };
 
 /// Is given this node's part in a session that node 0 has started.

@@ -160,6 +160,7 @@ class ExchangePlanner {
     std::vector<Exchange> fetches;
     std::vector<Exchange> to_owners;
     Regions interiors = regions;
+    const bool is_replicated = std::ranges::count(regions, region_of(whole_, task)) > 1;
     for (std::uint32_t member = 0; member < members_; ++member) {
       if (regions[member].is_empty()) continue;
       const std::vector<RegionSet> read = footprints_.read(task, regions[member]);
@@ -167,7 +168,11 @@ class ExchangePlanner {
       interiors[member] = interior_of(task, regions[member], member);
       for (std::size_t k = 0; k < read.size(); ++k)
         fetch(task.reads[k], read[k], member, fetched_, fetches);
-      send_to_owners(task, regions[member], member, to_owners);
+      if (!is_replicated) send_to_owners(task, regions[member], member, to_owners);
+      for (RegisterId id : is_replicated ? task.writes : RegisterIds{}) {
+        const RegionSet all = set_of(Region::whole(whole_.registers[id].shape));
+        touched_[{member, swap_groups_[id]}] = fetched_[{member, id}] = all;
+      }
     }
     add_sends(position, fetches);
     for (std::size_t member = 0; member < members_; ++member)
@@ -325,12 +330,35 @@ class ExchangePlanner {
            ShardTask{position.task, region, from, overlaps, view}});
   }
 
+  /// A divided call takes whole buffers, so those must all store the same consecutive rows. Returns
+  /// whether any has grown for that.
+  bool match_rows_of_calls(std::size_t member) {
+    bool has_grown = false;
+    for (const optimizer::Phase& phase : shards_[member].phases) {
+      for (const Task& task : phase.tasks) {
+        const RegisterIds ids = registers_with_rows(whole_, task);
+        PositionSet rows;
+        for (RegisterId id : ids) rows += rows_of(touched_[{member, swap_groups_[id]}]);
+        if (!rows.empty()) rows += boost::icl::hull(rows);
+        for (RegisterId id : ids) {
+          RegionSet& touched = touched_[{member, swap_groups_[id]}];
+          has_grown = has_grown || rows_of(touched) != rows;
+          touched = product_of(rows, set_of(optimizer::all_along(whole_.registers[id].shape, 1)));
+        }
+      }
+    }
+    return has_grown;
+  }
+
   void size_buffers(std::size_t member) {
+    for (RegisterId id = 0; id < whole_.registers.size(); ++id)
+      touched_[{member, swap_groups_[id]}] += set_of(layout_.owners[id][member]);
+    while (match_rows_of_calls(member)) {
+    }
     for (RegisterId id = 0; id < whole_.registers.size(); ++id) {
       optimizer::Register& plane = shards_[member].registers[id];
       if (!plane.is_by_value)
-        plane.local = enclose(
-            touched_[{member, swap_groups_[id]}] + set_of(layout_.owners[id][member]), plane.shape);
+        plane.local = enclose(touched_[{member, swap_groups_[id]}], plane.shape);
     }
   }
 

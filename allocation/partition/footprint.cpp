@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "allocation/partition/divided_calls.hpp"
 #include "optimizer/tiling/tiles.hpp"
 
 namespace pinion::allocation {
@@ -40,13 +41,26 @@ bool indexes_axis(const ir::Node& load, const Shape& source, std::size_t axis) {
          (load.indices().size() == 1) == (source.size() == 1);
 }
 
+/// Returns the index by which a node reads its operand along an axis, if that is known now. A
+/// lookup may compute some positions and take others from its own, as it does an ensemble's member.
+const ir::Index* index_along(const ir::Graph& graph, const ir::Node& user, const Shape& source,
+                             std::size_t axis) {
+  if (user.op == Op::load)
+    return indexes_axis(user, source, axis) ? &user.indices()[axis] : nullptr;
+  if (user.op != Op::lookup || axis >= source.size()) return nullptr;
+  const ir::Node& position = graph[user.operands[1 + axis]];
+  if (position.op != Op::coordinate || position.shape != user.shape) return nullptr;
+  const ir::Index& index = position.as<ir::Position>().index;
+  return index.extent <= source[axis] && index.stays_inside(user.shape) ? &index : nullptr;
+}
+
 PositionSet needed_of(const ir::Graph& graph, const ir::Node& user, std::size_t place,
                       std::size_t axis, const PositionSet& wanted) {
   const Shape& source = graph[user.operands[place]].shape;
-  if (user.op == Op::load && indexes_axis(user, source, axis)) {
+  if (const ir::Index* index = place == 0 ? index_along(graph, user, source, axis) : nullptr) {
     PositionSet needed;
     for (const AxisRange& run : runs_of(wanted))
-      needed += positions_indexed(user.indices()[axis], user.shape, axis, run);
+      needed += positions_indexed(*index, user.shape, axis, run);
     return needed;
   }
   const bool reads_anywhere = user.op == Op::load || place < user.whole_operands().size();
@@ -74,8 +88,21 @@ Written results_of(const ir::Node& node, const Shape& domain, const Region& regi
 
 }  // namespace
 
+optimizer::RegisterIds registers_with_rows(const KernelCircuit& circuit, const Task& task) {
+  const auto has_rows =
+      task.kind == Task::call ? operands_with_rows(circuit.calls[task.subject].call) : std::nullopt;
+  if (!has_rows) return {};
+  optimizer::RegisterIds ids = task.writes;
+  for (std::size_t k = 0; k < task.reads.size(); ++k) {
+    if (has_rows->at(k)) ids.push_back(task.reads[k]);
+  }
+  return ids;
+}
+
 Region region_of(const KernelCircuit& circuit, const Task& task) {
-  return Region::whole(task.kind == Task::launch ? circuit.kernels[task.subject].domain : Shape{});
+  if (task.kind == Task::launch) return Region::whole(circuit.kernels[task.subject].domain);
+  const optimizer::RegisterIds ids = registers_with_rows(circuit, task);
+  return Region::whole(ids.empty() ? Shape{} : Shape{circuit.registers[ids[0]].shape[0]});
 }
 
 double bytes_of(const KernelCircuit& circuit, optimizer::RegisterId id, std::int64_t area) {
@@ -117,11 +144,13 @@ const std::vector<PositionSet>& Footprints::needs_of(std::uint32_t number, std::
 
 std::vector<RegionSet> Footprints::read(const Task& task, const Region& region) {
   std::vector<RegionSet> read(task.reads.size());
+  const optimizer::RegisterIds with_rows = registers_with_rows(circuit_, task);
   for (std::size_t k = 0; k < read.size(); ++k) {
     const optimizer::Register& source = circuit_.registers[task.reads[k]];
     if (source.is_by_value) continue;
     const auto along = [&](std::size_t axis) {
       const PositionSet all = set_of(all_along(source.shape, axis));
+      if (axis == 0 && std::ranges::count(with_rows, task.reads[k]) > 0) return set_of(region.rows);
       if (task.kind != Task::launch || (axis > 0 && !has_columns_)) return all;
       return needs_of(task.subject, axis, region.along(axis))[k] & all;
     };
@@ -135,7 +164,9 @@ std::vector<Written> Footprints::written(const Task& task, const Region& region)
   for (std::size_t k = 0; k < task.writes.size(); ++k) {
     const Region plane = Region::whole(circuit_.registers[task.writes[k]].shape);
     if (task.kind != Task::launch) {
-      written.push_back({plane});
+      written.push_back({registers_with_rows(circuit_, task).empty()
+                             ? plane
+                             : Region{region.rows, plane.columns}});
       continue;
     }
     const optimizer::Kernel& kernel = circuit_.kernels[task.subject];

@@ -8,7 +8,13 @@
 
 namespace pinion::allocation {
 
-/// Returns what can be divided among devices: a kernel's domain. Any other task has only one cell.
+/// Returns the registers of a call that can be divided whose rows go together, and none for any
+/// other task.
+optimizer::RegisterIds registers_with_rows(const optimizer::KernelCircuit& circuit,
+                                           const optimizer::Task& task);
+
+/// Returns what can be divided among devices: a kernel's domain, or the rows of such a call. Any
+/// other task has only one cell.
 Region region_of(const optimizer::KernelCircuit& circuit, const optimizer::Task& task);
 
 /// Returns the size in bytes of the cells of a register that lie in a region of this area.

@@ -26,7 +26,8 @@ std::size_t primary_of(const Members& members);
 /// Returns the primary member's target, with each limit lowered to what all members support.
 optimizer::Target common_target(const Members& members);
 
-/// A region for each member, indexed by member. Each cell is in exactly one region.
+/// A region for each member, indexed by member. Each cell is in exactly one region, but for a
+/// task that is replicated, where every member has all cells.
 using Regions = std::vector<Region>;
 
 /// Returns the regions that give all of `region` to one member, and nothing to the others.

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <utility>
 
 #include "allocation/allocate.hpp"
+#include "allocation/partition/divided_calls.hpp"
 #include "allocation/partition/exchanges.hpp"
 #include "allocation/partition/footprint.hpp"
 #include "optimizer/tiling/tile_choice.hpp"
@@ -38,12 +40,33 @@ std::optional<Tile> tile_for(Kernel kernel, const Region& region, const Target& 
   return tiles.empty() ? std::nullopt : std::optional(tiles[0].tile);
 }
 
-/// Gives a shard its own kernels and tables.
+/// Remembers the results of `tile_for`, since most members need the same ones.
+class TileChoices {
+ public:
+  explicit TileChoices(const Target& planned) : planned_(planned) {}
+
+  /// `number` is the kernel's in the whole plan.
+  std::optional<Tile> find(std::uint32_t number, const Kernel& kernel, const Region& region,
+                           const Target& target) {
+    auto& by_target = known_[{number, region.within(kernel.domain).counts}];
+    const auto found = std::ranges::find(by_target, target, &Choice::first);
+    if (found != by_target.end()) return found->second;
+    return by_target.emplace_back(target, tile_for(kernel, region, target, planned_)).second;
+  }
+
+ private:
+  using Choice = std::pair<Target, std::optional<Tile>>;
+
+  const Target& planned_;
+  std::map<std::pair<std::uint32_t, Shape>, std::vector<Choice>> known_;
+};
+
+/// Gives a shard its own kernels, calls and tables.
 class ShardBuilder {
  public:
-  ShardBuilder(const KernelCircuit& whole, Footprints& footprints, KernelCircuit shard,
-               const Target& target)
-      : whole_(whole), footprints_(footprints), shard_(std::move(shard)) {
+  ShardBuilder(const KernelCircuit& whole, Footprints& footprints, TileChoices& tiles,
+               KernelCircuit shard, const Target& target)
+      : whole_(whole), footprints_(footprints), tiles_(tiles), shard_(std::move(shard)) {
     shard_.target = target;
   }
 
@@ -52,6 +75,7 @@ class ShardBuilder {
     for (optimizer::Phase& phase : shard_.phases) {
       for (Task& task : phase.tasks) {
         if (task.kind == Task::upload) add_table(task);
+        if (!registers_with_rows(whole_, task).empty()) add_call(task);
         if (task.kind == Task::launch && !add_kernel(task)) return std::nullopt;
       }
     }
@@ -64,6 +88,17 @@ class ShardBuilder {
     shard_.tables.push_back(std::make_shared<const ir::TableValues>(
         whole_.tables[task.subject]->in_box(shape, task.shard_task->region.within(shape))));
     task.subject = shard_.tables.size() - 1;
+  }
+
+  /// The call computes all rows that its buffers store. Those outside its region have no meaning,
+  /// and are fetched before any task reads them.
+  void add_call(Task& task) {
+    const optimizer::Register& result = shard_.registers[task.writes[0]];
+    const ir::Call call = for_rows(whole_.calls[task.subject].call,
+                                   result.local[0].value_or(optimizer::all_along(result.shape, 0)));
+    task.subject =
+        std::ranges::find(shard_.calls, call, &optimizer::CallSite::call) - shard_.calls.begin();
+    if (task.subject == shard_.calls.size()) shard_.calls.push_back({call});
   }
 
   /// Returns the stored ranges of each register that a task reads or writes. Testing for rows that
@@ -104,10 +139,10 @@ class ShardBuilder {
         variants.try_emplace({kernel.local_ranges, kernel.takes_columns,
                               is_gpu ? region.within(kernel.domain).counts : Shape{}},
                              shard_.kernels.size());
-    task.subject = known->second;
+    const std::uint32_t number = std::exchange(task.subject, known->second);
     if (!is_new) return true;
 
-    const std::optional<Tile> tile = tile_for(kernel, region, shard_.target, whole_.target);
+    const std::optional<Tile> tile = tiles_.find(number, kernel, region, shard_.target);
     if (!tile) return false;
     kernel.tile = *tile;
     if (variants.size() > 1) kernel.name += fmt::format("p{}", variants.size());
@@ -121,6 +156,7 @@ class ShardBuilder {
 
   const KernelCircuit& whole_;
   Footprints& footprints_;
+  TileChoices& tiles_;
   KernelCircuit shard_;
   /// The numbers of the shard's kernels, by the kernel of the whole plan.
   std::map<std::uint32_t, std::map<Variant, std::uint32_t>> variants_;
@@ -132,14 +168,16 @@ std::vector<Plan> make_shards(const Plan& whole, const Members& members, const L
                               const LatchAllocator& allocator) {
   std::vector<Plan> shards;
   Footprints footprints(whole.circuit, layout.has_columns);
+  TileChoices tiles(whole.circuit.target);
   for (const KernelCircuit& without_kernels :
        plan_exchanges(whole.circuit, layout, members.size())) {
     std::optional<KernelCircuit> shard =
-        ShardBuilder(whole.circuit, footprints, without_kernels, members[shards.size()].target)
+        ShardBuilder(whole.circuit, footprints, tiles, without_kernels,
+                     members[shards.size()].target)
             .build();
     if (!shard)
-      shard =
-          ShardBuilder(whole.circuit, footprints, without_kernels, whole.circuit.target).build();
+      shard = ShardBuilder(whole.circuit, footprints, tiles, without_kernels, whole.circuit.target)
+                  .build();
     shards.push_back(allocate(std::move(shard.value()), allocator));
     shards.back().is_out_of_order = whole.is_out_of_order;
   }

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
 #include <span>
+#include <utility>
 
 #include "allocation/partition/footprint.hpp"
 #include "optimizer/tiling/tiles.hpp"
@@ -68,10 +70,15 @@ class SlabCutter {
       for (const Task& task : circuit_.phases[id].tasks) {
         Regions& regions = layout.tasks[id].emplace_back();
         if (!task.computes() || circuit_.calls_host(task)) continue;
+        if (is_shared_by_runs(task)) {
+          regions.assign(cut_.fractions.size(), region_of(circuit_, task));
+          for (RegisterId written : task.writes)
+            layout.owners[swap_groups[written]] = on(primary_, Region::whole(shape_of(written)));
+          continue;
+        }
         const bool is_gathered = needs_gathering(task);
         if (is_gathered) layout.gathered.emplace_back(id, layout.tasks[id].size() - 1);
-        regions = is_gathered || task.kind == Task::call ? on(primary_, region_of(circuit_, task))
-                                                         : divide(task);
+        regions = is_gathered ? on(primary_, region_of(circuit_, task)) : divide(task);
         for (std::size_t k = 0; k < task.writes.size(); ++k) {
           Regions& owners = layout.owners[swap_groups[task.writes[k]]];
           if (owners.empty()) owners = written_by(task, k, regions);
@@ -96,6 +103,39 @@ class SlabCutter {
   /// Whether the rows of a shape are the runs of an ensemble.
   bool has_runs(const Shape& shape) const {
     return !shape.empty() && shape[0] == cut_.ensemble_size;
+  }
+  bool has_runs(const Task& call) const {
+    const RegisterIds ids = registers_with_rows(circuit_, call);
+    return !ids.empty() && has_runs(shape_of(ids[0]));
+  }
+  /// Whether a task is the same for all runs of an ensemble, as noise is. Each member then computes
+  /// it.
+  bool is_shared_by_runs(const Task& task) const {
+    const auto differs = [&](RegisterId id) { return differ_by_run_.contains(id); };
+    return cut_.ensemble_size > 0 && cut_.pencils_per_slab == 1 &&
+           std::ranges::none_of(task.reads, differs) && std::ranges::none_of(task.writes, differs);
+  }
+  std::set<RegisterId> find_differing_by_run() const {
+    std::set<RegisterId> found;
+    if (cut_.ensemble_size == 0) return found;
+    for (RegisterId id = 0; id < circuit_.registers.size(); ++id) {
+      if (has_runs(shape_of(id))) found.insert(id);
+    }
+    for (const optimizer::NamedField& field : circuit_.fields) {
+      if (field.info.role == FieldRole::state)
+        found.insert(field.planes.begin(), field.planes.end());
+    }
+    for (std::size_t before = 0; std::exchange(before, found.size()) != found.size();) {
+      for (const optimizer::Phase& phase : circuit_.phases) {
+        for (const auto& [to, from] : phase.buffer_swaps) found.insert({to, from});
+        for (const Task& task : phase.tasks) {
+          if (task.is_in_loop ||
+              std::ranges::any_of(task.reads, [&](RegisterId id) { return found.contains(id); }))
+            found.insert(task.writes.begin(), task.writes.end());
+        }
+      }
+    }
+    return found;
   }
   Regions on(std::size_t member, const Region& region) const {
     return all_on(member, region, cut_.fractions.size());
@@ -143,28 +183,32 @@ class SlabCutter {
   }
 
   /// Returns whether even one cell of the task reads all of a plane that is about as large as the
-  /// largest that the task touches. A call cannot be divided, so it needs gathering unless it is
-  /// small.
+  /// largest that the task touches. A call needs gathering unless it is small, or divided by runs.
   bool needs_gathering(const Task& task) {
     double largest = 0;
     for (RegisterId id : task.reads) largest = std::max(largest, size_of(id));
     for (RegisterId id : task.writes) largest = std::max(largest, size_of(id));
     if (is_small(largest)) return false;
-    if (task.kind == Task::call) return true;
+    if (task.kind == Task::call) return !has_runs(task);
     const Region whole = region_of(circuit_, task);
     const std::vector<RegionSet> read =
         footprints_.read(task, {{whole.rows.count / 2, 1}, {whole.columns.count / 2, 1}});
     for (std::size_t k = 0; k < read.size(); ++k) {
       const Region plane = Region::whole(shape_of(task.reads[k]));
-      if (plane.rows.count > 1 && area_of(read[k]) == plane.area() &&
+      const bool is_shared =
+          has_runs(circuit_.kernels[task.subject].domain) && !has_runs(shape_of(task.reads[k]));
+      if (!is_shared && plane.rows.count > 1 && area_of(read[k]) == plane.area() &&
           2 * size_of(task.reads[k]) >= largest)
         return true;
     }
     return false;
   }
 
-  /// Cuts a launch. A small launch goes whole to the member that owns most of its input.
+  /// Cuts a task. A small launch goes whole to the member that owns most of its input.
   Regions divide(const Task& task) {
+    if (task.kind == Task::call)
+      return has_runs(task) ? cut({cut_.ensemble_size}, {1, 1})
+                            : on(primary_, region_of(circuit_, task));
     const optimizer::Kernel& kernel = circuit_.kernels[task.subject];
     const Region whole = Region::whole(kernel.domain);
     const std::vector<RegionSet> read = footprints_.read(task, whole);
@@ -200,6 +244,7 @@ class SlabCutter {
   const GridCut& cut_;
   std::size_t primary_;
   Footprints footprints_{circuit_, cut_.pencils_per_slab > 1};
+  std::set<RegisterId> differ_by_run_ = find_differing_by_run();
   std::vector<double> slab_fractions_;
   double largest_ = 0;
   std::map<Shape, Granules> granules_;

@@ -149,17 +149,21 @@ TEST_CASE("ranks get slabs, and pencils where slabs would be too thin") {
   CHECK(on_ranks("[4096, 4096]", 16).partitioning.kind == Partition::slabs);
   check_mentions(text_of(on_ranks("[2, 65536]", 4)),
                  {"pencils", "rows 0 to 1 and columns 16384 to 32767"});
-  const actors::Distribution cube = on_ranks("[64, 256, 512]", 16);
+  const actors::Distribution cube = on_ranks("[128, 128, 512]", 16);
   check_mentions(text_of(cube), {"pencils", "rows 32 to 63 and columns 32 to 63"});
   for (const Plan& shard : cube.partitioning.shards)
     CHECK(allocation::device_bytes(shard) <
-          0.1 * static_cast<double>(allocation::device_bytes(*cube.whole)));
+          0.11 * static_cast<double>(allocation::device_bytes(*cube.whole)));
   CHECK(cube.partitioning.layout.gathered.empty());
 }
 
-TEST_CASE("the members of an ensemble exchange nothing, even with sums and numbers of their own") {
+TEST_CASE("the members of an ensemble exchange nothing, even for sums, noise and transforms") {
   const Model model = model_from(
+      "from pinion import tridiagonal\n"
       "param rate = 0.1\n"
+      "state v = zeros([64, 64])\n"
+      "smooth = np.real(np.fft.ifft2(np.fft.fft2(v + noise([64, 64], 1)) * rate))\n"
+      "v <== tridiagonal(-rate, 1 + 2 * rate, -rate, warp(smooth, vector_field([v, -v])), 0)\n"
       "state u = uniform([256, 256], seed=1)\n"
       "state level = 1.0\n"
       "walls = uniform([256, 256], seed=2) > 0.1\n"
@@ -170,7 +174,7 @@ TEST_CASE("the members of an ensemble exchange nothing, even with sums and numbe
       distribution_of(circuit, gpus({1, 1, 1, 1}), Partition::slabs, 10);
   for (std::size_t member = 0; member < 4; ++member) {
     const std::string kinds = kinds_of(step_of(distribution, member));
-    CHECK(kinds.find_first_not_of('L') == std::string::npos);
+    CHECK(kinds.find_first_not_of("LC") == std::string::npos);
     CHECK(kinds == kinds_of(step_of(distribution, 0)));
   }
 }

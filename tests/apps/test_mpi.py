@@ -12,8 +12,9 @@ from harness import PINION
 from several_devices import POCL, THREE_DEVICES, RanksTest, mpirun, processes_of_ranks
 
 RELAXATION = """
+from pinion import tridiagonal
 param rate = 0.2
-state u = uniform([40, 70], seed=1)
+state u = uniform([40, 72], seed=1)
 state level = 1.0
 x = u
 change = 1.0
@@ -21,7 +22,8 @@ while change > 0.02:
     step = rate * laplacian(x, border="cyclic")
     x = x + step
     change = field_reduce_max(abs(step))
-u <== x + level * noise([40, 70], seed=2) - field_reduce_mean(u)
+x = tridiagonal(-rate, 1 + 2 * rate, -rate, np.real(np.fft.ifft2(0.9 * np.fft.fft2(x))), 0)
+u <== warp(x, vector_field([x, -x])) + level * noise([40, 72], seed=2) - field_reduce_mean(u)
 level <== 0.5 * level + 0.1 * field_reduce_max(u)
 """
 
@@ -55,7 +57,7 @@ class Results(RanksTest):
         with h5py.File(self.folder / "u.h5") as series:
             self.assertEqual(series["u"][:].tobytes(), self.load("u.npy").tobytes())
 
-    def test_an_ensemble_of_loops_to_a_tolerance_has_the_bits_of_one_device(self):
+    def test_an_ensemble_with_loops_and_transforms_has_the_bits_of_one_device(self):
         self.model(RELAXATION)
         words = self.words(
             "--steps=3", "--sweep=rate=0.1,0.15,0.2", "--print=level@1", "--save=u=u.npy"

@@ -217,7 +217,7 @@ TEST_CASE("any chain of reshapes keeps C order, and so does a flip of its result
     ir::Graph graph = graph_of_places(shapes[pick[0]]);
     const Shape& last = shapes[pick[2]];
     const ir::NodeId reshaped = graph.reshape(graph.reshape(0, shapes[pick[1]]), last);
-    ir::Numbers expected = *graph.table_of(0);
+    ir::Numbers expected = graph.table_of(0)->all(graph[0].shape);
     REQUIRE(verified_values(graph, reshaped) == expected);
 
     Indices flip = ir::identity_indices(last);
