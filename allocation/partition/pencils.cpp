@@ -50,11 +50,11 @@ std::size_t choose_pencils_per_slab(const optimizer::KernelCircuit& circuit, con
   std::size_t best = 1;
   double least = std::numeric_limits<double>::infinity();
   if (wanted == Partition::automatic) {
-    // Slabs are thin if their halos are over an eighth of them, or if their rows are too few to be
+    // Slabs are thin if their halos are over a tenth of them, or if their rows are too few to be
     // shared evenly. Pencils need more messages and kernels, so they must gain a tenth.
     cut.pencils_per_slab = 1;
     const Workload slabs = workload_of(circuit, members, cut);
-    if (slabs.at_busiest <= 1.5 * slabs.total) return 1;
+    if (slabs.at_busiest <= 1.4 * slabs.total) return 1;
     least = 0.9 * slabs.at_busiest;
   }
   for (cut.pencils_per_slab = 2; cut.pencils_per_slab <= members.size(); ++cut.pencils_per_slab) {

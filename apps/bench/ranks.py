@@ -1,4 +1,4 @@
-"""Measures runs on MPI ranks, and prints Markdown tables."""
+"""Measures runs on MPI ranks, projects them to many GPUs, and prints Markdown tables."""
 
 import argparse
 import json
@@ -30,6 +30,15 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024, file=open(s
 sys.exit(status)
 """
 
+# For each model on a GPU: its axes, its bytes for a cell, a size and the steps to time, and the
+# sizes to project to.
+ON_GPU = {
+    "gray_scott": (2, 8, 16384, 4000, (32768, 131072)),
+    "wave3d": (3, 8, 1024, 400, (1024, 2048)),
+    "lbm3d": (3, 76, 384, 400, (512, 1024)),
+}
+UNITS = {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
+
 Words = list[str]
 
 
@@ -56,8 +65,17 @@ class Pinion:
         times = []
         for _ in range(self.runs):
             self.output(command)
-            times.append(json.loads((self.folder / "r.json").read_text())["us_per_step"])
+            times.append(self.report("us_per_step"))
         return float(statistics.median(times)) / 1e6
+
+    def report(self, name: str) -> float:
+        """Returns a number of the latest run's report."""
+        return float(json.loads((self.folder / "r.json").read_text())[name])
+
+    def first_device(self, mode: str) -> str:
+        """Returns the number of the first device of a kind."""
+        words = ["check", self.model(TRADE), "--partition=slabs", f"--execution-mode={mode}"]
+        return str(re.findall(r"device (\d+) \(", self.output(self.command([[]], words)))[0])
 
     def model(self, text: str) -> str:
         (self.folder / "model.pin").write_text(text)
@@ -80,23 +98,33 @@ def sized(model: str, n: int, steps: int, mode: str) -> Words:
     ]
 
 
+def trade(pinion: Pinion, size: int, steps: int, mode: str) -> Words:
+    """Returns the words for a run in which each of two devices sends `size` bytes at each step."""
+    words = [pinion.model(TRADE), f"--set=n={size // 4}", f"--steps={steps}", "--partition=slabs"]
+    return [*words, "--steps-per-launch=1", f"--execution-mode={mode}"]
+
+
 def print_halos(pinion: Pinion, mode: str) -> None:
     """Times steps that do nothing but trade halos, including all copies to and from the devices."""
     half = len(os.sched_getaffinity(0)) // 2
     prefixes = [on_cores(0, half), on_cores(half, half)]
     pinion.output([str(pinion.program), "certificates", f"keys-{mode}"])
-    shared = [f"--execution-mode={mode}", f"--certificates=keys-{mode}"]
-    listen = pinion.command(prefixes[1:], ["worker", "--listen=0", *shared], mpi=False)
+    keys = f"--certificates=keys-{mode}"
+    listen = pinion.command(
+        prefixes[1:], ["worker", "--listen=0", f"--execution-mode={mode}", keys], mpi=False
+    )
     print("| Transport | Bytes each way | µs a step | GB/s, both ways |\n|---|---|---|---|")
     with subprocess.Popen(listen, cwd=pinion.folder, stderr=subprocess.PIPE, text=True) as worker:
         try:
             assert worker.stderr
             address = re.findall(r"[\d.]+:\d+", worker.stderr.readline())[0]
-            device = re.findall(r"\d+", worker.stderr.readline())[0]
-            for name, more in ("MPI", []), ("TLS", [f"--workers={address}", f"--devices={device}"]):
+            device = pinion.first_device(mode)
+            for name, more in (
+                ("MPI", []),
+                ("TLS", [f"--workers={address}", f"--devices={device}", keys]),
+            ):
                 for size, steps in (64, 2000), (1 << 20, 500), (16 << 20, 100):
-                    words = [pinion.model(TRADE), f"--set=n={size // 4}", f"--steps={steps}"]
-                    words += ["--partition=slabs", "--steps-per-launch=1", *shared, *more]
+                    words = trade(pinion, size, steps, mode) + more
                     seconds = pinion.seconds_per_step(prefixes, words, mpi=not more)
                     rate = 2e-9 * size / seconds
                     print(f"| {name} | {size:,} | {1e6 * seconds:,.0f} | {rate:.2f} |")
@@ -119,19 +147,50 @@ def print_cores(pinion: Pinion, ranks: int, cores: int, together: int) -> None:
 
 
 def print_gpu(pinion: Pinion) -> None:
-    print("| Model | One device | Two slabs | Two ranks | Steps a launch |\n|---|---|---|---|---|")
-    for model, n, steps in ("gray_scott", 16384, 4000), ("wave3d", 1024, 400), ("lbm3d", 384, 400):
+    device = pinion.first_device("gpu")
+    print("| Model | One device | Two slabs | Two ranks |\n|---|---|---|---|")
+    for model, (_, _, n, steps, _) in ON_GPU.items():
         words = sized(model, n, steps, "gpu")
         one = pinion.seconds_per_step([[]], words, mpi=False)
-        slabs = pinion.seconds_per_step(
-            [[]], [*words, "--devices=0,0", "--partition=slabs"], mpi=False
-        )
+        twice = [f"--devices={device},{device}", "--partition=slabs"]
+        slabs = pinion.seconds_per_step([[]], words + twice, mpi=False)
         ranks = pinion.seconds_per_step([[], []], words)
-        block = json.loads((pinion.folder / "r.json").read_text())["steps_per_launch"]
-        cells = [
-            f"{1e6 * seconds:,.0f} µs ({one / seconds:.0%})" for seconds in (one, slabs, ranks)
-        ]
-        print(f"| {model}, n = {n} | {' | '.join(cells)} | {block} |")
+        cells = [f"{1e6 * time:,.0f} µs ({one / time:.0%})" for time in (one, slabs, ranks)]
+        print(f"| {model}, n = {n} | {' | '.join(cells)} |")
+
+
+def planned_halos(pinion: Pinion, model: str, n: int, gpus: int) -> tuple[str, float, int]:
+    """Returns the partition, the most bytes that a GPU receives, and for how many steps."""
+    devices = ",".join([pinion.first_device("gpu")] * (gpus // 8))
+    words = ["check", str(MODELS / f"{model}.pin"), f"--set=n={n}", f"--devices={devices}"]
+    plan = pinion.output(pinion.command([[]] * 8, words))
+    halos = re.findall(r"receives ([\d.]+) (\w+) every (\d+)", plan)
+    most = max(float(number) * UNITS[unit] for number, unit, _ in halos)
+    return re.findall(r"partition: (\w+)", plan)[0], most, int(halos[0][2])
+
+
+def print_projection(pinion: Pinion) -> None:
+    """Applies the formula of docs/reference/scaling-performance.md to what one GPU shows."""
+    size = 16 << 20
+    latency = pinion.seconds_per_step([[], []], trade(pinion, 64, 2000, "gpu"))
+    bandwidth = size / (
+        pinion.seconds_per_step([[], []], trade(pinion, size, 100, "gpu")) - latency
+    )
+    print(f"L = {1e6 * latency:.0f} µs, B = {bandwidth / 1e9:.1f} GB/s\n")
+    print("| Model | τ | n | 8 GPUs | 64 GPUs |\n|---|---|---|---|---|")
+    for model, (axes, cell_bytes, timed, steps, sizes) in ON_GPU.items():
+        tau = (
+            pinion.seconds_per_step([[]], sized(model, timed, steps, "gpu"), mpi=False)
+            / timed**axes
+        )
+        for n in sizes:
+            cells = []
+            for gpus in 8, 64:
+                partition, halo, block = planned_halos(pinion, model, n, gpus)
+                computing = block * tau * (n**axes / gpus + halo / cell_bytes)
+                speed = block * tau * n**axes / (max(computing, halo / bandwidth) + latency)
+                cells.append(f"{speed:.1f}x ({partition}, T = {block}, {halo / 2**20:.0f} MiB)")
+            print(f"| {model} | {1e12 * tau:.2f} ps | {n} | {' | '.join(cells)} |")
 
 
 def print_memory(pinion: Pinion, mode: str) -> None:
@@ -153,7 +212,7 @@ def print_memory(pinion: Pinion, mode: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    tables = ["halos", "two-cores", "sixteen-cores", "gpu", "memory"]
+    tables = ["halos", "two-cores", "sixteen-cores", "gpu", "projection", "memory"]
     parser.add_argument("tables", nargs="+", choices=tables)
     parser.add_argument("--pinion", type=Path, default=MODELS.parents[2] / "build/bin/pinion")
     parser.add_argument("--launcher", default="mpirun --oversubscribe --bind-to none")
@@ -175,6 +234,8 @@ def main() -> None:
                     print_cores(pinion, 8, 2, 16)
                 case "gpu":
                     print_gpu(pinion)
+                case "projection":
+                    print_projection(pinion)
                 case "memory":
                     print_memory(pinion, arguments.mode)
             print(flush=True)

@@ -23,7 +23,7 @@ on_ranks.step(2)
 on_ranks.restore("c.h5")
 on_ranks.step(1)
 alone.step(4)
-print(np.array_equal(on_ranks["u"], alone["u"]), "of rank 1" in on_ranks.())
+print(np.array_equal(on_ranks["u"], alone["u"]), "of rank 1" in on_ranks.device)
 
 @pinion.jit(config={"mpi": True})
 def smooth(u):
