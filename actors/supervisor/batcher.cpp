@@ -25,6 +25,7 @@ Batcher::Batcher(const Compiled& compiled, Ports& ports, Subscribers& subscriber
 void Batcher::set_plan(const Compiled& compiled) {
   plan_ = compiled.plan.get();
   stores_planes_ = compiled.candidate.device && !compiled.distribution;
+  batch_seconds_ = compiled.distribution ? group_batch_seconds : batch_seconds;
   circuit_ = &plan_->circuit;
   phases_ = PhaseChoice(*circuit_);
   if (compiled.config.steps_per_launch == 0 && compiled.config.tune != Tune::full &&
@@ -192,7 +193,7 @@ void Batcher::refresh_if_stale(Batch& batch, const optimizer::RecordingPhases& r
 
 std::int64_t Batcher::steps_for_a_batch() const {
   if (!seconds_per_step_ || phases_.main_phase().calls_host) return 1;
-  return static_cast<std::int64_t>(std::clamp(batch_seconds / *seconds_per_step_, 1.0, 1e6));
+  return static_cast<std::int64_t>(std::clamp(batch_seconds_ / *seconds_per_step_, 1.0, 1e6));
 }
 
 void Batcher::add_steps(BatchBuilder& builder) {

@@ -85,6 +85,7 @@ class Batcher {
   bool builds_all_;
   /// Whether the executor can take and make stored planes. If not, they pass through the host.
   bool stores_planes_ = false;
+  double batch_seconds_ = batch_seconds;
   std::int64_t time_ = 0;
   /// Whether a set or a write has made the hoisted values out of date.
   bool is_stale_ = true;

@@ -13,6 +13,9 @@ namespace pinion::actors {
 /// The target duration of a batch, which is short enough that a stop or a read is answered
 /// promptly.
 constexpr double batch_seconds = 4e-3;
+/// The same for several devices. They all meet at the end of a batch, so one that is late holds up
+/// the others unless a batch has many launches.
+constexpr double group_batch_seconds = 50e-3;
 /// The limit on launches in one batch. Drivers block a caller that queues many more.
 constexpr std::int64_t max_launches = 256;
 
