@@ -188,8 +188,8 @@ const std::vector<Switch>& table() {
       row(&Config::partition,
           {"partition", "auto|slabs|pencils|kernels",
            "How several devices share a circuit: each takes a slab of the grid, a part of a slab, "
-           "or whole kernels. "
-           "auto takes what promises to be fastest, which without `mpi` may be one device."}),
+           "or whole kernels. auto takes what promises to be fastest, which without `mpi` may be "
+           "one device."}),
       row(&Config::workers,
           {"workers", "HOST:PORT,...", "Uses the devices that `pinion worker` offers there."}),
       row(&Config::mpi,

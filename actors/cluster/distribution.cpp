@@ -125,7 +125,7 @@ Distribution choose_distribution(const DeviceList& device_list,
   if (slabs.partitioning.fits && device_list.uses_all &&
       options.partition == Partition::automatic) {
     Distribution chosen = slabs;
-    chosen.reason = "so that every rank takes part";
+    chosen.reason = "to use all the ranks";
     return chosen;
   }
   const std::optional<Distribution> kernels = distribute_kernels(device_list, options);

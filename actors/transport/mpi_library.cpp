@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "actors/transport/launched_process.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::actors {
@@ -164,9 +165,9 @@ void load_mpi(const std::filesystem::path& path) {
     std::ranges::rotate(names, names.begin() + 1);
   if (std::ranges::none_of(names, load))
     reject(
-        "--mpi needs MPI, but there is none of {}; install Open MPI (on Debian and Ubuntu: apt "
-        "install "
-        "openmpi-bin) or MPICH, load your cluster's module, or name the file with --mpi-library",
+        "--mpi needs MPI, but there is none of {}; install Open MPI (on Debian and Ubuntu: "
+        "apt install openmpi-bin) or MPICH, load your cluster's module, or name the file with "
+        "--mpi-library",
         fmt::join(names, ", "));
 }
 
@@ -185,28 +186,20 @@ std::unique_ptr<MpiLibrary> initialise_mpi() {
       MpiConstants<int>{0x44000000, 0x4c00010d, 0x1c000000, -2, 1});
 }
 
-/// Returns the number of processes that the launcher has started, or 0 if it does not say.
-long launched_processes() {
-  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const char* count = std::getenv(variable)) return std::strtol(count, nullptr, 10);
-  }
-  return 0;
-}
-
 }  // namespace
 
 std::unique_ptr<MpiLibrary> MpiLibrary::start(const std::filesystem::path& path) {
-  load_mpi(path);
-  const long launched = launched_processes();
+  const LaunchedProcess launched = launched_process();
+  const auto load = [&] { load_mpi(path); };
+  launched.count > 1 ? with_context(fmt::format("rank {}", launched.rank), load) : load();
   std::unique_ptr<MpiLibrary> mpi = initialise_mpi();
-  if (launched <= 1 || mpi->place().ranks > 1) return mpi;
+  if (launched.count <= 1 || mpi->place().ranks > 1) return mpi;
   // Each process would run the whole simulation, and write the same files.
   mpi->finish();
   reject(
       "{} processes were started, but MPI finds each alone, so the library does not suit the "
-      "launcher; "
-      "name another with --mpi-library, or give srun --mpi=pmix or --mpi=pmi2",
-      launched);
+      "launcher; name another with --mpi-library, or give srun --mpi=pmix or --mpi=pmi2",
+      launched.count);
 }
 
 }  // namespace pinion::actors

@@ -7,12 +7,26 @@
 #include <algorithm>
 #include <csignal>
 
+#include "actors/transport/launched_process.hpp"
 #include "actors/transport/socket.hpp"
 
 namespace pinion::actors {
 namespace {
 
 constexpr int heartbeats_per_timeout = 10;
+
+/// MPICH's launcher does not notice a process that ends before it has started MPI, and the others
+/// would wait for ever. Their call cannot be cancelled, so the process exits.
+MpiPlace await_all_ranks(std::future<MpiPlace> place, std::int64_t timeout, const Log& log) {
+  // The other ranks wait longer, so that the launcher ends them after rank 0's message.
+  const std::chrono::seconds limit(timeout * (launched_process().rank == 0 ? 6 : 7));
+  if (place.wait_for(limit) == std::future_status::ready) return place.get();
+  log.print(fmt::format(
+      "pinion: not all ranks have joined the job after {} s; one has ended, or does not use mpi, "
+      "or is slow to start and needs a longer worker-timeout",
+      limit.count()));
+  std::_Exit(1);
+}
 
 }  // namespace
 
@@ -74,7 +88,7 @@ MpiNetwork::MpiNetwork(const Config& config, std::string version)
                           abort_job(*mpi, error.what());
                         }
                       });
-  place_ = place.get();
+  place_ = await_all_ranks(std::move(place), timeout_, log_);
   for (Node rank = 0; rank < place_.ranks; ++rank) {
     addresses_.push_back(fmt::format("rank {}", rank));
     if ((rank == 0) != (place_.rank == 0)) silent_intervals_[rank] = 0;

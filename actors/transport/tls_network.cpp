@@ -25,8 +25,7 @@ std::unique_ptr<TlsStream> dial_worker(const TlsContext& context, const std::str
   } catch (const Disconnection&) {
     throw Disconnection(
         "did not complete the TLS handshake; it must be a Pinion worker, and both must have the "
-        "same "
-        "certificates");
+        "same certificates");
   }
   if (!other_version) return stream;
   throw Disconnection(fmt::format(

@@ -40,7 +40,12 @@ std::string part_of(const Partitioning& partitioning, const optimizer::KernelCir
                     std::size_t member) {
   const PhaseId step = whole.step_phases[0];
   std::string text = "no rows";
+  // Small domains, such as those of a reduction's partial results, are no part of the grid.
   std::int64_t largest = 0;
+  for (const Task& task : whole.phases[step].tasks) {
+    if (task.kind == Task::launch)
+      largest = std::max(largest, element_count(whole.kernels[task.subject].domain) / 64);
+  }
   for (std::size_t k = 0; k < whole.phases[step].tasks.size(); ++k) {
     const Task& task = whole.phases[step].tasks[k];
     if (task.kind != Task::launch) continue;

@@ -1,6 +1,7 @@
 #include "allocation/partition/pencils.hpp"
 
 #include <limits>
+#include <utility>
 
 #include "allocation/partition/exchanges.hpp"
 #include "allocation/partition/footprint.hpp"
@@ -50,6 +51,8 @@ std::size_t choose_pencils_per_slab(const optimizer::KernelCircuit& circuit, con
   std::size_t best = 1;
   double least = std::numeric_limits<double>::infinity();
   if (wanted == Partition::automatic) {
+    // Whole runs of an ensemble need no traffic, however slow the network is.
+    if (std::cmp_greater_equal(cut.ensemble_size, members.size())) return 1;
     // Slabs are thin if their halos are over a tenth of them, or if their rows are too few to be
     // shared evenly. Pencils need more messages and kernels, so they must gain a tenth.
     cut.pencils_per_slab = 1;

@@ -4,9 +4,22 @@
 #include <pinion/error.hpp>
 #include <pinion/ranks.hpp>
 
+#include "actors/transport/launched_process.hpp"
 #include "apps/cli/interruption.hpp"
+#include "core/support/log.hpp"
 
 namespace pinion::cli {
+namespace {
+
+/// Looks only at the flag and at the environment, for words that cannot be parsed.
+bool asks_for_mpi(const Words& words) {
+  const char* variable = std::getenv("PINION_MPI");
+  const std::string value = variable != nullptr ? variable : "";
+  return value == "1" || value == "true" ||
+         std::ranges::count(words, "--mpi") + std::ranges::count(words, "--mpi=true") > 0;
+}
+
+}  // namespace
 
 std::shared_ptr<Ranks> join_job(const Command& command, const Words& words) {
   if (command.operand != "MODEL") return nullptr;
@@ -17,10 +30,16 @@ std::shared_ptr<Ranks> join_job(const Command& command, const Words& words) {
     Words warnings;
     config = CommandLine(command, words).read_config(warnings);
   } catch (const InputError& error) {
-    config.mpi = std::ranges::count(words, "--mpi") + std::ranges::count(words, "--mpi=true") > 0;
+    config.mpi = asks_for_mpi(words);
     mistake = error.what();
   }
-  if (!config.mpi) return nullptr;
+  if (!config.mpi) {
+    const auto [rank, count] = actors::launched_process();
+    if (rank == 0 && count > 1 && mistake.empty())
+      Log(config).warn(fmt::format(
+          "without --mpi, each of the {} processes that were started runs on its own", count));
+    return nullptr;
+  }
 
   Interruption interruption(Interruption::Repeats::ignored);
   const auto ranks = std::make_shared<Ranks>(config, mistake);

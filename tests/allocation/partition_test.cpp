@@ -179,6 +179,20 @@ TEST_CASE("the members of an ensemble exchange nothing, even for sums, noise and
   }
 }
 
+TEST_CASE("ranks keep an ensemble's members whole, unless there are too few of them") {
+  const Model model = model_from(
+      "param rate = 0.1\n"
+      "state u = uniform([2048, 2048], seed=1)\n"
+      "u <== u + rate * laplacian(u)\n");
+  actors::DeviceList ranks = gpus({1, 1, 1, 1});
+  ranks.uses_all = true;
+  for (const auto& [size, kind] : {std::pair{5, Partition::slabs}, {2, Partition::pencils}}) {
+    const Circuit circuit =
+        make_ensemble(model.circuit, {.sweeps = {{"rate", Numbers(size, 0.1)}}});
+    CHECK(distribution_of(circuit, ranks, Partition::automatic, size).partitioning.kind == kind);
+  }
+}
+
 TEST_CASE("independent branches go to different devices, and exchange nothing") {
   const Model model = model_from(
       "state u = uniform([4096, 4096], seed=1)\n"

@@ -136,6 +136,19 @@ class Endings(RanksTest):
             messages = messages_of_pinion(self.finish(process, 2)[1])
             self.assertEqual([expected in one for one in messages], [True], messages)
 
+    def test_a_rank_that_never_joins_ends_the_job(self):
+        good = [PINION, *self.words("--mpi", "--steps=1", "--worker-timeout=1")]
+        absent = [":", "-n", 1, *good, "--mpi-library=absent.so"]
+        process = self.start_job(*mpirun(2, "mpich"), *good, *absent)
+        first, second = messages_of_pinion(process.communicate(timeout=600)[1])
+        self.assertIn("rank 2: cannot load the MPI library", first)
+        self.assertIn("not all ranks have joined the job after 6 s", second)
+        self.assertNotEqual(process.returncode, 0)
+
+    def test_a_launcher_without_the_switch_gets_one_warning(self):
+        messages = self.finish(self.start_job(*mpirun(2), PINION, "check", "model.pin"))[1]
+        self.assertEqual(messages.count("without --mpi, each of the 2 processes"), 1)
+
     def test_a_failure_during_the_run_gives_one_message(self):
         words = self.words("--steps=400", "--check-finite")
         self.model("state u = coordinates([96, 64], 0) + 1\nu <== u * (u > 90) * 1e10\n")
