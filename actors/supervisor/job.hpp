@@ -14,8 +14,8 @@ namespace pinion::actors {
 /// promptly.
 constexpr double batch_seconds = 4e-3;
 /// The same for several devices. They all meet at the end of a batch, so one that is late holds up
-/// the others unless a batch has many launches.
-constexpr double group_batch_seconds = 50e-3;
+/// the others unless a batch has many launches. A stop waits for two batches, within 50 ms.
+constexpr double group_batch_seconds = 20e-3;
 /// The limit on launches in one batch. Drivers block a caller that queues many more.
 constexpr std::int64_t max_launches = 256;
 

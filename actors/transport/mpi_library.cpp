@@ -6,7 +6,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "actors/transport/launched_process.hpp"
+#include "core/support/launched_process.hpp"
 #include "core/support/messages.hpp"
 
 namespace pinion::actors {

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <csignal>
 
-#include "actors/transport/launched_process.hpp"
 #include "actors/transport/socket.hpp"
+#include "core/support/launched_process.hpp"
 
 namespace pinion::actors {
 namespace {

@@ -189,7 +189,8 @@ def print_projection(pinion: Pinion) -> None:
                 partition, halo, block = planned_halos(pinion, model, n, gpus)
                 computing = block * tau * (n**axes / gpus + halo / cell_bytes)
                 speed = block * tau * n**axes / (max(computing, halo / bandwidth) + latency)
-                cells.append(f"{speed:.1f}x ({partition}, T = {block}, {halo / 2**20:.0f} MiB)")
+                halos = f"{halo / 2**20:.0f} MiB, hidden at {halo / computing / 1e9:.0f} GB/s"
+                cells.append(f"{speed:.1f}x ({partition}, T = {block}, {halos})")
             print(f"| {model} | {1e12 * tau:.2f} ps | {n} | {' | '.join(cells)} |")
 
 

@@ -4,8 +4,8 @@
 #include <pinion/error.hpp>
 #include <pinion/ranks.hpp>
 
-#include "actors/transport/launched_process.hpp"
 #include "apps/cli/interruption.hpp"
+#include "core/support/launched_process.hpp"
 #include "core/support/log.hpp"
 
 namespace pinion::cli {
@@ -34,7 +34,7 @@ std::shared_ptr<Ranks> join_job(const Command& command, const Words& words) {
     mistake = error.what();
   }
   if (!config.mpi) {
-    const auto [rank, count] = actors::launched_process();
+    const auto [rank, count] = launched_process();
     if (rank == 0 && count > 1 && mistake.empty())
       Log(config).warn(fmt::format(
           "without --mpi, each of the {} processes that were started runs on its own", count));

@@ -1,9 +1,9 @@
-#include "actors/transport/launched_process.hpp"
+#include "core/support/launched_process.hpp"
 
 #include <cstdlib>
 #include <utility>
 
-namespace pinion::actors {
+namespace pinion {
 
 LaunchedProcess launched_process() {
   for (const auto& [rank_name, count_name] :
@@ -17,4 +17,4 @@ LaunchedProcess launched_process() {
   return {};
 }
 
-}  // namespace pinion::actors
+}  // namespace pinion

@@ -1,7 +1,7 @@
 // What mpirun or srun tells a process through its environment, and so before MPI has started.
 #pragma once
 
-namespace pinion::actors {
+namespace pinion {
 
 struct LaunchedProcess {
   long rank = 0;
@@ -11,4 +11,4 @@ struct LaunchedProcess {
 
 LaunchedProcess launched_process();
 
-}  // namespace pinion::actors
+}  // namespace pinion
