@@ -58,7 +58,8 @@ class RanksTest(ScalingTest):
         process = subprocess.Popen(
             list(map(str, words)),
             cwd=self.folder,
-            env=os.environ | (env or {}),
+            # Open MPI leaks in plugins that it then unloads, so no suppression can name them.
+            env=os.environ | {"LSAN_OPTIONS": "detect_leaks=0"} | (env or {}),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
