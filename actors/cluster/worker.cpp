@@ -16,7 +16,7 @@ struct Worker::Impl {
 Worker::Worker(const Config& config, const std::string& address) {
   actors::Address own = actors::parse_address(address);
   const Log log(config);
-  const std::vector<opencl::Device> devices = actors::devices_of_worker(config, log);
+  std::vector<opencl::Device> devices = actors::devices_of_worker(config, log);
   devices_ = opencl::infos_of(devices);
   impl_.reset(new Impl{actors::Sessions({config, log, [devices] { return devices; }})});
   impl_->listener =

@@ -57,7 +57,8 @@ class MpiNetwork::SessionTransport final : public Transport {
       const auto network = weak.lock();
       if (!network) return;
       const std::scoped_lock lock(network->queue_mutex_);
-      if ((network->busy_devices_ += change) == 0) network->has_work_.notify_one();
+      network->busy_devices_ += change;
+      if (network->busy_devices_ == 0) network->has_work_.notify_one();
     };
     count(1);
     return {this, [count](void*) { count(-1); }};

@@ -107,7 +107,8 @@ bool TlsConnection::write_some(TlsStream& stream) {
     const auto& [data, size] = writing_.front();
     const std::size_t count = stream.write_some({data.get() + written_, size - written_});
     if (count == 0) break;
-    if ((written_ += count) < size) continue;
+    written_ += count;
+    if (written_ < size) continue;
     writing_.pop_front();
     written_ = 0;
   }

@@ -149,7 +149,7 @@ std::vector<RegionSet> Footprints::read(const Task& task, const Region& region) 
     const optimizer::Register& source = circuit_.registers[task.reads[k]];
     if (source.is_by_value) continue;
     const auto along = [&](std::size_t axis) {
-      const PositionSet all = set_of(all_along(source.shape, axis));
+      PositionSet all = set_of(all_along(source.shape, axis));
       if (axis == 0 && std::ranges::count(with_rows, task.reads[k]) > 0) return set_of(region.rows);
       if (task.kind != Task::launch || (axis > 0 && !has_columns_)) return all;
       return needs_of(task.subject, axis, region.along(axis))[k] & all;

@@ -46,7 +46,7 @@ class Footprints {
 
  private:
   /// Returns the positions on one axis of each of a kernel's inputs that a range of it needs.
-  const std::vector<PositionSet>& needs_of(std::uint32_t kernel, std::size_t axis,
+  const std::vector<PositionSet>& needs_of(std::uint32_t number, std::size_t axis,
                                            const AxisRange& range);
 
   const optimizer::KernelCircuit& circuit_;

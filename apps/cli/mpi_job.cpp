@@ -42,7 +42,7 @@ std::shared_ptr<Ranks> join_job(const Command& command, const Words& words) {
   }
 
   Interruption interruption(Interruption::Repeats::ignored);
-  const auto ranks = std::make_shared<Ranks>(config, mistake);
+  auto ranks = std::make_shared<Ranks>(config, mistake);
   if (ranks->rank() == 0) return ranks;
   // Rank 0 needs this rank's values for the checkpoint that a signal asks for.
   interruption.defer();

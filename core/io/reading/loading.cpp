@@ -44,7 +44,7 @@ std::optional<detail::LargeArray> left_in_file(const std::shared_ptr<const Varia
                                                const FieldType* type) {
   const Shape stored = variable->shape();
   const double count = claimed_count(stored);
-  if (count < large_bytes / sizeof(double) || count > 0x1p48 ||
+  if (count * sizeof(double) < large_bytes || count > 0x1p48 ||
       variable->origin() > Origin::bytes ||
       (type != nullptr &&
        (type->element == Element::color || !fits_without_extra_axes(stored, *type))))
