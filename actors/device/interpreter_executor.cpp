@@ -97,9 +97,9 @@ class InterpreterState final : public BlockingExecutor {
                             ? *at(write.target)
                             : ir::Numbers(element_count(circuit_.registers[write.target].shape));
     const ir::Numbers box = rounded_for(write.target, write.values);
-    for_each_row_of_box(circuit_.registers[write.target].shape, write.origin, write.values.shape(),
-                        [&](std::int64_t in_box, std::int64_t in_whole) {
-                          std::copy_n(&box[in_box], write.values.shape().back(), &whole[in_whole]);
+    for_each_run_of_box(circuit_.registers[write.target].shape, write.origin, write.values.shape(),
+                        [&](std::int64_t in_box, std::int64_t in_whole, std::int64_t count) {
+                          std::copy_n(&box[in_box], count, &whole[in_whole]);
                         });
     at(write.target) = std::make_shared<const ir::Numbers>(std::move(whole));
   }

@@ -9,23 +9,11 @@ namespace {
 /// Calls `copy(offset in the box, offset in the whole, size)`, in bytes, for each contiguous run.
 template <class Copy>
 void for_each_run(const Array& whole, const Box& box, const Copy& copy) {
-  if (element_count(box.counts) == 0) return;
-  const Shape& shape = whole.shape();
-  const auto each = static_cast<std::int64_t>(whole.bytes().size() / whole.size());
-  Shape runs = box.counts;
-  std::int64_t bytes = each;
-  for (std::size_t axis = runs.size(); axis-- > 0;) {
-    bytes *= std::exchange(runs[axis], 1);
-    if (box.counts[axis] != shape[axis]) break;
-  }
-  Shape position(runs.size());
-  std::int64_t in_box = 0;
-  do {
-    std::int64_t cell = 0;
-    for (std::size_t axis = 0; axis < shape.size(); ++axis)
-      cell = cell * shape[axis] + box.first[axis] + position[axis];
-    copy(std::exchange(in_box, in_box + bytes), cell * each, bytes);
-  } while (next_position(position, runs));
+  const std::int64_t each = size_of(whole.precision()) * (whole.is_complex() ? 2 : 1);
+  for_each_run_of_box(whole.shape(), box.first, box.counts,
+                      [&](std::int64_t in_box, std::int64_t in_whole, std::int64_t count) {
+                        copy(in_box * each, in_whole * each, count * each);
+                      });
 }
 
 }  // namespace
@@ -94,7 +82,7 @@ std::vector<Box> contiguous_parts(const Box& box, std::int64_t max_cells) {
 std::vector<Box> boxes_of_run(const Shape& shape, std::int64_t first, std::int64_t count) {
   std::vector<Box> boxes;
   while (count > 0) {
-    Box box{position_at(first, shape), Shape(shape.size(), 1)};
+    Box box = Box::cell(position_at(first, shape));
     for (std::size_t axis = shape.size(); axis-- > 0;) {
       box.counts[axis] = std::min(shape[axis] - box.first[axis], count / element_count(box.counts));
       if (box.counts[axis] < shape[axis]) break;

@@ -15,6 +15,7 @@ struct Box {
   Shape counts{};
 
   static Box whole(const Shape& shape) { return {Shape(shape.size()), shape}; }
+  static Box cell(const Shape& position) { return {position, Shape(position.size(), 1)}; }
   /// Returns the box with all positions of some further axes.
   Box with_axes(const Shape& more) const {
     return {joined(first, Shape(more.size())), joined(counts, more)};

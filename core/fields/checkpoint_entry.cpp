@@ -9,7 +9,7 @@ void check_entry(const Checkpoint::Entry& entry) {
   if (!entry.read_rows) return expect_array("'" + field.name + "'", field.type, entry.value);
   if (field.role != FieldRole::state || field.type.shape.empty())
     reject("read_rows is for a state with at least one axis, which '{}' is not", field.name);
-  read_box(entry, {Shape(field.type.shape.size()), Shape(field.type.shape.size(), 1)});
+  read_box(entry, Box::cell(Shape(field.type.shape.size())));
 }
 
 Array read_box(const Checkpoint::Entry& entry, const Box& box) {

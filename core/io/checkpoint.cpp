@@ -153,7 +153,7 @@ void io::UncommittedCheckpoint::add(const Checkpoint::Entry& entry) {
   const std::string dataset = path_of(info);
   if (entry.read_rows) {
     const Shape& shape = info.type.shape;
-    const Array point = read_box(entry, {Shape(shape.size()), Shape(shape.size(), 1)});
+    const Array point = read_box(entry, Box::cell(Shape(shape.size())));
     const ConstView numbers = numbers_of(point);
     file_.write(dataset,
                 {numeric_of(numbers.encoding(), numbers.type().element), info.type.array_shape()},

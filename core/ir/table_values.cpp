@@ -8,10 +8,11 @@ Numbers TableValues::in_box(const Shape& shape, const Box& box) const {
   if (box.counts == shape) return numbers_;
   Numbers part;
   part.reserve(element_count(box.counts));
-  for_each_row_of_box(shape, box.first, box.counts, [&](std::int64_t, std::int64_t in_whole) {
-    const auto row = numbers_.begin() + in_whole;
-    part.insert(part.end(), row, row + box.counts.back());
-  });
+  for_each_run_of_box(shape, box.first, box.counts,
+                      [&](std::int64_t, std::int64_t in_whole, std::int64_t count) {
+                        const auto run = numbers_.begin() + in_whole;
+                        part.insert(part.end(), run, run + count);
+                      });
   return part;
 }
 

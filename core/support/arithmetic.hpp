@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <pinion/field_type.hpp>
+#include <utility>
 #include <vector>
 
 namespace pinion {
@@ -45,17 +46,26 @@ inline std::vector<Shape> positions_in(const Shape& shape) {
   return all;
 }
 
-/// Calls `visit(offset in the box, offset in the whole)` for the start of each row of a box.
+/// Calls `visit(offset in the box, offset in the whole, count)` for each run of a box's elements
+/// that is contiguous in both.
 template <class Visit>
-void for_each_row_of_box(const Shape& whole, const Shape& origin, const Shape& box,
+void for_each_run_of_box(const Shape& whole, const Shape& origin, const Shape& box,
                          const Visit& visit) {
-  for (std::int64_t in_box = 0; in_box < element_count(box); in_box += box.back()) {
-    const Shape position = position_at(in_box, box);
+  if (element_count(box) == 0) return;
+  Shape runs = box;
+  std::int64_t count = 1;
+  for (std::size_t axis = runs.size(); axis-- > 0;) {
+    count *= std::exchange(runs[axis], 1);
+    if (box[axis] != whole[axis]) break;
+  }
+  Shape position(runs.size());
+  std::int64_t in_box = 0;
+  do {
     std::int64_t in_whole = 0;
     for (std::size_t axis = 0; axis < whole.size(); ++axis)
       in_whole = in_whole * whole[axis] + origin[axis] + position[axis];
-    visit(in_box, in_whole);
-  }
+    visit(std::exchange(in_box, in_box + count), in_whole, count);
+  } while (next_position(position, runs));
 }
 
 inline Shape joined(Shape first, const Shape& second) {

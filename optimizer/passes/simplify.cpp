@@ -49,7 +49,7 @@ class Simplifier {
     std::int64_t offset = 0;
     for (const ir::Index& index : load.indices()) offset = offset * index.extent + index.offset;
     const Shape& shape = graph_[source].shape;
-    const Box cell{position_at(offset, shape), Shape(shape.size(), 1)};
+    const Box cell = Box::cell(position_at(offset, shape));
     return constant(graph_.table_of(source)->in_box(shape, cell)[0]);
   }
 

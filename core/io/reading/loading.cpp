@@ -49,8 +49,7 @@ std::optional<detail::LargeArray> left_in_file(const std::shared_ptr<const Varia
       (type != nullptr &&
        (type->element == Element::color || !fits_without_extra_axes(stored, *type))))
     return std::nullopt;
-  const bool is_complex =
-      variable->read({Shape(stored.size()), Shape(stored.size(), 1)}).is_complex();
+  const bool is_complex = variable->read(Box::cell(Shape(stored.size()))).is_complex();
   if (is_complex && type != nullptr && type->element != Element::complex) return std::nullopt;
   const Shape shape = type != nullptr ? type->array_shape() : stored;
   return detail::LargeArray{

@@ -28,7 +28,7 @@ Box chunks_under(const Box& box, const Shape& chunk) {
 }
 
 bool has_position(const Box& box, const Shape& position) {
-  return element_count(overlap_of(box, {position, Shape(position.size(), 1)}).counts) > 0;
+  return element_count(overlap_of(box, Box::cell(position)).counts) > 0;
 }
 
 }  // namespace

@@ -3,19 +3,14 @@
 #include <algorithm>
 
 #include "core/io/variables/chunks.hpp"
-#include "core/support/arithmetic.hpp"
 
 namespace pinion::io {
 
 Array MemoryVariable::read(const Box& box) const {
   if (box.counts.empty()) return values_;
-  Array part = zeros_like(values_, box.counts);
   const std::size_t each = values_.bytes().size() / values_.size();
-  for_each_row_of_box(shape(), box.first, box.counts, [&](std::int64_t to, std::int64_t from) {
-    std::ranges::copy(values_.bytes().subspan(from * each, box.counts.back() * each),
-                      &part.bytes()[to * each]);
-  });
-  return part;
+  check_memory_for(claimed_count(box.counts) * static_cast<double>(each));
+  return values_in(box, values_);
 }
 
 Array with_shape(Array array, Shape shape) {

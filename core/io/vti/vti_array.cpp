@@ -177,9 +177,10 @@ void VtiArray::check_cover(const Box& box) const {
     Box shared = overlap_of(piece.place, box);
     for (std::size_t axis = 0; axis < grid.size(); ++axis) shared.first[axis] -= box.first[axis];
     shared.counts.pop_back();
-    for_each_row_of_box(grid, shared.first, shared.counts, [&](std::int64_t, std::int64_t at) {
-      std::fill_n(is_covered.begin() + at, shared.counts.back(), true);
-    });
+    for_each_run_of_box(grid, shared.first, shared.counts,
+                        [&](std::int64_t, std::int64_t at, std::int64_t count) {
+                          std::fill_n(is_covered.begin() + at, count, true);
+                        });
   }
   if (std::find(is_covered.begin(), is_covered.end(), false) != is_covered.end())
     reject("its pieces do not cover its WholeExtent");
