@@ -15,6 +15,14 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
+  # The build type belongs to the enclosing project, but without one Pinion would plan many times
+  # more slowly. This option reaches only Pinion's own folders.
+  get_directory_property(inherited_options COMPILE_OPTIONS)
+  if(NOT inherited_options MATCHES "(^|;)-O")
+    message(STATUS "There is no build type, so Pinion alone is compiled with -O2")
+    add_compile_options(-O2)
+  endif()
 endif()
 
 # pip may build in a temporary copy of the source, so ccache is told to leave its path out.

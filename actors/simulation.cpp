@@ -4,7 +4,6 @@
 #include "actors/field_reader.hpp"
 #include "actors/gradient/loss.hpp"
 #include "actors/supervisor/supervisor_link.hpp"
-#include "allocation/draw.hpp"
 #include "core/fields/checkpoint_entry.hpp"
 #include "core/support/messages.hpp"
 
@@ -17,32 +16,15 @@ using actors::SupervisorLink;
 
 actors::Caller this_caller() { return std::hash<std::thread::id>{}(std::this_thread::get_id()); }
 
-/// Sends the message that `make` builds from a response function. The returned future gets what
-/// `extract` takes from the reply.
-template <class Make, class Extract>
-auto ask(const SupervisorLink& link, const Make& make, Extract extract) {
-  using Result = std::invoke_result_t<Extract, Reply&>;
-  const auto promise = std::make_shared<std::promise<Result>>();
-  Future<Result> future(promise->get_future());
-  link.send({make([promise, extract](actors::Outcome outcome) {
-    auto* reply = std::get_if<Reply>(&outcome);
-    if (reply == nullptr) return promise->set_exception(std::get<std::exception_ptr>(outcome));
-    if constexpr (std::is_void_v<Result>) {
-      extract(*reply);
-      promise->set_value();
-    } else {
-      promise->set_value(extract(*reply));
-    }
-  })});
-  return future;
-}
+actors::RequestKey new_key(const SupervisorLink& link) { return {this_caller(), link.new_id()}; }
 
 template <class Extract>
 auto submit_request(const SupervisorLink& link, Request request, Extract extract) {
+  const actors::RequestKey key = new_key(link);
   const auto submission = [&](Respond respond) {
-    return actors::Submission{std::move(request), this_caller(), std::move(respond)};
+    return actors::Submission{std::move(request), key, std::move(respond)};
   };
-  return ask(link, submission, extract);
+  return link.ask(key, submission, extract);
 }
 
 template <class Extract>
@@ -56,9 +38,9 @@ auto query_status(const SupervisorLink& link, Extract extract) {
   return future;
 }
 
-void ignore_reply(Reply& /*reply*/) {}
-std::int64_t time_reached(Reply& reply) { return reply.time; }
-Checkpoint checkpoint_of(Reply& reply) { return std::move(*reply.checkpoint); }
+void ignore_reply(const Reply& /*reply*/) {}
+std::int64_t time_reached(const Reply& reply) { return reply.time; }
+Checkpoint checkpoint_of(const Reply& reply) { return std::move(*reply.checkpoint); }
 
 Subscriber per_sample_subscriber(const std::string& field, std::int64_t every,
                                  std::function<void(const Sample&)> receive) {
@@ -90,7 +72,7 @@ void detail::prepare_to_wait(const std::function<bool()>& is_ready) {
 }
 
 Future<Reply> Simulation::submit(Request request) const {
-  return submit_request(*link_, std::move(request), [](Reply& reply) { return std::move(reply); });
+  return submit_request(*link_, std::move(request), std::identity{});
 }
 
 Future<std::int64_t> Simulation::step_async(std::int64_t count) const {
@@ -102,23 +84,25 @@ Future<void> Simulation::run_async() const {
 }
 
 Future<std::int64_t> Simulation::run_for_async(std::int64_t count) const {
+  const actors::RequestKey key = new_key(*link_);
   const auto message = [&](Respond respond) {
-    return actors::RunForMessage{count, this_caller(), std::move(respond)};
+    return actors::RunForMessage{count, key, std::move(respond)};
   };
-  return ask(*link_, message, time_reached);
+  return link_->ask(key, message, time_reached);
 }
 
 Future<std::int64_t> Simulation::wait_async() const {
-  return ask(
-      *link_, [](Respond respond) { return actors::WaitMessage{std::move(respond)}; },
-      time_reached);
+  const actors::RequestKey key = new_key(*link_);
+  const auto message = [&](Respond respond) {
+    return actors::WaitMessage{key, std::move(respond)};
+  };
+  return link_->ask(key, message, time_reached);
 }
 
 Future<std::int64_t> Simulation::stop_async() const {
   link_->request_stop();
-  return ask(
-      *link_, [](Respond respond) { return actors::StopMessage{std::move(respond)}; },
-      time_reached);
+  const auto message = [](Respond respond) { return actors::StopMessage{std::move(respond)}; };
+  return link_->ask({}, message, time_reached);
 }
 
 Future<void> Simulation::reset_async() const {
@@ -148,12 +132,12 @@ Future<void> Simulation::write_async(const std::string& name, Array value) const
 
 Future<Array> Simulation::read_async(const std::string& name) const {
   return submit_request(*link_, {.reads = {name}},
-                        [](Reply& reply) { return std::move(reply.reads[0]); });
+                        [](Reply&& reply) { return std::move(reply.reads[0]); });
 }
 
 Future<std::vector<Array>> Simulation::read_many_async(std::vector<std::string> names) const {
   return submit_request(*link_, {.reads = std::move(names)},
-                        [](Reply& reply) { return std::move(reply.reads); });
+                        [](Reply&& reply) { return std::move(reply.reads); });
 }
 
 Future<Subscription> Simulation::subscribe_async(const std::string& field, std::int64_t every,
@@ -162,12 +146,17 @@ Future<Subscription> Simulation::subscribe_async(const std::string& field, std::
 }
 
 Future<Subscription> Simulation::subscribe_async(Subscriber subscriber) const {
-  if (!subscriber.receive) reject("a subscription needs a function to receive with");
-  if (subscriber.recordings.empty()) reject("a subscription needs at least one field");
-  const actors::SubscriberId id = link_->new_subscriber();
+  if (!subscriber.on_failure || !subscriber.recordings.empty()) {
+    if (!subscriber.receive) reject("a subscription needs a function to receive with");
+    if (subscriber.recordings.empty()) reject("a subscription needs at least one field");
+  }
+  const actors::SubscriberId id = link_->new_id();
   const auto gate = std::make_shared<actors::CallbackGate>();
-  subscriber.receive = [gate, receive = std::move(subscriber.receive)](const Reply& reply) {
-    gate->run_if_open([&] { receive(reply); });
+  std::vector<Recording> recordings = subscriber.recordings;
+  actors::HostCallback callback = actors::make_callback(std::move(subscriber));
+  callback.call = [gate, call = std::move(callback.call)](const actors::RunCallback& delivery) {
+    gate->run_if_open([&] { call(delivery); });
+    return Reading::data;
   };
   Subscription subscription;
   subscription.registration_.reset(gate.get(), [id, gate, link = std::weak_ptr(link_)](void*) {
@@ -176,11 +165,10 @@ Future<Subscription> Simulation::subscribe_async(Subscriber subscriber) const {
   });
   const auto make_message = [&](Respond respond) {
     return actors::SubscribeCallbackMessage{
-        {id, subscriber.recordings, this_caller(), std::move(respond)},
-        actors::make_callback(subscriber)};
+        {id, std::move(recordings), this_caller(), std::move(respond)}, std::move(callback)};
   };
   const auto pending = std::make_shared<Subscription>(std::move(subscription));
-  return ask(*link_, make_message, [pending](Reply&) { return std::move(*pending); });
+  return link_->ask({}, make_message, [pending](const Reply&) { return std::move(*pending); });
 }
 
 Future<std::int64_t> Simulation::time_async() const {
@@ -193,23 +181,18 @@ Future<Status> Simulation::status_async() const {
 
 void Simulation::move_to(const Placement& placement) const {
   CallbackScope::throw_if_active();
-  auto destination = std::make_shared<actors::Compiled>(link_->compile_for(placement));
-  const auto make_message = [&](Respond respond) {
-    return actors::MoveMessage{std::move(destination), std::move(respond)};
-  };
-  ask(*link_, make_message, ignore_reply).get();
-  link_->set_placement(placement);
+  link_->move_to(placement, link_->compile_for(placement));
 }
 
 Gradient Simulation::gradient(std::int64_t steps, const std::string& loss,
                               const std::vector<std::string>& wrt,
                               const GradientOptions& options) const {
-  return actors::gradient_of_loss(blocking(*this), *link_, steps, loss, wrt, options);
+  CallbackScope::throw_if_active();
+  actors::Hold hold(link_, true);
+  return actors::gradient_of_loss(*link_, hold, steps, loss, wrt, options, link_->stop_token());
 }
 
-CircuitGraph Simulation::graph() const {
-  return allocation::draw(link_->profiler().plan()->circuit);
-}
+CircuitGraph Simulation::graph() const { return link_->graph(); }
 
 Profile Simulation::profile() const { return link_->profiler().total(); }
 
@@ -236,9 +219,9 @@ Checkpoint Simulation::checkpoint() const { return blocking(*this).checkpoint_as
 Checkpoint Simulation::checkpoint_in_place() const {
   CallbackScope::throw_if_active();
   const auto make_message = [](Respond respond) {
-    return actors::Submission{{.checkpoint = true}, this_caller(), std::move(respond), true};
+    return actors::Submission{{.checkpoint = true}, {this_caller()}, std::move(respond), true};
   };
-  Checkpoint checkpoint = ask(*link_, make_message, checkpoint_of).get();
+  Checkpoint checkpoint = link_->ask({}, make_message, checkpoint_of).get();
   for (Checkpoint::Entry& entry : checkpoint.fields) {
     if (!is_large_state(entry.info, checkpoint.precision)) continue;
     entry.read_rows = RowsByBoxes{

@@ -1,9 +1,12 @@
 # Builds CAF with the project's own flags. ThreadSanitizer cannot see the synchronisation inside an
 # uninstrumented CAF, and reports races that are none.
 set(caf_core ${PINION_CAF_SOURCE}/libcaf_core)
-if(NOT EXISTS ${caf_core}/caf/actor_system.hpp)
-  message(FATAL_ERROR "PINION_CAF_SOURCE must be the source folder of CAF 0.17, but is '${PINION_CAF_SOURCE}'")
+pinion_read_caf_version(${caf_core} caf_version)
+if(NOT caf_version MATCHES "^0\\.17\\.")
+  message(FATAL_ERROR "PINION_CAF_SOURCE must be the source folder of CAF 0.17, but is '${PINION_CAF_SOURCE}'. "
+                      "Install CAF 1.1 instead, and give its prefix as CAF_ROOT.")
 endif()
+set(PINION_CAF_RELEASE 0.17)
 set(CAF_LOG_LEVEL QUIET)
 configure_file(${PINION_CAF_SOURCE}/cmake/build_config.hpp.in caf/caf/detail/build_config.hpp @ONLY)
 file(GLOB_RECURSE caf_sources ${caf_core}/src/*.cpp)

@@ -35,12 +35,14 @@ foreach(library blosc lz4 lzma matio netcdf zstd)
   find_library(${name}_LIBRARY ${library} REQUIRED)
 endforeach()
 
+include(${CMAKE_CURRENT_LIST_DIR}/FindCaf.cmake)
 if(PINION_CAF_SOURCE)
   include(${CMAKE_CURRENT_LIST_DIR}/CafFromSource.cmake)
 else()
-  include(${CMAKE_CURRENT_LIST_DIR}/FindCaf.cmake)
-  if(NOT TARGET Pinion::caf)
-    message(FATAL_ERROR "Pinion needs CAF 0.17, which Debian has as libcaf-dev. "
-                        "Install that, or give its source folder as PINION_CAF_SOURCE.")
+  pinion_find_caf(0.17 1.1)
+  if(PINION_CAF_PROBLEM)
+    message(FATAL_ERROR "Pinion needs CAF 0.17 or 1.1. ${PINION_CAF_PROBLEM} "
+                        "Install Debian's libcaf-dev, or give the prefix of another CAF as CAF_ROOT.")
   endif()
 endif()
+message(STATUS "Pinion uses CAF ${PINION_CAF_RELEASE}")

@@ -1,21 +1,56 @@
-# Defines Pinion::caf, if CAF 0.17 is installed. Debian's build has no CMake package.
-find_path(CAF_INCLUDE_DIR caf/actor_system.hpp)
-find_library(CAF_CORE_LIBRARY caf_core)
-if(CAF_INCLUDE_DIR AND CAF_CORE_LIBRARY AND NOT TARGET Pinion::caf)
-  # CAF_VERSION is 1706 for 0.17.6. Later releases moved it to build_config.hpp.
-  file(GLOB caf_headers ${CAF_INCLUDE_DIR}/caf/config.hpp ${CAF_INCLUDE_DIR}/caf/detail/build_config.hpp)
-  set(PINION_CAF_VERSION unknown)
-  foreach(header ${caf_headers})
-    file(STRINGS ${header} definition REGEX "^#define CAF_VERSION [0-9]+")
-    if(definition MATCHES "[0-9]+")
-      set(PINION_CAF_VERSION ${CMAKE_MATCH_0})
+# pinion_find_caf(RELEASE...)
+#
+# Defines the target Pinion::caf and sets PINION_CAF_RELEASE, if the CAF that it finds is one of these
+# releases. Otherwise it sets PINION_CAF_PROBLEM to a sentence that says why not.
+# It reads CAF's headers, because Debian's build has no CMake package.
+
+function(pinion_read_caf_version include_folder result)
+  # In 0.17.6, CAF_VERSION is 1706. From 1.0 on it lacks the major version, which CAF_VERSION_STR has.
+  set(version "of an unknown version")
+  file(GLOB headers ${include_folder}/caf/config.hpp ${include_folder}/caf/detail/build_config.hpp)
+  foreach(header ${headers})
+    file(READ ${header} text)
+    if(text MATCHES "#define CAF_VERSION_STR \"([^\"]+)\"")
+      set(version ${CMAKE_MATCH_1})
+    elseif(text MATCHES "#define CAF_VERSION ([0-9]+)[0-9]([0-9])\n")
+      set(version 0.${CMAKE_MATCH_1}.${CMAKE_MATCH_2})
     endif()
   endforeach()
-  if(NOT PINION_CAF_VERSION MATCHES "^17[0-9][0-9]$")
-    message(WARNING "The CAF in ${CAF_INCLUDE_DIR} has CAF_VERSION ${PINION_CAF_VERSION}, and Pinion needs 0.17 (17xx)")
+  set(${result} ${version} PARENT_SCOPE)
+endfunction()
+
+function(pinion_find_caf)
+  if(TARGET CAF::core)
+    # The enclosing project has chosen a CAF, and one program cannot hold two.
+    set(place "the target CAF::core")
+    set(version ${CAF_VERSION})
+    set(library CAF::core)
+  else()
+    find_path(CAF_INCLUDE_DIR caf/actor_system.hpp HINTS ${CAF_ROOT} ${CAF_DIR}/../../.. PATH_SUFFIXES include)
+    find_library(CAF_CORE_LIBRARY caf_core HINTS ${CAF_INCLUDE_DIR}/.. PATH_SUFFIXES lib lib64)
+    if(NOT CAF_INCLUDE_DIR OR NOT CAF_CORE_LIBRARY)
+      set(PINION_CAF_PROBLEM "No CAF was found." PARENT_SCOPE)
+      return()
+    endif()
+    set(place ${CAF_INCLUDE_DIR})
+    pinion_read_caf_version(${CAF_INCLUDE_DIR} version)
+    set(library ${CAF_CORE_LIBRARY})
+  endif()
+
+  string(REGEX MATCH "^[0-9]+\\.[0-9]+" release "${version}")
+  if(NOT release IN_LIST ARGN)
+    set(PINION_CAF_PROBLEM "CAF ${version} was found, in ${place}." PARENT_SCOPE)
+    # The next run then searches again.
+    unset(CAF_INCLUDE_DIR CACHE)
+    unset(CAF_CORE_LIBRARY CACHE)
     return()
   endif()
-  add_library(Pinion::caf UNKNOWN IMPORTED GLOBAL)
-  set_target_properties(Pinion::caf PROPERTIES IMPORTED_LOCATION ${CAF_CORE_LIBRARY}
-                        INTERFACE_INCLUDE_DIRECTORIES ${CAF_INCLUDE_DIR})
-endif()
+  set(PINION_CAF_RELEASE ${release} PARENT_SCOPE)
+  if(NOT TARGET Pinion::caf)
+    add_library(Pinion::caf INTERFACE IMPORTED GLOBAL)
+    target_link_libraries(Pinion::caf INTERFACE ${library})
+    if(NOT TARGET CAF::core)
+      target_include_directories(Pinion::caf INTERFACE ${CAF_INCLUDE_DIR})
+    endif()
+  endif()
+endfunction()

@@ -11,6 +11,8 @@ target_link_libraries(pinion_shared PRIVATE $<BUILD_INTERFACE:pinion_all> INTERF
 target_compile_features(pinion_shared INTERFACE cxx_std_20)
 set_target_properties(pinion_shared PROPERTIES OUTPUT_NAME pinion EXPORT_NAME pinion VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+# The installed files find the libraries that are outside the system's folders, such as a CAF of one's own.
+set_target_properties(pinion_shared pinion PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 install(TARGETS pinion_shared EXPORT PinionTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS pinion)
@@ -21,7 +23,8 @@ install(DIRECTORY docs examples TYPE DOC)
 install(FILES README.md CONTRIBUTING.md TYPE DOC)
 install(EXPORT PinionTargets NAMESPACE Pinion:: DESTINATION ${config_folder})
 write_basic_package_version_file(PinionConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/PinionConfig.cmake cmake/FindCaf.cmake
+configure_file(cmake/PinionConfig.cmake.in PinionConfig.cmake @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/PinionConfig.cmake cmake/FindCaf.cmake
               ${PROJECT_BINARY_DIR}/PinionConfigVersion.cmake DESTINATION ${config_folder})
 
 set(CPACK_GENERATOR DEB)

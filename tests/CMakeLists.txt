@@ -15,6 +15,11 @@ foreach(folder support ${layers})
 endforeach()
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+add_executable(job-service ${PROJECT_SOURCE_DIR}/examples/cpp/service.cpp)
+pinion_configure(job-service)
+target_compile_options(job-service PRIVATE -O0)
+target_link_libraries(job-service PRIVATE Pinion::supervisor)
+
 # Only the preset `fuzz` builds this. It is named here so that the linters see it.
 add_library(fuzzed-parsers OBJECT EXCLUDE_FROM_ALL fuzz/parsers.cpp)
 pinion_configure(fuzzed-parsers)
@@ -62,11 +67,13 @@ endif()
 # The system's own Python is the one that has its NumPy, SciPy and Pillow packages.
 find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 foreach(subject blow_ups checkpoints command devices earlier_results examples extremes files frames
-                ensembles gradient_kinks gradient_rows gradient_rules gradients known_answers large_grids
-                launches limits loops methods model_limits movies mpi mpi_memory numpy operators outputs scaling sensors
-                serve solvers storage tables user_kernels variables viewer)
+                ensembles gradient_kinks gradient_rows gradient_rules gradients job_service
+                known_answers large_grids launches limits loops methods model_limits movies mpi mpi_memory numpy
+                operators outputs scaling sensors serve solvers storage tables user_kernels variables viewer)
   pinion_test(apps-${subject} ${TEST_PYTHON} -B -m unittest discover -s tests/apps -p test_${subject}.py)
 endforeach()
+set_property(TEST apps-job_service APPEND PROPERTY ENVIRONMENT TEST_JOB_SERVICE=$<TARGET_FILE:job-service>
+             TEST_CAF_RELEASE=${PINION_CAF_RELEASE})
 # The long ones start first, so that no core waits for them at the end.
 set_tests_properties(kernels opencl actors apps-examples apps-operators PROPERTIES COST 100)
 
@@ -96,10 +103,11 @@ endif()
 
 pinion_test(compatibility ${TEST_PYTHON} -B -m unittest discover -s tests/compatibility)
 
-foreach(subject docs layout)
+foreach(subject cmake docs layout)
   pinion_test(${subject} ${TEST_PYTHON} -B -m unittest discover -s tests/project -p test_${subject}.py)
 endforeach()
 
 if(TARGET pinion_shared)
-  pinion_test(package ${CMAKE_CURRENT_SOURCE_DIR}/package.sh ${PROJECT_BINARY_DIR})
+  pinion_test(package ${CMAKE_CURRENT_SOURCE_DIR}/package.sh ${PROJECT_BINARY_DIR}
+              ${PINION_CAF_RELEASE} ${CAF_INCLUDE_DIR}/..)
 endif()

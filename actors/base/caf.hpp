@@ -1,5 +1,5 @@
-// Includes CAF 0.17, and wraps the calls that differ in its later releases. CAF is slow to compile,
-// so few files include this header.
+// Includes CAF, and wraps the calls that differ between its releases 0.17 and 1.1. CAF is slow to
+// compile, so few files include this header.
 #pragma once
 
 #include <caf/actor.hpp>
@@ -8,8 +8,12 @@
 #include <caf/allowed_unsafe_message_type.hpp>
 #include <caf/event_based_actor.hpp>
 #include <caf/send.hpp>
+#if CAF_MAJOR_VERSION > 0
+#include <caf/anon_mail.hpp>
+#include <caf/init_global_meta_objects.hpp>
+#endif
 
-#include "actors/base/protocol.hpp"
+#include "actors/base/link_message.hpp"
 
 namespace pinion::actors {
 
@@ -29,30 +33,41 @@ struct Prepared {
   Spans spans{};
 };
 
+/// Tells an actor to call a function of its own, which another thread may not call.
+struct Invoke {
+  std::function<void()> function;
+};
+
 /// Tells an actor to end.
 struct Quit {};
+
+/// Sets a system's scheduler and silences its log. With 0 threads, it has one for each core.
+caf::actor_system_config& configure(caf::actor_system_config& settings, unsigned threads);
 
 /// An actor system with its settings. Destroying it waits for its actors to end.
 class OwnedSystem {
  public:
-  /// With 0 threads, the scheduler has one for each core.
-  explicit OwnedSystem(unsigned threads) : system_(configured(threads)) {}
+  explicit OwnedSystem(unsigned threads) : system_(configure(settings_, threads)) {}
 
   caf::actor_system& system() { return system_; }
 
  private:
-  caf::actor_system_config& configured(unsigned threads) {
-    if (threads == 0) threads = std::thread::hardware_concurrency();
-    // The default policy, work stealing, polls with sleeps and takes five times as long to answer.
-    settings_.set("scheduler.policy", caf::atom("sharing"))
-        .set("scheduler.max-threads", std::int64_t{std::max(threads, 1U)})
-        .set("scheduler.max-throughput", 16)
-        .set("logger.verbosity", caf::atom("quiet"));
-    return settings_;
-  }
-
   caf::actor_system_config settings_;
   caf::actor_system system_;
+};
+
+/// Calls a function when an actor ends, unless this object is destroyed first. The call comes on
+/// that actor's thread, or at once if it has already ended. Unlike CAF's own monitors, this works
+/// alike in each release, and leaves nothing behind in an actor that lives on.
+class Monitor {
+ public:
+  Monitor(const caf::actor_addr& actor, std::function<void()> on_end);
+  ~Monitor();
+  Monitor(const Monitor&) = delete;
+  Monitor& operator=(const Monitor&) = delete;
+
+ private:
+  caf::actor_addr actor_;
 };
 
 /// Starts an actor on the shared scheduler threads if `shares_threads`, and otherwise on a thread
@@ -63,23 +78,84 @@ auto spawn(caf::actor_system& system, bool shares_threads, Arguments&&... argume
   return system.spawn<Actor, caf::detached>(std::forward<Arguments>(arguments)...);
 }
 
+/// Sends a message that has no sender.
+template <class Handle, class Message>
+void post(const Handle& actor, Message message) {
+#if CAF_MAJOR_VERSION == 0
+  caf::anon_send(actor, std::move(message));
+#else
+  caf::anon_mail(std::move(message)).send(actor);
+#endif
+}
+
 /// Sends a message to an actor if it still exists. Code that can outlive an actor keeps only its
 /// address, because one leaked handle to an actor with its own thread hangs the system's shutdown.
 template <class Message>
 void post(const caf::actor_addr& address, Message message) {
-  if (const auto actor = caf::actor_cast<caf::actor>(address))
-    caf::anon_send(actor, std::move(message));
+  if (const auto actor = caf::actor_cast<caf::actor>(address)) post(actor, std::move(message));
+}
+
+/// Makes an actor get a `Wake` from a timer.
+inline void wake_after(caf::event_based_actor& self, std::chrono::nanoseconds delay) {
+#if CAF_MAJOR_VERSION == 0
+  self.delayed_send(&self, delay, Wake{true});
+#else
+  self.mail(Wake{true}).delay(delay).send(&self);
+#endif
+}
+
+/// Sends a request without a time limit, and returns CAF's handle to its answer.
+template <class Self, class Handle, class Message>
+auto request_from(Self& self, const Handle& actor, Message message) {
+#if CAF_MAJOR_VERSION == 0
+  return self.request(actor, caf::infinite, std::move(message));
+#else
+  return self.mail(std::move(message)).request(actor, caf::infinite);
+#endif
+}
+
+/// Returns a behaviour that also ignores errors. CAF sends an actor one if the receiver of its
+/// answer has no handler for that, and by default the actor then ends.
+inline caf::behavior ignoring_errors([[maybe_unused]] caf::event_based_actor& self,
+                                     const caf::message_handler& handlers) {
+  const auto ignore = [](caf::error&) {};
+#if CAF_MAJOR_VERSION == 0
+  self.set_error_handler(ignore);
+  return handlers;
+#else
+  return handlers.or_else(ignore);
+#endif
 }
 
 }  // namespace pinion::actors
 
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::BuildAhead)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::RunCallback)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::DeviceEvent)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::DeviceFailed)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::CallbackDone)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::HaloMessages)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Prepared)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Quit)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::RunBatch)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Wake)
+// The type IDs from 9050 on are in pinion/supervisor.hpp.
+#if CAF_MAJOR_VERSION == 0
+#define PINION_MESSAGE(type) CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::type)
+#else
+#define PINION_MESSAGE(type)                          \
+  CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::type) \
+  CAF_ADD_TYPE_ID(pinion_actors, (pinion::actors::type))
+CAF_BEGIN_TYPE_ID_BLOCK(pinion_actors, 9000)
+#endif
+
+PINION_MESSAGE(BuildAhead)
+PINION_MESSAGE(CallbackDone)
+PINION_MESSAGE(DeviceEvent)
+PINION_MESSAGE(DeviceFailed)
+PINION_MESSAGE(Disconnected)
+PINION_MESSAGE(HaloMessages)
+PINION_MESSAGE(HaloRoutes)
+PINION_MESSAGE(Invoke)
+PINION_MESSAGE(LinkMessage)
+PINION_MESSAGE(Prepared)
+PINION_MESSAGE(Quit)
+PINION_MESSAGE(Received)
+PINION_MESSAGE(RunBatch)
+PINION_MESSAGE(RunCallback)
+PINION_MESSAGE(Wake)
+
+#if CAF_MAJOR_VERSION > 0
+CAF_END_TYPE_ID_BLOCK(pinion_actors)
+#endif
+#undef PINION_MESSAGE

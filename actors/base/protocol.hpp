@@ -24,9 +24,18 @@ using Respond = std::function<void(Outcome)>;
 using Caller = std::uint64_t;
 using SubscriberId = std::uint64_t;
 
+/// Names a request, so that it can be cancelled.
+struct RequestKey {
+  Caller caller = 0;
+  /// A request without an id cannot be cancelled.
+  std::optional<std::uint64_t> id{};
+
+  bool operator==(const RequestKey&) const = default;
+};
+
 struct Submission {
   Request request;
-  Caller caller;
+  RequestKey key;
   Respond respond;
   /// Whether the request's checkpoint leaves out the values of large states.
   bool omits_large_states = false;
@@ -35,7 +44,7 @@ struct Submission {
 /// Asks for a background run that ends by itself. It is answered when the run has ended.
 struct RunForMessage {
   std::int64_t steps;
-  Caller caller;
+  RequestKey key;
   Respond respond;
 };
 
@@ -44,6 +53,35 @@ struct StopMessage {
 };
 
 struct WaitMessage {
+  RequestKey key;
+  Respond respond;
+};
+
+/// Cancels requests of one caller, and is answered after them.
+struct CancelMessage {
+  Caller caller;
+  /// Without an id, it means all of the caller's requests.
+  std::optional<std::uint64_t> id{};
+  /// Whether the caller has ended. Its requests without steps then still take effect, since it may
+  /// have sent them as its last act.
+  bool has_caller_ended = false;
+  Respond respond{};
+
+  bool selects(const RequestKey& key, bool has_steps) const {
+    return key.id && key.caller == caller && (!id || id == key.id) &&
+           (has_steps || !has_caller_ended);
+  }
+};
+
+/// The caller in the key of every hold.
+constexpr Caller hold_caller = ~Caller{0};
+
+/// Is answered when its turn has come, and then keeps all later requests waiting until it is
+/// cancelled. Only reads, and requests with the same key, can pass it.
+struct HoldMessage {
+  RequestKey key;
+  /// Whether a simulation that has failed refuses it.
+  bool needs_values;
   Respond respond;
 };
 
@@ -62,6 +100,8 @@ struct Compiled;
 
 struct MoveMessage {
   std::shared_ptr<Compiled> destination;
+  /// The key of the hold that the move may pass, if there is one.
+  RequestKey hold;
   Respond respond;
 };
 
@@ -163,6 +203,25 @@ struct HaloMessages {
   std::vector<HaloMessage> all{};
 };
 
+/// How a member reaches the others. Any thread may call the functions, and they never wait.
+struct HaloRoutes {
+  std::function<void(HaloMessages)> send;
+  /// Works like `Transport::yield_cores`.
+  std::function<std::shared_ptr<void>()> yield_cores;
+};
+
+/// A serialised `WireMessage`. It is read by the actor that gets it, which spares the transport's
+/// thread.
+struct Received {
+  std::string bytes;
+};
+
+struct Disconnected {
+  std::uint32_t node;
+  /// What the node did, as a phrase such as "closed its connection".
+  std::string reason;
+};
+
 // Messages between a supervisor and the actors of users' callbacks. Each callback has at most one
 // call in progress.
 
@@ -192,11 +251,20 @@ struct RunCallback {
   std::size_t slot = 0;
   /// After a restore, the frame to which a sensor's reset hook seeks.
   std::optional<std::int64_t> position{};
-  /// The samples to deliver, if the callback is a subscriber.
+  /// The samples or the failure to deliver, if the callback is a subscriber.
   Reply samples{};
   std::shared_ptr<const ChannelMemory> memory{};
   /// If set, a sensor reads the frames from `time` on into it, instead of one frame into `slot`.
   std::shared_ptr<FrameRun> frames{};
+};
+
+struct HostCallback {
+  /// The name in error messages, such as "the sensor 'camera'".
+  std::string title{};
+  std::function<Reading(const RunCallback&)> call{};
+  bool own_thread = false;
+  /// The minimum time from the start of one call to the start of the next. Reset hooks are exempt.
+  double period_seconds = 0;
 };
 
 struct CallbackDone {
@@ -216,6 +284,7 @@ struct AbandonDevice {
 };
 
 /// A message that the coordinator asks its supervisor to send or act on.
-using OutgoingMessage = std::variant<RunBatch, BuildAhead, RunCallback, AbandonDevice>;
+using OutgoingMessage =
+    std::variant<RunBatch, BuildAhead, RunCallback, AbandonDevice, SimulationFailure>;
 
 }  // namespace pinion::actors

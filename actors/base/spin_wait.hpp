@@ -33,7 +33,7 @@ class SpinWait {
   /// handler calls this last.
   template <class Mailbox, class Poll = void (*)()>
   void after_message(
-      const Mailbox& mailbox, const Poll& poll = [] {}) {
+      Mailbox& mailbox, const Poll& poll = [] {}) {
     constexpr double max_gap_seconds = 3 * max_spin_seconds;
     const bool is_rapid = std::exchange(since_last_, {}).seconds() < max_gap_seconds;
     if (!is_allowed_ || !is_rapid) return;

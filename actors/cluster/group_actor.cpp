@@ -59,9 +59,8 @@ class GroupActor final : public caf::event_based_actor, private GroupSetup {
   }
 
   void on_exit() override {
-    for (const auto& [member, actor] : std::exchange(local_members_, {}))
-      caf::anon_send(actor, Quit{});
-    if (table_reader_) caf::anon_send(std::exchange(table_reader_, nullptr), Quit{});
+    for (const auto& [member, actor] : std::exchange(local_members_, {})) post(actor, Quit{});
+    if (table_reader_) post(std::exchange(table_reader_, nullptr), Quit{});
     group_.reset();
     system().spawn<caf::detached>(release_transport, std::move(transport_),
                                   std::move(distribution));
@@ -124,7 +123,7 @@ class GroupActor final : public caf::event_based_actor, private GroupSetup {
   void divide(Batch batch) {
     for (std::uint32_t member = 0; Batch & part : group_->divide(std::move(batch))) {
       if (nodes_[member] == 0) {
-        caf::anon_send(local_members_.at(member), RunBatch{std::move(part)});
+        post(local_members_.at(member), RunBatch{std::move(part)});
       } else {
         transport_->send(nodes_[member], {serialise(MemberBatch{member, std::move(part)})});
       }
@@ -161,7 +160,7 @@ class GroupActor final : public caf::event_based_actor, private GroupSetup {
                message.event);
   }
 
-  void handle(TableRequest request) { caf::anon_send(table_reader_, request.number); }
+  void handle(TableRequest request) { post(table_reader_, request.number); }
 
   template <class Other>
   void handle(const Other& /*message*/) {}

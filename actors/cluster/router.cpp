@@ -60,16 +60,14 @@ caf::actor Router::start_member(caf::actor_system& system, const MemberSetup& se
     const std::shared_ptr<Transport> transport = weak.lock();
     return transport ? transport->yield_cores() : nullptr;
   };
-  caf::anon_send(actor,
-                 HaloRoutes{std::bind_front(&Router::send, shared_from_this()), yield_cores});
+  post(actor, HaloRoutes{std::bind_front(&Router::send, shared_from_this()), yield_cores});
   const std::scoped_lock lock(mutex_);
   LocalMember& member = members_[setup.member];
   member.actor = actor.address();
   member.allocate = [contexts = setup.contexts, device = setup.device](std::size_t bytes) {
     return opencl::take_halo_memory(*contexts, device, bytes);
   };
-  for (HaloMessages& halos : std::exchange(member.early, {}))
-    caf::anon_send(actor, std::move(halos));
+  for (HaloMessages& halos : std::exchange(member.early, {})) post(actor, std::move(halos));
   return actor;
 }
 

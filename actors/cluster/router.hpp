@@ -8,18 +8,6 @@
 
 namespace pinion::actors {
 
-/// A serialised `WireMessage`. It is read by the actor that gets it, which spares the transport's
-/// thread.
-struct Received {
-  std::string bytes;
-};
-
-struct Disconnected {
-  Node node;
-  /// What the node did, as a phrase such as "closed its connection".
-  std::string reason;
-};
-
 /// Carries a session's messages in one node. Halos go straight between the members' device actors
 /// and the transport, and all else goes to the node's own actor. Any thread may call it.
 class Router : public std::enable_shared_from_this<Router> {
@@ -55,6 +43,3 @@ class Router : public std::enable_shared_from_this<Router> {
 };
 
 }  // namespace pinion::actors
-
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Disconnected)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::Received)

@@ -56,7 +56,7 @@ class Session final : public caf::event_based_actor {
   }
 
   void on_exit() override {
-    for (const auto& [number, actor] : std::exchange(members_, {})) caf::anon_send(actor, Quit{});
+    for (const auto& [number, actor] : std::exchange(members_, {})) post(actor, Quit{});
     transport_.reset();
     router_.reset();
     self_ = nullptr;
@@ -125,7 +125,7 @@ class Session final : public caf::event_based_actor {
   }
 
   void handle(MemberBatch message) {
-    caf::anon_send(members_.at(message.member), RunBatch{std::move(message.batch)});
+    post(members_.at(message.member), RunBatch{std::move(message.batch)});
   }
 
   template <class Other>

@@ -87,7 +87,9 @@ void load(Archive& archive, ShardAssignment& assignment) {
   assignment.shard = std::make_shared<const Plan>(allocation::deserialise(shard));
 }
 
-std::string protocol_version() { return fmt::format("8 (Pinion {})", version()); }
+std::string protocol_version() {
+  return fmt::format("8 (Pinion {}, CAF {})", version(), PINION_CAF_RELEASE);
+}
 
 std::map<std::string, std::string> switches_for_workers(const Config& config) {
   std::map<std::string, std::string> switches{{"profile", is_timed(config) ? "true" : "false"}};

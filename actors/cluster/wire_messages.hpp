@@ -10,8 +10,8 @@
 namespace pinion::actors {
 
 /// Returns the version that both ends of a connection must have. It includes the release, because a
-/// plan is valid only in the release that made it. Raise its number when a message or the
-/// serialisation of a plan changes.
+/// plan is valid only in the release that made it, and CAF's, because no test mixes those. Raise
+/// its number when a message or the serialisation of a plan changes.
 std::string protocol_version();
 
 struct DeviceQuery {

@@ -79,7 +79,7 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
     if (!is_building_ && phase_to_build_ahead_)
       start_building({{*std::exchange(phase_to_build_ahead_, std::nullopt)}, true});
     if (!(in_flight_.empty() && waiting_.empty()) && !std::exchange(is_watching_, true))
-      delayed_send(this, watch_interval, Wake{true});
+      wake_after(*this, watch_interval);
     spin_wait_.after_message(mailbox(), [&] { report_finished(); });
   }
 

@@ -38,5 +38,3 @@ struct MemberSetup {
 caf::actor spawn_member(caf::actor_system& system, const MemberSetup& setup);
 
 }  // namespace pinion::actors
-
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::actors::HaloRoutes)

@@ -8,13 +8,6 @@
 
 namespace pinion::actors {
 
-/// How a member reaches the others. Any thread may call the functions, and they never wait.
-struct HaloRoutes {
-  std::function<void(HaloMessages)> send;
-  /// Works like `Transport::yield_cores`.
-  std::function<std::shared_ptr<void>()> yield_cores;
-};
-
 /// Runs one member's shard. The batches that it takes name the phases and tasks of the whole plan.
 /// It cuts them into sub-batches for the device, each of which ends after a send or the read of a
 /// loop's condition, or before a receive whose cells have not arrived. The device thus runs

@@ -31,14 +31,14 @@ Array as_gradient(const StoredArray& cotangent) {
 
 }  // namespace
 
-Gradient gradient_of_loss(const Simulation& simulation, SupervisorLink& link, std::int64_t steps,
+Gradient gradient_of_loss(SupervisorLink& link, Hold& hold, std::int64_t steps,
                           const std::string& loss, const std::vector<std::string>& wrt,
-                          GradientOptions options) {
+                          GradientOptions options, const std::stop_token& also_stop) {
   std::stop_source stop;
   const auto pass_on = [&stop] { stop.request_stop(); };
   const std::stop_callback by_caller(std::exchange(options.stop, stop.get_token()), pass_on);
-  const std::stop_callback by_simulation(link.stop_token(), pass_on);
-  const std::scoped_lock turn(link.gradients().turn);
+  const std::stop_callback by_simulation(also_stop, pass_on);
+  const std::stop_callback let_others_go(options.stop, [&hold] { hold.release(); });
   const Circuit& circuit = link.circuit();
   const detail::CircuitData& data = *detail::Access::data(circuit);
   if (wrt.empty()) reject("a gradient needs the name of at least one param, state or sensor");
@@ -47,13 +47,14 @@ Gradient gradient_of_loss(const Simulation& simulation, SupervisorLink& link, st
   DerivativeQuery query{.outputs = {loss}, .wrt = wrt, .wants_values = true};
   for (const detail::ConnectedSensor& sensor : data.host.sensors)
     query.series.push_back(data.declarations[sensor.declaration].info.name);
-  // The requests that this thread has sent come first.
-  const std::int64_t time = simulation.submit({}).get().time;
-  const StatusReport report = report_of(link);
+  const std::int64_t time = hold.wait();
+  std::unique_lock turn(link.gradients().turn, std::defer_lock);
+  wait_until([&] { return turn.try_lock(); }, options.stop);
+  const StatusReport report = link.report().get();
   if (report.status.is_running)
     reject("stop the simulation's background run before taking a gradient");
   Request present;
-  for (const auto& [name, role, type] : simulation.fields()) {
+  for (const auto& [name, role, type] : link.fields()) {
     // Only the optimizer's labels and the actuators' delays are not declared by name.
     if (!data.declaration_named.contains(name) || role == FieldRole::probe) continue;
     if (role == FieldRole::param || std::ranges::count(query.series, name) > 0) {
@@ -67,7 +68,10 @@ Gradient gradient_of_loss(const Simulation& simulation, SupervisorLink& link, st
   pullback->plan(steps, options);
   check_room_for_frames(circuit, steps);
 
-  const Reply values = simulation.submit(present).get();
+  const auto submission = [&](Respond respond) {
+    return Submission{present, hold.key(), std::move(respond)};
+  };
+  const Reply values = link.ask({}, submission).get();
   run.first_time = values.time;
   for (std::size_t k = 0; k < present.reads.size(); ++k) {
     const std::string& name = present.reads[k];
@@ -76,7 +80,9 @@ Gradient gradient_of_loss(const Simulation& simulation, SupervisorLink& link, st
   }
   for (std::size_t k = 0; k < present.keeps.size(); ++k)
     run.given.emplace(present.keeps[k], values.kept[k]);
+  throw_if_stopped(options.stop);
   read_sensor_frames(link, options.stop, run);
+  hold.release();
   const Pullback::Result result = pullback->run(run, options);
   Gradient gradient{run.first_time + steps, as_gradient(result.values.at(loss)), {}, result.report};
   for (const auto& [name, cotangent] : result.wrt) gradient.wrt[name] = as_gradient(cotangent);

@@ -10,10 +10,6 @@
 namespace pinion::actors {
 namespace {
 
-void throw_if_stopped(const std::stop_token& stop) {
-  if (stop.stop_requested()) throw Stopped("the gradient was stopped");
-}
-
 /// Calls the functions of a sensor that its simulation is not using at the moment.
 class BorrowedSensor {
  public:
@@ -83,10 +79,13 @@ class BorrowedSensor {
 
 }  // namespace
 
-StatusReport report_of(const SupervisorLink& link) {
-  const auto promise = std::make_shared<std::promise<StatusReport>>();
-  link.send({ReportMessage{[promise](const StatusReport& report) { promise->set_value(report); }}});
-  return promise->get_future().get();
+void throw_if_stopped(const std::stop_token& stop) {
+  if (stop.stop_requested()) throw Stopped("the gradient was stopped");
+}
+
+void wait_until(const std::function<bool()>& holds, const std::stop_token& stop) {
+  for (throw_if_stopped(stop); !holds(); throw_if_stopped(stop))
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
 }
 
 void check_room_for_frames(const Circuit& circuit, std::int64_t steps) {
@@ -107,13 +106,13 @@ void check_room_for_frames(const Circuit& circuit, std::int64_t steps) {
 void read_sensor_frames(const SupervisorLink& link, const std::stop_token& stop,
                         Pullback::Run& run) {
   if (run.steps == 0 || run.series.empty()) return;
-  StatusReport report = report_of(link);
+  StatusReport report;
   // A call that began before the simulation was stopped may not have returned yet.
-  while (std::ranges::any_of(report.sensors, &SensorProgress::is_busy)) {
-    throw_if_stopped(stop);
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    report = report_of(link);
-  }
+  const auto are_idle = [&] {
+    report = link.report().get();
+    return std::ranges::none_of(report.sensors, &SensorProgress::is_busy);
+  };
+  wait_until(are_idle, stop);
   const detail::CircuitData& data = *detail::Access::data(link.circuit());
   for (std::size_t k = 0; k < data.host.sensors.size(); ++k) {
     const auto& [declaration, source] = data.host.sensors[k];

@@ -5,7 +5,10 @@
 
 namespace pinion::actors {
 
-StatusReport report_of(const SupervisorLink& link);
+/// Throws `Stopped` if the gradient has been asked to stop.
+void throw_if_stopped(const std::stop_token& stop);
+/// Polls a condition until it holds, or throws `Stopped`.
+void wait_until(const std::function<bool()>& holds, const std::stop_token& stop);
 
 /// Refuses a run whose frames would not fit in the host's memory.
 void check_room_for_frames(const Circuit& circuit, std::int64_t steps);

@@ -41,7 +41,7 @@ class CallbackActor final : public caf::event_based_actor {
                               std::chrono::duration<double>(callback_.period_seconds));
     if (start == now) return run(call);
     delayed_ = std::move(call);
-    delayed_send(this, start - now, Wake{true});
+    wake_after(*this, start - now);
   }
 
   void run(const RunCallback& call) {

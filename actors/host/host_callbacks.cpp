@@ -151,8 +151,13 @@ HostCallback make_callback(Subscriber subscriber) {
   std::vector<std::string> names;
   for (const Recording& recording : subscriber.recordings) names.push_back(recording.field);
   return {fmt::format("the subscriber to '{}'", fmt::join(names, "', '")),
-          [receive = std::move(subscriber.receive)](const RunCallback& call) {
-            receive(call.samples);
+          [receive = std::move(subscriber.receive),
+           on_failure = std::move(subscriber.on_failure)](const RunCallback& call) {
+            if (!call.samples.failure) {
+              receive(call.samples);
+            } else if (on_failure) {
+              on_failure(*call.samples.failure);
+            }
             return Reading::data;
           },
           subscriber.own_thread};

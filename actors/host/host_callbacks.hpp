@@ -9,15 +9,6 @@
 
 namespace pinion::actors {
 
-struct HostCallback {
-  /// The name in error messages, such as "the sensor 'camera'".
-  std::string title{};
-  std::function<Reading(const RunCallback&)> call{};
-  bool own_thread = false;
-  /// The minimum time from the start of one call to the start of the next. Reset hooks are exempt.
-  double period_seconds = 0;
-};
-
 using HostCallbacks = std::map<CallbackId, HostCallback>;
 
 /// Returns a callback's name for messages and traces, such as "the sensor 'camera'".

@@ -31,13 +31,14 @@ void fill_checkpoint(Job& job) {
   }
 }
 
-void note_writes(const Request& request, std::set<std::string>& written) {
-  if (request.reset) written.clear();
-  for (const auto& entry : request.writes) written.insert(entry.first);
-  for (const auto& entry : request.copies) written.insert(entry.first);
-  for (const Patch& patch : request.patches) written.insert(patch.field);
-  if (!request.restore) return;
-  for (const Checkpoint::Entry& entry : request.restore->fields) written.insert(entry.info.name);
+std::vector<std::string> fields_written_by(const Request& request) {
+  std::vector<std::string> names;
+  for (const auto& entry : request.writes) names.push_back(entry.first);
+  for (const auto& entry : request.copies) names.push_back(entry.first);
+  for (const Patch& patch : request.patches) names.push_back(patch.field);
+  if (!request.restore) return names;
+  for (const Checkpoint::Entry& entry : request.restore->fields) names.push_back(entry.info.name);
+  return names;
 }
 
 }  // namespace
@@ -83,10 +84,18 @@ void Coordinator::accept(const Respond& respond, const std::function<Job()>& mak
                         (!job->request.reads.empty() || !job->request.windows.empty() ||
                          !job->request.keeps.empty() || job->subscriber);
     if (job->may_overtake) ++waiting_reads_;
-    waiting_.push_back(job);
+    enqueue(job, job->key);
   } catch (const std::exception&) {
     respond(std::current_exception());
   }
+}
+
+/// Puts a job last in the queue, or just before the hold that has this key.
+void Coordinator::enqueue(const JobPointer& job, const RequestKey& hold) {
+  const auto is_its_hold = [&](const JobPointer& one) { return one->is_hold && one->key == hold; };
+  waiting_.insert(
+      hold.caller == hold_caller ? std::ranges::find_if(waiting_, is_its_hold) : waiting_.end(),
+      job);
 }
 
 void Coordinator::handle(const Submission& submission) {
@@ -96,8 +105,8 @@ void Coordinator::handle(const Submission& submission) {
   accept(submission.respond, [&] {
     Job job{check_request(submission.request, compiled_, accepted_params_,
                           submission.omits_large_states),
-            submission.caller};
-    note_writes(submission.request, report_.written);
+            submission.key};
+    job.written = fields_written_by(submission.request);
     job.reply.recordings.resize(job.request.recordings.size());
     job.has_steps = job.request.steps > 0;
     if (job.request.steps > 0 || job.request.reset) job.awaits = Awaits::all;
@@ -110,7 +119,7 @@ void Coordinator::handle(const RunForMessage& message) {
     compiled_.log.print(fmt::format("at time {}: step {}", batcher_.time(), message.steps));
   accept(message.respond, [&] {
     Job job{.request = check_request({.steps = message.steps, .run = true}, compiled_, {}),
-            .caller = message.caller,
+            .key = message.key,
             .awaits = Awaits::all,
             .joins_run = true,
             .has_steps = message.steps > 0};
@@ -119,32 +128,21 @@ void Coordinator::handle(const RunForMessage& message) {
   });
 }
 
-void Coordinator::handle(const StopMessage& message) {
-  // A stop must not wait for sensors, because one may be waiting for data that never comes.
-  const auto stop_awaiting_sensors = [](const JobPointer& job) {
-    job->awaits = std::min(job->awaits, Awaits::deliveries);
-  };
-  std::ranges::for_each(finishing_, stop_awaiting_sensors);
-  std::ranges::for_each(joined_, stop_awaiting_sensors);
-  for (const JobPointer& job : waiting_) {
-    job->request.steps = 0;
-    job->request.run = false;
-    stop_awaiting_sensors(job);
-  }
-  ports_.cancel_next();
-  end_run();
-  waiting_.push_back(
-      std::make_shared<Job>(Job{.respond = message.respond, .awaits = Awaits::deliveries}));
+void Coordinator::handle(const WaitMessage& message) {
+  accept(message.respond,
+         [&] { return Job{.key = message.key, .awaits = Awaits::deliveries, .joins_run = true}; });
 }
 
-void Coordinator::handle(const WaitMessage& message) {
-  accept(message.respond, [] { return Job{.awaits = Awaits::deliveries, .joins_run = true}; });
+void Coordinator::handle(const HoldMessage& message) {
+  Job hold{.key = message.key, .respond = message.respond, .is_hold = true};
+  if (message.needs_values) return accept(message.respond, [&] { return hold; });
+  waiting_.push_back(std::make_shared<Job>(std::move(hold)));
 }
 
 void Coordinator::handle(const SubscribeMessage& message) {
   accept(message.respond, [&] {
     return Job{.request = check_request({.recordings = message.recordings}, compiled_, {}),
-               .caller = message.caller,
+               .key = {message.caller},
                .awaits = Awaits::deliveries,
                .subscriber = message.subscriber};
   });
@@ -154,9 +152,14 @@ void Coordinator::handle(const UnsubscribeMessage& message) {
   subscribers_.remove(message.subscriber);
 }
 
-void Coordinator::handle(const ReportMessage& message) const {
+void Coordinator::handle(const ReportMessage& message) const { message.respond(report()); }
+
+StatusReport Coordinator::report() const {
   StatusReport report = report_;
   report.status.is_running = run_ != nullptr;
+  report.status.is_stepping = std::ranges::any_of(waiting_, &Job::has_steps) ||
+                              std::ranges::any_of(joined_, &Job::has_steps) ||
+                              std::ranges::any_of(finishing_, &Job::has_steps);
   report.status.is_building = std::ranges::any_of(pending_batches_, &PendingBatch::needs_build);
   report.status.has_ended = ports_.has_ended();
   report.sensors = ports_.sensor_progress();
@@ -164,12 +167,13 @@ void Coordinator::handle(const ReportMessage& message) const {
   report.status.kernels = pass.kernels;
   report.status.steps_per_launch = pass.steps;
   report.supervisor_thread = std::this_thread::get_id();
-  message.respond(report);
+  return report;
 }
 
 // Sending
 
 std::optional<OutgoingMessage> Coordinator::next_message() {
+  if (!is_failure_announced_ && pending_batches_.empty()) announce_failure();
   while (outbox_.empty()) {
     if (!waiting_.empty() && waiting_.front()->request.reset) end_run();
     answer_finished();
@@ -185,14 +189,15 @@ std::optional<OutgoingMessage> Coordinator::next_message() {
   return subscribers_.next_call();
 }
 
-/// Returns the first read-only job whose caller has no earlier job waiting. A read never overtakes
-/// a reset or a move.
+/// Returns the first read-only job that is cancelled, or whose caller has no earlier job waiting. A
+/// read never overtakes a reset or a move.
 JobPointer Coordinator::find_overtaking_read() const {
   if (waiting_reads_ == 0) return nullptr;
   std::set<Caller> busy_callers;
   for (const JobPointer& job : waiting_) {
     if (job->request.reset || job->move) break;
-    if (busy_callers.insert(job->caller).second && job->may_overtake) return job;
+    const bool is_callers_first = busy_callers.insert(job->key.caller).second;
+    if (job->may_overtake && (is_callers_first || job->reply.is_cancelled)) return job;
   }
   return nullptr;
 }
@@ -208,7 +213,7 @@ JobPointer Coordinator::choose_job() {
       pending_batches_.empty() && finishing_.empty() && dispatcher_->running_kernels() == 0;
   for (const JobPointer& job :
        {last_was_run_ ? nullptr : run, last_was_read_ ? nullptr : read, first, read, run}) {
-    if (job && batcher_.can_send(*job, is_idle)) return job;
+    if (job && !job->is_hold && batcher_.can_send(*job, is_idle)) return job;
   }
   return nullptr;
 }
@@ -216,6 +221,7 @@ JobPointer Coordinator::choose_job() {
 /// Sends at most one batch, and returns whether any job made progress.
 bool Coordinator::send_batch() {
   if (!waiting_.empty() && waiting_.front()->move) return begin_move();
+  if (begin_hold()) return true;
   const JobPointer job = pending_batches_.size() < max_pending_batches ? choose_job() : nullptr;
   if (!job) return false;
   const bool is_about_to_step = job->request.steps > 0 && !job->request.reset;
@@ -223,7 +229,11 @@ bool Coordinator::send_batch() {
   last_was_read_ = job->may_overtake;
   if (is_about_to_step && waits_for_tuning()) return false;
   if (job->request.reset) is_halted_ = false;
-  if (!job->has_begun && pending_batches_.empty()) stepping_ = {};
+  if (!job->has_begun) {
+    if (pending_batches_.empty()) stepping_ = {};
+    if (job->request.reset) report_.written.clear();
+    report_.written.insert(job->written.begin(), job->written.end());
+  }
 
   PendingBatch pending{job};
   RunBatch message;
@@ -233,8 +243,19 @@ bool Coordinator::send_batch() {
     fail(unreadable_band.what(), std::current_exception(), false);
     return true;
   }
+  job->reply.steps += pending.steps;
   if (!message.batch.empty()) submit_batch(std::move(pending), std::move(message));
   if (job->request.is_sent()) finish_sending(job);
+  return true;
+}
+
+/// Has a hold answered if its turn has just come. The hold itself stays first in the queue.
+bool Coordinator::begin_hold() {
+  if (waiting_.empty() || !waiting_.front()->is_hold || waiting_.front()->has_begun) return false;
+  Job& hold = *waiting_.front();
+  hold.has_begun = true;
+  await_completion(
+      std::make_shared<Job>(Job{.respond = std::exchange(hold.respond, [](const Outcome&) {})}));
   return true;
 }
 
@@ -255,6 +276,7 @@ void Coordinator::finish_sending(const JobPointer& job) {
     constexpr std::int64_t forever = std::numeric_limits<std::int64_t>::max() / 2;
     if (!run_) run_ = std::make_shared<Job>();
     run_->request.steps = job->run_steps.value_or(forever);
+    run_->key = job->key;
   }
   if (job->joins_run && run_) return joined_.push_back(job);
   await_completion(job);
@@ -385,6 +407,22 @@ void Coordinator::fail(const std::string& reason, const std::exception_ptr& fail
   for (const JobPointer& job : finishing_) job->failure = failure;
   accepted_params_ = batcher_.params();
   report_.status.failure = reason;
+  failure_ = {.reason = reason, .lost_worker = report_.status.lost_worker};
+  is_failure_announced_ = false;
+}
+
+void Coordinator::announce_failure() {
+  is_failure_announced_ = true;
+  failure_.time = report_.status.time;
+  // The announcement counts with the next batch, so that no failed request and no stop waits for
+  // it.
+  subscribers_.announce(failure_, batches_sent_ + 1);
+  outbox_.emplace_back(failure_);
+}
+
+std::optional<SimulationFailure> Coordinator::announced_failure() const {
+  if (!is_failure_announced_ || report_.status.failure.empty()) return std::nullopt;
+  return failure_;
 }
 
 // Tuning

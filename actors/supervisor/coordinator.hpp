@@ -24,6 +24,8 @@ class Coordinator {
   void handle(const RunForMessage& message);
   void handle(const StopMessage& message);
   void handle(const WaitMessage& message);
+  void handle(const CancelMessage& message);
+  void handle(const HoldMessage& message);
   void handle(const SubscribeMessage& message);
   void handle(const UnsubscribeMessage& message);
   void handle(const ReportMessage& message) const;
@@ -31,7 +33,7 @@ class Coordinator {
 
   void handle(BatchDone part);
   void handle(const PhaseBuilt& built);
-  // A failure reaches every waiting request, and all later ones until a reset.
+  // A failure reaches the subscribers, every waiting request, and all later ones until a reset.
   void handle(const DeviceFailed& failure);
   void handle(const CallbackDone& done);
 
@@ -40,12 +42,17 @@ class Coordinator {
   std::optional<OutgoingMessage> next_message();
 
   const Compiled& compiled() const { return compiled_; }
+  StatusReport report() const;
+  /// Returns the failure that has been announced, until a reset is accepted.
+  std::optional<SimulationFailure> announced_failure() const;
 
  private:
   const optimizer::KernelCircuit& circuit() const { return compiled_.plan->circuit; }
   void init_for_plan();
 
   void accept(const Respond& respond, const std::function<Job()>& make);
+  void enqueue(const JobPointer& job, const RequestKey& hold);
+  bool begin_hold();
   JobPointer choose_job();
   JobPointer find_overtaking_read() const;
   bool send_batch();
@@ -58,6 +65,13 @@ class Coordinator {
   bool is_finished(const Job& job) const;
   void answer_finished();
   void fail(const std::string& reason, const std::exception_ptr& failure, bool has_device);
+  void announce_failure();
+
+  // These methods are defined in cancelling.cpp.
+  void cancel_waiting(const JobPointer& job);
+  void cancel_joined(const JobPointer& job);
+  void withdraw(const JobPointer& job);
+  void recheck_sets();
 
   // These methods are defined in moving.cpp.
   Move* active_move() const;
@@ -98,6 +112,9 @@ class Coordinator {
   /// True from a failure until a reset begins. New requests are accepted earlier, as soon as that
   /// reset has been accepted.
   bool is_halted_ = false;
+  /// The latest failure, which is announced once no more samples can come before it.
+  SimulationFailure failure_;
+  bool is_failure_announced_ = true;
   /// Measures the wall time of the steps in progress.
   Stopwatch stepping_;
   StatusReport report_;

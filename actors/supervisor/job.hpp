@@ -35,7 +35,7 @@ struct Job {
 
   /// The part of the request that has not been sent yet.
   CheckedRequest request{};
-  Caller caller = 0;
+  RequestKey key{};
   Respond respond{};
   Awaits awaits = Awaits::none;
   /// The subscriber that this job registers for the request's recordings, if any.
@@ -48,6 +48,9 @@ struct Job {
   std::shared_ptr<Move> move{};
   /// The steps after which the background run that the request starts ends by itself.
   std::optional<std::int64_t> run_steps{};
+  bool is_hold = false;
+  /// The states and sensors that the job writes or restores.
+  std::vector<std::string> written{};
 
   bool has_begun = false;
   Reply reply{};

@@ -22,11 +22,23 @@ class RuntimeContext {
         log_(config),
         trace_(config.trace.empty() ? nullptr : std::make_shared<Trace>(config.trace)),
         contexts_(config.context_sharing ? opencl::make_contexts() : nullptr) {}
+  RuntimeContext(const RuntimeContext& other, caf::actor_system& borrowed)
+      : log_(other.log_),
+        trace_(other.trace_),
+        contexts_(other.contexts_),
+        system_(std::shared_ptr<void>(), &borrowed),
+        device_scheduler_(other.device_scheduler_) {}
   static RuntimeContext& of(const Runtime& runtime) { return *runtime.context_; }
 
   /// Returns a runtime that shares all with this one, but launches with other switches.
   static Runtime with_config(Runtime runtime, Config config) {
     runtime.config_ = std::move(config);
+    return runtime;
+  }
+
+  /// Returns a runtime that shares all with this one, but starts its actors in the given system.
+  static Runtime in_system(Runtime runtime, caf::actor_system& system) {
+    runtime.context_ = std::make_shared<RuntimeContext>(of(runtime), system);
     return runtime;
   }
 
@@ -41,7 +53,7 @@ class RuntimeContext {
   const std::shared_ptr<opencl::Contexts>& contexts() const { return contexts_; }
 
  private:
-  unsigned scheduler_threads_;
+  unsigned scheduler_threads_ = 0;
   Log log_;
   std::shared_ptr<Trace> trace_;
   std::shared_ptr<opencl::Contexts> contexts_;

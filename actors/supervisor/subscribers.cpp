@@ -33,12 +33,21 @@ void Subscribers::deliver(const Sampler& sampler, Sample sample, const PendingBa
   const auto found = all_.find(*sampler.subscriber);
   if (found == all_.end() || found->second.has_failed) return;
   Entry& entry = found->second;
-  if (entry.deliveries.empty() || entry.deliveries.back().batch_number != batch.number) {
-    entry.deliveries.push_back({batch.number, {.time = batch.end_time}});
-    entry.deliveries.back().samples.recordings.resize(entry.recordings.size());
-  }
+  if (entry.deliveries.empty() || entry.deliveries.back().batch_number != batch.number ||
+      entry.deliveries.back().count == 0)
+    entry.add_delivery(batch.number, batch.end_time);
   entry.deliveries.back().samples.recordings[sampler.index].push_back(std::move(sample));
   ++entry.deliveries.back().count;
+}
+
+void Subscribers::announce(const SimulationFailure& failure, std::uint64_t batch_number) {
+  for (auto& [id, entry] : all_) entry.add_delivery(batch_number, failure.time).failure = failure;
+}
+
+Reply& Subscribers::Entry::add_delivery(std::uint64_t batch_number, std::int64_t time) {
+  deliveries.push_back({batch_number, {.time = time}});
+  deliveries.back().samples.recordings.resize(recordings.size());
+  return deliveries.back().samples;
 }
 
 bool Subscribers::have_received(std::uint64_t batch_number) const {
@@ -63,12 +72,15 @@ void Subscribers::handle(const CallbackDone& done) {
   const auto found = all_.find(done.callback.number);
   if (found == all_.end()) return;
   Entry& entry = found->second;
-  const double seconds_each = done.seconds / static_cast<double>(entry.deliveries.front().count);
-  entry.max_samples = static_cast<std::int64_t>(std::clamp(batch_seconds / seconds_each, 1.0, 1e6));
+  if (const auto count = static_cast<double>(entry.deliveries.front().count); count > 0) {
+    entry.max_samples =
+        static_cast<std::int64_t>(std::clamp(batch_seconds * count / done.seconds, 1.0, 1e6));
+  }
   entry.is_busy = false;
   entry.deliveries.pop_front();
   entry.has_failed = !done.failure.empty();
-  if (entry.has_failed) entry.deliveries.clear();
+  if (entry.has_failed)
+    std::erase_if(entry.deliveries, [](const Delivery& one) { return one.count > 0; });
 }
 
 void Subscribers::restart() {

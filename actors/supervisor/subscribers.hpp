@@ -26,6 +26,8 @@ class Subscribers {
 
   /// Queues a sample from a completed batch.
   void deliver(const Sampler& sampler, Sample sample, const PendingBatch& batch);
+  /// Queues a failure for every subscriber. It counts as part of the batch with this number.
+  void announce(const SimulationFailure& failure, std::uint64_t batch_number);
   /// Returns whether the subscribers have received all samples of this batch and of earlier ones.
   bool have_received(std::uint64_t batch_number) const;
 
@@ -36,6 +38,7 @@ class Subscribers {
   struct Delivery {
     std::uint64_t batch_number;
     Reply samples{};
+    /// The number of samples, which is 0 for a failure.
     std::int64_t count = 0;
   };
 
@@ -46,6 +49,8 @@ class Subscribers {
     bool is_busy = false;
     bool has_failed = false;
     std::int64_t max_samples = 1;
+
+    Reply& add_delivery(std::uint64_t batch_number, std::int64_t time);
   };
 
   std::map<SubscriberId, Entry> all_;

@@ -1,6 +1,7 @@
 #include "actors/supervisor/supervisor_link.hpp"
 
 #include "actors/supervisor/supervisor_actor.hpp"
+#include "allocation/draw.hpp"
 
 namespace pinion::actors {
 namespace {
@@ -23,31 +24,37 @@ Config placed(Config config, const Placement& placement) {
 
 std::shared_ptr<caf::actor_system> RuntimeContext::system() {
   std::call_once(has_started_, [&] {
+    if (system_) return;
     const std::shared_ptr<OwnedSystem> own(new OwnedSystem(scheduler_threads_), shut_down);
     system_ = {own, &own->system()};
   });
   return system_;
 }
 
-struct SupervisorLink::Handle {
-  SupervisorHandle actor;
-};
-
-SupervisorLink::SupervisorLink(const Runtime& runtime, SupervisorSetup setup,
-                               const Circuit& circuit)
-    : system_(RuntimeContext::of(runtime).system()),
-      runtime_(runtime),
+SupervisorLink::SupervisorLink(const Runtime& runtime, const SupervisorSetup& setup,
+                               const Circuit& circuit, Send send)
+    : runtime_(runtime),
       config_(setup.compiled.config),
       log_(setup.compiled.log),
       circuit_(detail::copy_of(circuit)),
       fields_(setup.compiled.fields()),
       gate_(setup.gate),
       profiler_(setup.profiler),
-      supervisor_(std::make_unique<Handle>(Handle{spawn_supervisor(*system_, std::move(setup))})) {
+      send_(std::move(send)) {
   config_.precision = profiler_->plan()->circuit.target.precision;
 }
 
+SupervisorLink::SupervisorLink(const Runtime& runtime, SupervisorSetup setup,
+                               const Circuit& circuit)
+    : SupervisorLink(runtime, setup, circuit, {}) {
+  std::shared_ptr<caf::actor_system> system = RuntimeContext::of(runtime).system();
+  send_ = [supervisor = spawn<SupervisorActor>(*system, config_.thread_sharing, std::move(setup))](
+              LinkMessage message) { post(supervisor, std::move(message)); };
+  system_ = std::move(system);
+}
+
 SupervisorLink::~SupervisorLink() {
+  if (!system_) return;
   gate_->close();
   profiler_->finish();
   send({ReleaseMessage{}});
@@ -69,14 +76,37 @@ Simulation SupervisorLink::launch(const Runtime& runtime, const Circuit& circuit
   }
 }
 
-Compiled SupervisorLink::compile_for(const Placement& placement) const {
-  return compile(circuit_, placed(runtime().config(), placement), log_);
+std::shared_ptr<detail::Cancellation> SupervisorLink::cancellation_for(
+    const RequestKey& key) const {
+  if (!key.id) return nullptr;
+  auto cancellation = std::make_shared<detail::Cancellation>();
+  cancellation->ask = [link = weak_from_this(), key] {
+    if (const auto alive = link.lock()) alive->send({CancelMessage{key.caller, key.id}});
+  };
+  return cancellation;
 }
 
-void SupervisorLink::set_placement(const Placement& placement) {
+Future<StatusReport> SupervisorLink::report() const {
+  const auto promise = std::make_shared<std::promise<StatusReport>>();
+  Future future(promise->get_future());
+  send({ReportMessage{[promise](const StatusReport& report) { promise->set_value(report); }}});
+  return future;
+}
+
+std::shared_ptr<Compiled> SupervisorLink::compile_for(const Placement& placement) const {
+  return std::make_shared<Compiled>(compile(circuit_, placed(runtime().config(), placement), log_));
+}
+
+Reply SupervisorLink::move_to(const Placement& placement, std::shared_ptr<Compiled> destination,
+                              const RequestKey& hold) {
+  const auto message = [&](Respond respond) {
+    return MoveMessage{std::move(destination), hold, std::move(respond)};
+  };
+  Reply reply = ask({}, message).get();
   const std::scoped_lock lock(gradients_.turn, mutex_);
   config_ = placed(config_, placement);
   gradients_.latest.reset();
+  return reply;
 }
 
 Runtime SupervisorLink::runtime() const {
@@ -94,8 +124,6 @@ void SupervisorLink::request_stop() {
   std::exchange(stop_, {}).request_stop();
 }
 
-void SupervisorLink::send(LinkMessage message) const {
-  caf::anon_send(supervisor_->actor, std::move(message));
-}
+CircuitGraph SupervisorLink::graph() const { return allocation::draw(profiler_->plan()->circuit); }
 
 }  // namespace pinion::actors

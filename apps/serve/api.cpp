@@ -140,7 +140,8 @@ HttpResponse Api::with_status(const ServiceStatus& status) const {
 HttpResponse Api::get_status(const Call& /*call*/) { return with_status(service_.status()); }
 
 HttpResponse Api::step(const Call& call) {
-  return with_status(service_.command({.steps = count_in(call.json())}));
+  return with_status(
+      service_.command({.steps = count_in(call.json())}, call.request.has_client_left));
 }
 
 HttpResponse Api::run(const Call& /*call*/) { return with_status(service_.command({.run = true})); }

@@ -60,6 +60,17 @@ bool ClientSocket::send(std::string_view bytes) {
   return true;
 }
 
+bool ClientSocket::has_stopped_sending() const {
+  pollfd watched{socket_, POLLRDHUP, 0};
+  return poll(&watched, 1, 0) > 0;
+}
+
+bool ClientSocket::is_reset() const {
+  // Errors and hang-ups are reported without being asked for.
+  pollfd watched{socket_, 0, 0};
+  return poll(&watched, 1, 0) > 0;
+}
+
 bool ClientSocket::wait_for(short event) {
   constexpr int slice_milliseconds = 100;
   constexpr Seconds max_wait_at_capacity{1};

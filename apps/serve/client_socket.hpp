@@ -40,6 +40,10 @@ class ClientSocket {
   std::size_t receive(std::span<char> into);
   /// Returns whether all bytes were sent.
   bool send(std::string_view bytes);
+  /// Returns whether the client has closed at least its sending side. It never waits.
+  bool has_stopped_sending() const;
+  /// Returns whether the client's machine has reset the connection. It never waits.
+  bool is_reset() const;
 
  private:
   static constexpr Seconds full_credit{10};

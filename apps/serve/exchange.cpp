@@ -16,6 +16,7 @@ namespace {
 namespace http = boost::beast::http;
 
 constexpr std::size_t max_head_bytes = 16 << 10;
+constexpr std::string_view response_start = "HTTP/1.1 ";
 
 std::string present_date() {
   const std::time_t now = std::time(nullptr);
@@ -61,10 +62,10 @@ class Exchange {
   void send(const HttpResponse& response) {
     const auto status = static_cast<unsigned>(response.status);
     std::string head = fmt::format(
-        "HTTP/1.1 {} {}\r\nConnection: close\r\nDate: {}\r\nContent-Type: {}\r\n"
+        "{}{} {}\r\nConnection: close\r\nDate: {}\r\nContent-Type: {}\r\n"
         "Content-Length: {}\r\n",
-        status, std::string(http::obsolete_reason(http::int_to_status(status))), present_date(),
-        response.media_type, response.body.size());
+        unsent_start_, status, std::string(http::obsolete_reason(http::int_to_status(status))),
+        present_date(), response.media_type, response.body.size());
     for (const auto& [name, value] : response.headers)
       head += fmt::format("{}: {}\r\n", name, value);
     if (client_.send(head + "\r\n") && request_.method != "HEAD") client_.send(response.body);
@@ -99,6 +100,19 @@ class Exchange {
     request_.local_address = local_endpoint(client_.socket()).address;
     request_.host = to_lower(target.authority.value_or(host.value_or(request_.local_address)));
     request_.read_body = [this](std::int64_t max_bytes) { return read_body(max_bytes); };
+    request_.has_client_left = [this] { return has_client_left(); };
+  }
+
+  /// A client that has hung up looks like one that has closed only its sending side, as `nc -N`
+  /// does, until it is sent something. So this sends the bytes with which every response starts,
+  /// one at a time and ever more rarely. Only a client that has gone answers with a reset.
+  bool has_client_left() {
+    if (client_.has_stopped_sending() && !unsent_start_.empty() &&
+        ++checks_ >= 1 << 2 * (response_start.size() - unsent_start_.size())) {
+      client_.send(unsent_start_.substr(0, 1));
+      unsent_start_.remove_prefix(1);
+    }
+    return client_.is_reset();
   }
 
   std::string read_body(std::int64_t max_bytes) {
@@ -132,6 +146,9 @@ class Exchange {
   std::size_t taken_ = 0;
   HttpRequest request_;
   bool is_version_1_0_ = false;
+  std::string_view unsent_start_ = response_start;
+  /// How often `has_client_left` has found that the client has stopped sending.
+  std::int64_t checks_ = 0;
 };
 
 }  // namespace

@@ -44,6 +44,8 @@ struct HttpRequest {
   std::string local_address;
   /// Reads the body, which stays unread until this is called. Throws if it exceeds `max_bytes`.
   std::function<std::string(std::int64_t max_bytes)> read_body;
+  /// Returns whether the client has hung up. Call it repeatedly, as it may not know at first.
+  std::function<bool()> has_client_left;
 
   std::optional<std::string> header(const std::string& name) const {
     return headers.contains(name) ? std::optional(headers.at(name)) : std::nullopt;

@@ -37,7 +37,7 @@ std::string metrics_text(const ServiceStatus& status, const Counters& counters,
                       label_value(std::string(model)),
                       label_value(fmt::to_string(fmt::join(simulation.devices, "; "))));
   add("time", simulation.time, "Steps since the last reset.");
-  add("running", int{simulation.is_running || status.is_stepping}, "Whether it is stepping.");
+  add("running", int{simulation.is_running || simulation.is_stepping}, "Whether it is stepping.");
   add("failed", int{!simulation.failure.empty()}, "Whether it has failed, and needs a reset.");
   add("steps_total", simulation.steps, "Steps since the server started.");
   add("step_seconds_total", simulation.stepping_seconds, "Time spent on those steps.");

@@ -112,11 +112,12 @@ std::string error_json(std::string_view message) {
 std::string status_json(const ServiceStatus& status, std::string_view model) {
   const Status& simulation = status.simulation;
   return fmt::format(
-      R"({{"time": {}, "running": {}, "stepping": {}, "ended": {}, "failure": {}, )"
+      R"({{"time": {}, "running": {}, "stepping": {}, "cancelled": {}, "ended": {}, )"
+      R"("failure": {}, )"
       R"("steps_per_second": {:.6g}, "revision": {}, "devices": {}, "device_bytes": {}, )"
       R"("precision": "{}", "model": {}, "version": "{}"}})",
-      simulation.time, simulation.is_running, status.is_stepping, simulation.has_ended,
-      simulation.failure.empty() ? "null" : json_string(simulation.failure),
+      simulation.time, simulation.is_running, simulation.is_stepping, status.is_cancelled,
+      simulation.has_ended, simulation.failure.empty() ? "null" : json_string(simulation.failure),
       status.steps_per_second, status.revision, json_list(simulation.devices, json_string),
       simulation.device_bytes, to_string(simulation.precision), json_string(model), version());
 }

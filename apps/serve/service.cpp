@@ -12,9 +12,10 @@ HttpError shutting_down() { return {HttpStatus::unavailable, "the server is shut
 /// Waits for a future, or throws once the service is closed. A reset can wait forever for a sensor,
 /// and that must not keep the server from closing.
 template <class Result>
-Result Service::await(Future<Result> future) const {
+Result Service::await(Future<Result> future, const std::function<bool()>& has_client_left) const {
   while (future.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
     if (is_closed_) throw shutting_down();
+    if (has_client_left && has_client_left()) future.cancel();
   }
   return future.get();
 }
@@ -34,10 +35,10 @@ const FieldInfo& Service::field(const std::string& name) const {
 
 ServiceStatus Service::status() {
   const std::scoped_lock lock(mutex_);
-  ServiceStatus status{.simulation = {}, .is_stepping = step_requests_ > 0, .revision = revision_};
+  ServiceStatus status{.simulation = {}, .revision = revision_};
   status.simulation = simulation_.status();
-  status.steps_per_second =
-      rate_.measure(status.simulation.steps, status.simulation.is_running || status.is_stepping);
+  status.steps_per_second = rate_.measure(
+      status.simulation.steps, status.simulation.is_running || status.simulation.is_stepping);
   const bool is_failed = !status.simulation.failure.empty();
   if (!std::exchange(was_failed_, is_failed) && is_failed) ++failures_;
   status.failures = failures_;
@@ -49,43 +50,35 @@ Snapshot Service::read(const Window& window) {
   return pool_.read(window);
 }
 
-ServiceStatus Service::command(Request request) {
-  const bool steps = request.steps > 0;
+ServiceStatus Service::command(Request request, const std::function<bool()>& has_client_left) {
   const bool changes =
       request.reset || !request.sets.empty() || !request.writes.empty() || !request.patches.empty();
-  std::int64_t time = 0;
-  {
-    const Lease slot = commands_.take(1);
-    step_requests_ += steps ? 1 : 0;
-    const Lease stepping(nullptr, [&](void*) { step_requests_ -= steps ? 1 : 0; });
-    time = submit(std::move(request)).time;
-  }
+  const Lease slot = commands_.take(1);
+  const Reply reply = submit(std::move(request), has_client_left);
   if (changes) ++revision_;
   ServiceStatus after = status();
   // Other clients' steps may have followed already.
-  after.simulation.time = time;
+  after.simulation.time = reply.time;
+  after.is_cancelled = reply.is_cancelled;
   return after;
 }
 
 ServiceStatus Service::stop() {
   await(simulation_.stop_async());
-  ServiceStatus after = status();
-  // The step requests that the stop cut short may not have returned yet.
-  after.is_stepping = false;
-  return after;
+  return status();
 }
 
 Subscription Service::subscribe(Subscriber subscriber) const {
   return await(simulation_.subscribe_async(std::move(subscriber)));
 }
 
-Reply Service::submit(Request request) {
+Reply Service::submit(Request request, const std::function<bool()>& has_client_left) {
   std::unique_lock lock(mutex_);
   if (is_closing_) throw shutting_down();
   if (request.steps > 0 || request.run) rate_.begin_stepping(simulation_.status().steps);
   Future<Reply> reply = simulation_.submit(std::move(request));
   lock.unlock();
-  return await(std::move(reply));
+  return await(std::move(reply), has_client_left);
 }
 
 void Service::close() {

@@ -11,12 +11,12 @@ namespace pinion::serve {
 
 struct ServiceStatus {
   Status simulation;
-  /// Whether a request for steps is in progress.
-  bool is_stepping = false;
   double steps_per_second = 0;
   /// Counts changes other than steps, so that a client can tell when to read again.
   std::int64_t revision = 0;
   std::int64_t failures = 0;
+  /// Whether the request that this status answers was cut short.
+  bool is_cancelled = false;
 };
 
 /// Shares one simulation among many clients. It limits how many may wait for the simulation, so
@@ -32,8 +32,9 @@ class Service {
   ServiceStatus status();
   /// Reads a window, ahead of any waiting commands. A window without axes is the whole field.
   Snapshot read(const Window& window);
-  /// Submits a request, and returns once it has taken effect.
-  ServiceStatus command(Request request);
+  /// Submits a request, and returns once it has taken effect. It cancels the request if
+  /// `has_client_left` is given and becomes true.
+  ServiceStatus command(Request request, const std::function<bool()>& has_client_left = {});
   ServiceStatus stop();
   /// Subscribes ahead of any waiting commands, as a read does.
   Subscription subscribe(Subscriber subscriber) const;
@@ -42,15 +43,14 @@ class Service {
   void close();
 
  private:
-  Reply submit(Request request);
+  Reply submit(Request request, const std::function<bool()>& has_client_left = {});
   template <class Result>
-  Result await(Future<Result> future) const;
+  Result await(Future<Result> future, const std::function<bool()>& has_client_left = {}) const;
 
   Simulation simulation_;
   Quota commands_{64, "too many commands are waiting for the simulation"};
   Quota reads_{128, "too many reads are waiting for the simulation"};
   ReadPool pool_{[this](Request request) { return submit(std::move(request)); }};
-  std::atomic<int> step_requests_ = 0;
   std::atomic<std::int64_t> revision_ = 0;
   std::atomic<bool> is_closed_ = false;
 

@@ -26,7 +26,7 @@ paths:
       summary: Takes steps
       description: >
         The answer has the time reached. That is earlier than asked for after a `stop` or a `reset`,
-        or if a sensor ends. The steps go on if the client leaves.
+        or if a sensor ends. A client that hangs up cancels its steps.
       requestBody:
         content:
           application/json:
@@ -349,6 +349,7 @@ components:
         time: {type: integer, format: int64}
         running: {type: boolean, description: It steps in the background}
         stepping: {type: boolean, description: A request for steps is under way}
+        cancelled: {type: boolean, description: A stop has cut short the request that this status answers}
         ended: {type: boolean, description: A sensor has no more frames}
         failure: {type: string, nullable: true, description: Why it needs a reset}
         steps_per_second: {type: number, description: "By the wall clock; 0 after a second of rest"}

@@ -7,7 +7,7 @@ if(PINION_GIT)
   FetchContent_Declare(Pinion GIT_REPOSITORY ${PINION_GIT} GIT_TAG main)
   FetchContent_MakeAvailable(Pinion)
 else()
-  find_package(Pinion REQUIRED)
+  find_package(Pinion REQUIRED COMPONENTS supervisor)
 endif()
 
 add_executable(heat heat.cpp)

@@ -1,41 +1,185 @@
-// A service that has its own CAF system. Its controller actor steers a simulation to a set point,
-// with one request for each turn of the loop.
-#include <caf/actor_system_config.hpp>
-#include <caf/event_based_actor.hpp>
-#include <cmath>
+// A job service with its own CAF system, in release 0.17 or 1.1. Each job heats a plate for some
+// steps. Jobs take turns on one supervisor, and the commands come from the standard input:
+//
+//   submit NAME STEPS HEAT   queues a job
+//   cancel NAME              ends a job early, and keeps its state
+//   resume NAME              queues the rest of a cancelled job
+//   status                   says how far the running job is
+//   wait                     waits until no job is queued or running, as the input's end does
+#include <caf/all.hpp>
+#include <deque>
 #include <iostream>
+#include <map>
 #include <pinion/pinion.hpp>
 #include <pinion/supervisor.hpp>
+#include <sstream>
 
 namespace {
 
-constexpr double set_point = 20;
+template <class Self, class Receiver, class Message>
+auto ask(Self& self, const Receiver& receiver, Message message) {
+#if CAF_MAJOR_VERSION == 0
+  return self.request(receiver, caf::infinite, std::move(message));
+#else
+  return self.mail(std::move(message)).request(receiver, caf::infinite);
+#endif
+}
 
-void steer(caf::event_based_actor* self, const pinion::Supervisor& plate, double mean) {
-  const pinion::Request turn{
-      .sets = {{"heat", 0.05 * (set_point - mean)}}, .steps = 10, .reads = {"mean"}};
-  self->request(plate, caf::infinite, turn)
-      .then(
-          [=](const pinion::Reply& reply) {
-            const double now = reply.reads[0].scalar();
-            if (std::abs(now - set_point) > 0.01) return steer(self, plate, now);
-            std::cout << "settled at time " << reply.time << '\n';
-          },
-          [](const caf::error& error) { std::cerr << pinion::message_of(error) << '\n'; });
+pinion::Circuit heated_plate() {
+  pinion::Circuit circuit;
+  const pinion::State u = circuit.state("u", circuit.uniform({64, 64}, 1));
+  const pinion::Field mean = field_reduce_mean(u);
+  const pinion::CpuOperator cooling("cooling", {mean.type()}, [](const auto& in, const auto& out) {
+    if (in[0][0] > 1000) throw std::range_error("the plate has melted");
+    out[0].set(0, 0.001 * in[0][0]);
+  });
+  u.set_next(u + 0.2 * laplacian(u, pinion::Border::reflect) + circuit.param("heat", 0.0) -
+             cooling(mean));
+  circuit.probe("mean", mean);
+  return circuit;
+}
+
+class JobService final : public caf::event_based_actor {
+ public:
+  JobService(caf::actor_config& config, pinion::Supervisor plate)
+      : caf::event_based_actor(config), plate_(std::move(plate)) {}
+
+  caf::behavior make_behavior() override {
+    return {[this](const std::string& line) {
+      auto done = make_response_promise<bool>();
+      if (line == "wait") {
+        waiting_.push_back(done);
+      } else {
+        done.deliver(obey(std::istringstream(line)));
+      }
+      start_next();
+      return done;
+    }};
+  }
+
+ private:
+  struct Job {
+    std::int64_t steps_left = 0;
+    double heat = 0;
+    /// Where a cancelled job goes on from. Without it, the job starts at time 0.
+    std::shared_ptr<const pinion::Checkpoint> saved{};
+    bool is_cancelled = false;
+  };
+
+  /// Returns whether the command made sense.
+  bool obey(std::istringstream words) {
+    std::string command;
+    std::string name;
+    words >> command >> name;
+    Job job;
+    if (command == "submit" && words >> job.steps_left >> job.heat &&
+        jobs_.emplace(name, job).second) {
+      queue_.push_back(name);
+    } else if (command == "resume" && jobs_.contains(name) && jobs_.at(name).is_cancelled) {
+      jobs_.at(name).is_cancelled = false;
+      queue_.push_back(name);
+    } else if (command == "cancel" && running_ == name) {
+      // The job's own reply says how far it got, so this answer is of no further use.
+      ask(*this, plate_, pinion::messages::Cancel{.id = last_id_}).then([](const pinion::Reply&) {
+      });
+    } else if (command == "cancel" && std::erase(queue_, name) > 0) {
+      jobs_.at(name).is_cancelled = true;
+      std::cout << name << " is cancelled before its turn\n";
+    } else if (command == "status") {
+      ask(*this, plate_, pinion::messages::GetStatus{}).then([this](const pinion::Status& status) {
+        std::cout << running_.value_or("the plate") << " is at time " << status.time << '\n';
+      });
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void start_next() {
+    if (running_) return;
+    if (queue_.empty()) {
+      for (auto& done : std::exchange(waiting_, {})) done.deliver(true);
+      return;
+    }
+    running_ = queue_.front();
+    queue_.pop_front();
+    const Job& job = jobs_.at(*running_);
+    // The reset also ends the failure of an earlier job.
+    const pinion::Request request{.sets = {{"heat", job.heat}},
+                                  .reset = true,
+                                  .restore = job.saved,
+                                  .steps = job.steps_left,
+                                  .reads = {"mean"},
+                                  .checkpoint = true,
+                                  .id = ++last_id_};
+    ask(*this, plate_, request)
+        .then([this, name = *running_](const pinion::Reply& reply) { finish(name, reply); },
+              [this, name = *running_](const caf::error& error) {
+                std::cout << name << " has failed: " << pinion::message_of(error) << '\n';
+                running_.reset();
+                start_next();
+              });
+  }
+
+  void finish(const std::string& name, const pinion::Reply& reply) {
+    Job& job = jobs_.at(name);
+    job.steps_left -= reply.steps;
+    job.is_cancelled = reply.is_cancelled;
+    // A request that was cancelled before it began has read the state of the job before it.
+    if (reply.steps > 0) job.saved = reply.is_cancelled ? reply.checkpoint : nullptr;
+    if (reply.is_cancelled) {
+      std::cout << name << " is cancelled, with " << job.steps_left << " steps left\n";
+    } else {
+      std::cout << name << " is done at time " << reply.time << ", with a mean of "
+                << reply.reads[0].scalar() << '\n';
+    }
+    running_.reset();
+    start_next();
+  }
+
+  pinion::Supervisor plate_;
+  std::map<std::string, Job> jobs_;
+  std::deque<std::string> queue_;
+  std::optional<std::string> running_;
+  std::uint64_t last_id_ = 0;
+  std::vector<caf::typed_response_promise<bool>> waiting_;
+};
+
+struct Settings : caf::actor_system_config {
+  Settings() {
+    opt_group{custom_options_, "global"}.add(shares_threads, "thread-sharing",
+                                             "run Pinion's actors on the scheduler's threads");
+#if CAF_MAJOR_VERSION == 0
+    set("scheduler.policy", caf::atom("sharing"));
+#else
+    set("caf.scheduler.policy", "sharing");
+#endif
+  }
+
+  bool shares_threads = false;
+};
+
+void caf_main(caf::actor_system& system, const Settings& settings) {
+  std::cout.precision(9);
+  std::cout << std::unitbuf;
+  const pinion::Runtime runtime({.thread_sharing = settings.shares_threads,
+                                 .cpu_kernel_thread_sharing = settings.shares_threads});
+  const auto service =
+      system.spawn<JobService>(pinion::spawn_supervisor(system, runtime, heated_plate()));
+  const caf::scoped_actor self(system);
+  const auto command = [&](const std::string& line) {
+    ask(*self, service, line)
+        .receive(
+            [&](bool makes_sense) {
+              if (!makes_sense) std::cerr << "cannot " + line + '\n';
+            },
+            [](const caf::error& error) { std::cerr << pinion::message_of(error) + '\n'; });
+  };
+  for (std::string line; std::getline(std::cin, line);) command(line);
+  command("wait");
+  // The service ends with its last handle, and the supervisor with the service.
 }
 
 }  // namespace
 
-int main() {
-  pinion::Circuit circuit;
-  const pinion::State u = circuit.state("u", circuit.zeros({64, 64}));
-  u.set_next(u + 0.2 * laplacian(u, pinion::Border::reflect) + circuit.param("heat", 0.0));
-  circuit.probe("mean", field_reduce_mean(u));
-
-  caf::actor_system_config settings;
-  settings.set("scheduler.policy", caf::atom("sharing"));
-  caf::actor_system system(settings);
-  const pinion::Runtime runtime({.thread_sharing = true});
-  system.spawn(steer, pinion::spawn_supervisor(system, runtime, circuit), 0.0);
-  // The system now waits for the controller, with whose handle the supervisor ends too.
-}
+CAF_MAIN()

@@ -10,7 +10,7 @@ using actors::BatchDone;
 using actors::Coordinator;
 
 actors::Submission steps(std::int64_t count) {
-  return {{.steps = count}, 0, [](const actors::Outcome&) {}};
+  return {{.steps = count}, {}, [](const actors::Outcome&) {}};
 }
 
 Coordinator coordinator_with(Tune tune, const Scratch& cache) {

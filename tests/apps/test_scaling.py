@@ -107,15 +107,20 @@ class Workers(WorkersTest):
         messages = process.communicate()[1]
         self.assertEqual(process.returncode, 130, messages)
 
-    def test_another_protocol_version_is_refused(self):
+    def test_another_protocol_version_or_another_caf_is_refused(self):
         program = Path(PINION).read_bytes()
-        self.assertIn(b"8 (Pinion {})", program)
-        later = self.folder / "later"
-        later.write_bytes(program.replace(b"8 (Pinion {})", b"9 (Pinion {})"))
-        later.chmod(0o700)
-        workers = [self.worker(program=later)]
-        message = self.pinion(*self.on(workers), status=1).stderr
-        self.assertRegex(message, r"protocol version 9 \(Pinion .*this program 8 \(Pinion")
+        own = b"8 (Pinion {}, CAF {})"
+        self.assertIn(own, program)
+        for number, (other, named) in enumerate(
+            [(b"9 (Pinion {}, CAF {})", r"9 \(Pinion"), (b"8 (Pinion {}, CAF 77)", r"8 .*CAF 77\)")]
+        ):
+            patched = self.folder / f"patched{number}"
+            patched.write_bytes(program.replace(own, other))
+            patched.chmod(0o700)
+            message = self.pinion(*self.on([self.worker(program=patched)]), status=1).stderr
+            self.assertRegex(
+                message, rf"protocol version {named}.*this program 8 \(Pinion .*CAF (0.17|1.1)\)"
+            )
 
     def test_mistakes_are_named(self):
         self.assertEqual((self.folder / "keys/key.pem").stat().st_mode & 0o077, 0)

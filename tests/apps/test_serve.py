@@ -4,6 +4,7 @@ import email.utils
 import io
 import json
 import re
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -33,6 +34,11 @@ probe twice = 2 * cube
 """
 FOREVER = {"count": 10**12}
 HEAD = b" HTTP/1.1\r\nHost: localhost\r\n"
+
+
+def step_request(count):
+    body = b'{"count": %d}' % count
+    return b"POST /api/step" + HEAD + b"Content-Length: %d\r\n\r\n" % len(body) + body
 
 
 class Serve(ServeTest):
@@ -94,6 +100,7 @@ class Control(Serve):
                 self.assertTrue(self.status()["stepping"])
                 ended = end()
                 self.assertGreater(stepping.result()["time"], start)
+                self.assertTrue(stepping.result()["cancelled"])
                 if end is endings[0]:
                     self.assertEqual(stepping.result()["time"], ended["time"])
 
@@ -113,10 +120,8 @@ class Control(Serve):
         deaf = self.connect(b"GET /api/fields/big.npy" + HEAD + b"\r\n")
         self.assertEqual(deaf.recv(12), b"HTTP/1.1 200")
         self.connect(b"PUT /api/fields/u" + HEAD + b"Content-Length: 999\r\n\r\nhalf")
-        body = json.dumps(FOREVER).encode()
-        step = b"POST /api/step" + HEAD + b"Content-Length: %d\r\n\r\n" % len(body) + body
         for _ in range(70):
-            self.connect(step).close()
+            self.connect(step_request(10**12))
         self.wait_until(lambda: self.metrics()['pinion_errors_total{kind="request"}'] >= 6)
         self.assert_refused(self.ask("POST", "/api/step"), 503, "too many commands")
         for _ in range(300):
@@ -126,6 +131,39 @@ class Control(Serve):
         self.wait_until(lambda: not self.status()["stepping"])
         self.assertEqual(self.api("POST", "step")["time"], stopped + 1)
         self.terminate()
+
+    def test_a_client_that_hangs_up_cancels_its_own_steps_alone(self):
+        self.serve(self.model(COUNTER), HOST)
+        first = self.connect(step_request(10**12))
+        self.wait_until(lambda: self.status()["time"] > 0)
+        # These are all that may wait, so a command is taken only once they have been cancelled.
+        queued = [self.connect(step_request(10**12)) for _ in range(64)]
+        self.wait_until(lambda: self.metrics()['pinion_errors_total{kind="request"}'] == 1)
+        for connection in queued:
+            connection.close()
+        self.wait_until(lambda: self.ask("POST", "/api/step", b'{"count": -1}').status != 503)
+        start = self.status()["time"]
+        self.wait_until(lambda: self.status()["time"] > start)
+        first.close()
+        self.wait_until(lambda: not self.status()["stepping"])
+        answer = self.api("PUT", "params/rate", {"value": 2})
+        self.assertEqual(answer["cancelled"], False)
+        self.assertEqual(self.read("total"), 2000 * answer["time"])
+
+    def test_a_client_that_closes_only_its_sending_side_gets_its_steps(self):
+        self.serve(self.model(COUNTER), HOST)
+        blocker = self.connect(step_request(10**12))
+        self.wait_until(lambda: self.status()["time"] > 0)
+        patient, impatient = (self.connect(step_request(count)) for count in (7, 10**12))
+        for client in (patient, impatient):
+            client.shutdown(socket.SHUT_WR)
+            self.assertEqual(client.recv(1), b"H")
+        impatient.close()
+        blocker.close()
+        head, body = patient.makefile("rb").read().split(b"\r\n\r\n")
+        self.assertTrue(head.startswith(b"TTP/1.1 200 OK\r\n"), head)
+        self.assertFalse(json.loads(body)["cancelled"])
+        self.wait_until(lambda: not self.status()["stepping"])
 
     def test_a_failure_is_reported_until_a_reset_works(self):
         spoil, mend = self.serve_with_fragile_sensor("frames.npy", HOST)

@@ -19,7 +19,7 @@ LAYERS = {
     "optimizer": "kernel tiling passes schedule .",
     "allocation": ". partition",
     "opencl": "include device generator queue routines executor",
-    "actors": "include base device host transport cluster compile supervisor gradient .",
+    "actors": "include base device host transport cluster compile supervisor gradient embedding .",
     "runner": "include .",
     "apps": "serve cli bench",
     "python": "native",
@@ -122,6 +122,15 @@ class Layout(unittest.TestCase):
             if (fault := fault_in(file, included))
         ]
         self.assertFalse(faults, "\n" + "\n".join(faults))
+
+    def test_one_header_gives_the_whole_public_interface(self):
+        reached, unvisited = set(), {Path("runner/include/pinion/pinion.hpp")}
+        while unvisited:
+            reached |= unvisited
+            included = {one for file in unvisited for one in self.includes[file]}
+            unvisited = {one for one in included if isinstance(one, Path)} - reached
+        public = {file for file in self.includes if file.parent.name == "pinion"}
+        self.assertEqual([file.name for file in public - reached], ["supervisor.hpp"])
 
     def test_no_modules_include_each_other(self):
         """A module is a private header together with the source file of the same name."""

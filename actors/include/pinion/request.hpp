@@ -66,11 +66,23 @@ struct Request {
   /// Moves the clock, with the writes, and leaves all states as they are. The circuit must have no
   /// connected sensor and no actuator.
   std::optional<std::int64_t> time{};
+  /// A number of the sender's choice, by which a supervisor's `Cancel` message names the request.
+  /// `Simulation` ignores it, since there a request is cancelled through its `Future`.
+  std::uint64_t id = 0;
 };
 
 struct Sample {
   std::int64_t time = 0;
   Array value{};
+};
+
+/// Why a simulation has stopped, and needs a reset.
+struct SimulationFailure {
+  /// The last time that the device reached.
+  std::int64_t time = 0;
+  std::string reason{};
+  /// The worker's address, if the failure is the loss of a worker.
+  std::string lost_worker{};
 };
 
 struct Reply {
@@ -85,6 +97,12 @@ struct Reply {
   /// Null unless the request asked for a checkpoint.
   std::shared_ptr<Checkpoint> checkpoint{};
   std::vector<StoredArray> kept{};
+  /// The steps that this request has taken.
+  std::int64_t steps = 0;
+  /// Whether a cancellation or a stop has cut the request short. It has made its reads even so.
+  bool is_cancelled = false;
+  /// Is set only in the delivery that tells a subscriber actor of a failure, which has no samples.
+  std::optional<SimulationFailure> failure{};
 };
 
 struct Status {
@@ -119,6 +137,8 @@ struct Status {
 
   /// Whether work is waiting for its kernels to be built.
   bool is_building = false;
+  /// Whether a request for steps has yet to be answered.
+  bool is_stepping = false;
 };
 
 }  // namespace pinion

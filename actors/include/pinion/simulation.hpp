@@ -28,6 +28,9 @@ struct Subscriber {
   /// Gives the function a thread of its own, whatever the switches say. Set it if the function
   /// waits, for example for a disk.
   bool own_thread = false;
+  /// Is called once for each failure of the simulation, after the last samples before it. A
+  /// subscriber that has this function needs no recordings.
+  std::function<void(const SimulationFailure&)> on_failure{};
 };
 
 /// Says where a simulation is to run. Each member means the same as the switch of that name.
@@ -65,7 +68,7 @@ class Simulation {
   Future<Reply> submit(Request request) const;
 
   /// Takes `count` steps, and returns the time reached once the callbacks for that time have
-  /// returned. It takes fewer steps if `stop` is called or a sensor ends.
+  /// returned. It takes fewer steps if `stop` is called, its future is cancelled or a sensor ends.
   std::int64_t step(std::int64_t count = 1) const;
   Future<std::int64_t> step_async(std::int64_t count = 1) const;
   /// Starts stepping in the background, until `stop`, `reset`, a failure or the end of a sensor.
@@ -125,7 +128,8 @@ class Simulation {
   std::vector<Array> read_many(std::vector<std::string> names) const;
   Future<std::vector<Array>> read_many_async(std::vector<std::string> names) const;
 
-  /// Passes a field to `receive` at each multiple of `every`, including the present time.
+  /// Passes a field to `receive` at each multiple of `every`, including the present time. To be
+  /// told of failures too, subscribe with a `Subscriber`.
   Subscription subscribe(const std::string& field, std::int64_t every,
                          std::function<void(const Sample&)> receive) const;
   Future<Subscription> subscribe_async(const std::string& field, std::int64_t every,
