@@ -1,5 +1,6 @@
 #include "actors/base/caf.hpp"
 
+#include <caf/actor_registry.hpp>
 #include <caf/attachable.hpp>
 
 namespace pinion::actors {
@@ -49,6 +50,17 @@ caf::actor_system_config& configure(caf::actor_system_config& settings, unsigned
 #endif
   return settings.set(scheduler + "max-threads", std::int64_t{std::max(threads, 1U)})
       .set(scheduler + "max-throughput", 16);
+}
+
+Actor::Actor(caf::actor_config& config) : caf::event_based_actor(config) {
+  caf::actor_registry& registry = system().registry();
+  registry.inc_running();
+  running_ = {nullptr, [&registry](void*) { registry.dec_running(); }};
+}
+
+void Actor::on_exit() {
+  clean_up();
+  running_.reset();
 }
 
 Monitor::Monitor(const caf::actor_addr& actor, std::function<void()> on_end) : actor_(actor) {

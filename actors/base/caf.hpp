@@ -56,6 +56,23 @@ class OwnedSystem {
   caf::actor_system system_;
 };
 
+/// An actor whose system waits for `clean_up`. CAF 1.1 counts an actor as ended before it calls
+/// `on_exit`, so the system could be destroyed while that starts or releases other actors.
+class Actor : public caf::event_based_actor {
+ public:
+  explicit Actor(caf::actor_config& config);
+
+  void on_exit() final;
+
+ protected:
+  /// Is called once when the actor ends, and must drop its handles to actors.
+  virtual void clean_up() = 0;
+
+ private:
+  /// Counts as one more running actor until it is reset.
+  std::shared_ptr<void> running_;
+};
+
 /// Calls a function when an actor ends, unless this object is destroyed first. The call comes on
 /// that actor's thread, or at once if it has already ended. Unlike CAF's own monitors, this works
 /// alike in each release, and leaves nothing behind in an actor that lives on.
@@ -72,10 +89,10 @@ class Monitor {
 
 /// Starts an actor on the shared scheduler threads if `shares_threads`, and otherwise on a thread
 /// of its own.
-template <class Actor, class... Arguments>
+template <class Kind, class... Arguments>
 auto spawn(caf::actor_system& system, bool shares_threads, Arguments&&... arguments) {
-  if (shares_threads) return system.spawn<Actor>(std::forward<Arguments>(arguments)...);
-  return system.spawn<Actor, caf::detached>(std::forward<Arguments>(arguments)...);
+  if (shares_threads) return system.spawn<Kind>(std::forward<Arguments>(arguments)...);
+  return system.spawn<Kind, caf::detached>(std::forward<Arguments>(arguments)...);
 }
 
 /// Sends a message that has no sender.

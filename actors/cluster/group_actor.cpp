@@ -29,10 +29,10 @@ caf::behavior serve_tables(caf::event_based_actor* self,
           [self](const Quit&) { self->quit(); }};
 }
 
-class GroupActor final : public caf::event_based_actor, private GroupSetup {
+class GroupActor final : public Actor, private GroupSetup {
  public:
   GroupActor(caf::actor_config& actor_config, GroupSetup setup)
-      : caf::event_based_actor(actor_config), GroupSetup(std::move(setup)) {}
+      : Actor(actor_config), GroupSetup(std::move(setup)) {}
 
   caf::behavior make_behavior() override {
     react([&] { start_members(); });
@@ -58,7 +58,7 @@ class GroupActor final : public caf::event_based_actor, private GroupSetup {
             [this](const Quit&) { quit(); }};
   }
 
-  void on_exit() override {
+  void clean_up() override {
     for (const auto& [member, actor] : std::exchange(local_members_, {})) post(actor, Quit{});
     if (table_reader_) post(std::exchange(table_reader_, nullptr), Quit{});
     group_.reset();

@@ -21,12 +21,12 @@ std::set<std::uint32_t> peers_of(const Plan& shard) {
   return peers;
 }
 
-class Session final : public caf::event_based_actor {
+class Session final : public Actor {
  public:
   /// `router` is set to the session's own, for its transport.
   Session(caf::actor_config& config, SessionSetup setup, std::shared_ptr<Transport> transport,
           std::shared_ptr<Router>* router)
-      : caf::event_based_actor(config),
+      : Actor(config),
         setup_(std::move(setup)),
         transport_(std::move(transport)),
         router_(*router = std::make_shared<Router>(address())),
@@ -55,7 +55,7 @@ class Session final : public caf::event_based_actor {
             [this](const Quit&) { quit(); }};
   }
 
-  void on_exit() override {
+  void clean_up() override {
     for (const auto& [number, actor] : std::exchange(members_, {})) post(actor, Quit{});
     transport_.reset();
     router_.reset();

@@ -33,10 +33,10 @@ void release(caf::event_based_actor* /*self*/, std::shared_ptr<Executor> executo
   if (!executor->wait_until_idle()) new std::shared_ptr<Executor>(std::move(executor));
 }
 
-class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
+class DeviceActor final : public Actor, private DeviceSetup {
  public:
   DeviceActor(caf::actor_config& config, DeviceSetup setup)
-      : caf::event_based_actor(config), DeviceSetup(std::move(setup)) {}
+      : Actor(config), DeviceSetup(std::move(setup)) {}
 
   caf::behavior make_behavior() override {
     return {
@@ -53,7 +53,7 @@ class DeviceActor final : public caf::event_based_actor, private DeviceSetup {
         [this](const Quit&) { react([&] { is_quitting_ = true; }); }};
   }
 
-  void on_exit() override {
+  void clean_up() override {
     device_scheduler->remove(id());
     system().spawn<caf::detached>(release, std::move(executor));
   }

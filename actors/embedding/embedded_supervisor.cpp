@@ -72,10 +72,10 @@ class EmbeddedSupervisor final : public SupervisorActor {
     return ignoring_errors(*this, handlers().or_else(from_services).or_else(own));
   }
 
-  void on_exit() override {
+  void clean_up() override {
     const CallbackScope scope;
     tasks_.reset();
-    SupervisorActor::on_exit();
+    SupervisorActor::clean_up();
     monitors_.clear();
     subscribers_.clear();
     link_.reset();

@@ -112,6 +112,7 @@ std::vector<PlaneSimulation*> AdjointProgram::simulations() {
 
 GradientPlan AdjointProgram::plan(std::int64_t steps, std::optional<std::int64_t> memory) {
   if (steps < 0) reject("the number of steps cannot be negative, but is {}", steps);
+  if (steps > std::int64_t{1} << 60) reject("a gradient can have 2^60 steps, but not {}", steps);
   const adjoint::AdjointStep& adjoint = derivative_.adjoint();
   // Nothing may pass through the steps, although they give the outputs their inputs.
   Blocks blocks{adjoint.backward.roots.empty() ? 0 : steps};

@@ -64,7 +64,8 @@ Gradient gradient_of_loss(SupervisorLink& link, Hold& hold, std::int64_t steps,
     }
   }
   std::optional<Pullback>& pullback = link.gradients().latest;
-  if (!pullback || pullback->query() != query) pullback.emplace(link.runtime(), circuit, query);
+  if (link.gradients().is_stale.exchange(false) || !pullback || pullback->query() != query)
+    pullback.emplace(link.runtime(), circuit, query);
   pullback->plan(steps, options);
   check_room_for_frames(circuit, steps);
 

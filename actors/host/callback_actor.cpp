@@ -9,11 +9,11 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-class CallbackActor final : public caf::event_based_actor {
+class CallbackActor final : public Actor {
  public:
   CallbackActor(caf::actor_config& config, bool shares_threads, caf::actor_addr supervisor,
                 HostCallback callback, std::shared_ptr<CallbackGate> gate)
-      : caf::event_based_actor(config),
+      : Actor(config),
         supervisor_(std::move(supervisor)),
         callback_(std::move(callback)),
         gate_(std::move(gate)),
@@ -27,7 +27,7 @@ class CallbackActor final : public caf::event_based_actor {
 
   /// Destroys the function inside a `CallbackScope`, because it may have captured the last handle
   /// to a simulation.
-  void on_exit() override {
+  void clean_up() override {
     const CallbackScope scope;
     callback_ = {};
   }

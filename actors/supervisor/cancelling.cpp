@@ -1,8 +1,9 @@
 // The coordinator's methods for ending requests early. A stop drops every caller's steps, and lets
 // all else take effect. A cancellation does the same to one request that has begun, and withdraws
 // one that has not. Either way the request makes its reads, so its reply has the usual shape.
+// A cancelled request waits for no callback.
 #include <algorithm>
-#include <ranges>
+#include <set>
 
 #include "actors/supervisor/coordinator.hpp"
 
@@ -73,53 +74,66 @@ void Coordinator::handle(const CancelMessage& message) {
   };
   const std::vector waiting = select(waiting_);
   const std::vector joined = select(joined_);
-  std::ranges::for_each(select(finishing_), stop_awaiting_sensors);
+  select(finishing_);
+  for (const JobPointer& job : all) job->awaits = Job::Awaits::none;
   if (message.respond) respond_after(all, {.time = report_.status.time}, message.respond);
-  // Each withdrawn job moves ahead of the others, so going backwards keeps their order.
-  for (const JobPointer& job : waiting | std::views::reverse) cancel_waiting(job);
+  if (!waiting.empty()) cancel_waiting(waiting);
   for (const JobPointer& job : joined) cancel_joined(job);
-  if (!waiting.empty()) recheck_sets();
 }
 
-void Coordinator::cancel_waiting(const JobPointer& job) {
-  if (job->is_hold) {
-    std::erase(waiting_, job);
-    return job->respond(Reply{.is_cancelled = true});
+void Coordinator::cancel_waiting(const std::vector<JobPointer>& jobs) {
+  if (jobs.front() == waiting_.front()) ports_.cancel_next();
+  // After a failure, the requests that have been accepted since depend on the first reset.
+  const auto first_usable = [&] {
+    return is_halted_ ? std::ranges::find_if(waiting_, is_reset) : waiting_.begin();
+  };
+  const auto place = first_usable();
+  const JobPointer needed_reset = is_halted_ && place != waiting_.end() ? *place : nullptr;
+  std::set<JobPointer> answered;
+  for (const JobPointer& job : jobs) {
+    drop_steps(job);
+    job->joins_run = false;
+    if (job->is_hold || (!job->has_begun && job != needed_reset)) {
+      if (withdraw(*job)) answered.insert(job);
+    }
   }
-  if (job == waiting_.front()) ports_.cancel_next();
-  drop_steps(job);
-  job->joins_run = false;
-  if (!job->has_begun) withdraw(job);
+  std::erase_if(waiting_, [&](const JobPointer& job) { return answered.contains(job); });
+  // The reads of withdrawn jobs move ahead, so that no later reset or move holds them up.
+  if (const auto first = first_usable(); first != waiting_.end()) {
+    std::stable_partition(first + 1, waiting_.end(), [](const JobPointer& job) {
+      return job->may_overtake && job->reply.is_cancelled;
+    });
+  }
+  recheck_sets();
 }
 
 void Coordinator::cancel_joined(const JobPointer& job) {
   if (std::erase(joined_, job) == 0) return;
   job->reply.is_cancelled = true;
-  stop_awaiting_sensors(job);
   await_completion(job);
   if (!job->run_steps || run_->key != job->key) return;
   ports_.cancel_next();
   end_run();
 }
 
-/// Leaves only the reads of a job, and moves it ahead so that it is answered soon.
-void Coordinator::withdraw(const JobPointer& job) {
-  // After a failure, nothing can be read before the reset.
-  const auto first = is_halted_ ? std::ranges::find_if(waiting_, is_reset) : waiting_.begin();
-  const auto place = std::ranges::find(waiting_, job);
-  // A reset whose turn has come has already ended the background run, or the failure.
-  if (place == first && is_reset(job)) return;
-  CheckedRequest& request = job->request;
+/// Leaves only the reads of a job. If it has none, this answers it and returns true.
+bool Coordinator::withdraw(Job& job) {
+  CheckedRequest& request = job.request;
   request = {.reads = std::move(request.reads),
              .windows = std::move(request.windows),
              .checkpoint = request.checkpoint,
              .entries_read = std::move(request.entries_read),
              .keeps = std::move(request.keeps)};
-  job->written.clear();
-  job->awaits = Job::Awaits::none;
-  job->reply.is_cancelled = true;
-  if (!std::exchange(job->may_overtake, true)) ++waiting_reads_;
-  if (place > first) std::rotate(first + 1, place, place + 1);
+  job.written.clear();
+  job.reply.is_cancelled = true;
+  if (request.has_reads() || request.checkpoint) {
+    if (!std::exchange(job.may_overtake, true)) ++waiting_reads_;
+    return false;
+  }
+  job.reply.time = report_.status.time;
+  job.reply.has_ended = ports_.has_ended();
+  job.respond(std::move(job.reply));
+  return true;
 }
 
 /// Refuses the waiting jobs whose params met the model's requirements only together with those of a

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <pinion/gradient.hpp>
 #include <ranges>
 #include <set>
 #include <utility>
@@ -76,26 +77,25 @@ void Coordinator::accept(const Respond& respond, const std::function<Job()>& mak
     const auto job = std::make_shared<Job>(make());
     if (!failure.empty() && !job->request.reset)
       throw Error("the simulation failed, and needs a reset: " + failure);
+    if (job->key.caller == hold_caller && !job->is_hold && find_hold(job->key) == waiting_.end())
+      throw Stopped("the gradient was stopped");
     failure.clear();
     report_.status.lost_worker.clear();
     job->respond = respond;
     for (const auto& [name, value] : job->request.sets) accepted_params_[name] = value;
-    job->may_overtake = job->request.only_reads() &&
-                        (!job->request.reads.empty() || !job->request.windows.empty() ||
-                         !job->request.keeps.empty() || job->subscriber);
+    job->may_overtake = job->request.only_reads() && (job->request.has_reads() || job->subscriber);
     if (job->may_overtake) ++waiting_reads_;
-    enqueue(job, job->key);
+    waiting_.insert(find_hold(job->key), job);
   } catch (const std::exception&) {
     respond(std::current_exception());
   }
 }
 
-/// Puts a job last in the queue, or just before the hold that has this key.
-void Coordinator::enqueue(const JobPointer& job, const RequestKey& hold) {
-  const auto is_its_hold = [&](const JobPointer& one) { return one->is_hold && one->key == hold; };
-  waiting_.insert(
-      hold.caller == hold_caller ? std::ranges::find_if(waiting_, is_its_hold) : waiting_.end(),
-      job);
+/// Returns the place of the hold that has this key, or else the end of the queue.
+std::deque<JobPointer>::iterator Coordinator::find_hold(const RequestKey& key) {
+  if (key.caller != hold_caller) return waiting_.end();
+  return std::ranges::find_if(
+      waiting_, [&](const JobPointer& job) { return job->is_hold && job->key == key; });
 }
 
 void Coordinator::handle(const Submission& submission) {

@@ -51,7 +51,7 @@ class Coordinator {
   void init_for_plan();
 
   void accept(const Respond& respond, const std::function<Job()>& make);
-  void enqueue(const JobPointer& job, const RequestKey& hold);
+  std::deque<JobPointer>::iterator find_hold(const RequestKey& key);
   bool begin_hold();
   JobPointer choose_job();
   JobPointer find_overtaking_read() const;
@@ -68,9 +68,9 @@ class Coordinator {
   void announce_failure();
 
   // These methods are defined in cancelling.cpp.
-  void cancel_waiting(const JobPointer& job);
+  void cancel_waiting(const std::vector<JobPointer>& jobs);
   void cancel_joined(const JobPointer& job);
-  void withdraw(const JobPointer& job);
+  bool withdraw(Job& job);
   void recheck_sets();
 
   // These methods are defined in moving.cpp.

@@ -9,7 +9,7 @@ namespace pinion::actors {
 void Coordinator::handle(MoveMessage message) {
   const auto job = std::make_shared<Job>(Job{.respond = std::move(message.respond)});
   job->move = std::make_shared<Move>(Move{std::move(message.destination)});
-  enqueue(job, message.hold);
+  waiting_.insert(find_hold(message.hold), job);
 }
 
 Move* Coordinator::active_move() const {

@@ -165,6 +165,8 @@ CheckedRequest check_request(const Request& request, const Compiled& compiled,
                          .run = request.run,
                          .time = request.time};
   if (request.time.value_or(0) < 0) reject("the time cannot be negative, but is {}", *request.time);
+  if (request.time > std::int64_t{1} << 62)
+    reject("the time cannot be moved past 2^62, but is {}", *request.time);
   if (request.time && (!plan.circuit.sensors.empty() || !plan.circuit.actuators.empty()))
     reject("the clock of a circuit with a connected sensor or an actuator cannot be moved");
   for (const auto& [name, value] : request.sets) {

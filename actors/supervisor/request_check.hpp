@@ -46,6 +46,7 @@ struct CheckedRequest {
 
   /// Returns whether the request, once it has begun, needs no further batch.
   bool is_sent() const { return !reset && steps == 0; }
+  bool has_reads() const { return !reads.empty() || !windows.empty() || !keeps.empty(); }
   bool only_reads() const { return is_sent() && sets.empty() && writes.empty() && !run && !time; }
 };
 

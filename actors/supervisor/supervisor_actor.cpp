@@ -8,7 +8,7 @@
 namespace pinion::actors {
 
 SupervisorActor::SupervisorActor(caf::actor_config& config, SupervisorSetup setup)
-    : caf::event_based_actor(config),
+    : Actor(config),
       coordinator_(std::make_unique<Coordinator>(std::move(setup.compiled), setup.profiler)),
       profiler_(setup.profiler),
       cpu_kernels_(std::move(setup.cpu_kernels)),
@@ -27,7 +27,7 @@ caf::message_handler SupervisorActor::handlers() {
           [this](CallbackDone& done) { react(std::move(done)); }};
 }
 
-void SupervisorActor::on_exit() {
+void SupervisorActor::clean_up() {
   const CallbackScope scope;
   gate_->close();
   send_message(AbandonDevice{});

@@ -9,14 +9,14 @@
 
 namespace pinion::actors {
 
-class SupervisorActor : public caf::event_based_actor {
+class SupervisorActor : public Actor {
  public:
   SupervisorActor(caf::actor_config& config, SupervisorSetup setup);
 
   caf::behavior make_behavior() override { return handlers(); }
-  void on_exit() override;
 
  protected:
+  void clean_up() override;
   caf::message_handler handlers();
   /// Hands a message to the coordinator, and sends all that follows from it.
   void react(LinkMessage link);

@@ -103,9 +103,14 @@ Reply SupervisorLink::move_to(const Placement& placement, std::shared_ptr<Compil
     return MoveMessage{std::move(destination), hold, std::move(respond)};
   };
   Reply reply = ask({}, message).get();
-  const std::scoped_lock lock(gradients_.turn, mutex_);
-  config_ = placed(config_, placement);
-  gradients_.latest.reset();
+  {
+    const std::scoped_lock lock(mutex_);
+    config_ = placed(config_, placement);
+  }
+  gradients_.is_stale = true;
+  // This frees the old devices' memory, unless a gradient is still using it.
+  if (const std::unique_lock turn(gradients_.turn, std::try_to_lock); turn)
+    gradients_.latest.reset();
   return reply;
 }
 

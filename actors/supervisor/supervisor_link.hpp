@@ -22,6 +22,8 @@ class SupervisorLink : public std::enable_shared_from_this<SupervisorLink> {
   struct Gradients {
     std::mutex turn;
     std::optional<Pullback> latest;
+    /// Whether the simulation has moved away from the devices of `latest`.
+    std::atomic<bool> is_stale = false;
   };
 
   /// Links to a supervisor that is owned elsewhere.

@@ -162,9 +162,10 @@ void MpiNetwork::check_version(MpiLibrary& mpi) const {
   mpi.broadcast(std::as_writable_bytes(std::span(first)));
   first.resize(first.find('\0'));
   if (first != version_)
-    throw Error(fmt::format(
-        "it speaks the protocol version {}, and rank 0 {}; run the same release on all ranks",
-        version_, first));
+    throw Error(
+        fmt::format("it speaks the protocol version {}, and rank 0 {}; run the same release, built "
+                    "with the same CAF, on all ranks",
+                    version_, first));
 }
 
 void MpiNetwork::send_queued(MpiChannel& channel) {

@@ -28,9 +28,10 @@ std::unique_ptr<TlsStream> dial_worker(const TlsContext& context, const std::str
         "same certificates");
   }
   if (!other_version) return stream;
-  throw Disconnection(fmt::format(
-      "speaks the protocol version {}, and this program {}; run the same release on both",
-      *other_version, own.version));
+  throw Disconnection(
+      fmt::format("speaks the protocol version {}, and this program {}; run the same release, "
+                  "built with the same CAF, on both",
+                  *other_version, own.version));
 }
 
 class TlsTransport final : public Transport {

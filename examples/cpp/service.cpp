@@ -25,6 +25,14 @@ auto ask(Self& self, const Receiver& receiver, Message message) {
 #endif
 }
 
+/// Reads the next word, and returns whether all of it is a number.
+bool read(std::istream& words, auto& number) {
+  std::string word;
+  words >> word;
+  std::istringstream digits(word);
+  return digits >> number && digits.eof();
+}
+
 pinion::Circuit heated_plate() {
   pinion::Circuit circuit;
   const pinion::State u = circuit.state("u", circuit.uniform({64, 64}, 1));
@@ -47,10 +55,13 @@ class JobService final : public caf::event_based_actor {
   caf::behavior make_behavior() override {
     return {[this](const std::string& line) {
       auto done = make_response_promise<bool>();
-      if (line == "wait") {
+      std::istringstream words(line);
+      std::string command;
+      words >> command;
+      if (command == "wait") {
         waiting_.push_back(done);
       } else {
-        done.deliver(obey(std::istringstream(line)));
+        done.deliver(command.empty() || obey(command, words));
       }
       start_next();
       return done;
@@ -67,12 +78,11 @@ class JobService final : public caf::event_based_actor {
   };
 
   /// Returns whether the command made sense.
-  bool obey(std::istringstream words) {
-    std::string command;
+  bool obey(const std::string& command, std::istream& words) {
     std::string name;
-    words >> command >> name;
+    words >> name;
     Job job;
-    if (command == "submit" && words >> job.steps_left >> job.heat &&
+    if (command == "submit" && read(words, job.steps_left) && read(words, job.heat) &&
         jobs_.emplace(name, job).second) {
       queue_.push_back(name);
     } else if (command == "resume" && jobs_.contains(name) && jobs_.at(name).is_cancelled) {
@@ -116,6 +126,7 @@ class JobService final : public caf::event_based_actor {
         .then([this, name = *running_](const pinion::Reply& reply) { finish(name, reply); },
               [this, name = *running_](const caf::error& error) {
                 std::cout << name << " has failed: " << pinion::message_of(error) << '\n';
+                jobs_.erase(name);
                 running_.reset();
                 start_next();
               });
@@ -126,12 +137,13 @@ class JobService final : public caf::event_based_actor {
     job.steps_left -= reply.steps;
     job.is_cancelled = reply.is_cancelled;
     // A request that was cancelled before it began has read the state of the job before it.
-    if (reply.steps > 0) job.saved = reply.is_cancelled ? reply.checkpoint : nullptr;
+    if (reply.steps > 0) job.saved = reply.checkpoint;
     if (reply.is_cancelled) {
       std::cout << name << " is cancelled, with " << job.steps_left << " steps left\n";
     } else {
       std::cout << name << " is done at time " << reply.time << ", with a mean of "
                 << reply.reads[0].scalar() << '\n';
+      jobs_.erase(name);
     }
     running_.reset();
     start_next();

@@ -121,10 +121,44 @@ TEST_CASE("a request that waits for a silent sensor can be cancelled") {
     REQUIRE(eventually([&] { return simulation.time() == 2; }));
     steps.cancel();
     CHECK(steps.get() == 2);
+    Future<void> reset = simulation.reset_async();
+    reset.cancel();
+    reset.get();
     may_go_on = true;
     may_go_on.notify_all();
     CHECK(simulation.step(2) == 4);
     CHECK(simulation.read("input").scalar() == 104);
+  }
+}
+
+TEST_CASE("a cancelled request does not wait for a subscriber") {
+  std::atomic<bool> may_return = false;
+  const Simulation simulation = Runtime(interpreter_config()).launch(counter_with_rate());
+  const Subscription stuck = simulation.subscribe("n", 1, [&](const Sample& sample) {
+    if (sample.time > 0) may_return.wait(false);
+  });
+  Future<std::int64_t> steps = simulation.step_async(forever);
+  REQUIRE(eventually([&] { return simulation.time() > 0; }));
+  steps.cancel();
+  const std::int64_t reached = steps.get();
+  CHECK(reached == simulation.time());
+  may_return = true;
+  may_return.notify_all();
+}
+
+TEST_CASE("the reset after a failure is carried out even if it is cancelled") {
+  Circuit circuit;
+  const State n = circuit.state("n", 0.0);
+  n.set_next(on_host("count", n, [](double x) { return x < 3 ? x + 1 : throw Error("full"); }));
+  const Simulation simulation = Runtime(interpreter_config()).launch(circuit);
+  for (int round = 0; round < 20; ++round) {
+    CHECK_THROWS_AS(simulation.step(9), Error);
+    const Future<void> reset = simulation.reset_async();
+    Future<Reply> later = simulation.submit({.steps = 1, .reads = {"n"}});
+    later.cancel();
+    reset.cancel();
+    const Reply reply = later.get();
+    CHECK(reply.reads[0].scalar() == reply.steps);
   }
 }
 

@@ -2,9 +2,15 @@
 #include <caf/scoped_actor.hpp>
 #include <caf/typed_event_based_actor.hpp>
 #include <pinion/supervisor.hpp>
+#include <random>
 
 #include "actors/base/caf.hpp"
 #include "tests/support/host_code.hpp"
+
+#if CAF_MAJOR_VERSION == 0
+// A program for the first release may have allowed this itself.
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::Profile)
+#endif
 
 namespace pinion::testing {
 namespace {
@@ -130,6 +136,13 @@ TEST_CASE("a service drives the supervisor by messages, and it ends with its las
   });
   CHECK_FALSE(code_of(caf::make_error(caf::sec::request_timeout)));
   CHECK_FALSE(code_of({}));
+}
+
+TEST_CASE("times and gradients that would overflow are refused") {
+  const Simulation simulation = Runtime(interpreter_config()).launch(growing_line());
+  const std::int64_t most = std::numeric_limits<std::int64_t>::max();
+  check_mentions(error_of([&] { simulation.submit({.time = most}).get(); }), {"2^62"});
+  check_mentions(error_of([&] { simulation.gradient(most, "loss", {"u"}); }), {"2^60"});
 }
 
 TEST_CASE("a Cancel message ends the requests of one sender that have its id") {
@@ -294,6 +307,39 @@ TEST_CASE("a gradient ends on a Cancel, a Stop, or the end of its sender or the 
     client.self()->send_exit(supervisor, caf::exit_reason::user_shutdown);
     check_error(std::move(released), "code 2");
   });
+}
+
+TEST_CASE("all of a random series of gradients, moves, steps and cancellations are answered") {
+  with_supervisors(growing_line(), [](const Supervisor& supervisor) {
+    const Client client(supervisor);
+    std::vector<std::function<void()>> waits;
+    const auto send = [&]<class Answer>(Answer, auto message) {
+      waits.push_back([pending = client.begin(message)]() mutable {
+        const std::string error = error_of([&] { answer_to<Answer>(std::move(pending)); });
+        CHECK((error == "no error" || error.starts_with("code 3")));
+      });
+    };
+    for (const unsigned seed : seeds(40)) {
+      CAPTURE(seed);
+      std::mt19937 random(seed);
+      for (std::uint64_t id = 0; id < 6; ++id) {
+        switch (random() % 6) {
+          case 0: send(Reply{}, messages::Move{.id = id}); break;
+          case 1: send(Reply{}, messages::Stop{}); break;
+          case 2: send(Reply{}, messages::Cancel{random() % (id + 1)}); break;
+          case 3: send(Reply{}, Request{.reset = id == 3, .steps = 3, .id = id}); break;
+          default: send(Gradient{}, messages::GetGradient{1 + seed % 5, "loss", {"u"}, {}, id});
+        }
+        if (random() % 2 == 0) std::ignore = client.status();
+      }
+      for (const auto& wait : std::exchange(waits, {})) wait();
+    }
+  });
+}
+
+TEST_CASE("an actor system that ends right after its simulation waits for the device's release") {
+  for (int round = 0; round < 300; ++round)
+    CHECK(Runtime(interpreter_config()).launch(growing_line()).step() == 1);
 }
 
 }  // namespace pinion::testing

@@ -89,10 +89,10 @@ class JobService(unittest.TestCase):
         for flags in POLICIES:
             with self.subTest(flags=flags):
                 self.start(flags)
-                self.send("submit hot 99 600", "submit back -1 0", "submit mild 5 0", "wait")
+                self.send("submit hot 99 600", "submit back -1 0", "submit mild 5 0", "", "wait ")
                 self.assertIn("at time 2: the plate has melted", self.expect("hot has failed: "))
                 self.assertIn("negative", self.expect("back has failed: "))
                 self.expect("mild is done at time 5,")
-                wrong = ["resume mild", "cancel mild", "submit mild 1 1", "submit x many 1", "fly"]
+                wrong = ["resume mild", "cancel mild", "submit x 10.5 2", "submit x many 1", "fly"]
                 self.send(*wrong)
                 self.assertEqual(self.finish(), "".join(f"cannot {one}\n" for one in wrong))

@@ -62,3 +62,5 @@ class Enclosed(unittest.TestCase):
             message = self.configure(flag, status=1)
             self.assertIn(f"needs CAF 0.17 or 1.1. CAF {version} was found", message)
         self.assertIn("Pinion uses CAF 1.1", self.configure(from_one_on("1.1.0")))
+        # A changed root is searched again, and no other CAF stands in for a missing one.
+        self.assertIn("No CAF was found in /absent", self.configure("-DCAF_ROOT=/absent", status=1))

@@ -63,8 +63,8 @@ struct Request {
   std::map<std::string, StoredArray> copies{};
   /// Like `reads`, and taking effect with them, but the values stay on the device.
   std::vector<std::string> keeps{};
-  /// Moves the clock, with the writes, and leaves all states as they are. The circuit must have no
-  /// connected sensor and no actuator.
+  /// Moves the clock, to at most 2^62, with the writes, and leaves all states as they are. The
+  /// circuit must have no connected sensor and no actuator.
   std::optional<std::int64_t> time{};
   /// A number of the sender's choice, by which a supervisor's `Cancel` message names the request.
   /// `Simulation` ignores it, since there a request is cancelled through its `Future`.

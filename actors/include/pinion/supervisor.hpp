@@ -2,16 +2,20 @@
 // `Pinion::supervisor`. docs/how-to/embedding.md describes the protocol.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <caf/actor_addr.hpp>
 #include <caf/actor_system.hpp>
 #include <caf/allowed_unsafe_message_type.hpp>
 #include <caf/error.hpp>
 #include <caf/typed_actor.hpp>
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <pinion/request.hpp>
 #include <pinion/runtime.hpp>
 #include <string>
+#include <string_view>
 #include <vector>
 
 // The tag becomes part of a function's name in the library. A program that was compiled with
@@ -145,8 +149,14 @@ std::string message_of(const caf::error& error);
 /// Lets CAF print a supervisor's error, and send it to another process.
 template <class Inspector>
 bool inspect(Inspector& inspector, ErrorCode& code) {
-  const auto set = [&code](std::uint8_t number) { code = ErrorCode{number}; };
-  return inspector.apply([&code] { return static_cast<std::uint8_t>(code); }, set);
+  constexpr std::array<std::string_view, 4> names{"", "bad_input", "failed", "cancelled"};
+  const auto get = [&] { return std::string(names.at(static_cast<std::size_t>(code))); };
+  const auto set = [&](const std::string& name) {
+    const auto found = std::ranges::find(names, name);
+    code = static_cast<ErrorCode>(found - names.begin());
+    return found != names.end();
+  };
+  return inspector.apply(get, set);
 }
 #endif
 
@@ -155,7 +165,10 @@ bool inspect(Inspector& inspector, ErrorCode& code) {
 // CAF 1.1 needs an ID for each type of message. Pinion reserves those from 9000 to 9099, and
 // registers them when the program starts.
 #if CAF_MAJOR_VERSION == 0
-#define PINION_MESSAGE(type) CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::type)
+// Unlike CAF's own macro, a partial specialisation lets a program allow the same type itself.
+#define PINION_MESSAGE(type)                 \
+  template <std::same_as<pinion::type> Same> \
+  struct caf::allowed_unsafe_message_type<Same> : std::true_type {};
 #else
 #define PINION_MESSAGE(type)                  \
   CAF_ALLOW_UNSAFE_MESSAGE_TYPE(pinion::type) \
