@@ -1,7 +1,7 @@
 // Measures latency, throughput and memory as a service sees them. Each test takes a model and a
 // count.
 //   pinion-service MODEL COUNT test=TEST [NAME=VALUE | --SWITCH=VALUE]...
-// answers: COUNT reads of the last field, and stops, during a run; the cost of 30 reads a second.
+// answers: COUNT reads of the last field, stops and cancellations; the cost of 30 reads a second.
 // crowd:   COUNT simulations that run at once.
 // kernels: a step through COUNT CPU kernels, side by side and in a chain.
 // soak:    the process's memory over COUNT steps, and over 1,000 launches and releases.
@@ -47,12 +47,19 @@ void answers(const Arguments& arguments) {
   simulation.submit({.steps = 100, .reads = {field}}).get();
   std::vector<double> reads;
   std::vector<double> stops;
+  std::vector<double> cancellations;
   for (std::int64_t k = 0; k < arguments.count; ++k) {
     simulation.run();
     std::this_thread::sleep_for(20ms);
     reads.push_back(milliseconds_of([&] { simulation.read(field); }));
     std::this_thread::sleep_for(13ms);
     stops.push_back(milliseconds_of([&] { simulation.stop(); }));
+    const Future<std::int64_t> steps = simulation.step_async(std::int64_t{1} << 50);
+    std::this_thread::sleep_for(13ms);
+    cancellations.push_back(milliseconds_of([&] {
+      steps.cancel();
+      steps.wait();
+    }));
   }
   const auto rate = [&](bool is_probed) {
     const std::int64_t before = simulation.time();
@@ -68,10 +75,10 @@ void answers(const Arguments& arguments) {
   std::vector<double> costs;
   while (costs.size() < 3) costs.push_back(100 * (1 - rate(true) / rate(false)));
   fmt::print(
-      "read {:.1f} ms (worst {:.1f}), stop {:.1f} ms (worst {:.1f}), 30 reads a second of '{}' "
-      "cost {:.1f}%\n",
-      quantile(reads, 0.5), quantile(reads, 1), quantile(stops, 0.5), quantile(stops, 1), field,
-      quantile(costs, 0.5));
+      "read {:.1f} ms (worst {:.1f}), stop {:.1f} ms (worst {:.1f}), cancellation {:.1f} ms "
+      "(worst {:.1f}), 30 reads a second of '{}' cost {:.1f}%\n",
+      quantile(reads, 0.5), quantile(reads, 1), quantile(stops, 0.5), quantile(stops, 1),
+      quantile(cancellations, 0.5), quantile(cancellations, 1), field, quantile(costs, 0.5));
 }
 
 void crowd(const Arguments& arguments) {

@@ -30,7 +30,7 @@ void check_failure(const Simulation& simulation, const std::function<void()>& re
 
 TEST_CASE("a fault of the device names the kernel and the time") {
   const std::vector<std::pair<Fault, std::vector<std::string>>> cases{
-      {Fault::enqueue_fails, {"enqueuing step_", "at time 5", "CL_OUT_OF_RESOURCES"}},
+      {Fault::enqueue_fails, {"enqueuing", "kernel step_", "at time 5", "CL_OUT_OF_RESOURCES"}},
       {Fault::event_fails, {"kernel step_", "at times 5 to", "CL_OUT_OF_RESOURCES"}},
       {Fault::event_never_ends, {"kernel step_", "at times 5 to", "device-timeout"}}};
   for (std::size_t k = 0; k < cases.size(); ++k) {
