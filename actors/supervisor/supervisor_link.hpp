@@ -100,6 +100,7 @@ auto make_response(std::shared_ptr<detail::Cancellation> cancellation, Extract e
     if (reply == nullptr) return promise->set_exception(std::get<std::exception_ptr>(outcome));
     if (cancellation) cancellation->has_happened = reply->is_cancelled;
     if constexpr (std::is_void_v<Result>) {
+      extract(std::move(*reply));
       promise->set_value();
     } else {
       promise->set_value(extract(std::move(*reply)));

@@ -21,7 +21,7 @@ namespace {
 
 /// Waits for the answer to a request that has been sent.
 template <class Answer, class Pending>
-Answer answer_to(Pending pending) {
+Answer answer_to(Pending& pending) {
   Answer answer;
   std::move(pending).receive([&](const Answer& received) { answer = received; }, throw_with_code);
   return answer;
@@ -39,7 +39,8 @@ class Client {
   }
   template <class Answer = Reply, class Message>
   Answer ask(Message message) const {
-    return answer_to<Answer>(begin(std::move(message)));
+    auto pending = begin(std::move(message));
+    return answer_to<Answer>(pending);
   }
   template <class Message>
   void tell(Message message) const {
@@ -158,14 +159,14 @@ TEST_CASE("a Cancel message ends the requests of one sender that have its id") {
     CHECK(client.status().is_stepping);
 
     const Reply answer = client.ask(messages::Cancel{1});
-    const Reply reply = answer_to<Reply>(std::move(first));
+    const Reply reply = answer_to<Reply>(first);
     CHECK((answer.is_cancelled && answer.time == reply.time && answer.steps == reply.time));
     CHECK((reply.is_cancelled && reply.reads[0].scalar() == reply.steps));
     client.wait_for_more_steps();
 
     CHECK(other.ask(messages::Cancel{.sender = client.self().address()}).is_cancelled);
-    CHECK(answer_to<Reply>(std::move(second)).steps > 0);
-    CHECK(answer_to<Reply>(std::move(third)).is_cancelled);
+    CHECK(answer_to<Reply>(second).steps > 0);
+    CHECK(answer_to<Reply>(third).is_cancelled);
     CHECK(other.ask(Request{.reads = {"gain"}}).reads[0].scalar() == 1);
     CHECK_FALSE(client.status().is_stepping);
   });
@@ -242,13 +243,13 @@ TEST_CASE("a service asks for the profile and the graph, and moves the simulatio
     // The move keeps its place, although it is planned on another thread.
     auto moved = client.begin(messages::Move{slabs_on_best_devices(2)});
     const Reply reply = client.ask(Request{.steps = 7, .reads = {"u"}});
-    CHECK(answer_to<Reply>(std::move(moved)).time == 5);
+    CHECK(answer_to<Reply>(moved).time == 5);
     CHECK(same_bits(reply.reads[0].to_vector(), expected.at("u").to_vector()));
 
     std::ignore = client.begin(Request{.steps = forever});
     auto back = client.begin(messages::Move{.id = 1});
     CHECK(client.ask(messages::Cancel{1}).is_cancelled);
-    check_mentions(error_of([&] { answer_to<Reply>(std::move(back)); }), {"code 3", "move"});
+    check_mentions(error_of([&] { answer_to<Reply>(back); }), {"code 3", "move"});
     client.ask(messages::Stop{});
     CHECK(client.status().devices.size() == 2);
   };
@@ -261,7 +262,7 @@ TEST_CASE("a gradient is taken between the requests before and after it") {
     std::ignore = client.begin(Request{.sets = {{"gain", 2.0}}, .steps = 2});
     auto pending = client.begin(messages::GetGradient{3, "loss", {"gain", "u"}});
     CHECK(client.ask(Request{.sets = {{"gain", 9.0}}, .steps = 1}).time == 3);
-    const auto gradient = answer_to<Gradient>(std::move(pending));
+    const auto gradient = answer_to<Gradient>(pending);
     // From u = 4 at time 2, the loss is 8 u gain^3.
     CHECK((gradient.time == 5 && gradient.loss.scalar() == 256));
     CHECK(gradient.wrt.at("gain").scalar() == 8 * 4 * 3 * 4);
@@ -284,8 +285,8 @@ TEST_CASE("a gradient ends on a Cancel, a Stop, or the end of its sender or the 
       REQUIRE(eventually([&] { return has_begun->load(); }));
       return pending;
     };
-    const auto check_error = [](auto pending, const std::string& code) {
-      check_mentions(error_of([&] { answer_to<Gradient>(std::move(pending)); }), {code});
+    const auto check_error = [](auto& pending, const std::string& code) {
+      check_mentions(error_of([&] { answer_to<Gradient>(pending); }), {code});
     };
     const messages::GetGradient brief{2, "loss", {"gain"}};
 
@@ -293,19 +294,19 @@ TEST_CASE("a gradient ends on a Cancel, a Stop, or the end of its sender or the 
     CHECK(client.ask(Request{.steps = 1}).time == 1);
     auto queued = client.begin(brief);
     CHECK(client.ask(messages::Cancel{0}).is_cancelled);
-    check_error(std::move(queued), "code 3");
+    check_error(queued, "code 3");
     CHECK(client.ask(messages::Cancel{7}).is_cancelled);
-    check_error(std::move(cancelled), "code 3");
+    check_error(cancelled, "code 3");
 
     auto stopped = begin_long_gradient(client);
     client.ask(messages::Stop{});
-    check_error(std::move(stopped), "code 3");
+    check_error(stopped, "code 3");
     std::ignore = begin_long_gradient(Client(supervisor));
     CHECK(client.ask<Gradient>(brief).wrt.at("gain").scalar() == 16);
 
     auto released = begin_long_gradient(client);
     client.self()->send_exit(supervisor, caf::exit_reason::user_shutdown);
-    check_error(std::move(released), "code 2");
+    check_error(released, "code 2");
   });
 }
 
@@ -315,7 +316,7 @@ TEST_CASE("all of a random series of gradients, moves, steps and cancellations a
     std::vector<std::function<void()>> waits;
     const auto send = [&]<class Answer>(Answer, auto message) {
       waits.push_back([pending = client.begin(message)]() mutable {
-        const std::string error = error_of([&] { answer_to<Answer>(std::move(pending)); });
+        const std::string error = error_of([&] { answer_to<Answer>(pending); });
         CHECK((error == "no error" || error.starts_with("code 3")));
       });
     };
