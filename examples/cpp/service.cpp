@@ -6,6 +6,9 @@
 //   resume NAME              queues the rest of a cancelled job
 //   status                   says how far the running job is
 //   wait                     waits until no job is queued or running, as the input's end does
+//
+// With --thread-sharing, Pinion's actors run on the scheduler's threads. CAF reads the other flags.
+#include <algorithm>
 #include <caf/all.hpp>
 #include <deque>
 #include <iostream>
@@ -159,23 +162,19 @@ class JobService final : public caf::event_based_actor {
 
 struct Settings : caf::actor_system_config {
   Settings() {
-    opt_group{custom_options_, "global"}.add(shares_threads, "thread-sharing",
-                                             "run Pinion's actors on the scheduler's threads");
 #if CAF_MAJOR_VERSION == 0
     set("scheduler.policy", caf::atom("sharing"));
 #else
     set("caf.scheduler.policy", "sharing");
 #endif
   }
-
-  bool shares_threads = false;
 };
 
-void caf_main(caf::actor_system& system, const Settings& settings) {
+void serve(caf::actor_system& system, bool shares_threads) {
   std::cout.precision(9);
   std::cout << std::unitbuf;
-  const pinion::Runtime runtime({.thread_sharing = settings.shares_threads,
-                                 .cpu_kernel_thread_sharing = settings.shares_threads});
+  const pinion::Runtime runtime(
+      {.thread_sharing = shares_threads, .cpu_kernel_thread_sharing = shares_threads});
   const auto service =
       system.spawn<JobService>(pinion::spawn_supervisor(system, runtime, heated_plate()));
   const caf::scoped_actor self(system);
@@ -194,4 +193,14 @@ void caf_main(caf::actor_system& system, const Settings& settings) {
 
 }  // namespace
 
-CAF_MAIN()
+int main(int argc, char** argv) {
+  // A CAF 0.17 that GCC has built crashes on a flag that code from Clang declares to it.
+  char** const end = std::remove(argv + 1, argv + argc, std::string_view("--thread-sharing"));
+  const bool shares_threads = end != argv + argc;
+#if CAF_MAJOR_VERSION > 0
+  caf::core::init_global_meta_objects();
+#endif
+  return caf::exec_main(
+      [&](caf::actor_system& system, const Settings&) { serve(system, shares_threads); },
+      static_cast<int>(end - argv), argv);
+}
